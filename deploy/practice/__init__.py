@@ -1,0 +1,1 @@
+"""A practice Server, a practice judge and samples, for the quickstart and the tests."""

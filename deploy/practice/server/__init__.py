@@ -1,0 +1,11 @@
+"""A strict, in-memory stand-in for the Runner-facing side of an AlgoJudge Server."""
+
+from . import faults
+from .control import PracticeServer
+from .files import StoredFile
+from .generation import GENERATIONS
+from .jobs import Job
+from .messages import Call
+from .runners import Runner
+
+__all__ = ["GENERATIONS", "Call", "Job", "PracticeServer", "Runner", "StoredFile", "faults"]
