@@ -1,0 +1,15 @@
+#include "adapters/adapter.h"
+
+#include "protocol/base/text.h"
+
+extern const struct adapter command_adapter, jobe_adapter;
+
+const struct adapter *const adapters[] = {&command_adapter, &jobe_adapter, NULL};
+
+const struct adapter *adapter_find(const char *name)
+{
+    for (const struct adapter *const *adapter = adapters; *adapter; adapter++)
+        if (text_equal((*adapter)->name, name))
+            return *adapter;
+    return NULL;
+}

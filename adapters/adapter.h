@@ -1,0 +1,109 @@
+/* What the gateway asks of a judge.
+ *
+ * An adapter translates and nothing else: retries, slots, timeouts and health belong to the pool,
+ * and no adapter sees the Server or Redis. There are two kinds:
+ *
+ *   an executor  compiles and runs a program; the gateway compares and scores   (executor.h)
+ *   a grader     has the problem itself, and gives the verdict                  (grader.h)
+ *
+ * Every call keeps the rules of call.h, and borrows its arguments until it ends or is cancelled. */
+#pragma once
+
+#include "adapters/executor.h"
+#include "adapters/grader.h"
+#include "adapters/setting.h"
+#include "protocol/base/call.h"
+#include "protocol/base/loop.h"
+
+enum outcome {
+    OUTCOME_DONE,   /* the call's results are filled in */
+    OUTCOME_BUSY,   /* try later; nothing is wrong, and the judge took nothing on */
+    OUTCOME_FAILED, /* something went wrong, or the judge said what the adapter does not know */
+    OUTCOME_UNFIT,  /* this backend can never do this job; a limit is never clamped to fit */
+};
+
+/* `why` is a sentence for the operator, with no secret in it. It is NULL for OUTCOME_DONE. */
+typedef void outcome_fn(void *context, enum outcome outcome, const char *why);
+
+/* A language that a backend takes. */
+struct backend_language {
+    char *id;        /* AlgoJudge's, with an alias resolved */
+    char *judge_id;  /* the judge's own, if the configuration gives it */
+    char *file_name; /* what the judge wants the source called, if the configuration says */
+};
+
+#define BACKEND_SECRET_BYTES 32
+
+/* What an adapter is given to open a backend. It all outlasts the backend. */
+struct backend_setup {
+    struct loop *loop;
+    const char *name;
+    const void *options;                  /* the adapter's own struct, filled in from `settings` */
+    const char *work_folder;              /* where a call that has no folder can make one */
+    uint8_t secret[BACKEND_SECRET_BYTES]; /* for ids that nobody can guess; survives a restart */
+};
+
+/* One judge. It comes first in the adapter's own struct. */
+struct backend {
+    const struct backend_calls *calls;
+};
+
+struct backend_calls {
+    /* Every call on the backend is over or cancelled by then. */
+    void (*close)(struct backend *backend);
+
+    /* Optional. A cheap look at whether the judge is there, which may also learn what it offers.
+     * It passes before any other call is made, and is repeated after a failure. */
+    struct call *(*probe)(struct backend *backend, outcome_fn *done, void *context);
+
+    /* Optional. Whether the judge has a language, as of the last probe that passed; before that,
+     * whether it could have it. Without this call the judge is taken to have them all. */
+    bool (*offers)(const struct backend *backend, const struct backend_language *language);
+
+    /* An executor has this one. It compiles the program at most once, and carries out every run. */
+    struct call *(*execute)(struct backend *backend, struct execution *execution, outcome_fn *done,
+                            void *context);
+
+    /* A grader has this one. It leaves the ticket TICKET_PENDING or TICKET_GRADED. After a failure
+     * nobody knows whether the judge has the submission; `find` is asked before it is sent again.
+     */
+    struct call *(*submit)(struct backend *backend, struct ticket *ticket, outcome_fn *done,
+                           void *context);
+
+    /* A grader whose judge stores submissions has these three as well. */
+
+    /* Writes into `ticket->memo` what `find` would need. It is in Redis before `submit` starts. */
+    struct call *(*prepare)(struct backend *backend, struct ticket *ticket, outcome_fn *done,
+                            void *context);
+
+    /* Looks for a TICKET_IN_DOUBT. It becomes TICKET_PENDING if the judge has it, TICKET_NEW only
+     * if it surely has not, and otherwise stays in doubt, to be looked for again. */
+    struct call *(*find)(struct backend *backend, struct ticket *ticket, outcome_fn *done,
+                         void *context);
+
+    /* Asks about many pending tickets at once, and moves on those that have ended. */
+    struct call *(*poll)(struct backend *backend, struct ticket *const *tickets, size_t count,
+                         outcome_fn *done, void *context);
+};
+
+enum adapter_kind {
+    ADAPTER_EXECUTOR,
+    ADAPTER_GRADER
+};
+
+struct adapter {
+    const char *name;               /* the value of `adapter:` */
+    const struct setting *settings; /* its own keys; one without a name ends the table */
+    size_t options_size;            /* of the struct that they fill */
+
+    enum adapter_kind (*kind)(const void *options);
+
+    /* Sends nothing and cannot fail: a judge that is away shows in the first probe. */
+    struct backend *(*open)(const struct backend_setup *setup);
+};
+
+/* Every adapter. NULL ends the list. */
+extern const struct adapter *const adapters[];
+
+/* NULL if there is none of that name. */
+const struct adapter *adapter_find(const char *name);

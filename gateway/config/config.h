@@ -1,0 +1,100 @@
+/* The configuration, read whole and checked before anything uses it. Every path is absolute, and
+ * every default is filled in. */
+#pragma once
+
+#include "adapters/adapter.h"
+#include "protocol/base/log.h"
+
+#define CONFIG_DEFAULT_PATH "aj-gateway.yml"
+#define CONFIG_SYSTEM_PATH "/etc/aj-gateway/aj-gateway.yml"
+
+struct server_config {
+    char *url;     /* ends in /api/v1 */
+    char *ca_file; /* may be NULL */
+    char *proxy;   /* may be NULL */
+    int64_t lease_ms;
+};
+
+struct runner_config {
+    char *name;
+    bool external;
+    struct string_list tags;
+    char *key_path;
+};
+
+struct redis_config {
+    char *url; /* NULL for a private Redis. It may hold a password: never print it. */
+    char *namespace;
+    char *username; /* may be NULL */
+    char *password; /* may be NULL */
+
+    /* From `url`: a socket, or a host and a port. */
+    char *socket_path;
+    char *host;
+    int port;
+    int database;
+};
+
+struct jobs_config {
+    int64_t patience_ms;
+    int64_t stop_grace_ms;
+    int64_t max_parked;
+    int64_t history_ms;
+};
+
+struct cache_config {
+    int64_t max_bytes;
+};
+
+struct log_config {
+    enum log_level level;
+};
+
+struct backend_config {
+    char *name;
+    const struct adapter *adapter;
+    void *options;
+    enum adapter_kind kind;
+    char *group; /* the backend's name unless given */
+    int64_t slots;
+    int64_t priority;
+    int64_t timeout_ms; /* 0 unless given */
+    struct string_list problem_types;
+
+    /* Unless they are given, an executor has every official language here, and a grader has none,
+     * which means any. */
+    struct backend_language *languages;
+    size_t language_count;
+};
+
+struct config {
+    char *path;
+    char *state_dir;
+    struct server_config server;
+    struct runner_config runner;
+    struct redis_config redis;
+    struct jobs_config jobs;
+    struct cache_config cache;
+    struct log_config log;
+    struct backend_config *backends;
+    size_t backend_count;
+};
+
+struct config_problem {
+    int line; /* 0 if it concerns the whole file */
+    char *message;
+    char *remedy;
+};
+
+struct config_problems {
+    struct config_problem *items; /* in the order of their lines */
+    size_t count;
+};
+
+/* Returns NULL if anything is wrong, and then `problems` lists all of it. It changes no file. */
+struct config *config_load(const char *path, struct config_problems *problems);
+void config_free(struct config *config);
+void config_problems_clear(struct config_problems *problems);
+
+/* A commented configuration, for `init`. */
+extern const char config_template[];

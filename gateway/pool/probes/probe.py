@@ -1,0 +1,5 @@
+"""A probe: a program of known output."""
+
+import sys
+
+print(sum(sys.stdin.buffer.read()))

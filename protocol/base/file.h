@@ -1,0 +1,38 @@
+/* Files and folders. These block, so the loop uses them only on what is small. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "protocol/base/buffer.h"
+#include "protocol/base/error.h"
+
+/* Takes a piece of a stream. Returning false, with the error set, ends the stream. */
+typedef bool sink_fn(void *context, const char *bytes, size_t length, struct error *error);
+
+/* Passes a whole file to `sink`, piece by piece. */
+bool file_stream(const char *path, sink_fn *sink, void *context, struct error *error);
+
+/* Appends a file to `contents`. One of more than `limit` bytes is an error, and adds nothing. */
+bool file_read(const char *path, size_t limit, struct buffer *contents, struct error *error);
+
+/* Creates or replaces a file that need not survive a crash. */
+bool file_write(const char *path, const void *bytes, size_t length, struct error *error);
+
+/* Creates a file that is whole and on disk, or not there at all. It never replaces one. */
+bool file_create_durably(const char *path, const void *bytes, size_t length, mode_t mode,
+                         struct error *error);
+
+/* Writes all of it, or fails with errno set. */
+bool file_write_all(int fd, const void *bytes, size_t length);
+
+/* The size of a regular file; otherwise -1. */
+int64_t file_size(const char *path);
+
+/* Creates a folder and its missing parents, for the owner alone. */
+bool file_make_folders(const char *path, struct error *error);
+
+/* Creates a new folder in `parent`, with a name that starts with `prefix`. NULL on failure. */
+char *file_make_unique_folder(const char *parent, const char *prefix, struct error *error);
+
+/* Removes a file, or a folder with all it holds. It follows no links. Nothing there is success. */
+bool file_remove_tree(const char *path, struct error *error);

@@ -1,0 +1,340 @@
+#include "protocol/base/http.h"
+
+#include <assert.h>
+#include <curl/curl.h>
+#include <event2/event.h>
+#include <inttypes.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/param.h>
+
+#include "protocol/base/clock.h"
+#include "protocol/base/text.h"
+#include "protocol/base/timer.h"
+
+#define CONNECT_TIMEOUT_MS (10 * SECOND_MS)
+#define MAX_RETRY_AFTER_MS HOUR_MS
+#define MAX_KEPT_BESIDE_SINK \
+    (64 * KIB) /* a refusal is small, even where the real answer is not \
+                */
+#define IDLE_CONNECTIONS 256L
+#define EXCERPT_BYTES 200
+
+struct http_client {
+    struct loop *loop;
+    CURLM *multi;
+    struct timer *timer;
+};
+
+struct transfer {
+    struct call call;
+    struct http_client *client;
+    CURL *easy;
+    struct curl_slist *headers;
+    curl_mime *form;
+    FILE *upload;
+    struct timer *early_end; /* only for a request that could not start */
+    char curl_error[CURL_ERROR_SIZE];
+
+    sink_fn *sink;
+    void *sink_context;
+    int64_t max_bytes;
+    int64_t received;
+    struct http_answer answer;
+    http_done_fn *done;
+    void *context;
+};
+
+static void transfer_free(struct call *call)
+{
+    struct transfer *transfer = (struct transfer *)call;
+
+    curl_multi_remove_handle(transfer->client->multi, transfer->easy);
+    curl_easy_cleanup(transfer->easy);
+    curl_slist_free_all(transfer->headers);
+    curl_mime_free(transfer->form);
+    if (transfer->upload)
+        fclose(transfer->upload);
+    timer_free(transfer->early_end);
+    buffer_clear(&transfer->answer.body);
+    free(transfer);
+}
+
+static void transfer_end(void *context)
+{
+    struct transfer *transfer = context;
+
+    transfer->done(transfer->context, &transfer->answer);
+    transfer_free(&transfer->call);
+}
+
+static void complete_answer(struct transfer *transfer, CURLcode code)
+{
+    struct http_answer *answer = &transfer->answer;
+    const char *type = NULL;
+    curl_off_t retry_after = 0;
+
+    curl_easy_getinfo(transfer->easy, CURLINFO_RESPONSE_CODE, &answer->status);
+    curl_easy_getinfo(transfer->easy, CURLINFO_CONTENT_TYPE, &type);
+    curl_easy_getinfo(transfer->easy, CURLINFO_RETRY_AFTER, &retry_after);
+    answer->is_html = type && strcasestr(type, "text/html");
+    answer->retry_after_ms = MIN(MAX(retry_after, 0), MAX_RETRY_AFTER_MS / SECOND_MS) * SECOND_MS;
+    if (code != CURLE_OK && !answer->fault) {
+        answer->fault = HTTP_FAULT_TRANSPORT;
+        error_set(&answer->error, "%s",
+                  *transfer->curl_error ? transfer->curl_error : curl_easy_strerror(code));
+    }
+}
+
+static void drive(struct http_client *client, curl_socket_t fd, int readiness)
+{
+    CURLMsg *message;
+    int remaining;
+
+    curl_multi_socket_action(client->multi, fd, readiness, &remaining);
+    while ((message = curl_multi_info_read(client->multi, &remaining))) {
+        char *transfer;
+
+        curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &transfer);
+        complete_answer((struct transfer *)transfer, message->data.result);
+        transfer_end(transfer);
+    }
+}
+
+static void on_socket_ready(evutil_socket_t fd, short what, void *client)
+{
+    drive(client, fd,
+          (what & EV_READ ? CURL_CSELECT_IN : 0) | (what & EV_WRITE ? CURL_CSELECT_OUT : 0));
+}
+
+static void on_timeout(void *client)
+{
+    drive(client, CURL_SOCKET_TIMEOUT, 0);
+}
+
+static int watch_socket(CURL *easy, curl_socket_t fd, int wish, void *context, void *watched)
+{
+    struct http_client *client = context;
+    struct event *event = NULL;
+
+    (void)easy;
+    if (watched)
+        event_free(watched);
+    if (wish != CURL_POLL_REMOVE) {
+        int what = (wish & CURL_POLL_IN ? EV_READ : 0) | (wish & CURL_POLL_OUT ? EV_WRITE : 0);
+
+        event = allocated(event_new(client->loop->events, fd, (short)(what | EV_PERSIST),
+                                    on_socket_ready, client));
+        event_add(event, NULL);
+    }
+    curl_multi_assign(client->multi, fd, event);
+    return 0;
+}
+
+static int set_timeout(CURLM *multi, long delay_ms, void *context)
+{
+    struct http_client *client = context;
+
+    (void)multi;
+    if (delay_ms < 0)
+        timer_stop(client->timer);
+    else
+        timer_set(client->timer, delay_ms);
+    return 0;
+}
+
+static size_t on_header(const char *line, size_t size, size_t length, void *context)
+{
+    static const char date[] = "Date:";
+    struct transfer *transfer = context;
+
+    (void)size;
+    if (length > strlen(date) && strncasecmp(line, date, strlen(date)) == 0) {
+        char *value = xstrndup(line + strlen(date), length - strlen(date));
+        time_t seconds = curl_getdate(value, NULL);
+
+        transfer->answer.date_ms = MAX(seconds, 0) * SECOND_MS;
+        free(value);
+    }
+    return length;
+}
+
+/* Counts for itself, since CURLOPT_MAXFILESIZE overlooks a chunked answer. */
+static size_t on_body(const char *bytes, size_t size, size_t length, void *context)
+{
+    struct transfer *transfer = context;
+    struct http_answer *answer = &transfer->answer;
+
+    (void)size;
+    curl_easy_getinfo(transfer->easy, CURLINFO_RESPONSE_CODE, &answer->status);
+    bool streamed = transfer->sink && answer->status / 100 == 2;
+    int64_t limit = transfer->sink && !streamed ? MAX_KEPT_BESIDE_SINK : transfer->max_bytes;
+
+    transfer->received += (int64_t)length;
+    if (transfer->received > limit) {
+        answer->fault = HTTP_FAULT_TOO_LARGE;
+        error_set(&answer->error, "the answer is longer than %" PRId64 " bytes", limit);
+    } else if (!streamed) {
+        buffer_add(&answer->body, bytes, length);
+    } else if (!transfer->sink(transfer->sink_context, bytes, length, &answer->error)) {
+        answer->fault = HTTP_FAULT_LOCAL;
+    }
+    return answer->fault ? 0 : length;
+}
+
+static void add_header(struct transfer *transfer, const char *line)
+{
+    assert(!strpbrk(line, "\r\n"));
+    transfer->headers = allocated(curl_slist_append(transfer->headers, line));
+}
+
+static void set_form(struct transfer *transfer, const struct http_part *parts, size_t count)
+{
+    transfer->form = allocated(curl_mime_init(transfer->easy));
+    for (size_t i = 0; i < count; i++) {
+        curl_mimepart *part = allocated(curl_mime_addpart(transfer->form));
+
+        curl_mime_name(part, parts[i].name);
+        curl_mime_filename(part, parts[i].file_name);
+        curl_mime_type(part, parts[i].content_type);
+        curl_mime_data(part, parts[i].bytes, parts[i].length);
+    }
+    curl_easy_setopt(transfer->easy, CURLOPT_MIMEPOST, transfer->form);
+}
+
+static int seek_upload(void *upload, curl_off_t offset, int origin)
+{
+    return fseeko(upload, offset, origin) == 0 ? CURL_SEEKFUNC_OK : CURL_SEEKFUNC_FAIL;
+}
+
+static bool set_upload(struct transfer *transfer, const char *path)
+{
+    CURL *easy = transfer->easy;
+
+    transfer->upload = fopen(path, "rbe");
+    if (!transfer->upload)
+        return error_errno(&transfer->answer.error, "cannot open %s", path);
+    curl_easy_setopt(easy, CURLOPT_UPLOAD, 1L);
+    curl_easy_setopt(easy, CURLOPT_READDATA, transfer->upload);
+    curl_easy_setopt(easy, CURLOPT_INFILESIZE_LARGE, (curl_off_t)file_size(path));
+    curl_easy_setopt(easy, CURLOPT_SEEKFUNCTION, seek_upload);
+    curl_easy_setopt(easy, CURLOPT_SEEKDATA, transfer->upload);
+    return true;
+}
+
+static bool set_message(struct transfer *transfer, const struct http_request *request)
+{
+    CURL *easy = transfer->easy;
+
+    curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, request->method);
+    curl_easy_setopt(easy, CURLOPT_NOBODY, (long)text_equal(request->method, "HEAD"));
+    curl_easy_setopt(easy, CURLOPT_USERAGENT, "aj-gateway/" AJ_VERSION);
+    add_header(transfer, "Expect:"); /* else a large body waits a second for "100 Continue" */
+    for (size_t i = 0; i < COUNT_OF(request->headers); i++)
+        if (request->headers[i])
+            add_header(transfer, request->headers[i]);
+    if (request->json || request->json_path)
+        add_header(transfer, "Content-Type: application/json");
+    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, transfer->headers);
+
+    if (request->json)
+        curl_easy_setopt(easy, CURLOPT_COPYPOSTFIELDS, request->json);
+    if (request->parts)
+        set_form(transfer, request->parts, request->part_count);
+    return !request->json_path || set_upload(transfer, request->json_path);
+}
+
+static void set_connection(CURL *easy, const struct http_request *request)
+{
+    curl_easy_setopt(easy, CURLOPT_URL, request->url);
+#if CURL_AT_LEAST_VERSION(7, 87, 0)
+    curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
+    curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L); /* do not wait for a slow name look-up */
+#else
+    curl_easy_setopt(easy, CURLOPT_PROTOCOLS, (long)(CURLPROTO_HTTP | CURLPROTO_HTTPS));
+#endif
+    curl_easy_setopt(easy, CURLOPT_PROXY, request->route.proxy ? request->route.proxy : "");
+    if (request->route.ca_file) {
+        curl_easy_setopt(easy, CURLOPT_CAINFO, request->route.ca_file);
+        curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
+    }
+    curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
+    curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);
+    curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)request->timeout_ms);
+    curl_easy_setopt(easy, CURLOPT_LOW_SPEED_LIMIT, 1L);
+    curl_easy_setopt(easy, CURLOPT_LOW_SPEED_TIME, (long)(request->stall_ms / SECOND_MS));
+}
+
+struct call *http_send(struct loop *loop, const struct http_request *request, http_done_fn *done,
+                       void *context)
+{
+    struct transfer *transfer = xcalloc(1, sizeof *transfer);
+    CURL *easy = allocated(curl_easy_init());
+
+    assert(request->max_answer_bytes > 0 && request->timeout_ms > 0);
+    *transfer = (struct transfer){.call = {transfer_free},
+                                  .client = loop->http,
+                                  .easy = easy,
+                                  .sink = request->sink,
+                                  .sink_context = request->sink_context,
+                                  .max_bytes = request->max_answer_bytes,
+                                  .done = done,
+                                  .context = context};
+    curl_easy_setopt(easy, CURLOPT_PRIVATE, transfer);
+    curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->curl_error);
+    curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header);
+    curl_easy_setopt(easy, CURLOPT_HEADERDATA, transfer);
+    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
+    curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
+    set_connection(easy, request);
+
+    if (set_message(transfer, request)) {
+        curl_multi_add_handle(loop->http->multi, easy);
+    } else {
+        transfer->answer.fault = HTTP_FAULT_LOCAL;
+        transfer->early_end = timer_new(loop, transfer_end, transfer);
+        timer_set(transfer->early_end, 0);
+    }
+    return &transfer->call;
+}
+
+void http_describe(const struct http_answer *answer, struct error *error)
+{
+    if (answer->fault) {
+        *error = answer->error;
+    } else if (answer->is_html && strchr(buffer_text(&answer->body), '<')) {
+        error_set(error, "HTTP %ld with an HTML page, from a proxy or a wrong address",
+                  answer->status);
+    } else {
+        char *excerpt = text_clean(answer->body.data, answer->body.length, EXCERPT_BYTES);
+
+        error_set(error, "HTTP %ld%s%s", answer->status, *excerpt ? ": " : "", excerpt);
+        free(excerpt);
+    }
+}
+
+struct http_client *http_client_new(struct loop *loop)
+{
+    struct http_client *client = xcalloc(1, sizeof *client);
+
+    if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
+        abort();
+    client->loop = loop;
+    client->timer = timer_new(loop, on_timeout, client);
+    client->multi = allocated(curl_multi_init());
+    curl_multi_setopt(client->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
+    curl_multi_setopt(client->multi, CURLMOPT_SOCKETDATA, client);
+    curl_multi_setopt(client->multi, CURLMOPT_TIMERFUNCTION, set_timeout);
+    curl_multi_setopt(client->multi, CURLMOPT_TIMERDATA, client);
+    curl_multi_setopt(client->multi, CURLMOPT_MAXCONNECTS, IDLE_CONNECTIONS);
+    return client;
+}
+
+void http_client_free(struct http_client *client)
+{
+    curl_multi_cleanup(client->multi);
+    timer_free(client->timer);
+    free(client);
+    curl_global_cleanup();
+}

@@ -1,0 +1,72 @@
+/* The HTTP client: libcurl on the event loop. It reuses connections, verifies certificates, follows
+ * no redirect and ignores the environment's proxy. libcurl silently repeats a request whose reused
+ * connection closes unanswered, so every request must be safe to send twice. */
+#pragma once
+
+#include "protocol/base/call.h"
+#include "protocol/base/file.h"
+#include "protocol/base/loop.h"
+
+/* How a peer is reached. Either may be NULL. */
+struct http_route {
+    const char *ca_file; /* trusted in place of the system's certificates */
+    const char *proxy;
+};
+
+struct http_part {
+    const char *name;
+    const char *file_name;    /* NULL for a plain field */
+    const char *content_type; /* may be NULL */
+    const char *bytes;
+    size_t length;
+};
+
+/* All of it is copied, except `sink_context`. */
+struct http_request {
+    const char *method;
+    const char *url;
+    struct http_route route;
+    const char *headers[4]; /* "Name: value", or NULL */
+
+    /* The body: one of these, or none. */
+    const char *json;
+    const char *json_path; /* a file of JSON, streamed */
+    const struct http_part *parts;
+    size_t part_count;
+
+    sink_fn *sink; /* takes the body of a 2xx answer in place of `http_answer.body` */
+    void *sink_context;
+    int64_t max_answer_bytes;
+    int64_t timeout_ms; /* for the whole exchange */
+    int64_t stall_ms;   /* for a time without traffic; 0 for none */
+};
+
+enum http_fault {
+    HTTP_FAULT_NONE,      /* a whole answer came, of any status */
+    HTTP_FAULT_TRANSPORT, /* no answer, or part of one */
+    HTTP_FAULT_TOO_LARGE, /* the answer passed `max_answer_bytes` */
+    HTTP_FAULT_LOCAL,     /* the sink or `json_path` failed */
+};
+
+struct http_answer {
+    enum http_fault fault;
+    struct error error; /* describes the fault */
+    long status;        /* 0 if none came */
+    struct buffer body;
+    bool is_html;
+    int64_t retry_after_ms; /* 0 if not given */
+    int64_t date_ms;        /* the peer's own clock; 0 if not given */
+};
+
+typedef void http_done_fn(void *context, const struct http_answer *answer);
+
+struct call *http_send(struct loop *loop, const struct http_request *request, http_done_fn *done,
+                       void *context);
+
+/* Says what came instead of the answer that was wanted: the fault, or the status and a few words of
+ * the body. */
+void http_describe(const struct http_answer *answer, struct error *error);
+
+/* For loop.c. */
+struct http_client *http_client_new(struct loop *loop);
+void http_client_free(struct http_client *client);

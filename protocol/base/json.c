@@ -1,0 +1,185 @@
+#include "protocol/base/json.h"
+
+#include <assert.h>
+#include <limits.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "protocol/base/text.h"
+
+#define BOM "\xEF\xBB\xBF"
+
+json_object *json_parse(const char *bytes, size_t length, struct error *error)
+{
+    if (length >= strlen(BOM) && memcmp(bytes, BOM, strlen(BOM)) == 0)
+        return json_parse(bytes + strlen(BOM), length - strlen(BOM), error);
+    if (length == 0) {
+        error_set(error, "not JSON: it is empty");
+        return NULL;
+    }
+    assert(length < INT_MAX);
+
+    json_tokener *tokener = allocated(json_tokener_new_ex(JSON_MAX_DEPTH));
+    json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
+    json_object *value = json_tokener_parse_ex(tokener, bytes, (int)length);
+    enum json_tokener_error status = json_tokener_get_error(tokener);
+    size_t end = json_tokener_get_parse_end(tokener);
+    json_tokener_free(tokener);
+
+    if (value && end == length)
+        return value;
+    if (status == json_tokener_continue)
+        error_set(error, "not JSON: it is cut off after %zu bytes", length);
+    else if (status != json_tokener_success)
+        error_set(error, "not JSON: %s at byte %zu", json_tokener_error_desc(status), end + 1);
+    else
+        error_set(error, "not a JSON document: it is null, or has a NUL byte");
+    json_object_put(value);
+    return NULL;
+}
+
+const char *json_print(json_object *value)
+{
+    return allocated((char *)json_object_to_json_string_ext(
+        value, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE));
+}
+
+json_object *json_member(json_object *object, const char *name, json_type type)
+{
+    json_object *member = json_object_object_get(object, name);
+
+    return json_object_is_type(member, type) ? member : NULL;
+}
+
+const char *json_member_string(json_object *object, const char *name)
+{
+    json_object *member = json_member(object, name, json_type_string);
+
+    if (!member)
+        return NULL;
+    const char *text = json_object_get_string(member);
+    return strlen(text) == (size_t)json_object_get_string_len(member) ? text : NULL;
+}
+
+char *json_member_text(json_object *object, const char *name, size_t limit)
+{
+    json_object *member = json_member(object, name, json_type_string);
+
+    if (!member)
+        return NULL;
+    return text_clean(json_object_get_string(member), (size_t)json_object_get_string_len(member),
+                      limit);
+}
+
+bool json_member_int(json_object *object, const char *name, int64_t *value)
+{
+    json_object *member = json_member(object, name, json_type_int);
+    int64_t number = json_object_get_int64(member);
+
+    /* json-c clamps what does not fit, so the two ends stand for "too large". */
+    if (!member || number == INT64_MAX || number == INT64_MIN)
+        return false;
+    *value = number;
+    return true;
+}
+
+bool json_member_number(json_object *object, const char *name, double *value)
+{
+    json_object *member = json_member(object, name, json_type_double);
+    int64_t whole;
+
+    if (json_member_int(object, name, &whole))
+        *value = (double)whole;
+    else if (member && isfinite(json_object_get_double(member)))
+        *value = json_object_get_double(member);
+    else
+        return false;
+    return true;
+}
+
+bool json_member_bool(json_object *object, const char *name, bool *value)
+{
+    json_object *member = json_member(object, name, json_type_boolean);
+
+    if (member)
+        *value = json_object_get_boolean(member);
+    return member != NULL;
+}
+
+bool json_has(json_object *object, const char *name)
+{
+    return json_object_object_get(object, name) != NULL;
+}
+
+json_object *json_new_object(void)
+{
+    return allocated(json_object_new_object());
+}
+
+json_object *json_new_array(void)
+{
+    return allocated(json_object_new_array());
+}
+
+json_object *json_new_string(const char *text)
+{
+    char *clean = text_clean(text, strlen(text), SIZE_MAX);
+    json_object *value = allocated(json_object_new_string(clean));
+
+    free(clean);
+    return value;
+}
+
+json_object *json_new_strings(const struct string_list *list)
+{
+    json_object *array = json_new_array();
+
+    for (size_t i = 0; i < list->count; i++)
+        json_append(array, json_new_string(list->items[i]));
+    return array;
+}
+
+json_object *json_new_number(double value)
+{
+    char text[40];
+
+    assert(isfinite(value));
+    /* Fifteen digits give back any decimal that a person or a rounding wrote. */
+    int length = snprintf(text, sizeof text, "%.15g", value);
+    if (!strpbrk(text, ".e"))
+        memcpy(text + length, ".0", sizeof ".0");
+    return allocated(json_object_new_double_s(value, text));
+}
+
+void json_set(json_object *object, const char *name, json_object *value)
+{
+    if (value && json_object_object_add(object, name, value) != 0)
+        allocated(NULL);
+}
+
+void json_set_string(json_object *object, const char *name, const char *text)
+{
+    json_set(object, name, text ? json_new_string(text) : NULL);
+}
+
+void json_set_int(json_object *object, const char *name, int64_t value)
+{
+    json_set(object, name, allocated(json_object_new_int64(value)));
+}
+
+void json_set_number(json_object *object, const char *name, double value)
+{
+    json_set(object, name, json_new_number(value));
+}
+
+void json_set_bool(json_object *object, const char *name, bool value)
+{
+    json_set(object, name, allocated(json_object_new_boolean(value)));
+}
+
+void json_append(json_object *array, json_object *value)
+{
+    if (value && json_object_array_add(array, value) != 0)
+        allocated(NULL);
+}

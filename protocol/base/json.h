@@ -1,0 +1,44 @@
+/* json-c, made strict. Its own getters turn anything into a number or a string, so a missing
+ * status would read as 0: use these instead. */
+#pragma once
+
+#include <json-c/json.h>
+
+#include "protocol/base/error.h"
+#include "protocol/base/string_list.h"
+
+/* The Server's own limit is 64, and a claim wraps what it stored. */
+#define JSON_MAX_DEPTH 128
+
+/* One whole document and nothing after it; a BOM is skipped. NULL on failure, and for `null`. */
+json_object *json_parse(const char *bytes, size_t length, struct error *error);
+
+/* Compact text, which lasts until `value` is changed, printed again or freed. */
+NEVER_NULL const char *json_print(json_object *value);
+
+/* Each of these gives NULL or false unless `object` is an object whose member has that type. */
+json_object *json_member(json_object *object, const char *name, json_type type);
+const char *json_member_string(json_object *object, const char *name); /* refuses a NUL inside */
+bool json_member_int(json_object *object, const char *name, int64_t *value);
+bool json_member_number(json_object *object, const char *name, double *value); /* finite */
+bool json_member_bool(json_object *object, const char *name, bool *value);
+
+/* A copy of a string member, whatever its bytes, passed through text_clean(). */
+char *json_member_text(json_object *object, const char *name, size_t limit);
+
+/* Whether the member is there and not null. */
+bool json_has(json_object *object, const char *name);
+
+NEVER_NULL json_object *json_new_object(void);
+NEVER_NULL json_object *json_new_array(void);
+NEVER_NULL json_object *json_new_string(const char *text); /* made valid UTF-8 */
+NEVER_NULL json_object *json_new_strings(const struct string_list *list);
+NEVER_NULL json_object *json_new_number(double value); /* 0.1 as 0.1, and 50 as 50.0 */
+
+/* These take `value` over. A NULL value or text adds nothing: the wire has no nulls. */
+void json_set(json_object *object, const char *name, json_object *value);
+void json_set_string(json_object *object, const char *name, const char *text);
+void json_set_int(json_object *object, const char *name, int64_t value);
+void json_set_number(json_object *object, const char *name, double value);
+void json_set_bool(json_object *object, const char *name, bool value);
+void json_append(json_object *array, json_object *value);

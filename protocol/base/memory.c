@@ -1,0 +1,50 @@
+#include "protocol/base/memory.h"
+
+#include <stdio.h>
+#include <string.h>
+
+void *allocated(void *pointer)
+{
+    if (!pointer) {
+        fputs("aj-gateway: out of memory\n", stderr);
+        abort();
+    }
+    return pointer;
+}
+
+void *xcalloc(size_t count, size_t size)
+{
+    return allocated(calloc(count ? count : 1, size));
+}
+
+void *xreallocarray(void *pointer, size_t count, size_t size)
+{
+    return allocated(reallocarray(pointer, count ? count : 1, size));
+}
+
+char *xstrndup(const char *text, size_t length)
+{
+    return allocated(strndup(text, length));
+}
+
+char *xvasprintf(const char *format, va_list arguments)
+{
+    char *text;
+
+    return allocated(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
+char *xasprintf(const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    char *text = xvasprintf(format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+char *xstrdup(const char *text)
+{
+    return text ? allocated(strdup(text)) : NULL;
+}

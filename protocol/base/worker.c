@@ -1,0 +1,168 @@
+#include "protocol/base/worker.h"
+
+#include <event2/event.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+#include <utlist.h>
+
+#include "protocol/base/file.h"
+#include "protocol/base/log.h"
+
+/* More than one, so that a large package does not hold up the comparisons of small jobs. */
+#define THREAD_COUNT 4
+
+struct order {
+    struct call call;
+    const struct chore_type *type;
+    void *chore;
+    chore_done_fn *done;
+    void *context;
+    atomic_bool cancelled;
+    struct order *prev, *next;
+};
+
+struct workers {
+    pthread_t threads[THREAD_COUNT];
+    int wake_fd;
+    struct event *wake;
+
+    pthread_mutex_t lock; /* guards the rest */
+    pthread_cond_t changed;
+    struct order *queued;
+    struct order *finished;
+    bool closing;
+};
+
+/* Waits for an order. NULL means that there will be no more. */
+static struct order *next_order(struct workers *workers)
+{
+    pthread_mutex_lock(&workers->lock);
+    while (!workers->queued && !workers->closing)
+        pthread_cond_wait(&workers->changed, &workers->lock);
+    struct order *order = workers->queued;
+    if (order)
+        DL_DELETE(workers->queued, order);
+    pthread_mutex_unlock(&workers->lock);
+    return order;
+}
+
+static void *serve(void *context)
+{
+    struct workers *workers = context;
+    struct order *order;
+
+    while ((order = next_order(workers))) {
+        if (!order->cancelled)
+            order->type->work(order->chore);
+        pthread_mutex_lock(&workers->lock);
+        DL_APPEND(workers->finished, order);
+        pthread_mutex_unlock(&workers->lock);
+        eventfd_write(workers->wake_fd, 1);
+    }
+    return NULL;
+}
+
+static void hand_back_finished(struct workers *workers)
+{
+    struct order *order, *next;
+
+    pthread_mutex_lock(&workers->lock);
+    struct order *finished = workers->finished;
+    workers->finished = NULL;
+    pthread_mutex_unlock(&workers->lock);
+
+    DL_FOREACH_SAFE (finished, order, next) {
+        if (order->done && !order->cancelled)
+            order->done(order->context, order->chore);
+        order->type->release(order->chore);
+        free(order);
+    }
+}
+
+static void on_wake(evutil_socket_t fd, short what, void *context)
+{
+    eventfd_t count;
+
+    (void)what;
+    eventfd_read(fd, &count);
+    hand_back_finished(context);
+}
+
+static void cancel_order(struct call *call)
+{
+    ((struct order *)call)->cancelled = true;
+}
+
+struct call *worker_run(struct loop *loop, const struct chore_type *type, void *chore,
+                        chore_done_fn *done, void *context)
+{
+    struct workers *workers = loop->workers;
+    struct order *order = xcalloc(1, sizeof *order);
+
+    *order = (struct order){
+        .call = {cancel_order}, .type = type, .chore = chore, .done = done, .context = context};
+    pthread_mutex_lock(&workers->lock);
+    DL_APPEND(workers->queued, order);
+    pthread_cond_signal(&workers->changed);
+    pthread_mutex_unlock(&workers->lock);
+    return &order->call;
+}
+
+static void remove_tree(void *path)
+{
+    struct error error;
+
+    if (!file_remove_tree(path, &error))
+        log_warning("%s", error.text);
+}
+
+void worker_remove_tree(struct loop *loop, const char *path)
+{
+    static const struct chore_type removal = {remove_tree, free};
+
+    worker_run(loop, &removal, xstrdup(path), NULL, NULL);
+}
+
+struct workers *workers_new(struct loop *loop)
+{
+    struct workers *workers = xcalloc(1, sizeof *workers);
+    sigset_t all, before;
+
+    workers->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (workers->wake_fd < 0)
+        abort();
+    workers->wake = allocated(
+        event_new(loop->events, workers->wake_fd, EV_READ | EV_PERSIST, on_wake, workers));
+    event_add(workers->wake, NULL);
+    pthread_mutex_init(&workers->lock, NULL);
+    pthread_cond_init(&workers->changed, NULL);
+
+    /* The threads inherit this mask, which leaves every signal to the loop. */
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    for (size_t i = 0; i < THREAD_COUNT; i++)
+        if (pthread_create(&workers->threads[i], NULL, serve, workers) != 0)
+            abort();
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return workers;
+}
+
+void workers_free(struct workers *workers)
+{
+    pthread_mutex_lock(&workers->lock);
+    workers->closing = true;
+    pthread_cond_broadcast(&workers->changed);
+    pthread_mutex_unlock(&workers->lock);
+    for (size_t i = 0; i < THREAD_COUNT; i++)
+        pthread_join(workers->threads[i], NULL);
+
+    hand_back_finished(workers);
+    event_free(workers->wake);
+    close(workers->wake_fd);
+    pthread_cond_destroy(&workers->changed);
+    pthread_mutex_destroy(&workers->lock);
+    free(workers);
+}

@@ -1,0 +1,16 @@
+/* The default comparison: equal lists of tokens, however they are spaced. */
+#pragma once
+
+#include "protocol/base/error.h"
+
+/* Plain data, safe to copy. */
+struct comparison {
+    bool equal;
+    bool stops_program; /* the official Runner would have stopped the program at the wrong token */
+    char note[200];     /* may hold NULs */
+    size_t note_length;
+};
+
+/* Blocks, and takes constant memory. False means that a file could not be read. */
+bool compare_files(const char *output_path, const char *expected_path,
+                   struct comparison *comparison, struct error *error);

@@ -1,0 +1,32 @@
+/* The languages of `standard-io@1`, and how the official Runner builds them. */
+#pragma once
+
+#include "protocol/base/clock.h"
+#include "protocol/base/memory.h"
+
+/* What a build may use. */
+#define BUILD_TIME_MS (60 * SECOND_MS)
+#define BUILD_MEMORY_BYTES (512 * MIB)
+#define BUILD_LOG_BYTES (256 * KIB)
+#define BUILD_PROGRAM_BYTES (64 * MIB)
+
+struct language_family {
+    const char *name;          /* c, cpp or python */
+    const char *file_name;     /* what a source is called when it is built */
+    const char *shown_path;    /* what diagnostics call it */
+    const char *extensions[5]; /* with the dot; NULL ends the list */
+};
+
+struct language {
+    const char *id;
+    const char *label;
+    const struct language_family *family;
+    const char *tool;     /* the compiler or interpreter */
+    const char *flags[5]; /* for a compiler; NULL ends the list */
+};
+
+extern const struct language official_languages[];
+extern const size_t official_language_count;
+
+/* By id or alias. NULL if it is unknown. */
+const struct language *language_find(const char *id);

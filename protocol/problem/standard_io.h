@@ -1,0 +1,24 @@
+/* From what happened to a submission of `standard-io@1` to its verdict, score, log and details. */
+#pragma once
+
+#include "protocol/problem/compare.h"
+#include "protocol/problem/package.h"
+#include "protocol/runner/result.h"
+
+struct test_record {
+    struct run_result run;
+    struct comparison comparison;
+};
+
+/* The checks that come before a build. True means that one of them has decided `result`. */
+bool standard_io_refuse(const struct package *package, const struct language *language,
+                        const char *file_name, int64_t source_bytes, struct result *result);
+
+/* `build_log` is valid UTF-8, or NULL. */
+void standard_io_compile_error(const struct package *package, const struct language *language,
+                               const char *build_log, struct result *result);
+
+/* `records` has one for each test of the package. */
+void standard_io_score(const struct package *package, const struct language *language,
+                       const char *build_log, const struct test_record *records,
+                       struct result *result);
