@@ -1,0 +1,384 @@
+/* Built from libyaml's events, not its documents, so that the limits hold while it reads. */
+#include "protocol/base/yaml.h"
+
+#include <search.h>
+#include <string.h>
+#include <yaml.h>
+
+#include "protocol/base/text.h"
+
+/* A few aliases of a long text could fill memory without coming near the limit on nodes. */
+#define MAX_TEXT_BYTES (16 * MIB)
+
+struct anchor {
+    char *name;
+    bool complete;
+    struct yaml_value value; /* borrows its text and children from the tree */
+};
+
+struct reader {
+    yaml_parser_t parser;
+    yaml_event_t event;
+    const char *bytes;
+    size_t length;
+    void *anchors; /* a search tree */
+    size_t nodes;
+    size_t text_bytes;
+    int line; /* of the event, or of the fault */
+    struct error *error;
+};
+
+static int line_of_offset(const struct reader *reader, size_t offset)
+{
+    int line = 1;
+
+    for (size_t at = 0; at < offset && at < reader->length; at++)
+        line += reader->bytes[at] == '\n';
+    return line;
+}
+
+static bool is_indented_with_tab(const struct reader *reader, int line)
+{
+    size_t at = 0;
+
+    while (line > 1 && at < reader->length)
+        line -= reader->bytes[at++] == '\n';
+    while (at < reader->length && reader->bytes[at] == ' ')
+        at++;
+    return at < reader->length && reader->bytes[at] == '\t';
+}
+
+static const char *remedy_for(const char *problem)
+{
+    if (strstr(problem, "mapping values are not allowed"))
+        return "; check the indentation, and put a value that contains \": \" in quotes";
+    if (strstr(problem, "cannot start any token") || strstr(problem, "alphabetic or numeric"))
+        return "; put the value in quotes";
+    if (strstr(problem, "expected key") || strstr(problem, "expected '-'"))
+        return "; check the indentation";
+    if (strstr(problem, "expected ':'"))
+        return "; write a setting as \"key: value\"";
+    return "";
+}
+
+static bool explain_syntax(struct reader *reader)
+{
+    const yaml_parser_t *parser = &reader->parser;
+    /* Only a failed allocation leaves the problem unnamed. */
+    const char *problem = allocated((char *)parser->problem);
+
+    if (parser->error == YAML_READER_ERROR) {
+        reader->line = line_of_offset(reader, parser->problem_offset);
+        return error_set(reader->error, "%s; save the file as UTF-8 text", problem);
+    }
+    reader->line = (int)parser->problem_mark.line + 1;
+    if (is_indented_with_tab(reader, reader->line))
+        return error_set(reader->error, "a tab indents this line; YAML needs spaces");
+    if (!parser->context)
+        return error_set(reader->error, "%s%s", problem, remedy_for(problem));
+    return error_set(reader->error, "%s %s that starts on line %zu%s", problem, parser->context,
+                     parser->context_mark.line + 1, remedy_for(problem));
+}
+
+static bool advance(struct reader *reader)
+{
+    yaml_event_delete(&reader->event);
+    if (!yaml_parser_parse(&reader->parser, &reader->event))
+        return explain_syntax(reader);
+    reader->line = (int)reader->event.start_mark.line + 1;
+    return true;
+}
+
+static bool count_node(struct reader *reader, int depth)
+{
+    if (depth > YAML_MAX_DEPTH)
+        return error_set(reader->error, "it is nested more than %d levels deep", YAML_MAX_DEPTH);
+    if (++reader->nodes > YAML_MAX_NODES)
+        return error_set(reader->error, "it has more than %d values, counting those of its aliases",
+                         YAML_MAX_NODES);
+    return true;
+}
+
+static bool copy_text(struct reader *reader, const char *text, char **copy)
+{
+    reader->text_bytes += text ? strlen(text) : 0;
+    if (reader->text_bytes > MAX_TEXT_BYTES)
+        return error_set(reader->error,
+                         "it has more than %d MiB of text, counting that of its aliases",
+                         (int)(MAX_TEXT_BYTES / MIB));
+    *copy = xstrdup(text);
+    return true;
+}
+
+static struct yaml_value *add_child(struct yaml_value *parent)
+{
+    /* The room doubles whenever the count reaches a power of two, so no capacity is kept. */
+    if ((parent->count & (parent->count - 1)) == 0)
+        parent->children = xreallocarray(parent->children, parent->count ? parent->count * 2 : 1,
+                                         sizeof *parent->children);
+    parent->children[parent->count] = (struct yaml_value){0};
+    return &parent->children[parent->count++];
+}
+
+static void clear_value(struct yaml_value *value)
+{
+    for (size_t i = 0; i < value->count; i++)
+        clear_value(&value->children[i]);
+    free(value->children);
+    free(value->key);
+    free(value->text);
+}
+
+static int compare_anchors(const void *a, const void *b)
+{
+    return strcmp(((const struct anchor *)a)->name, ((const struct anchor *)b)->name);
+}
+
+static void free_anchor(void *anchor)
+{
+    free(((struct anchor *)anchor)->name);
+    free(anchor);
+}
+
+static struct anchor *find_anchor(struct reader *reader, const yaml_char_t *name)
+{
+    struct anchor wanted = {.name = (char *)name};
+    struct anchor **found = tfind(&wanted, &reader->anchors, compare_anchors);
+
+    return found ? *found : NULL;
+}
+
+/* The anchor that the current event defines, if any. A name may be defined again. */
+static struct anchor *open_anchor(struct reader *reader)
+{
+    const yaml_event_t *event = &reader->event;
+    const yaml_char_t *name = event->type == YAML_SCALAR_EVENT ? event->data.scalar.anchor
+                              : event->type == YAML_MAPPING_START_EVENT
+                                  ? event->data.mapping_start.anchor
+                                  : event->data.sequence_start.anchor;
+    if (!name)
+        return NULL;
+
+    struct anchor *anchor = find_anchor(reader, name);
+    if (!anchor) {
+        anchor = xcalloc(1, sizeof *anchor);
+        anchor->name = xstrdup((const char *)name);
+        allocated(tsearch(anchor, &reader->anchors, compare_anchors));
+    }
+    anchor->complete = false;
+    return anchor;
+}
+
+static bool copy_value(struct reader *reader, const struct yaml_value *original, int depth,
+                       struct yaml_value *copy)
+{
+    copy->kind = original->kind;
+    copy->plain = original->plain;
+    if (!count_node(reader, depth) || !copy_text(reader, original->text, &copy->text))
+        return false;
+    for (size_t i = 0; i < original->count; i++) {
+        const struct yaml_value *child = &original->children[i];
+        struct yaml_value *twin = add_child(copy);
+
+        twin->line = child->line;
+        if (!copy_text(reader, child->key, &twin->key) ||
+            !copy_value(reader, child, depth + 1, twin))
+            return false;
+    }
+    return true;
+}
+
+static bool read_alias(struct reader *reader, int depth, struct yaml_value *value)
+{
+    const yaml_char_t *name = reader->event.data.alias.anchor;
+    const struct anchor *anchor = find_anchor(reader, name);
+
+    if (!anchor)
+        return error_set(reader->error, "the alias *%s has no anchor &%s before it", name, name);
+    if (!anchor->complete)
+        return error_set(reader->error, "the alias *%s is inside the value that it names", name);
+    return copy_value(reader, &anchor->value, depth, value);
+}
+
+static bool read_scalar(struct reader *reader, struct yaml_value *value)
+{
+    const yaml_event_t *event = &reader->event;
+    const char *text = (const char *)event->data.scalar.value;
+    const char *tag = (const char *)event->data.scalar.tag;
+
+    if (strlen(text) != event->data.scalar.length)
+        return error_set(reader->error, "a text contains a NUL character");
+    value->kind = YAML_KIND_SCALAR;
+    value->plain = event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
+                   !text_equal(tag, YAML_STR_TAG) && !text_equal(tag, "!");
+    return copy_text(reader, text, &value->text);
+}
+
+static bool read_value(struct reader *reader, int depth, struct yaml_value *value);
+
+static bool read_list(struct reader *reader, int depth, struct yaml_value *list)
+{
+    list->kind = YAML_KIND_LIST;
+    while (advance(reader)) {
+        if (reader->event.type == YAML_SEQUENCE_END_EVENT)
+            return true;
+        if (!read_value(reader, depth + 1, add_child(list)))
+            return false;
+    }
+    return false;
+}
+
+static bool read_member(struct reader *reader, int depth, struct yaml_value *member)
+{
+    struct yaml_value key = {0};
+    bool ok = read_value(reader, depth, &key);
+
+    if (!ok || key.kind != YAML_KIND_SCALAR) {
+        clear_value(&key);
+        return ok && error_set(reader->error, "a key must be a text, not a list or a map");
+    }
+    member->key = key.text;
+    ok = advance(reader) && read_value(reader, depth, member);
+    member->line = key.line;
+    return ok;
+}
+
+static int compare_members(const void *a, const void *b)
+{
+    const struct yaml_value *first = a;
+    const struct yaml_value *second = b;
+    int order = strcmp(first->key, second->key);
+
+    return order ? order : first->line - second->line;
+}
+
+static bool check_keys_differ(struct reader *reader, const struct yaml_value *map)
+{
+    if (map->count < 2)
+        return true;
+
+    struct yaml_value *sorted = xcalloc(map->count, sizeof *sorted);
+    bool ok = true;
+
+    memcpy(sorted, map->children, map->count * sizeof *sorted);
+    qsort(sorted, map->count, sizeof *sorted, compare_members);
+    for (size_t i = 1; ok && i < map->count; i++) {
+        if (strcmp(sorted[i - 1].key, sorted[i].key) == 0) {
+            reader->line = sorted[i].line;
+            ok = error_set(reader->error, "the key \"%s\" is already on line %d; keep one of them",
+                           sorted[i].key, sorted[i - 1].line);
+        }
+    }
+    free(sorted);
+    return ok;
+}
+
+static bool read_map(struct reader *reader, int depth, struct yaml_value *map)
+{
+    map->kind = YAML_KIND_MAP;
+    while (advance(reader)) {
+        if (reader->event.type == YAML_MAPPING_END_EVENT)
+            return check_keys_differ(reader, map);
+        if (!read_member(reader, depth + 1, add_child(map)))
+            return false;
+    }
+    return false;
+}
+
+/* Reads from the current event to the value's last. After a failure `value` can still be cleared.
+ */
+static bool read_value(struct reader *reader, int depth, struct yaml_value *value)
+{
+    yaml_event_type_t type = reader->event.type;
+
+    value->line = reader->line;
+    if (type == YAML_ALIAS_EVENT)
+        return read_alias(reader, depth, value);
+    if (!count_node(reader, depth))
+        return false;
+
+    struct anchor *anchor = open_anchor(reader);
+    bool ok = type == YAML_SCALAR_EVENT          ? read_scalar(reader, value)
+              : type == YAML_MAPPING_START_EVENT ? read_map(reader, depth, value)
+                                                 : read_list(reader, depth, value);
+    /* If it is complete already, a child has defined the name again, and the later one counts. */
+    if (anchor && !anchor->complete) {
+        anchor->value = *value;
+        anchor->complete = true;
+    }
+    return ok;
+}
+
+/* Passes the start of the stream or the end of a document: what follows either is a document or
+ * the end of the stream. */
+static bool advance_past_boundary(struct reader *reader)
+{
+    if (!advance(reader))
+        return false;
+    return advance(reader);
+}
+
+static bool read_document(struct reader *reader, struct yaml_value *root)
+{
+    const char *nul = memchr(reader->bytes, '\0', reader->length);
+
+    if (nul) {
+        reader->line = line_of_offset(reader, (size_t)(nul - reader->bytes));
+        return error_set(reader->error, "it has a NUL byte; save the file as UTF-8, not UTF-16");
+    }
+    if (!advance_past_boundary(reader))
+        return false;
+    if (reader->event.type == YAML_STREAM_END_EVENT) {
+        *root = (struct yaml_value){.line = 1, .text = xstrdup(""), .plain = true};
+        return true;
+    }
+    if (!advance(reader) || !read_value(reader, 1, root) || !advance_past_boundary(reader))
+        return false;
+    return reader->event.type == YAML_STREAM_END_EVENT ||
+           error_set(reader->error, "a second document starts here; remove the \"---\"");
+}
+
+struct yaml_value *yaml_read(const char *bytes, size_t length, int *line, struct error *error)
+{
+    struct reader reader = {.bytes = length ? bytes : "", .length = length, .error = error};
+    struct yaml_value *root = xcalloc(1, sizeof *root);
+
+    if (!yaml_parser_initialize(&reader.parser))
+        allocated(NULL);
+    yaml_parser_set_input_string(&reader.parser, (const unsigned char *)reader.bytes, length);
+    if (!read_document(&reader, root)) {
+        *line = reader.line;
+        yaml_free(root);
+        root = NULL;
+    }
+    tdestroy(reader.anchors, free_anchor);
+    yaml_event_delete(&reader.event);
+    yaml_parser_delete(&reader.parser);
+    return root;
+}
+
+/* libyaml exports an internal function of this name, and would call ours if it could see it. */
+__attribute__((visibility("hidden"))) void yaml_free(struct yaml_value *root)
+{
+    if (root)
+        clear_value(root);
+    free(root);
+}
+
+const struct yaml_value *yaml_member(const struct yaml_value *map, const char *key)
+{
+    for (size_t i = 0; map && map->kind == YAML_KIND_MAP && i < map->count; i++)
+        if (strcmp(map->children[i].key, key) == 0)
+            return &map->children[i];
+    return NULL;
+}
+
+bool yaml_is_null(const struct yaml_value *value)
+{
+    static const char *const spellings[] = {"", "~", "null", "Null", "NULL"};
+
+    for (size_t i = 0; value->plain && i < COUNT_OF(spellings); i++)
+        if (strcmp(value->text, spellings[i]) == 0)
+            return true;
+    return false;
+}
