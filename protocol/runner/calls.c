@@ -1,0 +1,100 @@
+#include "protocol/runner/calls.h"
+
+#include <string.h>
+#include <sys/param.h>
+#include <time.h>
+
+#include "protocol/base/clock.h"
+
+static struct call *send_about_job(struct session *session, struct lease lease, const char *action,
+                                   struct server_request request, reply_fn *done, void *context)
+{
+    char *path = xasprintf("/runner/jobs/%s/%s", lease.job_id, action);
+
+    request.path = path;
+    if (!request.body)
+        request.body = json_new_object();
+    json_set_string(request.body, "leaseToken", lease.token);
+    struct call *call = session_send(session, &request, done, context);
+    free(path);
+    return call;
+}
+
+struct call *runner_claim(struct session *session, int64_t lease_ms, int64_t wait_ms,
+                          reply_fn *done, void *context)
+{
+    struct server_request request = {.path = "/runner/jobs/claim",
+                                     .body = json_new_object(),
+                                     .promised = "jobId",
+                                     .may_be_empty = true,
+                                     .wait_ms = wait_ms};
+
+    json_set_int(request.body, "leaseSeconds", lease_ms / SECOND_MS);
+    json_set_int(request.body, "waitSeconds", wait_ms / SECOND_MS);
+    return session_send(session, &request, done, context);
+}
+
+struct call *runner_renew(struct session *session, struct lease lease, int64_t lease_ms,
+                          reply_fn *done, void *context)
+{
+    struct server_request request = {.body = json_new_object(), .promised = "leaseExpiresAt"};
+
+    json_set_int(request.body, "leaseSeconds", lease_ms / SECOND_MS);
+    return send_about_job(session, lease, "lease", request, done, context);
+}
+
+struct call *runner_release(struct session *session, struct lease lease, reply_fn *done,
+                            void *context)
+{
+    struct server_request request = {.may_be_empty = true, .may_be_missing = true};
+
+    return send_about_job(session, lease, "release", request, done, context);
+}
+
+struct call *runner_progress(struct session *session, struct lease lease, reply_fn *done,
+                             void *context)
+{
+    struct server_request request = {.may_be_empty = true};
+
+    return send_about_job(session, lease, "progress", request, done, context);
+}
+
+struct call *runner_attach(struct session *session, const struct lease *lease, const char *file_id,
+                           const char *name, reply_fn *done, void *context)
+{
+    struct server_request request = {
+        .path = "/runner/files/attach", .body = json_new_object(), .may_be_empty = true};
+
+    json_set_string(request.body, "fileId", file_id);
+    json_set_string(request.body, "name", name);
+    return lease ? send_about_job(session, *lease, "files", request, done, context)
+                 : session_send(session, &request, done, context);
+}
+
+struct call *runner_report(struct session *session, struct lease lease, json_object *report,
+                           reply_fn *done, void *context)
+{
+    struct server_request request = {.body = json_new_object(), .promised = "state"};
+
+    json_object_object_foreach (report, name, value)
+        json_set(request.body, name, json_object_get(value));
+    return send_about_job(session, lease, "report", request, done, context);
+}
+
+struct call *runner_heartbeat(struct session *session, reply_fn *done, void *context)
+{
+    struct server_request request = {
+        .path = "/runner/heartbeat", .body = json_new_object(), .may_be_empty = true};
+
+    return session_send(session, &request, done, context);
+}
+
+int64_t runner_granted_ms(const struct reply *reply)
+{
+    const char *expiry = json_member_string(reply->body, "leaseExpiresAt");
+    struct tm utc = {0};
+
+    if (!expiry || !reply->server_time_ms || !strptime(expiry, "%Y-%m-%dT%H:%M:%S", &utc))
+        return 0;
+    return MAX(timegm(&utc) * SECOND_MS - reply->server_time_ms, 0);
+}

@@ -1,0 +1,36 @@
+/* The Runner's calls that are a single request. Each is one try, and is safe to repeat. */
+#pragma once
+
+#include "protocol/runner/session.h"
+
+struct lease {
+    const char *job_id;
+    const char *token;
+};
+
+/* A reply that is OK has a job as its body, or no body if there was none. */
+struct call *runner_claim(struct session *session, int64_t lease_ms, int64_t wait_ms,
+                          reply_fn *done, void *context);
+
+struct call *runner_renew(struct session *session, struct lease lease, int64_t lease_ms,
+                          reply_fn *done, void *context);
+
+/* REPLY_MISSING means that the Server is too old to take a job back, or does not know this one. */
+struct call *runner_release(struct session *session, struct lease lease, reply_fn *done,
+                            void *context);
+
+struct call *runner_progress(struct session *session, struct lease lease, reply_fn *done,
+                             void *context);
+
+/* To a job, or with a NULL `lease` to the Runner itself. */
+struct call *runner_attach(struct session *session, const struct lease *lease, const char *file_id,
+                           const char *name, reply_fn *done, void *context);
+
+/* `report` is from result_to_report(), and is not changed. */
+struct call *runner_report(struct session *session, struct lease lease, json_object *report,
+                           reply_fn *done, void *context);
+
+struct call *runner_heartbeat(struct session *session, reply_fn *done, void *context);
+
+/* How long the lease in a claim or a renewal lasts, by the Server's clock alone; 0 if unknown. */
+int64_t runner_granted_ms(const struct reply *reply);

@@ -1,0 +1,85 @@
+#include "protocol/runner/claim.h"
+
+#include "protocol/base/text.h"
+#include "protocol/runner/server.h"
+
+static bool read_file(struct stored_file *file, const char *id, const char *sha256)
+{
+    if (!server_id_is_plain(id) || !sha256 || !sha256_parse(sha256, &file->sha256))
+        return false;
+    file->id = id;
+    return true;
+}
+
+/* The file named "source", else the first. */
+static json_object *find_source(json_object *document)
+{
+    json_object *files = json_member(document, "files", json_type_array);
+
+    if (!files)
+        return NULL;
+    for (size_t i = 0; i < json_object_array_length(files); i++) {
+        json_object *file = json_object_array_get_idx(files, i);
+
+        if (text_equal(json_member_string(file, "name"), "source"))
+            return file;
+    }
+    return json_object_array_get_idx(files, 0);
+}
+
+static const char *string_or(json_object *object, const char *name, const char *fallback)
+{
+    const char *text = json_member_string(object, name);
+
+    return text ? text : fallback;
+}
+
+static const char *read_work(struct claim *claim)
+{
+    json_object *document = claim->document;
+    json_object *source = find_source(document);
+    const char *package_id = string_or(document, "packageFileId", "");
+
+    claim->file_name = string_or(source, "fileName", "");
+    if (!*claim->problem_type)
+        return "the Server's job has no problem type";
+    if (!source)
+        return "the submission has no file";
+    if (!read_file(&claim->source, json_member_string(source, "fileId"),
+                   json_member_string(source, "sha256")))
+        return "the Server's job has no valid id and checksum for the submitted file";
+    if (*package_id &&
+        !read_file(&claim->package, package_id, json_member_string(document, "packageSha256")))
+        return "the Server's job has no valid id and checksum for the package";
+    return NULL;
+}
+
+bool claim_read(struct claim *claim, json_object *document)
+{
+    const char *job_id = json_member_string(document, "jobId");
+    const char *lease_token = json_member_string(document, "leaseToken");
+    const char *submission_id = json_member_string(document, "submissionId");
+    json_object *props = json_object_object_get(document, "props");
+
+    if (!server_id_is_plain(job_id) || !lease_token)
+        return false;
+    *claim = (struct claim){
+        .document = json_object_get(document),
+        .job_id = job_id,
+        .lease_token = lease_token,
+        .submission_id = server_id_is_plain(submission_id) ? submission_id : job_id,
+        .problem_type = string_or(document, "problemType", ""),
+        .language = json_member_string(props, "language"),
+        .props = props,
+        .problem_version_props = json_object_object_get(document, "problemVersionProps"),
+        .config = json_object_object_get(document, "config"),
+    };
+    claim->defect = read_work(claim);
+    return true;
+}
+
+void claim_clear(struct claim *claim)
+{
+    json_object_put(claim->document);
+    *claim = (struct claim){0};
+}

@@ -1,0 +1,32 @@
+/* A job as the Server hands it over. */
+#pragma once
+
+#include "protocol/base/json.h"
+#include "protocol/base/sha256.h"
+
+struct stored_file {
+    const char *id; /* NULL if there is no such file */
+    struct sha256 sha256;
+};
+
+/* All the pointers borrow from `document`. */
+struct claim {
+    json_object *document;
+    const char *job_id;
+    const char *lease_token;
+    const char *submission_id;
+    const char *problem_type;
+    const char *language; /* may be NULL */
+    const char *file_name;
+    struct stored_file source;
+    struct stored_file package;
+    json_object *props;
+    json_object *problem_version_props;
+    json_object *config;
+    const char *defect; /* if set, why the job can only be reported as a failure */
+};
+
+/* Keeps a reference to `document`. False if it names no job and lease, so that nothing can even be
+ * reported. */
+bool claim_read(struct claim *claim, json_object *document);
+void claim_clear(struct claim *claim);

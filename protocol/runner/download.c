@@ -1,0 +1,105 @@
+#include "protocol/runner/download.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+struct download {
+    struct call call;
+    struct call *request;
+    struct sha256 expected;
+    crypto_hash_sha256_state hash;
+    char *path;
+    char *draft_path;
+    int fd; /* -1 until the first byte */
+    reply_fn *done;
+    void *context;
+};
+
+static void discard_draft(struct download *download)
+{
+    if (download->fd >= 0) {
+        close(download->fd);
+        unlink(download->draft_path);
+        download->fd = -1;
+    }
+}
+
+static void download_free(struct call *call)
+{
+    struct download *download = (struct download *)call;
+
+    call_cancel(&download->request);
+    discard_draft(download);
+    free(download->draft_path);
+    free(download->path);
+    free(download);
+}
+
+static bool write_piece(void *context, const char *bytes, size_t length, struct error *error)
+{
+    struct download *download = context;
+
+    if (download->fd < 0)
+        download->fd = open(download->draft_path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
+    if (download->fd < 0 || !file_write_all(download->fd, bytes, length))
+        return error_errno(error, "cannot write %s", download->draft_path);
+    crypto_hash_sha256_update(&download->hash, (const unsigned char *)bytes, length);
+    return true;
+}
+
+static enum reply_kind verify_and_keep(struct download *download, bool is_html, struct error *why)
+{
+    if (!write_piece(download, "", 0, why)) /* an empty file has had no piece */
+        return REPLY_UNAVAILABLE;
+
+    struct sha256 actual = sha256_finish(&download->hash);
+    if (!sha256_equal(&actual, &download->expected)) {
+        if (is_html) {
+            error_set(why, "an HTML page came in place of the file, from a proxy perhaps");
+            return REPLY_UNAVAILABLE;
+        }
+        error_set(why, "checksum mismatch: its SHA-256 is %s, and the job says %s", actual.hex,
+                  download->expected.hex);
+        return REPLY_DAMAGED;
+    }
+    if (rename(download->draft_path, download->path) != 0) {
+        error_errno(why, "cannot create %s", download->path);
+        return REPLY_UNAVAILABLE;
+    }
+    return REPLY_OK;
+}
+
+static void on_reply(void *context, const struct reply *reply)
+{
+    struct download *download = context;
+    struct reply checked = *reply;
+
+    download->request = NULL;
+    if (reply->kind == REPLY_OK)
+        checked.kind = verify_and_keep(download, reply->is_html, &checked.why);
+    discard_draft(download);
+    download->done(download->context, &checked);
+    download_free(&download->call);
+}
+
+struct call *download_file(struct session *session, const struct stored_file *file,
+                           const char *path, reply_fn *done, void *context)
+{
+    struct download *download = xcalloc(1, sizeof *download);
+    char *route = xasprintf("/runner/files/%s", file->id);
+    struct server_request request = {
+        .path = route, .sink = write_piece, .sink_context = download, .may_be_missing = true};
+
+    *download = (struct download){.call = {download_free},
+                                  .expected = file->sha256,
+                                  .path = xstrdup(path),
+                                  .draft_path = xasprintf("%s.part", path),
+                                  .fd = -1,
+                                  .done = done,
+                                  .context = context};
+    crypto_hash_sha256_init(&download->hash);
+    download->request = session_send(session, &request, on_reply, download);
+    free(route);
+    return &download->call;
+}

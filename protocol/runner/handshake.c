@@ -1,0 +1,110 @@
+#include "protocol/runner/handshake.h"
+
+struct handshake {
+    struct call call;
+    struct call *step;
+    const struct server *server;
+    const struct identity *identity;
+    struct server_request signed_request;
+    bool for_new_key_too;
+    reply_fn *done;
+    void *context;
+};
+
+static void handshake_free(struct call *call)
+{
+    struct handshake *handshake = (struct handshake *)call;
+
+    call_cancel(&handshake->step);
+    json_object_put(handshake->signed_request.body);
+    free(handshake);
+}
+
+static void finish(void *context, const struct reply *reply)
+{
+    struct handshake *handshake = context;
+
+    handshake->step = NULL;
+    handshake->done(handshake->context, reply);
+    handshake_free(&handshake->call);
+}
+
+static void on_challenge(void *context, const struct reply *reply)
+{
+    struct handshake *handshake = context;
+    const char *nonce = json_member_string(reply->body, "nonce");
+
+    if (reply->kind == REPLY_OK && nonce) {
+        char *signature = identity_sign(handshake->identity, nonce);
+
+        json_set_string(handshake->signed_request.body, "nonce", nonce);
+        json_set_string(handshake->signed_request.body, "signature", signature);
+        free(signature);
+    } else if (reply->kind != REPLY_MISSING || !handshake->for_new_key_too) {
+        finish(handshake, reply);
+        return;
+    }
+    handshake->step =
+        server_send(handshake->server, NULL, &handshake->signed_request, finish, handshake);
+}
+
+static json_object *fingerprint_body(const struct identity *identity)
+{
+    json_object *body = json_new_object();
+
+    json_set_string(body, "fingerprint", identity->fingerprint.hex);
+    return body;
+}
+
+static struct call *start(struct handshake plan)
+{
+    struct handshake *handshake = xcalloc(1, sizeof *handshake);
+    struct server_request challenge = {.path = "/runner/auth/challenge",
+                                       .body = fingerprint_body(plan.identity),
+                                       .promised = "nonce",
+                                       .may_be_missing = true};
+
+    *handshake = plan;
+    handshake->call.cancel = handshake_free;
+    handshake->step = server_send(plan.server, NULL, &challenge, on_challenge, handshake);
+    json_object_put(challenge.body);
+    return &handshake->call;
+}
+
+struct call *handshake_register(const struct server *server, const struct identity *identity,
+                                const struct registration *registration, reply_fn *done,
+                                void *context)
+{
+    json_object *body = json_new_object();
+    char *public_key = identity_public_key(identity);
+
+    json_set_string(body, "name", registration->name);
+    json_set_string(body, "product", "aj-gateway");
+    json_set_string(body, "version", AJ_VERSION);
+    json_set_string(body, "publicKey", public_key);
+    json_set(body, "problemTypes", json_new_strings(registration->problem_types));
+    json_set_bool(body, "external", registration->external);
+    if (registration->tags->count)
+        json_set(body, "tags", json_new_strings(registration->tags));
+    free(public_key);
+
+    return start((struct handshake){
+        .server = server,
+        .identity = identity,
+        .signed_request = {.path = "/runner/register", .body = body, .promised = "state"},
+        .for_new_key_too = true,
+        .done = done,
+        .context = context});
+}
+
+struct call *handshake_get_token(const struct server *server, const struct identity *identity,
+                                 reply_fn *done, void *context)
+{
+    return start((struct handshake){.server = server,
+                                    .identity = identity,
+                                    .signed_request = {.path = "/runner/auth/token",
+                                                       .body = fingerprint_body(identity),
+                                                       .promised = "token"},
+                                    .done = done,
+                                    .context = context});
+}

@@ -1,0 +1,131 @@
+#include "protocol/runner/server.h"
+
+#include "protocol/base/clock.h"
+#include "protocol/base/text.h"
+
+#define CALL_TIMEOUT_MS (15 * SECOND_MS)
+#define TRANSFER_TIMEOUT_MS HOUR_MS
+#define TRANSFER_STALL_MS (30 * SECOND_MS)
+#define MAX_ANSWER_BYTES (8 * MIB) /* a claim has three documents of 256 kB, perhaps all escapes \
+                                    */
+#define MAX_ID_LENGTH 128
+
+struct exchange {
+    struct call call;
+    struct call *http;
+    const char *promised;
+    bool may_be_empty;
+    bool may_be_missing;
+    bool streamed;
+    reply_fn *done;
+    void *context;
+};
+
+bool code_means_lease_lost(const char *code)
+{
+    return text_equal(code, "runner.lease.stale") || text_equal(code, "runner.lease.foreign") ||
+           text_equal(code, "job.state") || text_equal(code, "not_found");
+}
+
+bool server_id_is_plain(const char *id)
+{
+    return id && text_is_made_of(id, TEXT_ALPHANUMERIC "-_", MAX_ID_LENGTH);
+}
+
+static bool is_promised_answer(const struct exchange *exchange, const struct reply *reply)
+{
+    if (reply->status == 204)
+        return exchange->may_be_empty;
+    return exchange->streamed || (exchange->promised && json_has(reply->body, exchange->promised));
+}
+
+static enum reply_kind classify(const struct exchange *exchange, const struct reply *reply)
+{
+    if (reply->status / 100 == 2)
+        return is_promised_answer(exchange, reply) ? REPLY_OK : REPLY_UNAVAILABLE;
+    if (exchange->may_be_missing && reply->status == 404 && !reply->is_html)
+        return REPLY_MISSING;
+    if (!reply->code || reply->status / 100 != 4 || reply->status == 408 || reply->status == 429)
+        return REPLY_UNAVAILABLE;
+    return code_means_lease_lost(reply->code) ? REPLY_LEASE_LOST : REPLY_REFUSED;
+}
+
+static void explain(struct reply *reply, const struct http_answer *answer)
+{
+    const char *detail = json_member_string(reply->body, "detail");
+
+    if (reply->code)
+        error_set(&reply->why, "%ld %s%s%s", reply->status, reply->code, detail ? ": " : "",
+                  detail ? detail : "");
+    else if (!answer->fault && !answer->is_html && reply->status / 100 == 2)
+        /* Not quoted, since what is left of it may hold a token. */
+        error_set(&reply->why, "HTTP %ld with an answer that is not the Server's", reply->status);
+    else
+        http_describe(answer, &reply->why);
+}
+
+static void on_answer(void *context, const struct http_answer *answer)
+{
+    struct exchange *exchange = context;
+    struct reply reply = {.kind = REPLY_UNAVAILABLE,
+                          .status = answer->status,
+                          .is_html = answer->is_html,
+                          .retry_after_ms = answer->retry_after_ms,
+                          .server_time_ms = answer->date_ms};
+
+    if (!answer->fault) {
+        reply.body = json_parse(answer->body.data, answer->body.length, &reply.why);
+        reply.code = reply.status >= 400 ? json_member_string(reply.body, "code") : NULL;
+        reply.kind = classify(exchange, &reply);
+    } else if (answer->fault == HTTP_FAULT_TOO_LARGE && exchange->streamed && reply.status == 200) {
+        reply.kind = REPLY_DAMAGED;
+    }
+    if (reply.kind != REPLY_OK)
+        explain(&reply, answer);
+    exchange->done(exchange->context, &reply);
+    json_object_put(reply.body);
+    free(exchange);
+}
+
+static void cancel_exchange(struct call *call)
+{
+    struct exchange *exchange = (struct exchange *)call;
+
+    call_cancel(&exchange->http);
+    free(exchange);
+}
+
+struct call *server_send(const struct server *server, const char *token,
+                         const struct server_request *request, reply_fn *done, void *context)
+{
+    struct exchange *exchange = xcalloc(1, sizeof *exchange);
+    char *url = xasprintf("%s%s", server->url, request->path);
+    char *authorization = token ? xasprintf("Authorization: Bearer %s", token) : NULL;
+    bool is_transfer = request->sink || request->parts;
+    struct http_request http = {
+        .method = request->body || request->parts ? "POST" : "GET",
+        .url = url,
+        .route = server->route,
+        .headers = {authorization},
+        .json = request->body ? json_print(request->body) : NULL,
+        .parts = request->parts,
+        .part_count = request->part_count,
+        .sink = request->sink,
+        .sink_context = request->sink_context,
+        .max_answer_bytes = request->sink ? SERVER_FILE_BYTES : MAX_ANSWER_BYTES,
+        .timeout_ms = is_transfer ? TRANSFER_TIMEOUT_MS : CALL_TIMEOUT_MS + request->wait_ms,
+        .stall_ms = is_transfer ? TRANSFER_STALL_MS : 0,
+    };
+
+    *exchange = (struct exchange){.call = {cancel_exchange},
+                                  .http = http_send(server->loop, &http, on_answer, exchange),
+                                  .promised = request->promised,
+                                  .may_be_empty = request->may_be_empty,
+                                  .may_be_missing = request->may_be_missing,
+                                  .streamed = request->sink != NULL,
+                                  .done = done,
+                                  .context = context};
+    free(authorization);
+    free(url);
+    return &exchange->call;
+}
