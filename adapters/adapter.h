@@ -46,6 +46,7 @@ struct backend_setup {
 /* One judge. It comes first in the adapter's own struct. */
 struct backend {
     const struct backend_calls *calls;
+    int64_t poll_interval_ms; /* for a grader that polls */
 };
 
 struct backend_calls {

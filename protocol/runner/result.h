@@ -5,7 +5,7 @@
 
 /* The Server's limits. */
 #define RESULT_VERDICT_LENGTH 64
-#define RESULT_EXTRA_BYTES 2000
+#define RESULT_EXTRA_BYTES 2048
 
 /* Owns its members, which are valid UTF-8. A zeroed result is empty. */
 struct result {

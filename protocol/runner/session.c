@@ -314,6 +314,7 @@ static void on_health(void *context, const struct reply *reply)
     const char *level = json_member_string(maintenance, "level");
 
     session->watching.call = NULL;
+    observe(session, reply);
     if (reply->kind == REPLY_OK &&
         (!maintenance || text_equal(level, "open") || text_equal(level, "draining")))
         send_waiting_calls(session);
