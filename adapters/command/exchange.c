@@ -1,0 +1,221 @@
+#include "adapters/command/exchange.h"
+
+#include <string.h>
+#include <sysexits.h>
+
+#include "protocol/base/child.h"
+#include "protocol/base/file.h"
+#include "protocol/base/log.h"
+#include "protocol/base/text.h"
+#include "protocol/base/timer.h"
+#include "protocol/base/worker.h"
+
+#define MAX_ANSWER_BYTES (16 * MIB)
+#define MAX_SOURCE_BYTES (8 * MIB) /* the Server's limit */
+#define QUOTED_COMPLAINT_BYTES 500 /* leaves room in a `struct error` for the callers' context */
+#define SHORTEST_SECRET 8          /* shorter values, such as "1", turn up in any text */
+
+struct exchange {
+    struct call call;
+    const struct command_backend *judge;
+    const char *program;
+    answer_fn *take_answer; /* NULL for a probe, whose exit status says it all */
+    void *subject;
+    char *own_folder; /* a probe's */
+    struct call *child;
+    struct timer *false_start; /* reports `why` if no process could be started */
+    struct error why;
+    outcome_fn *done;
+    void *context;
+};
+
+static void exchange_free(struct call *call)
+{
+    struct exchange *exchange = (struct exchange *)call;
+
+    call_cancel(&exchange->child);
+    timer_free(exchange->false_start);
+    if (exchange->own_folder)
+        worker_remove_tree(exchange->judge->loop, exchange->own_folder);
+    free(exchange->own_folder);
+    free(exchange);
+}
+
+static void finish(struct exchange *exchange, enum outcome outcome)
+{
+    struct exchange ended = *exchange;
+
+    exchange_free(&exchange->call);
+    ended.done(ended.context, outcome, outcome == OUTCOME_DONE ? NULL : ended.why.text);
+}
+
+/* Writes ${NAME} wherever the text has the value of `variable`, which is NAME=value. */
+static void hide_value(char **text, const char *variable)
+{
+    size_t name_length = strcspn(variable, "=");
+    const char *value = variable + name_length + 1;
+    const char *rest = *text;
+    struct buffer hidden = {0};
+
+    if (strlen(value) < SHORTEST_SECRET)
+        return;
+    for (const char *found; (found = strstr(rest, value)); rest = found + strlen(value))
+        buffer_printf(&hidden, "%.*s${%.*s}", (int)(found - rest), rest, (int)name_length,
+                      variable);
+    buffer_add_text(&hidden, rest);
+    free(*text);
+    *text = buffer_take(&hidden);
+}
+
+/* Standard error, fit to be shown. */
+static char *read_complaints(const struct command_backend *judge, const struct buffer *bytes)
+{
+    char *text = text_clean(buffer_text(bytes), bytes->length, SIZE_MAX);
+
+    for (size_t i = 0; i < judge->env->count; i++)
+        hide_value(&text, judge->env->items[i]);
+    for (size_t end = strlen(text); end > 0 && text_is_blank(text + end - 1); end--)
+        text[end - 1] = '\0';
+    return text;
+}
+
+/* The last words are those that say why a program gave up. */
+static void quote_complaints(struct error *why, const char *complaints)
+{
+    size_t length = strlen(complaints);
+    size_t start = length > QUOTED_COMPLAINT_BYTES ? length - QUOTED_COMPLAINT_BYTES : 0;
+
+    while ((complaints[start] & 0xC0) == 0x80) /* inside a character */
+        start++;
+    error_write(why, "%s; standard error: %s%s", why->text, start ? "…" : "", complaints + start);
+}
+
+static bool read_answer(struct exchange *exchange, const struct buffer *output)
+{
+    struct error *why = &exchange->why;
+    json_object *answer = json_parse(buffer_text(output), output->length, why);
+
+    if (!answer)
+        return error_prefix(why, "bad answer from %s", exchange->program);
+    bool ok = json_object_is_type(answer, json_type_object)
+                  ? exchange->take_answer(exchange->subject, answer, why)
+                  : error_set(why, "it is not a JSON object");
+    json_object_put(answer);
+    return ok || error_prefix(why, "bad answer from %s", exchange->program);
+}
+
+static enum outcome conclude(struct exchange *exchange, const struct child_result *result)
+{
+    struct error *why = &exchange->why;
+
+    if (!result->finished) {
+        *why = result->error;
+    } else if (result->signal) {
+        error_write(why, "%s was killed by signal %d (%s)", exchange->program, result->signal,
+                    strsignal(result->signal));
+    } else if (result->exit_code == EX_TEMPFAIL) {
+        error_write(why, "%s is busy", exchange->program);
+        return OUTCOME_BUSY;
+    } else if (result->exit_code) {
+        error_write(why, "%s exited with status %d", exchange->program, result->exit_code);
+    } else if (!exchange->take_answer || read_answer(exchange, &result->output)) {
+        return OUTCOME_DONE;
+    }
+    return OUTCOME_FAILED;
+}
+
+static void on_child_done(void *context, const struct child_result *result)
+{
+    struct exchange *exchange = context;
+
+    exchange->child = NULL;
+    enum outcome outcome = conclude(exchange, result);
+    char *complaints = read_complaints(exchange->judge, &result->complaints);
+
+    if (*complaints && outcome == OUTCOME_DONE)
+        log_info("backend %s: standard error: %s", exchange->judge->name, complaints);
+    else if (*complaints)
+        quote_complaints(&exchange->why, complaints);
+    free(complaints);
+    finish(exchange, outcome);
+}
+
+static void on_false_start(void *exchange)
+{
+    finish(exchange, OUTCOME_FAILED);
+}
+
+static struct exchange *exchange_new(const struct command_backend *judge, outcome_fn *done,
+                                     void *context)
+{
+    struct exchange *exchange = xcalloc(1, sizeof *exchange);
+
+    *exchange = (struct exchange){.call = {exchange_free},
+                                  .judge = judge,
+                                  .false_start = timer_new(judge->loop, on_false_start, exchange),
+                                  .done = done,
+                                  .context = context};
+    return exchange;
+}
+
+static void start_child(struct exchange *exchange, const struct string_list *argv,
+                        const char *folder, const char *input)
+{
+    static char *const no_variables[] = {NULL};
+    const struct command_backend *judge = exchange->judge;
+    struct child_command command = {
+        .argv = argv->items,
+        .environment = judge->environment.count ? judge->environment.items : no_variables,
+        .folder = folder,
+    };
+
+    exchange->program = basename(argv->items[0]);
+    exchange->child =
+        child_run(judge->loop, &command, input, MAX_ANSWER_BYTES, on_child_done, exchange);
+}
+
+static bool add_source(const struct question *question, struct error *error)
+{
+    if (!question->source_name) {
+        json_set_string(question->document, "source", question->source_path);
+        return true;
+    }
+
+    struct buffer source = {0};
+    char *copy = xasprintf("%s/%s", question->folder, question->source_name);
+    bool ok = file_read(question->source_path, MAX_SOURCE_BYTES, &source, error) &&
+              file_write(copy, source.data, source.length, error);
+
+    json_set_string(question->document, "source", copy);
+    buffer_clear(&source);
+    free(copy);
+    return ok;
+}
+
+struct call *exchange_start(const struct command_backend *judge, const struct question *question,
+                            outcome_fn *done, void *context)
+{
+    struct exchange *exchange = exchange_new(judge, done, context);
+
+    exchange->take_answer = question->take_answer;
+    exchange->subject = question->subject;
+    if (add_source(question, &exchange->why))
+        start_child(exchange, judge->command, question->folder, json_print(question->document));
+    else
+        timer_set(exchange->false_start, 0);
+    json_object_put(question->document);
+    return &exchange->call;
+}
+
+struct call *command_probe(struct backend *backend, outcome_fn *done, void *context)
+{
+    const struct command_backend *judge = (struct command_backend *)backend;
+    struct exchange *exchange = exchange_new(judge, done, context);
+
+    exchange->own_folder = file_make_unique_folder(judge->work_folder, "probe", &exchange->why);
+    if (exchange->own_folder)
+        start_child(exchange, judge->probe, exchange->own_folder, "{}");
+    else
+        timer_set(exchange->false_start, 0);
+    return &exchange->call;
+}

@@ -1,0 +1,20 @@
+/* One start of the judge: a question on its standard input, an answer on its standard output, and
+ * the outcome that follows from how it ended. */
+#pragma once
+
+#include "adapters/command/command.h"
+
+/* Takes what it needs from the answer, which is an object, or says what is wrong with it. */
+typedef bool answer_fn(void *subject, json_object *answer, struct error *error);
+
+struct question {
+    json_object *document; /* taken over; "source" is added to it */
+    const char *source_path;
+    const char *source_name; /* what the judge wants the source called; NULL if it does not mind */
+    const char *folder;
+    answer_fn *take_answer;
+    void *subject;
+};
+
+struct call *exchange_start(const struct command_backend *judge, const struct question *question,
+                            outcome_fn *done, void *context);

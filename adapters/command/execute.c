@@ -1,0 +1,224 @@
+/* `kind: executor`. The answer is checked whole before any run is passed on, since a guess at what
+ * a judge meant could become a verdict. */
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "adapters/command/answer.h"
+#include "adapters/command/exchange.h"
+#include "protocol/base/file.h"
+#include "protocol/base/text.h"
+
+#define MAX_EXIT_CODE 255
+
+/* More than these is a mistake of units, not a measurement. */
+#define MAX_TIME_MS DAY_MS
+#define MAX_MEMORY_BYTES (1024 * GIB)
+
+struct status_name {
+    const char *name;
+    enum run_status status;
+};
+
+static const struct status_name statuses[] = {
+    {"exited", RUN_EXITED},
+    {"signalled", RUN_SIGNALLED},
+    {"timeLimit", RUN_CPU_LIMIT},
+    {"memoryLimit", RUN_MEMORY_LIMIT},
+    {"outputLimit", RUN_OUTPUT_LIMIT},
+    {0},
+};
+
+static const struct status_name time_limits[] = {
+    {"cpu", RUN_CPU_LIMIT},
+    {"wall", RUN_WALL_LIMIT},
+    {"idle", RUN_IDLE_LIMIT},
+    {0},
+};
+
+static json_object *describe_env(const struct string_list *env)
+{
+    json_object *variables = json_new_object();
+
+    for (size_t i = 0; i < env->count; i++) {
+        char *name = xstrndup(env->items[i], strcspn(env->items[i], "="));
+
+        json_set_string(variables, name, env->items[i] + strlen(name) + 1);
+        free(name);
+    }
+    return variables;
+}
+
+static json_object *describe_run(const struct run *run)
+{
+    json_object *description = json_new_object();
+
+    json_set_string(description, "id", run->id);
+    json_set_string(description, "stdin", run->stdin_path);
+    json_set_string(description, "stdout", run->stdout_path);
+    json_set(description, "argv", json_new_strings(&run->argv));
+    json_set(description, "files", json_new_strings(&run->files));
+    if (run->env.count)
+        json_set(description, "env", describe_env(&run->env));
+    json_set_int(description, "timeMs", run->limits.time_ms);
+    json_set_int(description, "memoryBytes", run->limits.memory_bytes);
+    json_set_int(description, "outputBytes", run->limits.output_bytes);
+    return description;
+}
+
+static json_object *describe_execution(const struct execution *execution)
+{
+    const struct backend_language *language = execution->program.on_backend;
+    json_object *description = json_new_object();
+    json_object *runs = json_new_array();
+
+    for (size_t i = 0; i < execution->run_count; i++)
+        json_append(runs, describe_run(&execution->runs[i]));
+    json_set_string(description, "language",
+                    language->judge_id ? language->judge_id : language->id);
+    json_set(description, "runs", runs);
+    return description;
+}
+
+/* Leaves `status` alone if the member is absent. */
+static bool read_status(json_object *report, const char *member, const struct status_name *known,
+                        enum run_status *status, struct error *error)
+{
+    if (!json_has(report, member))
+        return true;
+    for (; known->name; known++) {
+        if (text_equal(known->name, json_member_string(report, member))) {
+            *status = known->status;
+            return true;
+        }
+    }
+    return error_set(error, "unknown \"%s\" %.40s", member,
+                     json_print(json_object_object_get(report, member)));
+}
+
+static bool read_ending(json_object *report, struct run_result *result, struct error *error)
+{
+    enum run_status time_limit = RUN_CPU_LIMIT;
+
+    if (!answer_require(report, "status", error) ||
+        !read_status(report, "status", statuses, &result->status, error) ||
+        !read_status(report, "limit", time_limits, &time_limit, error))
+        return false;
+
+    switch (result->status) {
+    case RUN_EXITED:
+        if (!answer_code(report, "signal", 0, 0, &result->signal, error))
+            return error_set(error, "it \"exited\", yet has a \"signal\"");
+        return answer_code(report, "exitCode", 0, MAX_EXIT_CODE, &result->exit_code, error);
+    case RUN_SIGNALLED:
+        return answer_require(report, "signal", error) &&
+               answer_code(report, "signal", 1, NSIG - 1, &result->signal, error);
+    case RUN_CPU_LIMIT:
+        result->status = time_limit;
+        return true;
+    default:
+        return true;
+    }
+}
+
+/* A link is refused: a solution could have aimed it at the expected output. */
+static bool check_output(const struct run *run, struct error *error)
+{
+    struct stat status;
+
+    if (lstat(run->stdout_path, &status) == 0)
+        return S_ISREG(status.st_mode) || error_set(error, "its \"stdout\" is not a regular file");
+    if (errno == ENOENT && run->result.status != RUN_EXITED)
+        return file_write(run->stdout_path, "", 0, error);
+    return error_errno(error, "its \"stdout\" file was not written");
+}
+
+static bool read_run(struct run *run, json_object *report, struct error *error)
+{
+    struct run_result *result = &run->result;
+
+    if (!report)
+        return error_set(error, "run \"%s\" is missing", run->id);
+    *result = (struct run_result){0};
+    bool ok =
+        read_ending(report, result, error) && answer_require(report, "timeMs", error) &&
+        answer_amount(report, "timeMs", MAX_TIME_MS, &result->time_ms, error) &&
+        answer_amount(report, "memoryBytes", MAX_MEMORY_BYTES, &result->memory_bytes, error) &&
+        check_output(run, error);
+    return ok || error_prefix(error, "run \"%s\"", run->id);
+}
+
+/* `by_id` is an object, used as a hash table. */
+static bool index_reports(json_object *reports, json_object *by_id, struct error *error)
+{
+    for (size_t i = 0; i < json_object_array_length(reports); i++) {
+        json_object *report = json_object_array_get_idx(reports, i);
+        const char *id = json_member_string(report, "id");
+
+        if (!id)
+            return error_set(error, "item %zu of \"runs\" has no string \"id\"", i + 1);
+        if (json_has(by_id, id))
+            return error_set(error, "run \"%.40s\" is there twice", id);
+        json_set(by_id, id, json_object_get(report));
+    }
+    return true;
+}
+
+static bool read_runs(struct execution *execution, json_object *reports, struct error *error)
+{
+    size_t count = json_object_array_length(reports);
+
+    if (count > execution->run_count)
+        return error_set(error, "it has %zu runs for the %zu that were asked for", count,
+                         execution->run_count);
+
+    json_object *by_id = json_new_object();
+    bool ok = index_reports(reports, by_id, error);
+
+    for (size_t i = 0; ok && i < execution->run_count; i++) {
+        struct run *run = &execution->runs[i];
+
+        ok = read_run(run, json_object_object_get(by_id, run->id), error);
+    }
+    json_object_put(by_id);
+    return ok;
+}
+
+static bool take_runs(void *subject, json_object *answer, struct error *error)
+{
+    struct execution *execution = subject;
+    json_object *reports = json_member(answer, "runs", json_type_array);
+
+    if (json_has(answer, "compileError")) {
+        if (json_has(answer, "runs"))
+            return error_set(error, "it has both \"compileError\" and \"runs\"");
+        execution->compile_failed =
+            answer_text(answer, "compileError", BUILD_LOG_BYTES, &execution->compile_log, error);
+        return execution->compile_failed;
+    }
+    if (!reports)
+        return error_set(error, "it has neither \"compileError\" nor an array of \"runs\"");
+    if (!answer_text(answer, "compileLog", BUILD_LOG_BYTES, &execution->compile_log, error) ||
+        !read_runs(execution, reports, error))
+        return false;
+
+    for (size_t i = 0; i < execution->run_count; i++)
+        execution->run_ended(execution, &execution->runs[i]);
+    return true;
+}
+
+struct call *command_execute(struct backend *backend, struct execution *execution, outcome_fn *done,
+                             void *context)
+{
+    struct question question = {
+        .document = describe_execution(execution),
+        .source_path = execution->program.source_path,
+        .source_name = execution->program.on_backend->file_name,
+        .folder = execution->folder,
+        .take_answer = take_runs,
+        .subject = execution,
+    };
+
+    return exchange_start((struct command_backend *)backend, &question, done, context);
+}

@@ -1,0 +1,147 @@
+/* `kind: grader`. The judge stores nothing, so one call takes a ticket to its verdict. */
+#include <math.h>
+#include <string.h>
+
+#include "adapters/command/answer.h"
+#include "adapters/command/exchange.h"
+#include "protocol/base/text.h"
+
+static const char *language_for_judge(const struct ticket *ticket)
+{
+    const struct backend_language *listed = ticket->language;
+    const struct language *official = language_find(ticket->submission->language);
+
+    if (listed)
+        return listed->judge_id ? listed->judge_id : listed->id;
+    return official ? official->id : ticket->submission->language;
+}
+
+static json_object *describe_ticket(const struct ticket *ticket)
+{
+    const struct submission *submission = ticket->submission;
+    json_object *description = json_new_object();
+
+    json_set_string(description, "jobId", submission->job_id);
+    json_set_string(description, "submissionId", submission->submission_id);
+    json_set_string(description, "problemType", submission->problem_type);
+    json_set_string(description, "language", language_for_judge(ticket));
+    json_set_string(description, "fileName", submission->file_name);
+    json_set_string(description, "package", submission->package_folder);
+    json_set(description, "props", json_object_get(submission->props));
+    json_set(description, "problemVersionProps",
+             json_object_get(submission->problem_version_props));
+    json_set(description, "config", json_object_get(submission->config));
+    return description;
+}
+
+/* json-c reads NaN and Infinity, and would write them out again, which is not JSON. */
+static bool is_finite_throughout(json_object *value)
+{
+    if (json_object_is_type(value, json_type_array)) {
+        for (size_t i = 0; i < json_object_array_length(value); i++)
+            if (!is_finite_throughout(json_object_array_get_idx(value, i)))
+                return false;
+    } else if (json_object_is_type(value, json_type_object)) {
+        json_object_object_foreach (value, name, member) {
+            (void)name;
+            if (!is_finite_throughout(member))
+                return false;
+        }
+    }
+    return !json_object_is_type(value, json_type_double) || isfinite(json_object_get_double(value));
+}
+
+/* A copy in valid UTF-8 of a document, or of the one that a string holds. NULL on failure. */
+static json_object *copy_document(json_object *value, struct error *error)
+{
+    bool is_string = json_object_is_type(value, json_type_string);
+    const char *text = is_string ? json_object_get_string(value) : json_print(value);
+    size_t length = is_string ? (size_t)json_object_get_string_len(value) : strlen(text);
+    char *clean = text_clean(text, length, SIZE_MAX);
+    json_object *copy = json_parse(clean, strlen(clean), error);
+
+    free(clean);
+    if (is_finite_throughout(copy))
+        return copy;
+    error_write(error, "it has a number that is not finite");
+    json_object_put(copy);
+    return NULL;
+}
+
+static bool is_container(json_object *value)
+{
+    return json_object_is_type(value, json_type_object) ||
+           json_object_is_type(value, json_type_array);
+}
+
+static bool read_details(json_object *answer, struct result *result, struct error *error)
+{
+    json_object *given = json_object_object_get(answer, "details");
+
+    if (!given)
+        return true;
+    if (!is_container(given) && !json_object_is_type(given, json_type_string))
+        return error_set(error, "\"details\" is not an object, an array or a string");
+
+    json_object *details = copy_document(given, error);
+    if (!details)
+        return error_prefix(error, "\"details\"");
+    if (is_container(details))
+        result->details = xstrdup(json_print(details));
+    json_object_put(details);
+    return result->details || error_set(error, "\"details\" holds no object or array");
+}
+
+static bool read_extra(json_object *answer, struct result *result, struct error *error)
+{
+    json_object *given = json_object_object_get(answer, "extra");
+
+    if (!given)
+        return true;
+    if (!json_object_is_type(given, json_type_object))
+        return error_set(error, "\"extra\" is not an object");
+    result->extra = copy_document(given, error);
+    return result->extra || error_prefix(error, "\"extra\"");
+}
+
+static bool read_result(json_object *answer, struct result *result, struct error *error)
+{
+    return answer_require(answer, "verdict", error) && answer_require(answer, "score", error) &&
+           answer_require(answer, "maxScore", error) &&
+           answer_text(answer, "verdict", KIB, &result->verdict, error) &&
+           answer_number(answer, "score", &result->score, error) &&
+           answer_number(answer, "maxScore", &result->max_score, error) &&
+           answer_text(answer, "log", BUILD_LOG_BYTES, &result->log, error) &&
+           read_details(answer, result, error) && read_extra(answer, result, error) &&
+           result_check(result, error);
+}
+
+static bool take_verdict(void *subject, json_object *answer, struct error *error)
+{
+    struct ticket *ticket = subject;
+    struct result result = {0};
+
+    if (!read_result(answer, &result, error)) {
+        result_clear(&result);
+        return false;
+    }
+    result_clear(&ticket->result);
+    ticket->result = result;
+    ticket->state = TICKET_GRADED;
+    return true;
+}
+
+struct call *command_submit(struct backend *backend, struct ticket *ticket, outcome_fn *done,
+                            void *context)
+{
+    struct question question = {
+        .document = describe_ticket(ticket),
+        .source_path = ticket->submission->source_path,
+        .source_name = ticket->language ? ticket->language->file_name : NULL,
+        .folder = ticket->folder,
+        .take_answer = take_verdict,
+        .subject = ticket,
+    };
+
+    return exchange_start((struct command_backend *)backend, &question, done, context);
+}
