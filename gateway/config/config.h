@@ -25,14 +25,18 @@ struct runner_config {
 struct redis_config {
     char *url; /* NULL for a private Redis. It may hold a password: never print it. */
     char *namespace;
-    char *username; /* may be NULL */
-    char *password; /* may be NULL */
+    char *username; /* from its own key or from `url`; may be NULL */
+    char *password; /* the same */
 
     /* From `url`: a socket, or a host and a port. */
     char *socket_path;
     char *host;
     int port;
     int database;
+};
+
+struct http_config {
+    char *listen; /* host:port; NULL for no listener */
 };
 
 struct jobs_config {
@@ -73,6 +77,7 @@ struct config {
     struct server_config server;
     struct runner_config runner;
     struct redis_config redis;
+    struct http_config http;
     struct jobs_config jobs;
     struct cache_config cache;
     struct log_config log;

@@ -1,0 +1,153 @@
+#include "gateway/config/backends.h"
+
+#include "gateway/config/languages.h"
+#include "gateway/config/settings.h"
+#include "gateway/config/suggest.h"
+#include "protocol/base/text.h"
+#include "protocol/problem/package.h"
+
+#define LIST_REMEDY "list the judges, each as \"- name: NAME\" with \"adapter:\" and its keys below"
+
+static const struct setting settings[] = {
+    {"name", SETTING_TEXT, MEMBER(backend_config, name), .required = true},
+    {"slots", SETTING_INTEGER, MEMBER(backend_config, slots), .fallback = "1", .min = 1,
+     .max = 10000},
+    {"group", SETTING_TEXT, MEMBER(backend_config, group)},
+    {"priority", SETTING_INTEGER, MEMBER(backend_config, priority), .min = -1000000,
+     .max = 1000000},
+    {"timeout", SETTING_DURATION, MEMBER(backend_config, timeout_ms), .min = 1, .max = DAY_MS},
+    {"problem_types", SETTING_LIST, MEMBER(backend_config, problem_types),
+     .fallback = "[" STANDARD_IO_TYPE "]", .max = 64},
+    {0},
+};
+
+static struct error suggest_adapters(void)
+{
+    struct string_list known = {0};
+
+    for (const struct adapter *const *adapter = adapters; *adapter; adapter++)
+        string_list_add(&known, (*adapter)->name);
+    struct error remedy = suggest_all(&known);
+    string_list_clear(&known);
+    return remedy;
+}
+
+static const struct adapter *read_adapter(const struct entry *map)
+{
+    struct entry entry = entry_member(map, "adapter");
+
+    if (!entry_is_given(&entry)) {
+        entry_report(&entry, suggest_adapters().text, "is missing");
+        return NULL;
+    }
+    char *name = entry_text(&entry, 0);
+    const struct adapter *adapter = adapter_find(name);
+
+    if (name && !adapter)
+        entry_report(&entry, suggest_adapters().text, "\"%.80s\" is an unknown adapter", name);
+    free(name);
+    return adapter;
+}
+
+static void read_keys(const struct entry *map, struct backend_config *backend)
+{
+    const struct adapter *adapter = read_adapter(map);
+    struct string_list known = {0};
+
+    settings_read(map, settings, backend, &known);
+    string_list_add(&known, "adapter");
+    string_list_add(&known, "languages");
+
+    /* Without the adapter, only what holds for any backend can be checked. */
+    backend->kind = ADAPTER_GRADER;
+    if (adapter) {
+        backend->adapter = adapter;
+        backend->options = xcalloc(1, adapter->options_size);
+        settings_read(map, adapter->settings, backend->options, &known);
+        entry_reject_unknown_keys(map, &known);
+        backend->kind = adapter->kind(backend->options);
+    }
+    string_list_clear(&known);
+}
+
+static void check_problem_types(const struct entry *map, const struct backend_config *backend)
+{
+    struct entry entry = entry_member(map, "problem_types");
+    const struct string_list *types = &backend->problem_types;
+
+    if (entry.value && entry.value->kind == YAML_KIND_LIST && entry.value->count == 0)
+        entry_report(&entry, "list some, or remove the key for " STANDARD_IO_TYPE, "is empty");
+    for (size_t i = 0; backend->kind == ADAPTER_EXECUTOR && i < types->count; i++)
+        if (!text_equal(types->items[i], STANDARD_IO_TYPE))
+            entry_report(&entry,
+                         "an executor takes only " STANDARD_IO_TYPE "; others need a grader",
+                         "has \"%s\", which this backend cannot judge", types->items[i]);
+}
+
+static void check_names(const struct entry *map, const struct backend_config *backend,
+                        const struct config *config)
+{
+    struct entry name = entry_member(map, "name");
+    struct entry group = entry_member(map, "group");
+
+    if (backend->group)
+        entry_check_name(&group, backend->group);
+    if (!backend->name || !entry_check_name(&name, backend->name))
+        return;
+    for (const struct backend_config *other = config->backends; other < backend; other++) {
+        if (text_equal(other->name, backend->name)) {
+            entry_report(&name, "give each backend a name of its own",
+                         "\"%s\" is the name of an earlier backend", backend->name);
+            return;
+        }
+    }
+}
+
+static void add_backend(const struct entry *map, struct config *config)
+{
+    struct backend_config *backend = &config->backends[config->backend_count++];
+    struct entry languages = entry_member(map, "languages");
+
+    read_keys(map, backend);
+    check_names(map, backend, config);
+    check_problem_types(map, backend);
+    languages_read(&languages, backend);
+    if (!backend->group)
+        backend->group = xstrdup(backend->name);
+}
+
+void backends_read(const struct entry *list, struct config *config)
+{
+    if (!entry_is_given(list)) {
+        entry_report(list, LIST_REMEDY, "is missing");
+        return;
+    }
+    if (!entry_expect(list, YAML_KIND_LIST, LIST_REMEDY))
+        return;
+    if (list->value->count == 0) {
+        entry_report(list, LIST_REMEDY, "is empty");
+        return;
+    }
+
+    config->backends = xcalloc(list->value->count, sizeof *config->backends);
+    for (size_t i = 0; i < list->value->count; i++) {
+        struct entry item = entry_child(list, i);
+
+        if (entry_expect(&item, YAML_KIND_MAP, LIST_REMEDY))
+            add_backend(&item, config);
+    }
+}
+
+void backends_clear(struct config *config)
+{
+    for (size_t i = 0; i < config->backend_count; i++) {
+        struct backend_config *backend = &config->backends[i];
+
+        if (backend->adapter)
+            settings_clear(backend->adapter->settings, backend->options);
+        free(backend->options);
+        settings_clear(settings, backend);
+        languages_clear(backend);
+    }
+    free(config->backends);
+}

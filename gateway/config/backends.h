@@ -1,0 +1,7 @@
+/* The `backends` list. Each item has the keys that all backends share, and those of its adapter. */
+#pragma once
+
+#include "gateway/config/entry.h"
+
+void backends_read(const struct entry *list, struct config *config);
+void backends_clear(struct config *config);

@@ -1,0 +1,271 @@
+/* The file as a whole, and the sections that need little more than a table. */
+#include "gateway/config/config.h"
+
+#include <libgen.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unictype.h>
+#include <unistd.h>
+#include <unistr.h>
+
+#include "gateway/config/backends.h"
+#include "gateway/config/problems.h"
+#include "gateway/config/redis.h"
+#include "gateway/config/settings.h"
+#include "gateway/config/url.h"
+#include "protocol/base/file.h"
+#include "protocol/base/text.h"
+
+#define MAX_FILE_BYTES MIB
+#define API_PATH "/api/v1"
+
+/* The Server's limits. */
+#define RUNNER_NAME_LENGTH 128
+#define TAG_LENGTH 64
+#define MAX_TAGS 16
+
+static const struct setting top_settings[] = {
+    {"state_dir", SETTING_PATH, MEMBER(config, state_dir), .fallback = "aj-gateway-state"},
+    {0},
+};
+
+static const struct setting server_settings[] = {
+    {"url", SETTING_URL, MEMBER(config, server.url), .required = true},
+    {"lease", SETTING_DURATION, MEMBER(config, server.lease_ms), .fallback = "10m",
+     .min = SECOND_MS, .max = HOUR_MS},
+    {"ca_file", SETTING_FILE, MEMBER(config, server.ca_file)},
+    {"proxy", SETTING_TEXT, MEMBER(config, server.proxy)},
+    {0},
+};
+
+static const struct setting runner_settings[] = {
+    {"name", SETTING_TEXT, MEMBER(config, runner.name), .max = RUNNER_NAME_LENGTH},
+    {"external", SETTING_BOOLEAN, MEMBER(config, runner.external)},
+    {"tags", SETTING_LIST, MEMBER(config, runner.tags), .max = TAG_LENGTH},
+    {"key_path", SETTING_PATH, MEMBER(config, runner.key_path)},
+    {0},
+};
+
+static const struct setting http_settings[] = {
+    {"listen", SETTING_TEXT, MEMBER(config, http.listen)},
+    {0},
+};
+
+static const struct setting jobs_settings[] = {
+    {"patience", SETTING_DURATION, MEMBER(config, jobs.patience_ms), .fallback = "5m", .min = 1,
+     .max = 30 * DAY_MS},
+    {"stop_grace", SETTING_DURATION, MEMBER(config, jobs.stop_grace_ms), .fallback = "10s",
+     .max = DAY_MS},
+    {"max_parked", SETTING_INTEGER, MEMBER(config, jobs.max_parked), .fallback = "1000",
+     .max = 1000000},
+    {"history", SETTING_DURATION, MEMBER(config, jobs.history_ms), .fallback = "90d",
+     .min = SECOND_MS, .max = 3650 * DAY_MS},
+    {0},
+};
+
+static const struct setting cache_settings[] = {
+    {"max_size", SETTING_SIZE, MEMBER(config, cache.max_bytes), .fallback = "10GiB", .min = 1},
+    {0},
+};
+
+static const char *const log_levels[] = {[LOG_LEVEL_DEBUG] = "debug",
+                                         [LOG_LEVEL_INFO] = "info",
+                                         [LOG_LEVEL_WARNING] = "warning",
+                                         [LOG_LEVEL_ERROR] = "error",
+                                         NULL};
+
+static const struct setting log_settings[] = {
+    {"level", SETTING_CHOICE, MEMBER(config, log.level), .fallback = "info", .choices = log_levels},
+    {0},
+};
+
+static void check_server(const struct entry *section, const struct config *config)
+{
+    struct entry proxy = entry_member(section, "proxy");
+
+    if (config->server.proxy)
+        url_check_proxy(&proxy, config->server.proxy);
+}
+
+static bool has_capital(const char *text)
+{
+    const uint8_t *rest = (const uint8_t *)text;
+    ucs4_t character;
+
+    while ((rest = u8_next(&character, rest)))
+        if (uc_is_upper(character))
+            return true;
+    return false;
+}
+
+static void check_runner(const struct entry *section, const struct config *config)
+{
+    const struct string_list *tags = &config->runner.tags;
+    struct entry entry = entry_member(section, "tags");
+
+    if (tags->count > MAX_TAGS)
+        entry_report(&entry, "remove some", "has more than the Server's %d tags", MAX_TAGS);
+    for (size_t i = 0; i < tags->count; i++)
+        if (has_capital(tags->items[i]))
+            entry_report(&entry, "write tags in lower case", "has a capital letter in \"%s\"",
+                         tags->items[i]);
+}
+
+static void check_http(const struct entry *section, const struct config *config)
+{
+    struct entry listen = entry_member(section, "listen");
+
+    if (config->http.listen)
+        url_check_host_and_port(&listen, config->http.listen);
+}
+
+static const struct section {
+    const char *name;
+    const struct setting *settings;
+    void (*check)(const struct entry *section, const struct config *config); /* may be NULL */
+} sections[] = {
+    {"server", server_settings, check_server}, {"runner", runner_settings, check_runner},
+    {"http", http_settings, check_http},       {"jobs", jobs_settings, NULL},
+    {"cache", cache_settings, NULL},           {"log", log_settings, NULL},
+};
+
+static void check_state_dir(const struct entry *root, const char *path)
+{
+    struct entry entry = entry_member(root, "state_dir");
+    struct stat status;
+
+    if (path && stat(path, &status) == 0 && !S_ISDIR(status.st_mode))
+        entry_report(&entry, "name a folder; a missing one is created", "%s is not a folder", path);
+}
+
+static void read_root(const struct entry *root, struct config *config)
+{
+    struct entry redis = entry_member(root, "redis");
+    struct entry backends = entry_member(root, "backends");
+    struct string_list known = {0};
+
+    if (entry_is_given(root) &&
+        !entry_expect(root, YAML_KIND_MAP, "start from the file that `aj-gateway init` writes"))
+        return;
+    for (size_t i = 0; i < COUNT_OF(sections); i++) {
+        struct entry section = entry_member(root, sections[i].name);
+
+        string_list_add(&known, sections[i].name);
+        if (settings_read_section(&section, sections[i].settings, config) && sections[i].check)
+            sections[i].check(&section, config);
+    }
+    settings_read(root, top_settings, config, &known);
+    check_state_dir(root, config->state_dir);
+    string_list_add(&known, "redis");
+    redis_config_read(&redis, &config->redis);
+    string_list_add(&known, "backends");
+    backends_read(&backends, config);
+    entry_reject_unknown_keys(root, &known);
+    string_list_clear(&known);
+}
+
+static char *host_name(void)
+{
+    char name[HOST_NAME_MAX + 1] = "";
+
+    if (gethostname(name, sizeof name) != 0 || !*name)
+        return xstrdup("aj-gateway");
+    return text_clean(name, strlen(name), RUNNER_NAME_LENGTH);
+}
+
+/* Fills in what a table cannot say. */
+static void complete(struct config *config)
+{
+    char *url = config->server.url;
+    size_t length = strlen(url);
+
+    if (length < strlen(API_PATH) || !text_equal(url + length - strlen(API_PATH), API_PATH)) {
+        config->server.url = xasprintf("%s" API_PATH, url);
+        free(url);
+    }
+    if (!config->runner.name)
+        config->runner.name = host_name();
+    if (!config->runner.key_path)
+        config->runner.key_path = xasprintf("%s/identity.key", config->state_dir);
+}
+
+static struct yaml_value *read_document(const char *path, struct config_problems *problems)
+{
+    struct buffer contents = {0};
+    struct error error;
+    int line;
+
+    if (!file_read(path, MAX_FILE_BYTES, &contents, &error)) {
+        config_problems_add(problems, 0, error.text,
+                            "name the configuration with -c FILE; `aj-gateway init` writes one");
+        return NULL;
+    }
+    struct yaml_value *document = yaml_read(buffer_text(&contents), contents.length, &line, &error);
+    if (!document)
+        config_problems_add(problems, line, error.text,
+                            "correct the YAML; the settings are checked once it can be read");
+    buffer_clear(&contents);
+    return document;
+}
+
+/* Links are not resolved: a mounted or deployed file is often one, whose target changes. */
+static char *absolute_path(const char *path, struct config_problems *problems)
+{
+    char here[PATH_MAX];
+    struct error error;
+
+    if (*path == '/')
+        return xstrdup(path);
+    if (getcwd(here, sizeof here))
+        return path_within(here, path);
+    error_write_errno(&error, "cannot find the current folder");
+    config_problems_add(problems, 0, error.text, "name the configuration by its absolute path");
+    return NULL;
+}
+
+static void read_file(struct config *config, struct config_problems *problems)
+{
+    struct yaml_value *document = read_document(config->path, problems);
+
+    if (!document)
+        return;
+    char *scratch = xstrdup(config->path);
+    struct entry root = {.value = document,
+                         .line = document->line,
+                         .folder = dirname(scratch),
+                         .problems = problems};
+
+    read_root(&root, config);
+    free(scratch);
+    yaml_free(document);
+}
+
+struct config *config_load(const char *path, struct config_problems *problems)
+{
+    struct config *config = xcalloc(1, sizeof *config);
+
+    *problems = (struct config_problems){0};
+    config->path = absolute_path(path, problems);
+    if (config->path)
+        read_file(config, problems);
+    if (problems->count) {
+        config_free(config);
+        return NULL;
+    }
+    complete(config);
+    return config;
+}
+
+void config_free(struct config *config)
+{
+    if (!config)
+        return;
+    for (size_t i = 0; i < COUNT_OF(sections); i++)
+        settings_clear(sections[i].settings, config);
+    settings_clear(top_settings, config);
+    redis_config_clear(&config->redis);
+    backends_clear(config);
+    free(config->path);
+    free(config);
+}

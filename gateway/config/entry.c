@@ -1,0 +1,178 @@
+#include "gateway/config/entry.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistr.h>
+
+#include "gateway/config/expand.h"
+#include "gateway/config/problems.h"
+#include "gateway/config/suggest.h"
+#include "protocol/base/text.h"
+
+#define NAME_LENGTH 64
+
+static struct entry descend(const struct entry *parent, const struct yaml_value *value)
+{
+    struct entry child = *parent;
+
+    child.value = value;
+    if (value)
+        child.line = value->line;
+    return child;
+}
+
+/* A key is shown up to a colon or an equals sign: in `{password:hunter2}` and `{TOKEN=abc}`, YAML
+ * takes the secret for a part of the key. */
+static void name_after_key(struct entry *entry, const char *key)
+{
+    size_t length = strlen(entry->name);
+    size_t shown = strcspn(key, ":=");
+
+    snprintf(entry->name + length, sizeof entry->name - length, "%s%.*s%s", length ? "." : "",
+             (int)shown + (key[shown] != '\0'), key, key[shown] ? "…" : "");
+}
+
+struct entry entry_member(const struct entry *map, const char *key)
+{
+    struct entry member = descend(map, yaml_member(map->value, key));
+
+    name_after_key(&member, key);
+    return member;
+}
+
+struct entry entry_child(const struct entry *parent, size_t index)
+{
+    struct entry child = descend(parent, &parent->value->children[index]);
+    size_t length = strlen(child.name);
+
+    if (parent->value->kind == YAML_KIND_MAP)
+        name_after_key(&child, child.value->key);
+    else
+        snprintf(child.name + length, sizeof child.name - length, "[%zu]", index);
+    return child;
+}
+
+bool entry_is_given(const struct entry *entry)
+{
+    const struct yaml_value *value = entry->value;
+    struct error ignored; /* entry_expand() will report it */
+
+    if (!value || yaml_is_null(value))
+        return false;
+    if (value->kind != YAML_KIND_SCALAR || !strstr(value->text, ":-}"))
+        return true;
+    char *text = expand_variables(value->text, &ignored);
+    bool given = !text_equal(text, "");
+    free(text);
+    return given;
+}
+
+void entry_report(const struct entry *entry, const char *remedy, const char *format, ...)
+{
+    struct error message;
+    va_list arguments;
+
+    va_start(arguments, format);
+    error_vset(&message, format, arguments);
+    va_end(arguments);
+    error_write(&message, "%s %s", *entry->name ? entry->name : "the configuration", message.text);
+    config_problems_add(entry->problems, entry->line, message.text, remedy);
+}
+
+bool entry_expect(const struct entry *entry, enum yaml_kind kind, const char *remedy)
+{
+    static const char *const kinds[] = {[YAML_KIND_SCALAR] = "a single value",
+                                        [YAML_KIND_LIST] = "a list",
+                                        [YAML_KIND_MAP] = "a map"};
+
+    if (entry->value->kind != kind)
+        return entry_reject(entry, remedy, "must be %s, not %s", kinds[kind],
+                            kinds[entry->value->kind]);
+    if (entry->value->count > ENTRY_MAX_CHILDREN)
+        return entry_reject(entry, "remove some", "has more than %d items", ENTRY_MAX_CHILDREN);
+    return true;
+}
+
+void entry_reject_unknown_keys(const struct entry *map, const struct string_list *known)
+{
+    for (size_t i = 0; map->value && i < map->value->count; i++) {
+        struct entry member = entry_child(map, i);
+        const char *key = member.value->key;
+
+        if (!string_list_has(known, key))
+            entry_report(&member, suggest_nearest(key, known).text, "is an unknown key");
+    }
+}
+
+char *entry_expand(const struct entry *entry)
+{
+    struct error error;
+
+    if (!entry_expect(entry, YAML_KIND_SCALAR,
+                      "write one value, in quotes if it starts with [ or {"))
+        return NULL;
+    char *text = expand_variables(entry->value->text, &error);
+    if (!text)
+        entry_report(entry,
+                     "set the variable, give a default as in ${NAME:-default}, or write $${ for "
+                     "a literal ${",
+                     "%s", error.text);
+    return text;
+}
+
+static bool check_text(const struct entry *entry, const char *text, size_t limit)
+{
+    if (text_is_blank(text))
+        return entry_reject(entry, "give it a value", "is empty");
+    if (u8_check((const uint8_t *)text, strlen(text)))
+        return entry_reject(entry, "check the variables that it uses", "is not UTF-8");
+    if (has_control_character(text, strlen(text)))
+        return entry_reject(entry, "write it on one line, without tabs",
+                            "has a line break or another control character");
+    if (limit && text_utf16_length(text) > limit)
+        return entry_reject(entry, "shorten it", "is longer than %zu characters", limit);
+    return true;
+}
+
+char *entry_text(const struct entry *entry, size_t limit)
+{
+    char *text = entry_expand(entry);
+
+    if (text && check_text(entry, text, limit))
+        return text;
+    free(text);
+    return NULL;
+}
+
+char *entry_path(const struct entry *entry)
+{
+    char *text = entry_text(entry, 0);
+
+    if (!text || *text == '/')
+        return text;
+    char *path = path_within(entry->folder, text);
+    free(text);
+    return path;
+}
+
+bool entry_check_name(const struct entry *entry, const char *text)
+{
+    return text_is_made_of(text, TEXT_ALPHANUMERIC "-_.", NAME_LENGTH) ||
+           entry_reject(entry, "use 1 to 64 letters, digits, dashes, underscores and dots",
+                        "\"%.80s\" is not a valid name", text);
+}
+
+bool has_control_character(const char *bytes, size_t length)
+{
+    for (size_t i = 0; i < length; i++)
+        if (iscntrl((unsigned char)bytes[i]))
+            return true;
+    return false;
+}
+
+char *path_within(const char *folder, const char *relative)
+{
+    return xasprintf("%s/%s", text_equal(folder, "/") ? "" : folder,
+                     strncmp(relative, "./", 2) == 0 ? relative + 2 : relative);
+}

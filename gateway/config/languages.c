@@ -1,0 +1,124 @@
+#include "gateway/config/languages.h"
+
+#include <limits.h>
+#include <string.h>
+
+#include "gateway/config/settings.h"
+#include "gateway/config/suggest.h"
+#include "protocol/base/text.h"
+
+#define ID_LENGTH 64
+
+static const struct setting settings[] = {
+    {"id", SETTING_TEXT, MEMBER(backend_language, judge_id)},
+    {"file", SETTING_TEXT, MEMBER(backend_language, file_name), .max = NAME_MAX},
+    {0},
+};
+
+static void reject_unofficial(const struct entry *entry, const char *id)
+{
+    struct string_list known = {0};
+
+    for (size_t i = 0; i < official_language_count; i++)
+        string_list_add(&known, official_languages[i].id);
+    entry_report(entry, suggest_nearest(id, &known).text,
+                 "\"%s\" is not a language that an executor can run", id);
+    string_list_clear(&known);
+}
+
+static char *resolve(const struct entry *entry, const char *id,
+                     const struct backend_config *backend)
+{
+    const struct language *official = language_find(id);
+
+    if (official)
+        id = official->id;
+    else if (text_is_blank(id) || text_utf16_length(id) > ID_LENGTH)
+        entry_report(entry, "use the id that AlgoJudge has for the language",
+                     "is not an id of 1 to %d characters", ID_LENGTH);
+    else if (backend->kind == ADAPTER_EXECUTOR)
+        reject_unofficial(entry, id);
+
+    for (size_t i = 0; i < backend->language_count; i++) {
+        if (text_equal(backend->languages[i].id, id)) {
+            entry_report(entry, "remove one of them", "lists %s a second time", id);
+            break;
+        }
+    }
+    return xstrdup(id);
+}
+
+static bool is_file_name(const char *text)
+{
+    return !strchr(text, '/') && !text_equal(text, ".") && !text_equal(text, "..");
+}
+
+static void read_translation(const struct entry *entry, struct backend_language *language)
+{
+    struct entry file = entry_member(entry, "file");
+
+    if (!entry_is_given(entry))
+        return;
+    if (entry->value->kind == YAML_KIND_SCALAR)
+        language->judge_id = entry_text(entry, 0);
+    else
+        settings_read_section(entry, settings, language);
+    if (language->file_name && !is_file_name(language->file_name))
+        entry_report(&file, "write a name without a folder, such as Main.java",
+                     "\"%s\" is not a file's name", language->file_name);
+}
+
+static void add_language(const struct entry *item, struct backend_config *backend)
+{
+    const char *key = item->value->key;
+    char *id = key ? xstrdup(key) : entry_text(item, 0);
+    struct backend_language language = {0};
+
+    if (!id)
+        return;
+    language.id = resolve(item, id, backend);
+    if (key)
+        read_translation(item, &language);
+    backend->languages[backend->language_count++] = language;
+    free(id);
+}
+
+static void add_official_languages(struct backend_config *backend)
+{
+    backend->languages = xcalloc(official_language_count, sizeof *backend->languages);
+    backend->language_count = official_language_count;
+    for (size_t i = 0; i < official_language_count; i++)
+        backend->languages[i].id = xstrdup(official_languages[i].id);
+}
+
+void languages_read(const struct entry *entry, struct backend_config *backend)
+{
+    if (!entry_is_given(entry)) {
+        if (backend->kind == ADAPTER_EXECUTOR)
+            add_official_languages(backend);
+        return;
+    }
+    if (!entry_expect(entry, entry->value->kind == YAML_KIND_MAP ? YAML_KIND_MAP : YAML_KIND_LIST,
+                      "write a list, as in [cpp17-gcc, python3], or a map, as in {cpp17-gcc: cpp}"))
+        return;
+    if (entry->value->count == 0) {
+        entry_report(entry, "list some, or remove the key to take them all", "is empty");
+        return;
+    }
+
+    backend->languages = xcalloc(entry->value->count, sizeof *backend->languages);
+    for (size_t i = 0; i < entry->value->count; i++) {
+        struct entry item = entry_child(entry, i);
+
+        add_language(&item, backend);
+    }
+}
+
+void languages_clear(struct backend_config *backend)
+{
+    for (size_t i = 0; i < backend->language_count; i++) {
+        free(backend->languages[i].id);
+        settings_clear(settings, &backend->languages[i]);
+    }
+    free(backend->languages);
+}

@@ -1,0 +1,10 @@
+/* What it takes to start a program: its arguments and its environment. */
+#pragma once
+
+#include "gateway/config/entry.h"
+
+/* The first item becomes the absolute path of an executable file. */
+void program_read_command(const struct entry *entry, struct string_list *argv);
+
+/* From a map, to NAME=value. No complaint quotes a value. */
+void program_read_environment(const struct entry *entry, struct string_list *environment);

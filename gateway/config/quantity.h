@@ -1,0 +1,7 @@
+/* Numbers, with and without units. */
+#pragma once
+
+#include "gateway/config/entry.h"
+
+/* Reads a SETTING_INTEGER, SETTING_DURATION or SETTING_SIZE, within the setting's range. */
+void quantity_read(const struct entry *entry, const struct setting *setting, int64_t *amount);

@@ -1,0 +1,7 @@
+/* The `redis` section. */
+#pragma once
+
+#include "gateway/config/entry.h"
+
+void redis_config_read(const struct entry *section, struct redis_config *redis);
+void redis_config_clear(struct redis_config *redis);

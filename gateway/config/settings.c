@@ -1,0 +1,233 @@
+#include "gateway/config/settings.h"
+
+#include <assert.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "gateway/config/program.h"
+#include "gateway/config/quantity.h"
+#include "gateway/config/secret.h"
+#include "gateway/config/suggest.h"
+#include "gateway/config/url.h"
+#include "protocol/base/file.h"
+#include "protocol/base/text.h"
+
+static char *read_readable_path(const struct entry *entry)
+{
+    char *path = entry_path(entry);
+
+    if (!path || (file_size(path) >= 0 && access(path, R_OK) == 0))
+        return path;
+    entry_report(entry, ENTRY_FILE_REMEDY, "%s is not a readable file", path);
+    free(path);
+    return NULL;
+}
+
+static void read_boolean(const struct entry *entry, bool *value)
+{
+    static const char *const spellings[] = {"false", "true", "no", "yes", "off", "on", "0", "1"};
+    char *text = entry_text(entry, 0);
+    size_t i = 0;
+
+    if (!text)
+        return;
+    while (i < COUNT_OF(spellings) && strcasecmp(text, spellings[i]) != 0)
+        i++;
+    if (i < COUNT_OF(spellings))
+        *value = i % 2;
+    else
+        entry_report(entry, "write true or false", "\"%.80s\" is not a boolean", text);
+    free(text);
+}
+
+static struct error suggest_choices(const struct setting *setting)
+{
+    struct string_list known = {0};
+
+    for (const char *const *choice = setting->choices; *choice; choice++)
+        string_list_add(&known, *choice);
+    struct error remedy = suggest_all(&known);
+    string_list_clear(&known);
+    return remedy;
+}
+
+static void read_choice(const struct entry *entry, const struct setting *setting, int *index)
+{
+    char *text = entry_text(entry, 0);
+    int i = 0;
+
+    if (!text)
+        return;
+    while (setting->choices[i] && !text_equal(text, setting->choices[i]))
+        i++;
+    if (setting->choices[i])
+        *index = i;
+    else
+        entry_report(entry, suggest_choices(setting).text, "\"%.80s\" is unknown", text);
+    free(text);
+}
+
+static void read_list(const struct entry *entry, size_t item_limit, struct string_list *list)
+{
+    if (!entry_expect(entry, YAML_KIND_LIST, "write it in brackets, as in [first, second]"))
+        return;
+    for (size_t i = 0; i < entry->value->count; i++) {
+        struct entry item = entry_child(entry, i);
+        char *text = entry_text(&item, item_limit);
+
+        if (text && string_list_has(list, text))
+            entry_report(&item, "remove one of them", "\"%s\" is listed twice", text);
+        else if (text)
+            string_list_add(list, text);
+        free(text);
+    }
+}
+
+static void read_value(const struct entry *entry, const struct setting *setting, void *member)
+{
+    char **text = member;
+
+    switch (setting->type) {
+    case SETTING_TEXT:
+    case SETTING_SECRET:
+        *text = entry_text(entry, (size_t)setting->max);
+        break;
+    case SETTING_URL:
+        *text = url_read(entry);
+        break;
+    case SETTING_PATH:
+        *text = entry_path(entry);
+        break;
+    case SETTING_FILE:
+        *text = read_readable_path(entry);
+        break;
+    case SETTING_INTEGER:
+    case SETTING_DURATION:
+    case SETTING_SIZE:
+        quantity_read(entry, setting, member);
+        break;
+    case SETTING_BOOLEAN:
+        read_boolean(entry, member);
+        break;
+    case SETTING_CHOICE:
+        read_choice(entry, setting, member);
+        break;
+    case SETTING_LIST:
+        read_list(entry, (size_t)setting->max, member);
+        break;
+    case SETTING_COMMAND:
+        program_read_command(entry, member);
+        break;
+    case SETTING_ENVIRONMENT:
+        program_read_environment(entry, member);
+        break;
+    }
+}
+
+/* A default goes the same way as a value from the file. */
+static void read_fallback(struct entry entry, const struct setting *setting, void *member)
+{
+    struct error error;
+    int line;
+    struct yaml_value *value =
+        yaml_read(setting->fallback, strlen(setting->fallback), &line, &error);
+
+    assert(value);
+    entry.value = value;
+    read_value(&entry, setting, member);
+    yaml_free(value);
+}
+
+static void reject_missing(const struct entry *entry, const struct setting *setting)
+{
+    struct error remedy;
+
+    error_write(&remedy, "add \"%s:\" with a value", setting->name);
+    if (setting->choices)
+        error_write(&remedy, "%s; %s", remedy.text, suggest_choices(setting).text);
+    entry_report(entry, remedy.text, "is missing");
+}
+
+static void read_setting(const struct entry *map, const struct setting *setting, void *member)
+{
+    struct entry entry = entry_member(map, setting->name);
+
+    if (entry_is_given(&entry))
+        read_value(&entry, setting, member);
+    else if (setting->fallback)
+        read_fallback(entry, setting, member);
+    else if (setting->required)
+        reject_missing(&entry, setting);
+}
+
+static void read_secret(const struct entry *map, const struct setting *setting, char **secret,
+                        struct string_list *known)
+{
+    string_list_printf(known, "%s_file", setting->name);
+    struct entry in_file = entry_member(map, known->items[known->count - 1]);
+    struct entry in_place = entry_member(map, setting->name);
+
+    if (!entry_is_given(&in_file))
+        read_setting(map, setting, secret);
+    else if (entry_is_given(&in_place))
+        entry_report(&in_file, "keep one of them", "is given together with %s", setting->name);
+    else
+        *secret = secret_read_file(&in_file);
+}
+
+void settings_read(const struct entry *map, const struct setting *table, void *target,
+                   struct string_list *known)
+{
+    for (const struct setting *setting = table; setting->name; setting++) {
+        void *member = (char *)target + setting->offset;
+
+        string_list_add(known, setting->name);
+        if (setting->type == SETTING_SECRET)
+            read_secret(map, setting, member, known);
+        else
+            read_setting(map, setting, member);
+    }
+}
+
+bool settings_read_section(const struct entry *map, const struct setting *table, void *target)
+{
+    struct string_list known = {0};
+    struct error remedy;
+
+    error_write(&remedy, "put its keys, such as \"%s:\", on indented lines below it", table->name);
+    if (entry_is_given(map) && !entry_expect(map, YAML_KIND_MAP, remedy.text))
+        return false;
+    settings_read(map, table, target, &known);
+    entry_reject_unknown_keys(map, &known);
+    string_list_clear(&known);
+    return true;
+}
+
+void settings_clear(const struct setting *table, void *target)
+{
+    for (const struct setting *setting = table; setting->name; setting++) {
+        void *member = (char *)target + setting->offset;
+
+        switch (setting->type) {
+        case SETTING_TEXT:
+        case SETTING_SECRET:
+        case SETTING_URL:
+        case SETTING_PATH:
+        case SETTING_FILE:
+            text_replace(member, NULL);
+            break;
+        case SETTING_LIST:
+        case SETTING_COMMAND:
+        case SETTING_ENVIRONMENT:
+            string_list_clear(member);
+            break;
+        case SETTING_INTEGER:
+        case SETTING_DURATION:
+        case SETTING_SIZE:
+        case SETTING_BOOLEAN:
+        case SETTING_CHOICE:
+            break;
+        }
+    }
+}

@@ -1,0 +1,18 @@
+/* Fills a struct from a map, as a table of `struct setting` says. */
+#pragma once
+
+#include "gateway/config/entry.h"
+
+/* For a table's rows. */
+#define MEMBER(type, member) .offset = offsetof(struct type, member)
+
+/* `map` need not be given. A member whose value is rejected stays zero. The table's keys are added
+ * to `known`, for entry_reject_unknown_keys(), since a map can have keys from several tables. */
+void settings_read(const struct entry *map, const struct setting *table, void *target,
+                   struct string_list *known);
+
+/* For a map whose keys all come from one table. False if it is not a map. */
+bool settings_read_section(const struct entry *map, const struct setting *table, void *target);
+
+/* Frees the members that the table names. */
+void settings_clear(const struct setting *table, void *target);

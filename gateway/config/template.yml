@@ -1,0 +1,77 @@
+# The configuration of aj-gateway. Only server.url and backends are required.
+# After a change, `aj-gateway check` lists every mistake.
+#
+# A relative path is relative to this file. A duration is 250ms, 30s, 10m, 1h or 90d.
+# ${NAME} and ${NAME:-default} in a value come from the environment.
+# A secret such as api_key can be kept in a file of its own, as api_key_file.
+
+server:
+  # The AlgoJudge Server, with or without /api/v1.
+  url: http://127.0.0.1:8080
+  # How long the Server leaves a job with a gateway that has gone silent.
+  #lease: 10m
+  # Certificates to trust in place of the system's.
+  #ca_file: campus-ca.pem
+  # The environment's proxy is not used.
+  #proxy: http://proxy.example.edu:3128
+
+# The judges that do the work.
+backends:
+  - name: jobe-1
+    adapter: jobe
+    url: http://127.0.0.1:4000/jobe/index.php/restapi
+    #api_key_file: jobe.key
+    # How many calls it gets at once.
+    slots: 2
+    # Like machines, over which the tests of one job can be spread.
+    #group: lab
+    # A backend with a higher number gets only what the lower ones have no room for.
+    #priority: 0
+    # The default is all that the judge has.
+    #languages: [cpp17-gcc, python3]
+
+  # A judge of your own: a program that reads one JSON document and writes another.
+  #- name: old-grader
+  #  adapter: command
+  #  kind: grader
+  #  command: [./judge, --json]
+  #  slots: 2
+  #  timeout: 2m
+  #  problem_types: [standard-io@1]
+
+# How the gateway appears on the Server.
+#runner:
+#  # The default is the host name.
+#  name: lab-pool
+#  # These count at the first registration only.
+#  tags: [lab-a]
+#  # Whether submissions leave the installation. It must equal the problem's own flag.
+#  external: false
+#  # The key is made at the first start. The default is identity.key in state_dir.
+#  key_path: identity.key
+
+# Holds the key, the package cache and the work folders. One gateway uses it at a time.
+#state_dir: aj-gateway-state
+
+# Without a url, the gateway runs a private redis-server in state_dir.
+#redis:
+#  url: redis://127.0.0.1:6379/0
+#  password_file: redis.password
+#  namespace: aj
+
+#jobs:
+#  # How long a job may go without a working backend before it is reported as failed.
+#  patience: 5m
+#  # How long jobs get to finish when the gateway is stopped.
+#  stop_grace: 10s
+#  # How many jobs may wait for delivery, or for a backend that is out.
+#  max_parked: 1000
+#  # How long the story of a finished job is kept.
+#  history: 90d
+
+#cache:
+#  max_size: 10GiB
+
+#log:
+#  # debug, info, warning or error
+#  level: info
