@@ -23,3 +23,6 @@ enum unpacking {
 enum unpacking archive_unpack(const char *path, const char *folder,
                               const struct archive_limits *limits, int64_t *unpacked_bytes,
                               struct error *error);
+
+/* Whether a file or folder of an archive may have this name. */
+bool archive_check_name(const char *name, struct error *error);

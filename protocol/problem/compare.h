@@ -3,11 +3,13 @@
 
 #include "protocol/base/error.h"
 
+#define NOTE_BYTES 200
+
 /* Plain data, safe to copy. */
 struct comparison {
     bool equal;
     bool stops_program; /* the official Runner would have stopped the program at the wrong token */
-    char note[200];     /* may hold NULs */
+    char note[NOTE_BYTES]; /* may hold NULs */
     size_t note_length;
 };
 

@@ -7,6 +7,34 @@
 
 #define STANDARD_IO_TYPE "standard-io@1"
 
+/* Limits beyond these are taken for mistakes, which also keeps sums of them from overflowing. */
+#define PACKAGE_MAX_TIME_MS DAY_MS
+#define PACKAGE_MAX_MEMORY_BYTES (1024 * GIB)
+
+#define PACKAGE_MAX_CONFIG_BYTES MIB
+#define PACKAGE_MAX_TESTS 10000
+
+/* A member that is 0 was not stated, and is inherited. */
+struct package_limits {
+    int64_t time_ms;
+    int64_t memory_bytes;
+};
+
+struct package_override {
+    char *language; /* an id or a family */
+    struct package_limits limits;
+};
+
+struct package_group {
+    int64_t number;
+    int64_t points;
+    struct package_limits limits;
+    int64_t declared_tests; /* -1 if the files alone say which tests there are */
+    int line;               /* in config.yml; 0 if it comes from the job's config */
+    size_t first_test;      /* an index into the package's tests */
+    size_t test_count;
+};
+
 struct package_test {
     char *name;   /* 1a */
     size_t group; /* an index into the package's groups */
@@ -14,6 +42,12 @@ struct package_test {
 
 struct package {
     char *folder;
+    struct package_limits limits;
+    struct package_override *overrides; /* sorted by language */
+    size_t override_count;
+    struct string_list languages; /* ids or families; empty allows all */
+    struct package_group *groups; /* in the configuration's order */
+    size_t group_count;
     struct package_test *tests; /* in the order in which they are reported */
     size_t test_count;
     bool has_checker;
@@ -28,5 +62,8 @@ void package_free(struct package *package);
 /* `extension` is "in" or "out". The caller frees the path. */
 char *package_test_path(const struct package *package, size_t test, const char *extension);
 
+/* The limits before a group has its say. */
+struct run_limits package_language_limits(const struct package *package,
+                                          const struct language *language);
 struct run_limits package_test_limits(const struct package *package, size_t test,
                                       const struct language *language);

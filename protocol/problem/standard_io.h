@@ -5,9 +5,11 @@
 #include "protocol/problem/package.h"
 #include "protocol/runner/result.h"
 
+#define STANDARD_IO_SOURCE_BYTES (8 * MIB)
+
 struct test_record {
     struct run_result run;
-    struct comparison comparison;
+    struct comparison comparison; /* of what it wrote, however it ended */
 };
 
 /* The checks that come before a build. True means that one of them has decided `result`. */

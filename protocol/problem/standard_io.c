@@ -1,0 +1,125 @@
+#include "protocol/problem/standard_io.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "protocol/base/buffer.h"
+#include "protocol/base/text.h"
+#include "protocol/problem/details.h"
+#include "protocol/problem/score.h"
+
+static char *cut_log(const char *log)
+{
+    return text_clean(log, log ? strlen(log) : 0, BUILD_LOG_BYTES);
+}
+
+static void conclude(const struct package *package, const struct language *language,
+                     const struct test_outcome *outcomes, struct compilation compilation,
+                     const char *log, struct result *result)
+{
+    struct score total = score_of_package(package, outcomes);
+
+    result_clear(result);
+    result->verdict = xstrdup(score_verdict(package, outcomes));
+    result->score = total.points;
+    result->max_score = total.max_points;
+    result->log = text_is_blank(log) ? NULL : xstrdup(log);
+    result->details = details_print(package, language, compilation, outcomes);
+}
+
+static void fail_every_test(const struct package *package, const struct language *language,
+                            enum test_reason reason, const char *message, struct result *result)
+{
+    struct test_outcome *outcomes = xcalloc(package->test_count, sizeof *outcomes);
+    char *log = cut_log(message);
+    struct compilation compilation = {reason == REASON_POLICY_VIOLATION ? "WARNING" : "ERROR", log};
+
+    for (size_t i = 0; i < package->test_count; i++)
+        outcomes[i] = outcome_of_failure(reason);
+    conclude(package, language, outcomes, compilation, log, result);
+    free(log);
+    free(outcomes);
+}
+
+static bool allows_language(const struct package *package, const struct language *language)
+{
+    return package->languages.count == 0 || string_list_has(&package->languages, language->id) ||
+           string_list_has(&package->languages, language->family->name);
+}
+
+static bool has_extension(const char *file_name, const struct language *language)
+{
+    const char *ending = strrchr(file_name, '.');
+
+    for (const char *const *known = language->family->extensions; ending && *known; known++)
+        if (strcasecmp(ending, *known) == 0)
+            return true;
+    return false;
+}
+
+static void explain_language(const struct package *package, const struct language *language,
+                             struct buffer *message)
+{
+    char *allowed = string_list_join(&package->languages, ", ");
+
+    buffer_printf(message, "This problem does not accept %s. It accepts: %s.", language->label,
+                  allowed);
+    free(allowed);
+}
+
+static void explain_extension(const char *file_name, const struct language *language,
+                              struct buffer *message)
+{
+    buffer_printf(message, "%s is not a file %s accepts. Expected one of: ", file_name,
+                  language->label);
+    for (const char *const *known = language->family->extensions; *known; known++)
+        buffer_printf(message, "%s%s", *known, known[1] ? ", " : ".");
+}
+
+bool standard_io_refuse(const struct package *package, const struct language *language,
+                        const char *file_name, int64_t source_bytes, struct result *result)
+{
+    enum test_reason reason = REASON_POLICY_VIOLATION;
+    struct buffer message = {0};
+
+    if (!allows_language(package, language)) {
+        explain_language(package, language, &message);
+    } else if (!has_extension(file_name, language)) {
+        reason = REASON_COMPILATION_ERROR;
+        explain_extension(file_name, language, &message);
+    } else if (source_bytes > STANDARD_IO_SOURCE_BYTES) {
+        buffer_printf(&message,
+                      "The submission is %" PRId64 " KiB, and a solution may be at most %" PRId64
+                      " KiB.",
+                      source_bytes / KIB, STANDARD_IO_SOURCE_BYTES / KIB);
+    } else {
+        return false;
+    }
+    fail_every_test(package, language, reason, message.data, result);
+    buffer_clear(&message);
+    return true;
+}
+
+void standard_io_compile_error(const struct package *package, const struct language *language,
+                               const char *build_log, struct result *result)
+{
+    fail_every_test(package, language, REASON_COMPILATION_ERROR, build_log, result);
+}
+
+void standard_io_score(const struct package *package, const struct language *language,
+                       const char *build_log, const struct test_record *records,
+                       struct result *result)
+{
+    struct test_outcome *outcomes = xcalloc(package->test_count, sizeof *outcomes);
+    char *log = cut_log(build_log);
+
+    for (size_t i = 0; i < package->test_count; i++) {
+        struct run_limits limits = package_test_limits(package, i, language);
+
+        outcomes[i] = outcome_of_run(&records[i].run, &limits, &records[i].comparison);
+    }
+    /* Warnings go into the log alone. */
+    conclude(package, language, outcomes, (struct compilation){"OK", ""}, log, result);
+    free(log);
+    free(outcomes);
+}
