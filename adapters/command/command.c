@@ -75,7 +75,7 @@ static struct backend *command_open(const struct backend_setup *setup)
     struct command_backend *judge = xcalloc(1, sizeof *judge);
 
     *judge = (struct command_backend){
-        .backend = {&judge->calls},
+        .backend = {.calls = &judge->calls},
         .calls = {.close = command_close,
                   .probe = options->probe.count ? command_probe : NULL,
                   .execute = options->kind == COMMAND_EXECUTOR ? command_execute : NULL,
