@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
+#include <sys/param.h>
 
 #include "protocol/base/text.h"
 #include "protocol/problem/scalar.h"
@@ -25,9 +25,9 @@ static struct group_key key_of_group(int64_t group)
 
 static void make_room(struct yaml_value *parent, size_t more)
 {
-    if (more)
-        parent->children =
-            xreallocarray(parent->children, parent->count + more, sizeof *parent->children);
+    /* Never none, since a size of zero would free them. */
+    parent->children =
+        xreallocarray(parent->children, MAX(parent->count + more, 1), sizeof *parent->children);
 }
 
 static struct yaml_value *add_child(struct yaml_value *parent, const char *key)
