@@ -1,76 +1,31 @@
-/* The Jobe adapter: its settings, and what a Jobe offers. */
-#include "adapters/adapter.h"
-#include "protocol/base/http.h"
+#include "adapters/jobe/jobe.h"
+
+#include "adapters/jobe/toolchain.h"
 #include "protocol/base/json.h"
 
-struct jobe_options {
-    char *url;
-    char *api_key;
-    char *ca_file;
-    char *proxy;
-};
-
-struct jobe {
-    struct backend backend;
-    const struct backend_setup *setup;
-};
-
-struct probe {
-    struct call call;
-    struct call *request;
-    outcome_fn *done;
-    void *context;
-};
-
-static void probe_free(struct call *call)
+static bool jobe_offers(const struct backend *backend, const struct backend_language *wanted)
 {
-    struct probe *probe = (struct probe *)call;
+    const struct survey *survey = &((const struct jobe *)backend)->survey;
+    const struct language *language = toolchain_choose(wanted);
 
-    call_cancel(&probe->request);
-    free(probe);
-}
-
-static void on_languages(void *context, const struct http_answer *answer)
-{
-    struct probe *probe = context;
-    struct error error;
-    bool ok = !answer->fault && answer->status == 200 && !answer->is_html;
-
-    probe->request = NULL;
-    http_describe(answer, &error);
-    probe->done(probe->context, ok ? OUTCOME_DONE : OUTCOME_FAILED, ok ? NULL : error.text);
-    probe_free(&probe->call);
-}
-
-static struct call *jobe_probe(struct backend *backend, outcome_fn *done, void *context)
-{
-    const struct backend_setup *setup = ((struct jobe *)backend)->setup;
-    const struct jobe_options *options = setup->options;
-    struct probe *probe = xcalloc(1, sizeof *probe);
-    char *url = xasprintf("%s/languages", options->url);
-    struct http_request request = {.method = "GET",
-                                   .url = url,
-                                   .route = {options->ca_file, options->proxy},
-                                   .max_answer_bytes = 64 * KIB,
-                                   .timeout_ms = 30 * SECOND_MS};
-
-    *probe = (struct probe){.call = {probe_free}, .done = done, .context = context};
-    probe->request = http_send(setup->loop, &request, on_languages, probe);
-    free(url);
-    return &probe->call;
+    return language && (!survey->launcher || json_has(survey->compilers, language->id));
 }
 
 static void jobe_close(struct backend *backend)
 {
-    free(backend);
+    struct jobe *jobe = (struct jobe *)backend;
+
+    survey_clear(&jobe->survey);
+    free(jobe);
 }
 
 static struct backend *jobe_open(const struct backend_setup *setup)
 {
-    static const struct backend_calls calls = {.close = jobe_close, .probe = jobe_probe};
+    static const struct backend_calls calls = {
+        .close = jobe_close, .probe = jobe_probe, .offers = jobe_offers, .execute = jobe_execute};
     struct jobe *jobe = xcalloc(1, sizeof *jobe);
 
-    *jobe = (struct jobe){.backend = {&calls}, .setup = setup};
+    *jobe = (struct jobe){.backend = {&calls}, .setup = setup, .options = setup->options};
     return &jobe->backend;
 }
 
@@ -88,5 +43,8 @@ static const struct setting settings[] = {
     {0},
 };
 
-const struct adapter jobe_adapter = {"jobe", settings, sizeof(struct jobe_options), jobe_kind,
-                                     jobe_open};
+const struct adapter jobe_adapter = {.name = "jobe",
+                                     .settings = settings,
+                                     .options_size = sizeof(struct jobe_options),
+                                     .kind = jobe_kind,
+                                     .open = jobe_open};

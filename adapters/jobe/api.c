@@ -1,0 +1,158 @@
+#include "adapters/jobe/api.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "protocol/base/json.h"
+#include "protocol/base/text.h"
+
+#define EXCERPT_BYTES 600
+
+/* In Jobe's megabytes, of 1,024,000 bytes. */
+#define STREAM_MEGABYTES 40
+#define FILE_MEGABYTES 1100
+
+enum jobe_outcome {
+    JOBE_COMPILER_SPOKE = 11,
+    JOBE_WROTE_TO_STDERR = 12,
+    JOBE_TIME_LIMIT = 13,
+    JOBE_SUCCESS = 15,
+    JOBE_OVERLOADED = 21,
+};
+
+struct call *api_send(const struct jobe *jobe, const char *path, struct http_request request,
+                      http_done_fn *done, void *context)
+{
+    const struct jobe_options *options = jobe->options;
+    char *url = xasprintf("%s%s", options->url, path);
+    char *key = options->api_key ? xasprintf("X-API-KEY: %s", options->api_key) : NULL;
+
+    request.url = url;
+    request.route = (struct http_route){options->ca_file, options->proxy};
+    request.headers[0] = key;
+    if (!request.timeout_ms)
+        request.timeout_ms = API_TIMEOUT_MS;
+    if (!request.max_answer_bytes)
+        request.max_answer_bytes = API_SMALL_ANSWER_BYTES;
+    struct call *call = http_send(jobe->setup->loop, &request, done, context);
+    free(key);
+    free(url);
+    return call;
+}
+
+bool api_answered(const struct http_answer *answer, long status)
+{
+    return !answer->fault && answer->status == status;
+}
+
+static const char *remedy(const struct http_answer *answer)
+{
+    if (api_answered(answer, 401) || api_answered(answer, 403))
+        return "; check `api_key`";
+    if (api_answered(answer, 404) || api_answered(answer, 200))
+        return "; `url` should end in /jobe/index.php/restapi";
+    if (api_answered(answer, 413) || api_answered(answer, 500))
+        return "; Jobe needs room on its disk, requests of 8 MiB and 128 MiB of PHP memory";
+    return "";
+}
+
+enum outcome api_refusal(const struct jobe *jobe, const struct http_answer *answer,
+                         struct error *error)
+{
+    const char *body = buffer_text(&answer->body), *key = jobe->options->api_key;
+
+    if (key && memmem(body, answer->body.length, key, strlen(key)))
+        error_set(error, "HTTP %ld", answer->status);
+    else
+        http_describe(answer, error);
+
+    if (api_answered(answer, 400) && strstr(body, "cputime exceeds")) {
+        error_set(error, "%s; set Jobe's cputime_upper_limit_secs to %d", error->text,
+                  API_CPU_SECONDS);
+        return OUTCOME_UNFIT;
+    }
+    error_set(error, "%s%s", error->text, remedy(answer));
+    return api_answered(answer, 429) ? OUTCOME_BUSY : OUTCOME_FAILED;
+}
+
+static json_object *list_of(const char *text)
+{
+    json_object *list = json_new_array();
+
+    json_append(list, json_new_string(text));
+    return list;
+}
+
+json_object *api_new_run_spec(const char *source, const char *compile_arguments,
+                              const char *run_arguments)
+{
+    json_object *spec = json_new_object(), *parameters = json_new_object();
+
+    json_set_int(parameters, "cputime", API_CPU_SECONDS);
+    json_set_int(parameters, "memorylimit", 0);          /* Jobe's is on address space */
+    json_set_int(parameters, "numprocs", RUN_PROCESSES); /* Jobe adds one: the launcher */
+    json_set_int(parameters, "streamsize", STREAM_MEGABYTES);
+    json_set_int(parameters, "disklimit", FILE_MEGABYTES);
+    json_set(parameters, "compileargs", list_of(compile_arguments));
+    json_set(parameters, "runargs", list_of(run_arguments));
+    json_set_string(spec, "language_id", "c");
+    json_set_string(spec, "sourcefilename", "prog.c");
+    json_set_string(spec, "sourcecode", source);
+    json_set(spec, "parameters", parameters);
+    return spec;
+}
+
+static enum outcome fail_with(json_object *result, const char *member, const char *what,
+                              struct error *error)
+{
+    char *text = json_member_text(result, member, EXCERPT_BYTES);
+
+    error_set(error, "%s: %s", what, text && *text ? text : "no reason was given");
+    free(text);
+    return OUTCOME_FAILED;
+}
+
+static enum outcome read_outcome(json_object *result, struct error *error)
+{
+    int64_t code;
+
+    if (!json_member_int(result, "outcome", &code) || !json_member_string(result, "stdout")) {
+        error_set(error, "the answer lacks \"outcome\" or \"stdout\"; is `url` Jobe's REST API?");
+        return OUTCOME_FAILED;
+    }
+    switch (code) {
+    case JOBE_SUCCESS:
+        return OUTCOME_DONE;
+    case JOBE_OVERLOADED:
+        error_set(error, "Jobe has no free slot");
+        return OUTCOME_BUSY;
+    case JOBE_COMPILER_SPOKE:
+        return fail_with(result, "cmpinfo", "Jobe could not prepare the launcher", error);
+    case JOBE_WROTE_TO_STDERR:
+        return fail_with(result, "stderr", "the launcher failed", error);
+    case JOBE_TIME_LIMIT:
+        error_set(error, "Jobe stopped the launcher at its own time limit");
+        return OUTCOME_FAILED;
+    default:
+        error_set(error, "Jobe gave the unexpected outcome %" PRId64, code);
+        return OUTCOME_FAILED;
+    }
+}
+
+enum outcome api_read_run(const struct buffer *body, char **output, struct error *error)
+{
+    json_object *result = json_parse(buffer_text(body), body->length, error);
+
+    if (!result) {
+        if (strchr(buffer_text(body), '<'))
+            error_set(error, "the answer is an HTML page, from a proxy or from PHP");
+        else
+            error_prefix(error, "the answer");
+        return OUTCOME_FAILED;
+    }
+    enum outcome outcome = read_outcome(result, error);
+    if (outcome == OUTCOME_DONE)
+        *output = xstrdup(json_member_string(result, "stdout"));
+    json_object_put(result);
+    return outcome;
+}

@@ -1,0 +1,166 @@
+#include "adapters/jobe/cache.h"
+
+#include "adapters/jobe/api.h"
+#include "adapters/jobe/stream.h"
+#include "protocol/base/worker.h"
+
+#define UPLOAD_FILE "upload.json"
+
+struct restock {
+    struct call call;
+    const struct jobe *jobe;
+    struct batch *batch;
+    size_t at; /* the piece in hand */
+    struct call *step;
+    outcome_fn *done;
+    void *context;
+};
+
+/* The chore that writes the body of a PUT. */
+struct upload {
+    struct batch *batch;
+    const struct piece *piece;
+    char *path;
+};
+
+static void look_at_piece(struct restock *restock);
+
+static void restock_free(struct call *call)
+{
+    struct restock *restock = (struct restock *)call;
+
+    call_cancel(&restock->step);
+    batch_release(restock->batch);
+    free(restock);
+}
+
+static void restock_end(struct restock *restock, enum outcome outcome, const char *why)
+{
+    restock->done(restock->context, outcome, why);
+    restock_free(&restock->call);
+}
+
+static void end_refused(struct restock *restock, const struct http_answer *answer)
+{
+    struct error error;
+    enum outcome outcome = api_refusal(restock->jobe, answer, &error);
+
+    error_prefix(&error, "cannot put a file in Jobe's cache");
+    restock_end(restock, outcome, error.text);
+}
+
+static void send_about_piece(struct restock *restock, struct http_request request,
+                             http_done_fn *done)
+{
+    char *path = xasprintf("/files/%s", restock->batch->pieces[restock->at].id);
+
+    restock->step = api_send(restock->jobe, path, request, done, restock);
+    free(path);
+}
+
+static void on_stored(void *context, const struct http_answer *answer)
+{
+    struct restock *restock = context;
+
+    restock->step = NULL;
+    if (!api_answered(answer, 204)) {
+        end_refused(restock, answer);
+        return;
+    }
+    restock->batch->pieces[restock->at++].damaged = false;
+    look_at_piece(restock);
+}
+
+static void write_upload(void *chore)
+{
+    const struct upload *upload = chore;
+    const struct piece *piece = upload->piece;
+    struct error *error = &upload->batch->error;
+    FILE *body = stream_open(upload->path, "we", error);
+
+    upload->batch->outcome = OUTCOME_FAILED;
+    if (!body)
+        return;
+    fputs("{\"file_contents\":\"", body);
+    bool ok =
+        stream_part_of(piece->path, piece->offset, piece->length, stream_to_base64, body, error);
+    fputs("\"}", body);
+    if (stream_close(body, ok, error))
+        upload->batch->outcome = OUTCOME_DONE;
+}
+
+static void release_upload(void *chore)
+{
+    struct upload *upload = chore;
+
+    batch_release(upload->batch);
+    free(upload->path);
+    free(upload);
+}
+
+static void on_upload_written(void *context, void *chore)
+{
+    struct restock *restock = context;
+    const struct upload *upload = chore;
+
+    restock->step = NULL;
+    if (restock->batch->outcome == OUTCOME_DONE)
+        send_about_piece(restock, (struct http_request){.method = "PUT", .json_path = upload->path},
+                         on_stored);
+    else
+        restock_end(restock, restock->batch->outcome, restock->batch->error.text);
+}
+
+static void upload_piece(struct restock *restock)
+{
+    static const struct chore_type writing = {write_upload, release_upload};
+    struct upload *upload = xcalloc(1, sizeof *upload);
+
+    *upload = (struct upload){.batch = batch_hold(restock->batch),
+                              .piece = &restock->batch->pieces[restock->at],
+                              .path = batch_path(restock->batch, UPLOAD_FILE)};
+    restock->step =
+        worker_run(restock->jobe->setup->loop, &writing, upload, on_upload_written, restock);
+}
+
+static void on_looked_up(void *context, const struct http_answer *answer)
+{
+    struct restock *restock = context;
+
+    restock->step = NULL;
+    if (api_answered(answer, 404))
+        upload_piece(restock);
+    else
+        on_stored(restock, answer);
+}
+
+/* A piece that is there is left alone: Jobe overwrites in place, under requests that read it. */
+static void look_at_piece(struct restock *restock)
+{
+    const struct batch *batch = restock->batch;
+
+    while (batch->has_damage && restock->at < batch->piece_count &&
+           !batch->pieces[restock->at].damaged)
+        restock->at++;
+
+    if (restock->at == batch->piece_count)
+        restock_end(restock, OUTCOME_DONE, NULL);
+    else if (batch->has_damage)
+        upload_piece(restock);
+    else
+        send_about_piece(restock, (struct http_request){.method = "HEAD"}, on_looked_up);
+}
+
+struct call *cache_restock(const struct jobe *jobe, struct batch *batch, outcome_fn *done,
+                           void *context)
+{
+    struct restock *restock = xcalloc(1, sizeof *restock);
+
+    *restock = (struct restock){.call = {restock_free},
+                                .jobe = jobe,
+                                .batch = batch_hold(batch),
+                                .done = done,
+                                .context = context};
+    look_at_piece(restock);
+    return &restock->call;
+}

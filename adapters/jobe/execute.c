@@ -1,0 +1,280 @@
+/* An execution goes to Jobe as one batch after another:
+ *
+ *   write the request -> post it -> read the answer -> hand over the runs that ended -> next batch
+ *                          ^  | 404        | a damaged piece
+ *                          +--+- restock <-+
+ *
+ * The first batch builds the program, and brings it back if there will be another. The launcher
+ * ends a batch early when its answer is full or time is short; the next one starts from there. */
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "adapters/jobe/answer.h"
+#include "adapters/jobe/api.h"
+#include "adapters/jobe/cache.h"
+#include "adapters/jobe/request.h"
+#include "protocol/base/json.h"
+#include "protocol/base/text.h"
+#include "protocol/base/timer.h"
+
+/* More than one, since another job's upload of the same piece can be caught half done. */
+#define MAX_RESTOCKS 4
+
+/* A run that starts last must still be over, and reported, when Jobe ends the request. */
+#define MAX_RUN_WALL_MS (API_WALL_MS - WIRE_LAST_START_MS - 5 * SECOND_MS)
+
+struct attempt {
+    struct call call;
+    struct jobe *jobe;
+    struct execution *execution;
+    outcome_fn *done;
+    void *context;
+
+    struct timer *start;
+    char *folder; /* of its own, since the chore of a cancelled call may still be writing */
+    struct batch *batch;
+    int restocks; /* of this batch */
+    int answer_fd;
+    struct call *step;
+};
+
+static void post_batch(struct attempt *attempt);
+static void start_batch(struct attempt *attempt, struct progress progress);
+
+static void close_answer(struct attempt *attempt)
+{
+    if (attempt->answer_fd >= 0)
+        close(attempt->answer_fd);
+    attempt->answer_fd = -1;
+}
+
+static void attempt_free(struct call *call)
+{
+    struct attempt *attempt = (struct attempt *)call;
+
+    call_cancel(&attempt->step);
+    close_answer(attempt);
+    batch_release(attempt->batch);
+    timer_free(attempt->start);
+    free(attempt->folder);
+    free(attempt);
+}
+
+static void attempt_end(struct attempt *attempt, enum outcome outcome, const char *why)
+{
+    if (outcome == OUTCOME_FAILED)
+        attempt->jobe->survey.in_doubt = true;
+    attempt->done(attempt->context, outcome, why);
+    attempt_free(&attempt->call);
+}
+
+static void start_chore(struct attempt *attempt, const struct chore_type *type, chore_done_fn *done)
+{
+    attempt->step =
+        worker_run(attempt->jobe->setup->loop, type, batch_hold(attempt->batch), done, attempt);
+}
+
+static void on_restocked(void *context, enum outcome outcome, const char *why)
+{
+    struct attempt *attempt = context;
+
+    attempt->step = NULL;
+    attempt->batch->has_damage = false;
+    if (outcome == OUTCOME_DONE)
+        post_batch(attempt);
+    else
+        attempt_end(attempt, outcome, why);
+}
+
+static void restock(struct attempt *attempt)
+{
+    if (attempt->restocks++ < MAX_RESTOCKS)
+        attempt->step = cache_restock(attempt->jobe, attempt->batch, on_restocked, attempt);
+    else
+        attempt_end(attempt, OUTCOME_FAILED,
+                    "Jobe's file cache keeps losing or changing the files that are put there");
+}
+
+static bool hand_over_runs(const struct attempt *attempt, struct error *error)
+{
+    const struct batch *batch = attempt->batch;
+    struct execution *execution = attempt->execution;
+    bool ok = true;
+
+    for (size_t i = batch->first_run; ok && i < batch->progress.runs_done; i++) {
+        struct run *run = &execution->runs[i];
+        char *output = batch_output_path(batch, i);
+
+        run->result = batch->runs[i - batch->first_run].result;
+        ok = rename(output, run->stdout_path) == 0 ||
+             error_errno(error, "cannot create %s", run->stdout_path);
+        if (ok)
+            execution->run_ended(execution, run);
+        free(output);
+    }
+    return ok;
+}
+
+static void take_results(struct attempt *attempt)
+{
+    const struct batch *batch = attempt->batch;
+    struct execution *execution = attempt->execution;
+    struct error error;
+
+    if (batch->compile_log)
+        text_replace(&execution->compile_log, batch->compile_log);
+    execution->compile_failed = batch->compile_failed;
+
+    if (!hand_over_runs(attempt, &error))
+        attempt_end(attempt, OUTCOME_FAILED, error.text);
+    else if (batch->compile_failed || batch->progress.runs_done == execution->run_count)
+        attempt_end(attempt, OUTCOME_DONE, NULL);
+    else
+        start_batch(attempt, batch->progress);
+}
+
+static void on_answer_read(void *context, void *chore)
+{
+    struct attempt *attempt = context;
+    const struct batch *batch = chore;
+
+    attempt->step = NULL;
+    if (batch->outcome != OUTCOME_DONE)
+        attempt_end(attempt, batch->outcome, batch->error.text);
+    else if (batch->has_damage)
+        restock(attempt);
+    else
+        take_results(attempt);
+}
+
+static void on_answer(void *context, const struct http_answer *answer)
+{
+    struct attempt *attempt = context;
+    struct error error;
+
+    attempt->step = NULL;
+    close_answer(attempt);
+    if (api_answered(answer, 200))
+        start_chore(attempt, &answer_read, on_answer_read);
+    else if (api_answered(answer, 404) && !answer->is_html && attempt->batch->piece_count > 0)
+        restock(attempt);
+    else
+        attempt_end(attempt, api_refusal(attempt->jobe, answer, &error), error.text);
+}
+
+static bool save_answer(void *context, const char *bytes, size_t length, struct error *error)
+{
+    const struct attempt *attempt = context;
+
+    return file_write_all(attempt->answer_fd, bytes, length) ||
+           error_errno(error, "cannot write in %s", attempt->folder);
+}
+
+static int64_t longest_launch_ms(const struct batch *batch)
+{
+    int64_t run_ms = 0;
+
+    for (size_t i = 0; i < batch->run_count; i++)
+        run_ms = MAX(run_ms, run_wall_limit_ms(batch->runs[i].limits.time_ms));
+    return (batch->progress.has_program ? WIRE_LAST_START_MS : BUILD_TIME_MS) + run_ms;
+}
+
+static void post_batch(struct attempt *attempt)
+{
+    char *request_path = batch_path(attempt->batch, BATCH_REQUEST_FILE);
+    char *answer_path = batch_path(attempt->batch, BATCH_ANSWER_FILE);
+    struct http_request request = {.method = "POST",
+                                   .json_path = request_path,
+                                   .sink = save_answer,
+                                   .sink_context = attempt,
+                                   .max_answer_bytes = ANSWER_MAX_BYTES,
+                                   .timeout_ms =
+                                       API_TIMEOUT_MS + longest_launch_ms(attempt->batch)};
+    struct error error;
+
+    attempt->answer_fd = open(answer_path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    if (attempt->answer_fd >= 0) {
+        attempt->step = api_send(attempt->jobe, "/runs", request, on_answer, attempt);
+    } else {
+        error_errno(&error, "cannot create %s", answer_path);
+        attempt_end(attempt, OUTCOME_FAILED, error.text);
+    }
+    free(request_path);
+    free(answer_path);
+}
+
+static void on_request_written(void *context, void *chore)
+{
+    struct attempt *attempt = context;
+    const struct batch *batch = chore;
+
+    attempt->step = NULL;
+    if (batch->outcome == OUTCOME_DONE)
+        post_batch(attempt);
+    else
+        attempt_end(attempt, batch->outcome, batch->error.text);
+}
+
+static void start_batch(struct attempt *attempt, struct progress progress)
+{
+    batch_release(attempt->batch);
+    attempt->batch = batch_new(attempt->jobe, attempt->execution, attempt->folder, &progress);
+    attempt->restocks = 0;
+    start_chore(attempt, &request_write, on_request_written);
+}
+
+static bool check_fit(const struct jobe *jobe, struct execution *execution, struct error *error)
+{
+    const struct language *language = toolchain_choose(execution->program.on_backend);
+
+    if (!language || !json_has(jobe->survey.compilers, language->id))
+        return error_set(error, "this Jobe cannot run %s", execution->program.on_backend->id);
+    text_replace(&execution->compiler, json_member_string(jobe->survey.compilers, language->id));
+
+    for (size_t i = 0; i < execution->run_count; i++) {
+        int64_t time_ms = execution->runs[i].limits.time_ms;
+
+        if (time_ms > MAX_RUN_WALL_MS || run_wall_limit_ms(time_ms) > MAX_RUN_WALL_MS)
+            return error_set(error,
+                             "a time limit of %s is too long for Jobe, which ends a request "
+                             "after %s",
+                             clock_format_duration(time_ms).text,
+                             clock_format_duration(API_WALL_MS).text);
+    }
+    return true;
+}
+
+static void on_start(void *context)
+{
+    struct attempt *attempt = context;
+    struct error error;
+
+    if (!check_fit(attempt->jobe, attempt->execution, &error)) {
+        attempt_end(attempt, OUTCOME_UNFIT, error.text);
+        return;
+    }
+    attempt->folder = file_make_unique_folder(attempt->execution->folder, "jobe", &error);
+    if (attempt->folder)
+        start_batch(attempt, (struct progress){0});
+    else
+        attempt_end(attempt, OUTCOME_FAILED, error.text);
+}
+
+struct call *jobe_execute(struct backend *backend, struct execution *execution, outcome_fn *done,
+                          void *context)
+{
+    struct jobe *jobe = (struct jobe *)backend;
+    struct attempt *attempt = xcalloc(1, sizeof *attempt);
+
+    *attempt = (struct attempt){.call = {attempt_free},
+                                .jobe = jobe,
+                                .execution = execution,
+                                .done = done,
+                                .context = context,
+                                .start = timer_new(jobe->setup->loop, on_start, attempt),
+                                .answer_fd = -1};
+    timer_set(attempt->start, 0);
+    return &attempt->call;
+}

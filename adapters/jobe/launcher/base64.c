@@ -1,0 +1,42 @@
+#include "adapters/jobe/launcher/base64.h"
+
+#include <string.h>
+
+#include "adapters/jobe/launcher/need.h"
+
+static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
+
+void base64_encode(struct span from, FILE *to)
+{
+    uint8_t bytes[16384];
+    unsigned bits = 0, bit_count = 0;
+
+    while (from.length > 0) {
+        size_t length = span_take(&from, bytes, sizeof bytes);
+
+        for (size_t i = 0; i < length; i++) {
+            bits = bits << 8 | bytes[i];
+            for (bit_count += 8; bit_count >= 6; bit_count -= 6)
+                putc_unlocked(digits[bits >> (bit_count - 6) & 63], to);
+        }
+    }
+    if (bit_count > 0)
+        putc_unlocked(digits[bits << (6 - bit_count) & 63], to);
+}
+
+void base64_decode(FILE *from, FILE *to)
+{
+    unsigned bits = 0, bit_count = 0;
+
+    for (int character; (character = getc_unlocked(from)) != ' ';) {
+        const char *digit = memchr(digits, character, strlen(digits));
+
+        need(digit != NULL, "decode the plan");
+        bits = bits << 6 | (unsigned)(digit - digits);
+        bit_count += 6;
+        if (bit_count >= 8) {
+            bit_count -= 8;
+            putc_unlocked((uint8_t)(bits >> bit_count), to);
+        }
+    }
+}

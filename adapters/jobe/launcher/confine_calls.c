@@ -1,0 +1,102 @@
+#include "adapters/jobe/launcher/confine.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/audit.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdint.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+#include "adapters/jobe/launcher/need.h"
+
+#if defined(__x86_64__)
+#define NATIVE_ARCHITECTURE AUDIT_ARCH_X86_64
+#elif defined(__AARCH64EL__)
+#define NATIVE_ARCHITECTURE AUDIT_ARCH_AARCH64
+#else
+#error "the launcher needs x86-64 or ARM64"
+#endif
+
+/* Newer than the headers of some machines, and the same on both architectures. */
+enum {
+    CALL_PIDFD_SEND_SIGNAL = 424,
+    CALL_IO_URING_SETUP = 425,
+    CALL_CLONE3 = 435,
+    FIRST_X32_CALL = 0x40000000,
+};
+
+#define REFUSE (SECCOMP_RET_ERRNO | EPERM)
+#define UNKNOWN_CALL (SECCOMP_RET_ERRNO | ENOSYS)
+#define KILL SECCOMP_RET_KILL_PROCESS
+
+/* The instructions of a filter. An argument is taken by its lower half, as the kernel takes these.
+ */
+#define LOAD(member) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, member))
+#define ONLY_IF(test, value, count) BPF_JUMP(BPF_JMP | (test) | BPF_K, (uint32_t)(value), 0, count)
+#define UNLESS(test, value, count) BPF_JUMP(BPF_JMP | (test) | BPF_K, (uint32_t)(value), count, 0)
+#define ANSWER(action) BPF_STMT(BPF_RET | BPF_K, action)
+
+#define ON_CALL(call, action) LOAD(nr), ONLY_IF(BPF_JEQ, call, 1), ANSWER(action)
+#define ON_ARGUMENT(call, index, test, value, action) \
+    LOAD(nr), ONLY_IF(BPF_JEQ, call, 3), LOAD(args[index]), ONLY_IF(test, value, 1), ANSWER(action)
+#define ON_TARGET(call, pid) ON_ARGUMENT(call, 0, BPF_JEQ, pid, KILL)
+
+void confine_calls(pid_t launcher, pid_t launcher_group)
+{
+    /* clang-format off */
+    struct sock_filter filter[] = {
+        /* Other calling conventions have other numbers. */
+        LOAD(arch), UNLESS(BPF_JEQ, NATIVE_ARCHITECTURE, 1), ANSWER(KILL),
+        LOAD(nr), ONLY_IF(BPF_JGE, FIRST_X32_CALL, 1), ANSWER(KILL),
+
+        /* The launcher is not to be stopped, killed or starved. */
+        ON_TARGET(SYS_kill, launcher),
+        ON_TARGET(SYS_kill, -launcher_group),
+        ON_TARGET(SYS_kill, -1),
+        ON_TARGET(SYS_tkill, launcher),
+        ON_TARGET(SYS_tgkill, launcher),
+        ON_TARGET(SYS_rt_sigqueueinfo, launcher),
+        ON_TARGET(SYS_rt_tgsigqueueinfo, launcher),
+        ON_TARGET(SYS_prlimit64, launcher),
+        ON_CALL(CALL_PIDFD_SEND_SIGNAL, UNKNOWN_CALL),
+        ON_ARGUMENT(SYS_fcntl, 1, BPF_JEQ, F_SETSIG, REFUSE),
+        ON_CALL(SYS_ptrace, REFUSE),
+
+        /* One signal to the group ends every process. */
+        ON_CALL(SYS_setsid, REFUSE),
+        ON_CALL(SYS_setpgid, REFUSE),
+
+        /* The time of a child is lost if SIGCHLD is ignored, or if its namespace ends. */
+        LOAD(nr), ONLY_IF(BPF_JEQ, SYS_rt_sigaction, 7),
+            LOAD(args[0]), ONLY_IF(BPF_JEQ, SIGCHLD, 5),
+            LOAD(args[1]), ONLY_IF(BPF_JEQ, 0, 2),
+            BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args[1]) + 4),
+            UNLESS(BPF_JEQ, 0, 1), ANSWER(REFUSE),
+        ON_ARGUMENT(SYS_clone, 0, BPF_JSET, CLONE_NEWUSER | CLONE_NEWPID, REFUSE),
+        ON_CALL(CALL_CLONE3, UNKNOWN_CALL),
+        ON_CALL(SYS_unshare, REFUSE),
+
+        /* The network, which includes Jobe's own API. */
+        ON_CALL(SYS_socket, REFUSE),
+        ON_CALL(CALL_IO_URING_SETUP, UNKNOWN_CALL),
+
+        /* Storage that the next run could find, or that is not resident memory. */
+        ON_CALL(SYS_shmget, REFUSE),
+        ON_CALL(SYS_semget, REFUSE),
+        ON_CALL(SYS_msgget, REFUSE),
+        ON_CALL(SYS_mq_open, REFUSE),
+        ON_CALL(SYS_add_key, REFUSE),
+        ON_CALL(SYS_keyctl, REFUSE),
+        ON_CALL(SYS_memfd_create, UNKNOWN_CALL),
+
+        ANSWER(SECCOMP_RET_ALLOW),
+    };
+    /* clang-format on */
+    struct sock_fprog program = {sizeof filter / sizeof *filter, filter};
+
+    need(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0, "install a seccomp filter");
+}

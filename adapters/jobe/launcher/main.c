@@ -1,0 +1,128 @@
+/* The launcher, which runs on the Jobe machine in place of a solution. It reads a plan, builds the
+ * program if it must, carries out as many runs as one answer can hold, and sends a sealed report.
+ *
+ * It has the same Unix user as the solution. So before any of the participant's text is compiled or
+ * run, it makes itself unreadable, and takes everything that Jobe put in its folder. */
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "adapters/jobe/launcher/confine.h"
+#include "adapters/jobe/launcher/folder.h"
+#include "adapters/jobe/launcher/need.h"
+#include "adapters/jobe/launcher/watch.h"
+
+#define JOBE_INPUT_FILE "prog.in"
+
+struct launch {
+    struct plan plan;
+    struct report report;
+    int64_t started_ms;
+    bool can_send_program; /* it was built here, and fits a window */
+    bool output_remains;   /* of the last run, beyond its window */
+};
+
+static void protect_self(const char *own_path)
+{
+    sigset_t all;
+
+    sigfillset(&all);
+    need(sigprocmask(SIG_SETMASK, &all, NULL) == 0 && signal(SIGCHLD, SIG_DFL) != SIG_ERR,
+         "block signals");
+    need(prctl(PR_SET_DUMPABLE, 0) == 0, "hide the launcher's memory");
+    need(prctl(PR_SET_CHILD_SUBREAPER, 1) == 0, "adopt orphans");
+    need(unlink(own_path) == 0 && (unlink(JOBE_INPUT_FILE) == 0 || errno == ENOENT),
+         "remove the launcher and its plan");
+}
+
+static bool build(struct launch *launch)
+{
+    struct plan *plan = &launch->plan;
+    struct folder folder = folder_new(&plan->build);
+    int messages = span_new_file();
+    struct record record = watch_task(&plan->build, folder.path, messages, true);
+    bool built = record.ending == ENDING_EXITED && record.code == 0;
+
+    if (built)
+        plan->program.contents = folder_take(&folder, plan->product_name);
+    folder_remove(&folder);
+    record.kind = RECORD_BUILD;
+    record.whole_bytes = plan->program.contents.length;
+    report_add(&launch->report, record, span_of_file(messages));
+    close(messages);
+    launch->can_send_program = built && record.whole_bytes <= WIRE_WINDOW_BYTES;
+    return built;
+}
+
+static void run(struct launch *launch, const struct task *task)
+{
+    struct folder folder = folder_new(task);
+    int output = span_new_file();
+
+    folder_add(&folder, &launch->plan.program);
+    struct record record = watch_task(task, folder.path, output, false);
+    folder_remove(&folder);
+
+    struct span whole = span_of_file(output);
+    int64_t rest = MAX(whole.length - task->skip_bytes, 0);
+    record.kind = RECORD_RUN;
+    record.whole_bytes = whole.length;
+    launch->output_remains = rest > WIRE_WINDOW_BYTES;
+    if (launch->output_remains)
+        span_digest(whole, NULL, record.whole_digest);
+    report_add(&launch->report, record,
+               (struct span){output, task->skip_bytes, MIN(rest, WIRE_WINDOW_BYTES)});
+    close(output);
+}
+
+static bool may_start_run(const struct launch *launch, size_t runs_done)
+{
+    int64_t reserved = launch->can_send_program ? launch->plan.program.contents.length : 0;
+
+    if (runs_done == 0 && !launch->can_send_program)
+        return true; /* or the request would have achieved nothing */
+    if (runs_done > 0 && !confine_files_works())
+        return false; /* only the end of the request clears what a run left in /tmp */
+    return launch->report.length + reserved <= WIRE_FULL_BYTES &&
+           watch_clock_ms() - launch->started_ms <= WIRE_LAST_START_MS;
+}
+
+static void carry_out(struct launch *launch)
+{
+    const struct plan *plan = &launch->plan;
+    size_t done = 0;
+
+    if (plan->needs_build && !build(launch))
+        return;
+    while (done < plan->run_count && may_start_run(launch, done))
+        run(launch, &plan->runs[done++]);
+
+    bool runs_again = plan->more_follow || done < plan->run_count || launch->output_remains;
+    if (runs_again && launch->can_send_program)
+        report_add(&launch->report, (struct record){.kind = RECORD_PROGRAM},
+                   plan->program.contents);
+}
+
+int main(int argc, char **argv)
+{
+    static struct launch launch;
+
+    if (argc == 2 && strcmp(argv[1], "--describe") == 0) {
+        puts(confine_files_works() ? WIRE_CONFINES_FILES : "");
+        return 0;
+    }
+    protect_self(argv[0]);
+    launch.started_ms = watch_clock_ms();
+    launch.report.fd = span_new_file();
+    plan_read(&launch.plan, &launch.report);
+
+    bool pieces_are_sound = launch.report.length == 0;
+    if (pieces_are_sound)
+        carry_out(&launch);
+    report_send(&launch.report, launch.plan.key);
+    return 0;
+}

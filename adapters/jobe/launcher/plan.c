@@ -1,0 +1,145 @@
+#include "adapters/jobe/launcher/plan.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "adapters/jobe/launcher/base64.h"
+#include "adapters/jobe/launcher/need.h"
+
+struct reader {
+    FILE *store; /* every file of the plan, one after another */
+    size_t piece_count;
+    struct report *report;
+};
+
+static int64_t read_number(void)
+{
+    char word[20], *end;
+
+    need(scanf("%19s", word) == 1 && getchar() == ' ', "read the plan");
+    int64_t number = strtoll(word, &end, 10);
+    need(!*end && number >= 0, "read a number of the plan");
+    return number;
+}
+
+static void read_bytes(FILE *to)
+{
+    need(getchar() == ':', "read the plan");
+    base64_decode(stdin, to);
+    need(fflush(to) == 0 && !ferror(to), "store the plan");
+}
+
+static char *read_sized_text(size_t *length)
+{
+    char *text;
+    FILE *stream = open_memstream(&text, length);
+
+    need(stream != NULL, "allocate memory");
+    read_bytes(stream);
+    fclose(stream);
+    return text;
+}
+
+static char *read_text(void)
+{
+    size_t length;
+
+    return read_sized_text(&length);
+}
+
+static void read_exactly(uint8_t *bytes, size_t wanted)
+{
+    size_t length;
+    char *text = read_sized_text(&length);
+
+    need(length == wanted, "read a key or a digest of the plan");
+    memcpy(bytes, text, length);
+    free(text);
+}
+
+static char **read_texts(void)
+{
+    size_t count = (size_t)read_number();
+    char **texts = need_array(count, sizeof *texts);
+
+    for (size_t i = 0; i < count; i++)
+        texts[i] = read_text();
+    return texts;
+}
+
+static void read_cached_piece(struct reader *reader)
+{
+    uint8_t wanted[WIRE_DIGEST_BYTES], found[WIRE_DIGEST_BYTES];
+    struct record damage = {.kind = RECORD_DAMAGED, .code = (int64_t)reader->piece_count};
+    char name[32];
+
+    snprintf(name, sizeof name, WIRE_PIECE_NAME, reader->piece_count++);
+    int fd = open(name, O_RDONLY | O_CLOEXEC);
+    need(fd >= 0 && unlink(name) == 0, "take a file that Jobe was to provide");
+
+    read_exactly(wanted, sizeof wanted);
+    span_digest(span_of_file(fd), NULL, found);
+    if (memcmp(wanted, found, sizeof found) == 0)
+        span_copy(span_of_file(fd), fileno(reader->store));
+    else
+        report_add(reader->report, damage, (struct span){0});
+    close(fd);
+}
+
+static struct span read_file(struct reader *reader)
+{
+    int fd = fileno(reader->store);
+    int64_t start = span_of_file(fd).length;
+
+    for (int64_t pieces = read_number(); pieces > 0; pieces--) {
+        bool is_cached = read_number();
+
+        if (is_cached)
+            read_cached_piece(reader);
+        else
+            read_bytes(reader->store);
+    }
+    return (struct span){fd, start, span_of_file(fd).length - start};
+}
+
+static void read_task(struct reader *reader, struct task *task)
+{
+    task->limits.cpu_ms = read_number();
+    task->limits.wall_ms = read_number();
+    task->limits.idle_ms = read_number();
+    task->limits.memory_bytes = read_number();
+    task->limits.output_bytes = read_number();
+    task->skip_bytes = read_number();
+    task->argv = read_texts();
+    task->environment = read_texts();
+    task->input = read_file(reader);
+    task->file_count = (size_t)read_number();
+    task->files = need_array(task->file_count, sizeof *task->files);
+    for (size_t i = 0; i < task->file_count; i++) {
+        task->files[i].name = read_text();
+        task->files[i].contents = read_file(reader);
+    }
+}
+
+void plan_read(struct plan *plan, struct report *report)
+{
+    struct reader reader = {.store = fdopen(span_new_file(), "w"), .report = report};
+
+    need(reader.store != NULL, "allocate memory");
+    read_exactly(plan->key, sizeof plan->key);
+    plan->more_follow = read_number();
+    plan->program.name = read_text();
+    plan->needs_build = read_number();
+    if (plan->needs_build) {
+        plan->product_name = read_text();
+        read_task(&reader, &plan->build);
+    } else {
+        plan->program.contents = read_file(&reader);
+    }
+    plan->run_count = (size_t)read_number();
+    plan->runs = need_array(plan->run_count, sizeof *plan->runs);
+    for (size_t i = 0; i < plan->run_count; i++)
+        read_task(&reader, &plan->runs[i]);
+}

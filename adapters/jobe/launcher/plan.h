@@ -1,0 +1,44 @@
+/* What the gateway wants done; wire.h has the grammar. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "adapters/jobe/launcher/report.h"
+
+struct limits {
+    int64_t cpu_ms;
+    int64_t wall_ms;
+    int64_t idle_ms;
+    int64_t memory_bytes;
+    int64_t output_bytes;
+};
+
+struct named_file {
+    char *name; /* a path within the task's folder */
+    struct span contents;
+};
+
+struct task {
+    struct limits limits;
+    int64_t skip_bytes; /* of its output, which the gateway has already */
+    char **argv;
+    char **environment;
+    struct span input;
+    struct named_file *files;
+    size_t file_count;
+};
+
+struct plan {
+    uint8_t key[WIRE_KEY_BYTES];
+    bool more_follow; /* the program has runs beyond this plan */
+    struct named_file program;
+    bool needs_build; /* the program's contents are then what `build` leaves as `product_name` */
+    char *product_name;
+    struct task build;
+    struct task *runs;
+    size_t run_count;
+};
+
+/* Reads standard input, and moves every piece out of the folder into a file without a name. Each
+ * damaged piece adds a record to `report`. */
+void plan_read(struct plan *plan, struct report *report);

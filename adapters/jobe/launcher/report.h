@@ -1,0 +1,15 @@
+/* The report. It is held back until the last run is over, because any run could read what Jobe has
+ * collected so far. */
+#pragma once
+
+#include "adapters/jobe/launcher/span.h"
+
+struct report {
+    int fd;
+    int64_t length;
+};
+
+/* Fills in the record's `length`. */
+void report_add(struct report *report, struct record record, struct span bytes);
+
+void report_send(struct report *report, const uint8_t key[WIRE_KEY_BYTES]);

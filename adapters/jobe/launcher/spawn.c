@@ -1,0 +1,114 @@
+#include "adapters/jobe/launcher/spawn.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "adapters/jobe/launcher/confine.h"
+#include "adapters/jobe/launcher/need.h"
+
+/* The official Runner leaves the stack as its container has it, which is Linux's default. */
+#define STACK_BYTES (8 << 20)
+#define WRITTEN_FILE_BYTES (256 << 20)
+
+/* A seekable file that holds this input and no other. */
+static int open_input(struct span input)
+{
+    int fd = memfd_create("input", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+
+    need(fd >= 0, "create the input");
+    span_copy(input, fd);
+    need(fcntl(fd, F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_GROW | F_SEAL_SHRINK) == 0 &&
+             lseek(fd, 0, SEEK_SET) == 0,
+         "seal the input");
+    return fd;
+}
+
+static void set_limits(void)
+{
+    struct rlimit stack, file = {WRITTEN_FILE_BYTES, WRITTEN_FILE_BYTES};
+
+    need(getrlimit(RLIMIT_STACK, &stack) == 0, "read the stack limit");
+    stack.rlim_cur = STACK_BYTES;
+    need(setrlimit(RLIMIT_STACK, &stack) == 0 && setrlimit(RLIMIT_FSIZE, &file) == 0,
+         "set the limits of the stack and of files");
+}
+
+static void set_environment(char **settings)
+{
+    const char *path = getenv("PATH");
+
+    need(path && clearenv() == 0 && setenv("PATH", path, 1) == 0, "pass on PATH");
+    for (; *settings; settings++)
+        need(putenv(*settings) == 0, "set the environment");
+}
+
+static void reset_signals(void)
+{
+    sigset_t none;
+
+    for (int number = 1; number < NSIG; number++)
+        signal(number, SIG_DFL);
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+static _Noreturn void become(const struct task *task, const char *folder, const int streams[3])
+{
+    pid_t launcher_group = getpgrp();
+    char action[256];
+
+    for (int fd = 0; fd < 3; fd++)
+        need(dup2(streams[fd], fd) == fd, "connect the standard streams");
+    need(chdir(folder) == 0, "enter the task's folder");
+    need(setpgid(0, 0) == 0 && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0, "start a process group");
+    set_limits();
+    set_environment(task->environment);
+    reset_signals();
+    need(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0, "give up privileges");
+    confine_files();
+    confine_calls(getppid(), launcher_group);
+
+    snprintf(action, sizeof action, "start %s", task->argv[0]);
+    execvp(task->argv[0], task->argv);
+    give_up(action);
+}
+
+/* The pipe closes unused when the child's program starts. */
+static void pass_on_complaint(int fd)
+{
+    char complaint[512];
+    ssize_t length = read(fd, complaint, sizeof complaint);
+
+    need(length >= 0, "hear from a child");
+    if (length > 0) {
+        fwrite(complaint, 1, (size_t)length, stderr);
+        exit(EXIT_FAILURE);
+    }
+}
+
+pid_t spawn(const struct task *task, const char *folder, int output_fd, bool keeps_stderr)
+{
+    int complaints[2];
+    int input = open_input(task->input);
+    int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+
+    need(nowhere >= 0 && pipe2(complaints, O_CLOEXEC) == 0, "open a child's streams");
+    pid_t pid = fork();
+    need(pid >= 0, "start a process");
+    if (pid == 0) {
+        give_up_to(complaints[1]);
+        become(task, folder, (int[]){input, output_fd, keeps_stderr ? output_fd : nowhere});
+    }
+    close(input);
+    close(nowhere);
+    close(complaints[1]);
+    pass_on_complaint(complaints[0]);
+    close(complaints[0]);
+    return pid;
+}

@@ -1,0 +1,67 @@
+/* What the gateway and its launcher say to each other. One request to Jobe carries a plan, and its
+ * answer a report.
+ *
+ * The plan is the launcher's standard input: words, each followed by a space. A NUMBER is decimal,
+ * BYTES are a colon and unpadded base64url, and list(x) is a NUMBER and that many of x.
+ *
+ *   plan   key:BYTES  more_follow:NUMBER  program_name:BYTES  (0 program:file | 1 build) list(task)
+ *   build  product_name:BYTES  task
+ *   task   cpu_ms  wall_ms  idle_ms  memory_bytes  output_bytes  skip_bytes
+ *          argv:list(BYTES)  environment:list(BYTES)  stdin:file  list(name:BYTES file)
+ *   file   list(0 contents:BYTES | 1 digest:BYTES)
+ *
+ * A piece given by its digest comes from Jobe's cache. These are numbered from 0 in the order of
+ * the plan, and lie in the launcher's folder as WIRE_PIECE_NAME.
+ *
+ * The report is the launcher's standard output: WIRE_REPORT_MARK and one word of unpadded
+ * base64url, which Jobe's text handling leaves alone. It holds records, each followed by `length`
+ * bytes, and last a digest of them all, keyed with the plan's key. Digests are BLAKE2b. */
+#pragma once
+
+#include <stdint.h>
+
+#define WIRE_DIGEST_BYTES 32
+#define WIRE_KEY_BYTES 32
+#define WIRE_PIECE_NAME "piece%zu"
+#define WIRE_REPORT_MARK '@'
+
+/* PHP holds an answer several times over, in 128 MiB. A record carries at most a window of bytes,
+ * and no further run starts once a report has passed WIRE_FULL_BYTES. */
+#define WIRE_WINDOW_BYTES (INT64_C(22) << 20)
+#define WIRE_FULL_BYTES (INT64_C(4) << 20)
+
+/* No further run starts after this time, so that the next one has the rest of Jobe's allowance. */
+#define WIRE_LAST_START_MS 10000
+
+/* What `launcher --describe` prints where it can keep a run away from files. */
+#define WIRE_CONFINES_FILES "landlock"
+
+enum record_kind {
+    RECORD_DAMAGED, /* the piece numbered `code` does not match its digest, so nothing was run */
+    RECORD_BUILD,   /* with the compiler's messages */
+    RECORD_RUN,     /* of the next task, with a window of its output from `skip_bytes` on */
+    RECORD_PROGRAM, /* with what was built, if a later request needs it and it fits a window */
+};
+
+enum ending {
+    ENDING_EXITED,    /* `code` is the exit code */
+    ENDING_SIGNALLED, /* `code` is the signal */
+    ENDING_MEMORY_LIMIT,
+    ENDING_CPU_LIMIT,
+    ENDING_WALL_LIMIT,
+    ENDING_IDLE_LIMIT,
+    ENDING_OUTPUT_LIMIT,
+    ENDING_COUNT
+};
+
+/* Little-endian. */
+struct record {
+    int64_t kind;
+    int64_t length;
+    int64_t ending;
+    int64_t code;
+    int64_t time_ms;
+    int64_t memory_bytes;
+    int64_t whole_bytes;                     /* of the output, or of the program that was built */
+    uint8_t whole_digest[WIRE_DIGEST_BYTES]; /* of an output that is longer than a window */
+};

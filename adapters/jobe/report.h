@@ -1,0 +1,8 @@
+/* The launcher's report (launcher/wire.h), on the gateway's side. */
+#pragma once
+
+#include "adapters/jobe/batch.h"
+
+/* Checks the seal, and then takes in the records: damage, the build, the program, and each run,
+ * whose output goes to batch_output_path(). It blocks. Sets the batch's error unless it is done. */
+enum outcome report_read(struct batch *batch, const char *path);

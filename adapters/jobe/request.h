@@ -1,0 +1,9 @@
+/* A batch as the body of POST /runs. */
+#pragma once
+
+#include "adapters/jobe/batch.h"
+#include "protocol/base/worker.h"
+
+/* A chore on a held batch. It writes BATCH_REQUEST_FILE, and lists the pieces that Jobe's cache
+ * must have. */
+extern const struct chore_type request_write;

@@ -1,0 +1,24 @@
+/* Large files in small steps. These block, and are for worker threads. */
+#pragma once
+
+#include <sodium.h>
+#include <stdio.h>
+
+#include "protocol/base/file.h"
+
+/* Passes the next `length` bytes to `sink`. All steps but the last are a multiple of three long. */
+bool stream_part(FILE *from, int64_t length, sink_fn *sink, void *context, struct error *error);
+
+/* The same for a part of a file that is not open. */
+bool stream_part_of(const char *path, int64_t offset, int64_t length, sink_fn *sink, void *context,
+                    struct error *error);
+
+/* Sinks. The first takes a crypto_generichash_state, and the others a FILE, whose errors show in
+ * stream_close(). */
+sink_fn stream_to_hash, stream_to_file, stream_to_base64, stream_to_base64url;
+
+/* NULL on failure. */
+FILE *stream_open(const char *path, const char *mode, struct error *error);
+
+/* Returns `ok`, unless something could not be written. An earlier error is kept. */
+bool stream_close(FILE *file, bool ok, struct error *error);
