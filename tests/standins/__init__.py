@@ -1,0 +1,1 @@
+"""Stand-ins for the judges that the gateway talks to."""
