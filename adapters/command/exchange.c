@@ -159,7 +159,7 @@ static struct exchange *exchange_new(const struct command_backend *judge, outcom
 }
 
 static void start_child(struct exchange *exchange, const struct string_list *argv,
-                        const char *folder, const char *input)
+                        const char *folder, const char *document)
 {
     static char *const no_variables[] = {NULL};
     const struct command_backend *judge = exchange->judge;
@@ -168,10 +168,12 @@ static void start_child(struct exchange *exchange, const struct string_list *arg
         .environment = judge->environment.count ? judge->environment.items : no_variables,
         .folder = folder,
     };
+    char *line = xasprintf("%s\n", document); /* a shell's `read` fails without the line end */
 
     exchange->program = basename(argv->items[0]);
     exchange->child =
-        child_run(judge->loop, &command, input, MAX_ANSWER_BYTES, on_child_done, exchange);
+        child_run(judge->loop, &command, line, MAX_ANSWER_BYTES, on_child_done, exchange);
+    free(line);
 }
 
 static bool add_source(const struct question *question, struct error *error)
