@@ -66,16 +66,16 @@ static enum outcome extract_report(const char *answer_path, const char *report_p
 {
     struct splitter splitter = {.report = stream_open(report_path, "we", error)};
     enum outcome outcome = OUTCOME_FAILED;
-    char *output = NULL;
+    struct buffer output = {0};
 
     if (splitter.report &&
         stream_close(splitter.report, file_stream(answer_path, split, &splitter, error), error))
         outcome = api_read_run(&splitter.rest, &output, error);
-    if (outcome == OUTCOME_DONE && !text_equal(output, (char[]){WIRE_REPORT_MARK, '\0'})) {
+    if (outcome == OUTCOME_DONE && !text_equal(output.data, (char[]){WIRE_REPORT_MARK, '\0'})) {
         error_set(error, "the answer has no report from the launcher");
         outcome = OUTCOME_FAILED;
     }
-    free(output);
+    buffer_clear(&output);
     buffer_clear(&splitter.rest);
     return outcome;
 }

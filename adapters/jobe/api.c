@@ -139,7 +139,7 @@ static enum outcome read_outcome(json_object *result, struct error *error)
     }
 }
 
-enum outcome api_read_run(const struct buffer *body, char **output, struct error *error)
+enum outcome api_read_run(const struct buffer *body, struct buffer *output, struct error *error)
 {
     json_object *result = json_parse(buffer_text(body), body->length, error);
 
@@ -152,7 +152,7 @@ enum outcome api_read_run(const struct buffer *body, char **output, struct error
     }
     enum outcome outcome = read_outcome(result, error);
     if (outcome == OUTCOME_DONE)
-        *output = xstrdup(json_member_string(result, "stdout"));
+        buffer_add_text(output, json_member_string(result, "stdout"));
     json_object_put(result);
     return outcome;
 }

@@ -29,6 +29,5 @@ enum outcome api_refusal(const struct jobe *jobe, const struct http_answer *answ
 json_object *api_new_run_spec(const char *source, const char *compile_arguments,
                               const char *run_arguments);
 
-/* Reads the body of the answer to POST /runs. OUTCOME_DONE leaves what was printed in `*output`,
- * which the caller frees. */
-enum outcome api_read_run(const struct buffer *body, char **output, struct error *error);
+/* Reads the body of the answer to POST /runs. OUTCOME_DONE adds what was printed to `output`. */
+enum outcome api_read_run(const struct buffer *body, struct buffer *output, struct error *error);

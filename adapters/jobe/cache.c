@@ -25,6 +25,13 @@ struct upload {
 
 static void look_at_piece(struct restock *restock);
 
+static size_t next_in_doubt(const struct batch *batch, size_t at)
+{
+    while (batch->has_damage && at < batch->piece_count && !batch->pieces[at].damaged)
+        at++;
+    return at;
+}
+
 static void restock_free(struct call *call)
 {
     struct restock *restock = (struct restock *)call;
@@ -67,8 +74,12 @@ static void on_stored(void *context, const struct http_answer *answer)
         end_refused(restock, answer);
         return;
     }
-    restock->batch->pieces[restock->at++].damaged = false;
-    look_at_piece(restock);
+    restock->batch->pieces[restock->at].damaged = false;
+    restock->at = next_in_doubt(restock->batch, restock->at + 1);
+    if (restock->at < restock->batch->piece_count)
+        look_at_piece(restock);
+    else
+        restock_end(restock, OUTCOME_DONE, NULL);
 }
 
 static void write_upload(void *chore)
@@ -134,18 +145,10 @@ static void on_looked_up(void *context, const struct http_answer *answer)
         on_stored(restock, answer);
 }
 
-/* A piece that is there is left alone: Jobe overwrites in place, under requests that read it. */
+/* A sound piece is left alone: Jobe overwrites in place, under requests that read it. */
 static void look_at_piece(struct restock *restock)
 {
-    const struct batch *batch = restock->batch;
-
-    while (batch->has_damage && restock->at < batch->piece_count &&
-           !batch->pieces[restock->at].damaged)
-        restock->at++;
-
-    if (restock->at == batch->piece_count)
-        restock_end(restock, OUTCOME_DONE, NULL);
-    else if (batch->has_damage)
+    if (restock->batch->has_damage)
         upload_piece(restock);
     else
         send_about_piece(restock, (struct http_request){.method = "HEAD"}, on_looked_up);
@@ -159,6 +162,7 @@ struct call *cache_restock(const struct jobe *jobe, struct batch *batch, outcome
     *restock = (struct restock){.call = {restock_free},
                                 .jobe = jobe,
                                 .batch = batch_hold(batch),
+                                .at = next_in_doubt(batch, 0),
                                 .done = done,
                                 .context = context};
     look_at_piece(restock);

@@ -25,7 +25,7 @@ static struct backend *jobe_open(const struct backend_setup *setup)
         .close = jobe_close, .probe = jobe_probe, .offers = jobe_offers, .execute = jobe_execute};
     struct jobe *jobe = xcalloc(1, sizeof *jobe);
 
-    *jobe = (struct jobe){.backend = {&calls}, .setup = setup, .options = setup->options};
+    *jobe = (struct jobe){.backend = {.calls = &calls}, .setup = setup, .options = setup->options};
     return &jobe->backend;
 }
 

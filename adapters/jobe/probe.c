@@ -126,14 +126,14 @@ static void on_survey(void *context, const struct http_answer *answer)
 {
     struct probe *probe = context;
     struct error error;
-    char *output = NULL;
+    struct buffer output = {0};
     enum outcome outcome = api_answered(answer, 200) ? api_read_run(&answer->body, &output, &error)
                                                      : api_refusal(probe->jobe, answer, &error);
 
     probe->request = NULL;
-    if (outcome == OUTCOME_DONE && !keep_survey(probe, output, &error))
+    if (outcome == OUTCOME_DONE && !keep_survey(probe, buffer_text(&output), &error))
         outcome = OUTCOME_FAILED;
-    free(output);
+    buffer_clear(&output);
     probe_end(probe, outcome, &error);
 }
 

@@ -29,9 +29,9 @@ void base64_decode(FILE *from, FILE *to)
     unsigned bits = 0, bit_count = 0;
 
     for (int character; (character = getc_unlocked(from)) != ' ';) {
-        const char *digit = memchr(digits, character, strlen(digits));
+        const char *digit = strchr(digits, character);
 
-        need(digit != NULL, "decode the plan");
+        need(digit && *digit, "decode the plan");
         bits = bits << 6 | (unsigned)(digit - digits);
         bit_count += 6;
         if (bit_count >= 8) {

@@ -7,6 +7,8 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "adapters/jobe/launcher/confine.h"
@@ -58,25 +60,40 @@ static void reset_signals(void)
     sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
-static _Noreturn void become(const struct task *task, const char *folder, const int streams[3])
+static void prepare(const struct task *task, const char *folder, const int streams[3])
 {
     pid_t launcher_group = getpgrp();
-    char action[256];
 
     for (int fd = 0; fd < 3; fd++)
         need(dup2(streams[fd], fd) == fd, "connect the standard streams");
     need(chdir(folder) == 0, "enter the task's folder");
-    need(setpgid(0, 0) == 0 && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0, "start a process group");
+    need(setpgid(0, 0) == 0, "start a process group");
     set_limits();
     set_environment(task->environment);
     reset_signals();
     need(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0, "give up privileges");
     confine_files();
     confine_calls(getppid(), launcher_group);
+}
 
-    snprintf(action, sizeof action, "start %s", task->argv[0]);
-    execvp(task->argv[0], task->argv);
-    give_up(action);
+/* A process keeps its time and its peak memory across exec. So the one that was prepared starts a
+ * sibling, which inherits all the rest and has used next to nothing. */
+static pid_t start_sibling(char **argv)
+{
+    char action[256], nothing;
+    int lifeline[2];
+
+    need(pipe2(lifeline, O_CLOEXEC) == 0, "make a pipe");
+    snprintf(action, sizeof action, "start %s", argv[0]);
+    pid_t pid = (pid_t)syscall(SYS_clone, CLONE_PARENT | SIGCHLD, NULL, NULL, NULL, NULL);
+    if (pid == 0) {
+        /* The program could stop its elder, which the launcher waits for, so let that end first. */
+        close(lifeline[1]);
+        need(read(lifeline[0], &nothing, 1) == 0 && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0, action);
+        execvp(argv[0], argv);
+    }
+    need(pid > 0, action);
+    return pid;
 }
 
 /* The pipe closes unused when the child's program starts. */
@@ -92,23 +109,40 @@ static void pass_on_complaint(int fd)
     }
 }
 
-pid_t spawn(const struct task *task, const char *folder, int output_fd, bool keeps_stderr)
+static pid_t start_on(const struct task *task, const char *folder, const int streams[3])
 {
     int complaints[2];
-    int input = open_input(task->input);
-    int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    pid_t *shared =
+        mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 
-    need(nowhere >= 0 && pipe2(complaints, O_CLOEXEC) == 0, "open a child's streams");
-    pid_t pid = fork();
-    need(pid >= 0, "start a process");
-    if (pid == 0) {
+    need(shared != MAP_FAILED && pipe2(complaints, O_CLOEXEC) == 0, "prepare for a child");
+    pid_t preparer = fork();
+    need(preparer >= 0, "start a process");
+    if (preparer == 0) {
         give_up_to(complaints[1]);
-        become(task, folder, (int[]){input, output_fd, keeps_stderr ? output_fd : nowhere});
+        prepare(task, folder, streams);
+        *shared = start_sibling(task->argv);
+        _exit(EXIT_SUCCESS);
     }
-    close(input);
-    close(nowhere);
     close(complaints[1]);
     pass_on_complaint(complaints[0]);
     close(complaints[0]);
+    need(waitpid(preparer, NULL, 0) == preparer && *shared > 0, "start a task");
+
+    pid_t pid = *shared;
+    munmap(shared, sizeof *shared);
+    return pid;
+}
+
+pid_t spawn(const struct task *task, const char *folder, int output_fd, bool keeps_stderr)
+{
+    int input = open_input(task->input);
+    int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+
+    need(nowhere >= 0, "open /dev/null");
+    pid_t pid =
+        start_on(task, folder, (int[]){input, output_fd, keeps_stderr ? output_fd : nowhere});
+    close(input);
+    close(nowhere);
     return pid;
 }

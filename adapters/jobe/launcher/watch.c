@@ -19,7 +19,7 @@
 
 struct watch {
     const struct limits *limits;
-    pid_t leader;
+    pid_t first; /* the process that the task starts with */
     int pipe_fd; /* -1 after its end */
     int output_fd;
     int64_t written;
@@ -90,12 +90,12 @@ static bool is_within_limits(const struct watch *watch)
            watch->record.memory_bytes <= watch->limits->memory_bytes;
 }
 
-/* The leader is not yet waited for, so that its number still names its group and no other. */
-static bool has_ended(pid_t leader)
+/* The first process is not yet waited for, so that its group lasts until end_group(). */
+static bool has_ended(pid_t first)
 {
     siginfo_t child = {0};
 
-    need(waitid(P_PID, (id_t)leader, &child, WEXITED | WNOHANG | WNOWAIT) == 0, "look at a child");
+    need(waitid(P_PID, (id_t)first, &child, WEXITED | WNOHANG | WNOWAIT) == 0, "look at a child");
     return child.si_pid != 0;
 }
 
@@ -109,7 +109,7 @@ static void follow(struct watch *watch)
     int notices = signalfd(-1, &child_ended, SFD_CLOEXEC);
     need(notices >= 0, "wait for signals");
 
-    while (is_within_limits(watch) && !has_ended(watch->leader)) {
+    while (is_within_limits(watch) && !has_ended(watch->first)) {
         struct pollfd sources[] = {{notices, POLLIN, 0}, {watch->pipe_fd, POLLIN, 0}};
 
         if (watch_clock_ms() - watch->sampled_ms >= SAMPLE_MS) {
@@ -130,23 +130,24 @@ static int64_t microseconds(struct timeval time)
 }
 
 /* Orphans come to the launcher, so every process is counted here or in its parent. Returns the
- * leader's status. */
+ * first one's status. */
 static int end_group(struct watch *watch)
 {
     struct rusage used;
     int64_t cpu_us = 0;
-    int status, leader_status = 0;
+    int status, first_status = 0;
 
-    need(kill(-watch->leader, SIGKILL) == 0, "end a task");
+    pid_t group = getpgid(watch->first);
+    need(group > 1 && kill(-group, SIGKILL) == 0, "end a task");
     for (pid_t pid; (pid = wait4(-1, &status, __WALL, &used)) > 0;) {
         cpu_us += microseconds(used.ru_utime) + microseconds(used.ru_stime);
         watch->record.memory_bytes = MAX(watch->record.memory_bytes, used.ru_maxrss * 1024);
-        if (pid == watch->leader)
-            leader_status = status;
+        if (pid == watch->first)
+            first_status = status;
     }
     need(errno == ECHILD, "wait for a task's processes");
     watch->record.time_ms = (cpu_us + 999) / 1000;
-    return leader_status;
+    return first_status;
 }
 
 static void settle_ending(struct record *record, const struct limits *limits, int status)
@@ -167,7 +168,7 @@ struct record watch_task(const struct task *task, const char *folder, int output
 
     need(pipe2(ends, O_CLOEXEC) == 0 && fcntl(ends[0], F_SETFL, O_NONBLOCK) == 0, "make a pipe");
     watch.pipe_fd = ends[0];
-    watch.leader = spawn(task, folder, ends[1], keeps_stderr);
+    watch.first = spawn(task, folder, ends[1], keeps_stderr);
     close(ends[1]);
     watch.started_ms = watch.sampled_ms = watch.progress_ms = watch_clock_ms();
 
