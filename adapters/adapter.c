@@ -13,3 +13,13 @@ const struct adapter *adapter_find(const char *name)
             return *adapter;
     return NULL;
 }
+
+const char *outcome_verb(enum outcome outcome)
+{
+    static const char *const verbs[] = {[OUTCOME_DONE] = "is done",
+                                        [OUTCOME_BUSY] = "is busy",
+                                        [OUTCOME_FAILED] = "failed",
+                                        [OUTCOME_UNFIT] = "is unfit"};
+
+    return verbs[outcome];
+}

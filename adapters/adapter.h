@@ -22,6 +22,9 @@ enum outcome {
     OUTCOME_UNFIT,  /* this backend can never do this job; a limit is never clamped to fit */
 };
 
+/* For a sentence about the backend: "is busy", "failed" or "is unfit". */
+const char *outcome_verb(enum outcome outcome);
+
 /* `why` is a sentence for the operator, with no secret in it. It is NULL for OUTCOME_DONE. */
 typedef void outcome_fn(void *context, enum outcome outcome, const char *why);
 

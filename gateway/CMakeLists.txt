@@ -1,1 +1,24 @@
 add_subdirectory(config)
+
+add_library(aj_gateway STATIC
+    console/judge.c console/output.c console/setup.c console/status.c console/verdict.c
+    daemon/daemon.c daemon/greeter.c daemon/publisher.c daemon/state_dir.c
+    evaluate/evaluate.c evaluate/grading.c evaluate/plan.c evaluate/testing.c
+    jobs/appetite.c jobs/cache.c jobs/delivery.c jobs/fetch.c jobs/intake.c jobs/job.c
+    jobs/judging.c jobs/keeping.c jobs/life.c jobs/recovery.c jobs/renewal.c jobs/staging.c
+    jobs/story.c jobs/unpack.c
+    ledger/ledger.c ledger/link.c ledger/overview.c ledger/presence.c ledger/private_redis.c
+    ledger/records.c ledger/script.c
+    pool/attempt.c pool/health.c pool/member.c pool/poller.c pool/pool.c pool/probe.c pool/task.c)
+target_link_libraries(aj_gateway PUBLIC aj_config PkgConfig::hiredis)
+
+foreach(script beat end_job hello leave list_jobs overview save_backend save_job)
+    embed_text(aj_gateway ${script}_script ledger/scripts/${script}.lua)
+endforeach()
+embed_text(aj_gateway probe_source_c pool/probes/probe.c)
+embed_text(aj_gateway probe_source_cpp pool/probes/probe.cpp)
+embed_text(aj_gateway probe_source_python pool/probes/probe.py)
+
+add_executable(aj-gateway main.c)
+target_link_libraries(aj-gateway PRIVATE aj_gateway)
+set_target_properties(aj-gateway PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

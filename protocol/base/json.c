@@ -39,6 +39,17 @@ json_object *json_parse(const char *bytes, size_t length, struct error *error)
     return NULL;
 }
 
+json_object *json_parse_stored(const char *text, json_type type)
+{
+    struct error ignored;
+    json_object *value = text ? json_parse(text, strlen(text), &ignored) : NULL;
+
+    if (json_object_is_type(value, type))
+        return value;
+    json_object_put(value);
+    return NULL;
+}
+
 const char *json_print(json_object *value)
 {
     return allocated((char *)json_object_to_json_string_ext(

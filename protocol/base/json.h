@@ -13,6 +13,9 @@
 /* One whole document and nothing after it; a BOM is skipped. NULL on failure, and for `null`. */
 json_object *json_parse(const char *bytes, size_t length, struct error *error);
 
+/* For text that we wrote ourselves, and which may be NULL. NULL unless it has that type. */
+json_object *json_parse_stored(const char *text, json_type type);
+
 /* Compact text, which lasts until `value` is changed, printed again or freed. */
 NEVER_NULL const char *json_print(json_object *value);
 

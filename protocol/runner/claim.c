@@ -78,6 +78,12 @@ bool claim_read(struct claim *claim, json_object *document)
     return true;
 }
 
+void claim_replace_token(struct claim *claim, const char *lease_token)
+{
+    json_set_string(claim->document, "leaseToken", lease_token);
+    claim->lease_token = json_member_string(claim->document, "leaseToken");
+}
+
 void claim_clear(struct claim *claim)
 {
     json_object_put(claim->document);

@@ -29,4 +29,8 @@ struct claim {
 /* Keeps a reference to `document`. False if it names no job and lease, so that nothing can even be
  * reported. */
 bool claim_read(struct claim *claim, json_object *document);
+
+/* The other pointers stay valid. */
+void claim_replace_token(struct claim *claim, const char *lease_token);
+
 void claim_clear(struct claim *claim);

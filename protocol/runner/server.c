@@ -6,8 +6,9 @@
 #define CALL_TIMEOUT_MS (15 * SECOND_MS)
 #define TRANSFER_TIMEOUT_MS HOUR_MS
 #define TRANSFER_STALL_MS (30 * SECOND_MS)
-#define MAX_ANSWER_BYTES (8 * MIB) /* a claim has three documents of 256 kB, perhaps all escapes \
-                                    */
+#define MAX_ANSWER_BYTES \
+    (8 * MIB) /* a claim has three documents of 256 kB, perhaps all escapes \
+               */
 #define MAX_ID_LENGTH 128
 
 struct exchange {

@@ -1,0 +1,30 @@
+/* The commands of the command line. Each returns the exit status. */
+#pragma once
+
+#include "gateway/config/config.h"
+
+enum exit_status {
+    EXIT_DONE,
+    EXIT_RUN_TIME,
+    EXIT_USAGE
+};
+
+#define MAX_OPERANDS 2
+
+struct arguments {
+    const char *config_path; /* NULL unless given */
+    const char *language;
+    const char *backend;
+    const char *job_config;
+    bool json;
+    const char *operands[MAX_OPERANDS];
+};
+
+enum exit_status command_init(const struct arguments *arguments);
+enum exit_status command_check(const struct arguments *arguments);
+enum exit_status command_run(const struct arguments *arguments);
+enum exit_status command_judge(const struct arguments *arguments);
+enum exit_status command_status(const struct arguments *arguments);
+
+/* Loads the configuration that a command is to use, or prints what is wrong and returns NULL. */
+struct config *command_load_config(const struct arguments *arguments);

@@ -1,0 +1,120 @@
+/* The commands that are about the configuration: init, check, and run. */
+#include "gateway/console/commands.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "gateway/console/output.h"
+#include "gateway/daemon/daemon.h"
+#include "protocol/base/file.h"
+#include "protocol/base/text.h"
+
+static const char *config_path(const struct arguments *arguments)
+{
+    if (arguments->config_path)
+        return arguments->config_path;
+    if (access(CONFIG_DEFAULT_PATH, F_OK) != 0 && access(CONFIG_SYSTEM_PATH, F_OK) == 0)
+        return CONFIG_SYSTEM_PATH;
+    return CONFIG_DEFAULT_PATH;
+}
+
+static void print_problems(const char *path, const struct config_problems *problems)
+{
+    for (size_t i = 0; i < problems->count; i++) {
+        const struct config_problem *problem = &problems->items[i];
+        char *message = text_one_line(problem->message);
+        char *remedy = text_one_line(problem->remedy);
+
+        if (problem->line)
+            fprintf(stderr, "%s:%d: %s\n    %s\n", path, problem->line, message, remedy);
+        else
+            fprintf(stderr, "%s: %s\n    %s\n", path, message, remedy);
+        free(remedy);
+        free(message);
+    }
+}
+
+struct config *command_load_config(const struct arguments *arguments)
+{
+    struct config_problems problems = {0};
+    const char *path = config_path(arguments);
+    struct config *config = config_load(path, &problems);
+
+    print_problems(path, &problems);
+    config_problems_clear(&problems);
+    if (config)
+        log_set_level(config->log.level);
+    return config;
+}
+
+static json_object *check_document(const char *path, const struct config_problems *problems)
+{
+    json_object *document = json_new_object();
+    json_object *list = json_new_array();
+
+    for (size_t i = 0; i < problems->count; i++) {
+        json_object *problem = json_new_object();
+
+        json_set_string(problem, "file", path);
+        json_set_int(problem, "line", problems->items[i].line);
+        json_set_string(problem, "message", problems->items[i].message);
+        json_set_string(problem, "remedy", problems->items[i].remedy);
+        json_append(list, problem);
+    }
+    json_set_bool(document, "valid", problems->count == 0);
+    json_set(document, "problems", list);
+    return document;
+}
+
+enum exit_status command_check(const struct arguments *arguments)
+{
+    struct config_problems problems = {0};
+    const char *path = config_path(arguments);
+    struct config *config = config_load(path, &problems);
+    enum exit_status status = config ? EXIT_DONE : EXIT_USAGE;
+
+    print_problems(path, &problems);
+    if (arguments->json)
+        output_json(check_document(path, &problems));
+    else if (config)
+        output_line("%s is valid", path);
+    config_problems_clear(&problems);
+    if (config)
+        config_free(config);
+    return status;
+}
+
+enum exit_status command_init(const struct arguments *arguments)
+{
+    const char *path = arguments->config_path ? arguments->config_path : CONFIG_DEFAULT_PATH;
+    struct stat existing;
+    struct error error;
+
+    if (lstat(path, &existing) == 0) {
+        output_complaint("%s exists already, and is left as it is; name another file with -c",
+                         path);
+        return EXIT_USAGE;
+    }
+    /* It may come to hold secrets. */
+    if (!file_create_durably(path, config_template, strlen(config_template), 0600, &error)) {
+        output_complaint("%s", error.text);
+        return EXIT_RUN_TIME;
+    }
+    output_line("Wrote %s. Set the Server's address and your judges in it, then:", path);
+    output_line("  aj-gateway check -c %s", path);
+    output_line("  aj-gateway run -c %s", path);
+    return EXIT_DONE;
+}
+
+enum exit_status command_run(const struct arguments *arguments)
+{
+    struct config *config = command_load_config(arguments);
+
+    if (!config)
+        return EXIT_USAGE;
+    bool clean = daemon_run(config);
+    config_free(config);
+    return clean ? EXIT_DONE : EXIT_RUN_TIME;
+}

@@ -1,0 +1,290 @@
+#include "gateway/daemon/daemon.h"
+
+#include <signal.h>
+#include <utlist.h>
+
+#include "gateway/daemon/greeter.h"
+#include "gateway/daemon/publisher.h"
+#include "gateway/daemon/state_dir.h"
+#include "gateway/jobs/intake.h"
+#include "gateway/jobs/life.h"
+#include "gateway/jobs/recovery.h"
+#include "protocol/base/stop_signals.h"
+
+#define RELEASE_MS (5 * SECOND_MS)
+#define FLUSH_MS (2 * SECOND_MS)
+#define FLUSH_POLL_MS 5
+
+/* A stop goes through these in order. Each has a deadline, and another signal ends it early. */
+enum phase {
+    PHASE_RUNNING,
+    PHASE_FINISHING, /* no claims; held jobs have `jobs.stop_grace` to end */
+    PHASE_RELEASING, /* the rest go back to the Server */
+    PHASE_FLUSHING,  /* Redis gets the last writes */
+};
+
+struct daemon {
+    const struct config *config;
+    struct state_dir state;
+    struct identity identity;
+    uint8_t backend_secret[BACKEND_SECRET_BYTES];
+
+    struct jobs jobs;
+    struct renewal *renewal;
+    struct intake *intake;
+    struct greeter *greeter;
+    struct publisher *publisher;
+    struct call *recovery;
+    bool recovered;
+
+    struct stop_signals *signals;
+    struct timer *review;
+    struct timer *deadline;
+    enum phase phase;
+    bool failed;
+};
+
+static void on_change(void *context)
+{
+    struct daemon *daemon = context;
+
+    timer_ensure(daemon->review, 0);
+}
+
+static void flush(void *context)
+{
+    struct daemon *daemon = context;
+
+    if (daemon->phase == PHASE_FLUSHING)
+        return;
+    daemon->phase = PHASE_FLUSHING;
+    intake_stop(daemon->intake);
+    publisher_leave(daemon->publisher);
+    timer_set(daemon->deadline, FLUSH_MS);
+    on_change(daemon);
+}
+
+static void end_phase(void *context)
+{
+    struct daemon *daemon = context;
+    int64_t grace_ms = daemon->config->jobs.stop_grace_ms;
+    unsigned held = HASH_COUNT(daemon->jobs.held);
+
+    if (daemon->phase == PHASE_RUNNING) {
+        log_info("stopping; jobs held: %u, with %s to finish", held,
+                 clock_format_duration(grace_ms).text);
+        daemon->phase = PHASE_FINISHING;
+        intake_stop(daemon->intake);
+        timer_set(daemon->deadline, grace_ms);
+        on_change(daemon);
+    } else if (daemon->phase == PHASE_FINISHING && held) {
+        daemon->phase = PHASE_RELEASING;
+        timer_set(daemon->deadline, RELEASE_MS);
+        renewal_release_all(daemon->renewal, flush, daemon);
+    } else if (daemon->phase != PHASE_FLUSHING) {
+        flush(daemon);
+    } else {
+        loop_stop(daemon->jobs.loop);
+    }
+}
+
+static void give_up(void *context, const char *why)
+{
+    struct daemon *daemon = context;
+
+    if (!daemon->failed)
+        log_error("%s", why);
+    daemon->failed = true;
+    flush(daemon);
+}
+
+static void report_revocation(struct daemon *daemon)
+{
+    struct error why;
+
+    error_set(&why,
+              "the Server has revoked this Runner's key, which is permanent, so a new key is "
+              "needed: move %s away, start again, and have the new key approved",
+              daemon->config->runner.key_path);
+    give_up(daemon, why.text);
+}
+
+static void offer_and_claim(struct daemon *daemon)
+{
+    struct string_list types = {0};
+
+    /* A type without a backend is withdrawn, so that its jobs wait on the Server. */
+    pool_list_types(daemon->jobs.pool, &types);
+    session_offer(daemon->jobs.session, &types);
+    string_list_clear(&types);
+    if (daemon->recovered)
+        intake_consider(daemon->intake);
+}
+
+/* Runs once after any number of changes to the session, the pool, the ledger or the jobs. */
+static void review(void *context)
+{
+    struct daemon *daemon = context;
+    struct jobs *jobs = &daemon->jobs;
+
+    publisher_note_change(daemon->publisher);
+    if (session_state(jobs->session) == SESSION_REVOKED)
+        report_revocation(daemon);
+
+    if (daemon->phase == PHASE_RUNNING)
+        offer_and_claim(daemon);
+    else if (daemon->phase == PHASE_FINISHING && !jobs->held && intake_is_idle(daemon->intake))
+        end_phase(daemon);
+    else if (daemon->phase == PHASE_FLUSHING && ledger_is_settled(jobs->ledger))
+        loop_stop(jobs->loop);
+    else if (daemon->phase == PHASE_FLUSHING)
+        timer_set(daemon->review, FLUSH_POLL_MS);
+}
+
+static void on_recovered(void *context, bool complete)
+{
+    struct daemon *daemon = context;
+
+    daemon->recovery = NULL;
+    daemon->recovered = complete;
+    if (daemon->phase <= PHASE_FINISHING)
+        renewal_renew_now(daemon->renewal);
+    on_change(daemon);
+}
+
+static void on_ledger_opened(void *context)
+{
+    struct daemon *daemon = context;
+
+    publisher_beat(daemon->publisher);
+    life_write_back(&daemon->jobs);
+    if (!daemon->recovered && daemon->phase == PHASE_RUNNING)
+        daemon->recovery = recovery_start(&daemon->jobs, on_recovered, daemon);
+    on_change(daemon);
+}
+
+static void on_ledger_lost(void *context)
+{
+    life_go_on_unsaved(&((struct daemon *)context)->jobs);
+}
+
+static struct session *open_session(struct daemon *daemon)
+{
+    const struct config *config = daemon->config;
+    struct string_list types = {0};
+
+    pool_list_types(daemon->jobs.pool, &types);
+    struct session *session = session_new(&(struct session_setup){
+        .server = {daemon->jobs.loop,
+                   config->server.url,
+                   {config->server.ca_file, config->server.proxy}},
+        .identity = &daemon->identity,
+        .registration = {config->runner.name, config->runner.external, &config->runner.tags,
+                         &types},
+        .changed = on_change,
+        .context = daemon,
+    });
+    string_list_clear(&types);
+    return session;
+}
+
+static void assemble(struct daemon *daemon)
+{
+    const struct config *config = daemon->config;
+    struct jobs *jobs = &daemon->jobs;
+
+    daemon->review = timer_new(jobs->loop, review, daemon);
+    daemon->deadline = timer_new(jobs->loop, end_phase, daemon);
+    identity_derive(&daemon->identity, BACKEND_SECRET_PURPOSE, daemon->backend_secret,
+                    sizeof daemon->backend_secret);
+    jobs->config = config;
+    jobs->work_folder = daemon->state.work_folder;
+    jobs->changed = on_change;
+    jobs->context = daemon;
+    jobs->pool = pool_new(&(struct pool_setup){.loop = jobs->loop,
+                                               .config = config,
+                                               .work_folder = jobs->work_folder,
+                                               .secret = daemon->backend_secret,
+                                               .changed = on_change,
+                                               .context = daemon});
+    jobs->session = open_session(daemon);
+    jobs->cache = cache_new(jobs->loop, jobs->session, daemon->state.cache_folder,
+                            jobs->work_folder, config->cache.max_bytes);
+    daemon->renewal = renewal_new(jobs);
+    daemon->intake = intake_new(jobs, daemon->renewal);
+    daemon->greeter = greeter_new(jobs->loop, jobs->session, config);
+    daemon->publisher = publisher_new(jobs);
+}
+
+static void take_apart(struct daemon *daemon)
+{
+    struct jobs *jobs = &daemon->jobs;
+    struct job *job, *next;
+
+    if (jobs->held)
+        log_warning("jobs not released: %u. A restart takes them back from Redis; otherwise the "
+                    "Server does when their leases run out",
+                    HASH_COUNT(jobs->held));
+    call_cancel(&daemon->recovery);
+    HASH_ITER (hh, jobs->held, job, next)
+        job_free(job);
+    DL_FOREACH_SAFE (jobs->ended, job, next)
+        job_free(job);
+    publisher_free(daemon->publisher);
+    greeter_free(daemon->greeter);
+    intake_free(daemon->intake);
+    renewal_free(daemon->renewal);
+    cache_free(jobs->cache);
+    session_free(jobs->session);
+    pool_free(jobs->pool);
+    ledger_free(jobs->ledger);
+    timer_free(daemon->deadline);
+    timer_free(daemon->review);
+}
+
+static bool prepare(struct daemon *daemon, struct error *error)
+{
+    const struct config *config = daemon->config;
+
+    if (!state_dir_open(&daemon->state, config->state_dir, error) ||
+        !identity_read_or_create(&daemon->identity, config->runner.key_path, error))
+        return false;
+    log_info("aj-gateway " AJ_VERSION " starts as \"%s\", instance %s, fingerprint %s",
+             config->runner.name, daemon->state.instance_id, daemon->identity.fingerprint.hex);
+    if (config->http.listen)
+        log_warning("http.listen is ignored: this version has no HTTP listener");
+    daemon->jobs.ledger =
+        ledger_new(&(struct ledger_setup){.loop = daemon->jobs.loop,
+                                          .config = config,
+                                          .instance_id = daemon->state.instance_id,
+                                          .fingerprint = daemon->identity.fingerprint.hex,
+                                          .opened = on_ledger_opened,
+                                          .lost = on_ledger_lost,
+                                          .refused = give_up,
+                                          .context = daemon},
+                   error);
+    return daemon->jobs.ledger != NULL;
+}
+
+bool daemon_run(const struct config *config)
+{
+    struct daemon daemon = {.config = config, .jobs.loop = loop_new()};
+    struct error error;
+
+    signal(SIGHUP, SIG_IGN); /* a closed terminal is no reason to drop the jobs */
+    daemon.signals = stop_signals_new(daemon.jobs.loop, end_phase, &daemon);
+    if (prepare(&daemon, &error)) {
+        assemble(&daemon);
+        loop_run(daemon.jobs.loop);
+        take_apart(&daemon);
+        log_info("stopped");
+    } else {
+        log_error("%s", error.text);
+        daemon.failed = true;
+    }
+    stop_signals_free(daemon.signals);
+    loop_free(daemon.jobs.loop);
+    identity_wipe(&daemon.identity);
+    state_dir_close(&daemon.state);
+    return !daemon.failed;
+}

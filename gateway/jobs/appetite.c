@@ -1,0 +1,18 @@
+#include "gateway/jobs/appetite.h"
+
+#include <sys/param.h>
+
+int64_t appetite(struct holdings holdings, struct pool_load load, int64_t max_parked)
+{
+    /* Parked jobs want no working slot, so one outage does not idle the rest of the pool. */
+    int64_t parked = holdings.leaving + load.stranded;
+    int64_t queued = holdings.waiting - load.stranded;
+    int64_t under_cap = 2 * load.usable_slots - holdings.arriving - queued - holdings.judging;
+
+    /* A few are fetched ahead. A job that waits beside a free slot cannot use that slot, so then it
+     * does not count as one of the few. */
+    int64_t ahead = MAX(2, load.usable_slots / 4);
+    int64_t wanted = load.free_slots + ahead - holdings.arriving - (load.free_slots ? 0 : queued);
+
+    return parked >= max_parked ? 0 : MAX(0, MIN(under_cap, wanted));
+}

@@ -1,0 +1,29 @@
+/* Problem packages, by checksum, within a size limit. However many jobs want one, it is downloaded
+ * and unpacked once. Only the archives outlast the process, and each is hashed again before its
+ * first use, so nothing here has to survive a crash intact. */
+#pragma once
+
+#include "protocol/runner/download.h"
+
+/* Archives go in `folder`, unpacked packages in `work_folder`. */
+NEVER_NULL struct cache *cache_new(struct loop *loop, struct session *session, const char *folder,
+                                   const char *work_folder, int64_t max_bytes);
+
+/* Every package must have been released. */
+void cache_free(struct cache *cache);
+
+struct cached_package;
+
+/* With a package, the reply is OK. Otherwise it is that of download_file(), or REPLY_REFUSED for an
+ * archive that will never unpack. */
+typedef void cache_done_fn(void *context, struct cached_package *package,
+                           const struct reply *reply);
+
+/* One try. */
+struct call *cache_acquire(struct cache *cache, const struct stored_file *file, cache_done_fn *done,
+                           void *context);
+
+/* A package in use is never evicted. NULL is allowed. */
+void cache_release(struct cached_package *package);
+
+const char *cached_package_folder(const struct cached_package *package);

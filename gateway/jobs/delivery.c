@@ -1,0 +1,163 @@
+#include "gateway/jobs/delivery.h"
+
+#include "gateway/jobs/keeping.h"
+#include "protocol/base/errand.h"
+#include "protocol/runner/attachment.h"
+
+#define UNPROCESSABLE 422
+#define TOO_LARGE 413
+
+static const struct attachment roles[STAGED_FILE_COUNT] = {
+    [STAGED_LOG] = {"log", "log.txt", "text/plain", NULL},
+    [STAGED_DETAILS] = {"details", "details.txt", "application/json", NULL},
+    [STAGED_GATEWAY_LOG] = {"gateway-log", "gateway-log.txt", "text/plain", NULL},
+};
+
+struct parcel {
+    struct delivery *delivery;
+    struct attachment attachment;
+    struct errand errand;
+    int64_t turned_down_since; /* 0 until it is */
+};
+
+struct delivery {
+    struct call call;
+    struct job *job;
+    struct lease lease;
+    struct parcel parcels[STAGED_FILE_COUNT];
+    struct errand reporting;
+    bool complained;
+    delivery_done_fn *done;
+};
+
+static void delivery_free(struct call *call)
+{
+    struct delivery *delivery = (struct delivery *)call;
+
+    for (size_t i = 0; i < STAGED_FILE_COUNT; i++)
+        errand_destroy(&delivery->parcels[i].errand);
+    errand_destroy(&delivery->reporting);
+    free(delivery);
+}
+
+static void finish(struct delivery *delivery, enum delivery_end end, const struct reply *reply)
+{
+    struct job *job = delivery->job;
+    delivery_done_fn *done = delivery->done;
+
+    delivery_free(&delivery->call);
+    done(job, end, reply->why.text);
+}
+
+static void try_later(struct delivery *delivery, struct errand *errand, const struct reply *reply)
+{
+    if (!delivery->complained)
+        log_warning("job %s cannot be delivered yet, and keeps trying: %s", delivery->job->id,
+                    reply->why.text);
+    delivery->complained = true;
+    errand_retry(errand, reply->retry_after_ms);
+}
+
+static void on_reported(void *context, const struct reply *reply)
+{
+    struct delivery *delivery = context;
+
+    delivery->reporting.call = NULL;
+    if (reply->kind == REPLY_OK)
+        finish(delivery, DELIVERY_TAKEN, reply);
+    else if (reply->kind == REPLY_LEASE_LOST)
+        finish(delivery, DELIVERY_LEASE_LOST, reply);
+    else if (reply->kind == REPLY_REFUSED && reply->status == UNPROCESSABLE)
+        finish(delivery, DELIVERY_REFUSED, reply);
+    else
+        try_later(delivery, &delivery->reporting, reply);
+}
+
+static void report(void *context)
+{
+    struct delivery *delivery = context;
+    struct job *job = delivery->job;
+
+    delivery->reporting.call = runner_report(job->jobs->session, delivery->lease,
+                                             job->staged.report, on_reported, delivery);
+}
+
+static void report_if_attached(struct delivery *delivery)
+{
+    struct job *job = delivery->job;
+
+    for (size_t i = 0; i < STAGED_FILE_COUNT; i++)
+        if (errand_is_active(&delivery->parcels[i].errand))
+            return;
+    /* After a crash, a second report is answered in kind; a second attach would look like a lost
+     * lease. */
+    if (!job->attached) {
+        job->attached = true;
+        keeping_save(job, NULL);
+    }
+    errand_start(&delivery->reporting);
+}
+
+/* An attachment that the Server, or a proxy before it, will not take must not hold the verdict back
+ * for ever. */
+static bool is_hopeless(struct parcel *parcel, const struct reply *reply)
+{
+    int64_t now = clock_steady_ms();
+
+    if (reply->kind != REPLY_REFUSED && reply->status != TOO_LARGE)
+        return false;
+    if (reply->status == TOO_LARGE && reply->code)
+        return true;
+    if (!parcel->turned_down_since)
+        parcel->turned_down_since = now;
+    return now - parcel->turned_down_since >= parcel->delivery->job->jobs->config->jobs.patience_ms;
+}
+
+static void on_attached(void *context, const struct reply *reply)
+{
+    struct parcel *parcel = context;
+    struct delivery *delivery = parcel->delivery;
+
+    parcel->errand.call = NULL;
+    if (reply->kind == REPLY_OK) {
+        report_if_attached(delivery);
+    } else if (reply->kind == REPLY_LEASE_LOST) {
+        finish(delivery, DELIVERY_LEASE_LOST, reply);
+    } else if (is_hopeless(parcel, reply)) {
+        log_error("job %s is reported without its %s, which is not accepted: %s", delivery->job->id,
+                  parcel->attachment.name, reply->why.text);
+        report_if_attached(delivery);
+    } else {
+        try_later(delivery, &parcel->errand, reply);
+    }
+}
+
+static void attach(void *context)
+{
+    struct parcel *parcel = context;
+    struct delivery *delivery = parcel->delivery;
+
+    parcel->errand.call = attachment_send(delivery->job->jobs->session, &delivery->lease,
+                                          &parcel->attachment, on_attached, parcel);
+}
+
+struct call *delivery_start(struct job *job, delivery_done_fn *done)
+{
+    struct delivery *delivery = xcalloc(1, sizeof *delivery);
+
+    *delivery = (struct delivery){
+        .call = {delivery_free}, .job = job, .lease = job_lease(job), .done = done};
+    errand_init(&delivery->reporting, job->jobs->loop, report, delivery);
+    for (size_t i = 0; i < STAGED_FILE_COUNT; i++) {
+        struct parcel *parcel = &delivery->parcels[i];
+
+        parcel->delivery = delivery;
+        parcel->attachment = roles[i];
+        parcel->attachment.text = job->staged.files[i];
+        errand_init(&parcel->errand, job->jobs->loop, attach, parcel);
+        if (job->staged.files[i] && !job->attached)
+            errand_start(&parcel->errand);
+    }
+    report_if_attached(delivery);
+    return &delivery->call;
+}

@@ -1,0 +1,136 @@
+#include "gateway/jobs/intake.h"
+
+#include <sys/param.h>
+
+#include "gateway/jobs/appetite.h"
+#include "gateway/jobs/life.h"
+
+#define MAX_CLAIMS 8
+#define WAIT_MS (25 * SECOND_MS)
+#define POLL_MS SECOND_MS /* between the claims to a Server that does not hold them */
+
+struct claim_slot {
+    struct intake *intake;
+    struct call *call;
+    bool waits;
+    int64_t sent_at;
+};
+
+struct intake {
+    struct jobs *jobs;
+    struct renewal *renewal;
+    struct claim_slot claims[MAX_CLAIMS];
+    int64_t open;
+    int64_t streak; /* jobs in a row; 0 once the Server's queue was found empty */
+    struct timer *pause;
+    struct backoff backoff;
+    bool stopped;
+};
+
+static void take_job(struct intake *intake, const struct reply *reply)
+{
+    intake->streak++;
+    timer_stop(intake->pause);
+    if (life_admit(intake->jobs, reply->body))
+        renewal_note_claim(intake->renewal, runner_granted_ms(reply));
+    else
+        log_error("the Server sent a job without a usable id and lease token");
+}
+
+static void on_claim(void *context, const struct reply *reply)
+{
+    struct claim_slot *claim = context;
+    struct intake *intake = claim->intake;
+    int64_t took_ms = clock_steady_ms() - claim->sent_at;
+
+    claim->call = NULL;
+    intake->open--;
+    /* A long poll that a proxy cut is no sign of an outage. */
+    if (reply->kind == REPLY_OK || took_ms > POLL_MS)
+        backoff_reset(&intake->backoff);
+
+    if (reply->kind != REPLY_OK) {
+        if (reply->kind != REPLY_UNAVAILABLE)
+            log_warning("the Server refused a claim: %s", reply->why.text);
+        intake->streak = 1;
+        timer_set(intake->pause, backoff_next(&intake->backoff, reply->retry_after_ms));
+    } else if (reply->body) {
+        take_job(intake, reply);
+    } else {
+        intake->streak = 0;
+        if (claim->waits && took_ms < POLL_MS)
+            timer_set(intake->pause, POLL_MS - took_ms);
+    }
+    intake->jobs->changed(intake->jobs->context);
+}
+
+static void open_claim(struct intake *intake, struct claim_slot *claim)
+{
+    claim->intake = intake;
+    claim->waits = intake->streak == 0;
+    claim->sent_at = clock_steady_ms();
+    claim->call = runner_claim(intake->jobs->session, intake->jobs->config->server.lease_ms,
+                               claim->waits ? WAIT_MS : 0, on_claim, claim);
+    intake->open++;
+}
+
+static int64_t current_appetite(const struct jobs *jobs)
+{
+    const int64_t *counts = jobs->counts;
+    struct holdings holdings = {.arriving = counts[JOB_CLAIMED] + counts[JOB_FETCHING],
+                                .waiting = counts[JOB_WAITING],
+                                .judging = counts[JOB_JUDGING],
+                                .leaving = counts[JOB_STAGED] + counts[JOB_DELIVERING]};
+
+    return appetite(holdings, pool_load(jobs->pool), jobs->config->jobs.max_parked);
+}
+
+void intake_consider(struct intake *intake)
+{
+    struct jobs *jobs = intake->jobs;
+
+    if (intake->stopped || timer_is_set(intake->pause) || !session_may_claim(jobs->session) ||
+        !ledger_is_open(jobs->ledger))
+        return;
+
+    int64_t wanted = MIN(current_appetite(jobs), MAX(intake->streak, 1));
+    for (size_t i = 0; i < MAX_CLAIMS && intake->open < wanted; i++)
+        if (!intake->claims[i].call)
+            open_claim(intake, &intake->claims[i]);
+}
+
+void intake_stop(struct intake *intake)
+{
+    intake->stopped = true;
+    for (size_t i = 0; i < MAX_CLAIMS; i++) {
+        if (intake->claims[i].call && intake->claims[i].waits) {
+            call_cancel(&intake->claims[i].call);
+            intake->open--;
+        }
+    }
+}
+
+bool intake_is_idle(const struct intake *intake)
+{
+    return intake->open == 0;
+}
+
+struct intake *intake_new(struct jobs *jobs, struct renewal *renewal)
+{
+    struct intake *intake = xcalloc(1, sizeof *intake);
+
+    *intake = (struct intake){.jobs = jobs,
+                              .renewal = renewal,
+                              .streak = 1,
+                              .pause = timer_new(jobs->loop, jobs->changed, jobs->context),
+                              .backoff = BACKOFF_QUICK};
+    return intake;
+}
+
+void intake_free(struct intake *intake)
+{
+    for (size_t i = 0; i < MAX_CLAIMS; i++)
+        call_cancel(&intake->claims[i].call);
+    timer_free(intake->pause);
+    free(intake);
+}

@@ -1,0 +1,17 @@
+/* Claims jobs while there is an appetite for them: several quick claims side by side while the
+ * Server has a backlog, and one long poll while it has none. */
+#pragma once
+
+#include "gateway/jobs/renewal.h"
+
+NEVER_NULL struct intake *intake_new(struct jobs *jobs, struct renewal *renewal);
+void intake_free(struct intake *intake);
+
+/* Opens as many claims as are called for now. A claim that is open stays open whatever happens to
+ * the appetite, since closing it could lose a job that is on its way. */
+void intake_consider(struct intake *intake);
+
+/* Closes the long poll and opens no other claim. Quick ones are left to end. */
+void intake_stop(struct intake *intake);
+
+bool intake_is_idle(const struct intake *intake);

@@ -1,0 +1,120 @@
+/* A job that this gateway holds, and the one function that changes its state.
+ *
+ *   claimed → fetching → waiting ⇄ judging → staged → delivering → delivered, or failed
+ *
+ * A job is staged early when it has a result from before, or can never be judged. It can be lost or
+ * released at any point. life.c takes it from each state to the next; keeping.c writes it to Redis.
+ */
+#pragma once
+
+#include <uthash.h>
+
+#include "gateway/evaluate/evaluate.h"
+#include "gateway/jobs/cache.h"
+#include "gateway/ledger/records.h"
+#include "protocol/runner/calls.h"
+
+enum job_state {
+    JOB_CLAIMED,    /* being written to Redis, which may have earlier work on it */
+    JOB_FETCHING,   /* its source and package */
+    JOB_WAITING,    /* for a slot */
+    JOB_JUDGING,    /* on a backend */
+    JOB_STAGED,     /* its result is being written to Redis */
+    JOB_DELIVERING, /* upload, attach, report */
+
+    JOB_DELIVERED, /* the Server has its verdict */
+    JOB_FAILED,    /* the Server has been told that it could not be judged */
+    JOB_LOST,      /* the lease is no longer ours */
+    JOB_RELEASED,  /* handed back, because the gateway stops */
+    JOB_STATE_COUNT,
+};
+
+/* What all jobs share. */
+struct jobs {
+    struct loop *loop;
+    const struct config *config;
+    struct session *session;
+    struct pool *pool;
+    struct ledger *ledger;
+    struct cache *cache;
+    const char *work_folder;
+    void (*changed)(void *context); /* must only plan what it will do */
+    void *context;
+
+    struct job *held;  /* by id, in the order of their claims */
+    struct job *ended; /* until Redis knows */
+    bool frozen;       /* they are being released, and none may take another step */
+
+    /* For a held state, how many are in it now; for an end, how many have come to it. */
+    int64_t counts[JOB_STATE_COUNT];
+};
+
+/* The large parts of a record, which are written only when they have changed. */
+enum job_part {
+    PART_TICKET = 1,
+    PART_STAGED = 2
+};
+
+struct keeping {
+    struct write *writes; /* sent, and not yet answered */
+    struct call *recall;
+    bool taken;    /* Redis knows that this lease is ours */
+    bool recalled; /* we know what Redis had on it before */
+    bool intact;   /* Redis has all of it but `changed_parts` */
+    unsigned changed_parts;
+    char *history; /* of a job that has ended */
+};
+
+struct job {
+    struct jobs *jobs;
+    char *id;
+    struct claim claim;
+    enum job_state state;
+    json_object *story;
+
+    struct call *step; /* the work of its state */
+    struct call *progress;
+    struct timer *settled; /* fires once Redis has answered, or cannot */
+    struct keeping keeping;
+
+    char *folder;
+    char *source_path;
+    struct cached_package *package;
+    struct evaluation_request evaluation;
+    json_object *ticket;
+    struct ticket_wait *ticket_wait;
+    struct staged staged;
+    bool attached;
+
+    UT_hash_handle hh;
+    struct job *prev, *next;
+};
+
+const char *job_state_name(enum job_state state);
+bool job_has_ended(const struct job *job);
+struct lease job_lease(const struct job *job);
+
+/* Holds a job, as claimed. It takes over the claim, and the story if there is one. */
+NEVER_NULL struct job *job_new(struct jobs *jobs, struct claim *claim, json_object *story,
+                               timer_fn *advance);
+
+struct job_move {
+    enum job_state to;
+    const char *note;
+    const char *backend; /* may be NULL */
+    json_object *facts;  /* may be NULL */
+    bool is_trouble;     /* worth a warning */
+};
+
+/* Checks that the move is legal, and tells the log, the story and Redis. A job that ends stops its
+ * work, and is freed once Redis knows. */
+void job_move(struct job *job, struct job_move move);
+
+/* Tells them of something that leaves the state as it is. */
+void job_note(struct job *job, const char *note);
+
+/* Cancels what is under way, and removes its files. */
+void job_stop_work(struct job *job);
+
+/* Forgets a job here, and leaves Redis as it is. */
+void job_free(struct job *job);

@@ -1,0 +1,108 @@
+#include "gateway/jobs/judging.h"
+
+#include "gateway/jobs/keeping.h"
+#include "gateway/jobs/staging.h"
+
+struct ticket_wait {
+    struct call call;
+    struct job *job;
+    ticket_kept_fn *done;
+    void *context;
+};
+
+static void ticket_wait_free(struct call *call)
+{
+    struct ticket_wait *wait = (struct ticket_wait *)call;
+
+    wait->job->ticket_wait = NULL;
+    free(wait);
+}
+
+void judging_note_safe(struct job *job)
+{
+    if (!job->ticket_wait)
+        return;
+    struct ticket_wait wait = *job->ticket_wait;
+    ticket_wait_free(&job->ticket_wait->call);
+    wait.done(wait.context);
+}
+
+static struct call *keep_ticket(void *store_context, json_object *record, ticket_kept_fn *done,
+                                void *context)
+{
+    struct job *job = store_context;
+
+    json_object_put(job->ticket);
+    job->ticket = json_object_get(record);
+    job->keeping.changed_parts |= PART_TICKET;
+    keeping_save(job, NULL);
+    if (!done)
+        return NULL;
+    job->ticket_wait = xcalloc(1, sizeof *job->ticket_wait);
+    *job->ticket_wait = (struct ticket_wait){{ticket_wait_free}, job, done, context};
+    return &job->ticket_wait->call;
+}
+
+/* It is a courtesy. Renewals are what keeps the lease, and what notices its loss. */
+static void on_progress_sent(void *context, const struct reply *reply)
+{
+    (void)reply;
+    ((struct job *)context)->progress = NULL;
+}
+
+static void on_started(void *context, const char *backend)
+{
+    struct job *job = context;
+    struct error note;
+
+    error_set(&note, "on %s", backend);
+    job_move(job, (struct job_move){.to = JOB_JUDGING, .note = note.text, .backend = backend});
+    if (!job->progress)
+        job->progress = runner_progress(job->jobs->session, job_lease(job), on_progress_sent, job);
+}
+
+static void on_set_back(void *context, const char *backend, enum outcome outcome, const char *why)
+{
+    struct error note;
+
+    error_set(&note, "%s %s: %s", backend, outcome_verb(outcome), why);
+    job_move(context,
+             (struct job_move){
+                 .to = JOB_WAITING, .note = note.text, .backend = backend, .is_trouble = true});
+}
+
+static void on_evaluated(void *context, struct result *result, json_object *facts)
+{
+    struct job *job = context;
+
+    job->step = NULL;
+    staging_stage(job, result, facts);
+}
+
+void judging_start(struct job *job)
+{
+    const struct claim *claim = &job->claim;
+
+    job_move(job, (struct job_move){.to = JOB_WAITING, .note = "for a slot"});
+    job->evaluation = (struct evaluation_request){
+        .loop = job->jobs->loop,
+        .pool = job->jobs->pool,
+        .submission = {.job_id = job->id,
+                       .submission_id = claim->submission_id,
+                       .problem_type = claim->problem_type,
+                       .language = claim->language,
+                       .source_path = job->source_path,
+                       .file_name = claim->file_name,
+                       .package_folder = job->package ? cached_package_folder(job->package) : NULL,
+                       .props = claim->props,
+                       .problem_version_props = claim->problem_version_props,
+                       .config = claim->config},
+        .folder = job->folder,
+        .tickets = {.kept = job->ticket, .keep = keep_ticket, .context = job},
+        .started = on_started,
+        .set_back = on_set_back,
+        .done = on_evaluated,
+        .context = job,
+    };
+    job->step = evaluate(&job->evaluation);
+}

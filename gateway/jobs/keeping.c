@@ -1,0 +1,174 @@
+#include "gateway/jobs/keeping.h"
+
+#include <utlist.h>
+
+#include "gateway/jobs/story.h"
+
+struct write {
+    struct job *job;
+    struct call *call;
+    bool takes;
+    bool ends;
+    struct write *prev, *next;
+};
+
+void keeping_clear(struct keeping *keeping)
+{
+    struct write *write, *next;
+
+    DL_FOREACH_SAFE (keeping->writes, write, next) {
+        call_cancel(&write->call);
+        free(write);
+    }
+    call_cancel(&keeping->recall);
+    free(keeping->history);
+}
+
+bool keeping_is_safe(const struct job *job)
+{
+    const struct keeping *keeping = &job->keeping;
+
+    return keeping->recalled && keeping->intact && !keeping->writes;
+}
+
+bool keeping_is_settled(const struct job *job)
+{
+    return keeping_is_safe(job) || !ledger_is_open(job->jobs->ledger);
+}
+
+static void on_written(void *context, enum save_status status)
+{
+    struct write *write = context;
+    struct job *job = write->job;
+    struct keeping *keeping = &job->keeping;
+    bool ended = write->ends && status != SAVE_CUT_OFF;
+
+    if (status == SAVE_CUT_OFF && write->takes)
+        keeping->taken = false;
+    if (status != SAVE_DONE)
+        keeping->intact = false;
+    DL_DELETE(keeping->writes, write);
+    free(write);
+
+    if (status == SAVE_FOREIGN && !job_has_ended(job))
+        log_warning("job %s is dropped: another gateway has taken it over", job->id);
+    if (status == SAVE_FOREIGN || ended)
+        job_free(job);
+    else if (status == SAVE_MISSING && !job_has_ended(job))
+        keeping_save(job, NULL);
+    else if (!keeping->writes)
+        timer_set(job->settled, 0);
+}
+
+static struct write *write_new(struct job *job)
+{
+    struct write *write = xcalloc(1, sizeof *write);
+
+    write->job = job;
+    DL_APPEND(job->keeping.writes, write);
+    return write;
+}
+
+static struct job_summary summarise(const struct job *job, const char *reason)
+{
+    return (struct job_summary){.id = job->id,
+                                .submission_id = job->claim.submission_id,
+                                .problem_type = job->claim.problem_type,
+                                .language = job->claim.language,
+                                .backend = story_last_backend(job->story),
+                                .state = job_state_name(job->state),
+                                .reason = reason,
+                                .claimed_at = story_began(job->story),
+                                .attempts = story_count(job->story, job_state_name(JOB_JUDGING))};
+}
+
+static void send_record(struct job *job, const char *reason)
+{
+    struct keeping *keeping = &job->keeping;
+    struct write *write = write_new(job);
+    enum save_mode mode = !keeping->taken ? SAVE_TAKE : keeping->intact ? SAVE_CHANGE : SAVE_WHOLE;
+    unsigned parts = mode == SAVE_CHANGE ? keeping->changed_parts : PART_TICKET | PART_STAGED;
+    struct job_record record = {
+        .summary = summarise(job, reason),
+        .claim = mode == SAVE_CHANGE ? NULL : json_print(job->claim.document),
+        .story = json_print(job->story),
+        .attached = job->attached,
+    };
+
+    /* Until it has been read, earlier work must not be written over. */
+    if (keeping->recalled) {
+        if (parts & PART_TICKET)
+            record.ticket = job->ticket ? json_print(job->ticket) : "";
+        if (parts & PART_STAGED)
+            record.staged = &job->staged;
+        keeping->changed_parts = 0;
+    }
+    keeping->taken = keeping->intact = true;
+    write->takes = mode == SAVE_TAKE;
+    write->call = records_save(job->jobs->ledger, &record, mode, on_written, write);
+}
+
+static char *write_history(const struct job *job, const struct job_summary *summary)
+{
+    json_object *history = json_new_object();
+
+    json_set_string(history, "jobId", summary->id);
+    json_set_string(history, "submissionId", summary->submission_id);
+    json_set_string(history, "problemType", summary->problem_type);
+    json_set_string(history, "language", summary->language);
+    json_set_string(history, "state", summary->state);
+    json_set_string(history, "backend", summary->backend);
+    json_set_int(history, "claimedAt", summary->claimed_at);
+    json_set_int(history, "endedAt", clock_wall_ms());
+    json_set(history, "report", json_object_get(job->staged.report));
+    json_set(history, "steps", json_object_get(job->story));
+
+    char *text = xstrdup(json_print(history));
+    json_object_put(history);
+    return text;
+}
+
+static enum leftover leftover_of(const struct job *job)
+{
+    if (job->state == JOB_DELIVERED)
+        return KEEP_NOTHING;
+    return staged_is_failure(&job->staged) ? KEEP_TICKET : KEEP_RESULT;
+}
+
+static void send_end(struct job *job)
+{
+    struct keeping *keeping = &job->keeping;
+    json_object *last =
+        json_object_array_get_idx(job->story, json_object_array_length(job->story) - 1);
+    struct job_summary summary = summarise(job, json_member_string(last, "note"));
+    enum leftover leftover = leftover_of(job);
+
+    if (!keeping->intact && leftover != KEEP_NOTHING) {
+        keeping->taken = true; /* a job that has ended is not taken from anyone */
+        send_record(job, NULL);
+    }
+    struct write *write = write_new(job);
+    write->ends = true;
+    write->call =
+        records_end(job->jobs->ledger, &summary, keeping->history, leftover, on_written, write);
+}
+
+void keeping_save(struct job *job, const char *reason)
+{
+    struct keeping *keeping = &job->keeping;
+
+    /* Written once, so that Redis can tell a repeat. */
+    if (job_has_ended(job) && !keeping->history) {
+        struct job_summary summary = summarise(job, reason);
+
+        keeping->history = write_history(job, &summary);
+    }
+    if (!ledger_is_open(job->jobs->ledger)) {
+        keeping->intact = false;
+        timer_set(job->settled, 0);
+    } else if (job_has_ended(job)) {
+        send_end(job);
+    } else {
+        send_record(job, reason);
+    }
+}

@@ -1,0 +1,131 @@
+#include "gateway/jobs/renewal.h"
+
+#include <sys/param.h>
+
+#include "gateway/jobs/life.h"
+#include "protocol/base/errand.h"
+#include "protocol/runner/leases.h"
+
+#define RENEWALS_PER_LEASE 4
+
+struct renewal {
+    struct jobs *jobs;
+    struct errand errand;
+    int64_t interval_ms;
+    int64_t round_began;
+    void (*released)(void *context);
+    void *context;
+};
+
+static void send_all(struct renewal *renewal, enum lease_action action, leases_done_fn *done)
+{
+    struct jobs *jobs = renewal->jobs;
+    struct lease *leases = xcalloc(HASH_COUNT(jobs->held), sizeof *leases);
+    struct job *job, *next;
+    size_t count = 0;
+
+    HASH_ITER (hh, jobs->held, job, next)
+        leases[count++] = job_lease(job);
+    renewal->errand.call = leases_send(jobs->session, action, leases, count,
+                                       jobs->config->server.lease_ms, done, renewal);
+    free(leases);
+}
+
+static void lose(struct job *job)
+{
+    job_move(job, (struct job_move){.to = JOB_LOST, .note = "the Server has ended its lease"});
+}
+
+static void on_renewed(void *context, const struct leases_answer *answer)
+{
+    struct renewal *renewal = context;
+    int64_t until_next_ms = renewal->round_began + renewal->interval_ms - clock_steady_ms();
+    bool all_answered = true;
+
+    renewal->errand.call = NULL;
+    for (size_t i = 0; i < answer->count; i++) {
+        struct job *job = life_find(renewal->jobs, answer->items[i].lease);
+
+        all_answered &= !job || answer->items[i].fate != LEASE_UNKNOWN;
+        /* A report that was taken ends the lease too, so a delivery has to find out for itself. */
+        if (job && answer->items[i].fate == LEASE_LOST && job->state != JOB_DELIVERING)
+            lose(job);
+    }
+    if (all_answered)
+        backoff_reset(&renewal->errand.backoff);
+    else
+        until_next_ms = MIN(backoff_next(&renewal->errand.backoff, 0), renewal->interval_ms);
+    timer_set(renewal->errand.timer, MAX(until_next_ms, answer->retry_after_ms));
+}
+
+static void renew(void *context)
+{
+    struct renewal *renewal = context;
+
+    renewal->round_began = clock_steady_ms();
+    if (renewal->jobs->held)
+        send_all(renewal, LEASES_RENEW, on_renewed);
+}
+
+void renewal_note_claim(struct renewal *renewal, int64_t granted_ms)
+{
+    int64_t asked_ms = renewal->jobs->config->server.lease_ms;
+    int64_t interval_ms = (granted_ms ? MIN(granted_ms, asked_ms) : asked_ms) / RENEWALS_PER_LEASE;
+    /* The Server's times are whole seconds, so a small difference means nothing. */
+    bool much_shorter = interval_ms < renewal->interval_ms * 2 / 3;
+
+    renewal->interval_ms = interval_ms;
+    if (!renewal->errand.call && (much_shorter || !timer_is_set(renewal->errand.timer)))
+        timer_set(renewal->errand.timer, interval_ms);
+}
+
+void renewal_renew_now(struct renewal *renewal)
+{
+    errand_stop(&renewal->errand);
+    errand_start(&renewal->errand);
+}
+
+static void on_released(void *context, const struct leases_answer *answer)
+{
+    struct renewal *renewal = context;
+
+    renewal->errand.call = NULL;
+    for (size_t i = 0; i < answer->count; i++) {
+        struct job *job = life_find(renewal->jobs, answer->items[i].lease);
+
+        if (job && answer->items[i].fate == LEASE_DONE)
+            job_move(job, (struct job_move){.to = JOB_RELEASED, .note = "the gateway stops"});
+        else if (job && answer->items[i].fate == LEASE_LOST)
+            lose(job);
+    }
+    renewal->released(renewal->context);
+}
+
+void renewal_release_all(struct renewal *renewal, void (*done)(void *context), void *context)
+{
+    struct job *job, *next;
+
+    renewal->jobs->frozen = true;
+    HASH_ITER (hh, renewal->jobs->held, job, next)
+        job_stop_work(job);
+    renewal->released = done;
+    renewal->context = context;
+    errand_stop(&renewal->errand);
+    send_all(renewal, LEASES_RELEASE, on_released);
+}
+
+struct renewal *renewal_new(struct jobs *jobs)
+{
+    struct renewal *renewal = xcalloc(1, sizeof *renewal);
+
+    renewal->jobs = jobs;
+    renewal->interval_ms = jobs->config->server.lease_ms / RENEWALS_PER_LEASE;
+    errand_init(&renewal->errand, jobs->loop, renew, renewal);
+    return renewal;
+}
+
+void renewal_free(struct renewal *renewal)
+{
+    errand_destroy(&renewal->errand);
+    free(renewal);
+}

@@ -1,0 +1,45 @@
+/* The gateway's namespace in Redis. This folder alone knows its layout, which docs/redis.md
+ * describes; records.h has the jobs, and presence.h the instances and backends. */
+#pragma once
+
+#include "gateway/ledger/script.h"
+
+#define LEDGER_MAX_EVENTS 10000
+
+struct ledger_setup {
+    struct loop *loop;
+    const struct config *config;
+    const char *instance_id;
+    const char *fingerprint;
+
+    /* Redis is usable, for the first time or again. It may have lost everything meanwhile. */
+    void (*opened)(void *context);
+    void (*lost)(void *context);
+    /* The namespace is not this gateway's to use. */
+    void (*refused)(void *context, const char *why);
+    void *context;
+};
+
+struct ledger {
+    struct ledger_setup setup;
+    struct private_redis *private_redis;
+    struct link *link;
+    struct call *hello;
+    bool open;
+    bool complained;
+    int early_tries;
+};
+
+/* What the pointers name must outlast the ledger. NULL if a private Redis cannot start. */
+struct ledger *ledger_new(const struct ledger_setup *setup, struct error *error);
+
+/* Also stops a private Redis. */
+void ledger_free(struct ledger *ledger);
+
+/* Nothing may be sent unless it is. */
+bool ledger_is_open(const struct ledger *ledger);
+
+/* Whether Redis has answered all that was sent, or never will. */
+bool ledger_is_settled(const struct ledger *ledger);
+
+struct script ledger_script(const struct ledger *ledger, const char *source);

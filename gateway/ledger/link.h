@@ -1,0 +1,42 @@
+/* One connection to Redis, on the event loop, made again whenever it is lost.
+ *
+ * A silent Redis and an error reply both count as a loss: a Redis that is full, read-only or still
+ * loading is of no more use than an absent one. A command that was cut off may have run, so every
+ * write must be safe to repeat. Commands run in the order in which they are sent. */
+#pragma once
+
+#include <hiredis/hiredis.h>
+
+#include "gateway/config/config.h"
+#include "gateway/ledger/private_redis.h"
+
+struct link_setup {
+    struct loop *loop;
+    const struct redis_config *config;
+    struct private_redis *private_redis; /* used in place of the configured address, if set */
+    bool starts_private_redis;
+    void (*connected)(void *context);
+    void (*lost)(void *context, const char *why); /* also after each try that fails */
+    void *context;
+};
+
+NEVER_NULL struct link *link_new(const struct link_setup *setup);
+
+/* Every call on it must be over or cancelled. Not for use inside one of its callbacks. */
+void link_free(struct link *link);
+
+bool link_is_up(const struct link *link);
+
+/* Whether any command waits for its reply. */
+bool link_is_busy(const struct link *link);
+
+typedef void link_reply_fn(void *context, const redisReply *reply);
+
+/* Only while the link is up. `done` may be NULL. It gets NULL, before `lost` is called, if the link
+ * went down first; it never gets an error reply. Cancelling does not stop the command. */
+struct call *link_send(struct link *link, const struct string_list *command, link_reply_fn *done,
+                       void *context);
+
+/* Helpers for replies of any shape. Each gives NULL if there is no such thing. */
+const redisReply *reply_item(const redisReply *reply, size_t index);
+const char *reply_text(const redisReply *reply);

@@ -1,0 +1,21 @@
+-- Opens a namespace. Answers "ok", or what stands in the way.
+local schema, fingerprint_key, instances = unpack(KEYS)
+local version, fingerprint, instance, instance_prefix = unpack(ARGV)
+
+local found = redis.call('GET', schema)
+if found and found ~= version then
+  return {'schema', found}
+end
+
+local holder = redis.call('GET', fingerprint_key)
+if holder and holder ~= fingerprint then
+  for _, other in ipairs(redis.call('SMEMBERS', instances)) do
+    if other ~= instance and redis.call('EXISTS', instance_prefix .. other) == 1 then
+      return {'key', holder}
+    end
+  end
+end
+
+redis.call('SET', schema, version)
+redis.call('SET', fingerprint_key, fingerprint)
+return {'ok'}

@@ -1,0 +1,114 @@
+/* A backend as the pool sees it: its slots, its health and its record. Outside this folder it is
+ * only read. */
+#pragma once
+
+#include "gateway/config/config.h"
+#include "protocol/base/backoff.h"
+#include "protocol/base/error.h"
+#include "protocol/base/timer.h"
+
+/* What a piece of work needs of a backend. */
+struct demand {
+    const char *problem_type;
+    const char *language; /* with an alias resolved; may be NULL */
+    const char *judge;    /* a backend or a group; NULL for any */
+    const char *backend;  /* the one that already has the submission; NULL for any */
+    bool takes_executor;
+    bool takes_grader;
+};
+
+enum health {
+    HEALTH_STARTING, /* its first probe has not ended */
+    HEALTH_UP,
+    HEALTH_DOWN,
+    HEALTH_ON_TRIAL, /* down and without a probe, so one job may find out whether it is back */
+};
+
+/* An executor is trusted with a language only after a probe in that language. */
+enum language_health {
+    LANGUAGE_UNTRIED,
+    LANGUAGE_WORKING,
+    LANGUAGE_BROKEN,
+    LANGUAGE_DUE, /* broken, and to be probed when a job next wants it */
+};
+
+struct member_language {
+    const struct backend_language *config;
+    enum language_health health;
+    char *problem; /* why its last probe failed */
+};
+
+/* Each run on a judge holds one, a probe's too. */
+struct slot {
+    char *holder; /* unique in this process; it starts with the job's id, or with "probe" */
+    struct slot *prev, *next;
+};
+
+/* What the members of a pool share. */
+struct member_setup {
+    struct loop *loop;
+    const char *work_folder;
+    const uint8_t *secret; /* BACKEND_SECRET_BYTES of it */
+    /* Must only plan what it will do, since it runs in the middle of things. */
+    void (*changed)(void *context, bool health_too);
+    void *context;
+};
+
+struct member {
+    const struct member_setup *setup;
+    const struct backend_config *config;
+    struct backend_setup backend_setup;
+    struct backend *backend;
+    struct member_language *languages; /* as many as in `config` */
+    struct poller *poller;             /* for a grader that polls */
+
+    struct slot *slots;
+    int64_t busy;
+
+    enum health health;
+    struct checkup *checkups;
+    size_t first_to_try;            /* of the languages */
+    int suspicions;                 /* failures that a checkup is looking into */
+    struct string_list failed_jobs; /* in a row; kept only without a probe */
+    struct timer *recheck;
+    struct backoff recheck_backoff;
+    bool overloaded; /* its last answer was "busy" */
+    struct timer *rest;
+    struct backoff rest_backoff;
+
+    uint64_t version; /* rises with every change */
+    int64_t proofs;   /* results and passed probes: each shows that it worked at that moment */
+    int64_t results;
+    int64_t failures;
+    struct error last_error;
+    int64_t last_error_at; /* wall time; 0 if there was none */
+};
+
+/* By its own name or its group's. */
+bool backend_is_called(const struct backend_config *config, const char *name);
+
+void member_open(struct member *member, const struct backend_config *config,
+                 const struct member_setup *setup);
+
+/* No work may be left on it. */
+void member_close(struct member *member);
+
+/* NULL if it does not list the language. */
+struct member_language *member_language(const struct member *member, const char *id);
+
+bool member_offers(const struct member *member, const struct member_language *language);
+
+/* Whether it is meant for such work, whatever its health. */
+bool member_serves(const struct member *member, const struct demand *demand);
+
+/* How many slots its health lets it use, and how many more it can fill now. */
+int64_t member_usable_slots(const struct member *member);
+int64_t member_free_slots(const struct member *member);
+
+NEVER_NULL struct slot *member_take_slot(struct member *member, const char *holder);
+void member_free_slot(struct member *member, struct slot *slot);
+
+void member_changed(struct member *member, bool health_too);
+
+/* starting, up, suspect or down */
+const char *member_state_name(const struct member *member);

@@ -1,0 +1,59 @@
+/* The backends, and the work that waits for them. The pool places work, tries it again elsewhere
+ * when a backend fails, and decides when to give up. */
+#pragma once
+
+#include "gateway/pool/attempt.h"
+
+/* Borrowed until its call ends. The demand may be narrowed during an attempt. */
+struct work {
+    const char *job_id;
+    struct demand demand;
+    attempt_fn *attempt;
+
+    /* An attempt gave no result, and the work waits again. */
+    void (*set_back)(void *context, const char *backend, enum outcome outcome, const char *why);
+
+    /* The last attempt's result stands, unless there is a failure, which says why none does. */
+    void (*done)(void *context, const char *failure);
+    void *context;
+};
+
+/* What the secret is derived from the Runner's key for. */
+#define BACKEND_SECRET_PURPOSE "aj-gateway backends"
+
+struct pool_setup {
+    struct loop *loop;
+    const struct config *config;
+    const char *work_folder;
+    const uint8_t *secret;          /* BACKEND_SECRET_BYTES of it */
+    const char *only;               /* the one backend or group to open; NULL for all */
+    void (*changed)(void *context); /* its load or its health; may be NULL */
+    void *context;
+};
+
+/* What the pointers name must outlast the pool. */
+NEVER_NULL struct pool *pool_new(const struct pool_setup *setup);
+
+/* All work must be over or cancelled. */
+void pool_free(struct pool *pool);
+
+struct call *pool_submit(struct pool *pool, struct work *work);
+
+/* Whether any backend, healthy or not, is meant for such work. */
+bool pool_serves(const struct pool *pool, const struct demand *demand);
+
+/* Whether any backend of a kind takes a problem type, in whatever language. */
+bool pool_has(const struct pool *pool, enum adapter_kind kind, const char *problem_type);
+
+struct pool_load {
+    int64_t usable_slots;
+    int64_t free_slots;
+    int64_t stranded; /* waiting work whose backends are all down */
+};
+
+struct pool_load pool_load(const struct pool *pool);
+
+/* Adds the problem types of the backends that are not down. */
+void pool_list_types(const struct pool *pool, struct string_list *types);
+
+const struct member *pool_members(const struct pool *pool, size_t *count);

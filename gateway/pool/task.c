@@ -1,0 +1,217 @@
+#include "gateway/pool/task.h"
+
+#include <utlist.h>
+
+#include "gateway/pool/health.h"
+
+#define MAX_STRIKES 3
+
+struct setback {
+    const struct member *member;
+    bool unfit;
+    bool unexplained; /* it failed there, and the backend has not been seen to work since */
+    int64_t proofs;   /* the backend's, at the failure */
+    struct setback *next;
+};
+
+void task_init(struct task *task, struct work *work, struct member *members, size_t member_count)
+{
+    *task = (struct task){
+        .work = work, .members = members, .member_count = member_count, .pauses = BACKOFF_QUICK};
+}
+
+void task_destroy(struct task *task)
+{
+    struct setback *setback, *next;
+
+    LL_FOREACH_SAFE (task->setbacks, setback, next)
+        free(setback);
+}
+
+static struct setback *setback_on(const struct task *task, const struct member *member)
+{
+    struct setback *setback;
+
+    LL_SEARCH_SCALAR(task->setbacks, setback, member, member);
+    return setback;
+}
+
+static bool is_candidate(const struct task *task, const struct member *member)
+{
+    const struct setback *setback = setback_on(task, member);
+
+    return member_serves(member, &task->work->demand) && !(setback && setback->unfit);
+}
+
+/* NULL for a grader, whose languages are not probed. */
+static struct member_language *probed_language(const struct task *task, const struct member *member)
+{
+    return member->config->kind == ADAPTER_EXECUTOR
+               ? member_language(member, task->work->demand.language)
+               : NULL;
+}
+
+static bool can_take_now(const struct task *task, const struct member *member)
+{
+    const struct member_language *language = probed_language(task, member);
+
+    if (setback_on(task, member) && clock_steady_ms() < task->paused_until)
+        return false;
+    return member_free_slots(member) > 0 && (!language || language->health == LANGUAGE_WORKING);
+}
+
+/* First one that has not set it back, then the better priority, then the lighter load. */
+static bool is_better(const struct task *task, const struct member *a, const struct member *b)
+{
+    bool a_failed = setback_on(task, a) != NULL;
+
+    if (a_failed != (setback_on(task, b) != NULL))
+        return !a_failed;
+    if (a->config->priority != b->config->priority)
+        return a->config->priority < b->config->priority;
+    return a->busy * b->config->slots < b->busy * a->config->slots;
+}
+
+/* A failure is the job's own once the backend has worked after it. */
+static void count_strikes(struct task *task)
+{
+    struct setback *setback;
+
+    LL_FOREACH (task->setbacks, setback) {
+        if (setback->unexplained && setback->member->proofs > setback->proofs) {
+            setback->unexplained = false;
+            task->strikes++;
+        }
+    }
+}
+
+struct member *task_choose(struct task *task)
+{
+    struct member *best = NULL;
+    int64_t awaited_priority = INT64_MAX;
+
+    count_strikes(task);
+    if (task->strikes >= MAX_STRIKES)
+        return NULL;
+    for (size_t i = 0; i < task->member_count; i++) {
+        struct member *member = &task->members[i];
+        struct member_language *language = probed_language(task, member);
+
+        if (!is_candidate(task, member))
+            continue;
+        if (language)
+            health_try_language(member, language);
+        if (can_take_now(task, member) && (!best || is_better(task, member, best)))
+            best = member;
+        if (health_is_preparing(member, language) && member->config->priority < awaited_priority)
+            awaited_priority = member->config->priority;
+    }
+    /* Overflow is for when the better tier is full, not for while it warms up. */
+    return best && best->config->priority <= awaited_priority ? best : NULL;
+}
+
+void task_note_setback(struct task *task, struct member *member, enum outcome outcome,
+                       const char *why, int64_t took_ms)
+{
+    struct setback *setback = setback_on(task, member);
+
+    count_strikes(task);
+    if (!setback) {
+        setback = xcalloc(1, sizeof *setback);
+        setback->member = member;
+        LL_PREPEND(task->setbacks, setback);
+    }
+    setback->unfit = outcome == OUTCOME_UNFIT;
+    if (outcome == OUTCOME_FAILED) {
+        setback->unexplained = true;
+        setback->proofs = member->proofs;
+    }
+    error_set(&task->last_setback, "%s %s: %s", member->config->name, outcome_verb(outcome), why);
+
+    /* No probe will ever explain these two, so only patience can end a series of them. */
+    task->pause_starves =
+        outcome == OUTCOME_BUSY || (outcome == OUTCOME_FAILED && !health_has_probe(member));
+    if (task->pause_starves)
+        task->starved_ms += took_ms;
+    task->paused_until = clock_steady_ms() + backoff_next(&task->pauses, 0);
+}
+
+static bool is_broken(const struct member_language *language)
+{
+    return language && (language->health == LANGUAGE_BROKEN || language->health == LANGUAGE_DUE);
+}
+
+enum prospect task_prospect(const struct task *task)
+{
+    enum prospect best = PROSPECT_NONE;
+
+    for (size_t i = 0; i < task->member_count && best != PROSPECT_GOOD; i++) {
+        const struct member *member = &task->members[i];
+
+        if (!is_candidate(task, member) || member->health == HEALTH_DOWN ||
+            is_broken(probed_language(task, member)))
+            continue;
+        best = member->overloaded || member->health == HEALTH_ON_TRIAL ? PROSPECT_DOUBTFUL
+                                                                       : PROSPECT_GOOD;
+    }
+    return best;
+}
+
+static const char *obstacle(const struct task *task, const struct member *member)
+{
+    const struct member_language *language = probed_language(task, member);
+
+    return is_broken(language) ? language->problem : member->last_error.text;
+}
+
+void task_set_starving(struct task *task, bool starving)
+{
+    int64_t now = clock_steady_ms();
+
+    if (task->starving_since)
+        task->starved_ms += now - task->starving_since;
+    task->starving_since = starving ? now : 0;
+}
+
+static const struct member *first_candidate(const struct task *task)
+{
+    for (size_t i = 0; i < task->member_count; i++)
+        if (is_candidate(task, &task->members[i]))
+            return &task->members[i];
+    return NULL;
+}
+
+static void explain_no_candidate(const struct task *task, struct error *reason)
+{
+    const struct demand *demand = &task->work->demand;
+    const char *judge = demand->backend ? demand->backend : demand->judge;
+
+    if (task->setbacks)
+        error_set(reason, "no backend can judge this job; %s", task->last_setback.text);
+    else
+        error_set(reason, "no backend%s%s takes %s %s%s", judge ? " called " : "",
+                  judge ? judge : "", demand->problem_type,
+                  demand->language ? "in the language " : "without a language",
+                  demand->language ? demand->language : "");
+}
+
+bool task_is_hopeless(struct task *task, int64_t patience_ms, struct error *reason)
+{
+    const struct member *candidate = first_candidate(task);
+    struct time_text patience = clock_format_duration(patience_ms);
+
+    count_strikes(task);
+    if (!candidate)
+        explain_no_candidate(task, reason);
+    else if (task->strikes >= MAX_STRIKES)
+        error_set(reason, "it failed %d times on backends that otherwise work; at last, %s",
+                  task->strikes, task->last_setback.text);
+    else if (!task->starving_since || task->starved_ms < patience_ms)
+        return false;
+    else if (task->setbacks)
+        error_set(reason, "no working backend for %s; %s", patience.text, task->last_setback.text);
+    else
+        error_set(reason, "no working backend for %s; %s: %s", patience.text,
+                  candidate->config->name, obstacle(task, candidate));
+    return true;
+}
