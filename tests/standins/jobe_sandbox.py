@@ -5,6 +5,7 @@ It is shared with the rest of the machine, so `numprocs` is not enforced and not
 """
 
 import contextlib
+import ctypes
 import os
 import signal
 import subprocess
@@ -17,6 +18,7 @@ from typing import IO, Any
 COMPILER_SPOKE, WROTE_TO_STDERR, TIME_LIMIT, SUCCESS, OVERLOADED = 11, 12, 13, 15, 21
 MEGABYTE = 1_024_000
 NOBODY = 65534
+ASK_FOR_LANDLOCK_VERSION = (444, None, None, 1)
 
 DEFAULTS = {"cputime": 5, "memorylimit": 400, "streamsize": 2, "disklimit": 20}
 LEAST_FOR_COMPILING = {"cputime": 2, "memorylimit": 500, "disklimit": 20}
@@ -51,7 +53,7 @@ class Machine:
     """What the sandbox runs on."""
 
     path: str = "/usr/local/bin:/usr/bin:/bin"
-    has_landlock: bool = True
+    has_landlock: bool = ctypes.CDLL(None).syscall(*ASK_FOR_LANDLOCK_VERSION) > 0
 
 
 def as_text(stream: bytes) -> str:
