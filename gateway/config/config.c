@@ -238,7 +238,7 @@ static void read_file(struct config *config, struct config_problems *problems)
 
     read_root(&root, config);
     free(scratch);
-    yaml_free(document);
+    yaml_value_free(document);
 }
 
 struct config *config_load(const char *path, struct config_problems *problems)

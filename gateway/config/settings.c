@@ -136,7 +136,7 @@ static void read_fallback(struct entry entry, const struct setting *setting, voi
     assert(value);
     entry.value = value;
     read_value(&entry, setting, member);
-    yaml_free(value);
+    yaml_value_free(value);
 }
 
 static void reject_missing(const struct entry *entry, const struct setting *setting)

@@ -23,7 +23,7 @@ backends:
     #api_key_file: jobe.key
     # How many calls it gets at once.
     slots: 2
-    # Like machines, over which the tests of one job can be spread.
+    # A name shared by like machines.
     #group: lab
     # A backend with a higher number gets only what the lower ones have no room for.
     #priority: 0

@@ -19,6 +19,7 @@
 enum phase {
     PHASE_RUNNING,
     PHASE_FINISHING, /* no claims; held jobs have `jobs.stop_grace` to end */
+    PHASE_SETTLING,  /* the last claims come back, so that their jobs are released too */
     PHASE_RELEASING, /* the rest go back to the Server */
     PHASE_FLUSHING,  /* Redis gets the last writes */
 };
@@ -77,7 +78,10 @@ static void end_phase(void *context)
         intake_stop(daemon->intake);
         timer_set(daemon->deadline, grace_ms);
         on_change(daemon);
-    } else if (daemon->phase == PHASE_FINISHING && held) {
+    } else if (daemon->phase == PHASE_FINISHING && !intake_is_idle(daemon->intake)) {
+        daemon->phase = PHASE_SETTLING;
+        timer_set(daemon->deadline, RELEASE_MS);
+    } else if (daemon->phase < PHASE_RELEASING && held) {
         daemon->phase = PHASE_RELEASING;
         timer_set(daemon->deadline, RELEASE_MS);
         renewal_release_all(daemon->renewal, flush, daemon);
@@ -133,7 +137,8 @@ static void review(void *context)
 
     if (daemon->phase == PHASE_RUNNING)
         offer_and_claim(daemon);
-    else if (daemon->phase == PHASE_FINISHING && !jobs->held && intake_is_idle(daemon->intake))
+    else if (intake_is_idle(daemon->intake) &&
+             (daemon->phase == PHASE_SETTLING || (daemon->phase == PHASE_FINISHING && !jobs->held)))
         end_phase(daemon);
     else if (daemon->phase == PHASE_FLUSHING && ledger_is_settled(jobs->ledger))
         loop_stop(jobs->loop);
@@ -147,7 +152,7 @@ static void on_recovered(void *context, bool complete)
 
     daemon->recovery = NULL;
     daemon->recovered = complete;
-    if (daemon->phase <= PHASE_FINISHING)
+    if (daemon->phase < PHASE_RELEASING)
         renewal_renew_now(daemon->renewal);
     on_change(daemon);
 }
@@ -165,7 +170,10 @@ static void on_ledger_opened(void *context)
 
 static void on_ledger_lost(void *context)
 {
-    life_go_on_unsaved(&((struct daemon *)context)->jobs);
+    struct daemon *daemon = context;
+
+    intake_close_long_poll(daemon->intake);
+    life_go_on_unsaved(&daemon->jobs);
 }
 
 static struct session *open_session(struct daemon *daemon)

@@ -7,8 +7,9 @@
 #include "protocol/base/worker.h"
 #include "protocol/problem/standard_io.h"
 
-#define MARGIN_MS (30 * SECOND_MS) /* for queueing and transport, on top of the runs' own limits \
-                                    */
+#define MARGIN_MS \
+    (30 * SECOND_MS) /* for queueing and transport, on top of the runs' own limits \
+                      */
 
 struct test_progress {
     bool ended;

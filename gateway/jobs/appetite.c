@@ -5,7 +5,7 @@
 int64_t appetite(struct holdings holdings, struct pool_load load, int64_t max_parked)
 {
     /* Parked jobs want no working slot, so one outage does not idle the rest of the pool. */
-    int64_t parked = holdings.leaving + load.stranded;
+    int64_t parked = holdings.parked + load.stranded;
     int64_t queued = holdings.waiting - load.stranded;
     int64_t under_cap = 2 * load.usable_slots - holdings.arriving - queued - holdings.judging;
 

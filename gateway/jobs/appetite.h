@@ -8,7 +8,7 @@ struct holdings {
     int64_t arriving; /* claimed or fetching */
     int64_t waiting;
     int64_t judging;
-    int64_t leaving; /* staged or delivering */
+    int64_t parked; /* staged, delivering, or unable to get a file */
 };
 
 int64_t appetite(struct holdings holdings, struct pool_load load, int64_t max_parked);

@@ -1,6 +1,7 @@
 #include "gateway/jobs/delivery.h"
 
 #include "gateway/jobs/keeping.h"
+#include "gateway/jobs/snag.h"
 #include "protocol/base/errand.h"
 #include "protocol/runner/attachment.h"
 
@@ -17,7 +18,7 @@ struct parcel {
     struct delivery *delivery;
     struct attachment attachment;
     struct errand errand;
-    int64_t turned_down_since; /* 0 until it is */
+    struct snag snag;
 };
 
 struct delivery {
@@ -26,6 +27,7 @@ struct delivery {
     struct lease lease;
     struct parcel parcels[STAGED_FILE_COUNT];
     struct errand reporting;
+    struct snag report_snag;
     bool complained;
     delivery_done_fn *done;
 };
@@ -58,6 +60,15 @@ static void try_later(struct delivery *delivery, struct errand *errand, const st
     errand_retry(errand, reply->retry_after_ms);
 }
 
+/* A refusal that may be a passing one, such as a conflict, is believed only once it has lasted. */
+static bool is_final(struct delivery *delivery, struct snag *snag, const struct reply *reply)
+{
+    const struct jobs *jobs = delivery->job->jobs;
+
+    return (reply->code && reply->status == TOO_LARGE) ||
+           snag_is_hopeless(snag, jobs->session, reply, jobs->config->jobs.patience_ms);
+}
+
 static void on_reported(void *context, const struct reply *reply)
 {
     struct delivery *delivery = context;
@@ -67,7 +78,8 @@ static void on_reported(void *context, const struct reply *reply)
         finish(delivery, DELIVERY_TAKEN, reply);
     else if (reply->kind == REPLY_LEASE_LOST)
         finish(delivery, DELIVERY_LEASE_LOST, reply);
-    else if (reply->kind == REPLY_REFUSED && reply->status == UNPROCESSABLE)
+    else if (reply->kind == REPLY_REFUSED &&
+             (reply->status == UNPROCESSABLE || is_final(delivery, &delivery->report_snag, reply)))
         finish(delivery, DELIVERY_REFUSED, reply);
     else
         try_later(delivery, &delivery->reporting, reply);
@@ -98,21 +110,6 @@ static void report_if_attached(struct delivery *delivery)
     errand_start(&delivery->reporting);
 }
 
-/* An attachment that the Server, or a proxy before it, will not take must not hold the verdict back
- * for ever. */
-static bool is_hopeless(struct parcel *parcel, const struct reply *reply)
-{
-    int64_t now = clock_steady_ms();
-
-    if (reply->kind != REPLY_REFUSED && reply->status != TOO_LARGE)
-        return false;
-    if (reply->status == TOO_LARGE && reply->code)
-        return true;
-    if (!parcel->turned_down_since)
-        parcel->turned_down_since = now;
-    return now - parcel->turned_down_since >= parcel->delivery->job->jobs->config->jobs.patience_ms;
-}
-
 static void on_attached(void *context, const struct reply *reply)
 {
     struct parcel *parcel = context;
@@ -123,7 +120,8 @@ static void on_attached(void *context, const struct reply *reply)
         report_if_attached(delivery);
     } else if (reply->kind == REPLY_LEASE_LOST) {
         finish(delivery, DELIVERY_LEASE_LOST, reply);
-    } else if (is_hopeless(parcel, reply)) {
+    } else if (is_final(delivery, &parcel->snag, reply)) {
+        /* It must not hold the verdict back for ever. */
         log_error("job %s is reported without its %s, which is not accepted: %s", delivery->job->id,
                   parcel->attachment.name, reply->why.text);
         report_if_attached(delivery);

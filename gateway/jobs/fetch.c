@@ -1,5 +1,6 @@
 #include "gateway/jobs/fetch.h"
 
+#include "gateway/jobs/snag.h"
 #include "protocol/base/errand.h"
 #include "protocol/base/text.h"
 
@@ -10,6 +11,7 @@ struct item {
     struct fetch *fetch;
     const char *name;
     struct errand errand;
+    struct snag snag;
     bool complained;
     bool renewed; /* since the Server last hid the file */
     int damaged;
@@ -20,13 +22,25 @@ struct fetch {
     struct job *job;
     struct item source;
     struct item package;
+    bool parked;
     fetch_done_fn *done;
 };
+
+/* A job whose own file is in trouble must not use up the room for other jobs. */
+static void set_parked(struct fetch *fetch, bool parked)
+{
+    struct jobs *jobs = fetch->job->jobs;
+
+    jobs->snagged += parked - fetch->parked;
+    fetch->parked = parked;
+    jobs->changed(jobs->context);
+}
 
 static void fetch_free(struct call *call)
 {
     struct fetch *fetch = (struct fetch *)call;
 
+    set_parked(fetch, false);
     errand_destroy(&fetch->source.errand);
     errand_destroy(&fetch->package.errand);
     free(fetch);
@@ -95,7 +109,11 @@ static void on_fetched(void *context, const struct reply *reply)
         fail(item, "is refused", reply);
     } else if (reply->kind == REPLY_DAMAGED && ++item->damaged == MAX_DAMAGED) {
         fail(item, "arrives damaged", reply);
+    } else if (snag_is_hopeless(&item->snag, jobs->session, reply,
+                                jobs->config->jobs.patience_ms)) {
+        fail(item, "cannot be fetched", reply);
     } else {
+        set_parked(fetch, fetch->source.snag.since || fetch->package.snag.since);
         try_later(item, reply);
     }
 }

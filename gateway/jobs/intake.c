@@ -27,14 +27,10 @@ struct intake {
     bool stopped;
 };
 
-static void take_job(struct intake *intake, const struct reply *reply)
+static void back_off(struct intake *intake, const struct reply *reply)
 {
-    intake->streak++;
-    timer_stop(intake->pause);
-    if (life_admit(intake->jobs, reply->body))
-        renewal_note_claim(intake->renewal, runner_granted_ms(reply));
-    else
-        log_error("the Server sent a job without a usable id and lease token");
+    intake->streak = 1;
+    timer_set(intake->pause, backoff_next(&intake->backoff, reply->retry_after_ms));
 }
 
 static void on_claim(void *context, const struct reply *reply)
@@ -45,21 +41,24 @@ static void on_claim(void *context, const struct reply *reply)
 
     claim->call = NULL;
     intake->open--;
-    /* A long poll that a proxy cut is no sign of an outage. */
-    if (reply->kind == REPLY_OK || took_ms > POLL_MS)
-        backoff_reset(&intake->backoff);
-
     if (reply->kind != REPLY_OK) {
         if (reply->kind != REPLY_UNAVAILABLE)
             log_warning("the Server refused a claim: %s", reply->why.text);
-        intake->streak = 1;
-        timer_set(intake->pause, backoff_next(&intake->backoff, reply->retry_after_ms));
-    } else if (reply->body) {
-        take_job(intake, reply);
-    } else {
+        if (took_ms > POLL_MS) /* a long poll that a proxy cut is no sign of an outage */
+            backoff_reset(&intake->backoff);
+        back_off(intake, reply);
+    } else if (!reply->body) {
         intake->streak = 0;
+        backoff_reset(&intake->backoff);
         if (claim->waits && took_ms < POLL_MS)
             timer_set(intake->pause, POLL_MS - took_ms);
+    } else if (life_admit(intake->jobs, reply->body)) {
+        intake->streak++;
+        backoff_reset(&intake->backoff);
+        renewal_note_claim(intake->renewal, runner_granted_ms(reply->body, reply));
+    } else {
+        log_error("the Server sent a job without a usable id and lease token");
+        back_off(intake, reply);
     }
     intake->jobs->changed(intake->jobs->context);
 }
@@ -77,10 +76,11 @@ static void open_claim(struct intake *intake, struct claim_slot *claim)
 static int64_t current_appetite(const struct jobs *jobs)
 {
     const int64_t *counts = jobs->counts;
-    struct holdings holdings = {.arriving = counts[JOB_CLAIMED] + counts[JOB_FETCHING],
-                                .waiting = counts[JOB_WAITING],
-                                .judging = counts[JOB_JUDGING],
-                                .leaving = counts[JOB_STAGED] + counts[JOB_DELIVERING]};
+    struct holdings holdings = {
+        .arriving = counts[JOB_CLAIMED] + counts[JOB_FETCHING] - jobs->snagged,
+        .waiting = counts[JOB_WAITING],
+        .judging = counts[JOB_JUDGING],
+        .parked = counts[JOB_STAGED] + counts[JOB_DELIVERING] + jobs->snagged};
 
     return appetite(holdings, pool_load(jobs->pool), jobs->config->jobs.max_parked);
 }
@@ -99,15 +99,20 @@ void intake_consider(struct intake *intake)
             open_claim(intake, &intake->claims[i]);
 }
 
-void intake_stop(struct intake *intake)
+void intake_close_long_poll(struct intake *intake)
 {
-    intake->stopped = true;
     for (size_t i = 0; i < MAX_CLAIMS; i++) {
         if (intake->claims[i].call && intake->claims[i].waits) {
             call_cancel(&intake->claims[i].call);
             intake->open--;
         }
     }
+}
+
+void intake_stop(struct intake *intake)
+{
+    intake->stopped = true;
+    intake_close_long_poll(intake);
 }
 
 bool intake_is_idle(const struct intake *intake)

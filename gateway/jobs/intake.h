@@ -11,7 +11,10 @@ void intake_free(struct intake *intake);
  * the appetite, since closing it could lose a job that is on its way. */
 void intake_consider(struct intake *intake);
 
-/* Closes the long poll and opens no other claim. Quick ones are left to end. */
+/* Quick claims are left to end. */
+void intake_close_long_poll(struct intake *intake);
+
+/* The same, and no claim is opened again. */
 void intake_stop(struct intake *intake);
 
 bool intake_is_idle(const struct intake *intake);

@@ -18,7 +18,8 @@ static const struct {
     unsigned moves;
     enum log_level level;
 } states[JOB_STATE_COUNT] = {
-    [JOB_CLAIMED] = {"claimed", TO(JOB_FETCHING) | TO(JOB_STAGED) | GIVEN_UP, LOG_LEVEL_INFO},
+    [JOB_CLAIMED] = {"claimed", TO(JOB_FETCHING) | TO(JOB_STAGED) | TO(JOB_FAILED) | GIVEN_UP,
+                     LOG_LEVEL_INFO},
     [JOB_FETCHING] = {"fetching", TO(JOB_WAITING) | TO(JOB_STAGED) | TO(JOB_CLAIMED) | GIVEN_UP,
                       LOG_LEVEL_DEBUG},
     [JOB_WAITING] = {"waiting", TO(JOB_JUDGING) | TO(JOB_STAGED) | TO(JOB_CLAIMED) | GIVEN_UP,

@@ -47,6 +47,7 @@ struct jobs {
 
     /* For a held state, how many are in it now; for an end, how many have come to it. */
     int64_t counts[JOB_STATE_COUNT];
+    int64_t snagged; /* fetching a file that the Server fails to serve */
 };
 
 /* The large parts of a record, which are written only when they have changed. */

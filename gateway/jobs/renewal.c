@@ -36,21 +36,31 @@ static void lose(struct job *job)
     job_move(job, (struct job_move){.to = JOB_LOST, .note = "the Server has ended its lease"});
 }
 
+static int64_t interval_for(const struct renewal *renewal, int64_t granted_ms)
+{
+    int64_t asked_ms = renewal->jobs->config->server.lease_ms;
+
+    return (granted_ms ? MIN(granted_ms, asked_ms) : asked_ms) / RENEWALS_PER_LEASE;
+}
+
 static void on_renewed(void *context, const struct leases_answer *answer)
 {
     struct renewal *renewal = context;
-    int64_t until_next_ms = renewal->round_began + renewal->interval_ms - clock_steady_ms();
     bool all_answered = true;
 
     renewal->errand.call = NULL;
     for (size_t i = 0; i < answer->count; i++) {
         struct job *job = life_find(renewal->jobs, answer->items[i].lease);
 
+        renewal->interval_ms =
+            MIN(renewal->interval_ms, interval_for(renewal, answer->items[i].granted_ms));
         all_answered &= !job || answer->items[i].fate != LEASE_UNKNOWN;
         /* A report that was taken ends the lease too, so a delivery has to find out for itself. */
         if (job && answer->items[i].fate == LEASE_LOST && job->state != JOB_DELIVERING)
             lose(job);
     }
+
+    int64_t until_next_ms = renewal->round_began + renewal->interval_ms - clock_steady_ms();
     if (all_answered)
         backoff_reset(&renewal->errand.backoff);
     else
@@ -69,8 +79,7 @@ static void renew(void *context)
 
 void renewal_note_claim(struct renewal *renewal, int64_t granted_ms)
 {
-    int64_t asked_ms = renewal->jobs->config->server.lease_ms;
-    int64_t interval_ms = (granted_ms ? MIN(granted_ms, asked_ms) : asked_ms) / RENEWALS_PER_LEASE;
+    int64_t interval_ms = interval_for(renewal, granted_ms);
     /* The Server's times are whole seconds, so a small difference means nothing. */
     bool much_shorter = interval_ms < renewal->interval_ms * 2 / 3;
 
@@ -119,7 +128,7 @@ struct renewal *renewal_new(struct jobs *jobs)
     struct renewal *renewal = xcalloc(1, sizeof *renewal);
 
     renewal->jobs = jobs;
-    renewal->interval_ms = jobs->config->server.lease_ms / RENEWALS_PER_LEASE;
+    renewal->interval_ms = interval_for(renewal, 0);
     errand_init(&renewal->errand, jobs->loop, renew, renewal);
     return renewal;
 }

@@ -17,6 +17,7 @@ static struct script instance_script(struct ledger *ledger, const char *source)
     script_key(&script, "instances", "");
     script_key(&script, "instance:", ledger->setup.instance_id);
     script_key(&script, "backends", "");
+    script_key(&script, "schema", "");
     script_text(&script, ledger->setup.instance_id);
     script_prefix(&script, "backend:");
     return script;

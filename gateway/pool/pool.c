@@ -115,12 +115,12 @@ static void review(struct entry *entry)
 {
     struct task *task = &entry->task;
     int64_t patience_ms = entry->pool->setup.config->jobs.patience_ms;
-    int64_t pause_ms = task->paused_until - clock_steady_ms();
-    int64_t alarm_ms = pause_ms > 0 ? pause_ms : INT64_MAX;
+    int64_t alarm_ms = task->paused_until ? task->paused_until - clock_steady_ms() : INT64_MAX;
     enum prospect prospect = task_prospect(task);
 
     set_stranded(entry, prospect == PROSPECT_NONE);
-    task_set_starving(task, prospect != PROSPECT_GOOD || (pause_ms > 0 && task->pause_starves));
+    task_set_starving(task,
+                      prospect != PROSPECT_GOOD || (task->paused_until && task->pause_starves));
     if (task->starving_since)
         alarm_ms = MIN(alarm_ms, patience_ms - task->starved_ms);
 
@@ -137,6 +137,8 @@ static void on_alarm(void *context)
 {
     struct entry *entry = context;
 
+    if (clock_steady_ms() >= entry->task.paused_until)
+        entry->task.paused_until = 0;
     if (entry->hopeless)
         finish(entry, entry->failure.text);
     else

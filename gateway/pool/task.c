@@ -1,5 +1,6 @@
 #include "gateway/pool/task.h"
 
+#include <sys/param.h>
 #include <utlist.h>
 
 #include "gateway/pool/health.h"
@@ -51,11 +52,34 @@ static struct member_language *probed_language(const struct task *task, const st
                : NULL;
 }
 
+static bool is_broken(const struct member_language *language)
+{
+    return language && (language->health == LANGUAGE_BROKEN || language->health == LANGUAGE_DUE);
+}
+
+static enum prospect prospect_on(const struct task *task, const struct member *member)
+{
+    if (!is_candidate(task, member) || member->health == HEALTH_DOWN ||
+        is_broken(probed_language(task, member)))
+        return PROSPECT_NONE;
+    return member->overloaded || member->health == HEALTH_ON_TRIAL ? PROSPECT_DOUBTFUL
+                                                                   : PROSPECT_GOOD;
+}
+
+static bool has_fresh_prospect(const struct task *task)
+{
+    for (size_t i = 0; i < task->member_count; i++)
+        if (!setback_on(task, &task->members[i]) &&
+            prospect_on(task, &task->members[i]) == PROSPECT_GOOD)
+            return true;
+    return false;
+}
+
 static bool can_take_now(const struct task *task, const struct member *member)
 {
     const struct member_language *language = probed_language(task, member);
 
-    if (setback_on(task, member) && clock_steady_ms() < task->paused_until)
+    if (setback_on(task, member) && task->paused_until)
         return false;
     return member_free_slots(member) > 0 && (!language || language->health == LANGUAGE_WORKING);
 }
@@ -72,7 +96,7 @@ static bool is_better(const struct task *task, const struct member *a, const str
     return a->busy * b->config->slots < b->busy * a->config->slots;
 }
 
-/* A failure is the job's own once the backend has worked after it. */
+/* A failure is the job's own once the backend has worked after it, in the job's language. */
 static void count_strikes(struct task *task)
 {
     struct setback *setback;
@@ -80,7 +104,7 @@ static void count_strikes(struct task *task)
     LL_FOREACH (task->setbacks, setback) {
         if (setback->unexplained && setback->member->proofs > setback->proofs) {
             setback->unexplained = false;
-            task->strikes++;
+            task->strikes += !is_broken(probed_language(task, setback->member));
         }
     }
 }
@@ -129,31 +153,20 @@ void task_note_setback(struct task *task, struct member *member, enum outcome ou
     error_set(&task->last_setback, "%s %s: %s", member->config->name, outcome_verb(outcome), why);
 
     /* No probe will ever explain these two, so only patience can end a series of them. */
-    task->pause_starves =
+    bool inexplicable =
         outcome == OUTCOME_BUSY || (outcome == OUTCOME_FAILED && !health_has_probe(member));
+    task->pause_starves = inexplicable && !has_fresh_prospect(task);
     if (task->pause_starves)
         task->starved_ms += took_ms;
     task->paused_until = clock_steady_ms() + backoff_next(&task->pauses, 0);
-}
-
-static bool is_broken(const struct member_language *language)
-{
-    return language && (language->health == LANGUAGE_BROKEN || language->health == LANGUAGE_DUE);
 }
 
 enum prospect task_prospect(const struct task *task)
 {
     enum prospect best = PROSPECT_NONE;
 
-    for (size_t i = 0; i < task->member_count && best != PROSPECT_GOOD; i++) {
-        const struct member *member = &task->members[i];
-
-        if (!is_candidate(task, member) || member->health == HEALTH_DOWN ||
-            is_broken(probed_language(task, member)))
-            continue;
-        best = member->overloaded || member->health == HEALTH_ON_TRIAL ? PROSPECT_DOUBTFUL
-                                                                       : PROSPECT_GOOD;
-    }
+    for (size_t i = 0; i < task->member_count && best != PROSPECT_GOOD; i++)
+        best = MAX(best, prospect_on(task, &task->members[i]));
     return best;
 }
 

@@ -12,7 +12,7 @@ struct task {
     struct error last_setback;
     int strikes;
 
-    int64_t paused_until; /* before then it goes to no backend that set it back */
+    int64_t paused_until; /* unless 0, it goes to no backend that set it back */
     bool pause_starves;   /* the pause counts as time without a working backend */
     struct backoff pauses;
 

@@ -193,8 +193,10 @@ static bool read_alias(struct reader *reader, int depth, struct yaml_value *valu
     const yaml_char_t *name = reader->event.data.alias.anchor;
     const struct anchor *anchor = find_anchor(reader, name);
 
-    if (!anchor)
-        return error_set(reader->error, "the alias *%s has no anchor &%s before it", name, name);
+    if (!anchor) /* not named, since it may be a password that starts with a star */
+        return error_set(
+            reader->error,
+            "this alias has no anchor before it; put a value that starts with * in quotes");
     if (!anchor->complete)
         return error_set(reader->error, "the alias *%s is inside the value that it names", name);
     return copy_value(reader, &anchor->value, depth, value);
@@ -208,6 +210,10 @@ static bool read_scalar(struct reader *reader, struct yaml_value *value)
 
     if (strlen(text) != event->data.scalar.length)
         return error_set(reader->error, "a text contains a NUL character");
+    /* A password such as !abc or &abc would otherwise pass for one that was left out. */
+    if (event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE && !*text &&
+        (tag || event->data.scalar.anchor))
+        return error_set(reader->error, "put a value that starts with ! or & in quotes");
     value->kind = YAML_KIND_SCALAR;
     value->plain = event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
                    !text_equal(tag, YAML_STR_TAG) && !text_equal(tag, "!");
@@ -348,7 +354,7 @@ struct yaml_value *yaml_read(const char *bytes, size_t length, int *line, struct
     yaml_parser_set_input_string(&reader.parser, (const unsigned char *)reader.bytes, length);
     if (!read_document(&reader, root)) {
         *line = reader.line;
-        yaml_free(root);
+        yaml_value_free(root);
         root = NULL;
     }
     tdestroy(reader.anchors, free_anchor);
@@ -357,8 +363,7 @@ struct yaml_value *yaml_read(const char *bytes, size_t length, int *line, struct
     return root;
 }
 
-/* libyaml exports an internal function of this name, and would call ours if it could see it. */
-__attribute__((visibility("hidden"))) void yaml_free(struct yaml_value *root)
+void yaml_value_free(struct yaml_value *root)
 {
     if (root)
         clear_value(root);

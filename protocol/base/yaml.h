@@ -26,7 +26,7 @@ struct yaml_value {
  * that is repeated or is no scalar, a NUL, a second document, and more than the limits above. On
  * failure it returns NULL and sets `*line`. */
 struct yaml_value *yaml_read(const char *bytes, size_t length, int *line, struct error *error);
-void yaml_free(struct yaml_value *root);
+void yaml_value_free(struct yaml_value *root);
 
 /* NULL unless `map` is a map with that key. */
 const struct yaml_value *yaml_member(const struct yaml_value *map, const char *key);

@@ -117,7 +117,7 @@ static void reset(struct yaml_value *value, enum yaml_kind kind)
     *old = *value;
     *value = (struct yaml_value){.kind = kind, .line = OVERLAY_LINE, .key = old->key};
     old->key = NULL;
-    yaml_free(old);
+    yaml_value_free(old);
 }
 
 static void merge_array(struct yaml_value *below, json_object *array)

@@ -69,7 +69,7 @@ struct package *package_load(const char *folder, const char *problem_type, json_
     struct package *package = xcalloc(1, sizeof *package);
     package->folder = xstrdup(folder);
     take_config(package, config);
-    yaml_free(config);
+    yaml_value_free(config);
     if (test_set_read(package, error))
         return package;
     package_free(package);

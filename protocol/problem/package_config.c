@@ -179,6 +179,6 @@ struct yaml_value *package_config_read(const char *folder, const char *problem_t
         package_config_blame(line, error);
     else if (check_and_overlay(config, problem_type, overlay, error))
         return config;
-    yaml_free(config);
+    yaml_value_free(config);
     return NULL;
 }

@@ -89,9 +89,9 @@ struct call *runner_heartbeat(struct session *session, reply_fn *done, void *con
     return session_send(session, &request, done, context);
 }
 
-int64_t runner_granted_ms(const struct reply *reply)
+int64_t runner_granted_ms(json_object *lease, const struct reply *reply)
 {
-    const char *expiry = json_member_string(reply->body, "leaseExpiresAt");
+    const char *expiry = json_member_string(lease, "leaseExpiresAt");
     struct tm utc = {0};
 
     if (!expiry || !reply->server_time_ms || !strptime(expiry, "%Y-%m-%dT%H:%M:%S", &utc))

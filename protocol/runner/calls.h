@@ -32,5 +32,5 @@ struct call *runner_report(struct session *session, struct lease lease, json_obj
 
 struct call *runner_heartbeat(struct session *session, reply_fn *done, void *context);
 
-/* How long the lease in a claim or a renewal lasts, by the Server's clock alone; 0 if unknown. */
-int64_t runner_granted_ms(const struct reply *reply);
+/* How long a lease in this reply lasts, by the Server's clock alone; 0 if unknown. */
+int64_t runner_granted_ms(json_object *lease, const struct reply *reply);

@@ -48,26 +48,32 @@ static bool write_piece(void *context, const char *bytes, size_t length, struct 
     return true;
 }
 
-static enum reply_kind verify_and_keep(struct download *download, bool is_html, struct error *why)
+static void blame_this_machine(struct reply *reply)
 {
-    if (!write_piece(download, "", 0, why)) /* an empty file has had no piece */
-        return REPLY_UNAVAILABLE;
+    reply->kind = REPLY_UNAVAILABLE;
+    reply->status = 0;
+}
 
+static void verify_and_keep(struct download *download, struct reply *reply)
+{
+    if (!write_piece(download, "", 0, &reply->why)) { /* an empty file has had no piece */
+        blame_this_machine(reply);
+        return;
+    }
     struct sha256 actual = sha256_finish(&download->hash);
-    if (!sha256_equal(&actual, &download->expected)) {
-        if (is_html) {
-            error_set(why, "an HTML page came in place of the file, from a proxy perhaps");
-            return REPLY_UNAVAILABLE;
-        }
-        error_set(why, "checksum mismatch: its SHA-256 is %s, and the job says %s", actual.hex,
-                  download->expected.hex);
-        return REPLY_DAMAGED;
+    bool intact = sha256_equal(&actual, &download->expected);
+
+    if (!intact && reply->is_html) {
+        reply->kind = REPLY_UNAVAILABLE;
+        error_set(&reply->why, "an HTML page came in place of the file, from a proxy perhaps");
+    } else if (!intact) {
+        reply->kind = REPLY_DAMAGED;
+        error_set(&reply->why, "checksum mismatch: its SHA-256 is %s, and the job says %s",
+                  actual.hex, download->expected.hex);
+    } else if (rename(download->draft_path, download->path) != 0) {
+        error_errno(&reply->why, "cannot create %s", download->path);
+        blame_this_machine(reply);
     }
-    if (rename(download->draft_path, download->path) != 0) {
-        error_errno(why, "cannot create %s", download->path);
-        return REPLY_UNAVAILABLE;
-    }
-    return REPLY_OK;
 }
 
 static void on_reply(void *context, const struct reply *reply)
@@ -77,7 +83,7 @@ static void on_reply(void *context, const struct reply *reply)
 
     download->request = NULL;
     if (reply->kind == REPLY_OK)
-        checked.kind = verify_and_keep(download, reply->is_html, &checked.why);
+        verify_and_keep(download, &checked);
     discard_draft(download);
     download->done(download->context, &checked);
     download_free(&download->call);

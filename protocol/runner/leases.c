@@ -53,6 +53,7 @@ static void on_single(void *context, const struct reply *reply)
     enum lease_fate *fate = &round->items[lane->first].fate;
 
     lane->call = NULL;
+    round->items[lane->first].granted_ms = runner_granted_ms(reply->body, reply);
     if (reply->kind == REPLY_OK)
         *fate = LEASE_DONE;
     else if (reply->kind == REPLY_LEASE_LOST)
@@ -63,7 +64,7 @@ static void on_single(void *context, const struct reply *reply)
     advance(round);
 }
 
-static void read_batch_result(struct lane *lane, json_object *result)
+static void read_batch_result(struct lane *lane, json_object *result, const struct reply *reply)
 {
     const char *job_id = json_member_string(result, "jobId");
     const char *code = json_member_string(result, "code");
@@ -73,6 +74,7 @@ static void read_batch_result(struct lane *lane, json_object *result)
 
         if (!text_equal(item->lease.job_id, job_id))
             continue;
+        item->granted_ms = runner_granted_ms(result, reply);
         if (!code || code_means_lease_lost(code))
             item->fate = code ? LEASE_LOST : LEASE_DONE;
         return;
@@ -88,7 +90,7 @@ static void on_batch(void *context, const struct reply *reply)
     lane->call = NULL;
     if (reply->kind == REPLY_OK && results) {
         for (size_t i = 0; i < json_object_array_length(results); i++)
-            read_batch_result(lane, json_object_array_get_idx(results, i));
+            read_batch_result(lane, json_object_array_get_idx(results, i), reply);
     } else if (reply->status == 404 || reply->status == 405) {
         /* Even a proxy's 404 will do: single calls are right on every Server. */
         session_note_no_batches(round->session);

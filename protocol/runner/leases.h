@@ -18,6 +18,7 @@ enum lease_fate {
 struct lease_answer {
     struct lease lease; /* the token that was asked about, which the job may have replaced since */
     enum lease_fate fate;
+    int64_t granted_ms; /* by a renewal; 0 if unknown */
 };
 
 struct leases_answer {

@@ -37,7 +37,7 @@ enum reply_kind {
 
 struct reply {
     enum reply_kind kind;
-    long status;
+    long status;       /* 0 if none came, or if the fault is this machine's */
     const char *code;  /* the Server's own; NULL without one */
     json_object *body; /* may be NULL */
     struct error why;  /* unless it is REPLY_OK */

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <utlist.h>
 
+#include "protocol/base/clock.h"
 #include "protocol/base/errand.h"
 #include "protocol/base/log.h"
 #include "protocol/base/text.h"
@@ -42,6 +43,7 @@ struct session {
     bool unreachable;
     bool revoked;
     bool lacks_batches;
+    int64_t last_success_ms;
     enum session_state announced;
 };
 
@@ -129,6 +131,8 @@ static void revoke_session(struct session *session)
 static void observe(struct session *session, const struct reply *reply)
 {
     session->unreachable = reply->kind == REPLY_UNAVAILABLE && !is_maintenance(reply);
+    if (reply->kind == REPLY_OK)
+        session->last_success_ms = clock_steady_ms();
     if (text_equal(reply->code, "runner.revoked"))
         revoke_session(session);
 }
@@ -190,7 +194,9 @@ static void on_reply(void *context, const struct reply *reply)
     struct reply passed_on = *reply;
 
     call->exchange = NULL;
-    observe(session, reply);
+    /* The trouble may lie with the one file, or with our own disk. */
+    if (reply->kind != REPLY_UNAVAILABLE || !(call->request.sink || call->request.parts))
+        observe(session, reply);
     watch_if_closed(session, reply);
     if (call->token_number == session->token_number && unapproved) {
         register_again(session);
@@ -339,6 +345,11 @@ void session_offer(struct session *session, const struct string_list *problem_ty
     copy_types(&session->offered, problem_types);
     session->registered = false;
     errand_start(&session->registering);
+}
+
+int64_t session_last_success_ms(const struct session *session)
+{
+    return session->last_success_ms;
 }
 
 bool session_may_batch(const struct session *session)

@@ -37,6 +37,9 @@ const char *session_state_name(enum session_state state);
 /* Whether there is a token, and the Server has the types last offered. */
 bool session_may_claim(const struct session *session);
 
+/* When a call last succeeded, on the steady clock. */
+int64_t session_last_success_ms(const struct session *session);
+
 /* Whether the batch calls are worth trying. A new token resets it: the Server may be a newer one.
  */
 bool session_may_batch(const struct session *session);

@@ -13,6 +13,7 @@ import pytest
 
 from support.cli import BINARY, ROOT, aj, judge, write_config
 from support.packages import MIB, make_package
+from support.waiting import is_gone, wait_until
 
 SOURCE = "print(input())\n"
 PACKAGE = make_package({"1a": ("1\n", "1\n")})
@@ -97,18 +98,6 @@ def scripted(tmp_path):
 def failure_of(answer):
     assert answer.get("infrastructureFailure") and "verdict" not in answer, answer
     return answer["failureReason"]
-
-
-def wait_until_gone(pid):
-    deadline = time.monotonic() + 30
-    while time.monotonic() < deadline:
-        try:
-            if Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].startswith("Z"):
-                return
-        except (FileNotFoundError, ProcessLookupError):
-            return
-        time.sleep(0.01)
-    pytest.fail(f"process {pid} still runs")
 
 
 # The process
@@ -203,7 +192,7 @@ def test_the_whole_group_is_killed(scripted, ending):
     """
     assert scripted.grade(script, timeout="3s", jobs=PATIENT)["verdict"] == "Accepted"
     for pid in scripted.notes()[0]:
-        wait_until_gone(pid)
+        wait_until(lambda: is_gone(pid))
 
 
 def test_a_failure_quotes_the_end_of_standard_error_without_secrets(scripted):

@@ -21,6 +21,7 @@ from practice.executor.limits import Breach, Usage, run_limits
 from practice.executor.program import Program
 from practice.executor.sandbox import PROBES_FOLDER, bubblewrap_trouble
 from practice.samples import SAMPLES
+from support.waiting import wait_until
 
 JUDGE = samples.REPOSITORY / "deploy/practice/judge.py"
 MIB = 1 << 20
@@ -103,13 +104,6 @@ def processes_running(marker):
             if path.read_bytes().split(b"\0")[1:2] == [marker.encode()]:
                 found.append(path)
     return found
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def verdict_of(judge, run):

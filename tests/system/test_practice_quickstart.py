@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from practice.samples import REPOSITORY, SAMPLES
-from test_practice_judge import wait_until
+from support.waiting import wait_until
 from test_practice_server import ACCEPTED, Client
 
 IDLE = "echo 'a line of the log' >&2; echo $$ >new-pid; mv new-pid pid; exec sleep 60"

@@ -130,7 +130,9 @@ class PracticeServer:
 
     def revoke(self, fingerprint: str) -> None:
         with self._changing():
-            self._registry.runners[fingerprint].state = "revoked"
+            runner = self._registry.runners[fingerprint]
+            runner.state = "revoked"
+            self._queue.take_back_from(runner)
 
     def submit(
         self,

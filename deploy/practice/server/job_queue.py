@@ -76,6 +76,11 @@ class JobQueue:
     def expire(self, job: Job) -> None:
         self._leases[job].expires_at = self._clock.now()
 
+    def take_back_from(self, runner: Runner) -> None:
+        for job, lease in list(self._leases.items()):
+            if lease.runner is runner:
+                self._take_back(job, forgiven=False)
+
     def collect_expired(self) -> None:
         for job, lease in list(self._leases.items()):
             if lease.expires_at <= self._clock.now():

@@ -42,7 +42,7 @@ static void values_keep_their_order_lines_and_quoting(void **state)
     assert_false(list->children[1].plain);
     assert_null(yaml_member(root, "b"));
     assert_null(yaml_member(list, "a"));
-    yaml_free(root);
+    yaml_value_free(root);
 }
 
 static void null_has_several_spellings(void **state)
@@ -56,7 +56,7 @@ static void null_has_several_spellings(void **state)
         struct yaml_value *root = read_text(is_null ? nulls[i] : others[i - COUNT_OF(nulls)]);
 
         assert_int_equal(yaml_is_null(root), is_null);
-        yaml_free(root);
+        yaml_value_free(root);
     }
 }
 
@@ -70,7 +70,7 @@ static void an_alias_is_a_copy_of_the_latest_anchor(void **state)
     assert_int_equal(yaml_member(root, "b")->line, 2);
     assert_string_equal(yaml_member(root, "d")->text, "inner");
     assert_string_equal(yaml_member(root, "e")->text, "e");
-    yaml_free(root);
+    yaml_value_free(root);
 }
 
 static void mistakes_are_placed_and_explained(void **state)
@@ -87,7 +87,9 @@ static void mistakes_are_placed_and_explained(void **state)
     assert_refused("a: 1\nb: \xFF\n", 2, "UTF-8");
     assert_refused("a: \"x\\0y\"\n", 1, "NUL");
     assert_refused("[a]: 1\n", 1, "a key must be a text");
-    assert_refused("a: 1\nb: *x\n", 2, "no anchor &x");
+    assert_refused("a: 1\nb: *x\n", 2, "this alias has no anchor");
+    assert_refused("a: 1\npassword: !secret\n", 2, "in quotes");
+    assert_refused("a: 1\npassword: &secret\n", 2, "in quotes");
     assert_refused("a: &x\n  - *x\n", 2, "inside the value that it names");
 }
 
@@ -117,7 +119,7 @@ static void depth_is_bounded_through_aliases_too(void **state)
 
     (void)state;
     add_nested_lists(&text, YAML_MAX_DEPTH, "");
-    yaml_free(read_text(text.data));
+    yaml_value_free(read_text(text.data));
     buffer_clear(&text);
 
     add_nested_lists(&text, 100000, "");

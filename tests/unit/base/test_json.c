@@ -1,0 +1,69 @@
+#include "tests/unit/unit.h"
+
+#include "protocol/base/json.h"
+
+static json_object *parse(const char *text)
+{
+    struct error error;
+
+    return json_parse(text, strlen(text), &error);
+}
+
+static void only_one_whole_document_is_json(void **state)
+{
+    static const char *const refused[] = {"", "null", "{\"a\":1}<br>", "[1,]", "{\"a\":", "{} {}"};
+    struct error error;
+    json_object *saved_on_windows = parse("\xEF\xBB\xBF{}\r\n");
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(refused); i++)
+        assert_null(parse(refused[i]));
+    assert_null(json_parse("{}\0junk", 7, &error));
+    assert_non_null(saved_on_windows);
+    json_object_put(saved_on_windows);
+}
+
+static void a_member_of_another_type_is_not_read(void **state)
+{
+    json_object *object = parse("{\"text\":\"12\",\"nul\":\"a\\u0000b\",\"real\":1.5,\"nan\":NaN,"
+                                "\"huge\":99999999999999999999,\"null\":null,\"whole\":7}");
+    int64_t whole;
+    double real;
+
+    (void)state;
+    assert_false(json_member_int(object, "text", &whole));
+    assert_false(json_member_int(object, "real", &whole));
+    assert_false(json_member_int(object, "huge", &whole));
+    assert_false(json_member_int(object, "absent", &whole));
+    assert_false(json_member_int(NULL, "whole", &whole));
+    assert_false(json_member_number(object, "nan", &real));
+    assert_false(json_has(object, "null"));
+    assert_null(json_member_string(object, "nul"));
+    assert_null(json_member_string(object, "whole"));
+    assert_true(json_member_number(object, "whole", &real) && real == 7);
+    json_object_put(object);
+}
+
+static void it_writes_what_the_server_can_read(void **state)
+{
+    json_object *object = json_new_object();
+
+    (void)state;
+    json_set_number(object, "a", 0.1);
+    json_set_number(object, "b", 50);
+    json_set_string(object, "c", "x/\xFF");
+    json_set_string(object, "d", NULL);
+    assert_string_equal(json_print(object), "{\"a\":0.1,\"b\":50.0,\"c\":\"x/\uFFFD\"}");
+    json_object_put(object);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(only_one_whole_document_is_json),
+        cmocka_unit_test(a_member_of_another_type_is_not_read),
+        cmocka_unit_test(it_writes_what_the_server_can_read),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,52 @@
+#include "tests/unit/unit.h"
+
+#include "gateway/jobs/appetite.h"
+
+#define MAX_PARKED 20
+
+static void it_keeps_the_slots_full_and_never_hoards(void **state)
+{
+    uint64_t seed = 7;
+
+    (void)state;
+    for (int round = 0; round < 100000; round++) {
+        struct pool_load load = {.usable_slots = random_below(&seed, 40),
+                                 .stranded = random_below(&seed, 15)};
+        int64_t queued = random_below(&seed, 10);
+        struct holdings holdings = {.arriving = random_below(&seed, 10),
+                                    .waiting = queued + load.stranded,
+                                    .judging = random_below(&seed, (uint32_t)load.usable_slots + 1),
+                                    .parked = random_below(&seed, 15)};
+        int64_t active = holdings.arriving + queued + holdings.judging;
+
+        load.free_slots = load.usable_slots - holdings.judging;
+        int64_t more = appetite(holdings, load, MAX_PARKED);
+        bool has_room =
+            holdings.parked + load.stranded < MAX_PARKED && active < 2 * load.usable_slots;
+
+        assert_true(more >= 0);
+        if (more > 0)
+            assert_true(has_room && active + more <= 2 * load.usable_slots);
+        if (has_room && load.free_slots > holdings.arriving)
+            assert_true(more > 0);
+    }
+}
+
+static void a_full_pool_fetches_only_a_few_ahead(void **state)
+{
+    struct pool_load full = {.usable_slots = 32};
+
+    (void)state;
+    assert_int_equal(appetite((struct holdings){.judging = 32}, full, MAX_PARKED), 8);
+    assert_int_equal(appetite((struct holdings){.judging = 32, .waiting = 8}, full, MAX_PARKED), 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(it_keeps_the_slots_full_and_never_hoards),
+        cmocka_unit_test(a_full_pool_fetches_only_a_few_ahead),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,57 @@
+#include "tests/unit/unit.h"
+
+#include "protocol/runner/claim.h"
+
+#define SHA "0123456789abcdef0123456789abcdef0123456789abcdef0123456789ABCDEF"
+#define FILE_NAMED(role, id) "{\"name\":\"" role "\",\"fileId\":\"" id "\",\"sha256\":\"" SHA "\"}"
+
+static bool read_claim(struct claim *claim, const char *job_id, const char *files)
+{
+    char *text = xasprintf("{\"jobId\":\"%s\",\"leaseToken\":\"t\",\"problemType\":\"p\","
+                           "\"packageFileId\":\"\",\"packageSha256\":\"\",\"files\":[%s]}",
+                           job_id, files);
+    json_object *document = json_parse_stored(text, json_type_object);
+    bool ok = claim_read(claim, document);
+
+    json_object_put(document);
+    free(text);
+    return ok;
+}
+
+static void the_source_is_the_file_of_that_name_or_else_the_first(void **state)
+{
+    struct claim claim;
+
+    (void)state;
+    assert_true(read_claim(&claim, "j", FILE_NAMED("notes", "a") "," FILE_NAMED("source", "b")));
+    assert_null(claim.defect);
+    assert_null(claim.package.id);
+    assert_string_equal(claim.source.id, "b");
+    assert_string_equal(claim.source.sha256.hex + 58, "abcdef");
+    claim_clear(&claim);
+
+    assert_true(read_claim(&claim, "j", FILE_NAMED("notes", "a") "," FILE_NAMED("more", "b")));
+    assert_string_equal(claim.source.id, "a");
+    claim_clear(&claim);
+}
+
+static void an_id_cannot_be_a_path(void **state)
+{
+    struct claim claim;
+
+    (void)state;
+    assert_false(read_claim(&claim, "../j", FILE_NAMED("source", "a")));
+    assert_true(read_claim(&claim, "j", FILE_NAMED("source", "../jobs/claim")));
+    assert_contains(claim.defect, "no valid id");
+    claim_clear(&claim);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_source_is_the_file_of_that_name_or_else_the_first),
+        cmocka_unit_test(an_id_cannot_be_a_path),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
