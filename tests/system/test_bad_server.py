@@ -1,6 +1,7 @@
 """Whatever comes from the Server's direction, it is never a verdict or a crash."""
 
 import json
+import uuid
 
 import pytest
 
@@ -154,10 +155,10 @@ def test_an_attachment_that_never_gets_through_does_not_hold_the_verdict_back(ri
 )
 def test_a_malformed_job_is_reported_as_a_failure(rig, change, reason):
     source = {"name": "source", "fileName": "a.py", "fileId": "f", "sha256": "0" * 64}
-    claim = {"jobId": "j", "leaseToken": "t", "problemType": "standard-io@1", "files": [source]}
-    claim.update({"packageFileId": "p", "packageSha256": "0" * 64, **change})
+    claim = {"jobId": str(uuid.uuid4()), "leaseToken": "t", "problemType": "standard-io@1"}
+    claim.update({"files": [source], "packageFileId": "p", "packageSha256": "0" * 64, **change})
     rig.server.inject("claim", faults.RawBody(json.dumps(claim).encode()))
-    rig.server.inject("attach", faults.RawBody(b"", status=204))
+    rig.server.inject("attach", faults.Refuse(409, "attempt.file.duplicate"))
     rig.start(rig.judge())
 
     report = wait_until(lambda: rig.server.calls_to("report"))[0].body

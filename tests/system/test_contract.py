@@ -39,12 +39,12 @@ def test_an_idle_gateway_has_one_long_poll_open(rig):
     rig.start(rig.judge(slots=8))
     for job in [rig.submit() for _ in range(6)]:
         rig.verdict(job)
-    wait_until(lambda: rig.server.open_claims == 1)
+    wait_until(lambda: len(rig.server.open_claims) == 1)
     rig.let_time_pass()
 
     claims = len(rig.server.calls_to("claim"))
     rig.let_time_pass()
-    assert rig.server.open_claims == 1 and len(rig.server.calls_to("claim")) == claims
+    assert len(rig.server.open_claims) == 1 and len(rig.server.calls_to("claim")) == claims
     assert rig.verdict(rig.submit()) == "Accepted"
 
 
@@ -76,7 +76,7 @@ def test_leases_are_renewed_in_batches_where_the_server_has_them(rig):
 @pytest.mark.parametrize("hours", [-5, 5])
 def test_the_servers_clock_does_not_matter(rig, hours):
     rig.use_server(lease_seconds=6, clock_offset=hours * 3600)
-    _, judge, job = start_held_job(rig)
+    _, judge, job = start_held_job(rig, server={"lease": "4s"})
     wait_until(lambda: job.renewals >= 2)
     judge.release()
     assert rig.verdict(job) == "Accepted" and len(job.lease_tokens) == 1

@@ -26,7 +26,7 @@ def test_fills_every_slot_and_no_more_and_does_not_hoard(rig):
 
     wait_until(lambda: (len(small.jobs), len(large.jobs)) == (1, 3))
     rig.let_time_pass()
-    assert 4 < held(rig) <= 8 and rig.server.open_claims == 0
+    assert 4 < held(rig) <= 8 and not rig.server.open_claims
 
     small.release()
     large.release()

@@ -144,11 +144,11 @@ def test_two_keys_cannot_share_a_namespace(rig):
 
 def test_without_redis_it_finishes_what_it_has_and_claims_no_more(rig):
     gateway, judge, job = start_held_job(rig, server={"lease": "1s"})
-    wait_until(lambda: rig.server.open_claims == 1)
+    wait_until(lambda: len(rig.server.open_claims) == 1)
     rig.redis_server.stop()
     gateway.wait_for_log("Redis is unavailable")
 
-    wait_until(lambda: rig.server.open_claims == 0)
+    wait_until(lambda: not rig.server.open_claims)
     later = rig.submit()
     renewals = job.renewals
     wait_until(lambda: job.renewals > renewals)

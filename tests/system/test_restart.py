@@ -123,10 +123,10 @@ def test_a_stop_delivers_what_finishes_in_time_and_claims_nothing(rig):
     judge.hold()
     gateway = rig.start(judge, jobs={"stop_grace": "10m"})
     job = rig.submit()
-    wait_until(lambda: judge.jobs and rig.server.open_claims == 1)
+    wait_until(lambda: judge.jobs and len(rig.server.open_claims) == 1)
 
     gateway.process.send_signal(signal.SIGTERM)
-    wait_until(lambda: rig.server.open_claims == 0)
+    wait_until(lambda: not rig.server.open_claims)
     later = rig.submit()
     judge.release()
     assert gateway.wait() == 0
