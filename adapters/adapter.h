@@ -33,6 +33,10 @@ struct backend_language {
     char *id;        /* AlgoJudge's, with an alias resolved */
     char *judge_id;  /* the judge's own, if the configuration gives it */
     char *file_name; /* what the judge wants the source called, if the configuration says */
+
+    /* For an executor. */
+    const struct language *language; /* official, or as the configuration describes it */
+    const char *probe_source;        /* prints the sum of the bytes of its input */
 };
 
 #define BACKEND_SECRET_BYTES 32
@@ -50,6 +54,12 @@ struct backend_setup {
 struct backend {
     const struct backend_calls *calls;
     int64_t poll_interval_ms; /* for a grader that polls */
+
+    /* What an executor can do; see executor.h. */
+    bool keeps_builds;
+    bool
+        runs_checkers; /* it takes `argv`, `files` and `env`, and hides the files from other runs */
+    bool joins_programs;
 };
 
 struct backend_calls {

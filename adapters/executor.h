@@ -1,5 +1,5 @@
-/* An executor's unit of work: one program and some runs of it. Every path is absolute. No expected
- * output is ever part of it. */
+/* An executor's unit of work: one program and some runs of it. Every path is absolute. An expected
+ * output is only ever among the `files` of a trusted program. */
 #pragma once
 
 #include "protocol/base/string_list.h"
@@ -10,33 +10,50 @@ struct program {
     const struct language *language;
     const struct backend_language *on_backend;
     const char *source_path; /* any bytes; the name is the family's `file_name` */
+
+    /* For a backend that `keeps_builds`: where the built program stays between calls. If the file
+     * is there, an earlier call of this adapter on a like machine made it, and nothing is compiled.
+     * Otherwise the adapter puts it there with one rename. NULL if no later call can want it. */
+    const char *build_path;
+
+    /* A checker or an interactor. Its limits only guard against a broken one and decide no verdict,
+     * so they may be lowered to what the judge takes. */
+    bool trusted;
+
+    /* The adapter's to fill in, as valid UTF-8. The caller frees them, whatever the outcome. */
+    bool refused;    /* the compiler refused the source or hit a limit, so nothing ran */
+    char *build_log; /* may be NULL */
+    char *compiler;  /* its name and version, for the job's history; may be NULL */
 };
 
+/* A run must not be stopped before it is a tenth over its time limit, so that a narrow miss can be
+ * told from an endless loop. */
 struct run {
     const char *id; /* letters and digits, unique in the execution */
     const char *stdin_path;
     const char *stdout_path; /* the adapter creates it, with all that the run wrote up to its end */
     struct string_list argv; /* without the program */
-    struct string_list files; /* the paths that `argv` names */
+    struct string_list files; /* those of `argv` that are files to read; their base names differ */
     struct string_list env;   /* NAME=value */
     struct run_limits limits;
+
+    /* With an interactor, its run: each one's standard output is the other's standard input, and
+     * neither has a `stdin_path`. The solution has no `stdout_path` and sees nothing of this run.
+     * The interactor's is the second of its `argv`, a file that it writes its answer to. */
+    struct run *interactor;
 
     struct run_result result; /* the adapter's to fill in */
 };
 
 struct execution {
     struct program program;
+    struct program *interactor; /* only for a backend that `joins_programs`; else NULL */
     struct run *runs;
-    size_t run_count;   /* at least one */
+    size_t run_count;   /* 0, to build only, just for a backend that `keeps_builds` */
     const char *folder; /* empty, the adapter's to use, and removed afterwards */
 
     /* The adapter calls this once for each run, in any order, as soon as its result and its output
      * are complete, so that outputs need not pile up on disk. It does not cancel the call. Runs of
      * a call that does not end in OUTCOME_DONE are thrown away. */
     void (*run_ended)(struct execution *execution, struct run *run);
-
-    /* The adapter's to fill in, as valid UTF-8. The caller frees them, whatever the outcome. */
-    bool compile_failed; /* the compiler refused the source or hit a limit, so nothing ran */
-    char *compile_log;   /* may be NULL */
-    char *compiler;      /* its name and version, for the job's history; may be NULL */
 };

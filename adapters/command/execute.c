@@ -193,13 +193,13 @@ static bool take_runs(void *subject, json_object *answer, struct error *error)
     if (json_has(answer, "compileError")) {
         if (json_has(answer, "runs"))
             return error_set(error, "it has both \"compileError\" and \"runs\"");
-        execution->compile_failed =
-            answer_text(answer, "compileError", BUILD_LOG_BYTES, &execution->compile_log, error);
-        return execution->compile_failed;
+        execution->program.refused = answer_text(answer, "compileError", BUILD_LOG_BYTES,
+                                                 &execution->program.build_log, error);
+        return execution->program.refused;
     }
     if (!reports)
         return error_set(error, "it has neither \"compileError\" nor an array of \"runs\"");
-    if (!answer_text(answer, "compileLog", BUILD_LOG_BYTES, &execution->compile_log, error) ||
+    if (!answer_text(answer, "compileLog", BUILD_LOG_BYTES, &execution->program.build_log, error) ||
         !read_runs(execution, reports, error))
         return false;
 

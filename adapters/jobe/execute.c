@@ -124,8 +124,8 @@ static void take_results(struct attempt *attempt)
     struct error error;
 
     if (batch->compile_log)
-        text_replace(&execution->compile_log, batch->compile_log);
-    execution->compile_failed = batch->compile_failed;
+        text_replace(&execution->program.build_log, batch->compile_log);
+    execution->program.refused = batch->compile_failed;
 
     if (!hand_over_runs(attempt, &error))
         attempt_end(attempt, OUTCOME_FAILED, error.text);
@@ -231,7 +231,8 @@ static bool check_fit(const struct jobe *jobe, struct execution *execution, stru
 
     if (!language || !json_has(jobe->survey.compilers, language->id))
         return error_set(error, "this Jobe cannot run %s", execution->program.on_backend->id);
-    text_replace(&execution->compiler, json_member_string(jobe->survey.compilers, language->id));
+    text_replace(&execution->program.compiler,
+                 json_member_string(jobe->survey.compilers, language->id));
 
     for (size_t i = 0; i < execution->run_count; i++) {
         int64_t time_ms = execution->runs[i].limits.time_ms;

@@ -46,6 +46,14 @@ struct jobs_config {
     int64_t history_ms;
 };
 
+struct judging_config {
+    bool policy;
+    int64_t retries; /* of runs that narrowly missed their time, in one job */
+    bool spread;
+    bool output_only;
+    bool trials;
+};
+
 struct cache_config {
     int64_t max_bytes;
 };
@@ -63,6 +71,8 @@ struct backend_config {
     int64_t slots;
     int64_t priority;
     int64_t timeout_ms; /* 0 unless given */
+    double time_factor; /* how many times longer it takes than the limits assume */
+    bool checkers_only;
     struct string_list problem_types;
 
     /* Unless they are given, an executor has every official language here, and a grader has none,
@@ -79,6 +89,7 @@ struct config {
     struct redis_config redis;
     struct http_config http;
     struct jobs_config jobs;
+    struct judging_config judging;
     struct cache_config cache;
     struct log_config log;
     struct backend_config *backends;

@@ -38,9 +38,9 @@ static bool read_package(struct planning *planning, struct error *error)
     planning->plan.package = package;
     if (!package)
         return error_prefix(error, "the package is refused");
-    if (package->has_checker || package->has_interactor)
+    if (package->checker.source_path || package->interactor.source_path)
         return error_set(error, "the package has %s, which this gateway cannot run",
-                         package->has_checker ? "a checker" : "an interactor");
+                         package->checker.source_path ? "a checker" : "an interactor");
     return true;
 }
 

@@ -59,8 +59,8 @@ static void testing_free(struct call *call)
     timer_free(testing->early_end);
     string_list_clear(&testing->paths);
     free(testing->execution.runs);
-    free(testing->execution.compile_log);
-    free(testing->execution.compiler);
+    free(testing->execution.program.build_log);
+    free(testing->execution.program.compiler);
     free(testing->progress);
     free(testing->records);
     free(testing->folder);
@@ -97,27 +97,27 @@ static void note_facts(const struct testing *testing)
 
     for (size_t i = 0; i < testing->compared; i++)
         json_set_int(times, testing->execution.runs[i].id, testing->records[i].run.time_ms);
-    json_set_string(testing->facts, "compiler", testing->execution.compiler);
+    json_set_string(testing->facts, "compiler", testing->execution.program.compiler);
     json_set(testing->facts, "timesMs", times);
 }
 
 static void score(struct testing *testing)
 {
     const struct plan *plan = testing->plan;
-    const char *build_log = testing->execution.compile_log;
+    const char *build_log = testing->execution.program.build_log;
 
     if (*testing->trouble.text) {
         fail_on_trouble(testing);
         return;
     }
-    if (testing->execution.compile_failed)
+    if (testing->execution.program.refused)
         standard_io_compile_error(plan->package, plan->language, build_log, testing->result);
     else
         standard_io_score(plan->package, plan->language, build_log, testing->records,
                           testing->result);
     note_facts(testing);
     /* One right answer shows that the backend works. Without one, a probe has to. */
-    if (testing->execution.compile_failed || !any_run_was_right(testing))
+    if (testing->execution.program.refused || !any_run_was_right(testing))
         attempt_doubt(testing->attempt);
     finish(testing, OUTCOME_DONE, NULL);
 }
@@ -177,7 +177,7 @@ static void on_run_ended(struct execution *execution, struct run *run)
 static void on_executed(void *context, enum outcome outcome, const char *why)
 {
     struct testing *testing = context;
-    size_t due = testing->execution.compile_failed ? 0 : testing->execution.run_count;
+    size_t due = testing->execution.program.refused ? 0 : testing->execution.run_count;
 
     testing->executing = NULL;
     attempt_hold(testing->attempt);
@@ -220,7 +220,9 @@ static bool describe_execution(struct testing *testing)
         return false;
     string_list_printf(&testing->paths, "%s/call", testing->folder);
     testing->execution = (struct execution){
-        .program = {plan->language, testing->attempt->language->config, plan->source_path},
+        .program = {.language = plan->language,
+                    .on_backend = testing->attempt->language->config,
+                    .source_path = plan->source_path},
         .runs = xcalloc(count, sizeof(struct run)),
         .run_count = count,
         .folder = last_path(testing),

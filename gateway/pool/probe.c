@@ -39,8 +39,8 @@ static void probe_free(struct call *call)
         worker_remove_tree(probe->loop, probe->folder);
     free(probe->folder);
     string_list_clear(&probe->paths);
-    free(probe->execution.compile_log);
-    free(probe->execution.compiler);
+    free(probe->execution.program.build_log);
+    free(probe->execution.program.compiler);
     free(probe);
 }
 
@@ -84,9 +84,10 @@ static bool check_execution(const struct probe *probe, struct error *error)
     const struct execution *execution = &probe->execution;
     const struct run_result *result = &probe->run.result;
 
-    if (execution->compile_failed)
+    if (execution->program.refused)
         return error_set(error, "a correct program did not compile: %s",
-                         execution->compile_log ? execution->compile_log : "no message");
+                         execution->program.build_log ? execution->program.build_log
+                                                      : "no message");
     if (result->status == RUN_SIGNALLED)
         return error_set(error, "a correct program died of signal %d", result->signal);
     if (result->status != RUN_EXITED)
@@ -143,7 +144,9 @@ static bool lay_out(struct probe *probe, const char *work_folder,
                    .output_bytes = OUTPUT_BYTES},
     };
     probe->execution = (struct execution){
-        .program = {language, on_backend, add_path(probe, language->family->file_name)},
+        .program = {.language = language,
+                    .on_backend = on_backend,
+                    .source_path = add_path(probe, language->family->file_name)},
         .runs = &probe->run,
         .run_count = 1,
         .folder = add_path(probe, "call"),

@@ -10,6 +10,8 @@
 #define BUILD_LOG_BYTES (256 * KIB)
 #define BUILD_PROGRAM_BYTES (64 * MIB)
 
+#define UNOFFICIAL_PROCESSES 256 /* in place of RUN_PROCESSES */
+
 struct language_family {
     const char *name;          /* c, cpp or python */
     const char *file_name;     /* what a source is called when it is built */
@@ -23,6 +25,14 @@ struct language {
     const struct language_family *family;
     const char *tool;     /* the compiler or interpreter */
     const char *flags[5]; /* for a compiler; NULL ends the list */
+
+    /* Only for a language that the official Runner lacks: two lines for `sh -c`, never from a
+     * participant. In a folder with the family's `file_name`, the first leaves one file, `program`.
+     * In a folder with that file, the second starts it, with the memory limit in $AJ_MEMORY_MIB.
+     * Such a runtime may reserve far more address space than it uses, and start many threads. */
+    const char *build_line;
+    const char *start_line;
+    bool unofficial;
 };
 
 extern const struct language official_languages[];

@@ -55,8 +55,10 @@ static void take_config(struct package *package, const struct yaml_value *config
     take_groups(package, yaml_member(config, "groups"));
     for (size_t i = 0; languages && i < languages->count; i++)
         string_list_add(&package->languages, languages->children[i].text);
-    package->has_checker = package_config_member(config, "checker");
-    package->has_interactor = package_config_member(config, "interactor");
+    package->checker.source_path =
+        package_config_member(config, "checker") ? package->folder : NULL;
+    package->interactor.source_path =
+        package_config_member(config, "interactor") ? package->folder : NULL;
 }
 
 struct package *package_load(const char *folder, const char *problem_type, json_object *overlay,

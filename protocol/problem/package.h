@@ -6,6 +6,7 @@
 #include "protocol/problem/run.h"
 
 #define STANDARD_IO_TYPE "standard-io@1"
+#define OUTPUT_ONLY_TYPE "output-only@1"
 
 /* Limits beyond these are taken for mistakes, which also keeps sums of them from overflowing. */
 #define PACKAGE_MAX_TIME_MS DAY_MS
@@ -40,6 +41,12 @@ struct package_test {
     size_t group; /* an index into the package's groups */
 };
 
+/* A checker, an interactor or a model solution. */
+struct package_program {
+    char *source_path; /* absolute; NULL if the package has no such program */
+    char *language;    /* as declared */
+};
+
 struct package {
     char *folder;
     struct package_limits limits;
@@ -50,8 +57,10 @@ struct package {
     size_t group_count;
     struct package_test *tests; /* in the order in which they are reported */
     size_t test_count;
-    bool has_checker;
-    bool has_interactor;
+    struct package_program checker;
+    struct package_program interactor;
+    struct package_program *models;
+    size_t model_count;
 };
 
 /* Reads an unpacked package, and blocks. `overlay` may be NULL. NULL means that it is refused. */

@@ -1,6 +1,7 @@
 /* From what happened to a submission of `standard-io@1` to its verdict, score, log and details. */
 #pragma once
 
+#include "protocol/problem/checker.h"
 #include "protocol/problem/compare.h"
 #include "protocol/problem/package.h"
 #include "protocol/runner/result.h"
@@ -10,11 +11,16 @@
 struct test_record {
     struct run_result run;
     struct comparison comparison; /* of what it wrote, however it ended */
+    struct judgement judgement;   /* in its place, if the package has a checker or an interactor */
 };
 
 /* The checks that come before a build. True means that one of them has decided `result`. */
 bool standard_io_refuse(const struct package *package, const struct language *language,
                         const char *file_name, int64_t source_bytes, struct result *result);
+
+/* `message` is from policy_check(). */
+void standard_io_policy_violation(const struct package *package, const struct language *language,
+                                  const char *message, struct result *result);
 
 /* `build_log` is valid UTF-8, or NULL. */
 void standard_io_compile_error(const struct package *package, const struct language *language,

@@ -190,9 +190,9 @@ bool test_set_read(struct package *package, struct error *error)
         return false;
     qsort(package->tests, package->test_count, sizeof *package->tests, compare_tests);
 
-    for (size_t i = 0; !package->has_interactor && i < package->test_count; i++)
+    for (size_t i = 0; !package->interactor.source_path && i < package->test_count; i++)
         if (!check_file(package, i, "in", error) ||
-            !(package->has_checker || check_file(package, i, "out", error)))
+            !(package->checker.source_path || check_file(package, i, "out", error)))
             return false;
     return true;
 }

@@ -83,8 +83,8 @@ static void every_key_is_known(void **state)
 
     assert_limits(package, 0, "cpp", 16, 8);
     assert_int_equal(package->languages.count, 2);
-    assert_true(package->has_checker);
-    assert_false(package->has_interactor);
+    assert_true(package->checker.source_path);
+    assert_false(package->interactor.source_path);
     package_free(package);
 }
 
@@ -241,7 +241,7 @@ static void the_jobs_config_merges_in_depth(void **state)
     assert_limits(package, 1, "cpp", 5, 4096);
     assert_int_equal(package->groups[0].points, 10);
     assert_int_equal(package->languages.count, 0);
-    assert_false(package->has_checker);
+    assert_false(package->checker.source_path);
     assert_tests(package, "1a 0a");
 }
 
