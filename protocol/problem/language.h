@@ -1,6 +1,8 @@
 /* The languages of `standard-io@1`, and how the official Runner builds them. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "protocol/base/clock.h"
 #include "protocol/base/memory.h"
 

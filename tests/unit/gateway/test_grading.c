@@ -118,7 +118,7 @@ static struct backend *open_backend(const struct backend_setup *setup)
     struct backend *backend = xcalloc(1, sizeof *backend);
 
     (void)setup;
-    *backend = (struct backend){&calls, 1};
+    *backend = (struct backend){.calls = &calls, .poll_interval_ms = 1};
     return backend;
 }
 
