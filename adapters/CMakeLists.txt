@@ -1,4 +1,5 @@
 add_library(aj_adapters STATIC adapter.c)
 target_link_libraries(aj_adapters PUBLIC aj_problem)
+add_subdirectory(shared)
 add_subdirectory(command)
 add_subdirectory(jobe)

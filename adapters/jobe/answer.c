@@ -7,7 +7,7 @@
 
 #include "adapters/jobe/api.h"
 #include "adapters/jobe/report.h"
-#include "adapters/jobe/stream.h"
+#include "adapters/shared/stream.h"
 #include "protocol/base/text.h"
 
 #define REPORT_FILE "report"

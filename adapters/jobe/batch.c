@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "adapters/jobe/languages.h"
 #include "protocol/base/file.h"
 
 /* Jobe copies every file of a request, also for runs that then have to wait for the next one. */
@@ -54,7 +55,7 @@ struct batch *batch_new(const struct jobe *jobe, const struct execution *executi
                             .progress = *progress};
     batch->program_path = batch_path(batch, "program");
     memcpy(batch->secret, jobe->setup->secret, sizeof batch->secret);
-    toolchain_init(&batch->toolchain, toolchain_choose(execution->program.on_backend));
+    toolchain_init(&batch->toolchain, languages_choose(execution->program.on_backend));
     for (size_t i = 0; i < count; i++)
         batch->runs[i] = (struct batch_run){.stdin_path = xstrdup(runs[i].stdin_path),
                                             .argv = copy_list(&runs[i].argv),

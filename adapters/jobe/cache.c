@@ -1,7 +1,7 @@
 #include "adapters/jobe/cache.h"
 
 #include "adapters/jobe/api.h"
-#include "adapters/jobe/stream.h"
+#include "adapters/shared/stream.h"
 #include "protocol/base/worker.h"
 
 #define UPLOAD_FILE "upload.json"

@@ -14,6 +14,7 @@
 #include "adapters/jobe/answer.h"
 #include "adapters/jobe/api.h"
 #include "adapters/jobe/cache.h"
+#include "adapters/jobe/languages.h"
 #include "adapters/jobe/request.h"
 #include "protocol/base/json.h"
 #include "protocol/base/text.h"
@@ -227,7 +228,7 @@ static void start_batch(struct attempt *attempt, struct progress progress)
 
 static bool check_fit(const struct jobe *jobe, struct execution *execution, struct error *error)
 {
-    const struct language *language = toolchain_choose(execution->program.on_backend);
+    const struct language *language = languages_choose(execution->program.on_backend);
 
     if (!language || !json_has(jobe->survey.compilers, language->id))
         return error_set(error, "this Jobe cannot run %s", execution->program.on_backend->id);

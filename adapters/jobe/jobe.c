@@ -1,12 +1,12 @@
 #include "adapters/jobe/jobe.h"
 
-#include "adapters/jobe/toolchain.h"
+#include "adapters/jobe/languages.h"
 #include "protocol/base/json.h"
 
 static bool jobe_offers(const struct backend *backend, const struct backend_language *wanted)
 {
     const struct survey *survey = &((const struct jobe *)backend)->survey;
-    const struct language *language = toolchain_choose(wanted);
+    const struct language *language = languages_choose(wanted);
 
     return language && (!survey->launcher || json_has(survey->compilers, language->id));
 }

@@ -4,7 +4,8 @@
 #include <string.h>
 
 #include "adapters/jobe/api.h"
-#include "adapters/jobe/toolchain.h"
+#include "adapters/jobe/launcher/wire.h"
+#include "adapters/shared/toolchain.h"
 #include "protocol/base/json.h"
 #include "protocol/base/log.h"
 #include "protocol/base/text.h"

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "adapters/jobe/stream.h"
+#include "adapters/shared/stream.h"
 #include "protocol/base/log.h"
 #include "protocol/base/text.h"
 
@@ -29,13 +29,6 @@ struct reader {
     struct record record;
     enum outcome failure; /* what it means if reading fails */
 };
-
-static bool to_buffer(void *context, const char *bytes, size_t length, struct error *error)
-{
-    (void)error;
-    buffer_add(context, bytes, length);
-    return true;
-}
 
 static bool check_seal(const struct reader *reader, int64_t sealed_bytes)
 {
@@ -79,6 +72,15 @@ static bool read_damage(const struct reader *reader)
     return true;
 }
 
+static struct run_result result_of(const struct record *record)
+{
+    return (struct run_result){.status = statuses[record->ending],
+                               .exit_code = record->ending == ENDING_EXITED ? (int)record->code : 0,
+                               .signal = record->ending == ENDING_SIGNALLED ? (int)record->code : 0,
+                               .time_ms = record->time_ms,
+                               .memory_bytes = record->memory_bytes};
+}
+
 static bool read_build(const struct reader *reader)
 {
     struct batch *batch = reader->batch;
@@ -86,11 +88,13 @@ static bool read_build(const struct reader *reader)
 
     if (reader->record.length > BUILD_LOG_BYTES || batch->compile_log)
         return out_of_place(reader);
-    bool ok = stream_part(reader->file, reader->record.length, to_buffer, &raw, reader->error);
+    bool ok =
+        stream_part(reader->file, reader->record.length, stream_to_buffer, &raw, reader->error);
     char *messages = text_clean(raw.data, raw.length, BUILD_LOG_BYTES);
+    struct build_end end = {result_of(&reader->record), reader->record.whole_bytes, messages};
 
-    ok = ok && toolchain_judge_build(&batch->toolchain, &reader->record, messages,
-                                     &batch->compile_failed, &batch->compile_log, reader->error);
+    ok = ok && toolchain_judge_build(&batch->toolchain, &end, &batch->compile_failed,
+                                     &batch->compile_log, reader->error);
     free(messages);
     buffer_clear(&raw);
     if (ok && batch->compile_failed && batch->progress.built)
@@ -150,14 +154,8 @@ static bool check_joined_windows(struct reader *reader, const char *path)
 static void finish_run(struct batch *batch)
 {
     struct progress *progress = &batch->progress;
-    const struct record *run = &progress->run;
 
-    batch->runs[progress->runs_done - batch->first_run].result =
-        (struct run_result){.status = statuses[run->ending],
-                            .exit_code = run->ending == ENDING_EXITED ? (int)run->code : 0,
-                            .signal = run->ending == ENDING_SIGNALLED ? (int)run->code : 0,
-                            .time_ms = run->time_ms,
-                            .memory_bytes = run->memory_bytes};
+    batch->runs[progress->runs_done - batch->first_run].result = result_of(&progress->run);
     progress->runs_done++;
     progress->has_bytes = 0;
 }

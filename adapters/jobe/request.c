@@ -7,7 +7,7 @@
 #include <sys/param.h>
 
 #include "adapters/jobe/api.h"
-#include "adapters/jobe/stream.h"
+#include "adapters/shared/stream.h"
 #include "protocol/base/json.h"
 #include "protocol/base/text.h"
 
@@ -24,8 +24,6 @@
  * that is hardly longer than its name in the cache. */
 #define INLINE_PROGRAM_BYTES PIECE_BYTES
 #define INLINE_TEST_BYTES KIB
-
-static const char *const usual_environment[] = {"LANG=C.UTF-8", "HOME=.", "TMPDIR=."};
 
 struct writer {
     FILE *body;
@@ -105,19 +103,22 @@ static bool put_file(const struct writer *writer, const char *path, int64_t inli
     return true;
 }
 
-static void put_environment(const struct writer *writer, const struct string_list *own)
+static void put_environment(const struct writer *writer, int64_t memory_bytes,
+                            const struct string_list *own)
 {
-    put_number(writer, (int64_t)(COUNT_OF(usual_environment) + own->count));
-    for (size_t i = 0; i < COUNT_OF(usual_environment); i++)
-        put_text(writer, usual_environment[i]);
+    struct string_list usual = {0};
+
+    toolchain_add_environment(&writer->batch->toolchain, memory_bytes, &usual);
+    put_number(writer, (int64_t)(usual.count + own->count));
+    put_texts(writer, &usual);
     put_texts(writer, own);
+    string_list_clear(&usual);
 }
 
 static bool put_build(const struct writer *writer)
 {
     const struct toolchain *toolchain = &writer->batch->toolchain;
 
-    put_text(writer, toolchain->product_name);
     put_number(writer, BUILD_TIME_MS); /* of processor time, on the clock, and idle */
     put_number(writer, BUILD_TIME_MS);
     put_number(writer, BUILD_TIME_MS);
@@ -126,7 +127,7 @@ static bool put_build(const struct writer *writer)
     put_number(writer, 0); /* nothing is skipped */
     put_number(writer, (int64_t)toolchain->build.count);
     put_texts(writer, &toolchain->build);
-    put_environment(writer, &(struct string_list){0});
+    put_environment(writer, BUILD_MEMORY_BYTES, &(struct string_list){0});
     put_number(writer, 0); /* the input has no pieces */
     put_number(writer, 1); /* the only file is the source */
     put_text(writer, toolchain->source_name);
@@ -167,7 +168,7 @@ static bool put_run(const struct writer *writer, const struct batch_run *run)
     put_texts(writer, start);
     for (size_t i = 0; i < run->argv.count; i++)
         put_argument(writer, run, run->argv.items[i]);
-    put_environment(writer, &run->env);
+    put_environment(writer, run->limits.memory_bytes, &run->env);
 
     bool ok = put_file(writer, run->stdin_path, INLINE_TEST_BYTES);
     put_number(writer, (int64_t)run->files.count);

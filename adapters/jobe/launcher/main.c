@@ -48,7 +48,7 @@ static bool build(struct launch *launch)
     bool built = record.ending == ENDING_EXITED && record.code == 0;
 
     if (built)
-        plan->program.contents = folder_take(&folder, plan->product_name);
+        plan->program.contents = folder_take(&folder, plan->program.name);
     folder_remove(&folder);
     record.kind = RECORD_BUILD;
     record.whole_bytes = plan->program.contents.length;

@@ -132,12 +132,10 @@ void plan_read(struct plan *plan, struct report *report)
     plan->more_follow = read_number();
     plan->program.name = read_text();
     plan->needs_build = read_number();
-    if (plan->needs_build) {
-        plan->product_name = read_text();
+    if (plan->needs_build)
         read_task(&reader, &plan->build);
-    } else {
+    else
         plan->program.contents = read_file(&reader);
-    }
     plan->run_count = (size_t)read_number();
     plan->runs = need_array(plan->run_count, sizeof *plan->runs);
     for (size_t i = 0; i < plan->run_count; i++)

@@ -32,8 +32,7 @@ struct plan {
     uint8_t key[WIRE_KEY_BYTES];
     bool more_follow; /* the program has runs beyond this plan */
     struct named_file program;
-    bool needs_build; /* the program's contents are then what `build` leaves as `product_name` */
-    char *product_name;
+    bool needs_build; /* the program's contents are then what `build` leaves under its name */
     struct task build;
     struct task *runs;
     size_t run_count;

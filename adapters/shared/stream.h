@@ -13,9 +13,15 @@ bool stream_part(FILE *from, int64_t length, sink_fn *sink, void *context, struc
 bool stream_part_of(const char *path, int64_t offset, int64_t length, sink_fn *sink, void *context,
                     struct error *error);
 
-/* Sinks. The first takes a crypto_generichash_state, and the others a FILE, whose errors show in
- * stream_close(). */
-sink_fn stream_to_hash, stream_to_file, stream_to_base64, stream_to_base64url;
+/* Sinks, each with what it takes as its context. */
+sink_fn stream_to_hash;   /* a crypto_generichash_state */
+sink_fn stream_to_buffer; /* a struct buffer */
+sink_fn stream_to_file;   /* a FILE */
+
+/* These take a FILE too, whose errors show in stream_close(). What they write needs no escapes in
+ * JSON. Feed them from stream_part() or stream_part_of(), never from file_stream(): only the last
+ * step may be other than a multiple of three long. */
+sink_fn stream_to_base64, stream_to_base64url;
 
 /* NULL on failure. */
 FILE *stream_open(const char *path, const char *mode, struct error *error);

@@ -1,4 +1,4 @@
-#include "adapters/jobe/stream.h"
+#include "adapters/shared/stream.h"
 
 #include <sys/param.h>
 
@@ -36,6 +36,13 @@ bool stream_to_hash(void *context, const char *bytes, size_t length, struct erro
 {
     (void)error;
     crypto_generichash_update(context, (const uint8_t *)bytes, length);
+    return true;
+}
+
+bool stream_to_buffer(void *context, const char *bytes, size_t length, struct error *error)
+{
+    (void)error;
+    buffer_add(context, bytes, length);
     return true;
 }
 

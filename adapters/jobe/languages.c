@@ -1,0 +1,39 @@
+#include "adapters/jobe/languages.h"
+
+#include "protocol/base/text.h"
+
+static const struct {
+    const char *id;
+    const char *tool;
+} jobe_languages[] = {{"c", "gcc"}, {"cpp", "g++"}, {"python3", "python3"}};
+
+static const char *tool_of(const char *judge_id)
+{
+    for (size_t i = 0; i < COUNT_OF(jobe_languages); i++)
+        if (text_equal(judge_id, jobe_languages[i].id))
+            return jobe_languages[i].tool;
+    return NULL;
+}
+
+static bool is_same_standard(const struct language *a, const struct language *b)
+{
+    for (size_t i = 0; i < COUNT_OF(a->flags); i++)
+        if (!text_equal(a->flags[i], b->flags[i]))
+            return false;
+    return a->family == b->family;
+}
+
+const struct language *languages_choose(const struct backend_language *wanted)
+{
+    const struct language *language = language_find(wanted->id);
+
+    if (!language || !wanted->judge_id)
+        return language;
+    for (size_t i = 0; i < official_language_count; i++) {
+        const struct language *other = &official_languages[i];
+
+        if (is_same_standard(language, other) && text_equal(other->tool, tool_of(wanted->judge_id)))
+            return other;
+    }
+    return NULL;
+}

@@ -1,0 +1,1 @@
+target_sources(aj_adapters PRIVATE stream.c toolchain.c)
