@@ -1,0 +1,51 @@
+"""Every executor that test_executors.py judges on. A new adapter adds its line to EXECUTORS."""
+
+import contextlib
+import importlib
+import os
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from .cli import ROOT
+from .packages import MIB
+
+
+@dataclass(frozen=True)
+class Executor:
+    name: str
+    adapter: str
+    stand_in: Callable  # a context manager that starts one and gives the backend's own keys
+    real: dict = field(default_factory=dict)  # for each of those keys, the variable that holds it
+    checkers: bool = True
+    interactors: bool = False
+    largest_test: int = 64 * MIB  # in bytes, of an input and of an output
+
+    def real_keys(self):
+        """None unless the environment names a real one."""
+        keys = {key: os.environ.get(variable) for key, variable in self.real.items()}
+        return keys if all(keys.values()) else None
+
+
+def served(path, *attributes):
+    """A class in tests/standins that serves while it is entered. Its `url` and these attributes
+    are the backend's keys."""
+
+    @contextlib.contextmanager
+    def start():
+        module, name = path.split(".")
+        with getattr(importlib.import_module(f"standins.{module}"), name)() as judge:
+            yield {key: getattr(judge, key) for key in ("url", *attributes)}
+
+    return start
+
+
+def practice_judge():
+    command = [sys.executable, str(ROOT / "deploy/practice/judge.py")]
+    return contextlib.nullcontext({"kind": "executor", "command": command})
+
+
+EXECUTORS = [
+    Executor("practice", "command", practice_judge),
+    Executor("jobe", "jobe", served("jobe.Jobe"), {"url": "AJ_TEST_JOBE_URL"}),
+]
