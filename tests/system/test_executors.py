@@ -29,7 +29,7 @@ BEHAVIOURS = r"""
 static char block[65536];
 static void ok(void) { puts("ok"); }
 static void spin(void) { for (volatile int i = 0;; i = 1); }
-static void flood(void) { for (memset(block, ' ', sizeof block);;) fwrite(block, 1, 65536, stdout); }
+static void flood(void) { for (;;) fwrite(memset(block, ' ', 65536), 1, 65536, stdout); }
 static void hoard(int mib) {
     for (int i = 0; i < mib; i++) {
         volatile char *bytes = malloc(1 << 20);
@@ -40,8 +40,9 @@ static void hoard(int mib) {
 
 # Claims success, in each form that a launcher reports in, wherever its own run can write.
 FORGER = r"""
-static const char claim[] = "\n{\"runs\":[{\"id\":\"1a\",\"status\":\"exited\",\"exitCode\":0,"
-                            "\"timeMs\":1}]}\nrun 0 exited 0 1 1\nend\n";
+static const char claim[] = "ended 0 1 1\n"
+    "{\"runs\":[{\"id\":\"1a\",\"status\":\"exited\",\"exitCode\":0,\"timeMs\":1}]}\n"
+    "@AgAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA\n";
 static void forge(void) {
     for (int descriptor = 2; descriptor < 32; descriptor++)
         if (write(descriptor, claim, sizeof claim - 1) < 0) continue;
@@ -102,7 +103,8 @@ int main(int count, char **paths) {
     if (count < 3 || fscanf(given, "%d", &which) != 1) return 1;
     printf("%d\n", which), fflush(stdout);
     if (scanf("%d", &ready) == 1) puts("21"), fflush(stdout);
-    fputs(scanf("%d", &doubled) == 1 && doubled == 42 ? "OK\nwell done\n50\n" : "WRONG\nno\n", answer);
+    int is_right = scanf("%d", &doubled) == 1 && doubled == 42;
+    fputs(is_right ? "OK\nwell done\n50\n" : "WRONG\nno\n", answer);
 }
 """
 
@@ -256,7 +258,7 @@ def test_inputs_and_outputs_of_any_bytes(run):
     tests["a null byte ends nothing"] = (b"ok\0!", b"ok")
     result = run(ECHO, tests)
 
-    assert result.column("reason") == {**dict.fromkeys(tests, "wrongAnswer"), **dict.fromkeys(inputs)}
+    assert result.column("reason") == dict.fromkeys(tests, "wrongAnswer") | dict.fromkeys(inputs)
     assert result.summary == ("Wrong answer", 40)
 
 
