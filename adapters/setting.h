@@ -14,6 +14,7 @@ enum setting_type {
     SETTING_PATH,        /* char *, made absolute */
     SETTING_FILE,        /* char *, the same, and it must be readable */
     SETTING_INTEGER,     /* int64_t */
+    SETTING_DECIMAL,     /* double; `min` and `max` are in thousandths */
     SETTING_DURATION,    /* int64_t, in milliseconds */
     SETTING_SIZE,        /* int64_t, in bytes */
     SETTING_BOOLEAN,     /* bool */

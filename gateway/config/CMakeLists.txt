@@ -1,5 +1,8 @@
 add_library(aj_config STATIC
-    backends.c config.c entry.c expand.c languages.c problems.c program.c quantity.c redis.c
-    secret.c settings.c suggest.c url.c)
+    backends.c config.c entry.c expand.c judging.c languages.c probes.c problems.c program.c
+    quantity.c redis.c secret.c settings.c suggest.c url.c)
 embed_text(aj_config config_template template.yml)
+embed_text(aj_config probe_source_c ../pool/probes/probe.c)
+embed_text(aj_config probe_source_cpp ../pool/probes/probe.cpp)
+embed_text(aj_config probe_source_python ../pool/probes/probe.py)
 target_link_libraries(aj_config PUBLIC aj_adapters)

@@ -21,6 +21,13 @@ static const struct setting settings[] = {
     {0},
 };
 
+static const struct setting executor_settings[] = {
+    {"time_factor", SETTING_DECIMAL, MEMBER(backend_config, time_factor), .fallback = "1",
+     .min = 100, .max = 10000},
+    {"checkers_only", SETTING_BOOLEAN, MEMBER(backend_config, checkers_only)},
+    {0},
+};
+
 static struct error suggest_adapters(void)
 {
     struct string_list known = {0};
@@ -49,6 +56,31 @@ static const struct adapter *read_adapter(const struct entry *map)
     return adapter;
 }
 
+static void reject_executor_keys(const struct entry *map, struct string_list *known)
+{
+    for (const struct setting *setting = executor_settings; setting->name; setting++) {
+        struct entry entry = entry_member(map, setting->name);
+
+        if (entry.value)
+            string_list_add(known, setting->name);
+        if (entry_is_given(&entry))
+            entry_report(&entry, "remove it", "is only for an executor, and this is a grader");
+    }
+}
+
+static void read_adapter_keys(const struct entry *map, struct backend_config *backend,
+                              struct string_list *known)
+{
+    backend->options = xcalloc(1, backend->adapter->options_size);
+    settings_read(map, backend->adapter->settings, backend->options, known);
+    backend->kind = backend->adapter->kind(backend->options);
+    if (backend->kind == ADAPTER_EXECUTOR)
+        settings_read(map, executor_settings, backend, known);
+    else
+        reject_executor_keys(map, known);
+    entry_reject_unknown_keys(map, known);
+}
+
 static void read_keys(const struct entry *map, struct backend_config *backend)
 {
     const struct adapter *adapter = read_adapter(map);
@@ -60,28 +92,41 @@ static void read_keys(const struct entry *map, struct backend_config *backend)
 
     /* Without the adapter, only what holds for any backend can be checked. */
     backend->kind = ADAPTER_GRADER;
-    if (adapter) {
-        backend->adapter = adapter;
-        backend->options = xcalloc(1, adapter->options_size);
-        settings_read(map, adapter->settings, backend->options, &known);
-        entry_reject_unknown_keys(map, &known);
-        backend->kind = adapter->kind(backend->options);
-    }
+    backend->time_factor = 1;
+    backend->adapter = adapter;
+    if (adapter)
+        read_adapter_keys(map, backend, &known);
     string_list_clear(&known);
 }
 
-static void check_problem_types(const struct entry *map, const struct backend_config *backend)
+/* The gateway judges output-only problems itself, so that type is no executor's. */
+static void sift_executor_types(const struct entry *entry, struct backend_config *backend)
+{
+    struct string_list listed = backend->problem_types;
+
+    backend->problem_types = (struct string_list){0};
+    for (size_t i = 0; i < listed.count; i++) {
+        if (text_equal(listed.items[i], STANDARD_IO_TYPE))
+            string_list_add(&backend->problem_types, STANDARD_IO_TYPE);
+        else if (text_equal(listed.items[i], OUTPUT_ONLY_TYPE))
+            backend->lists_output_only = true;
+        else
+            entry_report(entry,
+                         "an executor takes only " STANDARD_IO_TYPE " and " OUTPUT_ONLY_TYPE
+                         "; others need a grader",
+                         "has \"%s\", which this backend cannot judge", listed.items[i]);
+    }
+    string_list_clear(&listed);
+}
+
+static void check_problem_types(const struct entry *map, struct backend_config *backend)
 {
     struct entry entry = entry_member(map, "problem_types");
-    const struct string_list *types = &backend->problem_types;
 
     if (entry.value && entry.value->kind == YAML_KIND_LIST && entry.value->count == 0)
         entry_report(&entry, "list some, or remove the key for " STANDARD_IO_TYPE, "is empty");
-    for (size_t i = 0; backend->kind == ADAPTER_EXECUTOR && i < types->count; i++)
-        if (!text_equal(types->items[i], STANDARD_IO_TYPE))
-            entry_report(&entry,
-                         "an executor takes only " STANDARD_IO_TYPE "; others need a grader",
-                         "has \"%s\", which this backend cannot judge", types->items[i]);
+    if (backend->kind == ADAPTER_EXECUTOR)
+        sift_executor_types(&entry, backend);
 }
 
 static void check_names(const struct entry *map, const struct backend_config *backend,
@@ -116,6 +161,16 @@ static void add_backend(const struct entry *map, struct config *config)
         backend->group = xstrdup(backend->name);
 }
 
+static void check_some_judge(const struct entry *list, const struct config *config)
+{
+    for (size_t i = 0; i < config->backend_count; i++)
+        if (!config->backends[i].checkers_only)
+            return;
+    if (config->backend_count)
+        entry_report(list, "add a backend that runs solutions, or remove checkers_only from one",
+                     "are all checkers_only");
+}
+
 void backends_read(const struct entry *list, struct config *config)
 {
     if (!entry_is_given(list)) {
@@ -136,6 +191,7 @@ void backends_read(const struct entry *list, struct config *config)
         if (entry_expect(&item, YAML_KIND_MAP, LIST_REMEDY))
             add_backend(&item, config);
     }
+    check_some_judge(list, config);
 }
 
 void backends_clear(struct config *config)

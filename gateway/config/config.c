@@ -10,6 +10,7 @@
 #include <unistr.h>
 
 #include "gateway/config/backends.h"
+#include "gateway/config/judging.h"
 #include "gateway/config/problems.h"
 #include "gateway/config/redis.h"
 #include "gateway/config/settings.h"
@@ -143,6 +144,7 @@ static void read_root(const struct entry *root, struct config *config)
 {
     struct entry redis = entry_member(root, "redis");
     struct entry backends = entry_member(root, "backends");
+    struct entry judging = entry_member(root, "judging");
     struct string_list known = {0};
 
     if (entry_is_given(root) &&
@@ -161,6 +163,8 @@ static void read_root(const struct entry *root, struct config *config)
     redis_config_read(&redis, &config->redis);
     string_list_add(&known, "backends");
     backends_read(&backends, config);
+    string_list_add(&known, "judging");
+    judging_config_read(&judging, config);
     entry_reject_unknown_keys(root, &known);
     string_list_clear(&known);
 }

@@ -74,6 +74,7 @@ struct backend_config {
     double time_factor; /* how many times longer it takes than the limits assume */
     bool checkers_only;
     struct string_list problem_types;
+    bool lists_output_only; /* an executor did; the type is then not among its `problem_types` */
 
     /* Unless they are given, an executor has every official language here, and a grader has none,
      * which means any. */

@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "gateway/config/probes.h"
 #include "gateway/config/settings.h"
 #include "gateway/config/suggest.h"
 #include "protocol/base/text.h"
@@ -68,6 +69,13 @@ static void read_translation(const struct entry *entry, struct backend_language 
                      "\"%s\" is not a file's name", language->file_name);
 }
 
+static void describe(struct backend_language *language)
+{
+    language->language = language_find(language->id);
+    if (language->language)
+        language->probe_source = probe_source_for(language->language->family);
+}
+
 static void add_language(const struct entry *item, struct backend_config *backend)
 {
     const char *key = item->value->key;
@@ -79,6 +87,8 @@ static void add_language(const struct entry *item, struct backend_config *backen
     language.id = resolve(item, id, backend);
     if (key)
         read_translation(item, &language);
+    if (backend->kind == ADAPTER_EXECUTOR)
+        describe(&language);
     backend->languages[backend->language_count++] = language;
     free(id);
 }
@@ -87,8 +97,10 @@ static void add_official_languages(struct backend_config *backend)
 {
     backend->languages = xcalloc(official_language_count, sizeof *backend->languages);
     backend->language_count = official_language_count;
-    for (size_t i = 0; i < official_language_count; i++)
+    for (size_t i = 0; i < official_language_count; i++) {
         backend->languages[i].id = xstrdup(official_languages[i].id);
+        describe(&backend->languages[i]);
+    }
 }
 
 void languages_read(const struct entry *entry, struct backend_config *backend)

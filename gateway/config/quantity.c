@@ -1,12 +1,12 @@
 #include "gateway/config/quantity.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
 #include "protocol/base/text.h"
 
 #define DIGITS "0123456789"
+#define THOUSAND 1000
 
 /* For a setting without a `max`. Doubles are exact up to here, and sums of such cannot overflow. */
 #define LARGEST (INT64_C(1) << 53)
@@ -25,6 +25,7 @@ struct scale {
 
 static const struct scale scales[] = {
     [SETTING_INTEGER] = {"a whole number", "write digits only, such as 8", false, {{"", 1}}},
+    [SETTING_DECIMAL] = {"a number", "write it with a point, such as 1.5", true, {{"", THOUSAND}}},
     [SETTING_DURATION] =
         {"a duration",
          "write a number and one of the units ms, s, m, h and d, such as 30s",
@@ -56,14 +57,14 @@ static bool parse(const char *text, const struct scale *scale, double *amount)
     return false;
 }
 
-/* In the largest unit that leaves it whole. */
+/* In the largest unit that leaves it whole, if any does. */
 static char *format(int64_t amount, const struct scale *scale)
 {
     const struct unit *unit = scale->units;
 
     while (amount != 0 && unit[1].name && amount % unit[1].worth == 0)
         unit++;
-    return xasprintf("%" PRId64 "%s", amount / unit->worth, unit->name);
+    return xasprintf("%.16g%s", (double)amount / (double)unit->worth, unit->name);
 }
 
 static void reject_range(const struct entry *entry, const char *text, const struct scale *scale,
@@ -95,4 +96,12 @@ void quantity_read(const struct entry *entry, const struct setting *setting, int
     else
         *amount = (int64_t)number;
     free(text);
+}
+
+void quantity_read_decimal(const struct entry *entry, const struct setting *setting, double *value)
+{
+    int64_t thousandths = 0;
+
+    quantity_read(entry, setting, &thousandths);
+    *value = (double)thousandths / THOUSAND;
 }

@@ -107,6 +107,9 @@ static void read_value(const struct entry *entry, const struct setting *setting,
     case SETTING_SIZE:
         quantity_read(entry, setting, member);
         break;
+    case SETTING_DECIMAL:
+        quantity_read_decimal(entry, setting, member);
+        break;
     case SETTING_BOOLEAN:
         read_boolean(entry, member);
         break;
@@ -223,6 +226,7 @@ void settings_clear(const struct setting *table, void *target)
             string_list_clear(member);
             break;
         case SETTING_INTEGER:
+        case SETTING_DECIMAL:
         case SETTING_DURATION:
         case SETTING_SIZE:
         case SETTING_BOOLEAN:

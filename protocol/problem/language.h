@@ -15,7 +15,7 @@
 #define UNOFFICIAL_PROCESSES 256 /* in place of RUN_PROCESSES */
 
 struct language_family {
-    const char *name;          /* c, cpp or python */
+    const char *name;          /* c, cpp or python, if it has official languages */
     const char *file_name;     /* what a source is called when it is built */
     const char *shown_path;    /* what diagnostics call it */
     const char *extensions[5]; /* with the dot; NULL ends the list */
@@ -31,7 +31,8 @@ struct language {
     /* Only for a language that the official Runner lacks: two lines for `sh -c`, never from a
      * participant. In a folder with the family's `file_name`, the first leaves one file, `program`.
      * In a folder with that file, the second starts it, with the memory limit in $AJ_MEMORY_MIB.
-     * Such a runtime may reserve far more address space than it uses, and start many threads. */
+     * Such a runtime may reserve far more address space than it uses, and start many threads.
+     * Both are NULL if the configuration leaves the language to the judge. */
     const char *build_line;
     const char *start_line;
     bool unofficial;
@@ -42,3 +43,14 @@ extern const size_t official_language_count;
 
 /* By id or alias. NULL if it is unknown. */
 const struct language *language_find(const char *id);
+
+/* Those that the official Runner lacks and that need no description in the configuration: java,
+ * pascal, go, rust, javascript, csharp, kotlin, php, python2 and ruby. Each is its own family. */
+extern const struct language unofficial_languages[];
+extern const size_t unofficial_language_count;
+
+/* NULL if it is none of them. */
+const struct language *language_find_unofficial(const char *id);
+
+/* An unofficial language to model another on, by the extension of a source; NULL if none has it. */
+const struct language *language_find_model(const char *file_name);
