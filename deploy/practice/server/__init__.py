@@ -7,5 +7,8 @@ from .generation import GENERATIONS
 from .jobs import Job
 from .messages import Call
 from .runners import Runner
+from .trials import Trial
 
-__all__ = ["GENERATIONS", "Call", "Job", "PracticeServer", "Runner", "StoredFile", "faults"]
+__all__ = [
+    "GENERATIONS", "Call", "Job", "PracticeServer", "Runner", "StoredFile", "Trial", "faults"
+]

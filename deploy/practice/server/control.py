@@ -21,6 +21,7 @@ from .messages import Call, Request, Response, without_absent
 from .routes import API_PREFIX, ROUTES, find_route
 from .runners import Registry, Runner
 from .transport import HOST, Listener
+from .trials import Trial, TrialQueue
 
 T = TypeVar("T")
 
@@ -53,7 +54,10 @@ class PracticeServer:
         self._clock = Clock(clock_offset)
         self._registry = Registry(rules, self._clock, auto_approve)
         self._queue = JobQueue(rules, self._clock, lease_seconds)
-        self._endpoints = Endpoints(rules, self._clock, self._registry, self._queue, self._changed)
+        self._trials = TrialQueue(self._clock, self._queue.expiry)
+        self._endpoints = Endpoints(
+            rules, self._clock, self._registry, self._queue, self._trials, self._changed
+        )
         self._job_numbers = itertools.count()
         self._packages: dict[str, StoredFile] = {}
         self._injections: list[Injection] = []
@@ -164,6 +168,12 @@ class PracticeServer:
             self._queue.add(job)
         return job
 
+    def submit_trial(self, package: bytes | Path, *, problem_type: str = "standard-io@1") -> Trial:
+        trial = Trial(problem_type, _package_file(package))
+        with self._changing():
+            self._trials.trials[trial.id] = trial
+        return trial
+
     def cancel(self, job: Job) -> None:
         """From now on, the job's holder is refused with `job.state`."""
         with self._changing():
@@ -187,12 +197,13 @@ class PracticeServer:
         with self._changing():
             self._clock.offset += seconds
 
-    def expire_lease(self, job: Job, collect: bool = True) -> None:
+    def expire_lease(self, work: Job | Trial, collect: bool = True) -> None:
         """Without `collect` the lease has run out, but can be renewed until the next collection."""
         with self._changing():
-            self._queue.expire(job)
+            assert work.lease is not None
+            work.lease.expires_at = self._clock.now()
             if collect:
-                self._queue.collect_expired()
+                self._collect_expired()
 
     def restart(self) -> None:
         """Drops all connections and forgets tokens and nonces. Jobs and Runners stay."""
@@ -236,15 +247,17 @@ class PracticeServer:
 
     def _store_package(self, package: bytes | Path) -> StoredFile:
         """Jobs with the same package share its file, as those of one problem version do."""
-        file = StoredFile(package, "package.zip", "application/zip")
-        if file.size > MAX_FILE_BYTES:
-            raise ValueError(f"the Server stores no file over {MAX_FILE_BYTES} bytes")
+        file = _package_file(package)
         return self._packages.setdefault(file.sha256, file)
 
     def _collect_until_closed(self) -> None:
         while not self._closed.wait(self._collect_seconds):
             with self._changing():
-                self._queue.collect_expired()
+                self._collect_expired()
+
+    def _collect_expired(self) -> None:
+        self._queue.collect_expired()
+        self._trials.collect_expired()
 
     def _serve(self, request: Request) -> Response | None:
         route, target_id = find_route(request.method, request.path)
@@ -270,6 +283,13 @@ class PracticeServer:
                 call.faulted = True
                 return injection.fault
         return None
+
+
+def _package_file(package: bytes | Path) -> StoredFile:
+    file = StoredFile(package, "package.zip", "application/zip")
+    if file.size > MAX_FILE_BYTES:
+        raise ValueError(f"the Server stores no file over {MAX_FILE_BYTES} bytes")
+    return file
 
 
 def _record(call: Call, response: Response) -> Response:

@@ -14,6 +14,7 @@ from .messages import NO_CONTENT, Call, JsonObject, Refusal, Request, Response, 
 from .multipart import read_parts
 from .routes import API_PREFIX, UNKNOWN
 from .runners import Registry, Runner
+from .trials import TrialQueue
 
 MAX_WAIT_SECONDS = 300
 MAX_BATCH = 512
@@ -29,6 +30,7 @@ class Endpoints:
         clock: Clock,
         registry: Registry,
         queue: JobQueue,
+        trials: TrialQueue,
         changed: threading.Condition,
     ) -> None:
         self.open_claims: list[Call] = []
@@ -38,6 +40,7 @@ class Endpoints:
         self._clock = clock
         self._registry = registry
         self._queue = queue
+        self._trials = trials
         self._changed = changed
 
     def answer(self, request: Request, call: Call) -> Response:
@@ -124,7 +127,9 @@ class Endpoints:
         return self._answer_batch(request, release)
 
     def _on_download(self, request: Request, call: Call) -> Response:
-        file = self._queue.readable_file(self._caller(request), call.target_id)
+        runner = self._caller(request)
+        trial_package = self._trials.readable_file(runner, call.target_id)
+        file = trial_package or self._queue.readable_file(runner, call.target_id)
         return download_response(file, request.headers)
 
     def _on_upload(self, request: Request, call: Call) -> Response:
@@ -154,6 +159,20 @@ class Endpoints:
     def _on_report(self, request: Request, call: Call) -> Response:
         runner = self._caller(request)
         return json_response(self._queue.report(runner, call.target_id, read_document(request)))
+
+    def _on_trial_claim(self, request: Request, call: Call) -> Response:
+        runner = self._caller(request)
+        lease_seconds = read_document(request).optional("leaseSeconds", int)
+        claim = None if self.maintenance else self._trials.claim(runner, lease_seconds)
+        return json_response(claim) if claim else NO_CONTENT
+
+    def _on_trial_lease(self, request: Request, call: Call) -> Response:
+        runner = self._caller(request)
+        return json_response(self._trials.renew(runner, call.target_id, read_document(request)))
+
+    def _on_trial_report(self, request: Request, call: Call) -> Response:
+        runner = self._caller(request)
+        return json_response(self._trials.report(runner, call.target_id, read_document(request)))
 
     def _check_maintenance(self, route: str) -> None:
         if self.maintenance is None or route == "health":

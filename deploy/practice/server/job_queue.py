@@ -1,13 +1,12 @@
 """The rules of the queue: who gets a job, for how long, and how it ends."""
 
 import bisect
-import uuid
 
 from .clock import Clock
 from .documents import Document, utf16_length
 from .files import StoredFile
 from .generation import Generation
-from .jobs import Job, Lease, new_id
+from .jobs import Job, Lease, check_holder, check_token_form, new_id
 from .messages import JsonObject, Refusal, without_absent
 from .runners import Runner
 
@@ -45,7 +44,7 @@ class JobQueue:
     def claim(self, runner: Runner, lease_seconds: int | None) -> Job | None:
         job = next((job for job in self._queued if self._suits(job, runner)), None)
         if job is not None:
-            lease = Lease(runner, self._expiry(lease_seconds))
+            lease = Lease(runner, self.expiry(lease_seconds))
             job.deliveries += 1
             job.lease_tokens.append(lease.token)
             self._move(job, "running", lease)
@@ -54,27 +53,21 @@ class JobQueue:
     def held(self, runner: Runner, job_id: str, token: str) -> Job:
         """The job that this token holds. A lease that ran out counts until it is collected."""
         job = self._find(job_id)
-        if job.lease is None or job.lease.token != token:
-            raise Refusal(403, "runner.lease.stale", "the lease ran out or was replaced")
-        if job.lease.runner is not runner:
-            raise Refusal(403, "runner.lease.foreign", "another Runner holds the lease")
+        lease = check_holder(job.lease, runner, token)
         if job.state != "running":
             raise Refusal(409, "job.state", f"the job is {job.state}")
-        job.lease.used = True
+        lease.used = True
         return job
 
     def renew(self, job: Job, lease_seconds: int | None) -> float:
         lease = self._leases[job]
-        lease.expires_at = max(lease.expires_at, self._expiry(lease_seconds))
+        lease.expires_at = max(lease.expires_at, self.expiry(lease_seconds))
         job.renewals += 1
         return lease.expires_at
 
     def release(self, job: Job) -> None:
         job.releases += 1
         self._take_back(job, forgiven=job.releases <= MAX_FORGIVEN)
-
-    def expire(self, job: Job) -> None:
-        self._leases[job].expires_at = self._clock.now()
 
     def take_back_from(self, runner: Runner) -> None:
         for job, lease in list(self._leases.items()):
@@ -109,7 +102,7 @@ class JobQueue:
     def report(self, runner: Runner, job_id: str, report: Document) -> JsonObject:
         token = report.text("leaseToken")
         job = self._find(job_id)
-        _check_token_form(token)
+        check_token_form(token)
         duplicate = job.result is not None
         if duplicate:
             job.duplicate_reports += 1
@@ -117,6 +110,11 @@ class JobQueue:
             self._accept(self.held(runner, job_id, token), report)
         answer = {"resultId": job.result_id, "state": job.state, "duplicate": duplicate}
         return without_absent(answer)
+
+    def expiry(self, asked: int | None) -> float:
+        seconds = DEFAULT_LEASE_SECONDS if asked is None else asked
+        clamped = min(max(seconds, MIN_LEASE_SECONDS), MAX_LEASE_SECONDS)
+        return self._clock.now() + (self._fixed_lease or clamped)
 
     def _accept(self, job: Job, report: Document) -> None:
         failed = bool(report.optional("infrastructureFailure", bool))
@@ -170,18 +168,6 @@ class JobQueue:
             return False
         shared_tags = set(job.tags or UNTAGGED) & set(runner.tags or UNTAGGED)
         return bool(shared_tags) or not self._generation.matches_tags
-
-    def _expiry(self, asked: int | None) -> float:
-        seconds = DEFAULT_LEASE_SECONDS if asked is None else asked
-        clamped = min(max(seconds, MIN_LEASE_SECONDS), MAX_LEASE_SECONDS)
-        return self._clock.now() + (self._fixed_lease or clamped)
-
-
-def _check_token_form(token: str) -> None:
-    try:
-        uuid.UUID(token)
-    except ValueError as error:
-        raise Refusal(422, "runner.lease.malformed", "`leaseToken` is no UUID") from error
 
 
 def _check_report(report: Document, failed: bool) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from .clock import timestamp
 from .files import StoredFile
-from .messages import JsonObject, without_absent
+from .messages import JsonObject, Refusal, without_absent
 from .runners import Runner
 
 
@@ -21,6 +21,21 @@ class Lease:
     expires_at: float
     token: str = field(default_factory=new_id)
     used: bool = False  # a lease that is never used is a claim whose answer was lost
+
+
+def check_holder(lease: Lease | None, runner: Runner, token: str) -> Lease:
+    if lease is None or lease.token != token:
+        raise Refusal(403, "runner.lease.stale", "the lease ran out or was replaced")
+    if lease.runner is not runner:
+        raise Refusal(403, "runner.lease.foreign", "another Runner holds the lease")
+    return lease
+
+
+def check_token_form(token: str) -> None:
+    try:
+        uuid.UUID(token)
+    except ValueError as error:
+        raise Refusal(422, "runner.lease.malformed", "`leaseToken` is no UUID") from error
 
 
 @dataclass(eq=False)

@@ -28,7 +28,7 @@ class Call:
     path: str
     headers: Message = field(repr=False)
     body: JsonObject  # empty unless the request held a JSON object
-    target_id: str  # the job or file that the path names, or ""
+    target_id: str  # the job, trial or file that the path names, or ""
     time: float = field(default_factory=monotonic)
     status: int | None = None  # None while the call is open, or if it was dropped unhandled
     code: str | None = None  # of a refusal

@@ -23,6 +23,9 @@ ROUTES = {
     "attach": f"POST /runner/jobs/{_ID}/files",
     "attach_to_runner": "POST /runner/files/attach",
     "report": f"POST /runner/jobs/{_ID}/report",
+    "trial_claim": "POST /runner/trials/claim",
+    "trial_lease": f"POST /runner/trials/{_ID}/lease",
+    "trial_report": f"POST /runner/trials/{_ID}/report",
     "heartbeat": "POST /runner/heartbeat",
 }
 
