@@ -36,6 +36,13 @@ static json_object *describe_group(const struct package_group *group, struct sco
     return row;
 }
 
+static json_object *describe_note(const struct test_outcome *outcome)
+{
+    if (outcome->comment)
+        return json_new_string(outcome->comment);
+    return allocated(json_object_new_string_len(outcome->note, (int)outcome->note_length));
+}
+
 static json_object *describe_test(const char *name, const struct package_group *group,
                                   const struct test_outcome *outcome, struct score score)
 {
@@ -49,8 +56,7 @@ static json_object *describe_test(const char *name, const struct package_group *
         json_set_int(row, "memoryBytes", outcome->memory_bytes);
     json_set_number(row, "score", score.points);
     json_set_number(row, "maxScore", score.max_points);
-    json_set(row, "note",
-             allocated(json_object_new_string_len(outcome->note, (int)outcome->note_length)));
+    json_set(row, "note", describe_note(outcome));
     json_set_string(row, "reason", test_reason_name(outcome->reason));
     return row;
 }
@@ -74,20 +80,24 @@ static void add_tables(json_object *details, const struct package *package,
     json_set(details, "tests", tests);
 }
 
-char *details_print(const struct package *package, const struct language *language,
-                    struct compilation compilation, const struct test_outcome *outcomes)
+void details_conclude(const struct package *package, const struct language *language,
+                      struct compilation compilation, const struct test_outcome *outcomes,
+                      struct result *result)
 {
     json_object *details = json_new_object();
     struct score total = score_of_package(package, outcomes);
 
-    json_set_string(details, "type", STANDARD_IO_TYPE);
+    json_set_string(details, "type", language ? STANDARD_IO_TYPE : OUTPUT_ONLY_TYPE);
     json_set(details, "limits", describe_limits(package_language_limits(package, language)));
     json_set_number(details, "score", total.points);
     json_set_number(details, "maxScore", total.max_points);
     json_set(details, "compilation", describe_compilation(compilation));
     add_tables(details, package, outcomes);
 
-    char *text = xasprintf("%s", json_print(details));
+    result_clear(result);
+    result->verdict = xstrdup(score_verdict(package, outcomes));
+    result->score = total.points;
+    result->max_score = total.max_points;
+    result->details = xstrdup(json_print(details));
     json_object_put(details);
-    return text;
 }

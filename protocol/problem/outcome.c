@@ -10,6 +10,7 @@
 #include <string.h>
 
 #define SIGNAL_EXIT_BASE 128
+#define CLOSED_STREAM_EXIT_CODE 141
 
 static const struct {
     const char *name;
@@ -34,7 +35,7 @@ static const char *const deaths[] = {
     [136] = "arithmetic error, such as division by zero",
     [137] = "killed",
     [139] = "segmentation fault",
-    [141] = "wrote to a closed stream",
+    [CLOSED_STREAM_EXIT_CODE] = "wrote to a closed stream",
     [143] = "terminated",
 };
 
@@ -67,8 +68,11 @@ struct test_outcome outcome_of_failure(enum test_reason reason)
     return outcome;
 }
 
-static struct test_outcome wrong_answer(const struct comparison *comparison)
+struct test_outcome outcome_of_comparison(const struct comparison *comparison)
 {
+    if (comparison->equal)
+        return (struct test_outcome){.reason = REASON_NONE, .percentage = 100};
+
     struct test_outcome outcome = {.reason = REASON_WRONG_ANSWER,
                                    .note_length = comparison->note_length};
 
@@ -76,11 +80,26 @@ static struct test_outcome wrong_answer(const struct comparison *comparison)
     return outcome;
 }
 
+static bool ended_by_itself(const struct run_result *run)
+{
+    return run->status == RUN_EXITED || run->status == RUN_SIGNALLED;
+}
+
+static bool crashed(const struct run_result *run)
+{
+    return run->status == RUN_SIGNALLED || (run->status == RUN_EXITED && run->exit_code != 0);
+}
+
+static long long exit_code_of(const struct run_result *run)
+{
+    return run->status == RUN_SIGNALLED ? SIGNAL_EXIT_BASE + (long long)run->signal
+                                        : run->exit_code;
+}
+
 static struct test_outcome runtime_error(const struct run_result *run)
 {
     struct test_outcome outcome = outcome_of_failure(REASON_RUNTIME_ERROR);
-    long long code =
-        run->status == RUN_SIGNALLED ? SIGNAL_EXIT_BASE + (long long)run->signal : run->exit_code;
+    long long code = exit_code_of(run);
 
     if (code >= 0 && code < (long long)COUNT_OF(deaths) && deaths[code])
         add_to_note(&outcome, ": %s (exit code %lld)", deaths[code], code);
@@ -105,11 +124,9 @@ static struct test_outcome time_limit(enum run_status status, const struct run_l
 static enum run_status status_by_measurement(const struct run_result *run,
                                              const struct run_limits *limits)
 {
-    bool ended_by_itself = run->status == RUN_EXITED || run->status == RUN_SIGNALLED;
-
-    if (ended_by_itself && run->memory_bytes > limits->memory_bytes)
+    if (ended_by_itself(run) && run->memory_bytes > limits->memory_bytes)
         return RUN_MEMORY_LIMIT;
-    if ((ended_by_itself || run->status == RUN_OUTPUT_LIMIT) && run->time_ms > limits->time_ms)
+    if ((ended_by_itself(run) || run->status == RUN_OUTPUT_LIMIT) && run->time_ms > limits->time_ms)
         return RUN_CPU_LIMIT;
     return run->status;
 }
@@ -121,23 +138,75 @@ static struct test_outcome decide(const struct run_result *run, const struct run
 
     if (status == RUN_MEMORY_LIMIT)
         return outcome_of_failure(REASON_MEMORY_LIMIT);
-    if (status == RUN_SIGNALLED || (status == RUN_EXITED && run->exit_code != 0))
+    if (status == run->status && crashed(run))
         return runtime_error(run);
-    if (status == RUN_EXITED && comparison->equal)
-        return (struct test_outcome){.reason = REASON_NONE, .percentage = 100};
     if (status == RUN_EXITED || comparison->stops_program)
-        return wrong_answer(comparison);
+        return outcome_of_comparison(comparison);
     if (status == RUN_OUTPUT_LIMIT)
         return outcome_of_failure(REASON_OUTPUT_LIMIT);
     return time_limit(status, limits);
 }
 
-struct test_outcome outcome_of_run(const struct run_result *run, const struct run_limits *limits,
-                                   const struct comparison *comparison)
+/* Nothing stops a program that has a checker, so there is no race. A WRONG outranks the limits on
+ * time and output, but not a cause that the checker could not see: memory, idling or a crash. */
+static struct test_outcome decide_with_checker(const struct run_result *run,
+                                               const struct run_limits *limits,
+                                               const struct judgement *judgement)
 {
-    struct test_outcome outcome = decide(run, limits, comparison);
+    enum run_status status = status_by_measurement(run, limits);
+    bool outranks = status == RUN_MEMORY_LIMIT || status == RUN_IDLE_LIMIT;
 
+    if (outranks || (judgement->accepted && status != RUN_EXITED))
+        return decide(run, limits, &(struct comparison){.equal = true});
+    if (crashed(run))
+        return runtime_error(run);
+    return (struct test_outcome){.reason = judgement->accepted ? REASON_NONE : REASON_WRONG_ANSWER,
+                                 .percentage = judgement->percentage,
+                                 .comment = judgement->comment};
+}
+
+static struct test_outcome measured(struct test_outcome outcome, const struct run_result *run)
+{
     outcome.time_ms = run->time_ms;
     outcome.memory_bytes = run->memory_bytes;
     return outcome;
+}
+
+struct test_outcome outcome_of_run(const struct run_result *run, const struct run_limits *limits,
+                                   const struct comparison *comparison)
+{
+    return measured(decide(run, limits, comparison), run);
+}
+
+struct test_outcome outcome_of_checked_run(const struct run_result *run,
+                                           const struct run_limits *limits,
+                                           const struct judgement *judgement)
+{
+    return measured(decide_with_checker(run, limits, judgement), run);
+}
+
+/* The official Runner goes on reading a program's output after the interactor has ended. A judge
+ * that joins the two directly kills the program with SIGPIPE instead, which is not its fault. */
+struct test_outcome outcome_of_interaction(const struct run_result *run,
+                                           const struct run_limits *limits,
+                                           const struct judgement *judgement)
+{
+    struct run_result drained = *run;
+
+    if (crashed(run) && exit_code_of(run) == CLOSED_STREAM_EXIT_CODE) {
+        drained.status = RUN_EXITED;
+        drained.exit_code = 0;
+    }
+    return outcome_of_checked_run(&drained, limits, judgement);
+}
+
+bool outcome_is_narrow_miss(const struct run_result *run, const struct run_limits *limits)
+{
+    int64_t excess_ms = run->time_ms > limits->time_ms ? run->time_ms - limits->time_ms : 0;
+
+    if (run->status == RUN_MEMORY_LIMIT || run->status == RUN_OUTPUT_LIMIT ||
+        run->memory_bytes > limits->memory_bytes)
+        return false;
+    /* The tenth is rounded up, which spares a product that a judge's figure could overflow. */
+    return (excess_ms > 0 || !ended_by_itself(run)) && excess_ms < (limits->time_ms + 9) / 10;
 }

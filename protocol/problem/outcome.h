@@ -1,6 +1,7 @@
 /* Whether one test passed, and if not, why. */
 #pragma once
 
+#include "protocol/problem/checker.h"
 #include "protocol/problem/compare.h"
 #include "protocol/problem/run.h"
 
@@ -22,10 +23,26 @@ struct test_outcome {
     int64_t memory_bytes;  /* 0 if it was not measured */
     char note[NOTE_BYTES]; /* may hold NULs */
     size_t note_length;
+    const char *comment; /* borrowed; if it is set, it is the note */
 };
 
 struct test_outcome outcome_of_run(const struct run_result *run, const struct run_limits *limits,
                                    const struct comparison *comparison);
+
+/* These two borrow the judgement's comment. */
+struct test_outcome outcome_of_checked_run(const struct run_result *run,
+                                           const struct run_limits *limits,
+                                           const struct judgement *judgement);
+struct test_outcome outcome_of_interaction(const struct run_result *run,
+                                           const struct run_limits *limits,
+                                           const struct judgement *judgement);
+
+/* Of an answer that no run produced. */
+struct test_outcome outcome_of_comparison(const struct comparison *comparison);
+
+/* Whether a busy judge could be to blame: the run broke only the wall or the idle limit, or its
+ * time limit by under a tenth. */
+bool outcome_is_narrow_miss(const struct run_result *run, const struct run_limits *limits);
 
 /* A failed test with the usual note of its reason, and nothing measured. */
 struct test_outcome outcome_of_failure(enum test_reason reason);

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "protocol/base/file.h"
+#include "protocol/base/text.h"
 #include "protocol/problem/package_config.h"
 #include "protocol/problem/test_set.h"
 
@@ -55,10 +57,50 @@ static void take_config(struct package *package, const struct yaml_value *config
     take_groups(package, yaml_member(config, "groups"));
     for (size_t i = 0; languages && i < languages->count; i++)
         string_list_add(&package->languages, languages->children[i].text);
-    package->checker.source_path =
-        package_config_member(config, "checker") ? package->folder : NULL;
-    package->interactor.source_path =
-        package_config_member(config, "interactor") ? package->folder : NULL;
+}
+
+static struct package_program program_from(const struct package *package,
+                                           const struct yaml_value *map)
+{
+    return (struct package_program){
+        xasprintf("%s/%s", package->folder, yaml_member(map, "source")->text),
+        xstrdup(yaml_member(map, "language")->text)};
+}
+
+static void take_models(struct package *package, const struct yaml_value *config)
+{
+    const struct yaml_value *single = package_config_member(config, "modelSolution");
+    const struct yaml_value *list = yaml_member(config, "modelSolutions");
+    size_t listed = list ? list->count : 0;
+
+    package->models = xcalloc(listed + 1, sizeof *package->models);
+    if (single)
+        package->models[package->model_count++] = program_from(package, single);
+    for (size_t i = 0; i < listed; i++)
+        package->models[package->model_count++] = program_from(package, &list->children[i]);
+}
+
+static bool take_judge(const struct package *package, const struct yaml_value *config,
+                       const char *key, struct package_program *program, struct error *error)
+{
+    const struct yaml_value *map = package_config_member(config, key);
+
+    if (!map)
+        return true;
+    *program = program_from(package, map);
+    if (file_size(program->source_path) >= 0)
+        return true;
+    error_set(error, "the %s's file %s is missing; add it or correct %s.source", key,
+              package_program_name(package, program), key);
+    return package_config_blame(yaml_member(map, "source")->line, error);
+}
+
+static bool take_programs(struct package *package, const struct yaml_value *config,
+                          struct error *error)
+{
+    take_models(package, config);
+    return take_judge(package, config, "checker", &package->checker, error) &&
+           take_judge(package, config, "interactor", &package->interactor, error);
 }
 
 struct package *package_load(const char *folder, const char *problem_type, json_object *overlay,
@@ -71,11 +113,19 @@ struct package *package_load(const char *folder, const char *problem_type, json_
     struct package *package = xcalloc(1, sizeof *package);
     package->folder = xstrdup(folder);
     take_config(package, config);
+    /* The official Runner runs no program of an output-only package, whatever it declares. */
+    bool ok = text_equal(problem_type, OUTPUT_ONLY_TYPE) || take_programs(package, config, error);
     yaml_value_free(config);
-    if (test_set_read(package, error))
+    if (ok && test_set_read(package, error))
         return package;
     package_free(package);
     return NULL;
+}
+
+static void program_clear(struct package_program *program)
+{
+    free(program->source_path);
+    free(program->language);
 }
 
 void package_free(struct package *package)
@@ -86,7 +136,12 @@ void package_free(struct package *package)
         free(package->overrides[i].language);
     for (size_t i = 0; i < package->test_count; i++)
         free(package->tests[i].name);
+    for (size_t i = 0; i < package->model_count; i++)
+        program_clear(&package->models[i]);
+    program_clear(&package->checker);
+    program_clear(&package->interactor);
     string_list_clear(&package->languages);
+    free(package->models);
     free(package->overrides);
     free(package->groups);
     free(package->tests);
@@ -97,6 +152,12 @@ void package_free(struct package *package)
 char *package_test_path(const struct package *package, size_t test, const char *extension)
 {
     return xasprintf("%s/tests/%s.%s", package->folder, package->tests[test].name, extension);
+}
+
+const char *package_program_name(const struct package *package,
+                                 const struct package_program *program)
+{
+    return program->source_path + strlen(package->folder) + 1;
 }
 
 static void apply(struct run_limits *limits, const struct package_limits *stated)
@@ -126,6 +187,8 @@ struct run_limits package_language_limits(const struct package *package,
     struct run_limits limits = {.output_bytes = RUN_OUTPUT_BYTES};
 
     apply(&limits, &package->limits);
+    if (!language)
+        return limits;
     apply_override(&limits, package, language->family->name);
     apply_override(&limits, package, language->id);
     return limits;

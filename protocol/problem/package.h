@@ -71,7 +71,11 @@ void package_free(struct package *package);
 /* `extension` is "in" or "out". The caller frees the path. */
 char *package_test_path(const struct package *package, size_t test, const char *extension);
 
-/* The limits before a group has its say. */
+/* The program's path within the package. */
+const char *package_program_name(const struct package *package,
+                                 const struct package_program *program);
+
+/* The limits before a group has its say. `language` may be NULL. */
 struct run_limits package_language_limits(const struct package *package,
                                           const struct language *language);
 struct run_limits package_test_limits(const struct package *package, size_t test,

@@ -6,7 +6,6 @@
 #include "protocol/base/buffer.h"
 #include "protocol/base/text.h"
 #include "protocol/problem/details.h"
-#include "protocol/problem/score.h"
 
 static char *cut_log(const char *log)
 {
@@ -17,14 +16,8 @@ static void conclude(const struct package *package, const struct language *langu
                      const struct test_outcome *outcomes, struct compilation compilation,
                      const char *log, struct result *result)
 {
-    struct score total = score_of_package(package, outcomes);
-
-    result_clear(result);
-    result->verdict = xstrdup(score_verdict(package, outcomes));
-    result->score = total.points;
-    result->max_score = total.max_points;
+    details_conclude(package, language, compilation, outcomes, result);
     result->log = text_is_blank(log) ? NULL : xstrdup(log);
-    result->details = details_print(package, language, compilation, outcomes);
 }
 
 static void fail_every_test(const struct package *package, const struct language *language,
@@ -84,7 +77,7 @@ bool standard_io_refuse(const struct package *package, const struct language *la
 
     if (!allows_language(package, language)) {
         explain_language(package, language, &message);
-    } else if (!has_extension(file_name, language)) {
+    } else if (!language->unofficial && !has_extension(file_name, language)) {
         reason = REASON_COMPILATION_ERROR;
         explain_extension(file_name, language, &message);
     } else if (source_bytes > STANDARD_IO_SOURCE_BYTES) {
@@ -100,10 +93,27 @@ bool standard_io_refuse(const struct package *package, const struct language *la
     return true;
 }
 
+void standard_io_policy_violation(const struct package *package, const struct language *language,
+                                  const char *message, struct result *result)
+{
+    fail_every_test(package, language, REASON_POLICY_VIOLATION, message, result);
+}
+
 void standard_io_compile_error(const struct package *package, const struct language *language,
                                const char *build_log, struct result *result)
 {
     fail_every_test(package, language, REASON_COMPILATION_ERROR, build_log, result);
+}
+
+static struct test_outcome outcome_of_record(const struct package *package,
+                                             const struct test_record *record,
+                                             const struct run_limits *limits)
+{
+    if (package->interactor.source_path)
+        return outcome_of_interaction(&record->run, limits, &record->judgement);
+    if (package->checker.source_path)
+        return outcome_of_checked_run(&record->run, limits, &record->judgement);
+    return outcome_of_run(&record->run, limits, &record->comparison);
 }
 
 void standard_io_score(const struct package *package, const struct language *language,
@@ -116,7 +126,7 @@ void standard_io_score(const struct package *package, const struct language *lan
     for (size_t i = 0; i < package->test_count; i++) {
         struct run_limits limits = package_test_limits(package, i, language);
 
-        outcomes[i] = outcome_of_run(&records[i].run, &limits, &records[i].comparison);
+        outcomes[i] = outcome_of_record(package, &records[i], &limits);
     }
     /* Warnings go into the log alone. */
     conclude(package, language, outcomes, (struct compilation){"OK", ""}, log, result);
