@@ -3,10 +3,11 @@ add_subdirectory(config)
 add_library(aj_gateway STATIC
     console/judge.c console/output.c console/setup.c console/status.c console/verdict.c
     daemon/daemon.c daemon/greeter.c daemon/publisher.c daemon/state_dir.c
-    evaluate/evaluate.c evaluate/grading.c evaluate/plan.c evaluate/testing.c
+    evaluate/calibrate.c evaluate/comparing.c evaluate/evaluate.c evaluate/grading.c
+    evaluate/plan.c evaluate/runs.c evaluate/sheet.c evaluate/shift.c evaluate/testing.c
     jobs/appetite.c jobs/cache.c jobs/delivery.c jobs/fetch.c jobs/intake.c jobs/job.c
     jobs/judging.c jobs/keeping.c jobs/life.c jobs/recovery.c jobs/renewal.c jobs/snag.c
-    jobs/staging.c jobs/story.c jobs/unpack.c
+    jobs/staging.c jobs/story.c jobs/trials.c jobs/unpack.c
     ledger/ledger.c ledger/link.c ledger/overview.c ledger/presence.c ledger/private_redis.c
     ledger/records.c ledger/script.c
     pool/attempt.c pool/health.c pool/member.c pool/poller.c pool/pool.c pool/probe.c pool/task.c)

@@ -16,7 +16,7 @@
 
 #define MAX_JOB_CONFIG_BYTES MIB
 
-struct trial {
+struct local_job {
     const struct arguments *arguments;
     struct config *config;
     char *folder;
@@ -26,6 +26,7 @@ struct trial {
     struct evaluation_request request;
     struct call *step;
     struct result result;
+    bool misused;
 };
 
 static void on_started(void *context, const char *backend)
@@ -42,37 +43,57 @@ static void on_set_back(void *context, const char *backend, enum outcome outcome
 
 static void on_evaluated(void *context, struct result *result, json_object *facts)
 {
-    struct trial *trial = context;
+    struct local_job *job = context;
 
     (void)facts;
-    trial->step = NULL;
-    trial->result = *result;
+    job->step = NULL;
+    job->result = *result;
     *result = (struct result){0};
-    loop_stop(trial->request.loop);
+    loop_stop(job->request.loop);
+}
+
+/* Only then can there be no language. */
+static bool is_output_only(const char *folder)
+{
+    struct error error;
+    struct package *package = package_load(folder, OUTPUT_ONLY_TYPE, NULL, &error);
+
+    if (package)
+        package_free(package);
+    else
+        output_complaint("judge needs --language, such as --language cpp17-gcc, since the package "
+                         "is no output-only one: %s",
+                         error.text);
+    return package != NULL;
 }
 
 static void on_unpacked(void *context, struct unpacked *unpacked)
 {
-    struct trial *trial = context;
+    struct local_job *job = context;
 
-    trial->step = NULL;
+    job->step = NULL;
     if (unpacked->status != UNPACKING_DONE) {
-        result_fail(&trial->result, "the package is refused: %s", unpacked->error.text);
-        loop_stop(trial->request.loop);
+        result_fail(&job->result, "the package is refused: %s", unpacked->error.text);
+        loop_stop(job->request.loop);
         return;
     }
-    trial->package_folder = xstrdup(unpacked->folder);
-    trial->request.submission.package_folder = trial->package_folder;
-    trial->step = evaluate(&trial->request);
+    job->misused = !job->arguments->language && !is_output_only(unpacked->folder);
+    if (job->misused) {
+        loop_stop(job->request.loop);
+        return;
+    }
+    job->package_folder = xstrdup(unpacked->folder);
+    job->request.submission.package_folder = job->package_folder;
+    job->step = evaluate(&job->request);
 }
 
 static void on_interrupt(void *context)
 {
-    struct trial *trial = context;
+    struct local_job *job = context;
 
-    call_cancel(&trial->step);
-    result_fail(&trial->result, "interrupted");
-    loop_stop(trial->request.loop);
+    call_cancel(&job->step);
+    result_fail(&job->result, "interrupted");
+    loop_stop(job->request.loop);
 }
 
 /* With the daemon's secret, the judges' caches are shared with it. Without a key, any will do. */
@@ -88,23 +109,23 @@ static void choose_secret(const struct config *config, uint8_t secret[BACKEND_SE
     identity_wipe(&identity);
 }
 
-static void run_on_pool(struct trial *trial)
+static void run_on_pool(struct local_job *job)
 {
     struct loop *loop = loop_new();
-    struct stop_signals *signals = stop_signals_new(loop, on_interrupt, trial);
+    struct stop_signals *signals = stop_signals_new(loop, on_interrupt, job);
     uint8_t secret[BACKEND_SECRET_BYTES];
 
-    choose_secret(trial->config, secret);
-    trial->request.loop = loop;
-    trial->request.pool = pool_new(&(struct pool_setup){.loop = loop,
-                                                        .config = trial->config,
-                                                        .work_folder = trial->folder,
-                                                        .secret = secret,
-                                                        .only = trial->arguments->backend});
-    trial->step = unpack_package(loop, trial->arguments->operands[0], NULL, trial->folder,
-                                 on_unpacked, trial);
+    choose_secret(job->config, secret);
+    job->request.loop = loop;
+    job->request.pool = pool_new(&(struct pool_setup){.loop = loop,
+                                                      .config = job->config,
+                                                      .work_folder = job->folder,
+                                                      .secret = secret,
+                                                      .only = job->arguments->backend});
+    job->step =
+        unpack_package(loop, job->arguments->operands[0], NULL, job->folder, on_unpacked, job);
     loop_run(loop);
-    pool_free(trial->request.pool);
+    pool_free(job->request.pool);
     stop_signals_free(signals);
     loop_free(loop);
 }
@@ -140,90 +161,89 @@ static bool read_job_config(const char *path, json_object **config, struct error
            error_set(error, "%s must hold a JSON object", path);
 }
 
-static bool copy_source(struct trial *trial, struct error *error)
+static bool copy_source(struct local_job *job, struct error *error)
 {
-    const char *path = trial->arguments->operands[1];
+    const char *path = job->arguments->operands[1];
     const char *temporary = getenv("TMPDIR");
     struct buffer source = {0};
 
-    trial->folder = file_make_unique_folder(temporary && *temporary == '/' ? temporary : "/tmp",
-                                            "aj-gateway", error);
-    if (!trial->folder)
+    job->folder = file_make_unique_folder(temporary && *temporary == '/' ? temporary : "/tmp",
+                                          "aj-gateway", error);
+    if (!job->folder)
         return false;
-    trial->source_path = xasprintf("%s/%s", trial->folder, fetch_safe_name(basename(path)));
+    job->source_path = xasprintf("%s/%s", job->folder, fetch_safe_name(basename(path)));
     bool ok = file_read(path, SERVER_FILE_BYTES, &source, error) &&
-              file_write(trial->source_path, source.data, source.length, error);
+              file_write(job->source_path, source.data, source.length, error);
     buffer_clear(&source);
     return ok;
 }
 
-static bool describe_job(struct trial *trial, struct error *error)
+static bool describe_job(struct local_job *job, struct error *error)
 {
-    const struct arguments *arguments = trial->arguments;
+    const struct arguments *arguments = job->arguments;
+    const char *type = arguments->language ? STANDARD_IO_TYPE : OUTPUT_ONLY_TYPE;
     json_object *props = json_new_object();
-    json_object **config = &trial->request.submission.config;
+    json_object **config = &job->request.submission.config;
 
-    json_set_string(props, "type", STANDARD_IO_TYPE);
+    json_set_string(props, "type", type);
     json_set_string(props, "language", arguments->language);
-    trial->job_id = xasprintf("local-%lld-%d", (long long)clock_wall_ms(), (int)getpid());
-    trial->request = (struct evaluation_request){
-        .submission = {.job_id = trial->job_id,
-                       .submission_id = trial->job_id,
-                       .problem_type = STANDARD_IO_TYPE,
+    job->job_id = xasprintf("local-%lld-%d", (long long)clock_wall_ms(), (int)getpid());
+    job->request = (struct evaluation_request){
+        .submission = {.job_id = job->job_id,
+                       .submission_id = job->job_id,
+                       .problem_type = type,
                        .language = arguments->language,
                        .file_name = basename(arguments->operands[1]),
                        .props = props},
         .started = on_started,
         .set_back = on_set_back,
         .done = on_evaluated,
-        .context = trial,
+        .context = job,
     };
-    if (!check_backend(trial->config, arguments->backend, error) ||
+    if (!check_backend(job->config, arguments->backend, error) ||
         !check_package(arguments->operands[0], error) ||
-        !read_job_config(arguments->job_config, config, error) || !copy_source(trial, error))
+        !read_job_config(arguments->job_config, config, error) || !copy_source(job, error))
         return false;
-    trial->request.submission.source_path = trial->source_path;
-    trial->request.folder = trial->folder;
+    job->request.submission.source_path = job->source_path;
+    job->request.folder = job->folder;
     return true;
 }
 
-static void trial_clear(struct trial *trial)
+static void local_job_clear(struct local_job *job)
 {
     struct error error;
 
-    if (trial->folder && !file_remove_tree(trial->folder, &error))
+    if (job->folder && !file_remove_tree(job->folder, &error))
         log_warning("%s", error.text);
-    json_object_put(trial->request.submission.props);
-    json_object_put(trial->request.submission.config);
-    result_clear(&trial->result);
-    config_free(trial->config);
-    free(trial->folder);
-    free(trial->source_path);
-    free(trial->package_folder);
-    free(trial->job_id);
+    json_object_put(job->request.submission.props);
+    json_object_put(job->request.submission.config);
+    result_clear(&job->result);
+    config_free(job->config);
+    free(job->folder);
+    free(job->source_path);
+    free(job->package_folder);
+    free(job->job_id);
 }
 
 enum exit_status command_judge(const struct arguments *arguments)
 {
-    struct trial trial = {.arguments = arguments};
+    struct local_job job = {.arguments = arguments};
     enum exit_status status = EXIT_USAGE;
     struct error error;
 
-    if (!arguments->language) {
-        output_complaint("judge needs --language, such as --language cpp17-gcc");
-        return EXIT_USAGE;
-    }
-    trial.config = command_load_config(arguments);
-    if (!trial.config)
+    job.config = command_load_config(arguments);
+    if (!job.config)
         return EXIT_USAGE;
 
-    if (describe_job(&trial, &error)) {
-        run_on_pool(&trial);
-        (arguments->json ? verdict_print_json : verdict_print)(&trial.result);
-        status = trial.result.failure_reason ? EXIT_RUN_TIME : EXIT_DONE;
+    if (describe_job(&job, &error)) {
+        run_on_pool(&job);
+        if (!job.misused) {
+            (arguments->json ? verdict_print_json : verdict_print)(&job.result);
+            status = job.result.failure_reason ? EXIT_RUN_TIME : EXIT_DONE;
+        }
     } else {
         output_complaint("%s", error.text);
     }
-    trial_clear(&trial);
+    local_job_clear(&job);
     return status;
 }

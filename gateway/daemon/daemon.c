@@ -9,6 +9,7 @@
 #include "gateway/jobs/intake.h"
 #include "gateway/jobs/life.h"
 #include "gateway/jobs/recovery.h"
+#include "gateway/jobs/trials.h"
 #include "protocol/base/stop_signals.h"
 
 #define RELEASE_MS (5 * SECOND_MS)
@@ -33,6 +34,7 @@ struct daemon {
     struct jobs jobs;
     struct renewal *renewal;
     struct intake *intake;
+    struct trials *trials; /* NULL if they are off */
     struct greeter *greeter;
     struct publisher *publisher;
     struct call *recovery;
@@ -144,6 +146,7 @@ static void review(void *context)
         loop_stop(jobs->loop);
     else if (daemon->phase == PHASE_FLUSHING)
         timer_set(daemon->review, FLUSH_POLL_MS);
+    pool_expect_work(jobs->pool, intake_expects_jobs(daemon->intake));
 }
 
 static void on_recovered(void *context, bool complete)
@@ -220,6 +223,7 @@ static void assemble(struct daemon *daemon)
                             jobs->work_folder, config->cache.max_bytes);
     daemon->renewal = renewal_new(jobs);
     daemon->intake = intake_new(jobs, daemon->renewal);
+    daemon->trials = config->judging.trials ? trials_new(jobs, daemon->intake) : NULL;
     daemon->greeter = greeter_new(jobs->loop, jobs->session, config);
     daemon->publisher = publisher_new(jobs);
 }
@@ -240,6 +244,7 @@ static void take_apart(struct daemon *daemon)
         job_free(job);
     publisher_free(daemon->publisher);
     greeter_free(daemon->greeter);
+    trials_free(daemon->trials);
     intake_free(daemon->intake);
     renewal_free(daemon->renewal);
     cache_free(jobs->cache);

@@ -1,16 +1,19 @@
 #include "gateway/evaluate/evaluate.h"
 
-#include "gateway/evaluate/plan.h"
+#include "gateway/evaluate/shift.h"
 #include "gateway/evaluate/testing.h"
-#include "protocol/problem/standard_io.h"
+#include "protocol/base/text.h"
 
 struct evaluation {
     struct call call;
     const struct evaluation_request *request;
     struct call *step;
+    struct work solving;
+    struct work checking;
+
     struct plan plan;
+    struct sheet sheet; /* empty unless the latest attempt was an executor's */
     struct grading *grading;
-    struct work work;
     struct result result;
     json_object *facts;
 };
@@ -21,37 +24,24 @@ static void evaluation_free(struct call *call)
 
     call_cancel(&evaluation->step);
     grading_free(evaluation->grading);
+    sheet_clear(&evaluation->sheet);
     plan_clear(&evaluation->plan);
     result_clear(&evaluation->result);
     json_object_put(evaluation->facts);
     free(evaluation);
 }
 
-static void finish(void *context, const char *failure)
+static void finish(struct evaluation *evaluation, const char *failure)
 {
-    struct evaluation *evaluation = context;
     const struct evaluation_request *request = evaluation->request;
 
     evaluation->step = NULL;
     if (failure)
         result_fail(&evaluation->result, "%s", failure);
+    else if (evaluation->sheet.plan)
+        sheet_conclude(&evaluation->sheet, &evaluation->result, evaluation->facts);
     request->done(request->context, &evaluation->result, evaluation->facts);
     evaluation_free(&evaluation->call);
-}
-
-static struct call *start_attempt(void *context, struct attempt *attempt)
-{
-    struct evaluation *evaluation = context;
-    const struct evaluation_request *request = evaluation->request;
-    const struct backend_config *backend = attempt->member->config;
-
-    result_clear(&evaluation->result);
-    json_object_put(evaluation->facts);
-    evaluation->facts = json_new_object();
-    request->started(request->context, backend->name);
-    if (backend->kind == ADAPTER_GRADER)
-        return grading_start(evaluation->grading, attempt, &evaluation->result, evaluation->facts);
-    return testing_start(&evaluation->plan, attempt, &evaluation->result, evaluation->facts);
 }
 
 static void on_set_back(void *context, const char *backend, enum outcome outcome, const char *why)
@@ -61,35 +51,109 @@ static void on_set_back(void *context, const char *backend, enum outcome outcome
     request->set_back(request->context, backend, outcome, why);
 }
 
+static struct call *start_checking(void *context, struct attempt *attempt)
+{
+    struct evaluation *evaluation = context;
+    const struct evaluation_request *request = evaluation->request;
+
+    request->started(request->context, attempt->member->config->name);
+    return shift_check(&evaluation->sheet, attempt, shift_end_attempt, attempt);
+}
+
+static void on_checked(void *evaluation, const char *failure)
+{
+    struct error reason;
+
+    if (failure)
+        error_set(&reason, "the checker could not be run: %s", failure);
+    finish(evaluation, failure ? reason.text : NULL);
+}
+
+static struct call *start_solving(void *context, struct attempt *attempt)
+{
+    struct evaluation *evaluation = context;
+    const struct evaluation_request *request = evaluation->request;
+    const struct judging_config *judging = &pool_config(request->pool)->judging;
+    const struct backend_config *backend = attempt->member->config;
+
+    request->started(request->context, backend->name);
+    if (backend->kind == ADAPTER_GRADER) {
+        sheet_clear(&evaluation->sheet);
+        return grading_start(evaluation->grading, attempt, &evaluation->result, evaluation->facts);
+    }
+    sheet_start(&evaluation->sheet, &evaluation->plan, request->builds_folder);
+    return testing_start(
+        &evaluation->sheet, attempt,
+        (struct testing_options){.pool = request->pool,
+                                 .demand = &evaluation->solving.demand,
+                                 .may_spread = judging->spread && !request->measures,
+                                 .retries = judging->retries});
+}
+
+static void on_solved(void *context, const char *failure)
+{
+    struct evaluation *evaluation = context;
+    const struct evaluation_request *request = evaluation->request;
+
+    if (failure || !evaluation->sheet.plan || !sheet_needs_checking(&evaluation->sheet)) {
+        finish(evaluation, failure);
+        return;
+    }
+    if (request->awaits_checker)
+        request->awaits_checker(request->context);
+    evaluation->step = pool_submit(request->pool, &evaluation->checking);
+}
+
 static void submit_to_pool(struct evaluation *evaluation)
 {
-    evaluation->step = pool_submit(evaluation->request->pool, &evaluation->work);
+    evaluation->step = pool_submit(evaluation->request->pool, &evaluation->solving);
+}
+
+/* A grader has its own idea of a package and of a language. */
+static void leave_to_graders(struct evaluation *evaluation, const char *failure)
+{
+    evaluation->solving.demand.takes_executor = false;
+    if (pool_serves(evaluation->request->pool, &evaluation->solving.demand))
+        submit_to_pool(evaluation);
+    else
+        finish(evaluation, failure);
+}
+
+static void follow_plan(struct evaluation *evaluation)
+{
+    const struct plan *plan = &evaluation->plan;
+    struct demand *checking = &evaluation->checking.demand;
+    struct error reason;
+
+    if (plan->package->interactor.source_path)
+        evaluation->solving.demand.interactor_language = plan->checker.language->id;
+    if (plan->package->checker.source_path)
+        checking->language = plan->checker.language->id;
+
+    if (checking->language && !pool_serves(evaluation->request->pool, checking)) {
+        error_set(&reason, "no backend can run the checker, which is in %s", checking->language);
+        leave_to_graders(evaluation, reason.text);
+    } else {
+        submit_to_pool(evaluation);
+    }
 }
 
 static void on_planned(void *context, struct plan *plan, const char *failure)
 {
     struct evaluation *evaluation = context;
-    const struct evaluation_request *request = evaluation->request;
-    struct demand *demand = &evaluation->work.demand;
 
     evaluation->step = NULL;
     if (failure) {
-        /* A grader has its own idea of a package and of a language. */
-        demand->takes_executor = false;
-        if (pool_serves(request->pool, demand))
-            submit_to_pool(evaluation);
-        else
-            finish(evaluation, failure);
-        return;
-    }
-    evaluation->plan = *plan;
-    *plan = (struct plan){0};
-    if (standard_io_refuse(evaluation->plan.package, evaluation->plan.language,
-                           request->submission.file_name, evaluation->plan.source_bytes,
-                           &evaluation->result))
+        leave_to_graders(evaluation, failure);
+    } else if (plan->result.verdict || plan->result.failure_reason) {
+        evaluation->result = plan->result;
+        plan->result = (struct result){0};
         finish(evaluation, NULL);
-    else
-        submit_to_pool(evaluation);
+    } else {
+        evaluation->plan = *plan;
+        *plan = (struct plan){0};
+        follow_plan(evaluation);
+    }
 }
 
 /* The backend or group that has the problem, if the problem names one. */
@@ -103,6 +167,14 @@ static const char *remote_judge(const struct submission *submission)
     return json_member_string(remote, "judge");
 }
 
+/* Whether the gateway reads the package itself. */
+static bool is_planned_here(const struct pool *pool, const char *problem_type)
+{
+    if (text_equal(problem_type, OUTPUT_ONLY_TYPE))
+        return !pool_has(pool, ADAPTER_GRADER, problem_type);
+    return pool_has(pool, ADAPTER_EXECUTOR, problem_type);
+}
+
 struct call *evaluate(const struct evaluation_request *request)
 {
     struct evaluation *evaluation = xcalloc(1, sizeof *evaluation);
@@ -112,24 +184,34 @@ struct call *evaluate(const struct evaluation_request *request)
     evaluation->call.cancel = evaluation_free;
     evaluation->request = request;
     evaluation->facts = json_new_object();
-    evaluation->work = (struct work){
+    evaluation->solving = (struct work){
         .job_id = submission->job_id,
         .demand = {.problem_type = submission->problem_type,
                    .language = official ? official->id : submission->language,
                    .judge = remote_judge(submission),
                    .takes_executor = true,
-                   .takes_grader = true},
-        .attempt = start_attempt,
+                   .takes_grader = !request->measures},
+        .attempt = start_solving,
         .set_back = on_set_back,
-        .done = finish,
+        .done = on_solved,
+        .context = evaluation,
+    };
+    evaluation->checking = (struct work){
+        .job_id = submission->job_id,
+        .demand = {.problem_type = submission->problem_type,
+                   .takes_executor = true,
+                   .checks = true},
+        .attempt = start_checking,
+        .set_back = on_set_back,
+        .done = on_checked,
         .context = evaluation,
     };
     evaluation->grading =
-        grading_new(submission, request->folder, &request->tickets, &evaluation->work.demand);
+        grading_new(submission, request->folder, &request->tickets, &evaluation->solving.demand);
 
-    if (pool_has(request->pool, ADAPTER_EXECUTOR, submission->problem_type))
-        evaluation->step =
-            plan_make(request->loop, submission, request->folder, on_planned, evaluation);
+    if (is_planned_here(request->pool, submission->problem_type))
+        evaluation->step = plan_make(request->loop, pool_config(request->pool), submission,
+                                     request->folder, on_planned, evaluation);
     else
         submit_to_pool(evaluation);
     return &evaluation->call;

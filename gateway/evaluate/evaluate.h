@@ -4,16 +4,25 @@
 #include "gateway/evaluate/grading.h"
 #include "gateway/pool/pool.h"
 
+/* An unpacked package. */
+struct package_folders {
+    const char *files;
+    const char *builds; /* beside it, for what judges have built of its checker */
+};
+
 /* Borrowed until the call ends. */
 struct evaluation_request {
     struct loop *loop;
     struct pool *pool;
     struct submission submission;
-    const char *folder; /* for scratch files; the caller removes it */
+    const char *folder;        /* for scratch files; the caller removes it */
+    const char *builds_folder; /* the package's; may be NULL */
+    bool measures;             /* it is for its times: on an executor, one test after another */
     struct ticket_store tickets;
 
     void (*started)(void *context, const char *backend);
     void (*set_back)(void *context, const char *backend, enum outcome outcome, const char *why);
+    void (*awaits_checker)(void *context); /* the solution has run; may be NULL */
 
     /* It may move things out of `result`. `facts` are for the job's history: the compiler, the raw
      * times, the judge's own record. */

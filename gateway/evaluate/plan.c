@@ -3,13 +3,19 @@
 #include <unistd.h>
 
 #include "protocol/base/file.h"
+#include "protocol/base/text.h"
 #include "protocol/base/worker.h"
+#include "protocol/problem/output_only.h"
+#include "protocol/problem/policy.h"
+#include "protocol/problem/standard_io.h"
 
 struct planning {
+    const struct config *config; /* outlasts the worker threads */
     char *package_folder;
     char *problem_type;
     char *language;
     char *source_path;
+    char *file_name;
     char *job_folder;
     json_object *overlay;
 
@@ -24,55 +30,111 @@ void plan_clear(struct plan *plan)
     if (plan->package)
         package_free(plan->package);
     free(plan->folder);
-    free(plan->source_path);
+    free(plan->solution.source_path);
+    free(plan->checker.source_path);
+    free(plan->checker.origin);
+    free(plan->empty_path);
+    result_clear(&plan->result);
     *plan = (struct plan){0};
 }
 
-static bool read_package(struct planning *planning, struct error *error)
+/* An official one, or one that some executor is configured with. */
+static const struct language *find_language(const struct config *config, const char *id)
 {
-    if (!planning->package_folder)
-        return error_set(error, "the problem has no package");
+    const struct language *language = language_find(id);
 
-    struct package *package =
-        package_load(planning->package_folder, planning->problem_type, planning->overlay, error);
-    planning->plan.package = package;
-    if (!package)
-        return error_prefix(error, "the package is refused");
-    if (package->checker.source_path || package->interactor.source_path)
-        return error_set(error, "the package has %s, which this gateway cannot run",
-                         package->checker.source_path ? "a checker" : "an interactor");
+    for (size_t i = 0; !language && i < config->backend_count; i++)
+        for (size_t k = 0; !language && k < config->backends[i].language_count; k++)
+            if (text_equal(config->backends[i].languages[k].id, id))
+                language = config->backends[i].languages[k].language;
+    return language;
+}
+
+static bool place(const struct planning *planning, const char *role, const char *language,
+                  const char *source_path, struct planned_program *program, struct error *error)
+{
+    if (!language)
+        return error_set(error, "the %s names no language", role);
+    program->language = find_language(planning->config, language);
+    if (!program->language)
+        return error_set(error, "the %s's language \"%s\" is unknown", role, language);
+
+    char *folder = file_make_unique_folder(planning->plan.folder, role, error);
+    if (!folder)
+        return false;
+    program->source_path = xasprintf("%s/%s", folder, program->language->family->file_name);
+    free(folder);
+    return link(source_path, program->source_path) == 0 ||
+           error_errno(error, "cannot create %s", program->source_path);
+}
+
+static bool place_checker(struct planning *planning, struct error *error)
+{
+    struct plan *plan = &planning->plan;
+    bool interactive = plan->package->interactor.source_path;
+    const struct package_program *declared =
+        interactive ? &plan->package->interactor : &plan->package->checker;
+
+    if (!declared->source_path)
+        return true;
+    plan->checker.origin = xstrdup(declared->source_path);
+    plan->empty_path = xasprintf("%s/empty", plan->folder);
+    return place(planning, interactive ? "interactor" : "checker", declared->language,
+                 declared->source_path, &plan->checker, error) &&
+           file_write(plan->empty_path, "", 0, error);
+}
+
+static bool check_source(struct planning *planning, struct error *error)
+{
+    struct plan *plan = &planning->plan;
+    const struct language *language = plan->solution.language;
+    struct buffer source = {0};
+
+    if (standard_io_refuse(plan->package, language, planning->file_name,
+                           file_size(planning->source_path), &plan->result) ||
+        !planning->config->judging.policy)
+        return true;
+    if (!file_read(planning->source_path, STANDARD_IO_SOURCE_BYTES, &source, error))
+        return false;
+
+    char *violations = policy_check(buffer_text(&source), source.length, language);
+    if (violations)
+        standard_io_policy_violation(plan->package, language, violations, &plan->result);
+    free(violations);
+    buffer_clear(&source);
     return true;
 }
 
-static bool find_language(struct planning *planning, struct error *error)
-{
-    if (!planning->language)
-        return error_set(error, "the submission names no language");
-    planning->plan.language = language_find(planning->language);
-    return planning->plan.language ||
-           error_set(error, "the language \"%s\" is unknown", planning->language);
-}
-
-static bool place_source(struct planning *planning, struct error *error)
+static bool make_plan(struct planning *planning, struct error *error)
 {
     struct plan *plan = &planning->plan;
 
-    plan->folder = file_make_unique_folder(planning->job_folder, "program", error);
+    if (!planning->package_folder)
+        return error_set(error, "the problem has no package");
+    plan->package =
+        package_load(planning->package_folder, planning->problem_type, planning->overlay, error);
+    if (!plan->package)
+        return error_prefix(error, "the package is refused");
+    plan->folder = file_make_unique_folder(planning->job_folder, "plan", error);
     if (!plan->folder)
         return false;
-    plan->source_path = xasprintf("%s/%s", plan->folder, plan->language->family->file_name);
-    plan->source_bytes = file_size(planning->source_path);
-    return link(planning->source_path, plan->source_path) == 0 ||
-           error_errno(error, "cannot create %s", plan->source_path);
+
+    if (text_equal(planning->problem_type, OUTPUT_ONLY_TYPE)) {
+        output_only_judge(plan->package, planning->source_path, planning->file_name, plan->folder,
+                          &plan->result);
+        return true;
+    }
+    return place_checker(planning, error) &&
+           place(planning, "submission", planning->language, planning->source_path, &plan->solution,
+                 error) &&
+           check_source(planning, error);
 }
 
 static void work(void *chore)
 {
     struct planning *planning = chore;
-    struct error *error = &planning->error;
 
-    planning->ok = read_package(planning, error) && find_language(planning, error) &&
-                   place_source(planning, error);
+    planning->ok = make_plan(planning, &planning->error);
 }
 
 static void release(void *chore)
@@ -85,6 +147,7 @@ static void release(void *chore)
     free(planning->problem_type);
     free(planning->language);
     free(planning->source_path);
+    free(planning->file_name);
     free(planning->job_folder);
     free(planning);
 }
@@ -96,16 +159,19 @@ static void on_worked(void *context, void *chore)
     planning->done(context, &planning->plan, planning->ok ? NULL : planning->error.text);
 }
 
-struct call *plan_make(struct loop *loop, const struct submission *submission, const char *folder,
-                       plan_done_fn *done, void *context)
+struct call *plan_make(struct loop *loop, const struct config *config,
+                       const struct submission *submission, const char *folder, plan_done_fn *done,
+                       void *context)
 {
     static const struct chore_type type = {work, release};
     struct planning *planning = xcalloc(1, sizeof *planning);
 
-    *planning = (struct planning){.package_folder = xstrdup(submission->package_folder),
+    *planning = (struct planning){.config = config,
+                                  .package_folder = xstrdup(submission->package_folder),
                                   .problem_type = xstrdup(submission->problem_type),
                                   .language = xstrdup(submission->language),
                                   .source_path = xstrdup(submission->source_path),
+                                  .file_name = xstrdup(submission->file_name),
                                   .job_folder = xstrdup(folder),
                                   .done = done};
     /* json-c's objects cannot be shared between threads, not even for reading. */

@@ -1,260 +1,274 @@
 #include "gateway/evaluate/testing.h"
 
-#include <assert.h>
-#include <unistd.h>
+#include <inttypes.h>
+#include <sys/param.h>
+#include <utlist.h>
 
-#include "protocol/base/file.h"
-#include "protocol/base/worker.h"
-#include "protocol/problem/standard_io.h"
+#include "gateway/evaluate/shift.h"
+#include "protocol/base/text.h"
+#include "protocol/problem/outcome.h"
 
-#define MARGIN_MS \
-    (30 * SECOND_MS) /* for queueing and transport, on top of the runs' own limits \
-                      */
+#define MIN_SHARE ((size_t)4) /* fewer tests are not worth a call */
+#define REDEAL_MS 50          /* while slots are about to be ready */
 
-struct test_progress {
-    bool ended;
-    struct call *comparing;
+struct helper {
+    struct testing *testing;
+    struct call *call;
+    struct attempt *attempt;
+    const char *backend;
+    size_t *tests;
+    size_t count;
+    bool refused;
+    struct helper *prev, *next;
 };
 
 struct testing {
     struct call call;
-    const struct plan *plan;
+    struct sheet *sheet;
     struct attempt *attempt;
-    struct loop *loop;
-    struct result *result;
-    json_object *facts;
+    struct testing_options options;
+    char *build_path;
+    struct timer *dealing;
 
-    char *folder;
-    struct string_list paths; /* owns those in the execution */
-    struct execution execution;
-    struct call *executing;
-    struct timer *early_end; /* only if it could not start */
-    int64_t remaining_ms;
-
-    struct test_progress *progress;
-    struct test_record *records;
-    size_t ended;
-    size_t compared;
-    struct error trouble; /* on this machine; empty if there is none */
+    size_t *undealt;
+    size_t undealt_count;
+    struct call *leading;
+    struct helper *helpers;
+    bool built; /* the lead has seen the solution compile */
+    bool proven;
 };
 
-struct comparing {
-    size_t test;
-    char *output_path;
-    char *expected_path;
-    struct comparison comparison;
-    bool ok;
-    struct error error;
-};
+static void helper_free(struct helper *helper)
+{
+    DL_DELETE(helper->testing->helpers, helper);
+    call_cancel(&helper->call);
+    free(helper->tests);
+    free(helper);
+}
 
 static void testing_free(struct call *call)
 {
     struct testing *testing = (struct testing *)call;
+    struct helper *helper, *next;
 
-    call_cancel(&testing->executing);
-    for (size_t i = 0; i < testing->execution.run_count; i++)
-        call_cancel(&testing->progress[i].comparing);
-    if (testing->folder)
-        worker_remove_tree(testing->loop, testing->folder);
-    timer_free(testing->early_end);
-    string_list_clear(&testing->paths);
-    free(testing->execution.runs);
-    free(testing->execution.program.build_log);
-    free(testing->execution.program.compiler);
-    free(testing->progress);
-    free(testing->records);
-    free(testing->folder);
+    call_cancel(&testing->leading);
+    DL_FOREACH_SAFE (testing->helpers, helper, next)
+        helper_free(helper);
+    timer_free(testing->dealing);
+    free(testing->build_path);
+    free(testing->undealt);
     free(testing);
 }
 
 static void finish(struct testing *testing, enum outcome outcome, const char *why)
 {
-    attempt_end(testing->attempt, outcome, why);
+    struct attempt *attempt = testing->attempt;
+    struct shift_report report = {.outcome = outcome, .why = why, .proven = testing->proven};
+
     testing_free(&testing->call);
+    shift_end_attempt(attempt, &report);
 }
 
-static void fail_on_trouble(void *context)
+static void note_backend(struct sheet *sheet, const char *backend)
+{
+    if (!string_list_has(&sheet->backends, backend))
+        string_list_add(&sheet->backends, backend);
+}
+
+/* Takes tests from all over the list, since the heavy ones tend to stand together. */
+static size_t *take_share(struct testing *testing, size_t count)
+{
+    size_t *share = xcalloc(count, sizeof *share);
+    size_t total = testing->undealt_count, taken = 0;
+
+    testing->undealt_count = 0;
+    for (size_t i = 0; i < total; i++) {
+        if (taken < count && taken * total <= i * count)
+            share[taken++] = testing->undealt[i];
+        else
+            testing->undealt[testing->undealt_count++] = testing->undealt[i];
+    }
+    return share;
+}
+
+static void on_lead_done(void *context, const struct shift_report *report)
 {
     struct testing *testing = context;
+    struct sheet *sheet = testing->sheet;
+    const struct program *program = report->program;
 
-    finish(testing, OUTCOME_FAILED, testing->trouble.text);
-}
-
-static bool any_run_was_right(const struct testing *testing)
-{
-    for (size_t i = 0; i < testing->compared; i++) {
-        const struct test_record *record = &testing->records[i];
-
-        if (record->run.status == RUN_EXITED && !record->run.exit_code && record->comparison.equal)
-            return true;
-    }
-    return false;
-}
-
-static void note_facts(const struct testing *testing)
-{
-    json_object *times = json_new_object();
-
-    for (size_t i = 0; i < testing->compared; i++)
-        json_set_int(times, testing->execution.runs[i].id, testing->records[i].run.time_ms);
-    json_set_string(testing->facts, "compiler", testing->execution.program.compiler);
-    json_set(testing->facts, "timesMs", times);
-}
-
-static void score(struct testing *testing)
-{
-    const struct plan *plan = testing->plan;
-    const char *build_log = testing->execution.program.build_log;
-
-    if (*testing->trouble.text) {
-        fail_on_trouble(testing);
+    testing->leading = NULL;
+    if (report->outcome != OUTCOME_DONE) {
+        finish(testing, report->outcome, report->why);
         return;
     }
-    if (testing->execution.program.refused)
-        standard_io_compile_error(plan->package, plan->language, build_log, testing->result);
-    else
-        standard_io_score(plan->package, plan->language, build_log, testing->records,
-                          testing->result);
-    note_facts(testing);
-    /* One right answer shows that the backend works. Without one, a probe has to. */
-    if (testing->execution.program.refused || !any_run_was_right(testing))
-        attempt_doubt(testing->attempt);
-    finish(testing, OUTCOME_DONE, NULL);
+    if (testing->built && program->refused) {
+        finish(testing, OUTCOME_FAILED, "it refused a source that it had compiled before");
+        return;
+    }
+    if (!testing->built) {
+        sheet->refused = program->refused;
+        text_replace(&sheet->build_log, program->build_log);
+        text_replace(&sheet->compiler, program->compiler);
+    }
+    testing->built = true;
+    testing->proven |= report->proven;
+    if (sheet->refused || sheet->broken) {
+        testing->proven = false;
+        finish(testing, OUTCOME_DONE, NULL);
+    } else {
+        timer_set(testing->dealing, 0);
+    }
 }
 
-static void compare(void *chore)
+static void lead(struct testing *testing, size_t count)
 {
-    struct comparing *comparing = chore;
+    size_t *share = take_share(testing, count);
 
-    comparing->ok = compare_files(comparing->output_path, comparing->expected_path,
-                                  &comparing->comparison, &comparing->error);
-    unlink(comparing->output_path);
+    testing->leading = shift_solve(testing->sheet, testing->attempt, testing->build_path, share,
+                                   count, on_lead_done, testing);
+    free(share);
 }
 
-static void release_comparing(void *chore)
+static void on_helper_shift(void *context, const struct shift_report *report)
 {
-    struct comparing *comparing = chore;
+    struct helper *helper = context;
+    struct sheet *sheet = helper->testing->sheet;
 
-    free(comparing->output_path);
-    free(comparing->expected_path);
-    free(comparing);
+    /* Only the lead's word condemns a solution or an interactor. */
+    helper->refused = report->program->refused || sheet->broken;
+    text_replace(&sheet->broken, NULL);
+    shift_end_attempt(helper->attempt, report);
 }
 
-static void on_compared(void *context, void *chore)
+static struct call *start_helper_shift(void *context, struct attempt *attempt)
 {
-    struct testing *testing = context;
-    struct comparing *comparing = chore;
+    struct helper *helper = context;
+    struct testing *testing = helper->testing;
 
-    testing->progress[comparing->test].comparing = NULL;
-    testing->records[comparing->test].comparison = comparing->comparison;
-    if (!comparing->ok)
-        testing->trouble = comparing->error;
-    if (++testing->compared == testing->ended && !testing->executing)
-        score(testing);
+    helper->attempt = attempt;
+    helper->backend = attempt->member->config->name;
+    return shift_solve(testing->sheet, attempt, testing->build_path, helper->tests, helper->count,
+                       on_helper_shift, helper);
 }
 
-static void on_run_ended(struct execution *execution, struct run *run)
+static void on_helper_done(void *context, enum outcome outcome, const char *why)
 {
-    static const struct chore_type type = {compare, release_comparing};
-    struct testing *testing = CONTAINER_OF(execution, struct testing, execution);
-    size_t test = (size_t)(run - execution->runs);
-    struct comparing *comparing = xcalloc(1, sizeof *comparing);
+    struct helper *helper = context;
+    struct testing *testing = helper->testing;
 
-    assert(!testing->progress[test].ended);
-    testing->progress[test].ended = true;
-    testing->ended++;
-    testing->records[test].run = run->result;
-    testing->remaining_ms -= run_wall_limit_ms(run->limits.time_ms);
-    attempt_allow(testing->attempt, testing->remaining_ms);
-
-    comparing->test = test;
-    comparing->output_path = xstrdup(run->stdout_path);
-    comparing->expected_path = package_test_path(testing->plan->package, test, "out");
-    testing->progress[test].comparing =
-        worker_run(testing->loop, &type, comparing, on_compared, testing);
-}
-
-static void on_executed(void *context, enum outcome outcome, const char *why)
-{
-    struct testing *testing = context;
-    size_t due = testing->execution.program.refused ? 0 : testing->execution.run_count;
-
-    testing->executing = NULL;
-    attempt_hold(testing->attempt);
+    helper->call = NULL;
     if (outcome != OUTCOME_DONE)
-        finish(testing, outcome, why);
-    else if (testing->ended != due)
-        finish(testing, OUTCOME_FAILED, "it did not carry out the runs that it was asked for");
-    else if (testing->compared == due)
-        score(testing);
+        log_warning("job %s: %s, which had some of its tests, %s: %s", testing->attempt->job_id,
+                    helper->backend, outcome_verb(outcome), why);
+    if (outcome == OUTCOME_DONE && !helper->refused) {
+        note_backend(testing->sheet, helper->backend);
+    } else {
+        testing->options.may_spread = false;
+        for (size_t i = 0; i < helper->count; i++)
+            testing->undealt[testing->undealt_count++] = helper->tests[i];
+    }
+    helper_free(helper);
+    timer_set(testing->dealing, 0);
 }
 
-static const char *last_path(const struct testing *testing)
+static void add_helper(struct testing *testing, struct member *member, size_t count)
 {
-    return testing->paths.items[testing->paths.count - 1];
+    struct helper *helper = xcalloc(1, sizeof *helper);
+
+    *helper =
+        (struct helper){.testing = testing, .tests = take_share(testing, count), .count = count};
+    DL_APPEND(testing->helpers, helper);
+    helper->call =
+        attempt_start(member, testing->options.demand->language, testing->attempt->job_id,
+                      start_helper_shift, helper, on_helper_done, helper);
 }
 
-static void describe_run(struct testing *testing, size_t test)
+static struct spare_slots spare_slots(const struct testing *testing)
 {
-    const struct plan *plan = testing->plan;
-    struct run *run = &testing->execution.runs[test];
-    char *input_path = package_test_path(plan->package, test, "in");
+    const struct testing_options *options = &testing->options;
 
-    run->id = plan->package->tests[test].name;
-    run->limits = package_test_limits(plan->package, test, plan->language);
-    string_list_add(&testing->paths, input_path);
-    run->stdin_path = last_path(testing);
-    string_list_printf(&testing->paths, "%s/%s.stdout", testing->folder, run->id);
-    run->stdout_path = last_path(testing);
-    testing->remaining_ms += run_wall_limit_ms(run->limits.time_ms);
-    free(input_path);
+    return options->may_spread
+               ? pool_spare_slots(options->pool, testing->attempt->member, options->demand)
+               : (struct spare_slots){0};
 }
 
-static bool describe_execution(struct testing *testing)
+static void deal_tests(struct testing *testing)
 {
-    const struct plan *plan = testing->plan;
-    size_t count = plan->package->test_count;
+    while (testing->undealt_count) {
+        struct spare_slots spare = spare_slots(testing);
+        size_t left = testing->undealt_count;
+        size_t takers = MIN((size_t)spare.count + !testing->leading, MAX(left / MIN_SHARE, 1));
 
-    testing->folder = file_make_unique_folder(plan->folder, "attempt", &testing->trouble);
-    if (!testing->folder)
-        return false;
-    string_list_printf(&testing->paths, "%s/call", testing->folder);
-    testing->execution = (struct execution){
-        .program = {.language = plan->language,
-                    .on_backend = testing->attempt->language->config,
-                    .source_path = plan->source_path},
-        .runs = xcalloc(count, sizeof(struct run)),
-        .run_count = count,
-        .folder = last_path(testing),
-        .run_ended = on_run_ended,
-    };
-    testing->progress = xcalloc(count, sizeof *testing->progress);
-    testing->records = xcalloc(count, sizeof *testing->records);
-    for (size_t test = 0; test < count; test++)
-        describe_run(testing, test);
-    return file_make_folders(testing->execution.folder, &testing->trouble);
+        if (testing->leading && !spare.member) {
+            if (spare.count)
+                timer_set(testing->dealing, REDEAL_MS);
+            return;
+        }
+        /* One build is to serve them all. */
+        if (!testing->built && testing->build_path && takers > 1) {
+            lead(testing, 0);
+            return;
+        }
+        size_t share = (left + MAX(takers, 1) - 1) / MAX(takers, 1);
+        if (testing->leading)
+            add_helper(testing, spare.member, share);
+        else
+            lead(testing, share);
+    }
 }
 
-struct call *testing_start(const struct plan *plan, struct attempt *attempt, struct result *result,
-                           json_object *facts)
+/* A busy machine must not cost a participant a test. A wrong token is no such case. */
+static void take_back_narrow_misses(struct testing *testing)
 {
+    struct sheet *sheet = testing->sheet;
+    const struct plan *plan = sheet->plan;
+
+    for (size_t i = 0; i < plan->package->test_count && testing->options.retries > 0; i++) {
+        struct run_limits limits = package_test_limits(plan->package, i, plan->solution.language);
+
+        if (sheet->rows[i].retried || sheet->records[i].comparison.stops_program ||
+            !outcome_is_narrow_miss(&sheet->records[i].run, &limits))
+            continue;
+        sheet->rows[i].retried = true;
+        testing->undealt[testing->undealt_count++] = i;
+        testing->options.retries--;
+        testing->options.may_spread = false;
+    }
+}
+
+static void deal(void *context)
+{
+    struct testing *testing = context;
+    bool is_idle = !testing->leading && !testing->helpers;
+
+    if (is_idle && !testing->undealt_count)
+        take_back_narrow_misses(testing);
+    if (is_idle && !testing->undealt_count)
+        finish(testing, OUTCOME_DONE, NULL);
+    else
+        deal_tests(testing);
+}
+
+struct call *testing_start(struct sheet *sheet, struct attempt *attempt,
+                           struct testing_options options)
+{
+    static uint64_t serial;
     struct testing *testing = xcalloc(1, sizeof *testing);
-    struct backend *backend = attempt->member->backend;
+    size_t count = sheet->plan->package->test_count;
 
     *testing = (struct testing){.call = {testing_free},
-                                .plan = plan,
+                                .sheet = sheet,
                                 .attempt = attempt,
-                                .loop = attempt->member->setup->loop,
-                                .result = result,
-                                .facts = facts,
-                                .remaining_ms = BUILD_TIME_MS + MARGIN_MS};
-    if (describe_execution(testing)) {
-        attempt_allow(attempt, testing->remaining_ms);
-        testing->executing =
-            backend->calls->execute(backend, &testing->execution, on_executed, testing);
-    } else {
-        testing->early_end = timer_new(testing->loop, fail_on_trouble, testing);
-        timer_set(testing->early_end, 0);
-    }
+                                .options = options,
+                                .dealing = timer_new(attempt->member->setup->loop, deal, testing),
+                                .undealt = xcalloc(count, sizeof *testing->undealt),
+                                .undealt_count = count};
+    for (size_t i = 0; i < count; i++)
+        testing->undealt[i] = i;
+    if (attempt->member->backend->keeps_builds && (options.may_spread || options.retries > 0))
+        testing->build_path = xasprintf("%s/build-%" PRIu64, sheet->plan->folder, ++serial);
+    note_backend(sheet, attempt->member->config->name);
+    timer_set(testing->dealing, 0); /* by then the pool has placed all the work that it can */
     return &testing->call;
 }

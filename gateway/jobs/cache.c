@@ -28,8 +28,10 @@ struct cached_package {
     struct sha256 sha256;
     char *archive;
     bool on_disk;
-    char *folder;  /* NULL until it is unpacked */
-    char *refusal; /* why it never will be */
+    char *root; /* NULL until it is unpacked */
+    char *folder;
+    char *builds_folder;
+    char *refusal; /* why it will never unpack */
     int64_t bytes;
     int users;
 
@@ -66,7 +68,9 @@ static void package_free(struct cached_package *package)
     timer_free(package->advance);
     free(package->download_id);
     free(package->archive);
+    free(package->root);
     free(package->folder);
+    free(package->builds_folder);
     free(package->refusal);
     free(package);
 }
@@ -84,8 +88,8 @@ static void evict(struct cache *cache)
         if (!is_idle(package) || (package->on_disk && cache->bytes <= cache->max_bytes))
             continue;
         unlink(package->archive);
-        if (package->folder)
-            worker_remove_tree(cache->loop, package->folder);
+        if (package->root)
+            worker_remove_tree(cache->loop, package->root);
         package_free(package);
     }
 }
@@ -125,7 +129,9 @@ static void on_unpacked(void *context, struct unpacked *unpacked)
         package->on_disk = false;
         set_bytes(package, 0);
     } else if (unpacked->status == UNPACKING_DONE) {
+        package->root = xstrdup(unpacked->root);
         package->folder = xstrdup(unpacked->folder);
+        package->builds_folder = xstrdup(unpacked->builds_folder);
         set_bytes(package, package->bytes + unpacked->bytes);
     } else if (unpacked->status == UNPACKING_REFUSED) {
         package->refusal = xstrdup(unpacked->error.text);
@@ -239,9 +245,10 @@ void cache_release(struct cached_package *package)
         evict(package->cache);
 }
 
-const char *cached_package_folder(const struct cached_package *package)
+struct package_folders cached_package_folders(const struct cached_package *package)
 {
-    return package->folder;
+    return package ? (struct package_folders){package->folder, package->builds_folder}
+                   : (struct package_folders){0};
 }
 
 /* Keeps an archive of an earlier run, and removes anything else, such as half a download. */

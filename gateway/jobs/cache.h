@@ -3,6 +3,7 @@
  * first use, so nothing here has to survive a crash intact. */
 #pragma once
 
+#include "gateway/evaluate/evaluate.h"
 #include "protocol/runner/download.h"
 
 /* Archives go in `folder`, unpacked packages in `work_folder`. */
@@ -26,4 +27,5 @@ struct call *cache_acquire(struct cache *cache, const struct stored_file *file, 
 /* A package in use is never evicted. NULL is allowed. */
 void cache_release(struct cached_package *package);
 
-const char *cached_package_folder(const struct cached_package *package);
+/* Both are NULL for no package. */
+struct package_folders cached_package_folders(const struct cached_package *package);

@@ -120,6 +120,19 @@ bool intake_is_idle(const struct intake *intake)
     return intake->open == 0;
 }
 
+bool intake_found_no_job(const struct intake *intake)
+{
+    return !intake->stopped && intake->streak == 0 && session_may_claim(intake->jobs->session);
+}
+
+bool intake_expects_jobs(const struct intake *intake)
+{
+    const struct jobs *jobs = intake->jobs;
+
+    return (intake->streak > 1 && intake->open > 0) ||
+           jobs->counts[JOB_CLAIMED] + jobs->counts[JOB_FETCHING] > jobs->snagged;
+}
+
 struct intake *intake_new(struct jobs *jobs, struct renewal *renewal)
 {
     struct intake *intake = xcalloc(1, sizeof *intake);

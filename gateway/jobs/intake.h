@@ -18,3 +18,9 @@ void intake_close_long_poll(struct intake *intake);
 void intake_stop(struct intake *intake);
 
 bool intake_is_idle(const struct intake *intake);
+
+/* Whether the latest claim found the Server's queue empty, and claims are still being made. */
+bool intake_found_no_job(const struct intake *intake);
+
+/* Whether jobs are on their way to the pool, or the Server seems to have a backlog. */
+bool intake_expects_jobs(const struct intake *intake);

@@ -71,6 +71,11 @@ static void on_set_back(void *context, const char *backend, enum outcome outcome
                  .to = JOB_WAITING, .note = note.text, .backend = backend, .is_trouble = true});
 }
 
+static void on_awaits_checker(void *job)
+{
+    job_move(job, (struct job_move){.to = JOB_WAITING, .note = "for a slot for the checker"});
+}
+
 static void on_evaluated(void *context, struct result *result, json_object *facts)
 {
     struct job *job = context;
@@ -82,6 +87,7 @@ static void on_evaluated(void *context, struct result *result, json_object *fact
 void judging_start(struct job *job)
 {
     const struct claim *claim = &job->claim;
+    struct package_folders folders = cached_package_folders(job->package);
 
     job_move(job, (struct job_move){.to = JOB_WAITING, .note = "for a slot"});
     job->evaluation = (struct evaluation_request){
@@ -93,14 +99,16 @@ void judging_start(struct job *job)
                        .language = claim->language,
                        .source_path = job->source_path,
                        .file_name = claim->file_name,
-                       .package_folder = job->package ? cached_package_folder(job->package) : NULL,
+                       .package_folder = folders.files,
                        .props = claim->props,
                        .problem_version_props = claim->problem_version_props,
                        .config = claim->config},
         .folder = job->folder,
+        .builds_folder = folders.builds,
         .tickets = {.kept = job->ticket, .keep = keep_ticket, .context = job},
         .started = on_started,
         .set_back = on_set_back,
+        .awaits_checker = on_awaits_checker,
         .done = on_evaluated,
         .context = job,
     };

@@ -36,9 +36,9 @@ static void lose(struct job *job)
     job_move(job, (struct job_move){.to = JOB_LOST, .note = "the Server has ended its lease"});
 }
 
-static int64_t interval_for(const struct renewal *renewal, int64_t granted_ms)
+int64_t renewal_interval_ms(const struct config *config, int64_t granted_ms)
 {
-    int64_t asked_ms = renewal->jobs->config->server.lease_ms;
+    int64_t asked_ms = config->server.lease_ms;
 
     return (granted_ms ? MIN(granted_ms, asked_ms) : asked_ms) / RENEWALS_PER_LEASE;
 }
@@ -53,7 +53,8 @@ static void on_renewed(void *context, const struct leases_answer *answer)
         struct job *job = life_find(renewal->jobs, answer->items[i].lease);
 
         renewal->interval_ms =
-            MIN(renewal->interval_ms, interval_for(renewal, answer->items[i].granted_ms));
+            MIN(renewal->interval_ms,
+                renewal_interval_ms(renewal->jobs->config, answer->items[i].granted_ms));
         all_answered &= !job || answer->items[i].fate != LEASE_UNKNOWN;
         /* A report that was taken ends the lease too, so a delivery has to find out for itself. */
         if (job && answer->items[i].fate == LEASE_LOST && job->state != JOB_DELIVERING)
@@ -79,7 +80,7 @@ static void renew(void *context)
 
 void renewal_note_claim(struct renewal *renewal, int64_t granted_ms)
 {
-    int64_t interval_ms = interval_for(renewal, granted_ms);
+    int64_t interval_ms = renewal_interval_ms(renewal->jobs->config, granted_ms);
     /* The Server's times are whole seconds, so a small difference means nothing. */
     bool much_shorter = interval_ms < renewal->interval_ms * 2 / 3;
 
@@ -128,7 +129,7 @@ struct renewal *renewal_new(struct jobs *jobs)
     struct renewal *renewal = xcalloc(1, sizeof *renewal);
 
     renewal->jobs = jobs;
-    renewal->interval_ms = interval_for(renewal, 0);
+    renewal->interval_ms = renewal_interval_ms(renewal->jobs->config, 0);
     errand_init(&renewal->errand, jobs->loop, renew, renewal);
     return renewal;
 }

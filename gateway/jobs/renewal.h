@@ -3,10 +3,13 @@
 
 #include "gateway/jobs/job.h"
 
+/* `granted_ms` is 0 if the Server did not say. */
+int64_t renewal_interval_ms(const struct config *config, int64_t granted_ms);
+
 NEVER_NULL struct renewal *renewal_new(struct jobs *jobs);
 void renewal_free(struct renewal *renewal);
 
-/* A job has just been claimed. `granted_ms` is 0 if the Server did not say. */
+/* A job has just been claimed. */
 void renewal_note_claim(struct renewal *renewal, int64_t granted_ms);
 
 /* For leases of unknown age. */

@@ -35,13 +35,17 @@ static void work(void *context)
         unlink(chore->archive);
         return;
     }
-    unpacked->folder = file_make_unique_folder(chore->parent_folder, "package", &unpacked->error);
-    if (!unpacked->folder)
+    unpacked->root = file_make_unique_folder(chore->parent_folder, "package", &unpacked->error);
+    if (!unpacked->root)
         return;
-    unpacked->status = archive_unpack(chore->archive, unpacked->folder, &package_archive_limits,
-                                      &unpacked->bytes, &unpacked->error);
+    unpacked->folder = xasprintf("%s/files", unpacked->root);
+    unpacked->builds_folder = xasprintf("%s/builds", unpacked->root);
+    if (file_make_folders(unpacked->folder, &unpacked->error) &&
+        file_make_folders(unpacked->builds_folder, &unpacked->error))
+        unpacked->status = archive_unpack(chore->archive, unpacked->folder, &package_archive_limits,
+                                          &unpacked->bytes, &unpacked->error);
     if (unpacked->status != UNPACKING_DONE)
-        file_remove_tree(unpacked->folder, &leftovers);
+        file_remove_tree(unpacked->root, &leftovers);
 }
 
 static void release(void *context)
@@ -50,7 +54,9 @@ static void release(void *context)
 
     free(chore->archive);
     free(chore->parent_folder);
+    free(chore->unpacked.root);
     free(chore->unpacked.folder);
+    free(chore->unpacked.builds_folder);
     free(chore);
 }
 

@@ -9,7 +9,9 @@
 struct unpacked {
     bool stale; /* the archive was not the one asked for, and has been removed */
     enum unpacking status;
-    char *folder; /* exists only after UNPACKING_DONE */
+    char *root;   /* holds the next two; exists only after UNPACKING_DONE */
+    char *folder; /* the package's files */
+    char *builds_folder;
     int64_t bytes;
     struct error error;
 };

@@ -62,12 +62,26 @@ bool member_offers(const struct member *member, const struct member_language *la
     return !calls->offers || calls->offers(member->backend, language->config);
 }
 
+static bool suits_role(const struct member *member, const struct demand *demand)
+{
+    const struct member_language *interactor = member_language(member, demand->interactor_language);
+
+    if (demand->checks)
+        return member->backend->runs_checkers &&
+               member->config->checkers_only == member->setup->keeps_checkers_apart;
+    if (demand->interactor_language &&
+        !(member->backend->joins_programs && interactor && member_offers(member, interactor)))
+        return false;
+    return !member->config->checkers_only;
+}
+
 bool member_serves(const struct member *member, const struct demand *demand)
 {
     const struct backend_config *config = member->config;
     const struct member_language *language = member_language(member, demand->language);
 
-    if (!(config->kind == ADAPTER_EXECUTOR ? demand->takes_executor : demand->takes_grader))
+    if (!(config->kind == ADAPTER_EXECUTOR ? demand->takes_executor && suits_role(member, demand)
+                                           : demand->takes_grader))
         return false;
     if (demand->backend && !text_equal(demand->backend, config->name))
         return false;

@@ -10,9 +10,11 @@
 /* What a piece of work needs of a backend. */
 struct demand {
     const char *problem_type;
-    const char *language; /* with an alias resolved; may be NULL */
-    const char *judge;    /* a backend or a group; NULL for any */
-    const char *backend;  /* the one that already has the submission; NULL for any */
+    const char *language;            /* with an alias resolved; may be NULL */
+    const char *judge;               /* a backend or a group; NULL for any */
+    const char *backend;             /* the one that already has the submission; NULL for any */
+    const char *interactor_language; /* NULL without an interactor */
+    bool checks;                     /* the program is a checker, and will be given the answers */
     bool takes_executor;
     bool takes_grader;
 };
@@ -48,7 +50,8 @@ struct slot {
 struct member_setup {
     struct loop *loop;
     const char *work_folder;
-    const uint8_t *secret; /* BACKEND_SECRET_BYTES of it */
+    const uint8_t *secret;     /* BACKEND_SECRET_BYTES of it */
+    bool keeps_checkers_apart; /* some backend is for checkers only */
     /* Must only plan what it will do, since it runs in the middle of things. */
     void (*changed)(void *context, bool health_too);
     void *context;

@@ -3,7 +3,10 @@
 #include <sys/param.h>
 #include <utlist.h>
 
+#include "gateway/pool/health.h"
 #include "gateway/pool/task.h"
+#include "protocol/base/text.h"
+#include "protocol/problem/package.h"
 
 /* A task, and its place in the queue or on a backend. */
 struct entry {
@@ -30,6 +33,7 @@ struct pool {
     int64_t stranded;
     struct timer *dispatch;
     bool review_all;
+    bool expects_work;
 };
 
 static void set_stranded(struct entry *entry, bool stranded)
@@ -149,10 +153,12 @@ static void dispatch(void *context)
 {
     struct pool *pool = context;
     bool review_all = pool->review_all;
-    int64_t free_slots = pool_load(pool).free_slots;
+    int64_t free_slots = 0;
     struct entry *entry, *next;
 
     pool->review_all = false;
+    for (size_t i = 0; i < pool->member_count; i++)
+        free_slots += member_free_slots(&pool->members[i]);
     DL_FOREACH_SAFE (pool->waiting, entry, next) {
         if (free_slots > 0 && place(entry))
             free_slots--;
@@ -196,26 +202,91 @@ bool pool_has(const struct pool *pool, enum adapter_kind kind, const char *probl
     return false;
 }
 
+static bool is_wanted_by_others(const struct pool *pool)
+{
+    const struct entry *entry;
+
+    DL_FOREACH (pool->waiting, entry)
+        if (!entry->stranded)
+            return true;
+    return pool->expects_work;
+}
+
+static bool is_alike(const struct backend_config *a, const struct backend_config *b)
+{
+    return a->adapter == b->adapter && a->kind == b->kind && a->priority == b->priority &&
+           text_equal(a->group, b->group);
+}
+
+struct spare_slots pool_spare_slots(struct pool *pool, const struct member *lead,
+                                    const struct demand *demand)
+{
+    struct spare_slots spare = {0};
+
+    if (is_wanted_by_others(pool))
+        return spare;
+    for (size_t i = 0; i < pool->member_count; i++) {
+        struct member *member = &pool->members[i];
+        struct member_language *language = member_language(member, demand->language);
+
+        if (!is_alike(member->config, lead->config) || !member_serves(member, demand) ||
+            member->overloaded)
+            continue;
+        health_try_language(member, language);
+        if (health_is_preparing(member, language)) {
+            spare.count += member->config->slots;
+        } else if (language->health == LANGUAGE_WORKING && member_free_slots(member) > 0) {
+            spare.count += member_free_slots(member);
+            if (!spare.member || member->busy < spare.member->busy)
+                spare.member = member;
+        }
+    }
+    return spare;
+}
+
+void pool_expect_work(struct pool *pool, bool expected)
+{
+    pool->expects_work = expected;
+}
+
 struct pool_load pool_load(const struct pool *pool)
 {
     struct pool_load load = {.stranded = pool->stranded};
 
     for (size_t i = 0; i < pool->member_count; i++) {
+        if (pool->members[i].config->checkers_only)
+            continue;
         load.usable_slots += member_usable_slots(&pool->members[i]);
         load.free_slots += member_free_slots(&pool->members[i]);
     }
     return load;
 }
 
+static void add_type(struct string_list *types, const char *type)
+{
+    if (!string_list_has(types, type))
+        string_list_add(types, type);
+}
+
 void pool_list_types(const struct pool *pool, struct string_list *types)
 {
     for (size_t i = 0; i < pool->member_count; i++) {
-        const struct string_list *own = &pool->members[i].config->problem_types;
+        const struct backend_config *config = pool->members[i].config;
 
-        for (size_t k = 0; k < own->count && pool->members[i].health != HEALTH_DOWN; k++)
-            if (!string_list_has(types, own->items[k]))
-                string_list_add(types, own->items[k]);
+        if (pool->members[i].health == HEALTH_DOWN || config->checkers_only)
+            continue;
+        for (size_t k = 0; k < config->problem_types.count; k++)
+            add_type(types, config->problem_types.items[k]);
     }
+    /* With every backend down nothing is claimed, not even this. */
+    if (pool->setup.config->judging.output_only && types->count &&
+        !pool_has(pool, ADAPTER_GRADER, OUTPUT_ONLY_TYPE))
+        add_type(types, OUTPUT_ONLY_TYPE);
+}
+
+const struct config *pool_config(const struct pool *pool)
+{
+    return pool->setup.config;
 }
 
 const struct member *pool_members(const struct pool *pool, size_t *count)
@@ -230,14 +301,18 @@ struct pool *pool_new(const struct pool_setup *setup)
     const struct config *config = setup->config;
 
     pool->setup = *setup;
-    pool->member_setup = (struct member_setup){setup->loop, setup->work_folder, setup->secret,
-                                               on_member_changed, pool};
+    pool->member_setup = (struct member_setup){.loop = setup->loop,
+                                               .work_folder = setup->work_folder,
+                                               .secret = setup->secret,
+                                               .changed = on_member_changed,
+                                               .context = pool};
     pool->dispatch = timer_new(setup->loop, dispatch, pool);
     pool->members = xcalloc(config->backend_count, sizeof *pool->members);
     for (size_t i = 0; i < config->backend_count; i++) {
         const struct backend_config *backend = &config->backends[i];
 
-        if (!setup->only || backend_is_called(backend, setup->only))
+        pool->member_setup.keeps_checkers_apart |= backend->checkers_only;
+        if (!setup->only || backend->checkers_only || backend_is_called(backend, setup->only))
             member_open(&pool->members[pool->member_count++], backend, &pool->member_setup);
     }
     return pool;

@@ -26,7 +26,7 @@ struct pool_setup {
     const struct config *config;
     const char *work_folder;
     const uint8_t *secret;          /* BACKEND_SECRET_BYTES of it */
-    const char *only;               /* the one backend or group to open; NULL for all */
+    const char *only;               /* the one backend or group to run solutions on; NULL for all */
     void (*changed)(void *context); /* its load or its health; may be NULL */
     void *context;
 };
@@ -45,6 +45,20 @@ bool pool_serves(const struct pool *pool, const struct demand *demand);
 /* Whether any backend of a kind takes a problem type, in whatever language. */
 bool pool_has(const struct pool *pool, enum adapter_kind kind, const char *problem_type);
 
+/* Slots that one job may borrow for some of its tests. */
+struct spare_slots {
+    int64_t count;         /* free now, or once a first probe has passed */
+    struct member *member; /* has one now; NULL if none does */
+};
+
+/* In the group of the backend that has the job. There are none while other work wants a slot. */
+struct spare_slots pool_spare_slots(struct pool *pool, const struct member *lead,
+                                    const struct demand *demand);
+
+/* Says whether work is about to be submitted. */
+void pool_expect_work(struct pool *pool, bool expected);
+
+/* Backends for checkers only are left out, since they make no room for a job. */
 struct pool_load {
     int64_t usable_slots;
     int64_t free_slots;
@@ -53,7 +67,8 @@ struct pool_load {
 
 struct pool_load pool_load(const struct pool *pool);
 
-/* Adds the problem types of the backends that are not down. */
+/* Adds the problem types of the backends that are not down, and those that need no backend. */
 void pool_list_types(const struct pool *pool, struct string_list *types);
 
 const struct member *pool_members(const struct pool *pool, size_t *count);
+const struct config *pool_config(const struct pool *pool);

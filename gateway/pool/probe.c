@@ -12,7 +12,6 @@
 #define OUTPUT_BYTES (64 * KIB)
 
 /* Each program prints the sum of the bytes of its input. */
-extern const char probe_source_c[], probe_source_cpp[], probe_source_python[];
 static const char input[] = "aj-gateway\n";
 
 struct probe {
@@ -119,18 +118,11 @@ static const char *add_path(struct probe *probe, const char *name)
     return probe->paths.items[probe->paths.count - 1];
 }
 
-static const char *source_for(const struct language_family *family)
-{
-    if (text_equal(family->name, "c"))
-        return probe_source_c;
-    return text_equal(family->name, "cpp") ? probe_source_cpp : probe_source_python;
-}
-
 static bool lay_out(struct probe *probe, const char *work_folder,
                     const struct backend_language *on_backend)
 {
-    const struct language *language = language_find(on_backend->id);
-    const char *source = source_for(language->family);
+    const struct language *language = on_backend->language;
+    const char *source = on_backend->probe_source;
 
     probe->folder = file_make_unique_folder(work_folder, "probe", &probe->why);
     if (!probe->folder)
@@ -139,7 +131,7 @@ static bool lay_out(struct probe *probe, const char *work_folder,
         .id = "probe",
         .stdin_path = add_path(probe, "probe.in"),
         .stdout_path = add_path(probe, "probe.out"),
-        .limits = {.time_ms = 2 * SECOND_MS,
+        .limits = {.time_ms = 3 * SECOND_MS,
                    .memory_bytes = 256 * MIB,
                    .output_bytes = OUTPUT_BYTES},
     };

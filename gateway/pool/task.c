@@ -201,6 +201,12 @@ static void explain_no_candidate(const struct task *task, struct error *reason)
 
     if (task->setbacks)
         error_set(reason, "no backend can judge this job; %s", task->last_setback.text);
+    else if (demand->interactor_language)
+        error_set(
+            reason,
+            "every backend is unfit: the problem has an interactor, and none can join a program in "
+            "%s to one in %s. go-judge can, and a `command` executor with `interactive: true`",
+            demand->language, demand->interactor_language);
     else
         error_set(reason, "no backend%s%s takes %s %s%s", judge ? " called " : "",
                   judge ? judge : "", demand->problem_type,

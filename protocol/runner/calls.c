@@ -6,10 +6,11 @@
 
 #include "protocol/base/clock.h"
 
-static struct call *send_about_job(struct session *session, struct lease lease, const char *action,
-                                   struct server_request request, reply_fn *done, void *context)
+struct call *runner_send_with_lease(struct session *session, const char *collection,
+                                    struct lease lease, const char *action,
+                                    struct server_request request, reply_fn *done, void *context)
 {
-    char *path = xasprintf("/runner/jobs/%s/%s", lease.job_id, action);
+    char *path = xasprintf("/runner/%s/%s/%s", collection, lease.job_id, action);
 
     request.path = path;
     if (!request.body)
@@ -40,7 +41,7 @@ struct call *runner_renew(struct session *session, struct lease lease, int64_t l
     struct server_request request = {.body = json_new_object(), .promised = "leaseExpiresAt"};
 
     json_set_int(request.body, "leaseSeconds", lease_ms / SECOND_MS);
-    return send_about_job(session, lease, "lease", request, done, context);
+    return runner_send_with_lease(session, "jobs", lease, "lease", request, done, context);
 }
 
 struct call *runner_release(struct session *session, struct lease lease, reply_fn *done,
@@ -48,7 +49,7 @@ struct call *runner_release(struct session *session, struct lease lease, reply_f
 {
     struct server_request request = {.may_be_empty = true, .may_be_missing = true};
 
-    return send_about_job(session, lease, "release", request, done, context);
+    return runner_send_with_lease(session, "jobs", lease, "release", request, done, context);
 }
 
 struct call *runner_progress(struct session *session, struct lease lease, reply_fn *done,
@@ -56,7 +57,7 @@ struct call *runner_progress(struct session *session, struct lease lease, reply_
 {
     struct server_request request = {.may_be_empty = true};
 
-    return send_about_job(session, lease, "progress", request, done, context);
+    return runner_send_with_lease(session, "jobs", lease, "progress", request, done, context);
 }
 
 struct call *runner_attach(struct session *session, const struct lease *lease, const char *file_id,
@@ -67,7 +68,7 @@ struct call *runner_attach(struct session *session, const struct lease *lease, c
 
     json_set_string(request.body, "fileId", file_id);
     json_set_string(request.body, "name", name);
-    return lease ? send_about_job(session, *lease, "files", request, done, context)
+    return lease ? runner_send_with_lease(session, "jobs", *lease, "files", request, done, context)
                  : session_send(session, &request, done, context);
 }
 
@@ -78,7 +79,7 @@ struct call *runner_report(struct session *session, struct lease lease, json_obj
 
     json_object_object_foreach (report, name, value)
         json_set(request.body, name, json_object_get(value));
-    return send_about_job(session, lease, "report", request, done, context);
+    return runner_send_with_lease(session, "jobs", lease, "report", request, done, context);
 }
 
 struct call *runner_heartbeat(struct session *session, reply_fn *done, void *context)

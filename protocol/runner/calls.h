@@ -8,6 +8,11 @@ struct lease {
     const char *token;
 };
 
+/* Sends to /runner/<collection>/<id>/<action>, with the lease token added to the body. */
+struct call *runner_send_with_lease(struct session *session, const char *collection,
+                                    struct lease lease, const char *action,
+                                    struct server_request request, reply_fn *done, void *context);
+
 /* A reply that is OK has a job as its body, or no body if there was none. */
 struct call *runner_claim(struct session *session, int64_t lease_ms, int64_t wait_ms,
                           reply_fn *done, void *context);

@@ -3,7 +3,7 @@
 #include "protocol/base/text.h"
 #include "protocol/runner/server.h"
 
-static bool read_file(struct stored_file *file, const char *id, const char *sha256)
+bool stored_file_read(struct stored_file *file, const char *id, const char *sha256)
 {
     if (!server_id_is_plain(id) || !sha256 || !sha256_parse(sha256, &file->sha256))
         return false;
@@ -45,11 +45,11 @@ static const char *read_work(struct claim *claim)
         return "the Server's job has no problem type";
     if (!source)
         return "the submission has no file";
-    if (!read_file(&claim->source, json_member_string(source, "fileId"),
-                   json_member_string(source, "sha256")))
+    if (!stored_file_read(&claim->source, json_member_string(source, "fileId"),
+                          json_member_string(source, "sha256")))
         return "the Server's job has no valid id and checksum for the submitted file";
-    if (*package_id &&
-        !read_file(&claim->package, package_id, json_member_string(document, "packageSha256")))
+    if (*package_id && !stored_file_read(&claim->package, package_id,
+                                         json_member_string(document, "packageSha256")))
         return "the Server's job has no valid id and checksum for the package";
     return NULL;
 }

@@ -9,6 +9,9 @@ struct stored_file {
     struct sha256 sha256;
 };
 
+/* Borrows `id`. Either text may be NULL; false leaves `file` without an id. */
+bool stored_file_read(struct stored_file *file, const char *id, const char *sha256);
+
 /* All the pointers borrow from `document`. */
 struct claim {
     json_object *document;

@@ -1,0 +1,241 @@
+#include "gateway/evaluate/shift.h"
+
+#include <assert.h>
+
+#include "gateway/evaluate/comparing.h"
+#include "gateway/evaluate/runs.h"
+#include "protocol/base/file.h"
+#include "protocol/base/text.h"
+#include "protocol/base/worker.h"
+
+#define MARGIN_MS (30 * SECOND_MS) /* for queueing and transport, on top of the runs' own limits \
+                                    */
+
+struct run_progress {
+    struct shift *shift;
+    bool ended;
+    struct call *comparing;
+};
+
+struct shift {
+    struct call call;
+    struct sheet *sheet;
+    struct attempt *attempt;
+    struct loop *loop;
+    bool checks;
+
+    char *folder;
+    struct runs runs;
+    struct call *executing;
+    struct timer *early_end; /* only if it could not start */
+    int64_t remaining_ms;
+
+    struct run_progress *progress;
+    size_t ended;
+    size_t comparing;
+    bool proven;
+    struct error broken;  /* the checker or the interactor; empty if it is not */
+    struct error trouble; /* on this machine; empty if there is none */
+    shift_done_fn *done;
+    void *context;
+};
+
+static void shift_free(struct call *call)
+{
+    struct shift *shift = (struct shift *)call;
+
+    call_cancel(&shift->executing);
+    for (size_t i = 0; i < shift->runs.execution.run_count; i++)
+        call_cancel(&shift->progress[i].comparing);
+    if (shift->folder)
+        worker_remove_tree(shift->loop, shift->runs.execution.folder);
+    timer_free(shift->early_end);
+    runs_clear(&shift->runs);
+    free(shift->progress);
+    free(shift->folder);
+    free(shift);
+}
+
+static void finish(struct shift *shift, enum outcome outcome, const char *why)
+{
+    bool is_broken = outcome == OUTCOME_DONE && *shift->broken.text;
+
+    if (is_broken)
+        text_replace(&shift->sheet->broken, shift->broken.text);
+    shift->done(shift->context, &(struct shift_report){outcome, why, &shift->runs.execution.program,
+                                                       shift->proven && !is_broken});
+    shift_free(&shift->call);
+}
+
+static void conclude(void *context)
+{
+    struct shift *shift = context;
+
+    if (*shift->trouble.text)
+        finish(shift, OUTCOME_FAILED, shift->trouble.text);
+    else
+        finish(shift, OUTCOME_DONE, NULL);
+}
+
+static bool ended_well(const struct run_result *result)
+{
+    return result->status == RUN_EXITED && result->exit_code == 0;
+}
+
+static void on_compared(void *context, const struct comparison *comparison, const char *trouble)
+{
+    struct run_progress *progress = context;
+    struct shift *shift = progress->shift;
+    struct test_record *record =
+        &shift->sheet->records[shift->runs.tests[progress - shift->progress]];
+
+    progress->comparing = NULL;
+    record->comparison = *comparison;
+    shift->proven |= ended_well(&record->run) && comparison->equal;
+    if (trouble)
+        error_set(&shift->trouble, "%s", trouble);
+    if (--shift->comparing == 0 && !shift->executing)
+        conclude(shift);
+}
+
+static const char *judge_name(const struct shift *shift)
+{
+    return shift->checks ? "checker" : "interactor";
+}
+
+static void take_judgement(struct shift *shift, size_t test, const struct run *run)
+{
+    struct judgement *judgement = &shift->sheet->records[test].judgement;
+    struct error error;
+
+    free(judgement->comment);
+    *judgement = (struct judgement){0};
+    if (checker_read_answer(&run->result, run->stdout_path, judgement, &error))
+        shift->proven |= shift->checks || judgement->accepted;
+    else if (!*shift->broken.text)
+        error_set(&shift->broken, "the %s is broken on test %s: %s", judge_name(shift), run->id,
+                  error.text);
+}
+
+static void take_solution_run(struct shift *shift, size_t index, const struct run *run)
+{
+    struct sheet *sheet = shift->sheet;
+    const struct plan *plan = sheet->plan;
+    size_t test = shift->runs.tests[index];
+    int64_t limit_ms = package_test_limits(plan->package, test, plan->solution.language).time_ms;
+
+    sheet->rows[test].raw_time_ms = run->result.time_ms;
+    sheet->records[test].run =
+        runs_even_out(run, shift->attempt->member->config->time_factor, limit_ms);
+    if (run->interactor) {
+        take_judgement(shift, test, run->interactor);
+    } else if (sheet_needs_checking(sheet)) {
+        text_replace(&sheet->rows[test].output_path, run->stdout_path);
+        shift->proven |= ended_well(&run->result) && file_size(run->stdout_path) > 0;
+    } else {
+        shift->comparing++;
+        shift->progress[index].comparing =
+            comparing_start(shift->loop, run->stdout_path, plan->package, test, on_compared,
+                            &shift->progress[index]);
+    }
+}
+
+static void on_run_ended(struct execution *execution, struct run *run)
+{
+    struct shift *shift = CONTAINER_OF(execution, struct shift, runs.execution);
+    size_t index = (size_t)(run - execution->runs);
+
+    assert(!shift->progress[index].ended);
+    shift->progress[index] = (struct run_progress){.shift = shift, .ended = true};
+    shift->ended++;
+    shift->remaining_ms -= run_wall_limit_ms(run->limits.time_ms);
+    attempt_allow(shift->attempt, shift->remaining_ms);
+    if (shift->checks)
+        take_judgement(shift, shift->runs.tests[index], run);
+    else
+        take_solution_run(shift, index, run);
+}
+
+static void on_executed(void *context, enum outcome outcome, const char *why)
+{
+    struct shift *shift = context;
+    const struct execution *execution = &shift->runs.execution;
+    const struct program *judge = shift->checks ? &execution->program : &shift->runs.interactor;
+    size_t due = execution->program.refused || judge->refused ? 0 : execution->run_count;
+
+    shift->executing = NULL;
+    attempt_hold(shift->attempt);
+    if (judge->refused)
+        error_set(&shift->broken, "the %s does not compile: %s", judge_name(shift),
+                  judge->build_log ? judge->build_log : "no message");
+    if (outcome != OUTCOME_DONE)
+        finish(shift, outcome, why);
+    else if (shift->ended != due)
+        finish(shift, OUTCOME_FAILED, "it did not carry out the runs that it was asked for");
+    else if (shift->comparing == 0)
+        conclude(shift);
+}
+
+static struct shift *shift_new(struct sheet *sheet, struct attempt *attempt, shift_done_fn *done,
+                               void *context)
+{
+    struct shift *shift = xcalloc(1, sizeof *shift);
+
+    *shift = (struct shift){.call = {shift_free},
+                            .sheet = sheet,
+                            .attempt = attempt,
+                            .loop = attempt->member->setup->loop,
+                            .remaining_ms = BUILD_TIME_MS + MARGIN_MS,
+                            .done = done,
+                            .context = context};
+    shift->folder = file_make_unique_folder(sheet->plan->folder, "shift", &shift->trouble);
+    return shift;
+}
+
+static struct call *execute(struct shift *shift)
+{
+    struct execution *execution = &shift->runs.execution;
+    struct backend *backend = shift->attempt->member->backend;
+
+    shift->progress = xcalloc(execution->run_count, sizeof *shift->progress);
+    if (!shift->folder || !file_make_folders(execution->folder, &shift->trouble)) {
+        shift->early_end = timer_new(shift->loop, conclude, shift);
+        timer_set(shift->early_end, 0);
+        return &shift->call;
+    }
+    for (size_t i = 0; i < execution->run_count; i++)
+        shift->remaining_ms += run_wall_limit_ms(execution->runs[i].limits.time_ms);
+    attempt_allow(shift->attempt, shift->remaining_ms);
+    execution->run_ended = on_run_ended;
+    shift->executing = backend->calls->execute(backend, execution, on_executed, shift);
+    return &shift->call;
+}
+
+struct call *shift_solve(struct sheet *sheet, struct attempt *attempt, const char *build_path,
+                         const size_t *tests, size_t count, shift_done_fn *done, void *context)
+{
+    struct shift *shift = shift_new(sheet, attempt, done, context);
+
+    if (shift->folder)
+        runs_of_solution(&shift->runs, sheet, attempt, shift->folder, build_path, tests, count);
+    return execute(shift);
+}
+
+struct call *shift_check(struct sheet *sheet, struct attempt *attempt, shift_done_fn *done,
+                         void *context)
+{
+    struct shift *shift = shift_new(sheet, attempt, done, context);
+
+    shift->checks = true;
+    text_replace(&sheet->broken, NULL);
+    if (shift->folder)
+        runs_of_checker(&shift->runs, sheet, attempt, shift->folder);
+    return execute(shift);
+}
+
+void shift_end_attempt(void *context, const struct shift_report *report)
+{
+    if (!report->proven)
+        attempt_doubt(context);
+    attempt_end(context, report->outcome, report->why);
+}

@@ -1,0 +1,196 @@
+#include "gateway/jobs/trials.h"
+
+#include "gateway/evaluate/calibrate.h"
+#include "protocol/base/errand.h"
+#include "protocol/base/text.h"
+#include "protocol/runner/trial.h"
+
+#define POLL_MS (3 * SECOND_MS)
+#define UNSUPPORTED_POLL_MS HOUR_MS
+#define MAX_FETCHES 8
+
+struct trials {
+    struct jobs *jobs;
+    const struct intake *intake;
+    struct errand claiming;
+
+    /* For the trial under way. */
+    struct trial_claim claim;
+    struct errand renewing;
+    struct errand fetching;
+    int fetches;
+    struct cached_package *package;
+    struct call *calibrating;
+    struct errand reporting;
+    char *measurement;
+    char *failure;
+};
+
+static void drop_trial(struct trials *trials)
+{
+    errand_stop(&trials->renewing);
+    errand_stop(&trials->fetching);
+    errand_stop(&trials->reporting);
+    call_cancel(&trials->calibrating);
+    cache_release(trials->package);
+    trials->package = NULL;
+    trials->fetches = 0;
+    text_replace(&trials->measurement, NULL);
+    text_replace(&trials->failure, NULL);
+    trial_claim_clear(&trials->claim);
+}
+
+static void end_trial(struct trials *trials, const struct reply *reply)
+{
+    if (reply->kind != REPLY_OK)
+        log_warning("trial %s lost: %s", trials->claim.lease.job_id, reply->why.text);
+    else if (trials->failure)
+        log_warning("trial %s failed: %s", trials->claim.lease.job_id, trials->failure);
+    else
+        log_info("trial %s measured", trials->claim.lease.job_id);
+    drop_trial(trials);
+    errand_start(&trials->claiming);
+}
+
+static void on_reported(void *context, const struct reply *reply)
+{
+    struct trials *trials = context;
+
+    trials->reporting.call = NULL;
+    if (reply->kind == REPLY_UNAVAILABLE)
+        errand_retry(&trials->reporting, reply->retry_after_ms);
+    else
+        end_trial(trials, reply);
+}
+
+static void report(void *context)
+{
+    struct trials *trials = context;
+
+    trials->reporting.call =
+        trial_report(trials->jobs->session, trials->claim.lease, trials->measurement,
+                     trials->failure, on_reported, trials);
+}
+
+static void conclude(void *context, const char *measurement, const char *failure)
+{
+    struct trials *trials = context;
+
+    trials->calibrating = NULL;
+    trials->measurement = xstrdup(measurement);
+    trials->failure = xstrdup(failure);
+    errand_start(&trials->reporting);
+}
+
+static void on_fetched(void *context, struct cached_package *package, const struct reply *reply)
+{
+    struct trials *trials = context;
+    struct jobs *jobs = trials->jobs;
+    struct error failure;
+
+    trials->fetching.call = NULL;
+    trials->package = package;
+    if (package) {
+        trials->calibrating =
+            calibrate(jobs->loop, jobs->pool, trials->claim.lease.job_id,
+                      cached_package_folders(package), jobs->work_folder, conclude, trials);
+    } else if (reply->kind != REPLY_REFUSED && ++trials->fetches < MAX_FETCHES) {
+        errand_retry(&trials->fetching, reply->retry_after_ms);
+    } else {
+        error_set(&failure, "the package cannot be used: %s", reply->why.text);
+        conclude(trials, NULL, failure.text);
+    }
+}
+
+static void fetch(void *context)
+{
+    struct trials *trials = context;
+
+    trials->fetching.call =
+        cache_acquire(trials->jobs->cache, &trials->claim.package, on_fetched, trials);
+}
+
+static void plan_renewal(struct trials *trials, const struct reply *reply)
+{
+    timer_set(trials->renewing.timer,
+              renewal_interval_ms(trials->jobs->config, runner_granted_ms(reply->body, reply)));
+}
+
+static void on_renewed(void *context, const struct reply *reply)
+{
+    struct trials *trials = context;
+
+    trials->renewing.call = NULL;
+    if (reply->kind == REPLY_OK)
+        plan_renewal(trials, reply);
+    else if (reply->kind == REPLY_UNAVAILABLE)
+        errand_retry(&trials->renewing, reply->retry_after_ms);
+    else if (!errand_is_active(&trials->reporting))
+        end_trial(trials, reply);
+}
+
+static void renew(void *context)
+{
+    struct trials *trials = context;
+
+    trials->renewing.call = trial_renew(trials->jobs->session, trials->claim.lease,
+                                        trials->jobs->config->server.lease_ms, on_renewed, trials);
+}
+
+static void on_claimed(void *context, const struct reply *reply)
+{
+    struct trials *trials = context;
+
+    trials->claiming.call = NULL;
+    if (reply->kind != REPLY_OK || !trial_claim_read(&trials->claim, reply->body)) {
+        timer_set(trials->claiming.timer, reply->kind == REPLY_MISSING && reply->code
+                                              ? UNSUPPORTED_POLL_MS
+                                              : POLL_MS + reply->retry_after_ms);
+        return;
+    }
+    log_info("trial %s claimed", trials->claim.lease.job_id);
+    plan_renewal(trials, reply);
+    if (trials->claim.package.id)
+        errand_start(&trials->fetching);
+    else
+        conclude(trials, NULL, "the trial has no package");
+}
+
+static void claim(void *context)
+{
+    struct trials *trials = context;
+    struct jobs *jobs = trials->jobs;
+
+    if (intake_found_no_job(trials->intake) && jobs->counts[JOB_WAITING] == 0 &&
+        pool_load(jobs->pool).free_slots > 0)
+        trials->claiming.call =
+            trial_claim(jobs->session, jobs->config->server.lease_ms, on_claimed, trials);
+    else
+        timer_set(trials->claiming.timer, POLL_MS);
+}
+
+struct trials *trials_new(struct jobs *jobs, const struct intake *intake)
+{
+    struct trials *trials = xcalloc(1, sizeof *trials);
+
+    trials->jobs = jobs;
+    trials->intake = intake;
+    errand_init(&trials->claiming, jobs->loop, claim, trials);
+    errand_init(&trials->renewing, jobs->loop, renew, trials);
+    errand_init(&trials->fetching, jobs->loop, fetch, trials);
+    errand_init(&trials->reporting, jobs->loop, report, trials);
+    errand_start(&trials->claiming);
+    return trials;
+}
+
+void trials_free(struct trials *trials)
+{
+    if (!trials)
+        return;
+    drop_trial(trials);
+    errand_destroy(&trials->claiming);
+    errand_destroy(&trials->renewing);
+    errand_destroy(&trials->fetching);
+    errand_destroy(&trials->reporting);
+    free(trials);
+}

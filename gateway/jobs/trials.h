@@ -1,0 +1,10 @@
+/* Calibration trials, taken one at a time and only while the Server has no job for us. They are not
+ * kept in Redis: a manager waits two minutes for one at most, and can ask again. */
+#pragma once
+
+#include "gateway/jobs/intake.h"
+
+NEVER_NULL struct trials *trials_new(struct jobs *jobs, const struct intake *intake);
+
+/* Abandons the trial under way, since the Server takes none back. NULL is allowed. */
+void trials_free(struct trials *trials);
