@@ -188,18 +188,22 @@ static void add_header(struct transfer *transfer, const char *line)
     transfer->headers = allocated(curl_slist_append(transfer->headers, line));
 }
 
-static void set_form(struct transfer *transfer, const struct http_part *parts, size_t count)
+static bool set_form(struct transfer *transfer, const struct http_part *parts, size_t count)
 {
     transfer->form = allocated(curl_mime_init(transfer->easy));
     for (size_t i = 0; i < count; i++) {
         curl_mimepart *part = allocated(curl_mime_addpart(transfer->form));
 
+        if (!parts[i].path)
+            curl_mime_data(part, parts[i].bytes, parts[i].length);
+        else if (curl_mime_filedata(part, parts[i].path) != CURLE_OK)
+            return error_set(&transfer->answer.error, "cannot read %s", parts[i].path);
         curl_mime_name(part, parts[i].name);
         curl_mime_filename(part, parts[i].file_name);
         curl_mime_type(part, parts[i].content_type);
-        curl_mime_data(part, parts[i].bytes, parts[i].length);
     }
     curl_easy_setopt(transfer->easy, CURLOPT_MIMEPOST, transfer->form);
+    return true;
 }
 
 static int seek_upload(void *upload, curl_off_t offset, int origin)
@@ -240,7 +244,7 @@ static bool set_message(struct transfer *transfer, const struct http_request *re
     if (request->json)
         curl_easy_setopt(easy, CURLOPT_COPYPOSTFIELDS, request->json);
     if (request->parts)
-        set_form(transfer, request->parts, request->part_count);
+        return set_form(transfer, request->parts, request->part_count);
     return !request->json_path || set_upload(transfer, request->json_path);
 }
 

@@ -19,6 +19,7 @@ struct http_part {
     const char *content_type; /* may be NULL */
     const char *bytes;
     size_t length;
+    const char *path; /* a file that is streamed in place of `bytes`; it needs a `file_name` */
 };
 
 /* All of it is copied, except `sink_context`. */
@@ -45,7 +46,7 @@ enum http_fault {
     HTTP_FAULT_NONE,      /* a whole answer came, of any status */
     HTTP_FAULT_TRANSPORT, /* no answer, or part of one */
     HTTP_FAULT_TOO_LARGE, /* the answer passed `max_answer_bytes` */
-    HTTP_FAULT_LOCAL,     /* the sink or `json_path` failed */
+    HTTP_FAULT_LOCAL,     /* the sink failed, or a file to send cannot be read */
 };
 
 struct http_answer {
