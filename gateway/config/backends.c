@@ -56,18 +56,6 @@ static const struct adapter *read_adapter(const struct entry *map)
     return adapter;
 }
 
-static void reject_executor_keys(const struct entry *map, struct string_list *known)
-{
-    for (const struct setting *setting = executor_settings; setting->name; setting++) {
-        struct entry entry = entry_member(map, setting->name);
-
-        if (entry.value)
-            string_list_add(known, setting->name);
-        if (entry_is_given(&entry))
-            entry_report(&entry, "remove it", "is only for an executor, and this is a grader");
-    }
-}
-
 static void read_adapter_keys(const struct entry *map, struct backend_config *backend,
                               struct string_list *known)
 {
@@ -77,7 +65,7 @@ static void read_adapter_keys(const struct entry *map, struct backend_config *ba
     if (backend->kind == ADAPTER_EXECUTOR)
         settings_read(map, executor_settings, backend, known);
     else
-        reject_executor_keys(map, known);
+        settings_refuse(map, executor_settings, "an executor", known);
     entry_reject_unknown_keys(map, known);
 }
 

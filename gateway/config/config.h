@@ -80,6 +80,7 @@ struct backend_config {
      * which means any. */
     struct backend_language *languages;
     size_t language_count;
+    struct language_description *descriptions; /* one for each; what an unofficial one points to */
 };
 
 struct config {

@@ -1,5 +1,4 @@
-/* A backend's `languages`: a list of ids, or a map from an id to the judge's id or to {id, file}.
- */
+/* A backend's `languages`: a list of ids, or a map from an id to the judge's id or to a map. */
 #pragma once
 
 #include "gateway/config/entry.h"

@@ -207,6 +207,19 @@ bool settings_read_section(const struct entry *map, const struct setting *table,
     return true;
 }
 
+void settings_refuse(const struct entry *map, const struct setting *table, const char *whom,
+                     struct string_list *known)
+{
+    for (const struct setting *setting = table; setting->name; setting++) {
+        struct entry entry = entry_member(map, setting->name);
+
+        if (entry.value)
+            string_list_add(known, setting->name);
+        if (entry_is_given(&entry))
+            entry_report(&entry, "remove it", "is only for %s", whom);
+    }
+}
+
 void settings_clear(const struct setting *table, void *target)
 {
     for (const struct setting *setting = table; setting->name; setting++) {

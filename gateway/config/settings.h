@@ -14,5 +14,9 @@ void settings_read(const struct entry *map, const struct setting *table, void *t
 /* For a map whose keys all come from one table. False if it is not a map. */
 bool settings_read_section(const struct entry *map, const struct setting *table, void *target);
 
+/* For a table that does not apply to this map: each key of it "is only for" `whom`. */
+void settings_refuse(const struct entry *map, const struct setting *table, const char *whom,
+                     struct string_list *known);
+
 /* Frees the members that the table names. */
 void settings_clear(const struct setting *table, void *target);

@@ -25,7 +25,7 @@ struct language {
     const char *id;
     const char *label;
     const struct language_family *family;
-    const char *tool;     /* the compiler or interpreter */
+    const char *tool; /* the compiler or interpreter; NULL with a configured `build_line` or none */
     const char *flags[5]; /* for a compiler; NULL ends the list */
 
     /* Only for a language that the official Runner lacks: two lines for `sh -c`, never from a
