@@ -14,6 +14,7 @@ struct command_options {
     struct string_list command;
     struct string_list probe;
     struct string_list env;
+    bool interactive;
 };
 
 #define OPTION(member) .offset = offsetof(struct command_options, member)
@@ -25,6 +26,7 @@ static const struct setting settings[] = {
     {"command", SETTING_COMMAND, OPTION(command), .required = true},
     {"probe", SETTING_COMMAND, OPTION(probe)},
     {"env", SETTING_ENVIRONMENT, OPTION(env)},
+    {"interactive", SETTING_BOOLEAN, OPTION(interactive)},
     {0},
 };
 
@@ -75,7 +77,9 @@ static struct backend *command_open(const struct backend_setup *setup)
     struct command_backend *judge = xcalloc(1, sizeof *judge);
 
     *judge = (struct command_backend){
-        .backend = {.calls = &judge->calls},
+        .backend = {.calls = &judge->calls,
+                    .runs_checkers = options->kind == COMMAND_EXECUTOR,
+                    .joins_programs = options->kind == COMMAND_EXECUTOR && options->interactive},
         .calls = {.close = command_close,
                   .probe = options->probe.count ? command_probe : NULL,
                   .execute = options->kind == COMMAND_EXECUTOR ? command_execute : NULL,

@@ -176,22 +176,43 @@ static void start_child(struct exchange *exchange, const struct string_list *arg
     free(line);
 }
 
-static bool add_source(const struct question *question, struct error *error)
+static bool add_source(json_object *program, const char *path, const char *name, const char *folder,
+                       struct error *error)
 {
-    if (!question->source_name) {
-        json_set_string(question->document, "source", question->source_path);
+    if (!name) {
+        json_set_string(program, "source", path);
         return true;
     }
 
     struct buffer source = {0};
-    char *copy = xasprintf("%s/%s", question->folder, question->source_name);
-    bool ok = file_read(question->source_path, MAX_SOURCE_BYTES, &source, error) &&
+    char *copy = xasprintf("%s/%s", folder, name);
+    bool ok = file_make_folders(folder, error) &&
+              file_read(path, MAX_SOURCE_BYTES, &source, error) &&
               file_write(copy, source.data, source.length, error);
 
-    json_set_string(question->document, "source", copy);
+    json_set_string(program, "source", copy);
     buffer_clear(&source);
     free(copy);
     return ok;
+}
+
+/* A copy gets a folder of its own, since the solution's may have the same name. */
+static bool add_interactor_source(const struct question *question, struct error *error)
+{
+    const struct program *interactor = question->interactor;
+    char *folder = xasprintf("%s/interactor", question->folder);
+    bool ok = add_source(json_object_object_get(question->document, "interactor"),
+                         interactor->source_path, interactor->on_backend->file_name, folder, error);
+
+    free(folder);
+    return ok;
+}
+
+static bool add_sources(const struct question *question, struct error *error)
+{
+    return add_source(question->document, question->source_path, question->source_name,
+                      question->folder, error) &&
+           (!question->interactor || add_interactor_source(question, error));
 }
 
 struct call *exchange_start(const struct command_backend *judge, const struct question *question,
@@ -201,7 +222,7 @@ struct call *exchange_start(const struct command_backend *judge, const struct qu
 
     exchange->take_answer = question->take_answer;
     exchange->subject = question->subject;
-    if (add_source(question, &exchange->why))
+    if (add_sources(question, &exchange->why))
         start_child(exchange, judge->command, question->folder, json_print(question->document));
     else
         timer_set(exchange->false_start, 0);

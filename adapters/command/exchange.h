@@ -11,6 +11,7 @@ struct question {
     json_object *document; /* taken over; "source" is added to it */
     const char *source_path;
     const char *source_name; /* what the judge wants the source called; NULL if it does not mind */
+    const struct program *interactor; /* may be NULL; its "source" is added to "interactor" */
     const char *folder;
     answer_fn *take_answer;
     void *subject;

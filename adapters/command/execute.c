@@ -2,11 +2,11 @@
  * a judge meant could become a verdict. */
 #include <errno.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/stat.h>
 
 #include "adapters/command/answer.h"
 #include "adapters/command/exchange.h"
+#include "adapters/command/request.h"
 #include "protocol/base/file.h"
 #include "protocol/base/text.h"
 
@@ -36,50 +36,6 @@ static const struct status_name time_limits[] = {
     {"idle", RUN_IDLE_LIMIT},
     {0},
 };
-
-static json_object *describe_env(const struct string_list *env)
-{
-    json_object *variables = json_new_object();
-
-    for (size_t i = 0; i < env->count; i++) {
-        char *name = xstrndup(env->items[i], strcspn(env->items[i], "="));
-
-        json_set_string(variables, name, env->items[i] + strlen(name) + 1);
-        free(name);
-    }
-    return variables;
-}
-
-static json_object *describe_run(const struct run *run)
-{
-    json_object *description = json_new_object();
-
-    json_set_string(description, "id", run->id);
-    json_set_string(description, "stdin", run->stdin_path);
-    json_set_string(description, "stdout", run->stdout_path);
-    json_set(description, "argv", json_new_strings(&run->argv));
-    json_set(description, "files", json_new_strings(&run->files));
-    if (run->env.count)
-        json_set(description, "env", describe_env(&run->env));
-    json_set_int(description, "timeMs", run->limits.time_ms);
-    json_set_int(description, "memoryBytes", run->limits.memory_bytes);
-    json_set_int(description, "outputBytes", run->limits.output_bytes);
-    return description;
-}
-
-static json_object *describe_execution(const struct execution *execution)
-{
-    const struct backend_language *language = execution->program.on_backend;
-    json_object *description = json_new_object();
-    json_object *runs = json_new_array();
-
-    for (size_t i = 0; i < execution->run_count; i++)
-        json_append(runs, describe_run(&execution->runs[i]));
-    json_set_string(description, "language",
-                    language->judge_id ? language->judge_id : language->id);
-    json_set(description, "runs", runs);
-    return description;
-}
 
 /* Leaves `status` alone if the member is absent. */
 static bool read_status(json_object *report, const char *member, const struct status_name *known,
@@ -122,30 +78,48 @@ static bool read_ending(json_object *report, struct run_result *result, struct e
     }
 }
 
+static bool read_result(json_object *report, struct run_result *result, struct error *error)
+{
+    *result = (struct run_result){0};
+    return read_ending(report, result, error) && answer_require(report, "timeMs", error) &&
+           answer_amount(report, "timeMs", MAX_TIME_MS, &result->time_ms, error) &&
+           answer_amount(report, "memoryBytes", MAX_MEMORY_BYTES, &result->memory_bytes, error);
+}
+
 /* A link is refused: a solution could have aimed it at the expected output. */
-static bool check_output(const struct run *run, struct error *error)
+static bool check_output(const char *path, const char *member, bool required, struct error *error)
 {
     struct stat status;
 
-    if (lstat(run->stdout_path, &status) == 0)
-        return S_ISREG(status.st_mode) || error_set(error, "its \"stdout\" is not a regular file");
-    if (errno == ENOENT && run->result.status != RUN_EXITED)
-        return file_write(run->stdout_path, "", 0, error);
-    return error_errno(error, "its \"stdout\" file was not written");
+    if (lstat(path, &status) == 0)
+        return S_ISREG(status.st_mode) ||
+               error_set(error, "its \"%s\" is not a regular file", member);
+    if (errno == ENOENT && !required)
+        return file_write(path, "", 0, error);
+    return error_errno(error, "its \"%s\" file was not written", member);
+}
+
+/* An interactor that writes no answer is the package's fault, not the judge's. */
+static bool read_interactor_run(struct run *run, json_object *report, struct error *error)
+{
+    if (!report)
+        return error_set(error, "it has no object \"interactor\"");
+    return (read_result(report, &run->result, error) &&
+            check_output(run->stdout_path, "answer", false, error)) ||
+           error_prefix(error, "its \"interactor\"");
 }
 
 static bool read_run(struct run *run, json_object *report, struct error *error)
 {
-    struct run_result *result = &run->result;
-
     if (!report)
         return error_set(error, "run \"%s\" is missing", run->id);
-    *result = (struct run_result){0};
-    bool ok =
-        read_ending(report, result, error) && answer_require(report, "timeMs", error) &&
-        answer_amount(report, "timeMs", MAX_TIME_MS, &result->time_ms, error) &&
-        answer_amount(report, "memoryBytes", MAX_MEMORY_BYTES, &result->memory_bytes, error) &&
-        check_output(run, error);
+
+    bool ok = read_result(report, &run->result, error);
+    if (ok && run->interactor)
+        ok = read_interactor_run(run->interactor,
+                                 json_member(report, "interactor", json_type_object), error);
+    else if (ok)
+        ok = check_output(run->stdout_path, "stdout", run->result.status == RUN_EXITED, error);
     return ok || error_prefix(error, "run \"%s\"", run->id);
 }
 
@@ -185,18 +159,24 @@ static bool read_runs(struct execution *execution, json_object *reports, struct 
     return ok;
 }
 
+static bool take_refusal(json_object *answer, const char *member, struct program *program,
+                         struct error *error)
+{
+    if (json_has(answer, "runs"))
+        return error_set(error, "it has both \"%s\" and \"runs\"", member);
+    program->refused = answer_text(answer, member, BUILD_LOG_BYTES, &program->build_log, error);
+    return program->refused;
+}
+
 static bool take_runs(void *subject, json_object *answer, struct error *error)
 {
     struct execution *execution = subject;
     json_object *reports = json_member(answer, "runs", json_type_array);
 
-    if (json_has(answer, "compileError")) {
-        if (json_has(answer, "runs"))
-            return error_set(error, "it has both \"compileError\" and \"runs\"");
-        execution->program.refused = answer_text(answer, "compileError", BUILD_LOG_BYTES,
-                                                 &execution->program.build_log, error);
-        return execution->program.refused;
-    }
+    if (execution->interactor && json_has(answer, "interactorCompileError"))
+        return take_refusal(answer, "interactorCompileError", execution->interactor, error);
+    if (json_has(answer, "compileError"))
+        return take_refusal(answer, "compileError", &execution->program, error);
     if (!reports)
         return error_set(error, "it has neither \"compileError\" nor an array of \"runs\"");
     if (!answer_text(answer, "compileLog", BUILD_LOG_BYTES, &execution->program.build_log, error) ||
@@ -212,9 +192,10 @@ struct call *command_execute(struct backend *backend, struct execution *executio
                              void *context)
 {
     struct question question = {
-        .document = describe_execution(execution),
+        .document = command_describe_execution(execution),
         .source_path = execution->program.source_path,
         .source_name = execution->program.on_backend->file_name,
+        .interactor = execution->interactor,
         .folder = execution->folder,
         .take_answer = take_runs,
         .subject = execution,

@@ -1,0 +1,8 @@
+/* What an executor is asked. */
+#pragma once
+
+#include "adapters/adapter.h"
+#include "protocol/base/json.h"
+
+/* All but the sources. */
+json_object *command_describe_execution(const struct execution *execution);
