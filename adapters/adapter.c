@@ -2,9 +2,9 @@
 
 #include "protocol/base/text.h"
 
-extern const struct adapter command_adapter, jobe_adapter;
+extern const struct adapter command_adapter, go_judge_adapter, jobe_adapter;
 
-const struct adapter *const adapters[] = {&command_adapter, &jobe_adapter, NULL};
+const struct adapter *const adapters[] = {&command_adapter, &go_judge_adapter, &jobe_adapter, NULL};
 
 const struct adapter *adapter_find(const char *name)
 {

@@ -1,0 +1,2 @@
+target_sources(aj_adapters PRIVATE
+    api.c command.c ending.c execute.c go_judge.c janitor.c probe.c shelf.c step.c sweep.c)

@@ -1,0 +1,27 @@
+/* go-judge's REST API: how it is called, and what an answer means that is not the one wanted. */
+#pragma once
+
+#include "adapters/go_judge/go_judge.h"
+#include "protocol/base/http.h"
+
+/* Completes `request` with the route, the token and the address of `path`, followed by `file_id`
+ * unless that is NULL. One without a size limit gets a small one. */
+struct call *go_judge_send(struct loop *loop, const struct go_judge_options *options,
+                           const char *path, const char *file_id, struct http_request request,
+                           http_done_fn *done, void *context);
+
+/* POST /run. The pool's deadline ends a long wait in the judge's queue. */
+struct call *go_judge_run(const struct go_judge *judge, json_object *body, http_done_fn *done,
+                          void *context);
+
+bool go_judge_answered(const struct http_answer *answer, long status);
+
+/* The body of a 200 answer. NULL unless it is JSON of that type. */
+json_object *go_judge_parse(const struct http_answer *answer, json_type type);
+
+/* Whether an id from the judge is safe in an address. NULL is not. */
+bool go_judge_is_file_id(const char *id);
+
+/* For any answer but the one wanted. Never OUTCOME_DONE. */
+enum outcome go_judge_refusal(const struct go_judge_options *options,
+                              const struct http_answer *answer, struct error *error);

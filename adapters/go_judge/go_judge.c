@@ -1,0 +1,58 @@
+#include "adapters/go_judge/go_judge.h"
+
+#include "adapters/go_judge/janitor.h"
+
+/* Whether a configured language works shows when the pool probes it. */
+static bool go_judge_offers(const struct backend *backend, const struct backend_language *wanted)
+{
+    json_object *compilers = ((const struct go_judge *)backend)->compilers;
+
+    if (wanted->language->unofficial)
+        return wanted->language->build_line && wanted->language->start_line;
+    return !compilers || json_has(compilers, wanted->language->id);
+}
+
+static void go_judge_close(struct backend *backend)
+{
+    struct go_judge *judge = (struct go_judge *)backend;
+
+    janitor_free(judge->janitor);
+    json_object_put(judge->compilers);
+    free(judge);
+}
+
+static struct backend *go_judge_open(const struct backend_setup *setup)
+{
+    static const struct backend_calls calls = {.close = go_judge_close,
+                                               .probe = go_judge_probe,
+                                               .offers = go_judge_offers,
+                                               .execute = go_judge_execute};
+    struct go_judge *judge = xcalloc(1, sizeof *judge);
+
+    judge->backend = (struct backend){
+        .calls = &calls, .keeps_builds = true, .runs_checkers = true, .joins_programs = true};
+    judge->setup = setup;
+    judge->options = setup->options;
+    judge->janitor = janitor_new(judge);
+    return &judge->backend;
+}
+
+static enum adapter_kind go_judge_kind(const void *options)
+{
+    (void)options;
+    return ADAPTER_EXECUTOR;
+}
+
+static const struct setting settings[] = {
+    {"url", SETTING_URL, .required = true, .offset = offsetof(struct go_judge_options, url)},
+    {"token", SETTING_SECRET, .offset = offsetof(struct go_judge_options, token)},
+    {"ca_file", SETTING_FILE, .offset = offsetof(struct go_judge_options, ca_file)},
+    {"proxy", SETTING_TEXT, .offset = offsetof(struct go_judge_options, proxy)},
+    {0},
+};
+
+const struct adapter go_judge_adapter = {.name = "go-judge",
+                                         .settings = settings,
+                                         .options_size = sizeof(struct go_judge_options),
+                                         .kind = go_judge_kind,
+                                         .open = go_judge_open};

@@ -1,0 +1,35 @@
+/* The go-judge adapter. go-judge runs commands under limits and stores files; it knows no
+ * languages.
+ *
+ *   probe.c      learns how the judge measures, and which compilers it has
+ *   execute.c    takes an execution through its builds and runs, one request each
+ *   step.c       writes such a request from command.c's parts, and reads it with ending.c
+ *   shelf.c      moves an execution's files to and from the judge
+ *   janitor.c    names those files, and has sweep.c remove any that were left behind */
+#pragma once
+
+#include "adapters/adapter.h"
+#include "protocol/base/json.h"
+
+struct go_judge_options {
+    char *url;
+    char *token;
+    char *ca_file;
+    char *proxy;
+};
+
+struct go_judge {
+    struct backend backend;
+    const struct backend_setup *setup;
+    const struct go_judge_options *options;
+    struct janitor *janitor;
+
+    /* As of the last probe. */
+    json_object *compilers; /* for each official id that works, its tool's version; NULL at first */
+    bool has_memory_cgroup;
+    int64_t clock_lead_ms; /* of the judge's clock over ours */
+};
+
+struct call *go_judge_probe(struct backend *backend, outcome_fn *done, void *context);
+struct call *go_judge_execute(struct backend *backend, struct execution *execution,
+                              outcome_fn *done, void *context);

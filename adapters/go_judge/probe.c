@@ -1,0 +1,189 @@
+/* The probe reads the judge's configuration, and then has it run a script that tries each compiler.
+ * Only the second needs the token. */
+#include <string.h>
+
+#include "adapters/go_judge/api.h"
+#include "adapters/go_judge/ending.h"
+#include "adapters/go_judge/janitor.h"
+#include "adapters/shared/toolchain.h"
+#include "protocol/base/log.h"
+#include "protocol/base/text.h"
+
+#define SURVEY "survey"
+#define SURVEY_BYTES (16 * KIB)
+
+static const struct cmd_limits survey_limits = {.time_ms = 20 * SECOND_MS,
+                                                .wall_ms = 20 * SECOND_MS,
+                                                .memory_bytes = BUILD_MEMORY_BYTES,
+                                                .processes = RUN_PROCESSES};
+
+struct probe {
+    struct call call;
+    struct go_judge *judge;
+    struct call *request;
+    outcome_fn *done;
+    void *context;
+};
+
+static void probe_free(struct call *call)
+{
+    call_cancel(&((struct probe *)call)->request);
+    free(call);
+}
+
+static void finish(struct probe *probe, enum outcome outcome, const char *why)
+{
+    probe->done(probe->context, outcome, why);
+    probe_free(&probe->call);
+}
+
+static void give_up(struct probe *probe, const struct http_answer *answer)
+{
+    struct error error;
+
+    finish(probe, go_judge_refusal(probe->judge->options, answer, &error), error.text);
+}
+
+/* Only a standard that had a draft name is new enough for a compiler to lack it. */
+static void add_language(struct buffer *script, const struct language *language)
+{
+    for (const char *const *flag = language->flags; *flag; flag++)
+        if (toolchain_draft_flag(*flag) != *flag)
+            buffer_printf(script, "%s %s -E %s >/dev/null && ", language->tool,
+                          toolchain_draft_flag(*flag), language->family->file_name);
+    buffer_printf(script, "echo %s $version\n", language->id);
+}
+
+static void add_tool(struct buffer *script, const char *tool)
+{
+    buffer_printf(script, "version=$(%s --version | head -n 1)\nif [ \"$version\" ]; then\n", tool);
+    for (size_t i = 0; i < official_language_count; i++)
+        if (text_equal(official_languages[i].tool, tool))
+            add_language(script, &official_languages[i]);
+    buffer_add_text(script, "fi\n");
+}
+
+/* It prints a line for each language that works: the id, and the tool's version. */
+static char *survey_script(void)
+{
+    struct buffer script = {0};
+    struct string_list tools = {0};
+
+    for (size_t i = 0; i < official_language_count; i++)
+        if (!string_list_has(&tools, official_languages[i].tool))
+            string_list_add(&tools, official_languages[i].tool);
+    for (size_t i = 0; i < tools.count; i++)
+        add_tool(&script, tools.items[i]);
+    buffer_add_text(&script, "exit 0\n");
+    string_list_clear(&tools);
+    return buffer_take(&script);
+}
+
+static json_object *survey_request(const struct go_judge *judge)
+{
+    char *words[] = {"sh", "-c", survey_script(), NULL};
+    json_object *cmd = cmd_new(judge, &(struct string_list){words, COUNT_OF(words) - 1},
+                               &(struct string_list){0}, &survey_limits);
+
+    cmd_set_streams(cmd, cmd_empty_file(), cmd_collector(SURVEY, SURVEY_BYTES),
+                    cmd_collector(CMD_DISCARDED, 0));
+    for (size_t i = 0; i < official_language_count; i++)
+        cmd_add_file(cmd, official_languages[i].family->file_name, cmd_empty_file());
+    free(words[2]);
+    return cmd_alone(cmd);
+}
+
+static json_object *compilers_in(char *lines)
+{
+    json_object *compilers = json_new_object();
+
+    for (char *line; (line = strsep(&lines, "\n"));) {
+        const char *id = strsep(&line, " ");
+
+        json_set_string(compilers, id, line);
+    }
+    return compilers;
+}
+
+static bool read_survey(struct go_judge *judge, json_object *reported, struct error *error)
+{
+    struct ending ending;
+
+    if (ending_read(reported, &survey_limits, &ending, error) != OUTCOME_DONE)
+        return false;
+    char *lines =
+        json_member_text(json_member(reported, "files", json_type_object), SURVEY, SURVEY_BYTES);
+    bool ok = lines && ending.result.status == RUN_EXITED && ending.result.exit_code == 0;
+    if (ok) {
+        json_object_put(judge->compilers);
+        judge->compilers = compilers_in(lines);
+    }
+    free(lines);
+    return ok || error_set(error, "the script that looks for compilers did not finish");
+}
+
+static void on_survey(void *context, const struct http_answer *answer)
+{
+    struct probe *probe = context;
+    struct go_judge *judge = probe->judge;
+    json_object *results = go_judge_parse(answer, json_type_array);
+    bool is_first = !judge->compilers;
+    struct error error;
+
+    probe->request = NULL;
+    if (!results) {
+        give_up(probe, answer);
+    } else if (!read_survey(judge, json_object_array_get_idx(results, 0), &error)) {
+        finish(probe, OUTCOME_FAILED, error.text);
+    } else {
+        if (is_first && !judge->has_memory_cgroup)
+            log_warning("backend %s: go-judge has no memory cgroup, so it limits and measures runs "
+                        "less exactly; start it as root or in a privileged container",
+                        judge->setup->name);
+        janitor_sweep_soon(judge->janitor);
+        finish(probe, OUTCOME_DONE, NULL);
+    }
+    json_object_put(results);
+}
+
+/* Older versions do not list the controllers. */
+static bool has_memory_cgroup(json_object *runner)
+{
+    json_object *controllers = json_member(runner, "cgroupControllers", json_type_array);
+    int64_t type;
+
+    return json_member_int(runner, "cgroupType", &type) && type > 0 &&
+           (!controllers || strstr(json_print(controllers), "\"memory\""));
+}
+
+static void on_config(void *context, const struct http_answer *answer)
+{
+    struct probe *probe = context;
+    struct go_judge *judge = probe->judge;
+    json_object *config = go_judge_parse(answer, json_type_object);
+
+    probe->request = NULL;
+    if (!config) {
+        give_up(probe, answer);
+        return;
+    }
+    judge->has_memory_cgroup =
+        has_memory_cgroup(json_member(config, "runnerConfig", json_type_object));
+    judge->clock_lead_ms = answer->date_ms ? answer->date_ms - clock_wall_ms() : 0;
+    json_object_put(config);
+
+    json_object *body = survey_request(judge);
+    probe->request = go_judge_run(judge, body, on_survey, probe);
+    json_object_put(body);
+}
+
+struct call *go_judge_probe(struct backend *backend, outcome_fn *done, void *context)
+{
+    struct go_judge *judge = (struct go_judge *)backend;
+    struct probe *probe = xcalloc(1, sizeof *probe);
+
+    *probe = (struct probe){.call = {probe_free}, .judge = judge, .done = done, .context = context};
+    probe->request = go_judge_send(judge->setup->loop, judge->options, "/config", NULL,
+                                   (struct http_request){.method = "GET"}, on_config, probe);
+    return &probe->call;
+}

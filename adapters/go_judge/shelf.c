@@ -1,0 +1,271 @@
+#include "adapters/go_judge/shelf.h"
+
+#include <string.h>
+#include <unistd.h>
+#include <utlist.h>
+
+#include "adapters/go_judge/api.h"
+#include "adapters/go_judge/janitor.h"
+#include "adapters/shared/stream.h"
+#include "protocol/base/text.h"
+
+#define STORE_BLOCK_BYTES (4 * KIB)
+
+struct item {
+    char *path;             /* NULL for one that only waits to be deleted */
+    json_object *reference; /* shared with the requests that name it */
+    enum shelf_life life;
+    struct item *prev, *next;
+};
+
+struct shelf {
+    const struct go_judge *judge;
+    const char *file_name;
+    struct item *items;
+    bool littered;
+    bool lost;
+
+    struct call *transfer;
+    struct item *moving;
+    char *partial_path; /* of a download */
+    FILE *partial;
+    outcome_fn *done;
+    void *context;
+};
+
+static const char *id_of(const struct item *item)
+{
+    return json_member_string(item->reference, "fileId");
+}
+
+static struct item *add_item(struct shelf *shelf, const char *path, enum shelf_life life)
+{
+    struct item *item = xcalloc(1, sizeof *item);
+
+    *item = (struct item){.path = xstrdup(path), .reference = json_new_object(), .life = life};
+    DL_APPEND(shelf->items, item);
+    return item;
+}
+
+static void remove_item(struct shelf *shelf, struct item *item)
+{
+    DL_DELETE(shelf->items, item);
+    json_object_put(item->reference);
+    free(item->path);
+    free(item);
+}
+
+static void start_transfer(struct shelf *shelf, const char *id, struct http_request request,
+                           http_done_fn *done)
+{
+    shelf->transfer = go_judge_send(shelf->judge->setup->loop, shelf->judge->options,
+                                    id ? "/file/" : "/file", id, request, done, shelf);
+}
+
+static void on_uploaded(void *context, const struct http_answer *answer)
+{
+    struct shelf *shelf = context;
+    json_object *id = go_judge_parse(answer, json_type_string);
+    struct error error;
+
+    shelf->transfer = NULL;
+    if (go_judge_is_file_id(json_object_get_string(id))) {
+        json_set(shelf->moving->reference, "fileId", id);
+        shelf->done(shelf->context, OUTCOME_DONE, NULL);
+        return;
+    }
+    json_object_put(id);
+    enum outcome outcome = go_judge_refusal(shelf->judge->options, answer, &error);
+    error_prefix(&error, "go-judge did not store a file%s",
+                 go_judge_answered(answer, 500) ? ", so its file store may be full" : "");
+    shelf->done(shelf->context, outcome, error.text);
+}
+
+/* An item without a path is sent as one byte. */
+static void upload(struct shelf *shelf, struct item *item)
+{
+    struct http_part part = {.name = "file",
+                             .file_name = shelf->file_name,
+                             .content_type = "application/octet-stream",
+                             .bytes = "\n",
+                             .length = 1,
+                             .path = item->path};
+
+    shelf->moving = item;
+    start_transfer(shelf, NULL,
+                   (struct http_request){.method = "POST", .parts = &part, .part_count = 1},
+                   on_uploaded);
+}
+
+bool shelf_upload_one(struct shelf *shelf)
+{
+    struct item *item = shelf->items;
+
+    while (item && id_of(item))
+        item = item->next;
+    if (item)
+        upload(shelf, item);
+    return item != NULL;
+}
+
+/* A file that stays is no reason to fail a job. */
+static void on_deleted(void *context, const struct http_answer *answer)
+{
+    struct shelf *shelf = context;
+
+    shelf->transfer = NULL;
+    if (!go_judge_answered(answer, 200) && !go_judge_answered(answer, 404))
+        shelf->littered = true;
+    remove_item(shelf, shelf->moving);
+    shelf->done(shelf->context, OUTCOME_DONE, NULL);
+}
+
+bool shelf_delete_one(struct shelf *shelf)
+{
+    struct item *item = shelf->items;
+
+    while (item && item->path)
+        item = item->next;
+    shelf->moving = item;
+    if (item)
+        start_transfer(shelf, id_of(item), (struct http_request){.method = "DELETE"}, on_deleted);
+    return item != NULL;
+}
+
+static void drop_partial(struct shelf *shelf)
+{
+    if (shelf->partial)
+        fclose(shelf->partial);
+    if (shelf->partial_path)
+        unlink(shelf->partial_path);
+    shelf->partial = NULL;
+    text_replace(&shelf->partial_path, NULL);
+}
+
+static bool keep_partial(struct shelf *shelf, struct error *error)
+{
+    FILE *file = shelf->partial;
+
+    shelf->partial = NULL;
+    return stream_close(file, true, error) &&
+           (rename(shelf->partial_path, shelf->moving->path) == 0 ||
+            error_errno(error, "cannot create %s", shelf->moving->path));
+}
+
+static void on_downloaded(void *context, const struct http_answer *answer)
+{
+    struct shelf *shelf = context;
+    enum outcome outcome = OUTCOME_DONE;
+    struct error error;
+
+    shelf->transfer = NULL;
+    shelf->lost = go_judge_answered(answer, 404);
+    if (shelf->lost)
+        remove_item(shelf, shelf->moving);
+    else if (!go_judge_answered(answer, 200))
+        outcome = go_judge_refusal(shelf->judge->options, answer, &error);
+    else if (!keep_partial(shelf, &error))
+        outcome = OUTCOME_FAILED;
+    drop_partial(shelf);
+
+    /* A full store cuts a run's output at the end of a block, and the judge does not say so. */
+    if (outcome == OUTCOME_DONE && !shelf->lost &&
+        file_size(shelf->moving->path) % STORE_BLOCK_BYTES == 0)
+        upload(shelf, add_item(shelf, NULL, SHELF_ONE_STEP));
+    else
+        shelf->done(shelf->context, outcome, outcome == OUTCOME_DONE ? NULL : error.text);
+}
+
+void shelf_download(struct shelf *shelf, const struct shelf_product *product)
+{
+    struct error error;
+
+    shelf->moving = add_item(shelf, product->path, product->life);
+    json_set_string(shelf->moving->reference, "fileId", product->id);
+    shelf->partial_path = xasprintf("%s.%s", product->path, shelf->file_name);
+    shelf->partial = stream_open(shelf->partial_path, "wbe", &error);
+    if (!shelf->partial) {
+        shelf->done(shelf->context, OUTCOME_FAILED, error.text);
+        return;
+    }
+    start_transfer(shelf, id_of(shelf->moving),
+                   (struct http_request){.method = "GET",
+                                         .sink = stream_to_file,
+                                         .sink_context = shelf->partial,
+                                         .max_answer_bytes = product->max_bytes},
+                   on_downloaded);
+}
+
+json_object *shelf_refer(struct shelf *shelf, const char *path, enum shelf_life life)
+{
+    struct item *item = shelf->items;
+
+    while (item && !text_equal(item->path, path))
+        item = item->next;
+    return json_object_get((item ? item : add_item(shelf, path, life))->reference);
+}
+
+void shelf_retire(struct shelf *shelf, enum shelf_life life)
+{
+    struct item *item, *next;
+
+    DL_FOREACH_SAFE (shelf->items, item, next) {
+        if (item->life <= life && id_of(item))
+            text_replace(&item->path, NULL);
+        else if (item->life <= life)
+            remove_item(shelf, item);
+    }
+}
+
+bool shelf_is_named_in(const struct shelf *shelf, const char *message)
+{
+    for (const struct item *item = shelf->items; item; item = item->next)
+        if (id_of(item) && strstr(message, id_of(item)))
+            return true;
+    return false;
+}
+
+void shelf_distrust(struct shelf *shelf)
+{
+    for (struct item *item = shelf->items; item; item = item->next) {
+        if (item->path && id_of(item)) {
+            json_set_string(add_item(shelf, NULL, SHELF_ONE_STEP)->reference, "fileId",
+                            id_of(item));
+            json_object_object_del(item->reference, "fileId");
+        }
+    }
+}
+
+bool shelf_has_lost(const struct shelf *shelf)
+{
+    return shelf->lost;
+}
+
+const char *shelf_file_name(const struct shelf *shelf)
+{
+    return shelf->file_name;
+}
+
+struct shelf *shelf_new(const struct go_judge *judge, int64_t duration_ms, outcome_fn *done,
+                        void *context)
+{
+    struct shelf *shelf = xcalloc(1, sizeof *shelf);
+
+    *shelf = (struct shelf){.judge = judge,
+                            .file_name = janitor_lend_name(judge->janitor, duration_ms),
+                            .done = done,
+                            .context = context};
+    return shelf;
+}
+
+void shelf_free(struct shelf *shelf)
+{
+    call_cancel(&shelf->transfer);
+    drop_partial(shelf);
+    if (shelf->littered || shelf->items)
+        janitor_sweep_soon(shelf->judge->janitor);
+    janitor_return_name(shelf->judge->janitor, shelf->file_name);
+    while (shelf->items)
+        remove_item(shelf, shelf->items);
+    free(shelf);
+}

@@ -1,0 +1,51 @@
+/* An execution's files on the judge. Each is the copy of a file here, so one that the judge has
+ * lost can be sent again. A shelf makes one transfer at a time, and reports each to the same
+ * `done`. */
+#pragma once
+
+#include "adapters/go_judge/go_judge.h"
+
+enum shelf_life {
+    SHELF_ONE_STEP,
+    SHELF_WHOLE_CALL
+};
+
+/* A file that a command has left on the judge, and where it belongs here. */
+struct shelf_product {
+    const char *id;
+    const char *path;
+    int64_t max_bytes;
+    enum shelf_life life;
+};
+
+NEVER_NULL struct shelf *shelf_new(const struct go_judge *judge, int64_t duration_ms,
+                                   outcome_fn *done, void *context);
+
+/* Cancels the transfer. Unless the shelf was emptied, the janitor is told. */
+void shelf_free(struct shelf *shelf);
+
+/* What every file of this execution must be called on the judge. */
+NEVER_NULL const char *shelf_file_name(const struct shelf *shelf);
+
+/* A file for a command. Its id is filled in when it is uploaded. */
+NEVER_NULL json_object *shelf_refer(struct shelf *shelf, const char *path, enum shelf_life life);
+
+/* Each starts a transfer, or returns false if there is nothing left to do. */
+bool shelf_upload_one(struct shelf *shelf);
+bool shelf_delete_one(struct shelf *shelf);
+
+/* The file appears with one rename. If the judge has lost it, the transfer is done all the same,
+ * and shelf_has_lost() says so. */
+void shelf_download(struct shelf *shelf, const struct shelf_product *product);
+
+/* Marks for deletion the files that live no longer than this. */
+void shelf_retire(struct shelf *shelf, enum shelf_life life);
+
+/* Whether the last download found nothing. */
+bool shelf_has_lost(const struct shelf *shelf);
+
+/* Whether the judge's message names one of the ids. */
+bool shelf_is_named_in(const struct shelf *shelf, const char *message);
+
+/* Has every file uploaded again. */
+void shelf_distrust(struct shelf *shelf);

@@ -1,0 +1,240 @@
+#include "adapters/go_judge/step.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "adapters/go_judge/api.h"
+#include "adapters/go_judge/ending.h"
+#include "adapters/go_judge/janitor.h"
+#include "protocol/base/text.h"
+
+#define MESSAGES "messages"
+
+/* An interactor outlasts the solution by this much, to give its answer. */
+#define INTERACTOR_GRACE_MS (5 * SECOND_MS)
+
+/* The judge stores a file under the name that it has in the folder, so the program is renamed. */
+#define BUILD_AND_RENAME "from=$1 to=$2; shift 2; \"$@\" && exec mv \"$from\" \"$to\""
+
+static const struct cmd_limits build_limits = {.time_ms = BUILD_TIME_MS,
+                                               .wall_ms = BUILD_TIME_MS,
+                                               .memory_bytes = BUILD_MEMORY_BYTES,
+                                               .processes = UNOFFICIAL_PROCESSES};
+
+static void add_all(struct string_list *list, const struct string_list *more)
+{
+    for (size_t i = 0; i < more->count; i++)
+        string_list_add(list, more->items[i]);
+}
+
+json_object *step_build_request(const struct stage *stage, const struct player *player)
+{
+    const struct toolchain *toolchain = &player->toolchain;
+    const char *stored_name = shelf_file_name(stage->shelf);
+    const char *shell[] = {"sh",       "-c", BUILD_AND_RENAME, "sh", toolchain->program_name,
+                           stored_name};
+    struct string_list argv = {0}, environment = {0};
+
+    for (size_t i = 0; i < COUNT_OF(shell); i++)
+        string_list_add(&argv, shell[i]);
+    add_all(&argv, &toolchain->build);
+    toolchain_add_environment(toolchain, BUILD_MEMORY_BYTES, &environment);
+
+    json_object *cmd = cmd_new(stage->judge, &argv, &environment, &build_limits);
+    cmd_set_streams(cmd, cmd_empty_file(), cmd_collector(MESSAGES, BUILD_LOG_BYTES),
+                    cmd_collector(MESSAGES, BUILD_LOG_BYTES));
+    cmd_add_file(cmd, toolchain->source_name,
+                 shelf_refer(stage->shelf, player->program->source_path, SHELF_ONE_STEP));
+    cmd_keep(cmd, stored_name, BUILD_PROGRAM_BYTES);
+    string_list_clear(&environment);
+    string_list_clear(&argv);
+    return cmd_alone(cmd);
+}
+
+static bool has_count(json_object *results, size_t count, struct error *error)
+{
+    return json_object_array_length(results) == count ||
+           error_set(error, "go-judge gave %zu results for %zu commands",
+                     json_object_array_length(results), count);
+}
+
+static bool find_stored(const struct stage *stage, json_object *reported,
+                        struct shelf_product *product, struct error *error)
+{
+    product->id = json_member_string(json_member(reported, "fileIds", json_type_object),
+                                     shelf_file_name(stage->shelf));
+    return go_judge_is_file_id(product->id) ||
+           error_set(error, "go-judge did not store what a command made");
+}
+
+static bool judge_build(struct player *player, json_object *reported, const struct ending *ending,
+                        struct error *error)
+{
+    struct program *program = player->program;
+    char *messages = json_member_text(json_member(reported, "files", json_type_object), MESSAGES,
+                                      BUILD_LOG_BYTES);
+    struct build_end end = {.result = ending->result,
+                            .program_bytes = ending->file_too_large ? BUILD_PROGRAM_BYTES + 1 : 0,
+                            .messages = messages};
+
+    if (!messages)
+        return error_set(error, "go-judge did not return the compiler's messages");
+    text_replace(&program->build_log, NULL);
+    bool ok = toolchain_judge_build(&player->toolchain, &end, &program->refused,
+                                    &program->build_log, error);
+    free(messages);
+    return ok;
+}
+
+enum outcome step_read_build(const struct stage *stage, struct player *player, json_object *results,
+                             struct shelf_product *product, struct error *error)
+{
+    json_object *reported = json_object_array_get_idx(results, 0);
+    struct ending ending;
+
+    *product = (struct shelf_product){
+        .path = player->built_path, .max_bytes = BUILD_PROGRAM_BYTES, .life = SHELF_WHOLE_CALL};
+    if (!has_count(results, 1, error))
+        return OUTCOME_FAILED;
+    enum outcome outcome = ending_read(reported, &build_limits, &ending, error);
+    if (outcome != OUTCOME_DONE)
+        return outcome;
+    if (!judge_build(player, reported, &ending, error))
+        return OUTCOME_FAILED;
+    if (!player->program->refused)
+        return find_stored(stage, reported, product, error) ? OUTCOME_DONE : OUTCOME_FAILED;
+    if (json_has(reported, "fileIds"))
+        janitor_sweep_soon(stage->judge->janitor); /* it was built, but over a limit */
+    return OUTCOME_DONE;
+}
+
+static struct cmd_limits limits_of(const struct player *player, const struct run *run)
+{
+    int64_t time_ms = run->limits.time_ms;
+
+    return (struct cmd_limits){.time_ms =
+                                   MAX(run_kill_time_ms(time_ms), time_ms + time_ms / 10 + 1),
+                               .wall_ms = run_wall_limit_ms(time_ms),
+                               .memory_bytes = run->limits.memory_bytes,
+                               .processes = player->toolchain.processes};
+}
+
+static struct cmd_limits interactor_limits(const struct stage *stage, const struct run *run)
+{
+    struct cmd_limits limits = limits_of(&stage->interactor, run->interactor);
+
+    limits.wall_ms =
+        MAX(limits.wall_ms, run_wall_limit_ms(run->limits.time_ms) + INTERACTOR_GRACE_MS);
+    return limits;
+}
+
+/* What an argument is called on the judge. */
+static char *place_of(const struct stage *stage, const struct run *run, const char *argument)
+{
+    if (text_equal(argument, run->stdout_path))
+        return xstrdup(shelf_file_name(stage->shelf));
+    return argument[0] == '/' ? xasprintf("in/%s", basename(argument)) : xstrdup(argument);
+}
+
+/* All but the streams. */
+static json_object *start_command(const struct stage *stage, const struct player *player,
+                                  const struct run *run, struct cmd_limits limits)
+{
+    struct string_list argv = {0}, environment = {0};
+
+    add_all(&argv, &player->toolchain.start);
+    for (size_t i = 0; i < run->argv.count; i++) {
+        char *place = place_of(stage, run, run->argv.items[i]);
+
+        string_list_add(&argv, place);
+        free(place);
+    }
+    toolchain_add_environment(&player->toolchain, limits.memory_bytes, &environment);
+    add_all(&environment, &run->env);
+
+    json_object *cmd = cmd_new(stage->judge, &argv, &environment, &limits);
+    cmd_add_file(cmd, player->toolchain.program_name,
+                 shelf_refer(stage->shelf, player->built_path, SHELF_WHOLE_CALL));
+    for (size_t i = 0; i < run->files.count; i++) {
+        char *place = place_of(stage, run, run->files.items[i]);
+
+        cmd_add_file(cmd, place, shelf_refer(stage->shelf, run->files.items[i], SHELF_ONE_STEP));
+        free(place);
+    }
+    string_list_clear(&environment);
+    string_list_clear(&argv);
+    return cmd;
+}
+
+static json_object *join_interactor(const struct stage *stage, const struct run *run,
+                                    json_object *solution)
+{
+    const char *answer = shelf_file_name(stage->shelf);
+    json_object *interactor =
+        start_command(stage, &stage->interactor, run->interactor, interactor_limits(stage, run));
+
+    cmd_set_streams(solution, NULL, NULL, cmd_collector(CMD_DISCARDED, 0));
+    cmd_set_streams(interactor, NULL, NULL, cmd_collector(CMD_DISCARDED, 0));
+    cmd_add_file(interactor, answer, cmd_empty_file());
+    cmd_keep(interactor, answer, run->interactor->limits.output_bytes);
+    json_set_bool(interactor, "copyOutTruncate", true);
+    return cmd_join(solution, interactor);
+}
+
+json_object *step_run_request(const struct stage *stage, const struct run *run)
+{
+    const char *output = shelf_file_name(stage->shelf);
+    json_object *cmd =
+        start_command(stage, &stage->solution, run, limits_of(&stage->solution, run));
+
+    if (run->interactor)
+        return join_interactor(stage, run, cmd);
+    cmd_set_streams(cmd,
+                    run->stdin_path ? shelf_refer(stage->shelf, run->stdin_path, SHELF_ONE_STEP)
+                                    : cmd_empty_file(),
+                    cmd_collector(output, run->limits.output_bytes),
+                    cmd_collector(CMD_DISCARDED, 0));
+    cmd_keep(cmd, output, run->limits.output_bytes);
+    return cmd_alone(cmd);
+}
+
+static enum outcome read_result(json_object *reported, struct cmd_limits limits, struct run *run,
+                                struct error *error)
+{
+    struct ending ending;
+    enum outcome outcome = ending_read(reported, &limits, &ending, error);
+
+    if (outcome != OUTCOME_DONE)
+        return outcome;
+    run->result = ending.result;
+    if (ending.file_too_large)
+        run->result.status = RUN_OUTPUT_LIMIT;
+
+    /* The official Runner would have stopped it there, so the time that it went on is not its own.
+     */
+    if (run->result.status == RUN_OUTPUT_LIMIT)
+        run->result.time_ms = MIN(run->result.time_ms, run->limits.time_ms);
+    return OUTCOME_DONE;
+}
+
+enum outcome step_read_run(const struct stage *stage, struct run *run, json_object *results,
+                           struct shelf_product *product, struct error *error)
+{
+    const struct run *writer = run->interactor ? run->interactor : run;
+    json_object *reported = json_object_array_get_idx(results, 0);
+
+    /* The judge keeps one byte past the limit. */
+    *product = (struct shelf_product){.path = writer->stdout_path,
+                                      .max_bytes = writer->limits.output_bytes + 1,
+                                      .life = SHELF_ONE_STEP};
+    if (!has_count(results, run->interactor ? 2 : 1, error))
+        return OUTCOME_FAILED;
+    enum outcome outcome = read_result(reported, limits_of(&stage->solution, run), run, error);
+    if (outcome == OUTCOME_DONE && run->interactor) {
+        reported = json_object_array_get_idx(results, 1);
+        outcome = read_result(reported, interactor_limits(stage, run), run->interactor, error);
+    }
+    if (outcome == OUTCOME_DONE && !find_stored(stage, reported, product, error))
+        return OUTCOME_FAILED;
+    return outcome;
+}

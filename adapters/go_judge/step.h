@@ -1,0 +1,31 @@
+/* The two kinds of request in an execution, a build and a run, and what their results mean. */
+#pragma once
+
+#include "adapters/go_judge/shelf.h"
+#include "adapters/shared/toolchain.h"
+
+/* A program of the execution. */
+struct player {
+    struct program *program; /* NULL where there is no interactor */
+    struct toolchain toolchain;
+    char *built_path;
+    bool built;
+};
+
+/* What the steps of an execution share. */
+struct stage {
+    const struct go_judge *judge;
+    struct shelf *shelf;
+    struct player solution, interactor;
+};
+
+/* The bodies for POST /run. They put the files that they name on the shelf. */
+NEVER_NULL json_object *step_build_request(const struct stage *stage, const struct player *player);
+NEVER_NULL json_object *step_run_request(const struct stage *stage, const struct run *run);
+
+/* These read the answer's array into the program or the run, and say what is to be downloaded. The
+ * id is borrowed from `results`. It is NULL for nothing. */
+enum outcome step_read_build(const struct stage *stage, struct player *player, json_object *results,
+                             struct shelf_product *product, struct error *error);
+enum outcome step_read_run(const struct stage *stage, struct run *run, json_object *results,
+                           struct shelf_product *product, struct error *error);

@@ -1,0 +1,95 @@
+#include "adapters/go_judge/sweep.h"
+
+#include "adapters/go_judge/api.h"
+
+struct sweep {
+    struct call call;
+    struct loop *loop;
+    const struct go_judge_options *options;
+    struct call *request;
+    struct string_list litter; /* ids */
+    size_t deleted;
+    litter_fn *is_litter;
+    outcome_fn *done;
+    void *context;
+};
+
+static void sweep_free(struct call *call)
+{
+    struct sweep *sweep = (struct sweep *)call;
+
+    call_cancel(&sweep->request);
+    string_list_clear(&sweep->litter);
+    free(sweep);
+}
+
+static void give_up(struct sweep *sweep, const struct http_answer *answer)
+{
+    struct error error;
+
+    sweep->done(sweep->context, go_judge_refusal(sweep->options, answer, &error), error.text);
+    sweep_free(&sweep->call);
+}
+
+static http_done_fn on_deleted;
+
+static void delete_next(struct sweep *sweep)
+{
+    if (sweep->deleted == sweep->litter.count) {
+        sweep->done(sweep->context, OUTCOME_DONE, NULL);
+        sweep_free(&sweep->call);
+        return;
+    }
+    sweep->request =
+        go_judge_send(sweep->loop, sweep->options, "/file/", sweep->litter.items[sweep->deleted++],
+                      (struct http_request){.method = "DELETE"}, on_deleted, sweep);
+}
+
+static void on_deleted(void *context, const struct http_answer *answer)
+{
+    struct sweep *sweep = context;
+
+    sweep->request = NULL;
+    if (go_judge_answered(answer, 200) || go_judge_answered(answer, 404))
+        delete_next(sweep);
+    else
+        give_up(sweep, answer);
+}
+
+static void on_listed(void *context, const struct http_answer *answer)
+{
+    struct sweep *sweep = context;
+    json_object *names = go_judge_parse(answer, json_type_object);
+    struct json_object_iter file;
+
+    sweep->request = NULL;
+    if (!names) {
+        give_up(sweep, answer);
+        return;
+    }
+    json_object_object_foreachC(names, file)
+    {
+        const char *name = json_member_string(names, file.key);
+
+        if (name && go_judge_is_file_id(file.key) && sweep->is_litter(sweep->context, name))
+            string_list_add(&sweep->litter, file.key);
+    }
+    json_object_put(names);
+    delete_next(sweep);
+}
+
+struct call *sweep_start(struct loop *loop, const struct go_judge_options *options,
+                         litter_fn *is_litter, outcome_fn *done, void *context)
+{
+    struct sweep *sweep = xcalloc(1, sizeof *sweep);
+
+    *sweep = (struct sweep){.call = {sweep_free},
+                            .loop = loop,
+                            .options = options,
+                            .is_litter = is_litter,
+                            .done = done,
+                            .context = context};
+    sweep->request = go_judge_send(loop, options, "/file", NULL,
+                                   (struct http_request){.method = "GET"}, on_listed, sweep);
+    return &sweep->call;
+}
