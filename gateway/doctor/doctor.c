@@ -1,0 +1,183 @@
+/* `doctor`: tries the Server, Redis and every backend, and changes nothing on any of them. */
+#include "gateway/console/commands.h"
+
+#include <errno.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "gateway/console/output.h"
+#include "gateway/doctor/coverage.h"
+#include "gateway/doctor/findings.h"
+#include "gateway/doctor/redis_check.h"
+#include "gateway/doctor/report.h"
+#include "gateway/doctor/server_check.h"
+#include "gateway/doctor/speed.h"
+#include "gateway/pool/pool.h"
+#include "protocol/base/file.h"
+#include "protocol/base/stop_signals.h"
+
+#define BUSY_ALLOWED_MS (10 * SECOND_MS)
+
+struct doctor {
+    struct config *config;
+    uint8_t secret[BACKEND_SECRET_BYTES];
+    json_object *report;
+    json_object *findings;
+    struct loop *loop;
+    size_t unfinished; /* examinations */
+};
+
+static bool read_key(struct doctor *doctor, struct identity *identity)
+{
+    const char *path = doctor->config->runner.key_path;
+    struct error error;
+
+    if (identity_read(identity, path, &error))
+        return true;
+    if (access(path, F_OK) != 0 && errno == ENOENT)
+        findings_warning(doctor->findings, "key",
+                         "start `aj-gateway run`, then approve the Runner in the manager panel",
+                         "there is no key in %s yet, so approval cannot be checked", path);
+    else
+        findings_problem(doctor->findings, "key",
+                         "run doctor as the gateway's user, and check runner.key_path", "%s",
+                         error.text);
+    return false;
+}
+
+static void check_services(struct doctor *doctor)
+{
+    struct identity identity;
+    bool has_key = read_key(doctor, &identity);
+
+    log_info("trying the Server");
+    json_set(doctor->report, "server",
+             server_check(doctor->config, has_key ? &identity : NULL, doctor->findings));
+    /* With the daemon's secret, the judges' caches are shared with it. */
+    if (has_key)
+        identity_derive(&identity, BACKEND_SECRET_PURPOSE, doctor->secret, sizeof doctor->secret);
+    else
+        randombytes_buf(doctor->secret, sizeof doctor->secret);
+    identity_wipe(&identity);
+
+    log_info("trying Redis");
+    json_set(doctor->report, "redis", redis_check(&doctor->config->redis, doctor->findings));
+}
+
+static json_object *describe_backend(const struct examination *examination)
+{
+    const struct backend_config *config = examination->member->config;
+    json_object *backend = json_new_object();
+    json_object *languages = json_new_object();
+
+    for (size_t i = 0; i < config->language_count; i++)
+        json_set_string(languages, config->languages[i].id,
+                        condition_name(examination->languages[i]));
+    json_set_string(backend, "name", config->name);
+    json_set_string(backend, "adapter", config->adapter->name);
+    json_set_string(backend, "group", config->group);
+    json_set_string(backend, "state", condition_name(examination->condition));
+    json_set(backend, "languages", languages);
+    json_set_number(backend, "timeFactor", config->time_factor);
+    if (examination->time_ms) {
+        json_set_int(backend, "timeMs", examination->time_ms);
+        json_set_string(backend, "timedIn", examination->timed_in->id);
+    }
+    return backend;
+}
+
+static void sum_up(struct doctor *doctor, const struct examination *examinations, size_t count)
+{
+    json_object *backends = json_new_array();
+
+    for (size_t i = 0; i < count; i++)
+        json_append(backends, describe_backend(&examinations[i]));
+    speed_compare_groups(examinations, count, doctor->findings);
+    json_set(doctor->report, "backends", backends);
+    json_set(doctor->report, "coverage", coverage_compare(doctor->config, examinations));
+    json_set(doctor->report, "findings", json_object_get(doctor->findings));
+    json_set_bool(doctor->report, "ok", !findings_have_problem(doctor->findings));
+}
+
+static void on_examined(void *context)
+{
+    struct doctor *doctor = context;
+
+    if (--doctor->unfinished == 0)
+        loop_stop(doctor->loop);
+}
+
+static void on_interrupt(void *context)
+{
+    loop_stop(((struct doctor *)context)->loop);
+}
+
+static void examine_pool(struct doctor *doctor, const struct pool *pool)
+{
+    size_t count;
+    const struct member *members = pool_members(pool, &count);
+    struct examination *examinations = xcalloc(count, sizeof *examinations);
+    int64_t busy_allowed_ms = MIN(doctor->config->jobs.patience_ms, BUSY_ALLOWED_MS);
+
+    doctor->unfinished = count;
+    for (size_t i = 0; i < count; i++)
+        examination_start(&examinations[i], &members[i], busy_allowed_ms, doctor->findings,
+                          on_examined, doctor);
+    loop_run(doctor->loop);
+    if (!doctor->unfinished)
+        sum_up(doctor, examinations, count);
+    for (size_t i = 0; i < count; i++)
+        examination_destroy(&examinations[i]);
+    free(examinations);
+}
+
+static bool check_backends(struct doctor *doctor, struct error *error)
+{
+    const char *temporary = getenv("TMPDIR");
+    char *folder = file_make_unique_folder(temporary && *temporary == '/' ? temporary : "/tmp",
+                                           "aj-doctor", error);
+
+    if (!folder)
+        return false;
+    log_info("trying the backends");
+    doctor->loop = loop_new();
+    struct stop_signals *signals = stop_signals_new(doctor->loop, on_interrupt, doctor);
+    struct pool *pool = pool_new(&(struct pool_setup){.loop = doctor->loop,
+                                                      .config = doctor->config,
+                                                      .work_folder = folder,
+                                                      .secret = doctor->secret});
+
+    examine_pool(doctor, pool);
+    pool_free(pool);
+    stop_signals_free(signals);
+    loop_free(doctor->loop);
+    if (!file_remove_tree(folder, error))
+        log_warning("%s", error->text);
+    free(folder);
+    return !doctor->unfinished || error_set(error, "interrupted");
+}
+
+enum exit_status command_doctor(const struct arguments *arguments)
+{
+    struct doctor doctor = {.config = command_load_config(arguments)};
+    struct error error;
+
+    if (!doctor.config)
+        return EXIT_USAGE;
+    doctor.report = json_new_object();
+    doctor.findings = json_new_array();
+    check_services(&doctor);
+    bool finished = check_backends(&doctor, &error);
+    bool ok = finished && !findings_have_problem(doctor.findings);
+
+    if (!finished)
+        output_complaint("%s", error.text);
+    else if (arguments->json)
+        output_json(json_object_get(doctor.report));
+    else
+        report_print(doctor.report);
+    json_object_put(doctor.findings);
+    json_object_put(doctor.report);
+    config_free(doctor.config);
+    return ok ? EXIT_DONE : EXIT_RUN_TIME;
+}

@@ -1,0 +1,199 @@
+#include "gateway/doctor/examination.h"
+
+#include "gateway/doctor/findings.h"
+#include "gateway/doctor/specimen.h"
+#include "gateway/pool/health.h"
+#include "gateway/pool/probe.h"
+
+#define CHECKUP_POLL_MS 20
+#define BUSY_PAUSE_MS 500
+
+const char *condition_name(enum condition condition)
+{
+    static const char *const names[] = {
+        [CONDITION_UNKNOWN] = "unknown",   [CONDITION_OK] = "ok",
+        [CONDITION_UNTESTED] = "untested", [CONDITION_ABSENT] = "absent",
+        [CONDITION_BROKEN] = "broken",     [CONDITION_DOWN] = "down",
+        [CONDITION_BUSY] = "busy",
+    };
+
+    return names[condition];
+}
+
+bool condition_serves(enum condition condition)
+{
+    return condition == CONDITION_OK || condition == CONDITION_UNTESTED;
+}
+
+static const char *name_of(const struct examination *examination)
+{
+    return examination->member->config->name;
+}
+
+static void conclude(struct examination *examination, enum condition condition)
+{
+    log_info("%s: finished, %s", name_of(examination), condition_name(condition));
+    examination->condition = condition;
+    examination->done(examination->context);
+}
+
+static void wait_while_busy(struct examination *examination, const char *why)
+{
+    if (!examination->busy_since)
+        examination->busy_since = clock_steady_ms();
+    if (clock_steady_ms() - examination->busy_since < examination->busy_allowed_ms) {
+        timer_set(examination->resume, BUSY_PAUSE_MS);
+        return;
+    }
+    findings_problem(examination->findings, name_of(examination),
+                     "try again when it is idle; if it is, see that `slots` is not too high",
+                     "it stays busy, so it could not be tried: %s", why);
+    conclude(examination, CONDITION_BUSY);
+}
+
+static void on_specimen(void *context, enum outcome outcome, const char *why)
+{
+    struct examination *examination = context;
+
+    examination->step = NULL;
+    if (outcome == OUTCOME_BUSY) {
+        wait_while_busy(examination, why);
+        return;
+    }
+    if (outcome != OUTCOME_DONE)
+        findings_problem(examination->findings, name_of(examination),
+                         "take it out of the pool until its sandbox and its limits are mended",
+                         "it cannot be trusted with verdicts: in %s, %s", examination->timed_in->id,
+                         why);
+    conclude(examination, outcome == OUTCOME_DONE ? CONDITION_OK : CONDITION_BROKEN);
+}
+
+/* C or C++ if it can be, so that the times of most backends compare. */
+static const struct backend_language *choose_for_specimen(const struct examination *examination)
+{
+    const struct backend_config *config = examination->member->config;
+    const struct backend_language *chosen = NULL;
+
+    for (size_t i = 0; i < config->language_count; i++) {
+        const struct backend_language *language = &config->languages[i];
+
+        if (examination->languages[i] != CONDITION_OK || !specimen_source(language->language))
+            continue;
+        if (specimen_is_compiled(language->language))
+            return language;
+        chosen = chosen ? chosen : language;
+    }
+    return chosen;
+}
+
+static void try_specimen(struct examination *examination)
+{
+    examination->timed_in = choose_for_specimen(examination);
+    if (!examination->timed_in) {
+        findings_warning(examination->findings, name_of(examination),
+                         "give it a language of C, C++ or Python to have them tried",
+                         "its limits and its speed were not tried");
+        conclude(examination, CONDITION_UNTESTED);
+        return;
+    }
+    log_info("%s: trying verdicts and speed", name_of(examination));
+    examination->step = specimen_run(examination->member, examination->timed_in,
+                                     &examination->time_ms, on_specimen, examination);
+}
+
+static void settle_language(struct examination *examination, enum condition condition)
+{
+    examination->languages[examination->next_language++] = condition;
+    examination->busy_since = 0;
+    timer_set(examination->resume, 0);
+}
+
+static void on_probe(void *context, enum outcome outcome, const char *why)
+{
+    struct examination *examination = context;
+    const char *id = examination->member->config->languages[examination->next_language].id;
+
+    examination->step = NULL;
+    if (outcome == OUTCOME_BUSY) {
+        wait_while_busy(examination, why);
+        return;
+    }
+    if (outcome != OUTCOME_DONE)
+        findings_problem(examination->findings, name_of(examination),
+                         "mend that language on the judge, or leave it out of `languages`",
+                         "%s does not work: %s", id, why);
+    settle_language(examination, outcome == OUTCOME_DONE ? CONDITION_OK : CONDITION_BROKEN);
+}
+
+static void try_language(struct examination *examination)
+{
+    const struct member *member = examination->member;
+    const struct member_language *language = &member->languages[examination->next_language];
+
+    if (!member_offers(member, language)) {
+        settle_language(examination, CONDITION_ABSENT);
+    } else if (member->config->kind == ADAPTER_GRADER) {
+        settle_language(examination, CONDITION_UNTESTED);
+    } else if (language->health == LANGUAGE_WORKING) {
+        settle_language(examination, CONDITION_OK);
+    } else {
+        log_info("%s: trying %s (%zu of %zu)", name_of(examination), language->config->id,
+                 examination->next_language + 1, member->config->language_count);
+        examination->step = probe_start(member, language, on_probe, examination);
+    }
+}
+
+static void await_checkup(struct examination *examination)
+{
+    const struct member *member = examination->member;
+
+    if (member->health == HEALTH_DOWN) {
+        findings_problem(examination->findings, name_of(examination),
+                         "check that the judge runs, and this backend's settings", "it is down: %s",
+                         member->last_error.text);
+        conclude(examination, CONDITION_DOWN);
+    } else if (member->overloaded && !member->busy) {
+        wait_while_busy(examination, member->last_error.text);
+    } else {
+        examination->is_up = member->health == HEALTH_UP;
+        timer_set(examination->resume, CHECKUP_POLL_MS);
+    }
+}
+
+static void take_next_step(void *context)
+{
+    struct examination *examination = context;
+    const struct member *member = examination->member;
+
+    if (!examination->is_up)
+        await_checkup(examination);
+    else if (examination->next_language < member->config->language_count)
+        try_language(examination);
+    else if (member->config->kind == ADAPTER_EXECUTOR)
+        try_specimen(examination);
+    else
+        conclude(examination, health_has_probe(member) ? CONDITION_OK : CONDITION_UNTESTED);
+}
+
+void examination_start(struct examination *examination, const struct member *member,
+                       int64_t busy_allowed_ms, json_object *findings, timer_fn *done,
+                       void *context)
+{
+    *examination = (struct examination){
+        .member = member,
+        .languages = xcalloc(member->config->language_count, sizeof *examination->languages),
+        .findings = findings,
+        .resume = timer_new(member->setup->loop, take_next_step, examination),
+        .busy_allowed_ms = busy_allowed_ms,
+        .done = done,
+        .context = context,
+    };
+    timer_set(examination->resume, 0);
+}
+
+void examination_destroy(struct examination *examination)
+{
+    call_cancel(&examination->step);
+    timer_free(examination->resume);
+    free(examination->languages);
+}

@@ -1,0 +1,47 @@
+/* Tries one backend: the pool's own first checkup, then on an executor a probe in each language,
+ * then the specimen. It makes one call at a time, so it takes one slot. */
+#pragma once
+
+#include "gateway/pool/member.h"
+
+enum condition {
+    CONDITION_UNKNOWN,
+    CONDITION_OK,
+    CONDITION_UNTESTED, /* a grader with no probe, or a grader's language */
+    CONDITION_ABSENT,   /* a language that the judge does not have */
+    CONDITION_BROKEN,
+    CONDITION_DOWN,
+    CONDITION_BUSY,
+};
+
+const char *condition_name(enum condition condition);
+
+/* Whether jobs can be expected to get through. */
+bool condition_serves(enum condition condition);
+
+struct examination {
+    const struct member *member;
+    enum condition condition;  /* unknown until the examination is over */
+    enum condition *languages; /* as many as the backend's configuration has */
+    const struct backend_language *timed_in;
+    int64_t time_ms; /* of the specimen; 0 if it was not timed */
+
+    /* The rest is examination.c's. */
+    json_object *findings;
+    bool is_up;
+    size_t next_language;
+    struct call *step;
+    struct timer *resume;
+    int64_t busy_allowed_ms;
+    int64_t busy_since; /* 0 unless the last answer was "busy" */
+    timer_fn *done;
+    void *context;
+};
+
+/* A backend that stays busy for `busy_allowed_ms` is given up on. */
+void examination_start(struct examination *examination, const struct member *member,
+                       int64_t busy_allowed_ms, json_object *findings, timer_fn *done,
+                       void *context);
+
+/* Also stops one that is under way. */
+void examination_destroy(struct examination *examination);

@@ -1,0 +1,129 @@
+#include "gateway/doctor/redis_check.h"
+
+#include <string.h>
+
+#include "gateway/doctor/findings.h"
+#include "gateway/ledger/inspection.h"
+#include "protocol/base/child.h"
+#include "protocol/base/text.h"
+
+#define SUBJECT "Redis"
+#define OLDEST_VERSION 6
+#define VERSION_MARK " v="
+
+struct check {
+    struct loop *loop;
+    json_object *facts;
+    json_object *findings;
+};
+
+static void note_version(struct check *check, const char *version)
+{
+    json_set_string(check->facts, "version", version);
+    if (strtol(version, NULL, 10) < OLDEST_VERSION)
+        findings_problem(check->findings, SUBJECT, "upgrade it",
+                         "version %s is too old; the gateway needs %d or later", version,
+                         OLDEST_VERSION);
+}
+
+static void note_persistence(struct check *check, bool has_log)
+{
+    json_set_string(check->facts, "persistence", has_log ? "appendonly" : "none");
+    if (!has_log)
+        findings_warning(check->findings, SUBJECT, "set `appendonly yes` in its configuration",
+                         "it keeps no log on disk, so a restart loses the latest results");
+}
+
+static void note_eviction(struct check *check, const char *policy, bool has_limit)
+{
+    json_set_string(check->facts, "evictionPolicy", policy);
+    if (policy && !text_equal(policy, "noeviction"))
+        (has_limit ? findings_problem : findings_warning)(
+            check->findings, SUBJECT, "set `maxmemory-policy noeviction` in its configuration",
+            "its eviction policy is %s, so it drops records when it reaches `maxmemory`", policy);
+}
+
+static bool field_is(json_object *info, const char *name, const char *value)
+{
+    return text_equal(json_member_string(info, name), value);
+}
+
+static void note_info(struct check *check, json_object *info)
+{
+    const char *version = json_member_string(info, "redis_version");
+
+    if (!version) {
+        findings_warning(check->findings, SUBJECT,
+                         "see for yourself that it has `appendonly yes` and "
+                         "`maxmemory-policy noeviction`",
+                         "it refuses INFO, so its settings are unknown");
+        return;
+    }
+    note_version(check, version);
+    note_persistence(check, field_is(info, "aof_enabled", "1"));
+    note_eviction(check, json_member_string(info, "maxmemory_policy"),
+                  !field_is(info, "maxmemory", "0"));
+    if (field_is(info, "role", "slave") || field_is(info, "cluster_enabled", "1"))
+        findings_problem(check->findings, SUBJECT, "point redis.url at a single primary",
+                         "it is a replica, or part of a cluster");
+}
+
+static void check_configured(struct check *check, const struct redis_config *config)
+{
+    struct error error;
+    json_object *info = inspection_read(config, &error);
+
+    json_set_bool(check->facts, "usable", info != NULL);
+    if (info)
+        note_info(check, info);
+    else
+        findings_problem(check->findings, SUBJECT,
+                         "check that it runs, and redis.url, its password and redis.namespace",
+                         "cannot use it: %s", error.text);
+    json_object_put(info);
+}
+
+static void on_version_told(void *context, const struct child_result *result)
+{
+    struct check *check = context;
+    const char *mark = strstr(buffer_text(&result->output), VERSION_MARK);
+
+    json_set_bool(check->facts, "usable", mark != NULL);
+    if (mark) {
+        const char *start = mark + strlen(VERSION_MARK);
+        char *version = xstrndup(start, strcspn(start, " \n"));
+
+        note_version(check, version);
+        note_persistence(check, true);
+        note_eviction(check, "noeviction", false);
+        free(version);
+    } else {
+        findings_problem(check->findings, SUBJECT, "install redis-server, or set redis.url",
+                         "the private Redis cannot start: %s",
+                         result->finished ? "redis-server tells no version" : result->error.text);
+    }
+    loop_stop(check->loop);
+}
+
+static void check_private(struct check *check)
+{
+    struct child_command command = {(char *[]){"redis-server", "--version", NULL}, (char *[]){NULL},
+                                    "/"};
+
+    check->loop = loop_new();
+    child_run(check->loop, &command, "", KIB, on_version_told, check);
+    loop_run(check->loop);
+    loop_free(check->loop);
+}
+
+json_object *redis_check(const struct redis_config *config, json_object *findings)
+{
+    struct check check = {.facts = json_new_object(), .findings = findings};
+
+    json_set_bool(check.facts, "private", !config->url);
+    if (config->url)
+        check_configured(&check, config);
+    else
+        check_private(&check);
+    return check.facts;
+}

@@ -1,0 +1,171 @@
+#include "gateway/doctor/report.h"
+
+#include <inttypes.h>
+
+#include "gateway/console/output.h"
+#include "gateway/doctor/server_check.h"
+#include "protocol/base/text.h"
+
+static const char *text_or(json_object *object, const char *name, const char *fallback)
+{
+    const char *text = json_member_string(object, name);
+
+    return text ? text : fallback;
+}
+
+static bool is_set(json_object *object, const char *name)
+{
+    bool value = false;
+
+    return json_member_bool(object, name, &value) && value;
+}
+
+static void print_services(json_object *server, json_object *redis)
+{
+    if (is_set(server, "reachable"))
+        output_line("Server  %s: generation %s; approval: %s", text_or(server, "url", ""),
+                    text_or(server, "generation", ""), text_or(server, "approval", ""));
+    else
+        output_line("Server  %s: unreachable", text_or(server, "url", ""));
+    if (is_set(redis, "usable"))
+        output_line("Redis   %sversion %s; persistence: %s; eviction policy: %s",
+                    is_set(redis, "private") ? "private, " : "",
+                    text_or(redis, "version", "unknown"), text_or(redis, "persistence", "unknown"),
+                    text_or(redis, "evictionPolicy", "unknown"));
+    else
+        output_line("Redis   unusable");
+}
+
+static void add_backend_row(struct string_list *cells, json_object *backend)
+{
+    int64_t time_ms;
+    double factor = 1;
+
+    string_list_add(cells, text_or(backend, "name", ""));
+    string_list_add(cells, text_or(backend, "adapter", ""));
+    string_list_add(cells, text_or(backend, "group", ""));
+    string_list_add(cells, text_or(backend, "state", ""));
+    json_member_number(backend, "timeFactor", &factor);
+    string_list_printf(cells, "%g", factor);
+    if (json_member_int(backend, "timeMs", &time_ms))
+        string_list_printf(cells, "%" PRId64 " ms in %s", time_ms, text_or(backend, "timedIn", ""));
+    else
+        string_list_add(cells, "");
+}
+
+static void print_backends(json_object *backends)
+{
+    static const char *const headings[] = {"BACKEND", "ADAPTER", "GROUP",
+                                           "STATE",   "FACTOR",  "FIXED PROGRAM"};
+    struct string_list cells = {0};
+
+    for (size_t i = 0; i < COUNT_OF(headings); i++)
+        string_list_add(&cells, headings[i]);
+    for (size_t i = 0; i < json_object_array_length(backends); i++)
+        add_backend_row(&cells, json_object_array_get_idx(backends, i));
+    output_line("%s", "");
+    output_table(&cells, COUNT_OF(headings));
+}
+
+static json_object *languages_of(json_object *backends, size_t index)
+{
+    return json_member(json_object_array_get_idx(backends, index), "languages", json_type_object);
+}
+
+static void print_languages(json_object *backends)
+{
+    size_t count = json_object_array_length(backends);
+    struct string_list ids = {0};
+    struct string_list cells = {0};
+    struct json_object_iter language;
+
+    string_list_add(&cells, "LANGUAGE");
+    for (size_t i = 0; i < count; i++) {
+        string_list_add(&cells, text_or(json_object_array_get_idx(backends, i), "name", ""));
+        json_object_object_foreachC(languages_of(backends, i), language)
+        {
+            if (!string_list_has(&ids, language.key))
+                string_list_add(&ids, language.key);
+        }
+    }
+    for (size_t row = 0; row < ids.count; row++) {
+        string_list_add(&cells, ids.items[row]);
+        for (size_t i = 0; i < count; i++)
+            string_list_add(&cells, text_or(languages_of(backends, i), ids.items[row], "-"));
+    }
+    if (ids.count) {
+        output_line("%s", "");
+        output_table(&cells, 1 + count);
+    }
+    string_list_clear(&cells);
+    string_list_clear(&ids);
+}
+
+static void add_surplus_row(struct string_list *cells, const char *label, json_object *array)
+{
+    struct string_list items = {0};
+
+    for (size_t i = 0; i < json_object_array_length(array); i++)
+        string_list_add(&items, json_object_get_string(json_object_array_get_idx(array, i)));
+    if (items.count) {
+        char *joined = string_list_join(&items, ", ");
+
+        string_list_printf(cells, "  %s", label);
+        string_list_add(cells, joined);
+        free(joined);
+    }
+    string_list_clear(&items);
+}
+
+static void print_surplus(const char *heading, json_object *surplus)
+{
+    struct string_list cells = {0};
+
+    add_surplus_row(&cells, "languages", json_member(surplus, "languages", json_type_array));
+    add_surplus_row(&cells, "features", json_member(surplus, "features", json_type_array));
+    add_surplus_row(&cells, "problem types", json_member(surplus, "problemTypes", json_type_array));
+    output_line("%s%s", heading, cells.count ? "" : " nothing");
+    output_table(&cells, 2);
+}
+
+static void print_coverage(json_object *coverage, json_object *server)
+{
+    output_line("%s", "");
+    print_surplus("Only an official Runner has:",
+                  json_member(coverage, "onlyOfficial", json_type_object));
+    print_surplus("Only this pool has:", json_member(coverage, "onlyHere", json_type_object));
+    if (!is_set(coverage, "needsTags"))
+        return;
+    output_line(
+        "Either may be handed a standard-io@1 job that it cannot judge as the other would.");
+    if (text_equal(json_member_string(server, "generation"), GENERATION_WITHOUT_TAGS))
+        output_line("This Server ignores tags, so connect only one of the two to it.");
+    else
+        output_line("If both serve this Server, keep their jobs apart with different tags.");
+}
+
+static void print_findings(json_object *findings, bool ok)
+{
+    output_line("%s", "");
+    for (size_t i = 0; i < json_object_array_length(findings); i++) {
+        json_object *finding = json_object_array_get_idx(findings, i);
+
+        output_line("%s: %s: %s", text_or(finding, "level", ""), text_or(finding, "subject", ""),
+                    text_or(finding, "message", ""));
+        output_line("    to do: %s", text_or(finding, "remedy", ""));
+    }
+    if (ok)
+        output_line("No problem was found.");
+}
+
+void report_print(json_object *report)
+{
+    json_object *server = json_member(report, "server", json_type_object);
+    json_object *backends = json_member(report, "backends", json_type_array);
+
+    print_services(server, json_member(report, "redis", json_type_object));
+    print_backends(backends);
+    print_languages(backends);
+    print_coverage(json_member(report, "coverage", json_type_object), server);
+    print_findings(json_member(report, "findings", json_type_array), is_set(report, "ok"));
+}
