@@ -16,7 +16,6 @@ TESTS = {"1a": ("1 2\n", "3\n"), "2a": ("20 22\n", "42\n")}
 FILES = package_files(TESTS)
 PACKAGE = zip_of(FILES)
 SUM = "print(sum(map(int, input().split())))\n"
-PROGRAM = {"source": "judge.cpp", "language": "cpp"}
 
 # Where a field lies in an entry's local header and in its central one, and its format.
 FLAGS = (6, 8, "<H")
@@ -135,11 +134,6 @@ class TestRefusals:
         assert way in failure(config, with_entries(*entries[way]))
         assert not target.exists()
 
-    @pytest.mark.parametrize("role", ["checker", "interactor"])
-    def test_a_program_that_judges_is_named(self, config, role):
-        files = {**package_files(TESTS, **{role: PROGRAM}), "judge.cpp": "int main() {}"}
-        assert role in failure(config, zip_of(files))
-
 
 class TestChecksBeforeTheBuild:
     def test_a_language_that_is_not_allowed(self, config):
@@ -179,9 +173,6 @@ class TestJobConfig:
     def test_it_narrows_the_languages(self, config):
         answer = judge(config, PACKAGE, SUM, "python3", *job_config(config, languages=["cpp"]))
         assert answer["verdict"] == "PolicyViolation"
-
-    def test_it_can_add_a_checker(self, config):
-        assert "checker" in failure(config, PACKAGE, *job_config(config, checker=PROGRAM))
 
     def test_a_mistake_in_it_is_a_failure(self, config):
         reason = failure(config, PACKAGE, *job_config(config, limits={"timeMS": 5}))

@@ -84,6 +84,92 @@ static void only_known_exit_codes_are_named(void **state)
                    "Runtime error, exit code -1");
 }
 
+static void assert_checked(struct run_result run, enum test_reason if_ok, enum test_reason if_wrong)
+{
+    char comment[] = "why";
+    struct test_outcome ok =
+        outcome_of_checked_run(&run, &limits, &(struct judgement){true, 60, comment});
+    struct test_outcome wrong =
+        outcome_of_checked_run(&run, &limits, &(struct judgement){false, 0, comment});
+
+    assert_int_equal(ok.reason, if_ok);
+    assert_int_equal(ok.percentage, if_ok == REASON_NONE ? 60 : 0);
+    assert_ptr_equal(ok.comment, if_ok == REASON_NONE ? comment : NULL);
+    assert_int_equal(wrong.reason, if_wrong);
+    assert_ptr_equal(wrong.comment, if_wrong == REASON_WRONG_ANSWER ? comment : NULL);
+    assert_int_equal(wrong.time_ms, run.time_ms);
+}
+
+static void a_checkers_wrong_outranks_time_and_output_only(void **state)
+{
+    (void)state;
+    assert_checked(RUN(RUN_EXITED), REASON_NONE, REASON_WRONG_ANSWER);
+    assert_checked(RUN(RUN_EXITED, .time_ms = 1001), REASON_TIME_LIMIT, REASON_WRONG_ANSWER);
+    assert_checked(RUN(RUN_CPU_LIMIT), REASON_TIME_LIMIT, REASON_WRONG_ANSWER);
+    assert_checked(RUN(RUN_WALL_LIMIT), REASON_TIME_LIMIT, REASON_WRONG_ANSWER);
+    assert_checked(RUN(RUN_OUTPUT_LIMIT), REASON_OUTPUT_LIMIT, REASON_WRONG_ANSWER);
+    assert_checked(RUN(RUN_IDLE_LIMIT), REASON_TIME_LIMIT, REASON_TIME_LIMIT);
+    assert_checked(RUN(RUN_MEMORY_LIMIT), REASON_MEMORY_LIMIT, REASON_MEMORY_LIMIT);
+    assert_checked(RUN(RUN_SIGNALLED, .signal = 13), REASON_RUNTIME_ERROR, REASON_RUNTIME_ERROR);
+    assert_checked(RUN(RUN_EXITED, .exit_code = 1, .time_ms = 1001), REASON_TIME_LIMIT,
+                   REASON_RUNTIME_ERROR);
+}
+
+static enum test_reason interaction(struct run_result run, bool accepted)
+{
+    return outcome_of_interaction(&run, &limits, &(struct judgement){.accepted = accepted}).reason;
+}
+
+static void writing_to_an_interactor_that_has_ended_is_no_crash(void **state)
+{
+    (void)state;
+    assert_int_equal(interaction(RUN(RUN_SIGNALLED, .signal = 13), false), REASON_WRONG_ANSWER);
+    assert_int_equal(interaction(RUN(RUN_EXITED, .exit_code = 141), true), REASON_NONE);
+    assert_int_equal(interaction(RUN(RUN_SIGNALLED, .signal = 13, .time_ms = 1001), true),
+                     REASON_TIME_LIMIT);
+    assert_int_equal(interaction(RUN(RUN_SIGNALLED, .signal = 11), false), REASON_RUNTIME_ERROR);
+}
+
+static bool is_narrow(struct run_result run)
+{
+    return outcome_is_narrow_miss(&run, &limits);
+}
+
+static void a_miss_is_narrow_below_a_tenth(void **state)
+{
+    (void)state;
+    assert_false(is_narrow(RUN(RUN_EXITED, .time_ms = 1000)));
+    assert_true(is_narrow(RUN(RUN_EXITED, .time_ms = 1099)));
+    assert_false(is_narrow(RUN(RUN_EXITED, .time_ms = 1100)));
+    assert_true(is_narrow(RUN(RUN_CPU_LIMIT, .time_ms = 990)));
+    assert_true(is_narrow(RUN(RUN_IDLE_LIMIT)));
+    assert_true(is_narrow(RUN(RUN_WALL_LIMIT, .time_ms = 20)));
+    assert_false(is_narrow(RUN(RUN_WALL_LIMIT, .time_ms = 2000)));
+    assert_false(is_narrow(RUN(RUN_WALL_LIMIT, .memory_bytes = MIB + 1)));
+    assert_false(is_narrow(RUN(RUN_OUTPUT_LIMIT, .time_ms = 1001)));
+}
+
+static void random_runs_fare_alike_under_an_ok_and_a_right_output(void **state)
+{
+    uint64_t seed = 1;
+
+    (void)state;
+    for (int round = 0; round < 5000; round++) {
+        struct run_result run = {.status = random_below(&seed, RUN_OUTPUT_LIMIT + 1), .signal = 9};
+
+        run.exit_code = (int)random_below(&seed, 2);
+        run.time_ms = 900 + random_below(&seed, 300);
+        run.memory_bytes = MIB - 2 + random_below(&seed, 4);
+
+        struct test_outcome compared = outcome_of_run(&run, &limits, &right);
+        struct test_outcome checked =
+            outcome_of_checked_run(&run, &limits, &(struct judgement){true, 100, NULL});
+        assert_int_equal(checked.reason, compared.reason);
+        assert_string_equal(checked.note, compared.note);
+        assert_true(!is_narrow(run) || compared.reason == REASON_TIME_LIMIT);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -91,6 +177,10 @@ int main(void)
         cmocka_unit_test(a_limit_decides_unless_a_token_would_have_stopped_the_run),
         cmocka_unit_test(memory_and_crashes_outrank_any_output),
         cmocka_unit_test(only_known_exit_codes_are_named),
+        cmocka_unit_test(a_checkers_wrong_outranks_time_and_output_only),
+        cmocka_unit_test(writing_to_an_interactor_that_has_ended_is_no_crash),
+        cmocka_unit_test(a_miss_is_narrow_below_a_tenth),
+        cmocka_unit_test(random_runs_fare_alike_under_an_ok_and_a_right_output),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -16,6 +16,8 @@ static struct package *try_load(const char *folder, const char *config, const ch
 {
     json_object *parsed = overlay ? allocated(json_tokener_parse(overlay)) : NULL;
 
+    scratch_write(folder, "check.cpp", "");
+    scratch_write(folder, "talk.cpp", "");
     if (config)
         scratch_write(folder, "config.yml", config);
     struct package *package = package_load(folder, STANDARD_IO_TYPE, parsed, error);
@@ -83,7 +85,9 @@ static void every_key_is_known(void **state)
 
     assert_limits(package, 0, "cpp", 16, 8);
     assert_int_equal(package->languages.count, 2);
-    assert_true(package->checker.source_path);
+    assert_string_equal(package_program_name(package, &package->checker), "check.cpp");
+    assert_string_equal(package->checker.language, "cpp");
+    assert_int_equal(package->model_count, 2);
     assert_false(package->interactor.source_path);
     package_free(package);
 }
@@ -120,6 +124,8 @@ static void a_mistake_in_the_file_is_placed_and_explained(void **state)
          "line 5: group 1 is declared twice"},
         {BASIC CHECKER INTERACTOR, "line 5: there is both a checker and an interactor"},
         {BASIC "checker: {source: ../x}", "line 4: checker.source: the name \"../x\" leaves"},
+        {BASIC "checker: {source: x, language: c}", "line 4: the checker's file x is missing"},
+        {BASIC "interactor: {source: tests, language: c}", "interactor's file tests is missing"},
         {BASIC "modelSolutions: [{source: /x}]", "absolute"},
         {BASIC "calibration: {time: {factor: 1e}}", "factor must be a number"},
     };

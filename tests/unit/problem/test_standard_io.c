@@ -32,9 +32,9 @@ static void assert_details_have(const struct result *result, const char *expecte
 static void details_have_the_official_bytes(void **state)
 {
     static const struct test_record records[] = {
-        {{.time_ms = 1500, .memory_bytes = 100}, {.equal = true}},
-        {{.time_ms = 2}, {.equal = true}},
-        {{.time_ms = 3}, {.note = "\"\0\x1b/\x7Fż\\", .note_length = 8}},
+        {{.time_ms = 1500, .memory_bytes = 100}, .comparison = {.equal = true}},
+        {{.time_ms = 2}, .comparison = {.equal = true}},
+        {{.time_ms = 3}, .comparison = {.note = "\"\0\x1b/\x7Fż\\", .note_length = 8}},
     };
     struct package *package = load(*state);
     struct result result = {0};
@@ -124,6 +124,40 @@ static void a_blank_log_is_left_out_and_a_long_one_cut(void **state)
     package_free(package);
 }
 
+static void a_checker_gives_notes_and_shares(void **state)
+{
+    struct package *package = load(*state);
+    char *long_comment = xasprintf("%060000d", 0);
+    const struct test_record records[] = {
+        {.judgement = {true, 33, "close"}},
+        {.judgement = {true, 0, NULL}},
+        {.judgement = {true, 100, long_comment}},
+    };
+    struct result result = {0};
+
+    package->checker.source_path = xstrdup("check.cpp");
+    standard_io_score(package, language_find("cpp"), NULL, records, &result);
+    assert_string_equal(result.verdict, "Partial");
+    assert_true(result.score == 19);
+    assert_details_have(&result, "'OK','timeMs':0,'score':16.5,'maxScore':50.0,'note':'close'}");
+    assert_details_have(&result, "'OK','timeMs':0,'score':0.0,'maxScore':2.5,'note':''}");
+    assert_details_have(&result, long_comment);
+    free(long_comment);
+    result_clear(&result);
+    package_free(package);
+}
+
+static void an_unofficial_language_takes_any_file_name(void **state)
+{
+    struct package *package = load(*state);
+    struct language language = *language_find("cpp");
+    struct result result = {0};
+
+    language.unofficial = true;
+    assert_false(standard_io_refuse(package, &language, "main.txt", 1, &result));
+    package_free(package);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -131,6 +165,8 @@ int main(void)
         scratch_test(the_checks_before_a_build_come_in_order),
         scratch_test(when_nothing_ran_every_test_says_why),
         scratch_test(a_blank_log_is_left_out_and_a_long_one_cut),
+        scratch_test(a_checker_gives_notes_and_shares),
+        scratch_test(an_unofficial_language_takes_any_file_name),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
