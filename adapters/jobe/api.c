@@ -84,13 +84,13 @@ static json_object *list_of(const char *text)
 }
 
 json_object *api_new_run_spec(const char *source, const char *compile_arguments,
-                              const char *run_arguments)
+                              const char *run_arguments, int processes)
 {
     json_object *spec = json_new_object(), *parameters = json_new_object();
 
     json_set_int(parameters, "cputime", API_CPU_SECONDS);
-    json_set_int(parameters, "memorylimit", 0);          /* Jobe's is on address space */
-    json_set_int(parameters, "numprocs", RUN_PROCESSES); /* Jobe adds one: the launcher */
+    json_set_int(parameters, "memorylimit", 0);      /* Jobe's is on address space */
+    json_set_int(parameters, "numprocs", processes); /* Jobe adds one: the launcher */
     json_set_int(parameters, "streamsize", STREAM_MEGABYTES);
     json_set_int(parameters, "disklimit", FILE_MEGABYTES);
     json_set(parameters, "compileargs", list_of(compile_arguments));

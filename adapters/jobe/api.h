@@ -27,7 +27,7 @@ enum outcome api_refusal(const struct jobe *jobe, const struct http_answer *answ
 /* A run_spec in the language `c` that allows what the launcher needs. No text from outside may go
  * into either list of arguments, which Jobe joins into shell lines. */
 json_object *api_new_run_spec(const char *source, const char *compile_arguments,
-                              const char *run_arguments);
+                              const char *run_arguments, int processes);
 
 /* Reads the body of the answer to POST /runs. OUTCOME_DONE adds what was printed to `output`. */
 enum outcome api_read_run(const struct buffer *body, struct buffer *output, struct error *error);

@@ -40,8 +40,8 @@ struct batch *batch_new(const struct jobe *jobe, const struct execution *executi
                         const char *folder, const struct progress *progress)
 {
     struct batch *batch = xcalloc(1, sizeof *batch);
-    const struct run *runs = &execution->runs[progress->runs_done];
     size_t remaining = execution->run_count - progress->runs_done;
+    const struct run *runs = remaining > 0 ? &execution->runs[progress->runs_done] : NULL;
     size_t count = progress->has_bytes > 0 ? 1 : count_fitting(runs, remaining);
 
     *batch = (struct batch){.holders = 1,
@@ -51,9 +51,10 @@ struct batch *batch_new(const struct jobe *jobe, const struct execution *executi
                             .runs = xcalloc(count, sizeof *batch->runs),
                             .run_count = count,
                             .first_run = progress->runs_done,
-                            .more_follow = count < remaining,
+                            .wants_program = count < remaining || execution->program.build_path,
+                            .trusted = execution->program.trusted,
                             .progress = *progress};
-    batch->program_path = batch_path(batch, "program");
+    batch->program_path = batch_path(batch, BATCH_PROGRAM_FILE);
     memcpy(batch->secret, jobe->setup->secret, sizeof batch->secret);
     toolchain_init(&batch->toolchain, languages_choose(execution->program.on_backend));
     for (size_t i = 0; i < count; i++)

@@ -44,8 +44,9 @@ struct batch {
     char *program_path;
     struct batch_run *runs;
     size_t run_count;
-    size_t first_run; /* its place in the execution */
-    bool more_follow;
+    size_t first_run;   /* its place in the execution */
+    bool wants_program; /* for a later batch or a later call */
+    bool trusted;
 
     /* From request_write(). */
     uint8_t key[WIRE_KEY_BYTES];
@@ -76,5 +77,6 @@ void batch_release(void *held);
 NEVER_NULL char *batch_path(const struct batch *batch, const char *name);
 NEVER_NULL char *batch_output_path(const struct batch *batch, size_t run_in_execution);
 
+#define BATCH_PROGRAM_FILE "program"
 #define BATCH_REQUEST_FILE "request.json"
 #define BATCH_ANSWER_FILE "answer.json"

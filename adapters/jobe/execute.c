@@ -4,10 +4,13 @@
  *                          ^  | 404        | a damaged piece
  *                          +--+- restock <-+
  *
- * The first batch builds the program, and brings it back if there will be another. The launcher
+ * The first batch builds the program, and brings it back if there will be another or the build
+ * is to be kept. The launcher
  * ends a batch early when its answer is full or time is short; the next one starts from there. */
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -16,7 +19,7 @@
 #include "adapters/jobe/cache.h"
 #include "adapters/jobe/languages.h"
 #include "adapters/jobe/request.h"
-#include "protocol/base/json.h"
+#include "protocol/base/log.h"
 #include "protocol/base/text.h"
 #include "protocol/base/timer.h"
 
@@ -118,6 +121,14 @@ static bool hand_over_runs(const struct attempt *attempt, struct error *error)
     return ok;
 }
 
+/* A link appears whole, and never replaces a build that another call is sending. If it cannot be
+ * made, the next call compiles again. */
+static void keep_build(const struct batch *batch, const char *build_path)
+{
+    if (link(batch->program_path, build_path) != 0 && errno != EEXIST)
+        log_warning("cannot keep a build as %s: %s", build_path, strerror(errno));
+}
+
 static void take_results(struct attempt *attempt)
 {
     const struct batch *batch = attempt->batch;
@@ -127,6 +138,8 @@ static void take_results(struct attempt *attempt)
     if (batch->compile_log)
         text_replace(&execution->program.build_log, batch->compile_log);
     execution->program.refused = batch->compile_failed;
+    if (batch->compile_log && batch->progress.has_program && execution->program.build_path)
+        keep_build(batch, execution->program.build_path);
 
     if (!hand_over_runs(attempt, &error))
         attempt_end(attempt, OUTCOME_FAILED, error.text);
@@ -229,11 +242,14 @@ static void start_batch(struct attempt *attempt, struct progress progress)
 static bool check_fit(const struct jobe *jobe, struct execution *execution, struct error *error)
 {
     const struct language *language = languages_choose(execution->program.on_backend);
+    const char *compiler = language ? languages_compiler(&jobe->survey, language) : NULL;
 
-    if (!language || !json_has(jobe->survey.compilers, language->id))
+    if (!compiler)
         return error_set(error, "this Jobe cannot run %s", execution->program.on_backend->id);
-    text_replace(&execution->program.compiler,
-                 json_member_string(jobe->survey.compilers, language->id));
+    if (execution->program.trusted && !jobe->survey.confines_files)
+        return error_set(
+            error, "without Landlock, this Jobe cannot hide a checker's files from solutions");
+    text_replace(&execution->program.compiler, compiler);
 
     for (size_t i = 0; i < execution->run_count; i++) {
         int64_t time_ms = execution->runs[i].limits.time_ms;
@@ -248,6 +264,27 @@ static bool check_fit(const struct jobe *jobe, struct execution *execution, stru
     return true;
 }
 
+/* With a link of its own, the attempt does not mind if the build is removed meanwhile. */
+static bool borrow_build(const struct attempt *attempt)
+{
+    const char *build_path = attempt->execution->program.build_path;
+    char *own_path = xasprintf("%s/" BATCH_PROGRAM_FILE, attempt->folder);
+    bool borrowed = build_path && link(build_path, own_path) == 0;
+
+    free(own_path);
+    return borrowed;
+}
+
+static void start_first_batch(struct attempt *attempt)
+{
+    bool built = borrow_build(attempt);
+
+    if (built && attempt->execution->run_count == 0)
+        attempt_end(attempt, OUTCOME_DONE, NULL);
+    else
+        start_batch(attempt, (struct progress){.built = built, .has_program = built});
+}
+
 static void on_start(void *context)
 {
     struct attempt *attempt = context;
@@ -259,7 +296,7 @@ static void on_start(void *context)
     }
     attempt->folder = file_make_unique_folder(attempt->execution->folder, "jobe", &error);
     if (attempt->folder)
-        start_batch(attempt, (struct progress){0});
+        start_first_batch(attempt);
     else
         attempt_end(attempt, OUTCOME_FAILED, error.text);
 }

@@ -1,14 +1,13 @@
 #include "adapters/jobe/jobe.h"
 
 #include "adapters/jobe/languages.h"
-#include "protocol/base/json.h"
 
 static bool jobe_offers(const struct backend *backend, const struct backend_language *wanted)
 {
     const struct survey *survey = &((const struct jobe *)backend)->survey;
     const struct language *language = languages_choose(wanted);
 
-    return language && (!survey->launcher || json_has(survey->compilers, language->id));
+    return language && (!survey->launcher || languages_compiler(survey, language));
 }
 
 static void jobe_close(struct backend *backend)
@@ -25,7 +24,9 @@ static struct backend *jobe_open(const struct backend_setup *setup)
         .close = jobe_close, .probe = jobe_probe, .offers = jobe_offers, .execute = jobe_execute};
     struct jobe *jobe = xcalloc(1, sizeof *jobe);
 
-    *jobe = (struct jobe){.backend = {.calls = &calls}, .setup = setup, .options = setup->options};
+    *jobe = (struct jobe){.backend = {.calls = &calls, .keeps_builds = true, .runs_checkers = true},
+                          .setup = setup,
+                          .options = setup->options};
     return &jobe->backend;
 }
 

@@ -22,7 +22,9 @@ struct survey {
     char *languages;        /* the answer to GET /languages */
     char *launcher;         /* the executable, in base64; NULL before the first survey */
     json_object *compilers; /* for each official id that works there, the tool's name and version */
-    bool in_doubt;          /* a request has failed since */
+    struct string_list commands; /* all that are on the PATH */
+    bool confines_files;         /* the kernel has Landlock */
+    bool in_doubt;               /* a request has failed since */
 };
 
 struct jobe {

@@ -1,5 +1,8 @@
 #include "adapters/jobe/languages.h"
 
+#include <string.h>
+
+#include "protocol/base/json.h"
 #include "protocol/base/text.h"
 
 static const struct {
@@ -25,8 +28,10 @@ static bool is_same_standard(const struct language *a, const struct language *b)
 
 const struct language *languages_choose(const struct backend_language *wanted)
 {
-    const struct language *language = language_find(wanted->id);
+    const struct language *language = wanted->language;
 
+    if (language && language->unofficial)
+        return language->build_line ? language : NULL;
     if (!language || !wanted->judge_id)
         return language;
     for (size_t i = 0; i < official_language_count; i++) {
@@ -35,5 +40,17 @@ const struct language *languages_choose(const struct backend_language *wanted)
         if (is_same_standard(language, other) && text_equal(other->tool, tool_of(wanted->judge_id)))
             return other;
     }
+    return NULL;
+}
+
+/* A tool that is given by its path is left to the language's own probe. */
+const char *languages_compiler(const struct survey *survey, const struct language *language)
+{
+    if (!language->unofficial)
+        return json_member_string(survey->compilers, language->id);
+    if (!language->tool)
+        return language->label;
+    if (strchr(language->tool, '/') || string_list_has(&survey->commands, language->tool))
+        return language->tool;
     return NULL;
 }

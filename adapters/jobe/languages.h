@@ -1,8 +1,11 @@
 /* Which of a Jobe machine's tools serves a language. */
 #pragma once
 
-#include "adapters/adapter.h"
+#include "adapters/jobe/jobe.h"
 
-/* The language whose commands are used; NULL if there is none. A `judge_id` picks the tool that
- * Jobe has under that name, so `cpp17-clang: cpp` is C++17 with g++. */
+/* The language whose commands are used; NULL if there is none. For an official one, a `judge_id`
+ * picks the tool that Jobe has under that name, so `cpp17-clang: cpp` is C++17 with g++. */
 const struct language *languages_choose(const struct backend_language *wanted);
+
+/* What to call the language's compiler in a job's history; NULL if the machine lacks it. */
+const char *languages_compiler(const struct survey *survey, const struct language *language);

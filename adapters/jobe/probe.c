@@ -28,6 +28,7 @@ void survey_clear(struct survey *survey)
     free(survey->languages);
     free(survey->launcher);
     json_object_put(survey->compilers);
+    string_list_clear(&survey->commands);
     *survey = (struct survey){0};
 }
 
@@ -62,6 +63,7 @@ static char *survey_script(void)
     struct string_list tools = {0};
 
     buffer_add_text(&script, "--describe; echo launcher $(base64 -w 0 prog.c.exe)");
+    buffer_add_text(&script, "; echo commands $(IFS=:; ls $PATH 2>/dev/null)");
     for (size_t i = 0; i < official_language_count; i++) {
         const struct language *language = &official_languages[i];
 
@@ -103,23 +105,38 @@ static json_object *read_compilers(const char *output)
     return compilers;
 }
 
+static struct string_list read_commands(const char *output)
+{
+    struct string_list commands = {0};
+    char *line = find_line(output, xstrdup("\ncommands "));
+
+    for (char *rest = line; rest;)
+        string_list_add(&commands, strsep(&rest, " "));
+    free(line);
+    return commands;
+}
+
 static bool keep_survey(struct probe *probe, const char *output, struct error *error)
 {
     struct jobe *jobe = probe->jobe;
     char *launcher = find_line(output, xstrdup("\nlauncher "));
+    bool confines_files = strstr(output, WIRE_CONFINES_FILES "\n") == output;
 
     if (!launcher || !text_is_made_of(launcher, TEXT_ALPHANUMERIC "+/=", SIZE_MAX)) {
         free(launcher);
         return error_set(error, "Jobe did not send back the launcher that it built");
     }
-    if (!jobe->survey.launcher && strstr(output, WIRE_CONFINES_FILES "\n") != output)
-        log_warning("backend %s: its kernel has no Landlock, so each test takes a request of its "
-                    "own, and solutions can reach all the files that Jobe lets them",
-                    jobe->setup->name);
+    if (!jobe->survey.launcher && !confines_files)
+        log_warning(
+            "backend %s: its kernel has no Landlock, so each test takes a request of its "
+            "own, solutions can reach all the files that Jobe lets them, and it runs no checkers",
+            jobe->setup->name);
     survey_clear(&jobe->survey);
     jobe->survey = (struct survey){.languages = xstrdup(probe->languages),
                                    .launcher = launcher,
-                                   .compilers = read_compilers(output)};
+                                   .compilers = read_compilers(output),
+                                   .commands = read_commands(output),
+                                   .confines_files = confines_files};
     return true;
 }
 
@@ -143,7 +160,8 @@ static void start_survey(struct probe *probe)
     char *script = survey_script();
     json_object *body = json_new_object();
 
-    json_set(body, "run_spec", api_new_run_spec(jobe_launcher_source, COMPILE_ARGUMENTS, script));
+    json_set(body, "run_spec",
+             api_new_run_spec(jobe_launcher_source, COMPILE_ARGUMENTS, script, RUN_PROCESSES));
     struct http_request request = {.method = "POST", .json = json_print(body)};
     probe->request = api_send(probe->jobe, "/runs", request, on_survey, probe);
     json_object_put(body);

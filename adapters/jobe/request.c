@@ -20,15 +20,24 @@
 /* With base64's third on top, this stays within PHP's usual 8 MiB for a request. */
 #define PIECE_BYTES (4 * MIB)
 
-/* Jobe's cache never forgets, so a program goes along in the request if it can. So does a test
- * that is hardly longer than its name in the cache. */
-#define INLINE_PROGRAM_BYTES PIECE_BYTES
-#define INLINE_TEST_BYTES KIB
+/* Jobe's cache never forgets, so a file that no other job will want goes along in the request while
+ * there is room. So does any that is hardly longer than its name in the cache. */
+#define INLINE_ROOM_BYTES PIECE_BYTES
+#define TINY_FILE_BYTES KIB
+
+/* A checker is given the input, the solution's output and the expected output. */
+#define CHECKED_OUTPUT_ARGUMENT 1
+
+enum demand {
+    BY_THIS_JOB,
+    BY_MANY_JOBS
+};
 
 struct writer {
     FILE *body;
     struct batch *batch;
     struct error *error;
+    int64_t room_bytes;
 };
 
 static void put_number(const struct writer *writer, int64_t number)
@@ -85,15 +94,19 @@ static bool put_inline_piece(const struct writer *writer, const char *path, int6
     return ok;
 }
 
-static bool put_file(const struct writer *writer, const char *path, int64_t inline_bytes)
+static bool put_file(struct writer *writer, const char *path, enum demand demand)
 {
     int64_t size = file_size(path);
 
     if (size < 0)
         return error_set(writer->error, "%s is not a file", path);
     put_number(writer, howmany(size, PIECE_BYTES));
-    if (size > 0 && size <= inline_bytes)
+    if (size > 0 && size <= TINY_FILE_BYTES)
         return put_inline_piece(writer, path, size);
+    if (size > 0 && size <= writer->room_bytes && demand == BY_THIS_JOB) {
+        writer->room_bytes -= size;
+        return put_inline_piece(writer, path, size);
+    }
     for (int64_t at = 0; at < size; at += PIECE_BYTES) {
         struct piece piece = {.path = path, .offset = at, .length = MIN(size - at, PIECE_BYTES)};
 
@@ -115,7 +128,7 @@ static void put_environment(const struct writer *writer, int64_t memory_bytes,
     string_list_clear(&usual);
 }
 
-static bool put_build(const struct writer *writer)
+static bool put_build(struct writer *writer)
 {
     const struct toolchain *toolchain = &writer->batch->toolchain;
 
@@ -131,7 +144,7 @@ static bool put_build(const struct writer *writer)
     put_number(writer, 0); /* the input has no pieces */
     put_number(writer, 1); /* the only file is the source */
     put_text(writer, toolchain->source_name);
-    return put_file(writer, writer->batch->source_path, INLINE_PROGRAM_BYTES);
+    return put_file(writer, writer->batch->source_path, BY_THIS_JOB);
 }
 
 /* A run's file keeps its name, in a folder of its own in case another has the same. */
@@ -154,11 +167,24 @@ static void put_argument(const struct writer *writer, const struct batch_run *ru
     put_text(writer, text);
 }
 
-static bool put_run(const struct writer *writer, const struct batch_run *run)
+static enum demand demand_for(const struct batch_run *run, const char *path)
+{
+    bool is_output = run->argv.count > CHECKED_OUTPUT_ARGUMENT &&
+                     text_equal(path, run->argv.items[CHECKED_OUTPUT_ARGUMENT]);
+
+    return is_output ? BY_THIS_JOB : BY_MANY_JOBS;
+}
+
+static int64_t stop_time_ms(int64_t time_ms)
+{
+    return MAX(run_kill_time_ms(time_ms), time_ms + time_ms / 10 + 1);
+}
+
+static bool put_run(struct writer *writer, const struct batch_run *run)
 {
     const struct string_list *start = &writer->batch->toolchain.start;
 
-    put_number(writer, run_kill_time_ms(run->limits.time_ms));
+    put_number(writer, stop_time_ms(run->limits.time_ms));
     put_number(writer, run_wall_limit_ms(run->limits.time_ms));
     put_number(writer, run_idle_limit_ms(run->limits.time_ms));
     put_number(writer, run->limits.memory_bytes);
@@ -170,27 +196,27 @@ static bool put_run(const struct writer *writer, const struct batch_run *run)
         put_argument(writer, run, run->argv.items[i]);
     put_environment(writer, run->limits.memory_bytes, &run->env);
 
-    bool ok = put_file(writer, run->stdin_path, INLINE_TEST_BYTES);
+    bool ok = put_file(writer, run->stdin_path, BY_MANY_JOBS);
     put_number(writer, (int64_t)run->files.count);
     for (size_t i = 0; ok && i < run->files.count; i++) {
         put_file_name(writer, run, i);
-        ok = put_file(writer, run->files.items[i], INLINE_TEST_BYTES);
+        ok = put_file(writer, run->files.items[i], demand_for(run, run->files.items[i]));
     }
     return ok;
 }
 
-static bool put_plan(const struct writer *writer)
+static bool put_plan(struct writer *writer)
 {
     struct batch *batch = writer->batch;
 
     randombytes_buf(batch->key, sizeof batch->key);
     put_bytes(writer, batch->key, sizeof batch->key);
-    put_number(writer, batch->more_follow);
+    put_number(writer, batch->wants_program);
     put_text(writer, batch->toolchain.program_name);
     put_number(writer, !batch->progress.has_program);
-    bool ok = batch->progress.has_program
-                  ? put_file(writer, batch->program_path, INLINE_PROGRAM_BYTES)
-                  : put_build(writer);
+    bool ok = batch->progress.has_program ? put_file(writer, batch->program_path,
+                                                     batch->trusted ? BY_MANY_JOBS : BY_THIS_JOB)
+                                          : put_build(writer);
 
     put_number(writer, (int64_t)batch->run_count);
     for (size_t i = 0; ok && i < batch->run_count; i++)
@@ -214,13 +240,14 @@ static json_object *new_file_list(const struct batch *batch)
     return list;
 }
 
-static bool put_body(const struct writer *writer)
+static bool put_body(struct writer *writer)
 {
     fputs("{\"run_spec\":{\"input\":\"", writer->body);
     if (!put_plan(writer))
         return false;
 
-    json_object *rest = api_new_run_spec(writer->batch->launcher, COMPILE_ARGUMENTS, RUN_ARGUMENTS);
+    json_object *rest = api_new_run_spec(writer->batch->launcher, COMPILE_ARGUMENTS, RUN_ARGUMENTS,
+                                         writer->batch->toolchain.processes);
     json_set(rest, "file_list", new_file_list(writer->batch));
     fprintf(writer->body, "\",%s}", json_print(rest) + strlen("{"));
     json_object_put(rest);
@@ -231,7 +258,8 @@ static void write_request(void *chore)
 {
     struct batch *batch = chore;
     char *path = batch_path(batch, BATCH_REQUEST_FILE);
-    struct writer writer = {stream_open(path, "we", &batch->error), batch, &batch->error};
+    struct writer writer = {stream_open(path, "we", &batch->error), batch, &batch->error,
+                            INLINE_ROOM_BYTES};
     bool ok = writer.body && stream_close(writer.body, put_body(&writer), writer.error);
 
     batch->outcome = ok ? OUTCOME_DONE : OUTCOME_FAILED;

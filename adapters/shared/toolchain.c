@@ -19,6 +19,9 @@ static const char *const machine_faults[] = {
 /* A shell's exit codes from this one on say that a command could not start, or was killed. */
 #define SHELL_FIRST_FAULT 126
 
+/* Room at the end of a log for saying which limit was hit. */
+#define LIMIT_SENTENCE_BYTES 80
+
 const char *toolchain_draft_flag(const char *flag)
 {
     for (size_t i = 0; i < COUNT_OF(draft_standards); i++)
@@ -61,9 +64,15 @@ static void add_shell_line(struct string_list *argv, const char *line)
 
 static void init_unofficial(struct toolchain *toolchain, const struct language *language)
 {
+    /* A compiler may be content with a source that is no program, such as a Pascal unit. */
+    char *checked_build =
+        xasprintf("(%s\n) || exit; test -f program || ! echo 'The source makes no program.'",
+                  language->build_line);
+
     toolchain->processes = UNOFFICIAL_PROCESSES;
-    add_shell_line(&toolchain->build, language->build_line);
+    add_shell_line(&toolchain->build, checked_build);
     add_shell_line(&toolchain->start, language->start_line);
+    free(checked_build);
 }
 
 void toolchain_init(struct toolchain *toolchain, const struct language *language)
@@ -97,17 +106,21 @@ void toolchain_add_environment(const struct toolchain *toolchain, int64_t memory
         string_list_printf(environment, "AJ_MEMORY_MIB=%" PRId64, memory_bytes / MIB);
 }
 
-static void add_with_shown_path(struct buffer *log, const struct toolchain *toolchain,
-                                const char *messages)
+static char *with_shown_path(const struct toolchain *toolchain, const char *messages)
 {
+    struct buffer log = {0};
     char *path = xasprintf("./%s", toolchain->source_name);
 
     for (const char *at; (at = strstr(messages, path)); messages = at + strlen(path)) {
-        buffer_add(log, messages, (size_t)(at - messages));
-        buffer_add_text(log, toolchain->language->family->shown_path);
+        buffer_add(&log, messages, (size_t)(at - messages));
+        buffer_add_text(&log, toolchain->language->family->shown_path);
     }
-    buffer_add_text(log, messages);
+    buffer_add_text(&log, messages);
+
+    char *shown = text_clean(log.data, log.length, BUILD_LOG_BYTES - LIMIT_SENTENCE_BYTES);
+    buffer_clear(&log);
     free(path);
+    return shown;
 }
 
 /* Which limit the build hit; NULL for none. */
@@ -136,19 +149,18 @@ static bool blames_machine(const struct build_end *end)
 bool toolchain_judge_build(const struct toolchain *toolchain, const struct build_end *end,
                            bool *refused, char **log, struct error *error)
 {
-    struct buffer shown = {0};
-
     if (end->result.status == RUN_SIGNALLED)
         return error_set(error, "the compiler was ended by signal %d", end->result.signal);
     if (end->result.status == RUN_EXITED && blames_machine(end))
         return error_set(error, "the compiler could not work: %s", end->messages);
 
     const char *limit = limit_hit(end);
-    add_with_shown_path(&shown, toolchain, end->messages);
-    if (limit)
-        buffer_printf(&shown, "%sThe build went over its limit on %s.\n",
-                      *end->messages ? "\n" : "", limit);
+    char *shown = with_shown_path(toolchain, end->messages);
+
     *refused = limit || end->result.exit_code != 0;
-    *log = buffer_take(&shown);
+    *log = limit ? xasprintf("%s%sThe build went over its limit on %s.\n", shown,
+                             *shown ? "\n" : "", limit)
+                 : xstrdup(shown);
+    free(shown);
     return true;
 }

@@ -16,7 +16,7 @@ struct toolchain {
     int processes;            /* and threads, that a build or a run must be allowed */
 };
 
-/* `language` must outlast the toolchain. */
+/* `language` must outlast the toolchain. An unofficial one must have its two lines. */
 void toolchain_init(struct toolchain *toolchain, const struct language *language);
 void toolchain_clear(struct toolchain *toolchain);
 

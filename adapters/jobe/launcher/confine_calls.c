@@ -31,6 +31,7 @@ enum {
 
 #define REFUSE (SECCOMP_RET_ERRNO | EPERM)
 #define UNKNOWN_CALL (SECCOMP_RET_ERRNO | ENOSYS)
+#define PRETEND (SECCOMP_RET_ERRNO | 0)
 #define KILL SECCOMP_RET_KILL_PROCESS
 
 /* The instructions of a filter. An argument is taken by its lower half, as the kernel takes these.
@@ -70,12 +71,13 @@ void confine_calls(pid_t launcher, pid_t launcher_group)
         ON_CALL(SYS_setsid, REFUSE),
         ON_CALL(SYS_setpgid, REFUSE),
 
-        /* The time of a child is lost if SIGCHLD is ignored, or if its namespace ends. */
+        /* The time of a child is lost if SIGCHLD is ignored, or if its namespace ends.
+         * Node and Go set every signal's action as they start, and give up if that fails. */
         LOAD(nr), ONLY_IF(BPF_JEQ, SYS_rt_sigaction, 7),
             LOAD(args[0]), ONLY_IF(BPF_JEQ, SIGCHLD, 5),
             LOAD(args[1]), ONLY_IF(BPF_JEQ, 0, 2),
             BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args[1]) + 4),
-            UNLESS(BPF_JEQ, 0, 1), ANSWER(REFUSE),
+            UNLESS(BPF_JEQ, 0, 1), ANSWER(PRETEND),
         ON_ARGUMENT(SYS_clone, 0, BPF_JSET, CLONE_NEWUSER | CLONE_NEWPID, REFUSE),
         ON_CALL(CALL_CLONE3, UNKNOWN_CALL),
         ON_CALL(SYS_unshare, REFUSE),

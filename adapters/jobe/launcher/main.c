@@ -101,8 +101,8 @@ static void carry_out(struct launch *launch)
     while (done < plan->run_count && may_start_run(launch, done))
         run(launch, &plan->runs[done++]);
 
-    bool runs_again = plan->more_follow || done < plan->run_count || launch->output_remains;
-    if (runs_again && launch->can_send_program)
+    bool is_needed = plan->wants_program || done < plan->run_count || launch->output_remains;
+    if (is_needed && launch->can_send_program)
         report_add(&launch->report, (struct record){.kind = RECORD_PROGRAM},
                    plan->program.contents);
 }

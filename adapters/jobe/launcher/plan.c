@@ -129,7 +129,7 @@ void plan_read(struct plan *plan, struct report *report)
 
     need(reader.store != NULL, "allocate memory");
     read_exactly(plan->key, sizeof plan->key);
-    plan->more_follow = read_number();
+    plan->wants_program = read_number();
     plan->program.name = read_text();
     plan->needs_build = read_number();
     if (plan->needs_build)

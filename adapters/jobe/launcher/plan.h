@@ -30,7 +30,7 @@ struct task {
 
 struct plan {
     uint8_t key[WIRE_KEY_BYTES];
-    bool more_follow; /* the program has runs beyond this plan */
+    bool wants_program; /* even if every run of this plan is done */
     struct named_file program;
     bool needs_build; /* the program's contents are then what `build` leaves under its name */
     struct task build;

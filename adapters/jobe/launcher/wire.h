@@ -4,7 +4,7 @@
  * The plan is the launcher's standard input: words, each followed by a space. A NUMBER is decimal,
  * BYTES are a colon and unpadded base64url, and list(x) is a NUMBER and that many of x.
  *
- *   plan   key:BYTES  more_follow:NUMBER  program_name:BYTES  (0 program:file | 1 build:task)
+ *   plan   key:BYTES  wants_program:NUMBER  program_name:BYTES  (0 program:file | 1 build:task)
  *          runs:list(task)
  *   task   cpu_ms  wall_ms  idle_ms  memory_bytes  output_bytes  skip_bytes
  *          argv:list(BYTES)  environment:list(BYTES)  stdin:file  list(name:BYTES file)
