@@ -2,9 +2,10 @@
 
 #include "protocol/base/text.h"
 
-extern const struct adapter command_adapter, go_judge_adapter, jobe_adapter;
+extern const struct adapter command_adapter, go_judge_adapter, jobe_adapter, judge0_adapter;
 
-const struct adapter *const adapters[] = {&command_adapter, &go_judge_adapter, &jobe_adapter, NULL};
+const struct adapter *const adapters[] = {&command_adapter, &go_judge_adapter, &jobe_adapter,
+                                          &judge0_adapter, NULL};
 
 const struct adapter *adapter_find(const char *name)
 {

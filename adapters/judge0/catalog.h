@@ -1,0 +1,20 @@
+/* Which of Judge0's languages serves one of ours. Ids differ between installations, so a default is
+ * found by its name. `languages` is the answer to GET /languages. */
+#pragma once
+
+#include "adapters/judge0/judge0.h"
+
+/* Whether there is a default for it, or the configuration gives an id. */
+bool catalog_could_have(const struct backend_language *wanted);
+
+/* The configured id, or else that of the newest tool that has the standard. 0 if there is none. */
+int64_t catalog_choose(json_object *languages, const struct backend_language *wanted);
+
+/* The id of "Multi-file program", which runs a submission's own scripts. 0 if there is none. */
+int64_t catalog_scripts_id(json_object *languages);
+
+/* The options for the compiler, which the caller frees. */
+NEVER_NULL char *catalog_options(const struct language *language, bool is_static);
+
+/* The option that has an interpreter only check a source. NULL if there is none. */
+const char *catalog_check_option(const struct language *language);

@@ -1,0 +1,63 @@
+#include "adapters/judge0/judge0.h"
+
+#include "adapters/judge0/catalog.h"
+
+static bool judge0_offers(const struct backend *backend, const struct backend_language *wanted)
+{
+    json_object *languages = ((const struct judge0 *)backend)->offer.languages;
+
+    return languages ? catalog_choose(languages, wanted) != 0 : catalog_could_have(wanted);
+}
+
+static void judge0_close(struct backend *backend)
+{
+    struct judge0 *judge0 = (struct judge0 *)backend;
+
+    json_object_put(judge0->offer.languages);
+    string_list_clear(&judge0->leftovers);
+    free(judge0);
+}
+
+static struct backend *judge0_open(const struct backend_setup *setup)
+{
+    static const struct backend_calls calls = {.close = judge0_close,
+                                               .probe = judge0_probe,
+                                               .offers = judge0_offers,
+                                               .execute = judge0_execute};
+    struct judge0 *judge0 = xcalloc(1, sizeof *judge0);
+
+    *judge0 =
+        (struct judge0){.backend = {.calls = &calls, .keeps_builds = true, .runs_checkers = true},
+                        .setup = setup,
+                        .options = setup->options};
+    return &judge0->backend;
+}
+
+static enum adapter_kind judge0_kind(const void *options)
+{
+    (void)options;
+    return ADAPTER_EXECUTOR;
+}
+
+#define OPTION(member) .offset = offsetof(struct judge0_options, member)
+
+static const struct setting settings[] = {
+    {"url", SETTING_URL, OPTION(url), .required = true},
+    {"auth_token", SETTING_SECRET, OPTION(auth_token)},
+    {"auth_token_header", SETTING_TEXT, OPTION(auth_token_header), .fallback = "X-Auth-Token"},
+    {"auth_user", SETTING_SECRET, OPTION(auth_user)},
+    {"auth_user_header", SETTING_TEXT, OPTION(auth_user_header), .fallback = "X-Auth-User"},
+    {"poll_interval", SETTING_DURATION, OPTION(poll_interval_ms), .fallback = "250ms", .min = 10,
+     .max = 5 * SECOND_MS},
+    {"max_wait", SETTING_DURATION, OPTION(max_wait_ms), .fallback = "30s", .min = 1,
+     .max = HOUR_MS},
+    {"ca_file", SETTING_FILE, OPTION(ca_file)},
+    {"proxy", SETTING_TEXT, OPTION(proxy)},
+    {0},
+};
+
+const struct adapter judge0_adapter = {.name = "judge0",
+                                       .settings = settings,
+                                       .options_size = sizeof(struct judge0_options),
+                                       .kind = judge0_kind,
+                                       .open = judge0_open};

@@ -1,0 +1,54 @@
+/* The Judge0 adapter. A submission to Judge0 is one compilation and one run, and keeps nothing. So
+ * an execution is a submission that builds the program and prints it, and then one for each run.
+ *
+ *   probe.c       learns the judge's maxima and languages; catalog.c picks among those
+ *   execute.c     takes an execution through its submissions
+ *   recipe.c      says what each of them is to do
+ *   allowance.c   fits limits under the maxima, and says what a run's end then means
+ *   submission.c  sends one, waits for it and deletes it; request.c writes it, answer.c reads it */
+#pragma once
+
+#include <json-c/json.h>
+
+#include "adapters/adapter.h"
+
+struct judge0_options {
+    char *url;
+    char *auth_token, *auth_token_header;
+    char *auth_user, *auth_user_header;
+    char *ca_file;
+    char *proxy;
+    int64_t poll_interval_ms;
+    int64_t max_wait_ms;
+};
+
+/* What a submission may use, in Judge0's own steps. */
+struct allowance {
+    int64_t cpu_ms;
+    int64_t wall_ms;
+    int64_t memory_kib;
+    int64_t file_kib; /* for each file, and standard output is one */
+    int64_t processes;
+};
+
+/* What a probe found. */
+struct offer {
+    json_object *languages; /* the answer to GET /languages; NULL before the first probe */
+    struct allowance most;
+    int64_t unpacked_kib; /* the largest file that a ZIP may hold */
+    int64_t scripts_id;   /* of the language that runs our own scripts; 0 if it cannot be used */
+    bool has_batches;
+    bool deletes;
+};
+
+struct judge0 {
+    struct backend backend;
+    const struct backend_setup *setup;
+    const struct judge0_options *options;
+    struct offer offer;
+    struct string_list leftovers; /* tokens of submissions that were given up, to delete later */
+};
+
+struct call *judge0_probe(struct backend *backend, outcome_fn *done, void *context);
+struct call *judge0_execute(struct backend *backend, struct execution *execution, outcome_fn *done,
+                            void *context);

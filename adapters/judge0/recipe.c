@@ -1,0 +1,153 @@
+#include "adapters/judge0/recipe.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "adapters/judge0/catalog.h"
+#include "protocol/base/file.h"
+#include "protocol/base/json.h"
+#include "protocol/base/text.h"
+
+/* The program has the folder `work` to itself, so a build holds none of our files. */
+#define RUN_PROLOGUE "printf '" RECIPE_STARTED "' >&2\ncd work || exit\n"
+#define PACK "set -o pipefail\ntar -cf - . | gzip -1\n"
+#define UNPACK "mkdir work && tar -xzf build -C work\n"
+
+bool recipe_take_commands(struct recipe *recipe, json_object *commands, struct error *error)
+{
+    recipe->commands = commands;
+    recipe->name = json_member_string(commands, "name");
+    recipe->source_file = json_member_string(commands, "source_file");
+    recipe->compile_command = json_member_string(commands, "compile_cmd");
+    recipe->run_command = json_member_string(commands, "run_cmd");
+    if (!recipe->name || !recipe->run_command || !recipe->source_file ||
+        !text_is_made_of(recipe->source_file, TEXT_ALPHANUMERIC "._-", 64))
+        return error_set(error, "Judge0 gives no commands for its language %" PRId64,
+                         recipe->language_id);
+    return true;
+}
+
+static void add_file(struct order *order, const char *folder, const char *name, const char *path)
+{
+    string_list_printf(&order->file_names, "%s%s", folder, name);
+    string_list_add(&order->file_paths, path);
+}
+
+/* The source goes by the name ./NAME, which toolchain_judge_build() looks for in messages. */
+static void add_compile_line(struct buffer *script, const struct recipe *recipe)
+{
+    const struct language *language = recipe->program->language;
+    const char *slot = strstr(recipe->compile_command, "%s");
+    const char *rest = slot ? slot + 2 : "";
+
+    if (!slot) {
+        buffer_add_text(script, recipe->compile_command);
+        return;
+    }
+    char *options = catalog_options(language, recipe->is_static);
+    buffer_add(script, recipe->compile_command, (size_t)(slot - recipe->compile_command));
+    buffer_add_text(script, options);
+    if (!language->unofficial && *rest == ' ' && text_equal(rest + 1, recipe->source_file))
+        buffer_printf(script, " ./%s", recipe->source_file);
+    else
+        buffer_add_text(script, rest);
+    free(options);
+}
+
+/* The command that runs a script is its interpreter, and then its name. */
+static void add_check_line(struct buffer *script, const struct recipe *recipe)
+{
+    const char *option = catalog_check_option(recipe->program->language);
+    const char *gap = strrchr(recipe->run_command, ' ');
+
+    if (!option || !gap)
+        return;
+    buffer_add(script, recipe->run_command, (size_t)(gap - recipe->run_command));
+    buffer_printf(script, " %s ./%s", option, recipe->source_file);
+}
+
+static void order_compiling(const struct recipe *recipe, struct order *order)
+{
+    struct buffer script = {0};
+
+    buffer_add_text(&script, "cd work || exit\n");
+    if (recipe->compile_command)
+        add_compile_line(&script, recipe);
+    else
+        add_check_line(&script, recipe);
+    order->compile_script = buffer_take(&script);
+    add_file(order, "work/", recipe->source_file, recipe->program->source_path);
+}
+
+void recipe_order_build(const struct recipe *recipe, struct order *order)
+{
+    order->language_id = recipe->scripts_id;
+    order_compiling(recipe, order);
+    order->run_script = xstrdup(RUN_PROLOGUE PACK);
+}
+
+static void add_word(struct buffer *script, const char *prefix, const char *word)
+{
+    buffer_printf(script, " %s'", prefix);
+    for (; *word; word++)
+        if (*word == '\'')
+            buffer_add_text(script, "'\\''");
+        else
+            buffer_add(script, word, 1);
+    buffer_add_text(script, "'");
+}
+
+static char *new_run_script(const struct recipe *recipe, const struct run *run)
+{
+    struct buffer script = {0};
+
+    buffer_add_text(&script, RUN_PROLOGUE "exec 2>/dev/null\n");
+    /* A JVM would size its heap by the whole machine, and be killed before it collects garbage. */
+    if (recipe->program->language->unofficial)
+        buffer_printf(&script, "export JAVA_TOOL_OPTIONS='-XX:+UseSerialGC -Xmx%" PRId64 "k'\n",
+                      run->limits.memory_bytes / KIB);
+    for (size_t i = 0; i < run->env.count; i++) {
+        buffer_add_text(&script, "export");
+        add_word(&script, "", run->env.items[i]);
+        buffer_add_text(&script, "\n");
+    }
+    buffer_add_text(&script, recipe->run_command);
+    for (size_t i = 0; i < run->argv.count; i++) {
+        const char *argument = run->argv.items[i];
+
+        if (string_list_has(&run->files, argument))
+            add_word(&script, "../in/", basename(argument));
+        else
+            add_word(&script, "", argument);
+    }
+    return buffer_take(&script);
+}
+
+static void order_plain_run(const struct recipe *recipe, struct order *order)
+{
+    order->language_id = recipe->language_id;
+    order->source_path = xstrdup(recipe->program->source_path);
+    if (recipe->compile_command)
+        order->compiler_options = catalog_options(recipe->program->language, recipe->is_static);
+}
+
+void recipe_order_run(const struct recipe *recipe, const char *build_path, const struct run *run,
+                      struct order *order)
+{
+    order->stdin_path = xstrdup(run->stdin_path);
+    if (!recipe->scripts_id) {
+        order_plain_run(recipe, order);
+        return;
+    }
+    order->language_id = recipe->scripts_id;
+    order->run_script = new_run_script(recipe, run);
+    if (build_path) {
+        order->compile_script = xstrdup(UNPACK);
+        add_file(order, "", "build", build_path);
+    } else {
+        order_compiling(recipe, order);
+    }
+    for (size_t i = 0; i < run->files.count; i++)
+        if (file_size(run->files.items[i]) >= 0)
+            add_file(order, "in/", basename(run->files.items[i]), run->files.items[i]);
+}

@@ -1,0 +1,107 @@
+#include "adapters/judge0/request.h"
+
+#include <string.h>
+#include <zip.h>
+
+#include "adapters/judge0/allowance.h"
+#include "adapters/judge0/parcel.h"
+#include "adapters/shared/stream.h"
+#include "protocol/base/json.h"
+
+/* Stored as it is: Judge0 allows two seconds for unpacking. */
+static bool add_entry(zip_t *archive, const char *name, zip_source_t *source)
+{
+    zip_int64_t index = source ? zip_file_add(archive, name, source, 0) : -1;
+
+    if (index < 0) {
+        zip_source_free(source);
+        return false;
+    }
+    return zip_set_file_compression(archive, (zip_uint64_t)index, ZIP_CM_STORE, 0) == 0;
+}
+
+static bool add_script(zip_t *archive, const char *name, const char *script)
+{
+    return add_entry(archive, name, zip_source_buffer(archive, script, strlen(script), 0));
+}
+
+/* Judge0 ignores a failure to unpack. The scripts go last, so that if they run, all is there. */
+static bool write_archive(const struct order *order, const char *path, struct error *error)
+{
+    zip_t *archive = zip_open(path, ZIP_CREATE | ZIP_TRUNCATE, NULL);
+    bool ok = true;
+
+    if (!archive)
+        return error_set(error, "cannot create %s", path);
+    for (size_t i = 0; ok && i < order->file_names.count; i++)
+        ok = add_entry(archive, order->file_names.items[i],
+                       zip_source_file(archive, order->file_paths.items[i], 0, -1));
+    if (ok && add_script(archive, "compile", order->compile_script) &&
+        add_script(archive, "run", order->run_script) && zip_close(archive) == 0)
+        return true;
+    error_set(error, "cannot write %s: %s", path, zip_strerror(archive));
+    zip_discard(archive);
+    return false;
+}
+
+/* An operator can change every default, so none is relied on. */
+static json_object *new_settings(const struct order *order)
+{
+    const struct allowance *allowance = &order->allowance;
+    json_object *settings = json_new_object();
+
+    json_set_int(settings, "language_id", order->language_id);
+    json_set_string(settings, "compiler_options", order->compiler_options);
+    json_set_number(settings, "cpu_time_limit", (double)allowance->cpu_ms / SECOND_MS);
+    json_set_int(settings, "cpu_extra_time", 0);
+    json_set_number(settings, "wall_time_limit", (double)allowance->wall_ms / SECOND_MS);
+    json_set_int(settings, "memory_limit", allowance->memory_kib);
+    json_set_int(settings, "stack_limit", ALLOWANCE_STACK_KIB);
+    json_set_int(settings, "max_file_size", allowance->file_kib);
+    json_set_int(settings, "max_processes_and_or_threads", allowance->processes);
+    json_set_int(settings, "number_of_runs", 1);
+    json_set_bool(settings, "enable_per_process_and_thread_time_limit", false);
+    json_set_bool(settings, "enable_per_process_and_thread_memory_limit", false);
+    json_set_bool(settings, "redirect_stderr_to_stdout", false);
+    json_set_bool(settings, "enable_network", false);
+    return settings;
+}
+
+static bool write_member(FILE *body, const char *name, const char *path, struct error *error)
+{
+    if (!path)
+        return true;
+    fprintf(body, "\"%s\":\"", name);
+    bool ok = stream_part_of(path, 0, file_size(path), stream_to_base64, body, error);
+    fputs("\",", body);
+    return ok;
+}
+
+static bool write_body(const struct parcel *parcel, const char *archive_path, struct error *error)
+{
+    const struct order *order = &parcel->order;
+    FILE *body = stream_open(parcel->request_path, "we", error);
+
+    if (!body)
+        return false;
+    json_object *settings = new_settings(order);
+    fputc('{', body);
+    bool ok = write_member(body, "source_code", order->source_path, error) &&
+              write_member(body, "additional_files", archive_path, error) &&
+              write_member(body, "stdin", order->stdin_path, error);
+    fputs(json_print(settings) + 1, body); /* after its own opening brace */
+    json_object_put(settings);
+    return stream_close(body, ok, error);
+}
+
+static void write_request(void *chore)
+{
+    struct parcel *parcel = chore;
+    char *archive = parcel->order.run_script ? xasprintf("%s/files.zip", parcel->folder) : NULL;
+
+    parcel->ok = (!archive || write_archive(&parcel->order, archive, &parcel->error)) &&
+                 write_body(parcel, archive, &parcel->error);
+    free(archive);
+}
+
+const struct chore_type judge0_request_write = {write_request, parcel_release};

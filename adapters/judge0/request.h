@@ -1,0 +1,7 @@
+/* The body of POST /submissions. */
+#pragma once
+
+#include "protocol/base/worker.h"
+
+/* A chore on a held parcel. It writes the order to `request_path`. */
+extern const struct chore_type judge0_request_write;
