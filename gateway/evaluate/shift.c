@@ -1,6 +1,10 @@
 #include "gateway/evaluate/shift.h"
 
 #include <assert.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
 
 #include "gateway/evaluate/comparing.h"
 #include "gateway/evaluate/runs.h"
@@ -8,8 +12,10 @@
 #include "protocol/base/text.h"
 #include "protocol/base/worker.h"
 
-#define MARGIN_MS (30 * SECOND_MS) /* for queueing and transport, on top of the runs' own limits \
-                                    */
+#define MARGIN_MS \
+    (30 * SECOND_MS) /* for queueing and transport, on top of the runs' own limits \
+                      */
+#define TURN_POLL_MS 25
 
 struct run_progress {
     struct shift *shift;
@@ -27,7 +33,8 @@ struct shift {
     char *folder;
     struct runs runs;
     struct call *executing;
-    struct timer *early_end; /* only if it could not start */
+    struct timer *start;
+    int turn_fd; /* locked while this shift may be building the package's checker; or -1 */
     int64_t remaining_ms;
 
     struct run_progress *progress;
@@ -40,16 +47,38 @@ struct shift {
     void *context;
 };
 
+/* Jobs that arrive together would each build the checker, so the first builds and the rest wait. */
+static bool take_turn(struct shift *shift, const char *build_path)
+{
+    if (!build_path || file_size(build_path) >= 0)
+        return true;
+    if (shift->turn_fd < 0) {
+        char *lock_path = xasprintf("%s.lock", build_path);
+
+        shift->turn_fd = open(lock_path, O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
+        free(lock_path);
+    }
+    return flock(shift->turn_fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+}
+
+static void end_turn(struct shift *shift)
+{
+    if (shift->turn_fd >= 0)
+        close(shift->turn_fd);
+    shift->turn_fd = -1;
+}
+
 static void shift_free(struct call *call)
 {
     struct shift *shift = (struct shift *)call;
 
     call_cancel(&shift->executing);
-    for (size_t i = 0; i < shift->runs.execution.run_count; i++)
+    for (size_t i = 0; shift->progress && i < shift->runs.execution.run_count; i++)
         call_cancel(&shift->progress[i].comparing);
     if (shift->folder)
         worker_remove_tree(shift->loop, shift->runs.execution.folder);
-    timer_free(shift->early_end);
+    end_turn(shift);
+    timer_free(shift->start);
     runs_clear(&shift->runs);
     free(shift->progress);
     free(shift->folder);
@@ -67,10 +96,8 @@ static void finish(struct shift *shift, enum outcome outcome, const char *why)
     shift_free(&shift->call);
 }
 
-static void conclude(void *context)
+static void conclude(struct shift *shift)
 {
-    struct shift *shift = context;
-
     if (*shift->trouble.text)
         finish(shift, OUTCOME_FAILED, shift->trouble.text);
     else
@@ -96,6 +123,11 @@ static void on_compared(void *context, const struct comparison *comparison, cons
         error_set(&shift->trouble, "%s", trouble);
     if (--shift->comparing == 0 && !shift->executing)
         conclude(shift);
+}
+
+static const struct program *judge_of(const struct shift *shift)
+{
+    return shift->checks ? &shift->runs.execution.program : &shift->runs.interactor;
 }
 
 static const char *judge_name(const struct shift *shift)
@@ -148,6 +180,7 @@ static void on_run_ended(struct execution *execution, struct run *run)
     assert(!shift->progress[index].ended);
     shift->progress[index] = (struct run_progress){.shift = shift, .ended = true};
     shift->ended++;
+    end_turn(shift);
     shift->remaining_ms -= run_wall_limit_ms(run->limits.time_ms);
     attempt_allow(shift->attempt, shift->remaining_ms);
     if (shift->checks)
@@ -160,7 +193,7 @@ static void on_executed(void *context, enum outcome outcome, const char *why)
 {
     struct shift *shift = context;
     const struct execution *execution = &shift->runs.execution;
-    const struct program *judge = shift->checks ? &execution->program : &shift->runs.interactor;
+    const struct program *judge = judge_of(shift);
     size_t due = execution->program.refused || judge->refused ? 0 : execution->run_count;
 
     shift->executing = NULL;
@@ -176,6 +209,28 @@ static void on_executed(void *context, enum outcome outcome, const char *why)
         conclude(shift);
 }
 
+static void execute(void *context)
+{
+    struct shift *shift = context;
+    struct execution *execution = &shift->runs.execution;
+    struct backend *backend = shift->attempt->member->backend;
+
+    if (!shift->folder || !file_make_folders(execution->folder, &shift->trouble)) {
+        conclude(shift);
+        return;
+    }
+    if (!take_turn(shift, judge_of(shift)->build_path)) {
+        timer_set(shift->start, TURN_POLL_MS);
+        return;
+    }
+    shift->progress = xcalloc(execution->run_count, sizeof *shift->progress);
+    for (size_t i = 0; i < execution->run_count; i++)
+        shift->remaining_ms += run_wall_limit_ms(execution->runs[i].limits.time_ms);
+    attempt_allow(shift->attempt, shift->remaining_ms);
+    execution->run_ended = on_run_ended;
+    shift->executing = backend->calls->execute(backend, execution, on_executed, shift);
+}
+
 static struct shift *shift_new(struct sheet *sheet, struct attempt *attempt, shift_done_fn *done,
                                void *context)
 {
@@ -186,29 +241,13 @@ static struct shift *shift_new(struct sheet *sheet, struct attempt *attempt, shi
                             .attempt = attempt,
                             .loop = attempt->member->setup->loop,
                             .remaining_ms = BUILD_TIME_MS + MARGIN_MS,
+                            .start = timer_new(attempt->member->setup->loop, execute, shift),
+                            .turn_fd = -1,
                             .done = done,
                             .context = context};
     shift->folder = file_make_unique_folder(sheet->plan->folder, "shift", &shift->trouble);
+    timer_set(shift->start, 0);
     return shift;
-}
-
-static struct call *execute(struct shift *shift)
-{
-    struct execution *execution = &shift->runs.execution;
-    struct backend *backend = shift->attempt->member->backend;
-
-    shift->progress = xcalloc(execution->run_count, sizeof *shift->progress);
-    if (!shift->folder || !file_make_folders(execution->folder, &shift->trouble)) {
-        shift->early_end = timer_new(shift->loop, conclude, shift);
-        timer_set(shift->early_end, 0);
-        return &shift->call;
-    }
-    for (size_t i = 0; i < execution->run_count; i++)
-        shift->remaining_ms += run_wall_limit_ms(execution->runs[i].limits.time_ms);
-    attempt_allow(shift->attempt, shift->remaining_ms);
-    execution->run_ended = on_run_ended;
-    shift->executing = backend->calls->execute(backend, execution, on_executed, shift);
-    return &shift->call;
 }
 
 struct call *shift_solve(struct sheet *sheet, struct attempt *attempt, const char *build_path,
@@ -218,7 +257,7 @@ struct call *shift_solve(struct sheet *sheet, struct attempt *attempt, const cha
 
     if (shift->folder)
         runs_of_solution(&shift->runs, sheet, attempt, shift->folder, build_path, tests, count);
-    return execute(shift);
+    return &shift->call;
 }
 
 struct call *shift_check(struct sheet *sheet, struct attempt *attempt, shift_done_fn *done,
@@ -230,7 +269,7 @@ struct call *shift_check(struct sheet *sheet, struct attempt *attempt, shift_don
     text_replace(&sheet->broken, NULL);
     if (shift->folder)
         runs_of_checker(&shift->runs, sheet, attempt, shift->folder);
-    return execute(shift);
+    return &shift->call;
 }
 
 void shift_end_attempt(void *context, const struct shift_report *report)
