@@ -26,6 +26,7 @@ backends:
     adapter: command
     kind: executor
     command: [{judge}]
+    interactive: true
     slots: 2
     timeout: 10m
     languages: [{languages}]

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from . import JudgeFault
-from .languages import find_language
+from .languages import find_language, follow_recipe
 from .program import CompileError, Program
+from .runs import run_alone, run_joined
 
 
 def main(description: str | None) -> int:
@@ -27,13 +28,30 @@ def main(description: str | None) -> int:
 
 
 def _judge(request: dict[str, Any]) -> dict[str, Any]:
-    language = find_language(request["language"])
-    source = Path(request["source"]).read_bytes()
     # The gateway removes the current folder, even if it has had to kill us.
-    with tempfile.TemporaryDirectory(dir=Path.cwd()) as workspace:
-        program = Program(Path(workspace), language, source)
+    with tempfile.TemporaryDirectory(dir=Path.cwd()) as folder:
+        program = _prepare(request, Path(folder, "program"))
         try:
             messages = program.build()
         except CompileError as error:
             return {"compileError": str(error)}
-        return {"compileLog": messages, "runs": [program.run(run) for run in request["runs"]]}
+        if "interactor" not in request:
+            runs = [run_alone(program, run) for run in request["runs"]]
+            return {"compileLog": messages, "runs": runs}
+
+        interactor = _prepare(request["interactor"], Path(folder, "interactor"))
+        try:
+            interactor.build()
+        except CompileError as error:
+            return {"interactorCompileError": str(error)}
+        runs = [run_joined(program, interactor, run) for run in request["runs"]]
+        return {"compileLog": messages, "runs": runs}
+
+
+def _prepare(described: dict[str, Any], workspace: Path) -> Program:
+    if recipe := described.get("recipe"):
+        language = follow_recipe(recipe["file"], recipe["build"], recipe["start"])
+    else:
+        language = find_language(described["language"])
+    workspace.mkdir()
+    return Program(workspace, language, Path(described["source"]).read_bytes())

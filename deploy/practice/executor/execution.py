@@ -23,10 +23,12 @@ SAMPLE_SECONDS = 0.01
 class Task:
     command: Sequence[str]
     limits: Limits
-    stdin: IO[bytes] | int
+    stdin: IO[bytes]
     stdout: IO[bytes]
+    output: IO[bytes] | None  # the file that the output limit is about
     env: Mapping[str, str] = field(default_factory=dict)
     readable: Sequence[str] = ()
+    writable: Sequence[str] = ()
     building: bool = False  # a build may write to `out`, and its standard error is kept
 
 
@@ -48,56 +50,65 @@ def build_launcher(workspace: Path) -> None:
         raise JudgeFault(f"gcc cannot build the launcher: {compiler.stderr.strip()}")
 
 
-def execute(sandbox: Sandbox, task: Task) -> Ending:
-    channel, launchers_end = socket.socketpair()
-    with launchers_end:
-        process = _start(sandbox, task, launchers_end.fileno())
-    with process, channel:
-        meter = Meter(process.pid, sandbox.own_processes)
-        _watch(channel, meter, task)
-        channel.shutdown(socket.SHUT_WR)  # has the launcher kill what still runs
-        complaint = process.communicate()[1].decode(errors="replace")
-        with channel.makefile(errors="replace") as lines:
-            outcome, _, report = lines.readline().partition(" ")
-    if outcome != "ended":
-        raise JudgeFault(f"cannot start {task.command[0]}: {(report or complaint).strip()}")
+class Execution:
+    """Starts the task at once. From then on it has its own copies of `stdin` and `stdout`."""
 
-    wait_status, microseconds, peak_kib = map(int, report.split())
-    meter.include(microseconds / 1e6, peak_kib << 10)
-    meter.usage.output_bytes = _size(task.stdout)
-    if meter.usage.output_bytes > task.limits.output_bytes:
-        task.stdout.truncate(task.limits.output_bytes)
-    exit_code = os.waitstatus_to_exitcode(wait_status)
-    return Ending(exit_code, meter.usage, task.limits.breach(meter.usage))
+    def __init__(self, sandbox: Sandbox, task: Task) -> None:
+        self._task = task
+        self._channel, launchers_end = socket.socketpair()
+        with launchers_end:
+            self._process = _start(sandbox, task, launchers_end.fileno())
+        self._meter = Meter(self._process.pid, sandbox.own_processes)
+
+    def finish(self) -> Ending:
+        wait_status, microseconds, peak_kib = map(int, self._await_report().split())
+        self._meter.include(microseconds / 1e6, peak_kib << 10)
+        usage, limits, output = self._meter.usage, self._task.limits, self._task.output
+        usage.output_bytes = _size(output)
+        if output and usage.output_bytes > limits.output_bytes:
+            output.truncate(limits.output_bytes)
+        return Ending(os.waitstatus_to_exitcode(wait_status), usage, limits.breach(usage))
+
+    def _await_report(self) -> str:
+        with self._process, self._channel:
+            self._watch()
+            self._channel.shutdown(socket.SHUT_WR)  # has the launcher kill what still runs
+            complaint = self._process.communicate()[1].decode(errors="replace")
+            with self._channel.makefile(errors="replace") as lines:
+                outcome, _, report = lines.readline().partition(" ")
+        if outcome != "ended":
+            reason = (report or complaint).strip()
+            raise JudgeFault(f"cannot start {self._task.command[0]}: {reason}")
+        return report
+
+    def _watch(self) -> None:
+        """Returns once the launcher has something to say or a limit is broken."""
+        while not select.select([self._channel], [], [], SAMPLE_SECONDS)[0]:
+            self._meter.sample()
+            self._meter.usage.output_bytes = _size(self._task.output)
+            if self._task.limits.breach(self._meter.usage):
+                return
 
 
 def _start(sandbox: Sandbox, task: Task, channel: int) -> subprocess.Popen[bytes]:
+    descriptors = [channel, task.stdin.fileno(), task.stdout.fileno()]
     return subprocess.Popen(
         [
-            *sandbox.prefix(task.readable, task.building),
+            *sandbox.prefix(task.readable, task.writable, task.building),
             f"{sandbox.root}/launcher",
-            str(channel),
+            *map(str, descriptors),
             str(task.limits.file_bytes),
             "keep-stderr" if task.building else "drop-stderr",
             *task.command,
         ],
-        stdin=task.stdin,
-        stdout=task.stdout,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
         env={"PATH": SYSTEM_PATH, "LANG": "C.UTF-8", **task.env},
-        pass_fds=[channel],
+        pass_fds=descriptors,
         start_new_session=True,  # if our group is killed, the launcher is left to clean up
     )
 
 
-def _watch(channel: socket.socket, meter: Meter, task: Task) -> None:
-    """Returns once the launcher has something to say or a limit is broken."""
-    while not select.select([channel], [], [], SAMPLE_SECONDS)[0]:
-        meter.sample()
-        meter.usage.output_bytes = _size(task.stdout)
-        if task.limits.breach(meter.usage):
-            return
-
-
-def _size(file: IO[bytes]) -> int:
-    return os.fstat(file.fileno()).st_size
+def _size(file: IO[bytes] | None) -> int:
+    return os.fstat(file.fileno()).st_size if file else 0

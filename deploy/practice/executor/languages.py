@@ -30,7 +30,7 @@ class Language:
     source_path: str
     build: list[str]
     run: list[str]
-    empty_program: str
+    empty_program: str | None  # None for a language that is known only by its recipe
 
     @property
     def installed(self) -> bool:
@@ -63,6 +63,15 @@ LANGUAGES = {
     "python3": _python("python3"),
     "pypy3": _python("pypy3"),
 }
+
+
+def follow_recipe(file: str, build: str, start: str) -> Language:
+    """A language that the official Runner lacks, by the two lines that the gateway sends."""
+
+    def in_out_folder(line: str) -> list[str]:
+        return ["sh", "-c", f'cd "$1" || exit 126\n{line}', "sh", "{root}/out"]
+
+    return Language(f"out/{file}", in_out_folder(build), in_out_folder(start), None)
 
 
 def installed_languages() -> list[str]:

@@ -1,9 +1,13 @@
 /* Starts one program for the practice judge, and says how it ended.
  *
- *     launcher CHANNEL_FD MAX_FILE_BYTES keep-stderr|drop-stderr PROGRAM [ARGUMENT...]
+ *     launcher CHANNEL_FD INPUT_FD OUTPUT_FD MAX_FILE_BYTES keep-stderr|drop-stderr PROGRAM
+ * [ARG...]
  *
  * The judge cannot do this itself: bubblewrap reports a signal as an exit code, and a child of
  * Python starts with Python's memory on its account.
+ *
+ * Input and output do not come as descriptors 0 and 1, which bubblewrap would hold open: when a
+ * program closes its end of a pipe, the other side must notice.
  *
  * The program is killed when the judge closes its end of the channel, or dies. The first line
  * written to the channel is "ended WAIT_STATUS MICROSECONDS PEAK_KIB" or "failed REASON".
@@ -25,6 +29,8 @@
 
 enum {
     ARG_CHANNEL = 1,
+    ARG_INPUT,
+    ARG_OUTPUT,
     ARG_MAX_FILE_BYTES,
     ARG_STDERR,
     ARG_PROGRAM
@@ -34,6 +40,17 @@ static _Noreturn void fail(int channel, const char *what)
 {
     dprintf(channel, "failed %s: %s\n", what, strerror(errno));
     _exit(EXIT_FAILURE);
+}
+
+static int descriptor(const char *argument)
+{
+    return (int)strtol(argument, NULL, 10);
+}
+
+static void close_streams(char **argv)
+{
+    close(descriptor(argv[ARG_INPUT]));
+    close(descriptor(argv[ARG_OUTPUT]));
 }
 
 static _Noreturn void become_program(int channel, char **argv)
@@ -48,6 +65,10 @@ static _Noreturn void become_program(int channel, char **argv)
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
     setpgid(0, 0);
+    if (dup2(descriptor(argv[ARG_INPUT]), STDIN_FILENO) < 0 ||
+        dup2(descriptor(argv[ARG_OUTPUT]), STDOUT_FILENO) < 0)
+        fail(channel, "redirecting input and output");
+    close_streams(argv);
     if (errors < 0 || dup2(errors, STDERR_FILENO) < 0)
         fail(channel, "redirecting standard error");
     if (setrlimit(RLIMIT_FSIZE, &file_limit) != 0 || setrlimit(RLIMIT_CORE, &no_core) != 0)
@@ -109,7 +130,7 @@ int main(int argc, char **argv)
     if (argc <= ARG_PROGRAM)
         return EXIT_FAILURE;
 
-    int channel = (int)strtol(argv[ARG_CHANNEL], NULL, 10);
+    int channel = descriptor(argv[ARG_CHANNEL]);
     sigset_t child_signal;
 
     /* The program must neither inherit the channel nor reach it by tracing this process. */
@@ -130,6 +151,7 @@ int main(int argc, char **argv)
     if (program == 0)
         become_program(channel, argv);
     setpgid(program, program);
+    close_streams(argv);
 
     await_end_or_hang_up(program, child_events, channel);
     report(channel, kill_and_reap(program));

@@ -4,6 +4,7 @@ import enum
 from dataclasses import dataclass
 
 MAX_PROCESSES = 16
+OVERTIME = 1.1  # so that the gateway can tell a narrow miss from an endless loop
 
 
 class Breach(enum.Enum):
@@ -60,7 +61,7 @@ BUILD_LIMITS = Limits(
 def run_limits(time_ms: int, memory_bytes: int, output_bytes: int) -> Limits:
     seconds = time_ms / 1000
     return Limits(
-        cpu_seconds=seconds,
+        cpu_seconds=seconds * OVERTIME,
         idle_seconds=4 * seconds + 4,
         wall_seconds=5 * (seconds + 2),
         memory_bytes=memory_bytes,

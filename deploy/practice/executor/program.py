@@ -1,17 +1,18 @@
-"""One submitted program: built once in a workspace, then run on each input."""
+"""One program: built once in a workspace of its own, then started for each run."""
 
-import math
-import shutil
-import subprocess
+import os
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import IO, Any
 
 from . import JudgeFault
-from .execution import Ending, Task, build_launcher, execute
+from .execution import Ending, Execution, Task, build_launcher
 from .languages import Language
-from .limits import BUILD_LIMITS, Breach, run_limits
+from .limits import BUILD_LIMITS, run_limits
 from .sandbox import choose_sandbox
+
+NOT_STARTED = (126, 127)  # a shell's exit codes for a tool that is missing or cannot run
 
 
 class CompileError(Exception):
@@ -30,71 +31,70 @@ class Program:
         (self._workspace / "src").mkdir()
         (self._workspace / "out").mkdir()
         build_launcher(self._workspace)
-        built, messages = self._compile(self._source)
-        if built:
+        ending, messages = self._compile(self._source)
+        if _succeeded(ending):
             return messages
-        # A compiler that lacks one of its parts fails just as a bad source does.
-        compiler_works, complaint = self._compile(self._language.empty_program.encode())
-        if not compiler_works:
-            raise JudgeFault(f"the compiler fails on an empty program too: {complaint.strip()}")
+        self._check_compiler(ending, messages)
         raise CompileError(messages)
 
-    def run(self, run: dict[str, Any]) -> dict[str, Any]:
-        """Takes one of a request's `runs`, and returns one of the answer's."""
-        # The input is a copy, since a program can reopen it for writing through /proc.
-        with self._scratch_file() as stdin, open(run["stdout"], "wb") as stdout:
-            with open(run["stdin"], "rb") as original:
-                shutil.copyfileobj(original, stdin)
-            stdin.seek(0)
-            task = Task(
-                command=self._located(self._language.run) + run["argv"],
-                limits=run_limits(run["timeMs"], run["memoryBytes"], run["outputBytes"]),
-                stdin=stdin,
-                stdout=stdout,
-                env=run.get("env", {}),
-                readable=run["files"],
-            )
-            ending = execute(self._sandbox, task)
-        return {
-            "id": run["id"],
-            **_status(ending),
-            "timeMs": math.ceil(round(ending.usage.cpu_seconds * 1000, 3)),
-            "memoryBytes": ending.usage.memory_bytes,
-        }
+    def start(
+        self,
+        run: dict[str, Any],
+        stdin: IO[bytes],
+        stdout: IO[bytes],
+        output: IO[bytes] | None,
+        writable: Sequence[str] = (),
+    ) -> Execution:
+        """`run` is one of a request's `runs`, or its `interactor`."""
+        task = Task(
+            command=self._located(self._language.run) + run["argv"],
+            limits=run_limits(run["timeMs"], run["memoryBytes"], run["outputBytes"]),
+            stdin=stdin,
+            stdout=stdout,
+            output=output,
+            env={"AJ_MEMORY_MIB": str(run["memoryBytes"] >> 20), **run.get("env", {})},
+            readable=run["files"],
+            writable=writable,
+        )
+        return Execution(self._sandbox, task)
 
-    def _compile(self, source: bytes) -> tuple[bool, str]:
+    def scratch_file(self) -> IO[bytes]:
+        return tempfile.TemporaryFile(dir=self._workspace)
+
+    def _check_compiler(self, failure: Ending, messages: str) -> None:
+        """A compiler that lacks one of its parts fails just as a bad source does."""
+        if self._language.empty_program is not None:
+            ending, complaint = self._compile(self._language.empty_program.encode())
+            if not _succeeded(ending):
+                raise JudgeFault(f"the compiler fails on an empty program too: {complaint.strip()}")
+        elif failure.exit_code in NOT_STARTED:
+            raise JudgeFault(f"the build line cannot be run: {messages.strip()}")
+
+    def _compile(self, source: bytes) -> tuple[Ending, str]:
         (self._workspace / self._language.source_path).write_bytes(source)
-        with self._scratch_file() as log:
+        with open(os.devnull, "rb") as nothing, self.scratch_file() as log:
             task = Task(
                 command=self._located(self._language.build),
                 limits=BUILD_LIMITS,
-                stdin=subprocess.DEVNULL,
+                stdin=nothing,
                 stdout=log,
-                env={"TMPDIR": f"{self._sandbox.root}/out"},
+                output=log,
+                env={
+                    "TMPDIR": f"{self._sandbox.root}/out",
+                    "AJ_MEMORY_MIB": str(BUILD_LIMITS.memory_bytes >> 20),
+                },
                 building=True,
             )
-            ending = execute(self._sandbox, task)
+            ending = Execution(self._sandbox, task).finish()
             log.seek(0)
             messages = log.read().decode(errors="replace").replace(str(self._workspace), "")
         if ending.breach:
             messages += f"\nThe build went over its {ending.breach.value} limit.\n"
-        return ending.exit_code == 0 and not ending.breach, messages
+        return ending, messages
 
     def _located(self, command: list[str]) -> list[str]:
-        return [word.format(root=self._sandbox.root) for word in command]
-
-    def _scratch_file(self) -> IO[bytes]:
-        return tempfile.TemporaryFile(dir=self._workspace)
+        return [word.replace("{root}", self._sandbox.root) for word in command]
 
 
-def _status(ending: Ending) -> dict[str, Any]:
-    if ending.breach is Breach.MEMORY:
-        return {"status": "memoryLimit"}
-    if ending.breach is Breach.OUTPUT:
-        return {"status": "outputLimit"}
-    if ending.breach and ending.breach is not Breach.PROCESSES:
-        return {"status": "timeLimit", "limit": ending.breach.value}
-    # Too many processes have no status of their own: that shows as the kill which it caused.
-    if ending.exit_code < 0:
-        return {"status": "signalled", "signal": -ending.exit_code}
-    return {"status": "exited", "exitCode": ending.exit_code}
+def _succeeded(ending: Ending) -> bool:
+    return ending.exit_code == 0 and not ending.breach

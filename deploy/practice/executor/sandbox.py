@@ -11,8 +11,8 @@ from ..samples import REPOSITORY, SAMPLES
 from . import JudgeFault
 
 PROBES_FOLDER = REPOSITORY / "gateway/pool/probes"
-PROBES = ("probe.c", "probe.cpp", "probe.py")
 SYSTEM_FILES = ("/usr", "/bin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache")
+TOOL_SETTINGS = ("fpc*.cfg", "java-*", "mono", "php")  # in /etc
 ISOLATION = (
     "--unshare-all", "--die-with-parent", "--as-pid-1", "--cap-drop", "ALL",
     "--proc", "/proc", "--dev", "/dev",
@@ -23,7 +23,7 @@ class Sandbox(Protocol):
     root: str  # where a program finds the workspace
     own_processes: int  # above the program, the launcher included
 
-    def prefix(self, readable: Sequence[str], building: bool) -> list[str]:
+    def prefix(self, readable: Sequence[str], writable: Sequence[str], building: bool) -> list[str]:
         """What goes before the launcher's path on a command line."""
 
 
@@ -34,11 +34,13 @@ class Bubblewrap:
     def __init__(self, workspace: Path) -> None:
         self._workspace = workspace
 
-    def prefix(self, readable: Sequence[str], building: bool) -> list[str]:
+    def prefix(self, readable: Sequence[str], writable: Sequence[str], building: bool) -> list[str]:
         def mount(option: str, name: str) -> list[str]:
             return [option, str(self._workspace / name), f"/{name}"]
 
         command = _bwrap(readable) + mount("--ro-bind", "launcher")
+        for path in writable:
+            command += ["--bind", path, path]
         if building:
             command += mount("--ro-bind", "src") + mount("--bind", "out")
         else:
@@ -53,7 +55,7 @@ class BareMachine:
     def __init__(self, workspace: Path) -> None:
         self.root = str(workspace)
 
-    def prefix(self, readable: Sequence[str], building: bool) -> list[str]:
+    def prefix(self, readable: Sequence[str], writable: Sequence[str], building: bool) -> list[str]:
         return []
 
 
@@ -81,11 +83,12 @@ def bubblewrap_trouble() -> str | None:
 
 def _bwrap(readable: Sequence[str]) -> list[str]:
     command = [shutil.which("bwrap") or "bwrap", *ISOLATION]
-    for path in (*SYSTEM_FILES, *readable):
+    settings = [str(path) for pattern in TOOL_SETTINGS for path in Path("/etc").glob(pattern)]
+    for path in (*SYSTEM_FILES, *settings, *readable):
         command += ["--ro-bind-try", path, path]
     return command
 
 
 def _bundled_digests() -> set[bytes]:
-    paths = [sample.path for sample in SAMPLES.values()] + [PROBES_FOLDER / name for name in PROBES]
+    paths = [sample.path for sample in SAMPLES.values()] + list(PROBES_FOLDER.glob("probe.*"))
     return {hashlib.sha256(path.read_bytes()).digest() for path in paths if path.exists()}
