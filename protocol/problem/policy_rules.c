@@ -41,7 +41,7 @@ const struct policy_rule policy_c_rules[] = {
      LIST("std~::~thread", "std~::~jthread", "std~::~async", "std~::~this_thread")},
     {"Changing compiler optimization", NONE,
      LIST("#~pragma GCC optimize", "#~pragma GCC target", "#~pragma omp")},
-    {NULL}};
+    {0}};
 
 const char *const policy_python_modules[] = {
     "os", "subprocess", "shutil", "pathlib", "tempfile", "glob", "fnmatch", "fileinput",
@@ -59,5 +59,5 @@ const char *const policy_python_builtins[] = {
 
 const struct policy_rule policy_python_rules[] = {
     {"forbidden call", NONE, LIST("sys.modules", "sys.settrace", "sys.setprofile")},
-    {NULL}};
+    {0}};
 /* clang-format on */
