@@ -33,8 +33,10 @@ static const struct command {
     {"check", command_check, "cj", 0, " [--json]", "check the configuration"},
     {"run", command_run, "c", 0, "", "take jobs from the Server until SIGTERM"},
     {"judge", command_judge, "cjlbo", 2,
-     " PACKAGE SOURCE --language ID [--backend NAME] [--job-config FILE] [--json]",
+     " PACKAGE SOURCE [--language ID] [--backend NAME] [--job-config FILE] [--json]",
      "judge one file on the backends, without the Server"},
+    {"doctor", command_doctor, "cj", 0, " [--json]",
+     "try the Server, Redis and every backend, and say what is wrong"},
     {"status", command_status, "cj", 0, " [--json]", "show the running gateway and its backends"},
 };
 

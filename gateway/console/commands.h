@@ -24,6 +24,7 @@ enum exit_status command_init(const struct arguments *arguments);
 enum exit_status command_check(const struct arguments *arguments);
 enum exit_status command_run(const struct arguments *arguments);
 enum exit_status command_judge(const struct arguments *arguments);
+enum exit_status command_doctor(const struct arguments *arguments);
 enum exit_status command_status(const struct arguments *arguments);
 
 /* Loads the configuration that a command is to use, or prints what is wrong and returns NULL. */

@@ -42,10 +42,10 @@ def served(path, *attributes):
 
 def practice_judge():
     command = [sys.executable, str(ROOT / "deploy/practice/judge.py")]
-    return contextlib.nullcontext({"kind": "executor", "command": command})
+    return contextlib.nullcontext({"kind": "executor", "command": command, "interactive": True})
 
 
 EXECUTORS = [
-    Executor("practice", "command", practice_judge),
+    Executor("practice", "command", practice_judge, interactors=True),
     Executor("jobe", "jobe", served("jobe.Jobe"), {"url": "AJ_TEST_JOBE_URL"}),
 ]
