@@ -48,4 +48,11 @@ def practice_judge():
 EXECUTORS = [
     Executor("practice", "command", practice_judge, interactors=True),
     Executor("jobe", "jobe", served("jobe.Jobe"), {"url": "AJ_TEST_JOBE_URL"}),
+    Executor(
+        "go-judge",
+        "go-judge",
+        served("go_judge.GoJudge", "token"),
+        {"url": "AJ_TEST_GO_JUDGE_URL"},
+        interactors=True,
+    ),
 ]

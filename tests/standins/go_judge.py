@@ -1,0 +1,153 @@
+"""A stand-in for go-judge 1.12 that really runs programs, written from go-judge's source.
+
+    with GoJudge() as judge:
+        judge.fault = lambda request: Reply(502) if request.path == "/run" else None
+        ... judge.url, judge.token ...
+
+It isolates nothing, so it is for the tests' own programs only.
+"""
+
+import contextlib
+import json
+import os
+import re
+import select
+import shutil
+import tempfile
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from http.server import ThreadingHTTPServer
+from pathlib import Path
+from typing import Any
+
+from .go_judge_sandbox import Container, Machine, RequestError, Store
+from .jobe import Handler, Reply, Request, json_reply
+
+AMOUNTS = ("cpuLimit", "clockLimit", "memoryLimit", "stackLimit", "procLimit", "copyOutMax")
+NOT_FOUND = Reply(404, b"404 page not found", "text/plain")
+
+
+def complaint_about(body: dict[str, Any]) -> str | None:
+    if not body.get("cmd"):
+        return "no cmd provided"
+    for cmd in body["cmd"]:
+        for name in AMOUNTS:
+            if not re.fullmatch(r"\d+", repr(cmd.get(name, 0))):
+                return f"json: cannot unmarshal into Go struct field Cmd.cmd.{name} of type uint64"
+        for file in [*cmd.get("files", []), *cmd.get("copyIn", {}).values()]:
+            if file is not None and not (
+                file.keys() & {"content", "fileId"} or file.keys() >= {"name", "max"}
+            ):
+                return "file type is not valid for cmd"
+    return None
+
+
+def join(containers: list[Container], mappings: list[dict[str, Any]]) -> None:
+    """A pipe's `in` is the end that is written to."""
+    for mapping in mappings:
+        for side, fd in zip(("out", "in"), os.pipe()):
+            container, number = containers[mapping[side]["index"]], mapping[side]["fd"]
+            if any(container.cmd.get("files", [])[number:number + 1]):
+                raise RequestError("pipe: fd already occupied")
+            container.fds[number] = fd
+
+
+class GoJudge:
+    def __init__(self) -> None:
+        self.token = "a-secret-token"
+        self.requests: list[Request] = []
+        # Sees each request first. It may answer in the judge's place, or change what `answer` gives.
+        self.fault: Callable[[Request], Reply | None] = lambda request: None
+
+        self._root = Path(tempfile.mkdtemp(prefix="go-judge-"))
+        self._root.chmod(0o711)
+        (self._root / "store").mkdir(0o700)
+        self.store = Store(self._root / "store")
+        self.machine = Machine(self._root, self.store)
+        self._server = Server(self)
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
+
+    def __enter__(self) -> "GoJudge":
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._server.shutdown()
+        self._server.server_close()
+        shutil.rmtree(self._root, ignore_errors=True)
+
+    def answer(self, request: Request, is_cancelled: Callable[[], bool] = lambda: False) -> Reply:
+        route = (request.method, request.path)
+        if route == ("GET", "/config"):
+            return self._config()
+        if request.headers["Authorization"] != f"Bearer {self.token}":
+            return Reply(401)
+        if route == ("POST", "/run"):
+            return self._run(json.loads(request.body), is_cancelled)
+        if route == ("GET", "/file"):
+            return json_reply(200, self.store.names())
+        if route == ("POST", "/file"):
+            return self._upload(request)
+        file = re.fullmatch(r"/file/(\w+)", request.path)
+        return self._stored(request.method, file[1]) if file else NOT_FOUND
+
+    def _config(self) -> Reply:
+        runner: dict[str, Any] = {"cgroupType": 0, "cgroupControllers": [], "workDir": "/w"}
+        if self.machine.has_cgroups:
+            runner |= {"cgroupType": 2, "cgroupControllers": ["cpu", "memory", "pids"]}
+        return json_reply(200, {"fileStorePath": str(self.store.folder), "runnerConfig": runner})
+
+    def _upload(self, request: Request) -> Reply:
+        head, _, rest = request.body.partition(b"\r\n\r\n")
+        name = re.search(rb'; name="file"; filename="([^"]+)"', head)
+        if not name:
+            return Reply(400)
+        if self.store.is_full:
+            return Reply(500)
+        content = rest.rpartition(f"\r\n--{request.headers.get_boundary()}--".encode())[0]
+        return json_reply(200, self.store.put(name[1].decode(), content))
+
+    def _stored(self, method: str, file_id: str) -> Reply:
+        try:
+            path = self.store.find(file_id)
+            if method == "GET":
+                return Reply(200, path.read_bytes(), "application/octet-stream")
+            path.unlink()
+            return Reply(200)
+        except (RequestError, FileNotFoundError):
+            return Reply(404)
+
+    def _run(self, body: dict[str, Any], is_cancelled: Callable[[], bool]) -> Reply:
+        if complaint := complaint_about(body):
+            return json_reply(400, complaint)
+        try:
+            containers = [Container(self.machine, cmd) for cmd in body["cmd"]]
+            if len(containers) > 1:
+                join(containers, body.get("pipeMapping", []))
+            with ThreadPoolExecutor(len(containers)) as threads:
+                results = threads.map(lambda container: container.run(is_cancelled), containers)
+                return json_reply(200, list(results))
+        except RequestError as error:
+            return json_reply(500, str(error))
+
+
+class Server(ThreadingHTTPServer):
+    request_queue_size = 128
+
+    def __init__(self, judge: GoJudge) -> None:
+        class GoJudgeHandler(Handler):
+            def serve(self) -> None:
+                body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+                request = Request(self.command, self.path, self.headers, body)
+                judge.requests.append(request)
+                reply = judge.fault(request) or judge.answer(request, self.is_closed)
+                with contextlib.suppress(ConnectionError):
+                    self.send(reply)
+
+            def is_closed(self) -> bool:
+                return bool(select.select([self.connection], [], [], 0)[0])
+
+            do_GET = do_POST = do_DELETE = serve
+
+        super().__init__(("127.0.0.1", 0), GoJudgeHandler)
