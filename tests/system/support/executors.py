@@ -55,4 +55,17 @@ EXECUTORS = [
         {"url": "AJ_TEST_GO_JUDGE_URL"},
         interactors=True,
     ),
+    Executor(
+        "qingdao",
+        "qingdao",
+        served("qingdao.Qingdao", "token"),
+        {"url": "AJ_TEST_QINGDAO_URL", "token": "AJ_TEST_QINGDAO_TOKEN"},
+    ),
+    Executor(
+        "judge0",
+        "judge0",
+        served("judge0.Judge0"),
+        {"url": "AJ_TEST_JUDGE0_URL"},
+        largest_test=4 * MIB - 1,
+    ),
 ]
