@@ -2,10 +2,11 @@
 
 #include "protocol/base/text.h"
 
-extern const struct adapter command_adapter, go_judge_adapter, jobe_adapter, judge0_adapter;
+extern const struct adapter command_adapter, go_judge_adapter, jobe_adapter, judge0_adapter,
+    qingdao_adapter;
 
 const struct adapter *const adapters[] = {&command_adapter, &go_judge_adapter, &jobe_adapter,
-                                          &judge0_adapter, NULL};
+                                          &judge0_adapter,  &qingdao_adapter,  NULL};
 
 const struct adapter *adapter_find(const char *name)
 {

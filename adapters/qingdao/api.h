@@ -1,0 +1,28 @@
+/* The server's HTTP interface. */
+#pragma once
+
+#include "adapters/qingdao/qingdao.h"
+#include "protocol/base/http.h"
+
+#define QINGDAO_SMALL_ANSWER_BYTES MIB
+
+/* Posts `request`, whose `timeout_ms` need not allow for the server's queue. */
+struct call *qingdao_post(const struct qingdao *server, const char *path,
+                          struct http_request request, http_done_fn *done, void *context);
+
+/* False unless a whole answer came with status 200, which is also the status of every error. */
+bool qingdao_check_status(const struct http_answer *answer, struct error *error);
+
+/* The body of /judge, without its `test_case`. `making` is a shell command that turns the file
+ * "$0", which holds `source`, into the launcher "$1". In `command`, {exe_path} is the launcher and
+ * QINGDAO_FOLDER a folder that it can write in. */
+NEVER_NULL json_object *qingdao_new_job(const char *source, const char *making, const char *command,
+                                        int64_t time_ms);
+#define QINGDAO_FOLDER "{exe_dir}/work"
+
+/* What an answer carries, which the caller puts. NULL if that is an error or not of this type. */
+json_object *qingdao_read_data(const struct buffer *body, json_type type, struct error *error);
+
+/* The output of a job's only test, which the caller frees. NULL unless its command exited with 0 or
+ * ROOM_EXHAUSTED; `*is_out_of_room` tells which. */
+char *qingdao_read_output(const struct buffer *body, bool *is_out_of_room, struct error *error);

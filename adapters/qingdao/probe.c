@@ -1,0 +1,141 @@
+/* The probe is a ping. The first time, and after a request has failed, it goes on to a survey: one
+ * job that builds the launcher, has it check the machine, prints it, and tries each compiler. */
+#include <string.h>
+
+#include "adapters/qingdao/api.h"
+#include "adapters/shared/toolchain.h"
+#include "protocol/base/json.h"
+#include "protocol/base/text.h"
+
+#define MAKING "gcc -std=gnu11 -D_GNU_SOURCE -O1 -s -w -pthread -o \"$1\" \"$0\""
+#define COMMAND "/bin/sh -s {exe_path} " QINGDAO_FOLDER
+#define SURVEY_MS (20 * SECOND_MS)
+
+extern const char qingdao_launcher_source[];
+
+struct probe {
+    struct call call;
+    struct qingdao *server;
+    struct call *request;
+    outcome_fn *done;
+    void *context;
+};
+
+static void probe_cancel(struct call *call)
+{
+    call_cancel(&((struct probe *)call)->request);
+    free(call);
+}
+
+static void probe_end(struct probe *probe, bool passed, const struct error *error)
+{
+    probe->done(probe->context, passed ? OUTCOME_DONE : OUTCOME_FAILED,
+                passed ? NULL : error->text);
+    free(probe);
+}
+
+/* Prints the language's id and its tool's version, if the tool is there and knows the standard. */
+static void add_language_check(struct buffer *script, const struct language *language)
+{
+    for (const char *const *flag = language->flags; *flag; flag++)
+        if (toolchain_draft_flag(*flag) != *flag)
+            buffer_printf(script, "%s %s -E -x %s /dev/null >/dev/null && ", language->tool,
+                          toolchain_draft_flag(*flag),
+                          text_equal(language->family->name, "c") ? "c" : "c++");
+    buffer_printf(script, "version=$(%s --version) && echo \"%s $version\" | head -n 1\n",
+                  language->tool, language->id);
+}
+
+/* Its first line of output is the launcher. */
+static json_object *new_survey_test(void)
+{
+    json_object *test = json_new_object();
+    struct buffer script = {0};
+
+    buffer_add_text(&script, "\"$1\" \"$2\" && base64 -w 0 \"$1\" && echo || exit\n"
+                             "exec 2>/dev/null\n");
+    for (size_t i = 0; i < official_language_count; i++)
+        add_language_check(&script, &official_languages[i]);
+    buffer_add_text(&script, "exit 0\n");
+    json_set_string(test, "input", buffer_text(&script));
+    json_set_string(test, "output", "");
+    buffer_clear(&script);
+    return test;
+}
+
+static bool keep_survey(struct qingdao *server, char *output, struct error *error)
+{
+    const char *launcher = strsep(&output, "\n");
+
+    if (!text_is_made_of(launcher, TEXT_ALPHANUMERIC "+/=", SIZE_MAX))
+        return error_set(error, "the server did not send back the launcher that it built");
+    text_replace(&server->launcher, launcher);
+    json_object_put(server->compilers);
+    server->compilers = json_new_object();
+    for (char *version; (version = strsep(&output, "\n"));) {
+        const char *id = strsep(&version, " ");
+
+        json_set_string(server->compilers, id, version);
+    }
+    server->needs_survey = false;
+    return true;
+}
+
+static void on_survey(void *context, const struct http_answer *answer)
+{
+    struct probe *probe = context;
+    struct error error;
+    bool is_out_of_room;
+    char *output = qingdao_check_status(answer, &error)
+                       ? qingdao_read_output(&answer->body, &is_out_of_room, &error)
+                       : NULL;
+
+    probe_end(probe, output && keep_survey(probe->server, output, &error), &error);
+    free(output);
+}
+
+static void start_survey(struct probe *probe)
+{
+    json_object *job = qingdao_new_job(qingdao_launcher_source, MAKING, COMMAND, SURVEY_MS);
+    json_object *tests = json_new_array();
+
+    json_append(tests, new_survey_test());
+    json_set(job, "test_case", tests);
+    struct http_request request = {.json = json_print(job), .timeout_ms = SURVEY_MS};
+    probe->request = qingdao_post(probe->server, "/judge", request, on_survey, probe);
+    json_object_put(job);
+}
+
+static bool check_pong(const struct http_answer *answer, struct error *error)
+{
+    json_object *data = qingdao_check_status(answer, error)
+                            ? qingdao_read_data(&answer->body, json_type_object, error)
+                            : NULL;
+    bool is_pong = data && (text_equal(json_member_string(data, "action"), "pong") ||
+                            error_set(error, "the answer to a ping is no pong; check `url`"));
+
+    json_object_put(data);
+    return is_pong;
+}
+
+static void on_ping(void *context, const struct http_answer *answer)
+{
+    struct probe *probe = context;
+    struct error error;
+    bool is_there = check_pong(answer, &error);
+
+    if (is_there && probe->server->needs_survey)
+        start_survey(probe);
+    else
+        probe_end(probe, is_there, &error);
+}
+
+struct call *qingdao_probe(struct backend *backend, outcome_fn *done, void *context)
+{
+    struct probe *probe = xcalloc(1, sizeof *probe);
+
+    *probe = (struct probe){{probe_cancel}, (struct qingdao *)backend, NULL, done, context};
+    probe->request =
+        qingdao_post(probe->server, "/ping", (struct http_request){.json = "{}"}, on_ping, probe);
+    return &probe->call;
+}

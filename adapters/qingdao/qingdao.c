@@ -1,0 +1,62 @@
+#include "adapters/qingdao/qingdao.h"
+
+#include "protocol/base/json.h"
+
+/* Whether the tools of an unofficial language are there shows in that language's own probe. */
+static bool qingdao_offers(const struct backend *backend, const struct backend_language *wanted)
+{
+    json_object *compilers = ((const struct qingdao *)backend)->compilers;
+    const struct language *language = wanted->language;
+
+    if (language->unofficial)
+        return language->build_line != NULL;
+    return !compilers || json_has(compilers, language->id);
+}
+
+static void qingdao_close(struct backend *backend)
+{
+    struct qingdao *server = (struct qingdao *)backend;
+
+    free(server->launcher);
+    json_object_put(server->compilers);
+    free(server);
+}
+
+static struct backend *qingdao_open(const struct backend_setup *setup)
+{
+    static const struct backend_calls calls = {.close = qingdao_close,
+                                               .probe = qingdao_probe,
+                                               .offers = qingdao_offers,
+                                               .execute = qingdao_execute};
+    struct qingdao *server = xcalloc(1, sizeof *server);
+
+    /* No probe passes on a machine where one job could read another's files. */
+    server->backend =
+        (struct backend){.calls = &calls, .keeps_builds = true, .runs_checkers = true};
+    server->loop = setup->loop;
+    server->options = setup->options;
+    server->needs_survey = true;
+    return &server->backend;
+}
+
+static enum adapter_kind qingdao_kind(const void *options)
+{
+    (void)options;
+    return ADAPTER_EXECUTOR;
+}
+
+#define OPTION(member) .offset = offsetof(struct qingdao_options, member)
+
+static const struct setting settings[] = {
+    {"url", SETTING_URL, .required = true, OPTION(url)},
+    {"token", SETTING_SECRET, .required = true, OPTION(token)},
+    {"ca_file", SETTING_FILE, OPTION(ca_file)},
+    {"proxy", SETTING_TEXT, OPTION(proxy)},
+    {0},
+};
+
+const struct adapter qingdao_adapter = {.name = "qingdao",
+                                        .settings = settings,
+                                        .options_size = sizeof(struct qingdao_options),
+                                        .kind = qingdao_kind,
+                                        .open = qingdao_open};
