@@ -1,6 +1,6 @@
 #include "adapters/adapter.h"
 
-#include "protocol/base/text.h"
+#include <strings.h>
 
 extern const struct adapter command_adapter, go_judge_adapter, jobe_adapter, judge0_adapter,
     qingdao_adapter;
@@ -11,7 +11,7 @@ const struct adapter *const adapters[] = {&command_adapter, &go_judge_adapter, &
 const struct adapter *adapter_find(const char *name)
 {
     for (const struct adapter *const *adapter = adapters; *adapter; adapter++)
-        if (text_equal((*adapter)->name, name))
+        if (name && strcasecmp((*adapter)->name, name) == 0)
             return *adapter;
     return NULL;
 }

@@ -119,5 +119,5 @@ struct adapter {
 /* Every adapter. NULL ends the list. */
 extern const struct adapter *const adapters[];
 
-/* NULL if there is none of that name. */
+/* By name, in any letter case. NULL if there is none. */
 const struct adapter *adapter_find(const char *name);

@@ -59,7 +59,7 @@ static void read_choice(const struct entry *entry, const struct setting *setting
 
     if (!text)
         return;
-    while (setting->choices[i] && !text_equal(text, setting->choices[i]))
+    while (setting->choices[i] && strcasecmp(text, setting->choices[i]) != 0)
         i++;
     if (setting->choices[i])
         *index = i;

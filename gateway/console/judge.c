@@ -52,18 +52,13 @@ static void on_evaluated(void *context, struct result *result, json_object *fact
     loop_stop(job->request.loop);
 }
 
-/* Only then can there be no language. */
-static bool is_output_only(const char *folder)
+static bool is_standard_io(const char *folder)
 {
     struct error error;
-    struct package *package = package_load(folder, OUTPUT_ONLY_TYPE, NULL, &error);
+    struct package *package = package_load(folder, STANDARD_IO_TYPE, NULL, &error);
 
     if (package)
         package_free(package);
-    else
-        output_complaint("judge needs --language, such as --language cpp17-gcc, since the package "
-                         "is no output-only one: %s",
-                         error.text);
     return package != NULL;
 }
 
@@ -77,8 +72,9 @@ static void on_unpacked(void *context, struct unpacked *unpacked)
         loop_stop(job->request.loop);
         return;
     }
-    job->misused = !job->arguments->language && !is_output_only(unpacked->folder);
+    job->misused = !job->arguments->language && is_standard_io(unpacked->folder);
     if (job->misused) {
+        output_complaint("this package needs --language, such as --language cpp17-gcc");
         loop_stop(job->request.loop);
         return;
     }

@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -16,6 +17,7 @@
     (30 * SECOND_MS) /* for queueing and transport, on top of the runs' own limits \
                       */
 #define TURN_POLL_MS 25
+#define COMMENT_BYTES ((size_t)(4 * MIB)) /* of one job, in equal parts for its tests */
 
 struct run_progress {
     struct shift *shift;
@@ -147,6 +149,12 @@ static void take_judgement(struct shift *shift, size_t test, const struct run *r
     else if (!*shift->broken.text)
         error_set(&shift->broken, "the %s is broken on test %s: %s", judge_name(shift), run->id,
                   error.text);
+
+    char *whole = judgement->comment;
+    if (whole)
+        judgement->comment = text_clean(whole, strlen(whole),
+                                        COMMENT_BYTES / shift->sheet->plan->package->test_count);
+    free(whole);
 }
 
 static void take_solution_run(struct shift *shift, size_t index, const struct run *run)

@@ -12,8 +12,12 @@ CHECKER = "a checker"
 failure_is_final = pytest.mark.parametrize("generation", ["0.0"])
 
 
+def declared(role, language):
+    return {role: {"source": "judge/check.py", "language": language}}
+
+
 def checked_package(role="checker", language="python3"):
-    program = {role: {"source": "judge/check.py", "language": language}}
+    program = declared(role, language)
     files = package_files({"1a": ("one", "secret 1"), "2a": ("two", "secret 2")}, **program)
     return zip_of({**files, "judge/check.py": CHECKER})
 
@@ -45,6 +49,17 @@ def test_a_checker_runs_apart_and_gives_comments_and_percentages(rig):
     assert ".out" not in repr(solution["runs"])
     assert checker["runs"][1]["argv"][2].endswith("/tests/2a.out")
     assert checker["runs"][1]["env"] == {"AJ_TEST": "2a", "AJ_GROUP": "2"}
+
+
+def test_the_comments_of_one_job_have_a_limit(rig):
+    judge = rig.judge()
+    judge.behave = checking(lambda *_: "OK\n" + "x" * 60000)
+    rig.start(judge)
+    files = package_files({f"{n}a": ("", "") for n in range(128)}, **declared("checker", "python3"))
+    job = rig.submit(package=zip_of({**files, "judge/check.py": CHECKER}))
+
+    assert rig.verdict(job) == "Accepted"
+    assert {len(test["note"].encode()) for test in job.details["tests"]} == {32 * 1024}
 
 
 def test_answers_reach_only_the_backend_that_is_kept_for_checkers(rig):

@@ -30,7 +30,6 @@ def test_help_and_version():
         (["run", "--language", "c"], "usage: aj-gateway run"),
         (["run", "extra"], "usage: aj-gateway run"),
         (["judge", "only-one"], "usage: aj-gateway judge"),
-        (["judge", "a", "b"], "--language"),
         (["status", "-c"], "requires an argument"),
         (["run", "-c", "missing.yml"], "missing.yml"),
     ],
@@ -107,6 +106,11 @@ def test_judge_names_a_wrong_argument(rig, files, arguments, complaint):
     config = rig.configure(rig.judge()).config
     done = aj("judge", *arguments, "--language", "python3", "-c", config, cwd=files)
     assert done.returncode == 2 and complaint in done.stderr
+
+
+def test_judge_needs_a_language_for_a_standard_io_package(rig, files):
+    done = aj("judge", "package.zip", "main.py", "-c", rig.configure(rig.judge()).config, cwd=files)
+    assert (done.returncode, done.stdout) == (2, "") and "needs --language" in done.stderr
 
 
 def test_an_interrupted_judge_cleans_up(rig, files):

@@ -79,7 +79,7 @@ def test_registers_what_is_configured_and_describes_the_pool(rig):
 
     (runner,) = wait_until(lambda: rig.server.runners)
     description = wait_until(lambda: runner.files.get("pool.txt")).content.decode()
-    assert sorted(runner.problem_types) == ["essay@1", "standard-io@1"]
+    assert sorted(runner.problem_types) == ["essay@1", "output-only@1", "standard-io@1"]
     assert runner.external and list(runner.tags) == ["room-a"]
     assert "fast" in description and "slots: 3" in description and "essay@1" in description
     assert "hunter2" not in description

@@ -258,7 +258,7 @@ def test_a_type_is_withdrawn_while_its_backends_are_down(rig):
     essays.behave = failing()
     rig.start(rig.judge(), essays)
     (runner,) = wait_until(lambda: rig.server.runners)
-    wait_until(lambda: list(runner.problem_types) == ["standard-io@1"])
+    wait_until(lambda: sorted(runner.problem_types) == ["output-only@1", "standard-io@1"])
 
     essay = rig.submit("Well put", problem_type="essay@1")
     assert rig.verdict(rig.submit()) == "Accepted"
