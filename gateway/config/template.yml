@@ -15,7 +15,7 @@ server:
   # The environment's proxy is not used.
   #proxy: http://proxy.example.edu:3128
 
-# The judges that do the work.
+# The judges that do the work. The adapters are jobe, judge0, qingdao, go-judge and command.
 backends:
   - name: jobe-1
     adapter: jobe
@@ -23,12 +23,16 @@ backends:
     #api_key_file: jobe.key
     # How many calls it gets at once.
     slots: 2
-    # A name shared by like machines.
+    # A name shared by like machines. The tests of one job are spread over their free slots.
     #group: lab
     # A backend with a higher number gets only what the lower ones have no room for.
     #priority: 0
-    # The default is all that the judge has.
-    #languages: [cpp17-gcc, python3]
+    # How many times longer it takes than the limits assume.
+    #time_factor: 1
+    # Whether it is kept for checkers.
+    #checkers_only: false
+    # The default is every official language that it has. Others, such as java, must be listed.
+    #languages: [cpp17-gcc, python3, java]
 
   # A judge of your own: a program that reads one JSON document and writes another.
   #- name: old-grader
@@ -68,6 +72,18 @@ backends:
 #  max_parked: 1000
 #  # How long the story of a finished job is kept.
 #  history: 90d
+
+#judging:
+#  # Whether a source is checked against its package's policy.
+#  policy: true
+#  # How many runs that narrowly missed their time limit are repeated in one job.
+#  retries: 3
+#  # Whether the tests of one job may run on several slots at once.
+#  spread: true
+#  # Whether to take output-only problems, and to measure model solutions.
+#  # Both are on if an executor runs solutions. An external Runner gets no trials.
+#  output_only: true
+#  trials: true
 
 #cache:
 #  max_size: 10GiB

@@ -6,13 +6,12 @@ import signal
 import string
 import sys
 import textwrap
-import time
 from pathlib import Path
 
 import pytest
 
 from support.cli import BINARY, ROOT, aj, judge, write_config
-from support.packages import MIB, make_package
+from support.packages import MIB, make_package, package_files, zip_of
 from support.waiting import is_gone, wait_until
 
 SOURCE = "print(input())\n"
@@ -50,11 +49,16 @@ answer = {"verdict": "Accepted", "score": 1, "maxScore": 1}
 if "runs" in question:
     answer = {"runs": []}
     for asked in question["runs"]:
+        run = {"id": asked["id"], "status": "exited", "timeMs": 1}
+        answer["runs"].append(run)
+        if "interactor" in asked:
+            run["interactor"] = {"status": "exited", "timeMs": 1}
+            stdout = Path(asked["interactor"]["answer"])
+            stdout.write_text("OK\\nwell asked")
+            continue
         given = Path(asked["stdin"]).read_bytes()
         stdout = Path(asked["stdout"])
         stdout.write_bytes(b"%d" % sum(given) if asked["id"] == "probe" else given)
-        run = {"id": asked["id"], "status": "exited", "timeMs": 1}
-        answer["runs"].append(run)
     if run["id"] == "probe":
         say(json.dumps(answer).encode())
 """
@@ -435,3 +439,104 @@ def test_a_compile_error_is_a_verdict_whatever_its_bytes(scripted):
 def test_an_executors_wrong_answer_is_a_failure(scripted, script, cause):
     package = make_package({"1a": ("1", "1"), "1b": ("2", "2")})
     assert cause in failure_of(scripted.execute(script, package))
+
+
+# Checkers and interactors
+
+
+def package_with(role):
+    config = {role: {"source": "jury.py", "language": "python3"}}
+    return zip_of({**package_files({"1a": ("1", "2")}, **config), "jury.py": "the jury"})
+
+
+def interact(scripted, script, **keys):
+    return scripted.execute(script, package_with("interactor"), interactive=True, **keys)
+
+
+def test_only_a_checker_is_trusted(scripted):
+    script = """
+        note(question)
+        if question.get("trusted"):
+            stdout.write_text("WRONG\\ntoo small")
+    """
+    [test] = scripted.execute(script, package_with("checker"))["details"]["tests"]
+    assert test["note"] == "too small"
+    solution, checker = scripted.notes()
+    assert "trusted" not in solution
+    [run] = checker["runs"]
+    assert len(run["argv"]) == 3 and run["files"] == run["argv"]
+    assert run["env"] == {"AJ_TEST": "1a", "AJ_GROUP": "1"}
+
+
+def test_what_an_interactive_executor_is_told(scripted):
+    script = """
+        note(question)
+        note([Path(side["source"]).read_text() for side in (question, question["interactor"])])
+    """
+    answer = interact(scripted, script, languages={"python3": {"file": "same.py"}})
+    assert (answer["verdict"], answer["details"]["tests"][0]["note"]) == ("Accepted", "well asked")
+    question, sources = scripted.notes()
+    assert sources == [SOURCE, "the jury"]
+    assert question["interactor"]["trusted"] and "trusted" not in question
+    [run] = question["runs"]
+    assert not {"stdin", "stdout"} & set(run) and run["files"] == []
+    assert run["interactor"]["answer"] == run["interactor"]["argv"][1]
+
+
+def test_an_interactor_goes_only_to_an_executor_that_asks_for_it(scripted):
+    assert "interact" in failure_of(scripted.execute("note(question)", package_with("interactor")))
+    assert not (scripted.folder / "notes").exists()
+
+
+@pytest.mark.parametrize(
+    "script, cause",
+    [
+        ("answer = {'interactorCompileError': 'a stray comma'}", "a stray comma"),
+        ("answer['interactorCompileError'] = 'no'", "both"),
+        ("del run['interactor']", 'no object "interactor"'),
+        ("run['interactor'].update(status=None)", '"interactor": "status" is missing'),
+        ("stdout.unlink(); stdout.symlink_to(__file__)", '"answer" is not a regular file'),
+    ],
+)
+def test_trouble_with_an_interactor_is_a_failure(scripted, script, cause):
+    assert cause in failure_of(interact(scripted, script))
+
+
+# Languages that the official Runner lacks
+
+
+def question_for(scripted, language, description, file_name):
+    config = scripted.configure("executor", "note(question)", languages={language: description})
+    assert judge(config, PACKAGE, SOURCE, language, file_name=file_name)["verdict"] == "Accepted"
+    [question] = scripted.notes()
+    return question
+
+
+def test_a_built_in_language_comes_with_its_recipe(scripted):
+    question = question_for(scripted, "java", 62, "a.java")
+    assert (question["language"], question["recipe"]["file"]) == ("62", "Main.java")
+    assert "$AJ_MEMORY_MIB" in re.sub("[{}]", "", question["recipe"]["start"])
+
+
+def test_another_id_takes_what_it_lacks_from_its_extension(scripted):
+    question = question_for(scripted, "cpp14-gcc", {"file": "a.cc", "start": "x"}, "b.cpp")
+    build = "g++ -O2 -static -o program a.cc"
+    assert question["recipe"] == {"file": "a.cc", "build": build, "start": "x"}
+
+
+def test_an_unknown_extension_has_its_own_probe_and_no_recipe(scripted, tmp_path):
+    (tmp_path / "probe.lua").write_text("my probe")
+    record = 'open(HERE / "sources", "a").write(Path(question["source"]).read_text())\n'
+    config = scripted.configure(
+        "executor", "note(question)", languages={"lua": {"file": "a.lua", "probe": "probe.lua"}}
+    )
+    script = tmp_path / "judge.py"
+    script.write_text(script.read_text().replace("def say", f"{record}def say"))
+    assert judge(config, PACKAGE, SOURCE, "lua", file_name="b.lua")["verdict"] == "Accepted"
+    assert (tmp_path / "sources").read_text() == "my probe" + SOURCE
+    assert "recipe" not in scripted.notes()[0]
+
+
+def test_an_unofficial_language_must_be_listed(scripted):
+    config = scripted.configure("executor", "")
+    assert "java" in failure_of(judge(config, PACKAGE, SOURCE, "java", file_name="Main.java"))

@@ -12,6 +12,7 @@ SECRET = "hunter2hunter2"
 SERVER = "server: {url: 'http://127.0.0.1:9'}\n"
 JOBE = "name: a, adapter: jobe, url: 'http://127.0.0.1:9'"
 GRADER = "name: a, adapter: command, kind: grader"
+EXECUTOR = "name: a, adapter: command, kind: executor, command: [sh]"
 BACKENDS = f"backends: [{{{JOBE}}}]\n"
 
 
@@ -28,6 +29,10 @@ def backend(keys):
     return f"{SERVER}backends: [{{{keys}}}]\n"
 
 
+def languages(text):
+    return backend(f"{EXECUTOR}, languages: {{{text}}}")
+
+
 @pytest.fixture
 def check(tmp_path):
     """Gives the problems of a configuration, beside which lie the files that the tests name."""
@@ -39,6 +44,7 @@ def check(tmp_path):
         "nul.key": f"{SECRET}\0",
         "empty.key": "\n",
         "judge": "#!/bin/sh\n",
+        "probe.lua": "print(0)\n",
     }
     for name, contents in files.items():
         (tmp_path / name).write_bytes(contents.encode())
@@ -83,6 +89,14 @@ def check(tmp_path):
         backend(f"{JOBE}, languages: {{cpp: cpp, python3: , c11-gcc: {{id: c, file: a.c}}}}"),
         backend(f"{GRADER}, command: [./judge, ''], probe: [sh], env: {{A: 1, B: ''}}"),
         backend(f"{GRADER}, command: [sh], languages: [java], problem_types: [quiz@1]"),
+        section("judging: {policy: no, retries: 0, spread: no, output_only: no, trials: no}"),
+        section("runner: {external: true}\njudging: {retries: 100}"),
+        backend(f"{JOBE}, time_factor: 0.1, problem_types: [standard-io@1, output-only@1]"),
+        backend(f"{EXECUTOR}, time_factor: 10, interactive: true"),
+        SERVER + f"backends: [{{{JOBE}}}, {{{EXECUTOR.replace('a,', 'b,')}, checkers_only: 1}}]",
+        backend(f"{EXECUTOR}, languages: [java, pascal, go, rust, javascript, python2]"),
+        languages("java: 62, java17: {file: Main.java, label: Java 17}"),
+        languages("lua: {id: 64, file: main.lua, probe: probe.lua}"),
     ],
 )
 def test_accepts(check, text):
@@ -188,6 +202,30 @@ MISTAKES = [
     (backend(f"{GRADER}, command: [sh], probe: [./gone]"), "gone is not found", "relative"),
     (backend(f"{GRADER}, command: [sh], env: [A={SECRET}]"), "must be a map", "NAME: value"),
     (backend(f"{GRADER}, command: [sh], env: {{A={SECRET}}}"), "variable's name", "NAME: value"),
+    (section("judging: {retries: 101}"), "101 is out of range", "0 to 100"),
+    (section("judging: {trials: true}\nrunner: {external: true}"), "no trials", "runner.external"),
+    (
+        f"{SERVER}judging: {{output_only: false}}\n"
+        f"backends: [{{{JOBE}, problem_types: [output-only@1]}}]",
+        "an executor lists that type",
+        "problem_types",
+    ),
+    (backend(f"{JOBE}, time_factor: 0.09"), "0.09 is out of range", "0.1 to 10"),
+    (backend(f"{JOBE}, time_factor: 10.01"), "10.01 is out of range", "0.1 to 10"),
+    (backend(f"{JOBE}, time_factor: 2x"), '"2x" is not a number', "1.5"),
+    (backend(f"{JOBE}, checkers_only: true"), "are all checkers_only", "runs solutions"),
+    (backend(f"{GRADER}, command: [sh], time_factor: 2"), "only for an executor", "remove"),
+    (backend(f"{GRADER}, command: [sh], checkers_only: 1"), "only for an executor", "remove"),
+    (backend(f"{GRADER}, command: [sh], languages: {{go: {{build: x}}}}"), "only for", "remove"),
+    (languages("cpp: {build: make}"), "only for an executor's unofficial language", "remove"),
+    (languages("jaav: 62"), '"jaav" is not a language', '"java"?'),
+    (languages("java17: {label: Java}"), '"java17" is not a language', "file: Main.java"),
+    (languages("java: [62]"), "must be a map, not a list", "the judge's id"),
+    (languages("java: {file: 'a;b.java'}"), "not fit for a command line", "letters"),
+    (languages("lua: {file: main.lua}"), "probe is missing", "sum of the bytes"),
+    (languages("lua: {file: lua, probe: gone.lua}"), "not a readable file", "relative"),
+    (languages("lua: {file: a.lua, probe: nul.key}"), "is not text", "sum of the bytes"),
+    (languages("lua: {file: a.lua, probe: probe.lua, start: x}"), "only one of", "both"),
     (section("server: {}"), "already on line 1", "YAML"),
     (section("\tlog: {}"), "tab", "YAML"),
 ]

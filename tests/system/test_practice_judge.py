@@ -4,10 +4,10 @@ import contextlib
 import io
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
-import time
 import uuid
 import zipfile
 from pathlib import Path
@@ -16,11 +16,13 @@ import pytest
 
 from practice import samples
 from practice.executor import JudgeFault
-from practice.executor.languages import Language, installed_languages
+from practice.executor.languages import SYSTEM_PATH, Language, installed_languages
 from practice.executor.limits import Breach, Usage, run_limits
 from practice.executor.program import Program
 from practice.executor.sandbox import PROBES_FOLDER, bubblewrap_trouble
 from practice.samples import SAMPLES
+from support import cli
+from support.packages import make_package
 from support.waiting import wait_until
 
 JUDGE = samples.REPOSITORY / "deploy/practice/judge.py"
@@ -55,24 +57,24 @@ class Judge:
             **changes,
         }
 
-    def start(self, language, source, runs):
+    def start(self, language, source, runs, **members):
         (self.folder / "source").write_bytes(source)
         request = {"language": language, "source": str(self.folder / "source"), "runs": runs}
-        (self.folder / "request").write_text(json.dumps(request))
+        (self.folder / "request").write_text(json.dumps({**request, **members}))
         with open(self.folder / "request") as stdin:
             return subprocess.Popen(
                 [JUDGE], cwd=self.folder, env=self.env, text=True,
                 stdin=stdin, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
             )
 
-    def answer(self, language, source, runs=()):
-        process = self.start(language, source, runs)
+    def answer(self, language, source, runs=(), **members):
+        process = self.start(language, source, runs, **members)
         answer, complaint = process.communicate()
         assert process.returncode == 0, complaint
         return json.loads(answer)
 
-    def complaint(self, language, source, runs=()):
-        process = self.start(language, source, runs)
+    def complaint(self, language, source, runs=(), **members):
+        process = self.start(language, source, runs, **members)
         answer, complaint = process.communicate()
         assert (process.returncode, answer) == (1, "")
         return complaint
@@ -82,6 +84,19 @@ class Judge:
 
     def run_c(self, body, **run):
         return self.run("c11-gcc", c_program(body), **run)
+
+    def describe_interactor(self, source):
+        (self.folder / "interactor").write_bytes(source)
+        return {"language": "python3", "source": str(self.folder / "interactor"), "trusted": True}
+
+    def interact(self, solution, interactor, **changes):
+        """The interactor is given the file of the test, and the one that `output` reads."""
+        run = self.describe_run(stdin=b"21")
+        given, answer = run.pop("stdin"), run.pop("stdout")
+        side = {**run, "argv": [given, answer], "files": [given], "answer": answer}
+        runs = [{**run, "interactor": side, **changes}]
+        described = self.describe_interactor(interactor)
+        return self.answer("python3", solution, runs, interactor=described)["runs"][0]
 
     def output(self, name="run"):
         return (self.folder / f"{name}.out").read_bytes()
@@ -177,7 +192,7 @@ class TestStatus:
     def test_a_time_limit_keeps_what_was_written(self, judge):
         run = judge.run_c('puts("early"); fflush(stdout); for (;;);', timeMs=100)
         assert (run["status"], run["limit"], judge.output()) == ("timeLimit", "cpu", b"early\n")
-        assert 100 < run["timeMs"] <= 2100
+        assert 110 < run["timeMs"] <= 2100
 
     def test_a_child_s_time_counts(self, judge):
         assert judge.run_c("if (fork()) pause(); for (;;);", timeMs=100)["limit"] == "cpu"
@@ -190,6 +205,11 @@ class TestStatus:
         limits = run_limits(time_ms=1000, memory_bytes=MIB, output_bytes=MIB)
         assert limits.breach(Usage(cpu_seconds=1, wall_seconds=15)) is None
         assert limits.breach(Usage(cpu_seconds=1, wall_seconds=15.01)) is Breach.WALL
+
+    def test_a_run_may_go_a_tenth_over_its_time(self):
+        limits = run_limits(time_ms=1000, memory_bytes=MIB, output_bytes=MIB)
+        assert limits.breach(Usage(cpu_seconds=1.1)) is None
+        assert limits.breach(Usage(cpu_seconds=1.101)) is Breach.CPU
 
     def test_memory_is_the_program_s_own(self, judge):
         assert 0 < judge.run_c("return 0;")["memoryBytes"] < 4 * MIB
@@ -236,6 +256,70 @@ class TestSurroundings:
         assert processes_running(marker) == []
 
 
+INTERACTOR = b"""
+import os, sys
+print(open(sys.argv[1]).read(), flush=True)
+os.close(1)
+open(sys.argv[2], "w").write(sys.stdin.read())
+"""
+
+
+@sandboxed
+class TestInteractors:
+    def test_each_side_hears_the_other_and_its_end(self, judge):
+        run = judge.interact(b"import sys; print(2 * int(sys.stdin.read()))", INTERACTOR)
+        assert (run["exitCode"], run["interactor"]["exitCode"], judge.output()) == (0, 0, b"42\n")
+
+    def test_the_solution_sees_nothing_of_the_interactor(self, judge):
+        solution = f"""if True:
+            import glob, os
+            commands = [open(path).read() for path in glob.glob("/proc/[0-9]*/cmdline")]
+            print(os.path.exists("{judge.folder}"), any("run.in" in line for line in commands))
+            input()"""
+        judge.interact(solution.encode(), INTERACTOR)
+        assert judge.output() == b"False False\n"
+
+    def test_each_side_has_its_own_limits(self, judge):
+        run = judge.interact(b"while True: pass", INTERACTOR, timeMs=200)
+        assert (run["status"], run["interactor"]["status"]) == ("timeLimit", "exited")
+
+    def test_one_that_does_not_compile_is_not_the_solution_s_fault(self, judge):
+        answer = judge.answer("python3", b"", interactor=judge.describe_interactor(b"def"))
+        assert list(answer) == ["interactorCompileError"]
+
+
+@sandboxed
+class TestRecipes:
+    @pytest.mark.parametrize("language, tool, extension", [
+        ("java", "javac", "java"), ("pascal", "fpc", "pas"), ("go", "go", "go"),
+        ("rust", "rustc", "rs"), ("javascript", "node", "js"), ("csharp", "mcs", "cs"),
+        ("php", "php", "php"), ("ruby", "ruby", "rb"),
+    ])
+    def test_a_built_in_language_passes_its_probe(self, tmp_path, language, tool, extension):
+        if not shutil.which(tool, path=SYSTEM_PATH):
+            pytest.skip(f"{tool} is not installed")
+        backend = {"name": "b", "adapter": "command", "kind": "executor", "command": [str(JUDGE)]}
+        config = cli.write_config(
+            tmp_path, jobs={"patience": "1s"}, backends=[{**backend, "languages": [language]}]
+        )
+        given = bytes(range(32, 256)) + b"\n"
+        package = make_package({"1a": (given, str(sum(given)))}, time_ms=10_000)
+        probe = PROBES_FOLDER / f"probe.{extension}"
+        answer = cli.judge(config, package, probe.read_bytes(), language, file_name=probe.name)
+        assert answer.get("verdict") == "Accepted", answer
+
+    def test_the_lines_find_their_files_and_the_memory_limit(self, judge):
+        recipe = {"file": "a.sh", "build": "cp a.sh program", "start": "exec sh program"}
+        judge.answer("sh", b"echo $AJ_MEMORY_MIB", [judge.describe_run()], recipe=recipe)
+        assert judge.output() == b"64\n"
+
+    def test_a_failed_build_is_a_compile_error_unless_a_tool_is_missing(self, judge):
+        recipe = {"file": "a.sh", "build": "sh -n a.sh", "start": "true"}
+        assert "a.sh" in judge.answer("sh", b"fi", recipe=recipe)["compileError"]
+        recipe["build"] = "no-such-compiler a.sh"
+        assert "no-such-compiler" in judge.complaint("sh", b"", recipe=recipe)
+
+
 @pytest.mark.parametrize("bubblewrap_works", [True, False])
 def test_a_run_ends_when_the_judge_is_killed(judge, bubblewrap_works):
     if not bubblewrap_works:
@@ -260,6 +344,16 @@ class TestWithoutBubblewrap:
 
     def test_a_probe_builds(self, judge):
         assert judge.answer("python3", (PROBES_FOLDER / "probe.py").read_bytes())["runs"] == []
+
+    def test_the_probe_of_an_unofficial_language_builds(self, judge):
+        recipe = {"file": "main.rb", "build": "cp main.rb program", "start": "true"}
+        source = (PROBES_FOLDER / "probe.rb").read_bytes()
+        assert judge.answer("ruby", source, recipe=recipe)["runs"] == []
+
+    def test_a_strange_interactor_is_refused(self, judge):
+        interactor = judge.describe_interactor(INTERACTOR)
+        complaint = judge.complaint("python3", SAMPLES["accepted.py"].source, interactor=interactor)
+        assert "only the bundled samples" in complaint
 
     def test_anything_else_is_refused(self, judge):
         complaint = judge.complaint("python3", SAMPLES["accepted.py"].source + b"\n")

@@ -100,6 +100,13 @@ class Client:
         body = {"leaseToken": claim["leaseToken"], **body}
         return self.post(f"/jobs/{claim['jobId']}/{action}", **body)
 
+    def claim_trial(self):
+        return self.post("/trials/claim", leaseSeconds=60)
+
+    def on_trial(self, claim, action, **body):
+        body = {"leaseToken": claim["leaseToken"], **body}
+        return self.post(f"/trials/{claim['trialId']}/{action}", **body)
+
     def download(self, file_id, headers=()):
         return self.get(f"/runner/files/{file_id}", headers)
 
@@ -499,6 +506,51 @@ class TestFaults:
         assert (job.state, claim.done()) == (state, False)
         hold.release()
         assert claim.result()["jobId"] == job.id
+
+
+class TestTrials:
+    def test_one_is_claimed_renewed_and_measured(self, server, runner):
+        trial = server.submit_trial(PACKAGE)
+        assert runner.claim().status == 204
+        claim = runner.claim_trial()
+        assert runner.claim_trial().status == 204
+        assert claim["packageSha256"] == hashlib.sha256(PACKAGE).hexdigest()
+        assert runner.download(claim["packageFileId"]).content == PACKAGE
+        renewed = runner.on_trial(claim, "lease", leaseSeconds=600)
+        assert renewed["leaseExpiresAt"] > claim["leaseExpiresAt"] and trial.renewals == 1
+
+        assert not runner.on_trial(claim, "report", measurement='{"measured": []}')["duplicate"]
+        assert runner.on_trial(claim, "report", failureReason="late")["duplicate"]
+        assert (trial.state, trial.measurement) == ("completed", {"measured": []})
+        assert runner.download(claim["packageFileId"]).status == 404
+
+    @only_0_2
+    def test_a_failure_is_final_and_a_measurement_is_json_in_a_string(self, server, runner):
+        trial = server.submit_trial(PACKAGE)
+        claim = runner.claim_trial()
+        assert runner.on_trial(claim, "report", measurement={"measured": []}).status == 400
+        assert runner.on_trial(claim, "report", measurement="fast").status == 422
+        assert runner.on_trial(claim, "report", failureReason=" no model ")["state"] == "failed"
+        assert (trial.finished, trial.failure_reason) == (True, "no model")
+
+    @only_0_2
+    def test_who_gets_none(self, server, runner, new_runner):
+        server.submit_trial(PACKAGE)
+        assert new_runner(external=True).claim_trial().status == 204
+        assert new_runner(problemTypes=["quiz@1"]).claim_trial().status == 204
+        server.set_maintenance("draining")
+        assert runner.claim_trial().status == 204
+
+    @only_0_2
+    def test_the_fifth_lost_lease_fails_it(self, server, runner, new_runner):
+        trial = server.submit_trial(PACKAGE)
+        stranger = new_runner()
+        for _ in range(5):
+            claim = runner.claim_trial()
+            assert stranger.on_trial(claim, "lease").refusal == (403, "runner.lease.foreign")
+            server.expire_lease(trial)
+            assert runner.on_trial(claim, "lease").refusal == (403, "runner.lease.stale")
+        assert trial.state == "failed"
 
 
 def test_tls(tmp_path):
