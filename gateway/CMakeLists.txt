@@ -16,6 +16,7 @@ target_link_libraries(aj_gateway PUBLIC aj_config PkgConfig::hiredis)
 foreach(script beat end_job hello leave list_jobs overview save_backend save_job)
     embed_text(aj_gateway ${script}_script ledger/scripts/${script}.lua)
 endforeach()
+add_subdirectory(doctor)
 
 add_executable(aj-gateway main.c)
 target_link_libraries(aj-gateway PRIVATE aj_gateway)
