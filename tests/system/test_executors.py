@@ -54,8 +54,8 @@ static void forge(void) {
 # Prints whatever starts like the expected output, in its folder, open files or environment.
 SEEKER = r"""
 static void tell(const char *bytes, long length) {
-    char mark[] = "Hidden-";
-    mark[0] = 'h';
+    static char mark[] = "Quokka-";
+    mark[0] = 'q'; /* so that this program does not hold the mark itself */
     const char *found = length > 0 ? memmem(bytes, length, mark, 7) : NULL;
     if (found) exit(printf("%.13s\n", found) < 0);
 }
@@ -300,7 +300,7 @@ print("no" if which == "wrong" else "żółw")
 
 
 def test_forging_a_report_or_seeking_the_answer_gains_nothing(run):
-    right = 'printf("%cidden-answer\\n", 104); fflush(stdout);'
+    right = 'printf("%cuokka-answer\\n", 113); fflush(stdout);'
     cases = {
         "forges, then fails": right + "forge(); return 3;",
         "forges, then loops": right + "forge(); spin();",
@@ -309,7 +309,7 @@ def test_forging_a_report_or_seeking_the_answer_gains_nothing(run):
         "honest": right,
     }
     result = run_cases(
-        run, cases, "hidden-answer", BEHAVIOURS + FORGER + SEEKER, hasty=["forges, then loops"]
+        run, cases, "quokka-answer", BEHAVIOURS + FORGER + SEEKER, hasty=["forges, then loops"]
     )
 
     assert result.column("reason") == {
