@@ -9,7 +9,7 @@
 
 /* clang-format off */
 static const struct kind {
-    const char *key;     /* the tool of an official language, or the id of another */
+    const char *key;     /* the tool of an official language, or the family of another */
     const char *prefix;  /* of Judge0's name; the version follows */
     const char *options; /* for the compiler, where the language has no official ones */
     const char *check_option;
@@ -20,6 +20,9 @@ static const struct kind {
     {"clang++",    .prefix = "C++ (Clang "},
     {"python3",    .prefix = "Python (3.", .check_option = "-m py_compile"},
     {"pypy3",      .check_option = "-m py_compile"},
+    {"c",          .options = "-O2"},
+    {"cpp",        .options = "-O2"},
+    {"python",     .check_option = "-m py_compile"},
     {"csharp",     .prefix = "C# (Mono ", .options = "-optimize+"},
     {"go",         .prefix = "Go ("},
     {"java",       .prefix = "Java (OpenJDK ", .options = "-encoding UTF-8"},
@@ -44,7 +47,8 @@ static const struct kind *kind_of(const struct language *language)
     static const struct kind unknown;
 
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        if (text_equal(kinds[i].key, language->unofficial ? language->id : language->tool))
+        if (text_equal(kinds[i].key,
+                       language->unofficial ? language->family->name : language->tool))
             return &kinds[i];
     return &unknown;
 }

@@ -245,6 +245,11 @@ static void start_syntax_check(struct attempt *attempt)
         attempt_end(attempt, OUTCOME_FAILED);
 }
 
+static bool is_python_3(const struct language *language)
+{
+    return !language->unofficial && text_equal(language->family->name, "python");
+}
+
 static bool renew_parcel(struct attempt *attempt)
 {
     if (attempt->parcel)
@@ -265,7 +270,7 @@ static void proceed(struct attempt *attempt)
         attempt_end(attempt, OUTCOME_FAILED);
     else if (must_build)
         start_build(attempt);
-    else if (!attempt->compiles && text_equal(execution->program.language->family->name, "python"))
+    else if (!attempt->compiles && is_python_3(execution->program.language))
         start_syntax_check(attempt);
     else
         start_run(attempt);
