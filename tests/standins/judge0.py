@@ -30,7 +30,7 @@ from .judge0_worker import LANGUAGES, MULTI_FILE, PROCESSING, QUEUED, Box
 INTERNAL_ERROR = 13
 
 # The least, the default and the most.
-RANGES = {
+RANGES: dict[str, tuple[float, float, float]] = {
     "cpu_time_limit": (0, 5.0, 15.0),
     "cpu_extra_time": (0, 1.0, 5.0),
     "wall_time_limit": (1, 10.0, 20.0),
@@ -40,7 +40,7 @@ RANGES = {
     "max_file_size": (0, 1024, 4096),
     "number_of_runs": (1, 1, 20),
 }
-STOCK_CONFIG = {
+STOCK_CONFIG: dict[str, float] = {
     **{name: default for name, (_, default, _) in RANGES.items()},
     **{f"max_{name}": most for name, (_, _, most) in RANGES.items()},
     "maintenance_mode": False,

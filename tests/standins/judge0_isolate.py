@@ -22,8 +22,12 @@ def become_program(script: str, stack_kib: float, file_kib: float) -> None:
     os.setsid()
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
-    sizes = {resource.RLIMIT_STACK: stack_kib, resource.RLIMIT_FSIZE: file_kib}
-    for limit, kib in {**sizes, resource.RLIMIT_CORE: 0}.items():
+    sizes = {
+        resource.RLIMIT_STACK: stack_kib,
+        resource.RLIMIT_FSIZE: file_kib,
+        resource.RLIMIT_CORE: 0,
+    }
+    for limit, kib in sizes.items():
         _, hard = resource.getrlimit(limit)
         size = int(kib * 1024) if hard == resource.RLIM_INFINITY else min(int(kib * 1024), hard)
         resource.setrlimit(limit, (size, size))
