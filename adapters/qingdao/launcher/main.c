@@ -88,11 +88,11 @@ static bool met_file_limit(const struct record *record, struct span messages)
 
     messages.offset = MAX(messages.length - (int64_t)sizeof text + 1, 0);
     messages.length -= messages.offset;
-    size_t length = span_take(&messages, (uint8_t *)text, sizeof text - 1);
+    span_take(&messages, (uint8_t *)text, sizeof text - 1);
     const char *signs[] = {strsignal(SIGXFSZ), strerror(EFBIG)};
 
     for (size_t i = 0; i < sizeof signs / sizeof *signs; i++)
-        if (record->code != 0 && memmem(text, length, signs[i], strlen(signs[i])))
+        if (record->code != 0 && strcasestr(text, signs[i]))
             return true;
     return record->ending == ENDING_SIGNALLED && record->code == SIGXFSZ;
 }

@@ -1,0 +1,202 @@
+"""What is particular to QingdaoU. test_executors.py has what all executors share."""
+
+import base64
+import hashlib
+import itertools
+import json
+import os
+import random
+import subprocess
+import sys
+
+import pytest
+from standins.jobe import Reply
+from standins.qingdao import CODE_USER, Qingdao, envelope
+from support.cli import ROOT, judge, write_config
+from support.executors import EXECUTORS
+from support.packages import MIB, make_package
+
+HEADERS = "#define _GNU_SOURCE\n" + "".join(
+    f"#include <{name}.h>\n"
+    for name in "fcntl signal stdio stdlib string sys/resource sys/syscall time unistd".split()
+)
+ECHO = "import sys; sys.stdout.buffer.write(sys.stdin.buffer.read())"
+MARKED = {"1a": ("marked-test", "marked-test")}
+REAL = next(executor for executor in EXECUTORS if executor.name == "qingdao").real_keys()
+
+
+@pytest.fixture(scope="module")
+def surveys():
+    """The answer to the request that compiles the launcher, which is slow and always the same."""
+    return {}
+
+
+@pytest.fixture
+def server(surveys):
+    def recall(request):
+        if b"base64 -w 0" in request.body and request.body not in surveys:
+            surveys[request.body] = standin.answer(request)
+        return surveys.get(request.body)
+
+    with Qingdao() as standin:
+        standin.fault = recall
+        yield standin
+
+
+@pytest.fixture
+def run(server, tmp_path):
+    def on_qingdao(source=ECHO, tests=MARKED, language="python3", keys=None, **config):
+        backend = {"name": "qingdao", "adapter": "qingdao", "languages": [language]}
+        backend |= {"url": server.url, "token": server.token} | (keys or {})
+        patience = config.pop("patience", "30s")
+        path = write_config(
+            tmp_path, backends=[backend], jobs={"patience": patience}, judging={"policy": False}
+        )
+        return judge(path, make_package(tests, **config), source, language)
+
+    return on_qingdao
+
+
+@pytest.fixture(params=["stand-in", "real"])
+def keys(request):
+    if request.param == "real" and not REAL:
+        pytest.skip("needs AJ_TEST_QINGDAO_URL and AJ_TEST_QINGDAO_TOKEN")
+    return REAL if request.param == "real" else {}
+
+
+def carries(request, contents):
+    return b":%s " % base64.urlsafe_b64encode(contents.encode()).rstrip(b"=") in request.body
+
+
+def reasons(answer):
+    assert "details" in answer, answer
+    return [test.get("reason") for test in answer["details"]["tests"]]
+
+
+def test_a_bad_token_is_named_and_not_shown(run, keys):
+    reason = run(keys=keys | {"token": "wrong-secret"}, patience="1s")["failureReason"]
+    assert "check `token`" in reason
+    assert "wrong-secret" not in reason
+    assert hashlib.sha256(b"wrong-secret").hexdigest() not in reason
+
+
+def test_a_wrong_path_is_named(run, server):
+    assert "check `url`" in run(keys={"url": f"{server.url}/api"}, patience="1s")["failureReason"]
+
+
+def test_a_kernel_without_landlock_runs_no_solution(run, server):
+    server.fault = lambda request: None
+    server.wrapper = [sys.executable, str(ROOT / "tests/standins/without_landlock.py")]
+    assert "without Landlock" in run(patience="5s")["failureReason"]
+    assert not any(carries(request, ECHO) for request in server.requests)
+
+
+def with_test(**changes):
+    return lambda reply: envelope([json.loads(reply.body)["data"][0] | changes])
+
+
+def with_output(change):
+    def edit(reply):
+        return with_test(output=change(json.loads(reply.body)["data"][0]["output"]))(reply)
+
+    return edit
+
+
+SPOILERS = {
+    "compile error": (lambda _: envelope("no base64", "CompileError"), "prepare the launcher"),
+    "other error": (lambda _: envelope("disk full", "JudgeClientError"), "disk full"),
+    "sandbox error": (with_test(error=-2), "error -2"),
+    "unknown result": (with_test(result=9), "result 9"),
+    "no result": (with_test(result=None), "how the launcher ended"),
+    "no tests": (lambda _: envelope([]), "0 results"),
+    "short report": (with_output(lambda text: text[:-8]), "cut off or forged"),
+    "changed report": (with_output(lambda text: f"{text[:40]}____{text[44:]}"), "or forged"),
+    "cut-off answer": (lambda reply: Reply(200, reply.body[:-9], missing_bytes=9), "failed"),
+    "endless answer": (lambda _: Reply(200, tail=itertools.repeat(b"A" * MIB)), "failed"),
+    "proxy's page": (lambda _: Reply(502, b"<html>", "text/html"), "HTTP 502"),
+}
+
+
+@pytest.mark.parametrize("name", SPOILERS)
+def test_a_bad_answer_is_no_verdict(run, server, name):
+    spoil, words = SPOILERS[name]
+    usual = server.fault
+    server.fault = lambda request: (
+        spoil(server.answer(request)) if carries(request, "marked-test") else usual(request)
+    )
+    assert words in run()["failureReason"]
+
+
+def test_a_limit_that_the_server_cannot_take_is_not_lowered(run, server):
+    answer = run(keys={"time_factor": 2}, time_ms=24 * 60 * 60 * 1000)
+    assert "too long for QingdaoU" in answer["failureReason"]
+    assert not any(carries(request, ECHO) for request in server.requests)
+
+
+def test_one_compilation_for_all_limits_and_no_expected_output(run, server):
+    source = HEADERS + 'int main(void) { printf("%s-%s", "the", "answer"); }'
+    tests = {f"{group}a": ("1" * 3 * MIB, "the-answer") for group in range(1, 5)}
+    groups = [{"group": i, "points": 10, "limits": {"timeMs": 500 * i}} for i in range(1, 5)]
+
+    assert run(source, tests, "c11-gcc", groups=groups)["verdict"] == "Accepted"
+    assert sum(carries(request, "1" * 3 * MIB) for request in server.requests) > 1
+    assert sum(carries(request, source) for request in server.requests) == 1
+    for request in server.requests:
+        assert b"the-answer" not in request.body and not carries(request, "the-answer")
+
+
+def test_twenty_binary_mib_go_both_ways_from_a_binary_source(run, keys):
+    source = b"# coding: latin-1\n# \xff\xfe\n" + ECHO.encode()
+    contents = random.Random(1).randbytes(20 * MIB).translate(None, b" \t\n\v\f\r")
+    assert run(source, {"1a": (contents, contents)}, keys=keys)["verdict"] == "Accepted"
+
+
+def test_a_program_and_an_output_that_outgrow_the_default_file_limit(run, keys):
+    source = HEADERS + (
+        "volatile char table[17 << 20] = {1};\n"
+        'int main(void) { printf("%*d", 17 << 20, table[0]); }'
+    )
+    assert run(source, {"1a": ("", "1")}, "c11-gcc", keys)["verdict"] == "Accepted"
+
+
+def test_what_the_servers_own_result_gets_wrong(run, keys):
+    source = HEADERS + r"""
+    static char block[1 << 20];
+    int main(void) {
+        int which = getchar(), zero = open("/dev/zero", O_RDONLY);
+        if (which == 's') while (clock() < 400000 && read(zero, block, sizeof block) > 0);
+        if (which == 'm') which = read(zero, malloc(200 << 20), 200 << 20);
+        if (which == 'u') raise(SIGUSR1);
+        if (which == 'x') return 75;
+    }"""
+    tests = {f"{group}a": (which, "") for group, which in enumerate("smux.", 1)}
+    groups = [{"group": group, "points": 10} for group in range(1, 6)]
+    groups[0]["limits"] = {"timeMs": 200}
+    answer = run(source, tests, "c11-gcc", keys, memory_bytes=64 * MIB, groups=groups)
+
+    assert reasons(answer) == ["timeLimit", "memoryLimit", "runtimeError", "runtimeError", None]
+
+
+def test_a_solution_reaches_neither_its_request_nor_a_neighbour(run):
+    """The neighbour stands for another job: it has the same user."""
+    source = HEADERS + r"""
+    int main(void) {
+        int other, children = 0;
+        if (scanf("%d", &other) != 1) return 1;
+        if (kill(other, SIGKILL) == 0) puts("kill");
+        if (syscall(SYS_tgkill, other, other, SIGKILL) == 0) puts("tgkill");
+        if (prlimit(other, RLIMIT_CPU, &(struct rlimit){0}, NULL) == 0) puts("prlimit");
+        if (fcntl(1, F_SETOWN, other) == 0) puts("owner");
+        if (open("../../1.in", O_RDONLY) >= 0) puts("plan");
+        if (truncate("../../launcher", 0) == 0) puts("truncate");
+        for (int descriptor = 3; descriptor < 64; descriptor++)
+            if (fcntl(descriptor, F_GETFD) >= 0) puts("descriptor");
+        for (pid_t child; children < 40 && (child = fork()) >= 0; children++)
+            if (child == 0) pause();
+        printf("%d\n", children);
+    }"""
+    user = CODE_USER if os.geteuid() == 0 else None
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE, user=user, group=user) as neighbour:
+        answer = run(source, {"1a": (str(neighbour.pid), "15")}, "c11-gcc")
+        assert answer["verdict"] == "Accepted", answer["details"]["tests"]
+        assert neighbour.poll() is None
