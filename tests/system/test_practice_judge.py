@@ -206,10 +206,10 @@ class TestStatus:
         assert limits.breach(Usage(cpu_seconds=1, wall_seconds=15)) is None
         assert limits.breach(Usage(cpu_seconds=1, wall_seconds=15.01)) is Breach.WALL
 
-    def test_a_run_may_go_a_tenth_over_its_time(self):
+    def test_a_run_may_go_two_seconds_over_its_time(self):
         limits = run_limits(time_ms=1000, memory_bytes=MIB, output_bytes=MIB)
-        assert limits.breach(Usage(cpu_seconds=1.1)) is None
-        assert limits.breach(Usage(cpu_seconds=1.101)) is Breach.CPU
+        assert limits.breach(Usage(cpu_seconds=3)) is None
+        assert limits.breach(Usage(cpu_seconds=3.001)) is Breach.CPU
 
     def test_memory_is_the_program_s_own(self, judge):
         assert 0 < judge.run_c("return 0;")["memoryBytes"] < 4 * MIB

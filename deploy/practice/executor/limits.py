@@ -4,7 +4,7 @@ import enum
 from dataclasses import dataclass
 
 MAX_PROCESSES = 16
-OVERTIME = 1.1  # so that the gateway can tell a narrow miss from an endless loop
+OVERTIME_SECONDS = 2  # as the official Runner, so that a slow program still writes all its output
 
 
 class Breach(enum.Enum):
@@ -61,7 +61,7 @@ BUILD_LIMITS = Limits(
 def run_limits(time_ms: int, memory_bytes: int, output_bytes: int) -> Limits:
     seconds = time_ms / 1000
     return Limits(
-        cpu_seconds=seconds * OVERTIME,
+        cpu_seconds=seconds + OVERTIME_SECONDS,
         idle_seconds=4 * seconds + 4,
         wall_seconds=5 * (seconds + 2),
         memory_bytes=memory_bytes,
