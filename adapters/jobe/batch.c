@@ -9,13 +9,13 @@
 #define MAX_FILES 256
 #define MAX_BYTES (16 * MIB)
 
-static size_t count_fitting(const struct run *runs, size_t available)
+static size_t count_fitting(const struct execution *execution, size_t first)
 {
     size_t count = 0, files = 0;
     int64_t bytes = 0;
 
-    for (; count < available; count++) {
-        const struct run *run = &runs[count];
+    for (; first + count < execution->run_count; count++) {
+        const struct run *run = &execution->runs[first + count];
 
         files += 1 + run->files.count;
         bytes += file_size(run->stdin_path);
@@ -36,13 +36,22 @@ static struct string_list copy_list(const struct string_list *list)
     return copy;
 }
 
+static struct batch_run copy_run(const struct run *run)
+{
+    return (struct batch_run){.stdin_path = xstrdup(run->stdin_path),
+                              .argv = copy_list(&run->argv),
+                              .files = copy_list(&run->files),
+                              .env = copy_list(&run->env),
+                              .limits = run->limits};
+}
+
 struct batch *batch_new(const struct jobe *jobe, const struct execution *execution,
                         const char *folder, const struct progress *progress)
 {
     struct batch *batch = xcalloc(1, sizeof *batch);
-    size_t remaining = execution->run_count - progress->runs_done;
-    const struct run *runs = remaining > 0 ? &execution->runs[progress->runs_done] : NULL;
-    size_t count = progress->has_bytes > 0 ? 1 : count_fitting(runs, remaining);
+    size_t first = progress->runs_done;
+    size_t count = progress->has_bytes > 0 ? 1 : count_fitting(execution, first);
+    bool more_follow = first + count < execution->run_count;
 
     *batch = (struct batch){.holders = 1,
                             .folder = xstrdup(folder),
@@ -50,19 +59,15 @@ struct batch *batch_new(const struct jobe *jobe, const struct execution *executi
                             .source_path = xstrdup(execution->program.source_path),
                             .runs = xcalloc(count, sizeof *batch->runs),
                             .run_count = count,
-                            .first_run = progress->runs_done,
-                            .wants_program = count < remaining || execution->program.build_path,
+                            .first_run = first,
+                            .wants_program = more_follow || execution->program.build_path,
                             .trusted = execution->program.trusted,
                             .progress = *progress};
     batch->program_path = batch_path(batch, BATCH_PROGRAM_FILE);
     memcpy(batch->secret, jobe->setup->secret, sizeof batch->secret);
     toolchain_init(&batch->toolchain, languages_choose(execution->program.on_backend));
     for (size_t i = 0; i < count; i++)
-        batch->runs[i] = (struct batch_run){.stdin_path = xstrdup(runs[i].stdin_path),
-                                            .argv = copy_list(&runs[i].argv),
-                                            .files = copy_list(&runs[i].files),
-                                            .env = copy_list(&runs[i].env),
-                                            .limits = runs[i].limits};
+        batch->runs[i] = copy_run(&execution->runs[first + i]);
     return batch;
 }
 

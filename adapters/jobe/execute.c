@@ -5,8 +5,8 @@
  *                          +--+- restock <-+
  *
  * The first batch builds the program, and brings it back if there will be another or the build
- * is to be kept. The launcher
- * ends a batch early when its answer is full or time is short; the next one starts from there. */
+ * is to be kept. The launcher ends a batch early when its answer is full or time is short; the next
+ * one starts from there. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -125,7 +125,10 @@ static bool hand_over_runs(const struct attempt *attempt, struct error *error)
  * made, the next call compiles again. */
 static void keep_build(const struct batch *batch, const char *build_path)
 {
-    if (link(batch->program_path, build_path) != 0 && errno != EEXIST)
+    bool was_built_now = batch->compile_log && batch->progress.has_program;
+
+    if (build_path && was_built_now && link(batch->program_path, build_path) != 0 &&
+        errno != EEXIST)
         log_warning("cannot keep a build as %s: %s", build_path, strerror(errno));
 }
 
@@ -138,8 +141,7 @@ static void take_results(struct attempt *attempt)
     if (batch->compile_log)
         text_replace(&execution->program.build_log, batch->compile_log);
     execution->program.refused = batch->compile_failed;
-    if (batch->compile_log && batch->progress.has_program && execution->program.build_path)
-        keep_build(batch, execution->program.build_path);
+    keep_build(batch, execution->program.build_path);
 
     if (!hand_over_runs(attempt, &error))
         attempt_end(attempt, OUTCOME_FAILED, error.text);

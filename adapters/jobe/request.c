@@ -175,6 +175,7 @@ static enum demand demand_for(const struct batch_run *run, const char *path)
     return is_output ? BY_THIS_JOB : BY_MANY_JOBS;
 }
 
+/* Even under a long limit, a narrow miss must be told from an endless loop. */
 static int64_t stop_time_ms(int64_t time_ms)
 {
     return MAX(run_kill_time_ms(time_ms), time_ms + time_ms / 10 + 1);
@@ -214,8 +215,8 @@ static bool put_plan(struct writer *writer)
     put_number(writer, batch->wants_program);
     put_text(writer, batch->toolchain.program_name);
     put_number(writer, !batch->progress.has_program);
-    bool ok = batch->progress.has_program ? put_file(writer, batch->program_path,
-                                                     batch->trusted ? BY_MANY_JOBS : BY_THIS_JOB)
+    enum demand demand = batch->trusted ? BY_MANY_JOBS : BY_THIS_JOB;
+    bool ok = batch->progress.has_program ? put_file(writer, batch->program_path, demand)
                                           : put_build(writer);
 
     put_number(writer, (int64_t)batch->run_count);

@@ -1,13 +1,17 @@
-"""`aj-gateway judge` on Jobe: on the stand-in, and on a real one if AJ_TEST_JOBE_URL names it."""
+"""What is Jobe's own, beyond test_executors.py: the launcher, large transfers and more languages.
+
+Each runs on the stand-in, and on a real Jobe if AJ_TEST_JOBE_URL names one.
+"""
 
 import os
 import random
+import shutil
 import string
 
 import pytest
 from standins.jobe import Jobe
 from support.cli import judge, write_config
-from support.packages import MIB, make_package
+from support.packages import MIB, package_files, zip_of
 
 ECHO = r"""
 #include <stdio.h>
@@ -18,6 +22,33 @@ int main(void) {
     return 0;
 }
 """
+
+# The tool, the source's name, and a program that prints the number that it reads, doubled, but
+# exits with 3 for 0.
+UNOFFICIAL = {
+    "java": (
+        "javac",
+        "Main.java",
+        """public class Main { public static void main(String[] arguments) throws Exception {
+            int n = new java.util.Scanner(System.in).nextInt();
+            if (n == 0) System.exit(3);
+            var all = new java.util.concurrent.CyclicBarrier(41);
+            for (int i = 0; i < 40; i++)
+                new Thread(() -> { try { all.await(); } catch (Exception e) {} }).start();
+            all.await();
+            System.out.println(2 * n); } }""",
+    ),
+    "pascal": (
+        "fpc",
+        "main.pas",
+        "var n: longint; begin read(n); if n = 0 then halt(3); writeln(2 * n) end.",
+    ),
+    "javascript": (
+        "node",
+        "main.js",
+        "const n = +require('fs').readFileSync(0); n ? console.log(2 * n) : process.exit(3);",
+    ),
+}
 
 
 @pytest.fixture(params=["stand-in", "real"])
@@ -33,11 +64,20 @@ def url(request):
 
 @pytest.fixture
 def run(url, tmp_path):
-    def on_jobe(source, tests, language="c11-gcc", languages=None, **limits):
+    def on_jobe(source, tests, language="c11-gcc", languages=None, checker=None, **limits):
         backend = {"name": "jobe", "adapter": "jobe", "url": url}
         backend["languages"] = languages or [language]
-        config = write_config(tmp_path, backends=[backend], jobs={"patience": "5s"})
-        return judge(config, make_package(numbered(tests), **limits), source, language)
+        config = write_config(
+            tmp_path,
+            backends=[backend],
+            jobs={"patience": "5s"},
+            judging={"policy": False, "retries": 0},
+        )
+        if checker:
+            limits["checker"] = {"source": "checker.c", "language": "c11-gcc"}
+        files = package_files(numbered(tests), **limits) | {"checker.c": checker or ""}
+        name = UNOFFICIAL[language][1] if language in UNOFFICIAL else None
+        return judge(config, zip_of(files), source, language, file_name=name)
 
     return on_jobe
 
@@ -80,14 +120,10 @@ def test_a_run_gets_its_true_status(run):
     rows = by_case(
         run,
         {
-            "right": OK,
-            "wrong": 'puts("no");',
             "stderr": 'fputs("runguard: time limit exceeded", stderr);' + OK,
-            "exit code": OK + "return 3;",
-            "signal": "*(volatile int *)0 = 1;",
             "abort": "abort();",
             "kills itself": "raise(SIGKILL);",
-            "seeks": 'rewind(stdin); if (getchar() == \'7\') puts("ok");',
+            "seeks": 'rewind(stdin); if (getchar() == \'3\') puts("ok");',
             "thread": "pthread_t t; pthread_create(&t, 0, say, 0); pthread_join(t, 0);",
             "child": "if (!fork()) return !puts(\"ok\"); wait(0);",
             "deep stack": "volatile char deep[7 << 20]; deep[0] = 1;" + OK,
@@ -97,9 +133,6 @@ def test_a_run_gets_its_true_status(run):
     )
     assert notes(rows) == {
         **dict.fromkeys(rows, ""),
-        "wrong": 'token 1 differs: got "no"',
-        "exit code": "Runtime error, exit code 3",
-        "signal": "Runtime error: segmentation fault (exit code 139)",
         "abort": "Runtime error: aborted (exit code 134)",
         "kills itself": "Runtime error: killed (exit code 137)",
         "too deep": "Runtime error: segmentation fault (exit code 139)",
@@ -113,7 +146,6 @@ def test_time_is_processor_time(run):
             "works": "burn(50);" + OK,
             "naps": "usleep(400000);" + OK,
             "slow": "burn(300);" + OK,
-            "endless": SPIN,
             "wrong, then endless": 'puts("no"); fflush(stdout);' + SPIN,
             "asleep": "pause();",
         },
@@ -124,12 +156,10 @@ def test_time_is_processor_time(run):
         "works": "",
         "naps": "",
         "slow": "Time limit exceeded",
-        "endless": "Time limit exceeded",
         "wrong, then endless": 'token 1 differs: got "no"',
         "asleep": "Time limit exceeded: no processor time for 4.8 s",
     }
-    assert rows["naps"]["timeMs"] < 50 <= rows["works"]["timeMs"]
-    assert rows["endless"]["timeMs"] >= 2200
+    assert rows["naps"]["timeMs"] < 50 <= rows["works"]["timeMs"] < 300 <= rows["slow"]["timeMs"]
 
 
 def test_a_run_that_dawdles_meets_the_wall_limit(run):
@@ -224,23 +254,29 @@ def test_the_compiler_cannot_read_the_inputs(run):
     assert answer["verdict"] == "Accepted", answer
 
 
-def test_bytes_reach_a_run_unchanged(run):
-    source = "import sys; print(sys.stdin.buffer.read().hex() or 'empty')"
-    inputs = [b"", b"0", b"\r\n\\x41\xff\0", bytes(range(256)) * 4, bytes(range(256)) * 5]
-    answer = run(source, [(given, given.hex() or "empty") for given in inputs], "python3")
-    assert answer["verdict"] == "Accepted", answer
-
-
 def test_bytes_come_back_unchanged(run):
     mixed = b"\xc3\xa9\xff \\xff \0\x01@\"/"
     answer = run(ECHO, [(mixed, mixed), (b"\xff", b"\\xff")])
     assert [row["status"] for row in answer["details"]["tests"]] == ["OK", "ERROR"]
 
 
-def test_twenty_mebibytes_both_ways(run):
+SAME_BYTES = r"""
+#include <stdio.h>
+int main(int count, char **paths) {
+    FILE *given = fopen(paths[1], "r"), *got = fopen(paths[2], "r"), *wanted = fopen(paths[3], "r");
+    long length = 0;
+    for (int byte; (byte = getc(got)) == getc(wanted) && byte == getc(given); length++)
+        if (byte == EOF) return printf("OK\n%ld\n", length) < 0;
+    puts("WRONG");
+}
+"""
+
+
+def test_twenty_mebibytes_through_a_solution_and_a_checker(run):
     large = tokens(20 * MIB)
-    answer = run(ECHO, [("1", "1"), (large, large), ("2", "2")])
-    assert answer["verdict"] == "Accepted", answer
+    answer = run(ECHO, [("1", "1"), (large, large), ("2", "3")], checker=SAME_BYTES)
+    rows = [(row["status"], row["note"]) for row in answer["details"]["tests"]]
+    assert rows == [("OK", "1"), ("OK", str(20 * MIB)), ("ERROR", "")]
 
 
 COUNT = r"""
@@ -337,3 +373,26 @@ def test_a_judge_id_picks_jobes_tool(run):
 def test_a_time_limit_that_jobe_cannot_take_is_not_clamped(run):
     assert run(ECHO, [("1", "1")], time_ms=43_000)["verdict"] == "Accepted"
     assert "too long for Jobe" in run(ECHO, [("1", "1")], time_ms=43_001)["failureReason"]
+
+
+def needs_tool(language):
+    if not shutil.which(UNOFFICIAL[language][0], path="/usr/local/bin:/usr/bin"):
+        pytest.skip(f"the machine has no {language}")
+
+
+@pytest.mark.parametrize("language", UNOFFICIAL)
+def test_an_unofficial_language(run, language):
+    needs_tool(language)
+    answer = run(UNOFFICIAL[language][2], [("21", "42"), ("0", "")], language, time_ms=5000)
+    assert [row["note"] for row in answer["details"]["tests"]] == ["", "Runtime error, exit code 3"]
+
+
+@pytest.mark.parametrize(
+    "source, words",
+    [("begin missing end.", "missing"), ("unit main; interface implementation end.", "no program")],
+    ids=["error", "unit"],
+)
+def test_a_refused_source_in_an_unofficial_language(run, source, words):
+    needs_tool("pascal")
+    answer = run(source, [("", "")], "pascal")
+    assert answer["verdict"] == "Compilation error" and words in answer["log"], answer

@@ -41,6 +41,7 @@ def configure(jobe, key_file, tmp_path):
             runner={"key_path": str(key_file)},
             backends=[backend | settings],
             jobs={"patience": patience},
+            judging={"policy": False},
         )
 
     return write
@@ -196,6 +197,14 @@ def test_a_compiler_that_goes_missing_is_no_compilation_error(jobe, configure):
         out, log = gateway.communicate(timeout=120)
     assert json.loads(out)["infrastructureFailure"]
     assert "cannot start python3" in log
+
+
+def test_an_unofficial_language_needs_its_tool(jobe, configure):
+    jobe.uninstall("fpc")
+    config = configure("pascal", patience="1s")
+    answer = judge(config, make_package(CACHED), "begin end.", "pascal", file_name="main.pas")
+    assert "pascal" in answer["failureReason"]
+    assert len(sent(jobe, "POST")) == 1  # the survey
 
 
 def test_a_lowered_cap_on_time_is_explained(jobe, run):

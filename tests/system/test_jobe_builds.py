@@ -1,0 +1,108 @@
+"""Builds that the Jobe adapter keeps, and what a checker leaves on Jobe. Stand-in only."""
+
+import base64
+
+import pytest
+from standins.jobe import Jobe
+from support.cli import judge, write_config
+from support.packages import package_files, zip_of
+
+SOLUTION = """#include <stdio.h>
+#include <time.h>
+int main(void) {
+    while (clock() < CLOCKS_PER_SEC / 20) continue;
+    printf("%5000d\\n", 1);
+}
+"""
+CHECKER = '#include <stdio.h>\nint main(void) { puts("OK"); }\n'
+EXPECTED = "hidden " * 1000
+
+
+@pytest.fixture
+def jobe():
+    with Jobe() as standin:
+        if not standin.machine.has_landlock:
+            pytest.skip("the kernel has no Landlock")
+        standin.plans = []
+        standin.fault = lambda request: carry_out(standin, request)
+        yield standin
+
+
+def carry_out(jobe, request):
+    """A request that lacks a cached file runs nothing, and is sent again."""
+    reply = jobe.answer(request)
+    if request.method == "POST" and reply.status == 200:
+        jobe.plans.append(request.body)
+    return reply
+
+
+def backend(jobe, slots=1):
+    return dict(name="jobe", adapter="jobe", url=jobe.url, slots=slots, languages=["c11-gcc"])
+
+
+def start(rig, jobe, **keys):
+    rig.start(backend(jobe, **keys), judging={"policy": False})
+
+
+def submit(rig, package, source=SOLUTION):
+    return rig.submit(source, "c11-gcc", package, name="main.c")
+
+
+def with_checker(checker=CHECKER):
+    files = package_files(
+        {"1a": ("", EXPECTED)}, checker={"source": "checker.c", "language": "c11-gcc"}
+    )
+    return zip_of(files | {"checker.c": checker})
+
+
+def requests_with(jobe, text):
+    """A plan holds each small file as a word of its own."""
+    word = b":" + base64.urlsafe_b64encode(text.encode()).rstrip(b"=") + b" "
+    return sum(word in plan for plan in jobe.plans)
+
+
+def test_a_job_that_is_spread_is_compiled_once(rig, jobe):
+    start(rig, jobe, slots=3)
+    tests = {f"{group}a": ("an input", "1") for group in range(1, 31)}
+
+    assert rig.verdict(submit(rig, zip_of(package_files(tests)))) == "Accepted"
+    assert requests_with(jobe, "an input") > 1
+    assert requests_with(jobe, SOLUTION) == 1
+
+
+def test_a_checker_is_compiled_once_for_several_jobs(rig, jobe):
+    start(rig, jobe)
+    package = with_checker()
+
+    for _ in range(3):
+        assert rig.verdict(submit(rig, package)) == "Accepted"
+    assert requests_with(jobe, SOLUTION) == 3
+    assert requests_with(jobe, CHECKER) == 1
+
+
+def test_a_checker_too_large_to_keep_is_compiled_again(rig, jobe):
+    start(rig, jobe)
+    checker = CHECKER + "char ballast[23 << 20] = {1};"
+
+    for _ in range(2):
+        assert rig.verdict(submit(rig, with_checker(checker))) == "Accepted"
+    assert requests_with(jobe, checker) == 2
+
+
+def test_the_cache_keeps_no_output_and_gives_a_solution_no_answer(rig, jobe):
+    start(rig, jobe)
+    assert rig.verdict(submit(rig, with_checker())) == "Accepted"
+    cached = {path.read_bytes(): path for path in jobe.cache.iterdir()}
+    assert b"%5000d\n" % 1 not in cached
+
+    path = cached[EXPECTED.encode()]
+    seeker = f'#include <stdio.h>\nint main(void) {{ printf("%d", !fopen("{path}", "r")); }}'
+    assert rig.verdict(submit(rig, zip_of(package_files({"1a": ("", "1")})), seeker)) == "Accepted"
+
+
+def test_without_landlock_no_expected_output_is_sent(jobe, tmp_path):
+    jobe.machine.has_landlock = False
+    config = write_config(tmp_path, backends=[backend(jobe)])
+
+    assert "without Landlock" in judge(config, with_checker(), SOLUTION, "c11-gcc")["failureReason"]
+    assert not list(jobe.cache.iterdir())
