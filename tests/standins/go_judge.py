@@ -57,7 +57,7 @@ class GoJudge:
     def __init__(self) -> None:
         self.token = "a-secret-token"
         self.requests: list[Request] = []
-        # Sees each request first. It may answer in the judge's place, or change what `answer` gives.
+        # Sees each request first. It may answer instead, or change what `answer` gives.
         self.fault: Callable[[Request], Reply | None] = lambda request: None
 
         self._root = Path(tempfile.mkdtemp(prefix="go-judge-"))
@@ -126,8 +126,8 @@ class GoJudge:
             if len(containers) > 1:
                 join(containers, body.get("pipeMapping", []))
             with ThreadPoolExecutor(len(containers)) as threads:
-                results = threads.map(lambda container: container.run(is_cancelled), containers)
-                return json_reply(200, list(results))
+                runs = [threads.submit(container.run, is_cancelled) for container in containers]
+                return json_reply(200, [run.result() for run in runs])
         except RequestError as error:
             return json_reply(500, str(error))
 

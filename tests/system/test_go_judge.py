@@ -33,11 +33,11 @@ def backend(go):
 
 @pytest.fixture
 def configure(backend, tmp_path):
-    def write(**keys):
+    def write(patience="20s", **keys):
         return write_config(
             tmp_path,
             backends=[backend | keys],
-            jobs={"patience": "20s"},
+            jobs={"patience": patience},
             judging={"policy": False, "retries": 0},
         )
 
@@ -85,7 +85,7 @@ def test_a_refused_token_is_named_and_never_shown(go, run):
     go.fault = lambda request: (
         json_reply(401, request.headers["Authorization"]) if request.path == "/run" else None
     )
-    reason = run()["failureReason"]
+    reason = run(patience="5s")["failureReason"]
     assert "check `token`" in reason and go.token not in reason
 
 
@@ -205,6 +205,27 @@ def test_only_installed_tools_are_offered(go, run):
     assert run(languages=languages)["verdict"] == "Accepted"
     assert "c99-gcc" in run("int main;", language="c99-gcc", languages=languages)["failureReason"]
     assert not any("gcc" in command_of(request).get("args", []) for request in go.requests)
+
+
+def test_a_configured_language_runs_through_its_two_lines(configure, tmp_path):
+    probe = tmp_path / "probe.snake"
+    probe.write_text("import sys; print(sum(sys.stdin.buffer.read()))")
+    lines = {"build": "cp main.snake program", "start": "exec python3 program $AJ_MEMORY_MIB"}
+    config = configure(languages={"snake": {"file": "main.snake", "probe": str(probe), **lines}})
+    package = make_package({"1a": ("", "96")}, memory_bytes=96 * MIB)
+
+    answer = judge(config, package, "import sys; print(sys.argv[1])", "snake", file_name="a.snake")
+    assert answer["verdict"] == "Accepted"
+
+
+def test_a_refused_deletion_is_made_up_for(go, run):
+    def deletes_after_a_test(request):
+        return request.method == "DELETE" and any(map(runs_a_test, go.requests))
+
+    disturb(go, deletes_after_a_test, lambda _: Reply(502), times=1)
+    assert run()["verdict"] == "Accepted"
+    assert sum(map(runs_a_test, go.requests)) == len(TESTS)
+    assert go.store.names() == {}
 
 
 def test_without_cgroups_the_peak_decides(go, run):
