@@ -60,6 +60,7 @@ class Qingdao:
         self.workspace = Path(tempfile.mkdtemp(prefix="qingdao-"))
         self.workspace.chmod(0o711)
         self._server = Server(cast(Jobe, self))  # it uses only `requests`, `fault` and `answer`
+        self._server.daemon_threads = False  # leaving waits for abandoned requests
         self.url = f"http://127.0.0.1:{self._server.server_port}"
 
     def __enter__(self) -> "Qingdao":
@@ -157,7 +158,7 @@ class Submission:
             silent = f"Compiler runtime error, info: {json.dumps(end)}"
             raise Refusal("CompileError", messages.read_text().strip() or silent)
         hand_over(program, CODE_USER, 0o500)
-        return program
+        return Path(program)
 
     def test(self, job: dict[str, Any], name: str, test: dict[str, str], shown: bool) -> Any:
         given, written = self.folder / f"{name}.in", self.folder / f"{name}.out"
