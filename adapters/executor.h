@@ -36,7 +36,7 @@ struct run {
     struct string_list files; /* those of `argv` that are files to read; their base names differ */
     struct string_list env;   /* NAME=value */
     struct run_limits limits;
-    int64_t expected_bytes; /* the size of a right output, if one is known; else 0 */
+    int64_t expected_bytes; /* the size of a right output, or -1 if none is known */
 
     /* With an interactor, its run: each one's standard output is the other's standard input, and
      * neither has a `stdin_path`. The solution has no `stdout_path` and sees nothing of this run.

@@ -8,9 +8,9 @@ add_library(aj_gateway STATIC
     jobs/appetite.c jobs/cache.c jobs/delivery.c jobs/fetch.c jobs/intake.c jobs/job.c
     jobs/judging.c jobs/keeping.c jobs/life.c jobs/recovery.c jobs/renewal.c jobs/snag.c
     jobs/staging.c jobs/story.c jobs/trials.c jobs/unpack.c
-    ledger/ledger.c ledger/link.c ledger/overview.c ledger/presence.c ledger/private_redis.c
+    ledger/inquiry.c ledger/ledger.c ledger/link.c ledger/overview.c ledger/presence.c ledger/private_redis.c
     ledger/records.c ledger/script.c
-    pool/attempt.c pool/health.c pool/member.c pool/poller.c pool/pool.c pool/probe.c pool/task.c)
+    pool/attempt.c pool/drill.c pool/health.c pool/member.c pool/poller.c pool/pool.c pool/probe.c pool/task.c)
 target_link_libraries(aj_gateway PUBLIC aj_config PkgConfig::hiredis)
 
 foreach(script beat end_job hello leave list_jobs overview save_backend save_job)

@@ -101,7 +101,7 @@ static const char *unjust_maximum(const struct parcel *parcel, const struct run 
                    : NULL;
     case RUN_OUTPUT_LIMIT: /* a right output may be spaced more widely than the expected one */
         return file_bytes <= run->limits.output_bytes &&
-                       (run->expected_bytes == 0 || 2 * run->expected_bytes >= file_bytes)
+                       (run->expected_bytes < 0 || 2 * run->expected_bytes >= file_bytes)
                    ? "MAX_MAX_FILE_SIZE"
                    : NULL;
     default: /* only our own scripts can discard standard error */

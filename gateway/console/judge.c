@@ -12,7 +12,6 @@
 #include "protocol/base/stop_signals.h"
 #include "protocol/base/text.h"
 #include "protocol/problem/package.h"
-#include "protocol/runner/identity.h"
 
 #define MAX_JOB_CONFIG_BYTES MIB
 
@@ -92,32 +91,22 @@ static void on_interrupt(void *context)
     loop_stop(job->request.loop);
 }
 
-/* With the daemon's secret, the judges' caches are shared with it. Without a key, any will do. */
-static void choose_secret(const struct config *config, uint8_t secret[BACKEND_SECRET_BYTES])
-{
-    struct identity identity;
-    struct error no_key;
-
-    if (identity_read(&identity, config->runner.key_path, &no_key))
-        identity_derive(&identity, BACKEND_SECRET_PURPOSE, secret, BACKEND_SECRET_BYTES);
-    else
-        randombytes_buf(secret, BACKEND_SECRET_BYTES);
-    identity_wipe(&identity);
-}
-
 static void run_on_pool(struct local_job *job)
 {
     struct loop *loop = loop_new();
     struct stop_signals *signals = stop_signals_new(loop, on_interrupt, job);
-    uint8_t secret[BACKEND_SECRET_BYTES];
+    struct identity identity;
+    struct error no_key;
+    /* With the daemon's key, the judges' caches are shared with it. */
+    bool has_key = identity_read(&identity, job->config->runner.key_path, &no_key);
 
-    choose_secret(job->config, secret);
     job->request.loop = loop;
     job->request.pool = pool_new(&(struct pool_setup){.loop = loop,
                                                       .config = job->config,
                                                       .work_folder = job->folder,
-                                                      .secret = secret,
+                                                      .identity = has_key ? &identity : NULL,
                                                       .only = job->arguments->backend});
+    identity_wipe(&identity);
     job->step =
         unpack_package(loop, job->arguments->operands[0], NULL, job->folder, on_unpacked, job);
     loop_run(loop);
@@ -160,11 +149,9 @@ static bool read_job_config(const char *path, json_object **config, struct error
 static bool copy_source(struct local_job *job, struct error *error)
 {
     const char *path = job->arguments->operands[1];
-    const char *temporary = getenv("TMPDIR");
     struct buffer source = {0};
 
-    job->folder = file_make_unique_folder(temporary && *temporary == '/' ? temporary : "/tmp",
-                                          "aj-gateway", error);
+    job->folder = file_make_temporary_folder(error);
     if (!job->folder)
         return false;
     job->source_path = xasprintf("%s/%s", job->folder, fetch_safe_name(basename(path)));

@@ -29,7 +29,6 @@ struct daemon {
     const struct config *config;
     struct state_dir state;
     struct identity identity;
-    uint8_t backend_secret[BACKEND_SECRET_BYTES];
 
     struct jobs jobs;
     struct renewal *renewal;
@@ -206,8 +205,6 @@ static void assemble(struct daemon *daemon)
 
     daemon->review = timer_new(jobs->loop, review, daemon);
     daemon->deadline = timer_new(jobs->loop, end_phase, daemon);
-    identity_derive(&daemon->identity, BACKEND_SECRET_PURPOSE, daemon->backend_secret,
-                    sizeof daemon->backend_secret);
     jobs->config = config;
     jobs->work_folder = daemon->state.work_folder;
     jobs->changed = on_change;
@@ -215,7 +212,7 @@ static void assemble(struct daemon *daemon)
     jobs->pool = pool_new(&(struct pool_setup){.loop = jobs->loop,
                                                .config = config,
                                                .work_folder = jobs->work_folder,
-                                               .secret = daemon->backend_secret,
+                                               .identity = &daemon->identity,
                                                .changed = on_change,
                                                .context = daemon});
     jobs->session = open_session(daemon);

@@ -20,7 +20,8 @@
 
 struct doctor {
     struct config *config;
-    uint8_t secret[BACKEND_SECRET_BYTES];
+    struct identity key;
+    const struct identity *identity; /* NULL without a key */
     json_object *report;
     json_object *findings;
     struct loop *loop;
@@ -47,19 +48,10 @@ static bool read_key(struct doctor *doctor, struct identity *identity)
 
 static void check_services(struct doctor *doctor)
 {
-    struct identity identity;
-    bool has_key = read_key(doctor, &identity);
-
+    doctor->identity = read_key(doctor, &doctor->key) ? &doctor->key : NULL;
     log_info("trying the Server");
     json_set(doctor->report, "server",
-             server_check(doctor->config, has_key ? &identity : NULL, doctor->findings));
-    /* With the daemon's secret, the judges' caches are shared with it. */
-    if (has_key)
-        identity_derive(&identity, BACKEND_SECRET_PURPOSE, doctor->secret, sizeof doctor->secret);
-    else
-        randombytes_buf(doctor->secret, sizeof doctor->secret);
-    identity_wipe(&identity);
-
+             server_check(doctor->config, doctor->identity, doctor->findings));
     log_info("trying Redis");
     json_set(doctor->report, "redis", redis_check(&doctor->config->redis, doctor->findings));
 }
@@ -133,9 +125,7 @@ static void examine_pool(struct doctor *doctor, const struct pool *pool)
 
 static bool check_backends(struct doctor *doctor, struct error *error)
 {
-    const char *temporary = getenv("TMPDIR");
-    char *folder = file_make_unique_folder(temporary && *temporary == '/' ? temporary : "/tmp",
-                                           "aj-doctor", error);
+    char *folder = file_make_temporary_folder(error);
 
     if (!folder)
         return false;
@@ -145,7 +135,7 @@ static bool check_backends(struct doctor *doctor, struct error *error)
     struct pool *pool = pool_new(&(struct pool_setup){.loop = doctor->loop,
                                                       .config = doctor->config,
                                                       .work_folder = folder,
-                                                      .secret = doctor->secret});
+                                                      .identity = doctor->identity});
 
     examine_pool(doctor, pool);
     pool_free(pool);
@@ -178,6 +168,7 @@ enum exit_status command_doctor(const struct arguments *arguments)
         report_print(doctor.report);
     json_object_put(doctor.findings);
     json_object_put(doctor.report);
+    identity_wipe(&doctor.key);
     config_free(doctor.config);
     return ok ? EXIT_DONE : EXIT_RUN_TIME;
 }

@@ -65,6 +65,7 @@ static void describe_judging(struct run *run, const struct package *package, siz
 {
     run->id = package->tests[test].name;
     run->limits = CHECKER_LIMITS;
+    run->expected_bytes = -1;
     add_file(run, package_test_path(package, test, "in"));
     add_file(run, xstrdup(second_argument));
     add_file(run, package_test_path(package, test, "out"));
@@ -80,6 +81,7 @@ static void describe_solving(struct runs *runs, struct run *run, const struct sh
     const char *output_path = own(runs, xasprintf("%s/%s.stdout", folder, run->id));
 
     if (sheet_is_interactive(sheet)) {
+        run->expected_bytes = -1;
         run->interactor = xcalloc(1, sizeof *run->interactor);
         run->interactor->stdout_path = output_path;
         describe_judging(run->interactor, package, test, output_path);
@@ -88,7 +90,7 @@ static void describe_solving(struct runs *runs, struct run *run, const struct sh
     char *expected_path = package_test_path(package, test, "out");
     run->stdin_path = own(runs, package_test_path(package, test, "in"));
     run->stdout_path = output_path;
-    run->expected_bytes = MAX(file_size(expected_path), 0);
+    run->expected_bytes = file_size(expected_path);
     free(expected_path);
 }
 

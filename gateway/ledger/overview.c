@@ -1,22 +1,9 @@
 #include "gateway/ledger/overview.h"
 
-#include <string.h>
-
-#include "gateway/ledger/script.h"
+#include "gateway/ledger/inquiry.h"
 #include "protocol/base/text.h"
 
-#define MAX_TRIES 3 /* a name may have several addresses */
-
 extern const char overview_script[];
-
-struct reader {
-    struct loop *loop;
-    const struct config *config;
-    struct link *link;
-    int tries;
-    json_object *overview;
-    struct error *error;
-};
 
 /* Redis has only strings, and a name that is all digits must stay one. */
 static bool is_number_field(const char *name)
@@ -55,52 +42,19 @@ static json_object *read_hashes(const redisReply *hashes)
     return array;
 }
 
-static void on_reply(void *context, const redisReply *reply)
+static json_object *read_overview(const redisReply *reply)
 {
-    struct reader *reader = context;
-    const char *schema = reply_text(reply_item(reply, 0));
+    json_object *overview = json_new_object();
 
-    if (!reply)
-        return;
-    loop_stop(reader->loop);
-    if (schema && !text_equal(schema, LEDGER_SCHEMA)) {
-        error_set(reader->error, "Redis holds layout %s, which needs a newer aj-gateway", schema);
-        return;
-    }
-    reader->overview = json_new_object();
-    json_set_string(reader->overview, "fingerprint", reply_text(reply_item(reply, 4)));
-    json_set_int(reader->overview, "heldJobs", reply_item(reply, 3)->integer);
-    json_set(reader->overview, "instances", read_hashes(reply_item(reply, 1)));
-    json_set(reader->overview, "backends", read_hashes(reply_item(reply, 2)));
-}
-
-static void on_connected(void *context)
-{
-    struct reader *reader = context;
-    struct script script = script_begin(overview_script, reader->config->redis.namespace);
-
-    script_key(&script, "schema", "");
-    script_key(&script, "instances", "");
-    script_key(&script, "backends", "");
-    script_key(&script, "jobs", "");
-    script_key(&script, "private:fingerprint", "");
-    script_prefix(&script, "instance:");
-    script_prefix(&script, "backend:");
-    script_send(&script, reader->link, on_reply, reader);
-}
-
-static void on_lost(void *context, const char *why)
-{
-    struct reader *reader = context;
-
-    error_set(reader->error, "cannot reach Redis: %s", why);
-    if (++reader->tries == (reader->config->redis.host ? MAX_TRIES : 1))
-        loop_stop(reader->loop);
+    json_set_string(overview, "fingerprint", reply_text(reply_item(reply, 4)));
+    json_set_int(overview, "heldJobs", reply_item(reply, 3)->integer);
+    json_set(overview, "instances", read_hashes(reply_item(reply, 1)));
+    json_set(overview, "backends", read_hashes(reply_item(reply, 2)));
+    return overview;
 }
 
 json_object *overview_read(const struct config *config, struct error *error)
 {
-    struct reader reader = {.config = config, .error = error};
     struct private_redis *private_redis = NULL;
 
     if (!config->redis.url) {
@@ -108,16 +62,19 @@ json_object *overview_read(const struct config *config, struct error *error)
         if (!private_redis)
             return NULL;
     }
-    reader.loop = loop_new();
-    reader.link = link_new(&(struct link_setup){.loop = reader.loop,
-                                                .config = &config->redis,
-                                                .private_redis = private_redis,
-                                                .connected = on_connected,
-                                                .lost = on_lost,
-                                                .context = &reader});
-    loop_run(reader.loop);
-    link_free(reader.link);
-    loop_free(reader.loop);
+    struct script script = script_begin(overview_script, config->redis.namespace);
+    script_key(&script, "schema", "");
+    script_key(&script, "instances", "");
+    script_key(&script, "backends", "");
+    script_key(&script, "jobs", "");
+    script_key(&script, "private:fingerprint", "");
+    script_prefix(&script, "instance:");
+    script_prefix(&script, "backend:");
+
+    json_object *overview =
+        inquiry_make(&config->redis, private_redis, &script, read_overview, error);
+    if (!overview)
+        error_prefix(error, "cannot read Redis");
     private_redis_close(private_redis);
-    return reader.overview;
+    return overview;
 }

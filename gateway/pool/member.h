@@ -50,7 +50,7 @@ struct slot {
 struct member_setup {
     struct loop *loop;
     const char *work_folder;
-    const uint8_t *secret;     /* BACKEND_SECRET_BYTES of it */
+    uint8_t secret[BACKEND_SECRET_BYTES];
     bool keeps_checkers_apart; /* some backend is for checkers only */
     /* Must only plan what it will do, since it runs in the middle of things. */
     void (*changed)(void *context, bool health_too);

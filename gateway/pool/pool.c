@@ -303,9 +303,14 @@ struct pool *pool_new(const struct pool_setup *setup)
     pool->setup = *setup;
     pool->member_setup = (struct member_setup){.loop = setup->loop,
                                                .work_folder = setup->work_folder,
-                                               .secret = setup->secret,
+
                                                .changed = on_member_changed,
                                                .context = pool};
+    if (setup->identity)
+        identity_derive(setup->identity, "aj-gateway backends", pool->member_setup.secret,
+                        BACKEND_SECRET_BYTES);
+    else
+        randombytes_buf(pool->member_setup.secret, BACKEND_SECRET_BYTES);
     pool->dispatch = timer_new(setup->loop, dispatch, pool);
     pool->members = xcalloc(config->backend_count, sizeof *pool->members);
     for (size_t i = 0; i < config->backend_count; i++) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gateway/pool/attempt.h"
+#include "protocol/runner/identity.h"
 
 /* Borrowed until its call ends. The demand may be narrowed during an attempt. */
 struct work {
@@ -18,20 +19,18 @@ struct work {
     void *context;
 };
 
-/* What the secret is derived from the Runner's key for. */
-#define BACKEND_SECRET_PURPOSE "aj-gateway backends"
-
 struct pool_setup {
     struct loop *loop;
     const struct config *config;
     const char *work_folder;
-    const uint8_t *secret;          /* BACKEND_SECRET_BYTES of it */
-    const char *only;               /* the one backend or group to run solutions on; NULL for all */
+    const struct identity
+        *identity;    /* the backends' secret comes from it; with NULL, it is random */
+    const char *only; /* the one backend or group to run solutions on; NULL for all */
     void (*changed)(void *context); /* its load or its health; may be NULL */
     void *context;
 };
 
-/* What the pointers name must outlast the pool. */
+/* What the pointers name, but for the identity, must outlast the pool. */
 NEVER_NULL struct pool *pool_new(const struct pool_setup *setup);
 
 /* All work must be over or cancelled. */

@@ -140,6 +140,13 @@ char *file_make_unique_folder(const char *parent, const char *prefix, struct err
     return NULL;
 }
 
+char *file_make_temporary_folder(struct error *error)
+{
+    const char *parent = getenv("TMPDIR");
+
+    return file_make_unique_folder(parent && *parent == '/' ? parent : "/tmp", "aj-gateway", error);
+}
+
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
 {
     (void)status;

@@ -34,5 +34,8 @@ bool file_make_folders(const char *path, struct error *error);
 /* Creates a new folder in `parent`, with a name that starts with `prefix`. NULL on failure. */
 char *file_make_unique_folder(const char *parent, const char *prefix, struct error *error);
 
+/* The same, in $TMPDIR or /tmp. */
+char *file_make_temporary_folder(struct error *error);
+
 /* Removes a file, or a folder with all it holds. It follows no links. Nothing there is success. */
 bool file_remove_tree(const char *path, struct error *error);

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support.cli import BINARY, ENVIRONMENT, NO_SERVER, aj
+from support.cli import BINARY, ENVIRONMENT, aj
 from support.executors import practice_judge
 from support.puppet import BUSY, failing, is_probe, judge_well
 from support.waiting import wait_until
@@ -121,7 +121,8 @@ def test_a_server_under_maintenance(rig):
 
 
 def test_the_backends_are_tried_without_a_server_or_redis(rig):
-    gateway = rig.configure(executor(rig), server=NO_SERVER)
+    gateway = rig.configure(executor(rig))
+    rig.server.stop()
     rig.redis_server.stop()
     report = doctor(gateway)
 

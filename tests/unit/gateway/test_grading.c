@@ -177,7 +177,6 @@ static void run_jobs(struct pool *pool, const char *folder, int count)
 static void play(int count, const char *calls)
 {
     static const struct adapter adapter = {.name = "played", .open = open_backend};
-    static const uint8_t secret[BACKEND_SECRET_BYTES];
     struct backend_config first = {.name = "first",
                                    .adapter = &adapter,
                                    .kind = ADAPTER_GRADER,
@@ -191,8 +190,8 @@ static void play(int count, const char *calls)
     backends[1].name = "second";
     backends[1].priority = 1;
     judge.loop = loop_new();
-    struct pool *pool =
-        pool_new(&(struct pool_setup){judge.loop, &config, folder, secret, NULL, NULL, NULL});
+    struct pool *pool = pool_new(
+        &(struct pool_setup){.loop = judge.loop, .config = &config, .work_folder = folder});
     run_jobs(pool, folder, count);
     pool_free(pool);
     loop_free(judge.loop);
