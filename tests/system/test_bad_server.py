@@ -97,7 +97,7 @@ def test_a_file_that_never_arrives_whole_is_a_named_failure(rig, which, fault, r
 
 
 @pytest.mark.parametrize("generation", ["0.0"])
-@pytest.mark.parametrize("fault", [faults.RawBody(b"", 500), faults.CutOffBody()], ids=["500", "cut"])
+@pytest.mark.parametrize("fault", [faults.ProxyPage(500), faults.CutOffBody()], ids=["500", "cut"])
 @pytest.mark.parametrize("patience", ["1s", "1h"])
 def test_a_file_that_the_server_cannot_serve_blocks_no_other_job(rig, fault, patience):
     stuck = [rig.submit() for _ in range(4)]

@@ -6,7 +6,6 @@ import signal
 import string
 import sys
 import textwrap
-import time
 from pathlib import Path
 
 import pytest

@@ -115,7 +115,8 @@ def test_an_interrupted_judge_cleans_up(rig, files):
     (files / "tmp").mkdir()
     command = [BINARY, "judge", "package.zip", "main.py", "--language", "python3"]
     env = {**ENVIRONMENT, "TMPDIR": str(files / "tmp")}
-    with subprocess.Popen([*command, "-c", rig.configure(puppet).config], cwd=files, env=env) as run:
+    command += ["-c", rig.configure(puppet).config]
+    with subprocess.Popen(command, cwd=files, env=env) as run:
         wait_until(lambda: puppet.jobs)
         run.send_signal(signal.SIGINT)
     assert run.returncode == 1

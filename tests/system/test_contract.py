@@ -6,15 +6,6 @@ from practice.server import faults
 from support.waiting import is_gone, wait_until
 
 
-def start_held_job(rig, **options):
-    judge = rig.judge(slots=2)
-    judge.hold()
-    gateway = rig.start(judge, **options)
-    job = rig.submit()
-    wait_until(lambda: judge.jobs)
-    return gateway, judge, job
-
-
 @pytest.mark.every_generation
 def test_uploads_attaches_and_then_reports(rig):
     rig.start(rig.judge())
@@ -59,7 +50,7 @@ def test_an_old_server_is_polled_with_pauses(rig):
 @pytest.mark.every_generation
 def test_leases_are_renewed_in_batches_where_the_server_has_them(rig):
     rig.use_server(lease_seconds=6)
-    _, judge, first = start_held_job(rig)
+    _, judge, first = rig.start_held_job()
     second = rig.submit()
     wait_until(lambda: first.renewals > 4 and second.renewals > 1)
     judge.release()
@@ -76,7 +67,7 @@ def test_leases_are_renewed_in_batches_where_the_server_has_them(rig):
 @pytest.mark.parametrize("hours", [-5, 5])
 def test_the_servers_clock_does_not_matter(rig, hours):
     rig.use_server(lease_seconds=6, clock_offset=hours * 3600)
-    _, judge, job = start_held_job(rig, server={"lease": "4s"})
+    _, judge, job = rig.start_held_job(server={"lease": "4s"})
     wait_until(lambda: job.renewals >= 2)
     judge.release()
     assert rig.verdict(job) == "Accepted" and len(job.lease_tokens) == 1
@@ -85,7 +76,7 @@ def test_the_servers_clock_does_not_matter(rig, hours):
 @pytest.mark.every_generation
 @pytest.mark.parametrize("end", ["cancel", "forget"])
 def test_a_lost_lease_stops_the_work_and_reports_nothing(rig, end):
-    gateway, judge, job = start_held_job(rig, server={"lease": "1s"})
+    gateway, judge, job = rig.start_held_job(server={"lease": "1s"})
     getattr(rig.server, end)(job)
 
     assert rig.history(job)[0]["state"] == "lost"
@@ -96,7 +87,7 @@ def test_a_lost_lease_stops_the_work_and_reports_nothing(rig, end):
 
 @pytest.mark.every_generation
 def test_a_held_job_that_is_delivered_again_keeps_its_work(rig):
-    gateway, judge, job = start_held_job(rig)
+    gateway, judge, job = rig.start_held_job()
     rig.server.expire_lease(job)
     gateway.wait_for_log("delivered again")
     judge.release()
@@ -106,7 +97,7 @@ def test_a_held_job_that_is_delivered_again_keeps_its_work(rig):
 
 
 def test_a_refusal_counts_only_against_the_token_that_it_answered(rig):
-    gateway, judge, job = start_held_job(rig, server={"lease": "1s"})
+    gateway, judge, job = rig.start_held_job(server={"lease": "1s"})
     slow = faults.Hold()
     rig.server.inject("leases", slow)
     wait_until(lambda: slow.held)
@@ -181,7 +172,7 @@ def test_a_result_that_the_server_refuses_becomes_a_named_failure(rig):
 @pytest.mark.every_generation
 @pytest.mark.parametrize("level", ["closed", "something-new"])
 def test_a_result_waits_out_maintenance(rig, level):
-    gateway, judge, job = start_held_job(rig)
+    gateway, judge, job = rig.start_held_job()
     rig.server.set_maintenance(level)
     judge.release()
     gateway.wait_for_log("under maintenance")
@@ -196,7 +187,7 @@ def test_a_result_waits_out_maintenance(rig, level):
 
 @pytest.mark.every_generation
 def test_a_restart_while_the_server_drains_finishes_what_is_held(rig):
-    gateway, judge, job = start_held_job(rig)
+    gateway, judge, job = rig.start_held_job()
     rig.wait_for_state(job, "judging")
     gateway.kill()
     rig.server.set_maintenance("draining")

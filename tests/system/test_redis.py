@@ -10,15 +10,6 @@ from support.cli import ROOT, aj
 from support.waiting import wait_until
 
 
-def start_held_job(rig, **options):
-    judge = rig.judge(slots=2)
-    judge.hold()
-    gateway = rig.start(judge, **options)
-    job = rig.submit()
-    wait_until(lambda: judge.jobs)
-    return gateway, judge, job
-
-
 def dump(redis):
     readers = {
         "string": redis.get,
@@ -33,7 +24,7 @@ def dump(redis):
 
 
 def test_the_layout_of_a_job_in_judging(rig):
-    gateway, _, job = start_held_job(rig)
+    gateway, _, job = rig.start_held_job()
     rig.wait_for_state(job, "judging")
     wait_until(lambda: rig.redis.hget("aj:backend:judge", "busy") == "1")
     rig.let_time_pass()
@@ -143,7 +134,7 @@ def test_two_keys_cannot_share_a_namespace(rig):
 
 
 def test_without_redis_it_finishes_what_it_has_and_claims_no_more(rig):
-    gateway, judge, job = start_held_job(rig, server={"lease": "1s"})
+    gateway, judge, job = rig.start_held_job(server={"lease": "1s"})
     wait_until(lambda: len(rig.server.open_claims) == 1)
     rig.redis_server.stop()
     gateway.wait_for_log("Redis is unavailable")
@@ -164,7 +155,7 @@ def test_without_redis_it_finishes_what_it_has_and_claims_no_more(rig):
 def test_an_empty_redis_gets_the_jobs_back(rig, loss):
     slow = faults.Hold()
     rig.server.inject("report", slow)
-    gateway, judge, job = start_held_job(rig)
+    gateway, judge, job = rig.start_held_job()
     if loss == "restart":
         rig.redis_server.stop()
         rig.redis_server.start()
@@ -180,7 +171,7 @@ def test_an_empty_redis_gets_the_jobs_back(rig, loss):
 
 
 def test_a_job_that_another_gateway_has_taken_is_let_go(rig):
-    gateway, judge, job = start_held_job(rig)
+    gateway, judge, job = rig.start_held_job()
     rig.wait_for_state(job, "judging")
     rig.redis.hset(f"aj:private:job:{job.id}", "owner", "someone-else")
     judge.release()
@@ -190,7 +181,7 @@ def test_a_job_that_another_gateway_has_taken_is_let_go(rig):
 
 
 def test_a_private_redis_that_dies_is_started_again(rig):
-    gateway, judge, job = start_held_job(rig, redis=None)
+    gateway, judge, job = rig.start_held_job(redis=None)
     gateway.kill_private_redis()
     wait_until(lambda: gateway.log.count("connected to Redis") == 2)
 

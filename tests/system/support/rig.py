@@ -70,6 +70,15 @@ class Rig(contextlib.ExitStack):
         name = name or ("main.cpp" if str(language).startswith("cpp") else "main.py")
         return self.server.submit(source.encode(), name, language, package, **options)
 
+    def start_held_job(self, **options):
+        """A gateway, its judge, and a job that the judge is holding."""
+        judge = self.judge(slots=2)
+        judge.hold()
+        gateway = self.start(judge, **options)
+        job = self.submit()
+        wait_until(lambda: judge.jobs)
+        return gateway, judge, job
+
     def verdict(self, job):
         wait_until(lambda: job.finished)
         assert job.state == "completed", job.failure_reason
