@@ -34,6 +34,7 @@ endforeach()
 find_library(UNISTRING_LIBRARY unistring REQUIRED)
 
 include(cmake/embed.cmake)
+include(cmake/launcher.cmake)
 add_subdirectory(protocol)
 add_subdirectory(adapters)
 add_subdirectory(gateway)

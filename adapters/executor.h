@@ -26,7 +26,7 @@ struct program {
     char *compiler;  /* its name and version, for the job's history; may be NULL */
 };
 
-/* A run is stopped at run_kill_time_ms(), not at its time limit: a narrow miss must be told from an
+/* A run is stopped at run_stop_time_ms(), not at its time limit: a narrow miss must be told from an
  * endless loop, and a checker must see all the output of a slow program that is right. */
 struct run {
     const char *id; /* letters and digits, unique in the execution */

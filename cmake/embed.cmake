@@ -1,8 +1,16 @@
+# Takes absolute paths. They are kept in one list, since Ninja refuses a path that is named twice.
+function(reconfigure_on_change)
+    get_property(paths DIRECTORY ${PROJECT_SOURCE_DIR} PROPERTY CMAKE_CONFIGURE_DEPENDS)
+    list(APPEND paths ${ARGN})
+    list(REMOVE_DUPLICATES paths)
+    set_property(DIRECTORY ${PROJECT_SOURCE_DIR} PROPERTY CMAKE_CONFIGURE_DEPENDS ${paths})
+endfunction()
+
 # Builds a text file into a target as `const char SYMBOL[]`, so that scripts and templates stay
 # files of their own language.
 function(embed_text target symbol path)
     get_filename_component(path ${path} ABSOLUTE)
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+    reconfigure_on_change(${path})
     file(READ ${path} digits HEX)
     string(REGEX REPLACE "(..)" "'\\\\x\\1'," bytes "${digits}")
     set(source ${PROJECT_BINARY_DIR}/embedded/${symbol}.c)

@@ -112,7 +112,7 @@ static struct cmd_limits limits_of(const struct player *player, const struct run
 {
     int64_t time_ms = run->limits.time_ms;
 
-    return (struct cmd_limits){.time_ms = run_kill_time_ms(time_ms),
+    return (struct cmd_limits){.time_ms = run_stop_time_ms(time_ms),
                                .wall_ms = run_wall_limit_ms(time_ms),
                                .memory_bytes = run->limits.memory_bytes,
                                .processes = player->toolchain.processes};

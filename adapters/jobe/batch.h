@@ -6,7 +6,7 @@
 #pragma once
 
 #include "adapters/jobe/jobe.h"
-#include "adapters/jobe/launcher/wire.h"
+#include "adapters/shared/launcher/wire.h"
 #include "adapters/shared/toolchain.h"
 
 /* How far an execution has come. */

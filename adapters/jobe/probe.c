@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "adapters/jobe/api.h"
-#include "adapters/jobe/launcher/wire.h"
+#include "adapters/shared/launcher/wire.h"
 #include "adapters/shared/toolchain.h"
 #include "protocol/base/json.h"
 #include "protocol/base/log.h"
@@ -49,11 +49,11 @@ static void probe_end(struct probe *probe, enum outcome outcome, const struct er
 
 static void add_standard_check(struct buffer *script, const struct language *language)
 {
-    for (const char *const *flag = language->flags; *flag; flag++)
-        if (toolchain_draft_flag(*flag) != *flag)
-            buffer_printf(script, "; %s %s -E -x %s /dev/null >/dev/null 2>&1 || echo lacks %s",
-                          language->tool, toolchain_draft_flag(*flag),
-                          text_equal(language->family->name, "c") ? "c" : "c++", language->id);
+    char *check = toolchain_standard_check(language);
+
+    if (check)
+        buffer_printf(script, "; %s 2>&1 || echo lacks %s", check, language->id);
+    free(check);
 }
 
 /* It follows the launcher's name in a shell line, and prints lines that start with a key. */

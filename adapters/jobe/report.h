@@ -1,4 +1,4 @@
-/* The launcher's report (launcher/wire.h), on the gateway's side. */
+/* The launcher's report (shared/launcher/wire.h), on the gateway's side. */
 #pragma once
 
 #include "adapters/jobe/batch.h"

@@ -1,12 +1,13 @@
-/* The request's source is the launcher in base64, and its input is the plan (launcher/wire.h). The
- * plan needs no escapes in JSON, so it is written straight into the body, files and all. */
+/* The request's source is the launcher in base64, and its input is the plan
+ * (shared/launcher/wire.h). The plan needs no escapes in JSON, so it is written straight into the
+ * body, files and all. */
 #include "adapters/jobe/request.h"
 
-#include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "adapters/jobe/api.h"
+#include "adapters/shared/plan_writer.h"
 #include "adapters/shared/stream.h"
 #include "protocol/base/json.h"
 #include "protocol/base/text.h"
@@ -40,29 +41,6 @@ struct writer {
     int64_t room_bytes;
 };
 
-static void put_number(const struct writer *writer, int64_t number)
-{
-    fprintf(writer->body, "%" PRId64 " ", number);
-}
-
-static void put_bytes(const struct writer *writer, const void *bytes, size_t length)
-{
-    fputc(':', writer->body);
-    stream_to_base64url(writer->body, bytes, length, writer->error);
-    fputc(' ', writer->body);
-}
-
-static void put_text(const struct writer *writer, const char *text)
-{
-    put_bytes(writer, text, strlen(text));
-}
-
-static void put_texts(const struct writer *writer, const struct string_list *texts)
-{
-    for (size_t i = 0; i < texts->count; i++)
-        put_text(writer, texts->items[i]);
-}
-
 /* The id is keyed, since whoever knows it can read and replace the piece. */
 static bool put_cached_piece(const struct writer *writer, struct piece piece)
 {
@@ -80,18 +58,9 @@ static bool put_cached_piece(const struct writer *writer, struct piece piece)
 
     batch->pieces = xreallocarray(batch->pieces, batch->piece_count + 1, sizeof piece);
     batch->pieces[batch->piece_count++] = piece;
-    put_number(writer, true);
-    put_bytes(writer, digest, sizeof digest);
+    plan_put_number(writer->body, true);
+    plan_put_bytes(writer->body, digest, sizeof digest);
     return true;
-}
-
-static bool put_inline_piece(const struct writer *writer, const char *path, int64_t size)
-{
-    put_number(writer, false);
-    fputc(':', writer->body);
-    bool ok = stream_part_of(path, 0, size, stream_to_base64url, writer->body, writer->error);
-    fputc(' ', writer->body);
-    return ok;
 }
 
 static bool put_file(struct writer *writer, const char *path, enum demand demand)
@@ -100,12 +69,12 @@ static bool put_file(struct writer *writer, const char *path, enum demand demand
 
     if (size < 0)
         return error_set(writer->error, "%s is not a file", path);
-    put_number(writer, howmany(size, PIECE_BYTES));
+    plan_put_number(writer->body, howmany(size, PIECE_BYTES));
     if (size > 0 && size <= TINY_FILE_BYTES)
-        return put_inline_piece(writer, path, size);
+        return plan_put_inline_piece(writer->body, path, size, writer->error);
     if (size > 0 && size <= writer->room_bytes && demand == BY_THIS_JOB) {
         writer->room_bytes -= size;
-        return put_inline_piece(writer, path, size);
+        return plan_put_inline_piece(writer->body, path, size, writer->error);
     }
     for (int64_t at = 0; at < size; at += PIECE_BYTES) {
         struct piece piece = {.path = path, .offset = at, .length = MIN(size - at, PIECE_BYTES)};
@@ -116,34 +85,25 @@ static bool put_file(struct writer *writer, const char *path, enum demand demand
     return true;
 }
 
-static void put_environment(const struct writer *writer, int64_t memory_bytes,
-                            const struct string_list *own)
+static void put_environment(const struct writer *writer, const struct batch_run *run)
 {
     struct string_list usual = {0};
 
-    toolchain_add_environment(&writer->batch->toolchain, memory_bytes, &usual);
-    put_number(writer, (int64_t)(usual.count + own->count));
-    put_texts(writer, &usual);
-    put_texts(writer, own);
+    toolchain_add_environment(&writer->batch->toolchain, run->limits.memory_bytes, &usual);
+    plan_put_number(writer->body, (int64_t)(usual.count + run->env.count));
+    plan_put_texts(writer->body, &usual);
+    plan_put_texts(writer->body, &run->env);
     string_list_clear(&usual);
 }
 
 static bool put_build(struct writer *writer)
 {
     const struct toolchain *toolchain = &writer->batch->toolchain;
+    struct string_list environment = {0};
 
-    put_number(writer, BUILD_TIME_MS); /* of processor time, on the clock, and idle */
-    put_number(writer, BUILD_TIME_MS);
-    put_number(writer, BUILD_TIME_MS);
-    put_number(writer, BUILD_MEMORY_BYTES);
-    put_number(writer, BUILD_LOG_BYTES);
-    put_number(writer, 0); /* nothing is skipped */
-    put_number(writer, (int64_t)toolchain->build.count);
-    put_texts(writer, &toolchain->build);
-    put_environment(writer, BUILD_MEMORY_BYTES, &(struct string_list){0});
-    put_number(writer, 0); /* the input has no pieces */
-    put_number(writer, 1); /* the only file is the source */
-    put_text(writer, toolchain->source_name);
+    toolchain_add_environment(toolchain, BUILD_MEMORY_BYTES, &environment);
+    plan_start_build(writer->body, toolchain, &environment);
+    string_list_clear(&environment);
     return put_file(writer, writer->batch->source_path, BY_THIS_JOB);
 }
 
@@ -152,7 +112,7 @@ static void put_file_name(const struct writer *writer, const struct batch_run *r
 {
     char *name = xasprintf("files/%zu/%s", index, basename(run->files.items[index]));
 
-    put_text(writer, name);
+    plan_put_text(writer->body, name);
     free(name);
 }
 
@@ -164,7 +124,7 @@ static void put_argument(const struct writer *writer, const struct batch_run *ru
             return;
         }
     }
-    put_text(writer, text);
+    plan_put_text(writer->body, text);
 }
 
 static enum demand demand_for(const struct batch_run *run, const char *path)
@@ -175,30 +135,19 @@ static enum demand demand_for(const struct batch_run *run, const char *path)
     return is_output ? BY_THIS_JOB : BY_MANY_JOBS;
 }
 
-/* Even under a long limit, a narrow miss must be told from an endless loop. */
-static int64_t stop_time_ms(int64_t time_ms)
-{
-    return MAX(run_kill_time_ms(time_ms), time_ms + time_ms / 10 + 1);
-}
-
 static bool put_run(struct writer *writer, const struct batch_run *run)
 {
     const struct string_list *start = &writer->batch->toolchain.start;
 
-    put_number(writer, stop_time_ms(run->limits.time_ms));
-    put_number(writer, run_wall_limit_ms(run->limits.time_ms));
-    put_number(writer, run_idle_limit_ms(run->limits.time_ms));
-    put_number(writer, run->limits.memory_bytes);
-    put_number(writer, run->limits.output_bytes);
-    put_number(writer, writer->batch->progress.has_bytes);
-    put_number(writer, (int64_t)(start->count + run->argv.count));
-    put_texts(writer, start);
+    plan_start_run(writer->body, &run->limits, writer->batch->progress.has_bytes);
+    plan_put_number(writer->body, (int64_t)(start->count + run->argv.count));
+    plan_put_texts(writer->body, start);
     for (size_t i = 0; i < run->argv.count; i++)
         put_argument(writer, run, run->argv.items[i]);
-    put_environment(writer, run->limits.memory_bytes, &run->env);
+    put_environment(writer, run);
 
     bool ok = put_file(writer, run->stdin_path, BY_MANY_JOBS);
-    put_number(writer, (int64_t)run->files.count);
+    plan_put_number(writer->body, (int64_t)run->files.count);
     for (size_t i = 0; ok && i < run->files.count; i++) {
         put_file_name(writer, run, i);
         ok = put_file(writer, run->files.items[i], demand_for(run, run->files.items[i]));
@@ -211,15 +160,15 @@ static bool put_plan(struct writer *writer)
     struct batch *batch = writer->batch;
 
     randombytes_buf(batch->key, sizeof batch->key);
-    put_bytes(writer, batch->key, sizeof batch->key);
-    put_number(writer, batch->wants_program);
-    put_text(writer, batch->toolchain.program_name);
-    put_number(writer, !batch->progress.has_program);
+    plan_put_bytes(writer->body, batch->key, sizeof batch->key);
+    plan_put_number(writer->body, batch->wants_program);
+    plan_put_text(writer->body, batch->toolchain.program_name);
+    plan_put_number(writer->body, !batch->progress.has_program);
     enum demand demand = batch->trusted ? BY_MANY_JOBS : BY_THIS_JOB;
     bool ok = batch->progress.has_program ? put_file(writer, batch->program_path, demand)
                                           : put_build(writer);
 
-    put_number(writer, (int64_t)batch->run_count);
+    plan_put_number(writer->body, (int64_t)batch->run_count);
     for (size_t i = 0; ok && i < batch->run_count; i++)
         ok = put_run(writer, &batch->runs[i]);
     return ok;

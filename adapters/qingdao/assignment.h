@@ -3,7 +3,7 @@
  * at a time. */
 #pragma once
 
-#include "adapters/jobe/launcher/wire.h"
+#include "adapters/shared/launcher/wire.h"
 #include "adapters/shared/toolchain.h"
 #include "protocol/base/worker.h"
 

@@ -37,11 +37,11 @@ static void probe_end(struct probe *probe, bool passed, const struct error *erro
 /* Prints the language's id and its tool's version, if the tool is there and knows the standard. */
 static void add_language_check(struct buffer *script, const struct language *language)
 {
-    for (const char *const *flag = language->flags; *flag; flag++)
-        if (toolchain_draft_flag(*flag) != *flag)
-            buffer_printf(script, "%s %s -E -x %s /dev/null >/dev/null && ", language->tool,
-                          toolchain_draft_flag(*flag),
-                          text_equal(language->family->name, "c") ? "c" : "c++");
+    char *check = toolchain_standard_check(language);
+
+    if (check)
+        buffer_printf(script, "%s && ", check);
+    free(check);
     buffer_printf(script, "version=$(%s --version) && echo \"%s $version\" | head -n 1\n",
                   language->tool, language->id);
 }

@@ -1,13 +1,13 @@
 /* A request's source is the launcher in base64, and it has one test. The test's input is the plan,
  * which needs no escapes in JSON. Its expected output is only padding: the server limits files to
  * twice that length, and has no other way to ask for more than its default. */
-#include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "adapters/qingdao/api.h"
 #include "adapters/qingdao/assignment.h"
 #include "adapters/qingdao/launcher/room.h"
+#include "adapters/shared/plan_writer.h"
 #include "adapters/shared/stream.h"
 #include "protocol/base/json.h"
 
@@ -29,80 +29,34 @@ struct writer {
     bool ok;
 };
 
-static void write_number(const struct writer *writer, int64_t number)
-{
-    fprintf(writer->body, "%" PRId64 " ", number);
-}
-
-static void write_bytes(const struct writer *writer, const void *bytes, size_t length)
-{
-    fputc(':', writer->body);
-    stream_to_base64url(writer->body, bytes, length, &writer->assignment->error);
-    fputc(' ', writer->body);
-}
-
-static void write_text(const struct writer *writer, const char *text)
-{
-    write_bytes(writer, text, strlen(text));
-}
-
-static void write_list(const struct writer *writer, const struct string_list *texts)
-{
-    write_number(writer, (int64_t)texts->count);
-    for (size_t i = 0; i < texts->count; i++)
-        write_text(writer, texts->items[i]);
-}
-
 /* As one piece, with its contents. */
 static void write_file(struct writer *writer, const char *path)
 {
     int64_t size = file_size(path);
 
-    fputs("1 0 :", writer->body);
-    writer->ok = writer->ok && stream_part_of(path, 0, size, stream_to_base64url, writer->body,
-                                              &writer->assignment->error);
-    fputc(' ', writer->body);
+    plan_put_number(writer->body, 1);
+    writer->ok =
+        writer->ok && plan_put_inline_piece(writer->body, path, size, &writer->assignment->error);
     writer->stored_bytes += size;
-}
-
-static void write_limits(const struct writer *writer, const int64_t times_ms[3],
-                         int64_t memory_bytes, int64_t output_bytes)
-{
-    for (int i = 0; i < 3; i++) /* of processor time, on the clock, and idle */
-        write_number(writer, times_ms[i]);
-    write_number(writer, memory_bytes);
-    write_number(writer, output_bytes);
-    write_number(writer, 0); /* no output is skipped */
 }
 
 static void write_build(struct writer *writer)
 {
     const struct assignment *assignment = writer->assignment;
 
-    write_limits(writer, (int64_t[]){BUILD_TIME_MS, BUILD_TIME_MS, BUILD_TIME_MS},
-                 BUILD_MEMORY_BYTES, BUILD_LOG_BYTES);
-    write_list(writer, &assignment->toolchain.build);
-    write_list(writer, &assignment->build_environment);
-    write_number(writer, 0); /* an empty input */
-    write_number(writer, 1); /* and one file */
-    write_text(writer, assignment->toolchain.source_name);
+    plan_start_build(writer->body, &assignment->toolchain, &assignment->build_environment);
     write_file(writer, assignment->source_path);
 }
 
 static void write_run(struct writer *writer, const struct assigned_run *run)
 {
-    int64_t time_ms = run->limits.time_ms;
-    int64_t stop_ms = MAX(run_kill_time_ms(time_ms), time_ms + time_ms / 10 + 1);
-
-    write_limits(writer,
-                 (int64_t[]){stop_ms, run_wall_limit_ms(time_ms), run_idle_limit_ms(time_ms)},
-                 run->limits.memory_bytes, run->limits.output_bytes);
-    write_list(writer, &run->argv);
-    write_list(writer, &run->environment);
+    plan_start_run(writer->body, &run->limits, 0);
+    plan_put_list(writer->body, &run->argv);
+    plan_put_list(writer->body, &run->environment);
     write_file(writer, run->stdin_path);
-    write_number(writer, (int64_t)run->files.count);
+    plan_put_number(writer->body, (int64_t)run->files.count);
     for (size_t i = 0; i < run->files.count; i++) {
-        write_text(writer, run->names.items[i]);
+        plan_put_text(writer->body, run->names.items[i]);
         write_file(writer, run->files.items[i]);
     }
 }
@@ -112,15 +66,16 @@ static void write_plan(struct writer *writer)
     struct assignment *assignment = writer->assignment;
 
     randombytes_buf(assignment->key, sizeof assignment->key);
-    write_bytes(writer, assignment->key, sizeof assignment->key);
-    write_number(writer, assignment->keeps_build || assignment->runs_end < assignment->run_count);
-    write_text(writer, assignment->toolchain.program_name);
-    write_number(writer, !assignment->has_program);
+    plan_put_bytes(writer->body, assignment->key, sizeof assignment->key);
+    plan_put_number(writer->body,
+                    assignment->keeps_build || assignment->runs_end < assignment->run_count);
+    plan_put_text(writer->body, assignment->toolchain.program_name);
+    plan_put_number(writer->body, !assignment->has_program);
     if (assignment->has_program)
         write_file(writer, assignment->program_path);
     else
         write_build(writer);
-    write_number(writer, (int64_t)(assignment->runs_end - assignment->runs_done));
+    plan_put_number(writer->body, (int64_t)(assignment->runs_end - assignment->runs_done));
     for (size_t i = assignment->runs_done; i < assignment->runs_end; i++)
         write_run(writer, &assignment->runs[i]);
 }

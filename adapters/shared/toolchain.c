@@ -30,6 +30,16 @@ const char *toolchain_draft_flag(const char *flag)
     return flag;
 }
 
+char *toolchain_standard_check(const struct language *language)
+{
+    for (const char *const *flag = language->flags; *flag; flag++)
+        if (toolchain_draft_flag(*flag) != *flag)
+            return xasprintf("%s %s -E -x %s /dev/null >/dev/null", language->tool,
+                             toolchain_draft_flag(*flag),
+                             text_equal(language->family->name, "c") ? "c" : "c++");
+    return NULL;
+}
+
 static void init_compiler(struct toolchain *toolchain, const struct language *language)
 {
     string_list_add(&toolchain->build, language->tool);

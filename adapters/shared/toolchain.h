@@ -28,6 +28,10 @@ void toolchain_add_environment(const struct toolchain *toolchain, int64_t memory
  * flag is returned as it is. */
 const char *toolchain_draft_flag(const char *flag);
 
+/* A shell command that fails if the language's tool does not know its standard, for the caller to
+ * free. NULL if the language names no standard that is that new. */
+char *toolchain_standard_check(const struct language *language);
+
 struct build_end {
     struct run_result result; /* of `build`; only the status, exit code and signal are read */
     int64_t program_bytes;    /* 0 if it is not known */

@@ -1,6 +1,8 @@
 /* One run of a program: what it may use, and how it ended. */
 #pragma once
 
+#include <sys/param.h>
+
 #include "protocol/base/clock.h"
 #include "protocol/base/memory.h"
 
@@ -35,6 +37,13 @@ struct run_result {
 static inline int64_t run_kill_time_ms(int64_t time_ms)
 {
     return time_ms + 2 * SECOND_MS;
+}
+
+/* The processor time at which an executor stops a run. Under a long limit it is later than the
+ * official Runner's, so that an endless loop is never within the tenth that makes a narrow miss. */
+static inline int64_t run_stop_time_ms(int64_t time_ms)
+{
+    return MAX(run_kill_time_ms(time_ms), time_ms + time_ms / 10 + 1);
 }
 
 static inline int64_t run_wall_limit_ms(int64_t time_ms)

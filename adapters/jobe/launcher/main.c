@@ -11,10 +11,10 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "adapters/jobe/launcher/confine.h"
-#include "adapters/jobe/launcher/folder.h"
-#include "adapters/jobe/launcher/need.h"
-#include "adapters/jobe/launcher/watch.h"
+#include "adapters/shared/launcher/confine.h"
+#include "adapters/shared/launcher/folder.h"
+#include "adapters/shared/launcher/need.h"
+#include "adapters/shared/launcher/watch.h"
 
 #define JOBE_INPUT_FILE "prog.in"
 

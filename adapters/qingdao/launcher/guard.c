@@ -19,7 +19,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "adapters/jobe/launcher/need.h"
+#include "adapters/shared/launcher/need.h"
 
 struct guard {
     long most_threads;

@@ -1,5 +1,5 @@
 /* The launcher, which QingdaoU runs as a solution with one test. The test's input is a plan and its
- * output a sealed report, as on Jobe (jobe/launcher/wire.h), whose launcher lends all the parts.
+ * output a sealed report (shared/launcher/wire.h).
  *
  *   launcher FOLDER THREADS    carries out the plan in FOLDER
  *   launcher FOLDER            fails unless a task is kept from the files around its own folder */
@@ -14,12 +14,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "adapters/jobe/launcher/confine.h"
-#include "adapters/jobe/launcher/folder.h"
-#include "adapters/jobe/launcher/need.h"
-#include "adapters/jobe/launcher/watch.h"
 #include "adapters/qingdao/launcher/guard.h"
 #include "adapters/qingdao/launcher/room.h"
+#include "adapters/shared/launcher/confine.h"
+#include "adapters/shared/launcher/folder.h"
+#include "adapters/shared/launcher/need.h"
+#include "adapters/shared/launcher/watch.h"
 
 #define INHERITED_FILES 64
 

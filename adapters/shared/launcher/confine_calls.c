@@ -1,4 +1,4 @@
-#include "adapters/jobe/launcher/confine.h"
+#include "adapters/shared/launcher/confine.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,7 +11,7 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
-#include "adapters/jobe/launcher/need.h"
+#include "adapters/shared/launcher/need.h"
 
 #if defined(__x86_64__)
 #define NATIVE_ARCHITECTURE AUDIT_ARCH_X86_64

@@ -1,10 +1,10 @@
-#include "adapters/jobe/launcher/confine.h"
+#include "adapters/shared/launcher/confine.h"
 
 #include <fcntl.h>
 #include <stdint.h>
 #include <unistd.h>
 
-#include "adapters/jobe/launcher/need.h"
+#include "adapters/shared/launcher/need.h"
 
 /* Landlock's first version, spelled out because a machine's headers can be older than its kernel.
  */

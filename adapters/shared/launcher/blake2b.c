@@ -1,4 +1,4 @@
-#include "adapters/jobe/launcher/blake2b.h"
+#include "adapters/shared/launcher/blake2b.h"
 
 #include <stdbool.h>
 #include <string.h>

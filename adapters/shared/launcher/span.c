@@ -1,4 +1,4 @@
-#include "adapters/jobe/launcher/span.h"
+#include "adapters/shared/launcher/span.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "adapters/jobe/launcher/blake2b.h"
-#include "adapters/jobe/launcher/need.h"
+#include "adapters/shared/launcher/blake2b.h"
+#include "adapters/shared/launcher/need.h"
 
 int span_new_file(void)
 {

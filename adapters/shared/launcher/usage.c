@@ -1,4 +1,4 @@
-#include "adapters/jobe/launcher/usage.h"
+#include "adapters/shared/launcher/usage.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -9,7 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "adapters/jobe/launcher/need.h"
+#include "adapters/shared/launcher/need.h"
 
 #define SECOND_NS INT64_C(1000000000)
 

@@ -1,4 +1,4 @@
-#include "adapters/jobe/launcher/spawn.h"
+#include "adapters/shared/launcher/spawn.h"
 
 #include <fcntl.h>
 #include <sched.h>
@@ -12,8 +12,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "adapters/jobe/launcher/confine.h"
-#include "adapters/jobe/launcher/need.h"
+#include "adapters/shared/launcher/confine.h"
+#include "adapters/shared/launcher/need.h"
 
 /* The official Runner leaves the stack as its container has it, which is Linux's default. */
 #define STACK_BYTES (8 << 20)

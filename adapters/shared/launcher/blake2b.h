@@ -1,10 +1,10 @@
-/* BLAKE2b (RFC 7693), since a Jobe machine has no library that can be counted on. The gateway's
+/* BLAKE2b (RFC 7693), since a judge has no library that can be counted on. The gateway's
  * side is libsodium's crypto_generichash(). */
 #pragma once
 
 #include <stddef.h>
 
-#include "adapters/jobe/launcher/wire.h"
+#include "adapters/shared/launcher/wire.h"
 
 #define BLAKE2B_BLOCK_BYTES 128
 

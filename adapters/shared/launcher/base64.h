@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "adapters/jobe/launcher/span.h"
+#include "adapters/shared/launcher/span.h"
 
 void base64_encode(struct span from, FILE *to);
 

@@ -1,4 +1,4 @@
-#include "adapters/jobe/launcher/need.h"
+#include "adapters/shared/launcher/need.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* Carries out one task within its limits, and measures it. */
 #pragma once
 
-#include "adapters/jobe/launcher/plan.h"
+#include "adapters/shared/launcher/plan.h"
 
 int64_t watch_clock_ms(void);
 

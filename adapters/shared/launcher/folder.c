@@ -1,4 +1,4 @@
-#include "adapters/jobe/launcher/folder.h"
+#include "adapters/shared/launcher/folder.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "adapters/jobe/launcher/need.h"
+#include "adapters/shared/launcher/need.h"
 
 struct folder folder_new(const struct task *task)
 {

@@ -1,5 +1,5 @@
-/* What the gateway and its launcher say to each other. One request to Jobe carries a plan, and its
- * answer a report.
+/* What the gateway and its launcher say to each other. One request to a judge carries a plan,
+ * and its answer a report.
  *
  * The plan is the launcher's standard input: words, each followed by a space. A NUMBER is decimal,
  * BYTES are a colon and unpadded base64url, and list(x) is a NUMBER and that many of x.

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "adapters/jobe/launcher/report.h"
+#include "adapters/shared/launcher/report.h"
 
 struct limits {
     int64_t cpu_ms;

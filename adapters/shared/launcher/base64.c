@@ -1,8 +1,8 @@
-#include "adapters/jobe/launcher/base64.h"
+#include "adapters/shared/launcher/base64.h"
 
 #include <string.h>
 
-#include "adapters/jobe/launcher/need.h"
+#include "adapters/shared/launcher/need.h"
 
 static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
 

@@ -1,7 +1,7 @@
 /* The folder of one task. It holds that task's files and no others. */
 #pragma once
 
-#include "adapters/jobe/launcher/plan.h"
+#include "adapters/shared/launcher/plan.h"
 
 struct folder {
     char path[16];

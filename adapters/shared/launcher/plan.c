@@ -1,12 +1,12 @@
-#include "adapters/jobe/launcher/plan.h"
+#include "adapters/shared/launcher/plan.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "adapters/jobe/launcher/base64.h"
-#include "adapters/jobe/launcher/need.h"
+#include "adapters/shared/launcher/base64.h"
+#include "adapters/shared/launcher/need.h"
 
 struct reader {
     FILE *store; /* every file of the plan, one after another */

@@ -1,10 +1,10 @@
-#include "adapters/jobe/launcher/report.h"
+#include "adapters/shared/launcher/report.h"
 
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "adapters/jobe/launcher/base64.h"
-#include "adapters/jobe/launcher/need.h"
+#include "adapters/shared/launcher/base64.h"
+#include "adapters/shared/launcher/need.h"
 
 static void append(struct report *report, const void *bytes, size_t length)
 {

@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-#include "adapters/jobe/launcher/wire.h"
+#include "adapters/shared/launcher/wire.h"
 
 struct span {
     int fd;

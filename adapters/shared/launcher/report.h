@@ -2,7 +2,7 @@
  * collected so far. */
 #pragma once
 
-#include "adapters/jobe/launcher/span.h"
+#include "adapters/shared/launcher/span.h"
 
 struct report {
     int fd;

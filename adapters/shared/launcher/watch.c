@@ -1,4 +1,4 @@
-#include "adapters/jobe/launcher/watch.h"
+#include "adapters/shared/launcher/watch.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,9 +11,9 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "adapters/jobe/launcher/need.h"
-#include "adapters/jobe/launcher/spawn.h"
-#include "adapters/jobe/launcher/usage.h"
+#include "adapters/shared/launcher/need.h"
+#include "adapters/shared/launcher/spawn.h"
+#include "adapters/shared/launcher/usage.h"
 
 #define SAMPLE_MS 10
 

@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "adapters/jobe/launcher/plan.h"
+#include "adapters/shared/launcher/plan.h"
 
 /* Returns once the program is running. One that cannot start is the launcher's failure. */
 pid_t spawn(const struct task *task, const char *folder, int output_fd, bool keeps_stderr);
