@@ -7,22 +7,15 @@
 It isolates nothing, so it is for the tests' own programs only.
 """
 
-import contextlib
 import json
 import os
 import re
-import select
-import shutil
-import tempfile
-import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from http.server import ThreadingHTTPServer
-from pathlib import Path
 from typing import Any
 
 from .go_judge_sandbox import Container, Machine, RequestError, Store
-from .jobe import Handler, Reply, Request, json_reply
+from .judge import Judge, Reply, Request, json_reply
 
 AMOUNTS = ("cpuLimit", "clockLimit", "memoryLimit", "stackLimit", "procLimit", "copyOutMax")
 NOT_FOUND = Reply(404, b"404 page not found", "text/plain")
@@ -53,38 +46,22 @@ def join(containers: list[Container], mappings: list[dict[str, Any]]) -> None:
             container.fds[number] = fd
 
 
-class GoJudge:
+class GoJudge(Judge):
     def __init__(self) -> None:
+        super().__init__("go-judge")
         self.token = "a-secret-token"
-        self.requests: list[Request] = []
-        # Sees each request first. It may answer instead, or change what `answer` gives.
-        self.fault: Callable[[Request], Reply | None] = lambda request: None
+        (self.folder / "store").mkdir(0o700)
+        self.store = Store(self.folder / "store")
+        self.machine = Machine(self.folder, self.store)
 
-        self._root = Path(tempfile.mkdtemp(prefix="go-judge-"))
-        self._root.chmod(0o711)
-        (self._root / "store").mkdir(0o700)
-        self.store = Store(self._root / "store")
-        self.machine = Machine(self._root, self.store)
-        self._server = Server(self)
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
-
-    def __enter__(self) -> "GoJudge":
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._server.shutdown()
-        self._server.server_close()
-        shutil.rmtree(self._root, ignore_errors=True)
-
-    def answer(self, request: Request, is_cancelled: Callable[[], bool] = lambda: False) -> Reply:
+    def answer(self, request: Request) -> Reply:
         route = (request.method, request.path)
         if route == ("GET", "/config"):
             return self._config()
         if request.headers["Authorization"] != f"Bearer {self.token}":
             return Reply(401)
         if route == ("POST", "/run"):
-            return self._run(json.loads(request.body), is_cancelled)
+            return self._run(json.loads(request.body), request.is_abandoned)
         if route == ("GET", "/file"):
             return json_reply(200, self.store.names())
         if route == ("POST", "/file"):
@@ -130,24 +107,3 @@ class GoJudge:
                 return json_reply(200, [run.result() for run in runs])
         except RequestError as error:
             return json_reply(500, str(error))
-
-
-class Server(ThreadingHTTPServer):
-    request_queue_size = 128
-
-    def __init__(self, judge: GoJudge) -> None:
-        class GoJudgeHandler(Handler):
-            def serve(self) -> None:
-                body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-                request = Request(self.command, self.path, self.headers, body)
-                judge.requests.append(request)
-                reply = judge.fault(request) or judge.answer(request, self.is_closed)
-                with contextlib.suppress(ConnectionError):
-                    self.send(reply)
-
-            def is_closed(self) -> bool:
-                return bool(select.select([self.connection], [], [], 0)[0])
-
-            do_GET = do_POST = do_DELETE = serve
-
-        super().__init__(("127.0.0.1", 0), GoJudgeHandler)

@@ -9,24 +9,17 @@ It isolates no more than Jobe does, so it is for the tests' own programs only.
 
 import base64
 import binascii
-import contextlib
 import json
 import re
 import shutil
 import tempfile
-import threading
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from email.message import Message
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
 from .jobe_sandbox import LANGUAGES, OVERLOADED, Machine, Sandbox, result
+from .judge import HTML, Judge, Reply, Request, json_reply
 
 BASE_PATH = "/jobe/index.php/restapi"
-JSON = "application/json; charset=UTF-8"
-HTML = "text/html; charset=UTF-8"
 
 MIB = 1024 * 1024
 POST_MAX_BYTES = 8 * MIB
@@ -35,57 +28,19 @@ COPIES_IN_PHP = 3
 OVERLOAD_SOURCE = "!** TESTING OVERLOAD EXCEPTION **!"
 
 
-@dataclass
-class Request:
-    method: str
-    path: str
-    headers: Message
-    body: bytes
-
-
-@dataclass
-class Reply:
-    status: int
-    body: bytes = b""
-    content_type: str = JSON
-    missing_bytes: int = 0  # are announced, and never sent
-    tail: Iterable[bytes] | None = None  # follows the body, with no length announced
-
-
-def json_reply(status: int, value: Any) -> Reply:
-    text = json.dumps(value, separators=(",", ":"), ensure_ascii=False)
-    return Reply(status, text.encode())
-
-
-class Jobe:
+class Jobe(Judge):
     def __init__(self) -> None:
+        super().__init__("jobe", BASE_PATH)
         self.machine = Machine()
         self.languages = list(LANGUAGES)
         self.api_key: str | None = None  # checked as Jobe 2.1 does
         self.max_cputime = 120
-        self.requests: list[Request] = []
-        # Sees each request first. It may answer in Jobe's place, or change what `answer` gives.
-        self.fault: Callable[[Request], Reply | None] = lambda request: None
-
-        self._root = Path(tempfile.mkdtemp(prefix="jobe-"))
-        self._root.chmod(0o711)
-        self.cache = self._root / "files"
+        self.cache = self.folder / "files"
         self.cache.mkdir(0o711)
-        self._server = Server(self)
-        self.url = f"http://127.0.0.1:{self._server.server_port}{BASE_PATH}"
-
-    def __enter__(self) -> "Jobe":
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._server.shutdown()
-        self._server.server_close()
-        shutil.rmtree(self._root, ignore_errors=True)
 
     def uninstall(self, *tools: str) -> None:
         """Takes programs off the sandbox's PATH."""
-        folder = Path(tempfile.mkdtemp(dir=self._root))
+        folder = Path(tempfile.mkdtemp(dir=self.folder))
         folder.chmod(0o755)
         for program in Path("/usr/bin").iterdir():
             if program.name not in tools:
@@ -142,7 +97,7 @@ class Jobe:
         return None
 
     def _run(self, spec: dict[str, Any]) -> Any:
-        folder = Path(tempfile.mkdtemp(dir=self._root))
+        folder = Path(tempfile.mkdtemp(dir=self.folder))
         try:
             folder.chmod(0o777)
             for file_id, name in spec.get("file_list", []):
@@ -150,39 +105,3 @@ class Jobe:
             return Sandbox(self.machine, folder, spec).run()
         finally:
             shutil.rmtree(folder, ignore_errors=True)
-
-
-class Server(ThreadingHTTPServer):
-    request_queue_size = 128
-
-    def __init__(self, jobe: Jobe) -> None:
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.jobe = jobe
-
-
-class Handler(BaseHTTPRequestHandler):
-    server: Server
-
-    def serve(self) -> None:
-        jobe = self.server.jobe
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        request = Request(self.command, self.path, self.headers, body)
-        jobe.requests.append(request)
-        reply = jobe.fault(request) or jobe.answer(request)
-        with contextlib.suppress(ConnectionError):
-            self.send(reply)
-
-    do_GET = do_HEAD = do_POST = do_PUT = serve
-
-    def send(self, reply: Reply) -> None:
-        self.send_response(reply.status)
-        self.send_header("Content-Type", reply.content_type)
-        if reply.tail is None:
-            self.send_header("Content-Length", str(len(reply.body) + reply.missing_bytes))
-        self.end_headers()
-        self.wfile.write(reply.body)
-        for piece in reply.tail or ():
-            self.wfile.write(piece)
-
-    def log_message(self, format: str, *arguments: Any) -> None:
-        """Quiet: `Jobe.requests` is the log."""

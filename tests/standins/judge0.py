@@ -9,22 +9,17 @@ for the tests' own programs only.
 """
 
 import base64
-import contextlib
 import json
-import shutil
 import tempfile
-import threading
 import uuid
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
-from http.server import ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
-from . import jobe
-from .jobe import Reply, Request, json_reply
+from .judge import Judge, Reply, Request, json_reply
 from .judge0_worker import LANGUAGES, MULTI_FILE, PROCESSING, QUEUED, Box
 
 INTERNAL_ERROR = 13
@@ -69,35 +64,22 @@ def shown(value: Any, as_base64: bool) -> Any:
     return "".join(f"{digits[at:at + 60]}\n" for at in range(0, len(digits), 60))
 
 
-class Judge0:
+class Judge0(Judge):
     def __init__(self) -> None:
+        super().__init__("judge0")
         self.version = "1.13.1"
         self.config: dict[str, Any] = dict(STOCK_CONFIG)
         self.languages = dict(LANGUAGES)
         self.authn: tuple[str, str | None] = ("X-Auth-Token", None)
         self.authz: tuple[str, str | None] = ("X-Auth-User", None)
         self.submissions: dict[str, dict[str, Any]] = {}
-        self.requests: list[Request] = []
-        # Sees each request first. It may answer in Judge0's place, or change what `answer` gives.
-        self.fault: Callable[[Request], Reply | None] = lambda request: None
         # Sees each submission before a worker does. It may give the fields that it is left with.
         self.mishap: Callable[[dict[str, Any]], dict[str, Any] | None] = lambda submission: None
-
-        self.folder = Path(tempfile.mkdtemp(prefix="judge0-"))
-        self.folder.chmod(0o711)
         self._workers = ThreadPoolExecutor(4)
-        self._server = Server(self)
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
 
-    def __enter__(self) -> "Judge0":
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._server.shutdown()
-        self._server.server_close()
+    def _stop(self) -> None:
+        super()._stop()
         self._workers.shutdown(cancel_futures=True)
-        shutil.rmtree(self.folder, ignore_errors=True)
 
     def answer(self, request: Request) -> Reply:
         address = urlsplit(request.path)
@@ -198,25 +180,3 @@ class Judge0:
                 submission |= self.mishap(submission) or box.work()
             except Exception as error:
                 submission |= {"status_id": INTERNAL_ERROR, "message": repr(error).encode()}
-
-
-class Server(ThreadingHTTPServer):
-    request_queue_size = 128
-
-    def __init__(self, judge0: Judge0) -> None:
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.judge0 = judge0
-
-
-class Handler(jobe.Handler):
-    server: Any
-
-    def serve(self) -> None:
-        judge0 = self.server.judge0
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        request = Request(self.command, self.path, self.headers, body)
-        judge0.requests.append(request)
-        with contextlib.suppress(ConnectionError):
-            self.send(judge0.fault(request) or judge0.answer(request))
-
-    do_GET = do_POST = do_DELETE = serve

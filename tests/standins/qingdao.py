@@ -16,12 +16,10 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import threading
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
-from .jobe import Jobe, Reply, Request, Server
+from .judge import Judge, Reply, Request
 from .qingdao_judger import SUCCESS
 
 MIB = 1024 * 1024
@@ -48,29 +46,13 @@ def md5(output: bytes) -> str:
     return hashlib.md5(output.rstrip()).hexdigest()
 
 
-class Qingdao:
+class Qingdao(Judge):
     def __init__(self) -> None:
+        super().__init__("qingdao")
         self.token = "stand-in-token"
         self.path = "/usr/local/bin:/usr/bin:/bin"
         self.wrapper: list[str] = []  # a command that starts the Judger
-        self.requests: list[Request] = []
-        # Sees each request first. It may answer in the server's place.
-        self.fault: Callable[[Request], Reply | None] = lambda request: None
-
-        self.workspace = Path(tempfile.mkdtemp(prefix="qingdao-"))
-        self.workspace.chmod(0o711)
-        self._server = Server(cast(Jobe, self))  # it uses only `requests`, `fault` and `answer`
         self._server.daemon_threads = False  # leaving waits for abandoned requests
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
-
-    def __enter__(self) -> "Qingdao":
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._server.shutdown()
-        self._server.server_close()
-        shutil.rmtree(self.workspace, ignore_errors=True)
 
     def answer(self, request: Request) -> Reply:
         if request.method != "POST":
@@ -83,7 +65,7 @@ class Qingdao:
         if request.path == "/ping":
             return envelope(PONG | {"action": "pong"})
 
-        folder = Path(tempfile.mkdtemp(dir=self.workspace))
+        folder = Path(tempfile.mkdtemp(dir=self.folder))
         try:
             return envelope(Submission(self, folder).judge(**json.loads(request.body)))
         except Refusal as refusal:

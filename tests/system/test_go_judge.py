@@ -8,7 +8,8 @@ import time
 from pathlib import Path
 
 import pytest
-from standins.go_judge import GoJudge, Reply, json_reply
+from standins.go_judge import GoJudge
+from standins.judge import Reply, json_reply
 from support.cli import BINARY, ENVIRONMENT, judge, write_config
 from support.packages import MIB, make_package, package_files, zip_of
 from support.waiting import wait_until

@@ -7,8 +7,9 @@ import subprocess
 import threading
 
 import pytest
-from standins.jobe import HTML, Jobe, Reply, json_reply
+from standins.jobe import Jobe
 from standins.jobe_sandbox import result
+from standins.judge import HTML, Reply, json_reply
 from support.cli import BINARY, ENVIRONMENT, judge, write_config
 from support.packages import MIB, make_package
 

@@ -7,7 +7,7 @@ import random
 import shutil
 
 import pytest
-from standins.jobe import HTML, Reply, json_reply
+from standins.judge import HTML, Reply, json_reply
 from standins.judge0 import Judge0
 from standins.judge0_worker import MULTI_FILE, Language
 from support.cli import aj, judge, write_config

@@ -10,7 +10,7 @@ import subprocess
 import sys
 
 import pytest
-from standins.jobe import Reply
+from standins.judge import Reply
 from standins.qingdao import CODE_USER, Qingdao, envelope
 from support.cli import ROOT, judge, write_config
 from support.executors import EXECUTORS
