@@ -131,6 +131,7 @@ static void review(void *context)
 {
     struct daemon *daemon = context;
     struct jobs *jobs = &daemon->jobs;
+    bool is_done = !jobs->held && trials_are_idle(daemon->trials);
 
     publisher_note_change(daemon->publisher);
     if (session_state(jobs->session) == SESSION_REVOKED)
@@ -139,7 +140,7 @@ static void review(void *context)
     if (daemon->phase == PHASE_RUNNING)
         offer_and_claim(daemon);
     else if (intake_is_idle(daemon->intake) &&
-             (daemon->phase == PHASE_SETTLING || (daemon->phase == PHASE_FINISHING && !jobs->held)))
+             (daemon->phase == PHASE_SETTLING || (daemon->phase == PHASE_FINISHING && is_done)))
         end_phase(daemon);
     else if (daemon->phase == PHASE_FLUSHING && ledger_is_settled(jobs->ledger))
         loop_stop(jobs->loop);

@@ -2,11 +2,14 @@
 
 #include "gateway/evaluate/shift.h"
 #include "gateway/evaluate/testing.h"
+#include "protocol/base/errand.h"
 #include "protocol/base/text.h"
 
 struct evaluation {
     struct call call;
     const struct evaluation_request *request;
+    struct errand planning;
+    int64_t trouble_since; /* 0 unless planning has failed */
     struct call *step;
     struct work solving;
     struct work checking;
@@ -22,6 +25,7 @@ static void evaluation_free(struct call *call)
 {
     struct evaluation *evaluation = (struct evaluation *)call;
 
+    errand_destroy(&evaluation->planning);
     call_cancel(&evaluation->step);
     grading_free(evaluation->grading);
     sheet_clear(&evaluation->sheet);
@@ -138,13 +142,32 @@ static void follow_plan(struct evaluation *evaluation)
     }
 }
 
-static void on_planned(void *context, struct plan *plan, const char *failure)
+/* A failure is requeued at once, so reporting this one now would burn every delivery. */
+static void plan_again(struct evaluation *evaluation, const char *why)
+{
+    const struct evaluation_request *request = evaluation->request;
+
+    if (!evaluation->trouble_since) {
+        evaluation->trouble_since = clock_steady_ms();
+        log_warning("job %s cannot be prepared yet, and keeps trying: %s",
+                    request->submission.job_id, why);
+    }
+    if (clock_steady_ms() - evaluation->trouble_since <
+        pool_config(request->pool)->jobs.patience_ms)
+        errand_retry(&evaluation->planning, 0);
+    else
+        finish(evaluation, why);
+}
+
+static void on_planned(void *context, struct plan *plan, enum outcome outcome, const char *why)
 {
     struct evaluation *evaluation = context;
 
-    evaluation->step = NULL;
-    if (failure) {
-        leave_to_graders(evaluation, failure);
+    evaluation->planning.call = NULL;
+    if (outcome == OUTCOME_FAILED) {
+        plan_again(evaluation, why);
+    } else if (outcome == OUTCOME_UNFIT) {
+        leave_to_graders(evaluation, why);
     } else if (plan->result.verdict || plan->result.failure_reason) {
         evaluation->result = plan->result;
         plan->result = (struct result){0};
@@ -154,6 +177,16 @@ static void on_planned(void *context, struct plan *plan, const char *failure)
         *plan = (struct plan){0};
         follow_plan(evaluation);
     }
+}
+
+static void start_planning(void *context)
+{
+    struct evaluation *evaluation = context;
+    const struct evaluation_request *request = evaluation->request;
+
+    evaluation->planning.call =
+        plan_make(request->loop, pool_config(request->pool), &request->submission, request->folder,
+                  on_planned, evaluation);
 }
 
 /* The backend or group that has the problem, if the problem names one. */
@@ -209,9 +242,9 @@ struct call *evaluate(const struct evaluation_request *request)
     evaluation->grading =
         grading_new(submission, request->folder, &request->tickets, &evaluation->solving.demand);
 
+    errand_init(&evaluation->planning, request->loop, start_planning, evaluation);
     if (is_planned_here(request->pool, submission->problem_type))
-        evaluation->step = plan_make(request->loop, pool_config(request->pool), submission,
-                                     request->folder, on_planned, evaluation);
+        errand_start(&evaluation->planning);
     else
         submit_to_pool(evaluation);
     return &evaluation->call;

@@ -21,6 +21,7 @@ struct planning {
 
     struct plan plan;
     bool ok;
+    bool is_refused; /* the failure is the job's, and not this machine's */
     struct error error;
     plan_done_fn *done;
 };
@@ -50,16 +51,66 @@ static const struct language *find_language(const struct config *config, const c
     return language;
 }
 
-static bool place(const struct planning *planning, const char *role, const char *language,
-                  const char *source_path, struct planned_program *program, struct error *error)
+static bool resolve(const struct planning *planning, const char *role, const char *language,
+                    struct planned_program *program, struct error *error)
 {
     if (!language)
         return error_set(error, "the %s names no language", role);
     program->language = find_language(planning->config, language);
-    if (!program->language)
-        return error_set(error, "the %s's language \"%s\" is unknown", role, language);
+    return program->language ||
+           error_set(error, "the %s's language \"%s\" is unknown", role, language);
+}
 
-    char *folder = file_make_unique_folder(planning->plan.folder, role, error);
+/* An interactor runs beside the solution, so its files would reach that machine. */
+static bool check_answers_stay_apart(const struct planning *planning, struct error *error)
+{
+    const struct package *package = planning->plan.package;
+    bool apart = false, has_answers = false;
+
+    for (size_t i = 0; i < planning->config->backend_count; i++)
+        apart |= planning->config->backends[i].checkers_only;
+    for (size_t test = 0; apart && !has_answers && test < package->test_count; test++) {
+        char *path = package_test_path(package, test, "out");
+
+        has_answers = file_size(path) >= 0;
+        free(path);
+    }
+    return !has_answers ||
+           error_set(error, "the interactor would take the expected outputs to a machine that runs "
+                            "solutions, which `checkers_only` forbids");
+}
+
+/* All that can make a job impossible to judge. */
+static bool read_job(struct planning *planning, struct error *error)
+{
+    struct plan *plan = &planning->plan;
+
+    if (!planning->package_folder)
+        return error_set(error, "the problem has no package");
+    plan->package =
+        package_load(planning->package_folder, planning->problem_type, planning->overlay, error);
+    if (!plan->package)
+        return error_prefix(error, "the package is refused");
+    if (text_equal(planning->problem_type, OUTPUT_ONLY_TYPE))
+        return true;
+
+    bool interactive = plan->package->interactor.source_path;
+    const struct package_program *judge =
+        interactive ? &plan->package->interactor : &plan->package->checker;
+
+    plan->checker.origin = xstrdup(judge->source_path);
+    if (judge->source_path && !resolve(planning, interactive ? "interactor" : "checker",
+                                       judge->language, &plan->checker, error))
+        return false;
+    return (!interactive || check_answers_stay_apart(planning, error)) &&
+           resolve(planning, "submission", planning->language, &plan->solution, error);
+}
+
+static bool place(const struct plan *plan, const char *source_path, struct planned_program *program,
+                  struct error *error)
+{
+    char *folder = file_make_unique_folder(plan->folder, "program", error);
+
     if (!folder)
         return false;
     program->source_path = xasprintf("%s/%s", folder, program->language->family->file_name);
@@ -68,19 +119,12 @@ static bool place(const struct planning *planning, const char *role, const char 
            error_errno(error, "cannot create %s", program->source_path);
 }
 
-static bool place_checker(struct planning *planning, struct error *error)
+static bool place_checker(struct plan *plan, struct error *error)
 {
-    struct plan *plan = &planning->plan;
-    bool interactive = plan->package->interactor.source_path;
-    const struct package_program *declared =
-        interactive ? &plan->package->interactor : &plan->package->checker;
-
-    if (!declared->source_path)
+    if (!plan->checker.origin)
         return true;
-    plan->checker.origin = xstrdup(declared->source_path);
     plan->empty_path = xasprintf("%s/empty", plan->folder);
-    return place(planning, interactive ? "interactor" : "checker", declared->language,
-                 declared->source_path, &plan->checker, error) &&
+    return place(plan, plan->checker.origin, &plan->checker, error) &&
            file_write(plan->empty_path, "", 0, error);
 }
 
@@ -105,36 +149,30 @@ static bool check_source(struct planning *planning, struct error *error)
     return true;
 }
 
-static bool make_plan(struct planning *planning, struct error *error)
+static bool lay_out(struct planning *planning, struct error *error)
 {
     struct plan *plan = &planning->plan;
 
-    if (!planning->package_folder)
-        return error_set(error, "the problem has no package");
-    plan->package =
-        package_load(planning->package_folder, planning->problem_type, planning->overlay, error);
-    if (!plan->package)
-        return error_prefix(error, "the package is refused");
     plan->folder = file_make_unique_folder(planning->job_folder, "plan", error);
     if (!plan->folder)
         return false;
-
-    if (text_equal(planning->problem_type, OUTPUT_ONLY_TYPE)) {
-        output_only_judge(plan->package, planning->source_path, planning->file_name, plan->folder,
-                          &plan->result);
-        return true;
-    }
-    return place_checker(planning, error) &&
-           place(planning, "submission", planning->language, planning->source_path, &plan->solution,
-                 error) &&
+    if (text_equal(planning->problem_type, OUTPUT_ONLY_TYPE))
+        return output_only_judge(plan->package, planning->source_path, planning->file_name,
+                                 plan->folder, &plan->result, error);
+    return place_checker(plan, error) &&
+           place(plan, planning->source_path, &plan->solution, error) &&
            check_source(planning, error);
 }
 
 static void work(void *chore)
 {
     struct planning *planning = chore;
+    struct error leftovers;
 
-    planning->ok = make_plan(planning, &planning->error);
+    planning->is_refused = !read_job(planning, &planning->error);
+    planning->ok = !planning->is_refused && lay_out(planning, &planning->error);
+    if (!planning->ok && planning->plan.folder)
+        file_remove_tree(planning->plan.folder, &leftovers);
 }
 
 static void release(void *chore)
@@ -156,7 +194,11 @@ static void on_worked(void *context, void *chore)
 {
     struct planning *planning = chore;
 
-    planning->done(context, &planning->plan, planning->ok ? NULL : planning->error.text);
+    if (planning->ok)
+        planning->done(context, &planning->plan, OUTCOME_DONE, NULL);
+    else
+        planning->done(context, NULL, planning->is_refused ? OUTCOME_UNFIT : OUTCOME_FAILED,
+                       planning->error.text);
 }
 
 struct call *plan_make(struct loop *loop, const struct config *config,

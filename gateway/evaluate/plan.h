@@ -22,8 +22,9 @@ struct plan {
     struct result result;
 };
 
-/* Without a `failure`, the plan may be moved out. */
-typedef void plan_done_fn(void *context, struct plan *plan, const char *failure);
+/* After OUTCOME_DONE the plan may be moved out. OUTCOME_UNFIT means that no executor can ever judge
+ * the job, and OUTCOME_FAILED trouble on this machine, such as a full disk. */
+typedef void plan_done_fn(void *context, struct plan *plan, enum outcome outcome, const char *why);
 
 struct call *plan_make(struct loop *loop, const struct config *config,
                        const struct submission *submission, const char *folder, plan_done_fn *done,

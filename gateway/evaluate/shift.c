@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "gateway/evaluate/comparing.h"
@@ -21,7 +22,7 @@
 
 struct run_progress {
     struct shift *shift;
-    bool ended;
+    size_t place; /* in the order in which the runs ended, from 1; 0 until it has */
     struct call *comparing;
 };
 
@@ -42,7 +43,9 @@ struct shift {
     struct run_progress *progress;
     size_t ended;
     size_t comparing;
-    bool proven;
+    size_t last_right; /* places; a backend that breaks half way shows in crashes after the last */
+    size_t last_crash;
+    bool keeps_outputs;
     struct error broken;  /* the checker or the interactor; empty if it is not */
     struct error trouble; /* on this machine; empty if there is none */
     shift_done_fn *done;
@@ -78,7 +81,8 @@ static void shift_free(struct call *call)
     for (size_t i = 0; shift->progress && i < shift->runs.execution.run_count; i++)
         call_cancel(&shift->progress[i].comparing);
     if (shift->folder)
-        worker_remove_tree(shift->loop, shift->runs.execution.folder);
+        worker_remove_tree(shift->loop,
+                           shift->keeps_outputs ? shift->runs.execution.folder : shift->folder);
     end_turn(shift);
     timer_free(shift->start);
     runs_clear(&shift->runs);
@@ -90,11 +94,14 @@ static void shift_free(struct call *call)
 static void finish(struct shift *shift, enum outcome outcome, const char *why)
 {
     bool is_broken = outcome == OUTCOME_DONE && *shift->broken.text;
+    bool proven = shift->last_right > shift->last_crash && !is_broken;
 
+    shift->keeps_outputs =
+        outcome == OUTCOME_DONE && !shift->checks && sheet_needs_checking(shift->sheet);
     if (is_broken)
         text_replace(&shift->sheet->broken, shift->broken.text);
-    shift->done(shift->context, &(struct shift_report){outcome, why, &shift->runs.execution.program,
-                                                       shift->proven && !is_broken});
+    shift->done(shift->context,
+                &(struct shift_report){outcome, why, &shift->runs.execution.program, proven});
     shift_free(&shift->call);
 }
 
@@ -120,7 +127,8 @@ static void on_compared(void *context, const struct comparison *comparison, cons
 
     progress->comparing = NULL;
     record->comparison = *comparison;
-    shift->proven |= ended_well(&record->run) && comparison->equal;
+    if (ended_well(&record->run) && comparison->equal)
+        shift->last_right = MAX(shift->last_right, progress->place);
     if (trouble)
         error_set(&shift->trouble, "%s", trouble);
     if (--shift->comparing == 0 && !shift->executing)
@@ -144,9 +152,10 @@ static void take_judgement(struct shift *shift, size_t test, const struct run *r
 
     free(judgement->comment);
     *judgement = (struct judgement){0};
-    if (checker_read_answer(&run->result, run->stdout_path, judgement, &error))
-        shift->proven |= shift->checks || judgement->accepted;
-    else if (!*shift->broken.text)
+    bool answered = checker_read_answer(&run->result, run->stdout_path, judgement, &error);
+    if (answered && (shift->checks || judgement->accepted))
+        shift->last_right = shift->ended;
+    else if (!answered && !*shift->broken.text)
         error_set(&shift->broken, "the %s is broken on test %s: %s", judge_name(shift), run->id,
                   error.text);
 
@@ -167,11 +176,13 @@ static void take_solution_run(struct shift *shift, size_t index, const struct ru
     sheet->rows[test].raw_time_ms = run->result.time_ms;
     sheet->records[test].run =
         runs_even_out(run, shift->attempt->member->config->time_factor, limit_ms);
+    if (run->result.status == RUN_SIGNALLED ||
+        (run->result.status == RUN_EXITED && run->result.exit_code != 0))
+        shift->last_crash = shift->ended;
     if (run->interactor) {
         take_judgement(shift, test, run->interactor);
     } else if (sheet_needs_checking(sheet)) {
         text_replace(&sheet->rows[test].output_path, run->stdout_path);
-        shift->proven |= ended_well(&run->result) && file_size(run->stdout_path) > 0;
     } else {
         shift->comparing++;
         shift->progress[index].comparing =
@@ -185,9 +196,8 @@ static void on_run_ended(struct execution *execution, struct run *run)
     struct shift *shift = CONTAINER_OF(execution, struct shift, runs.execution);
     size_t index = (size_t)(run - execution->runs);
 
-    assert(!shift->progress[index].ended);
-    shift->progress[index] = (struct run_progress){.shift = shift, .ended = true};
-    shift->ended++;
+    assert(!shift->progress[index].place);
+    shift->progress[index] = (struct run_progress){.shift = shift, .place = ++shift->ended};
     end_turn(shift);
     shift->remaining_ms -= run_wall_limit_ms(run->limits.time_ms);
     attempt_allow(shift->attempt, shift->remaining_ms);

@@ -8,7 +8,7 @@ struct shift_report {
     enum outcome outcome;
     const char *why;
     const struct program *program; /* what the adapter said of its build */
-    bool proven; /* something came out right, which a broken backend would not have managed */
+    bool proven; /* an answer was seen to be right, and nothing crashed after it */
 };
 
 typedef void shift_done_fn(void *context, const struct shift_report *report);

@@ -11,6 +11,8 @@
 #define MIN_SHARE ((size_t)4) /* fewer tests are not worth a call */
 #define REDEAL_MS 50          /* while slots are about to be ready */
 
+static const char refused_in_error[] = "it refused a source that does compile";
+
 struct helper {
     struct testing *testing;
     struct call *call;
@@ -33,9 +35,12 @@ struct testing {
     size_t *undealt;
     size_t undealt_count;
     struct call *leading;
+    bool leads_runs; /* and not just a build */
     struct helper *helpers;
-    bool built; /* the lead has seen the solution compile */
-    bool proven;
+    bool led;          /* a shift of the lead has ended */
+    bool lead_refused; /* the source, in the first */
+    bool helper_compiled;
+    bool doubtful; /* of the lead's shifts, one might have come from a broken backend */
 };
 
 static void helper_free(struct helper *helper)
@@ -63,7 +68,7 @@ static void testing_free(struct call *call)
 static void finish(struct testing *testing, enum outcome outcome, const char *why)
 {
     struct attempt *attempt = testing->attempt;
-    struct shift_report report = {.outcome = outcome, .why = why, .proven = testing->proven};
+    struct shift_report report = {.outcome = outcome, .why = why, .proven = !testing->doubtful};
 
     testing_free(&testing->call);
     shift_end_attempt(attempt, &report);
@@ -102,29 +107,29 @@ static void on_lead_done(void *context, const struct shift_report *report)
         finish(testing, report->outcome, report->why);
         return;
     }
-    if (testing->built && program->refused) {
-        finish(testing, OUTCOME_FAILED, "it refused a source that it had compiled before");
+    if (testing->led && program->refused) {
+        finish(testing, OUTCOME_FAILED, refused_in_error);
         return;
     }
-    if (!testing->built) {
-        sheet->refused = program->refused;
+    if (!testing->led) {
+        testing->lead_refused = program->refused;
         text_replace(&sheet->build_log, program->build_log);
         text_replace(&sheet->compiler, program->compiler);
     }
-    testing->built = true;
-    testing->proven |= report->proven;
-    if (sheet->refused || sheet->broken) {
-        testing->proven = false;
+    testing->led = true;
+    testing->doubtful |=
+        program->refused || sheet->broken || (testing->leads_runs && !report->proven);
+    if (sheet->broken)
         finish(testing, OUTCOME_DONE, NULL);
-    } else {
+    else
         timer_set(testing->dealing, 0);
-    }
 }
 
 static void lead(struct testing *testing, size_t count)
 {
     size_t *share = take_share(testing, count);
 
+    testing->leads_runs = count > 0;
     testing->leading = shift_solve(testing->sheet, testing->attempt, testing->build_path, share,
                                    count, on_lead_done, testing);
     free(share);
@@ -138,7 +143,11 @@ static void on_helper_shift(void *context, const struct shift_report *report)
     /* Only the lead's word condemns a solution or an interactor. */
     helper->refused = report->program->refused || sheet->broken;
     text_replace(&sheet->broken, NULL);
-    shift_end_attempt(helper->attempt, report);
+    helper->testing->helper_compiled |= report->outcome == OUTCOME_DONE && !helper->refused;
+    if (helper->refused)
+        attempt_end(helper->attempt, report->outcome, report->why);
+    else
+        shift_end_attempt(helper->attempt, report);
 }
 
 static struct call *start_helper_shift(void *context, struct attempt *attempt)
@@ -206,7 +215,7 @@ static void deal_tests(struct testing *testing)
             return;
         }
         /* One build is to serve them all. */
-        if (!testing->built && testing->build_path && takers > 1) {
+        if (!testing->led && testing->build_path && takers > 1) {
             lead(testing, 0);
             return;
         }
@@ -218,22 +227,59 @@ static void deal_tests(struct testing *testing)
     }
 }
 
-/* A busy machine must not cost a participant a test. A wrong token is no such case. */
-static void take_back_narrow_misses(struct testing *testing)
+/* A wrong token is no such case. */
+static bool is_narrow_miss(const struct sheet *sheet, size_t test)
+{
+    const struct plan *plan = sheet->plan;
+    struct run_limits limits = package_test_limits(plan->package, test, plan->solution.language);
+
+    return !sheet->rows[test].retried && !sheet->records[test].comparison.stops_program &&
+           outcome_is_narrow_miss(&sheet->records[test].run, &limits);
+}
+
+/* As far as can be told without a checker's word. */
+static bool is_lost_anyway(const struct sheet *sheet, const struct package_group *group)
+{
+    for (size_t test = group->first_test; test < group->first_test + group->test_count; test++) {
+        const struct test_record *record = &sheet->records[test];
+        bool is_wrong = !sheet->plan->checker.language && !record->comparison.equal;
+
+        if (!is_narrow_miss(sheet, test) &&
+            (record->run.status != RUN_EXITED || record->run.exit_code || is_wrong))
+            return true;
+    }
+    return false;
+}
+
+static void take_back_narrow_misses(struct testing *testing, bool of_lost_groups)
 {
     struct sheet *sheet = testing->sheet;
-    const struct plan *plan = sheet->plan;
+    const struct package *package = sheet->plan->package;
 
-    for (size_t i = 0; i < plan->package->test_count && testing->options.retries > 0; i++) {
-        struct run_limits limits = package_test_limits(plan->package, i, plan->solution.language);
-
-        if (sheet->rows[i].retried || sheet->records[i].comparison.stops_program ||
-            !outcome_is_narrow_miss(&sheet->records[i].run, &limits))
+    for (const struct package_group *group = package->groups;
+         group < package->groups + package->group_count; group++) {
+        if (is_lost_anyway(sheet, group) != of_lost_groups)
             continue;
-        sheet->rows[i].retried = true;
-        testing->undealt[testing->undealt_count++] = i;
-        testing->options.retries--;
-        testing->options.may_spread = false;
+        for (size_t test = group->first_test; test < group->first_test + group->test_count;
+             test++) {
+            if (testing->options.retries == 0 || !is_narrow_miss(sheet, test))
+                continue;
+            sheet->rows[test].retried = true;
+            testing->undealt[testing->undealt_count++] = test;
+            testing->options.retries--;
+            testing->options.may_spread = false;
+        }
+    }
+}
+
+/* A compiler can be killed for reasons of the moment, so the helpers are heard first. */
+static void conclude_refusal(struct testing *testing)
+{
+    if (testing->helper_compiled) {
+        finish(testing, OUTCOME_FAILED, refused_in_error);
+    } else if (!testing->helpers) {
+        testing->sheet->refused = true;
+        finish(testing, OUTCOME_DONE, NULL);
     }
 }
 
@@ -242,8 +288,16 @@ static void deal(void *context)
     struct testing *testing = context;
     bool is_idle = !testing->leading && !testing->helpers;
 
-    if (is_idle && !testing->undealt_count)
-        take_back_narrow_misses(testing);
+    if (testing->lead_refused) {
+        conclude_refusal(testing);
+        return;
+    }
+    /* A busy machine must not cost a participant a test. Those that can still earn points go first.
+     */
+    if (is_idle && !testing->undealt_count) {
+        take_back_narrow_misses(testing, false);
+        take_back_narrow_misses(testing, true);
+    }
     if (is_idle && !testing->undealt_count)
         finish(testing, OUTCOME_DONE, NULL);
     else

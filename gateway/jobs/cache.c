@@ -136,7 +136,9 @@ static void on_unpacked(void *context, struct unpacked *unpacked)
     } else if (unpacked->status == UNPACKING_REFUSED) {
         package->refusal = xstrdup(unpacked->error.text);
     } else {
-        answer_waiters(package, &(struct reply){.kind = REPLY_UNAVAILABLE, .why = unpacked->error});
+        answer_waiters(
+            package,
+            &(struct reply){.kind = REPLY_UNAVAILABLE, .is_local = true, .why = unpacked->error});
         return;
     }
     timer_set(package->advance, 0);

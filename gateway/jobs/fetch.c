@@ -113,7 +113,9 @@ static void on_fetched(void *context, const struct reply *reply)
                                 jobs->config->jobs.patience_ms)) {
         fail(item, "cannot be fetched", reply);
     } else {
-        set_parked(fetch, fetch->source.snag.since || fetch->package.snag.since);
+        /* With a full disk, more jobs would only get stuck as well. */
+        set_parked(fetch,
+                   !reply->is_local && (fetch->source.snag.since || fetch->package.snag.since));
         try_later(item, reply);
     }
 }

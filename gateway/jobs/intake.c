@@ -122,7 +122,8 @@ bool intake_is_idle(const struct intake *intake)
 
 bool intake_found_no_job(const struct intake *intake)
 {
-    return !intake->stopped && intake->streak == 0 && session_may_claim(intake->jobs->session);
+    return !intake->stopped && intake->streak == 0 && session_may_claim(intake->jobs->session) &&
+           ledger_is_open(intake->jobs->ledger);
 }
 
 bool intake_expects_jobs(const struct intake *intake)

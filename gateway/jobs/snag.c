@@ -11,7 +11,7 @@ static bool is_outage(long status)
 bool snag_is_hopeless(struct snag *snag, const struct session *session, const struct reply *reply,
                       int64_t patience_ms)
 {
-    if (is_outage(reply->status)) {
+    if (!reply->is_local && is_outage(reply->status)) {
         *snag = (struct snag){0};
         return false;
     }

@@ -1,5 +1,6 @@
 /* Tells an outage, which is waited out however long it lasts, from one call that keeps failing on a
- * Server that otherwise works: a lost file, say, or a proxy that dislikes one upload. */
+ * Server that otherwise works: a lost file, say, a proxy that dislikes one upload, or a package too
+ * large for our disk. */
 #pragma once
 
 #include "protocol/runner/session.h"

@@ -50,6 +50,7 @@ static void end_trial(struct trials *trials, const struct reply *reply)
         log_info("trial %s measured", trials->claim.lease.job_id);
     drop_trial(trials);
     errand_start(&trials->claiming);
+    trials->jobs->changed(trials->jobs->context);
 }
 
 static void on_reported(void *context, const struct reply *reply)
@@ -181,6 +182,11 @@ struct trials *trials_new(struct jobs *jobs, const struct intake *intake)
     errand_init(&trials->reporting, jobs->loop, report, trials);
     errand_start(&trials->claiming);
     return trials;
+}
+
+bool trials_are_idle(const struct trials *trials)
+{
+    return !trials || !trials->claim.document;
 }
 
 void trials_free(struct trials *trials)

@@ -6,5 +6,8 @@
 
 NEVER_NULL struct trials *trials_new(struct jobs *jobs, const struct intake *intake);
 
+/* NULL is allowed. */
+bool trials_are_idle(const struct trials *trials);
+
 /* Abandons the trial under way, since the Server takes none back. NULL is allowed. */
 void trials_free(struct trials *trials);

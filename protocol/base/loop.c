@@ -16,6 +16,7 @@ struct loop *loop_new(void)
     if (sodium_init() < 0)
         abort();
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
 
     /* With a cached time, a timer set late in a long callback would fire early. */
     event_config_set_flag(config, EVENT_BASE_FLAG_NO_CACHE_TIME | EVENT_BASE_FLAG_PRECISE_TIMER);

@@ -10,7 +10,7 @@ struct loop {
     struct child *children;
 };
 
-/* Also prepares the process: libsodium, libcurl, and SIGPIPE ignored. */
+/* Also prepares the process: libsodium, libcurl, and a failed write as an error, not a signal. */
 NEVER_NULL struct loop *loop_new(void);
 
 /* Returns after loop_stop(). */

@@ -42,21 +42,23 @@ static bool list_folder(const char *folder, json_object *answers, struct string_
     return true;
 }
 
-static bool take_archive(const char *path, const char *folder, json_object *answers,
-                         struct error *error)
+static enum unpacking take_archive(const char *path, const char *folder, json_object *answers,
+                                   struct error *error)
 {
     struct string_list folders = {0};
     int64_t unpacked_bytes;
+    enum unpacking status = archive_unpack(path, folder, &answer_limits, &unpacked_bytes, error);
 
-    if (archive_unpack(path, folder, &answer_limits, &unpacked_bytes, error) != UNPACKING_DONE)
-        return error_prefix(error, "the submitted archive could not be opened");
-
+    if (status != UNPACKING_DONE) {
+        error_prefix(error, "the submitted archive could not be opened");
+        return status;
+    }
     bool ok = list_folder(folder, answers, &folders, error);
     size_t one_down = folders.count;
     for (size_t i = 0; ok && i < one_down; i++)
         ok = list_folder(folders.items[i], answers, &folders, error);
     string_list_clear(&folders);
-    return ok;
+    return ok ? UNPACKING_DONE : UNPACKING_FAILED;
 }
 
 static bool take_single_file(const struct package *package, const char *path, const char *file_name,
@@ -96,21 +98,26 @@ static bool is_archive(const char *file_name)
     return ending && strcasecmp(ending, ".zip") == 0;
 }
 
-void output_only_judge(const struct package *package, const char *path, const char *file_name,
-                       const char *folder, struct result *result)
+bool output_only_judge(const struct package *package, const char *path, const char *file_name,
+                       const char *folder, struct result *result, struct error *error)
 {
     struct test_outcome *outcomes = xcalloc(package->test_count, sizeof *outcomes);
     json_object *answers = json_new_object();
-    struct error error;
-    bool ok = is_archive(file_name) ? take_archive(path, folder, answers, &error)
-                                    : take_single_file(package, path, file_name, answers, &error);
+    enum unpacking status = UNPACKING_DONE;
 
-    for (size_t i = 0; ok && i < package->test_count; i++)
-        ok = mark(package, i, answers, &outcomes[i], &error);
-    if (ok)
+    if (is_archive(file_name))
+        status = take_archive(path, folder, answers, error);
+    else if (!take_single_file(package, path, file_name, answers, error))
+        status = UNPACKING_REFUSED;
+    for (size_t i = 0; status == UNPACKING_DONE && i < package->test_count; i++)
+        if (!mark(package, i, answers, &outcomes[i], error))
+            status = UNPACKING_FAILED;
+
+    if (status == UNPACKING_DONE)
         details_conclude(package, NULL, no_compilation, outcomes, result);
-    else
-        result_fail(result, "%s", error.text);
+    else if (status == UNPACKING_REFUSED)
+        result_fail(result, "%s", error->text);
     json_object_put(answers);
     free(outcomes);
+    return status != UNPACKING_FAILED;
 }

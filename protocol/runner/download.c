@@ -51,7 +51,7 @@ static bool write_piece(void *context, const char *bytes, size_t length, struct 
 static void blame_this_machine(struct reply *reply)
 {
     reply->kind = REPLY_UNAVAILABLE;
-    reply->status = 0;
+    reply->is_local = true;
 }
 
 static void verify_and_keep(struct download *download, struct reply *reply)

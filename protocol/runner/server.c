@@ -69,7 +69,8 @@ static void on_answer(void *context, const struct http_answer *answer)
 {
     struct exchange *exchange = context;
     struct reply reply = {.kind = REPLY_UNAVAILABLE,
-                          .status = answer->fault == HTTP_FAULT_LOCAL ? 0 : answer->status,
+                          .status = answer->status,
+                          .is_local = answer->fault == HTTP_FAULT_LOCAL,
                           .is_html = answer->is_html,
                           .retry_after_ms = answer->retry_after_ms,
                           .server_time_ms = answer->date_ms};

@@ -37,11 +37,12 @@ enum reply_kind {
 
 struct reply {
     enum reply_kind kind;
-    long status;       /* 0 if none came, or if the fault is this machine's */
+    long status;       /* 0 if none came */
     const char *code;  /* the Server's own; NULL without one */
     json_object *body; /* may be NULL */
     struct error why;  /* unless it is REPLY_OK */
     bool is_html;
+    bool is_local; /* REPLY_UNAVAILABLE through this machine's fault, such as a full disk */
     int64_t retry_after_ms;
     int64_t server_time_ms; /* 0 if unknown */
 };

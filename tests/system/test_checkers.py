@@ -160,3 +160,30 @@ def test_a_crash_while_the_checker_runs_costs_nothing(rig):
     wait_until(lambda: len(vault.jobs) == 2)
     vault.release()
     assert rig.verdict(job) == "Accepted" and len(job.lease_tokens) == 1
+
+
+def test_nonsense_from_the_solutions_backend_is_not_left_to_the_checker(rig):
+    bad, good = rig.judge("bad"), rig.judge("good", priority=1)
+    vault = rig.judge("vault", checkers_only=True)
+    vault.behave = checking()
+
+    def babble(question):
+        answer = judge_well(question)
+        for run in question["runs"] if bad.jobs else []:
+            Path(run["stdout"]).write_text("sandbox: cannot mount")
+        return answer
+
+    bad.behave = babble
+    rig.start(bad, good, vault)
+    assert rig.verdict(rig.submit(package=checked_package())) == "Accepted"
+    assert len(bad.jobs) == 1
+
+
+@failure_is_final
+def test_an_interactor_takes_no_answers_past_a_backend_kept_for_checkers(rig):
+    runner = rig.judge("runner", interactive=True)
+    rig.start(runner, rig.judge("vault", checkers_only=True))
+
+    job = rig.submit(package=checked_package("interactor"))
+    assert "`checkers_only` forbids" in rig.failure(job)
+    assert not runner.jobs

@@ -155,3 +155,40 @@ def test_a_lost_lease_frees_every_slot_of_a_spread_job(rig):
 
     rig.server.cancel(job)
     wait_until(lambda: rig.redis.hget("aj:backend:a", "busy") == "0")
+
+
+def test_second_chances_go_first_to_groups_that_can_still_earn_points(rig):
+    judge = rig.judge()
+    results = {"1a": over(5000), "1b": over(1010), "2a": over(1010)}
+    timed(judge, lambda run, turn: results.get(run["id"], {}) if turn == 1 else {})
+    rig.start(judge, judging={"retries": 1})
+    job = rig.submit(package=package_of(21))
+
+    assert (rig.verdict(job), job.result["score"]) == ("Time limit exceeded", 10)
+
+
+@pytest.mark.parametrize("slots", [1, 2], ids=["within-a-call", "in-a-later-call"])
+def test_a_backend_that_breaks_half_way_gives_no_verdict(rig, slots):
+    bad, spare = lab(rig, "a", slots=slots), lab(rig, "b", group="annex", priority=1)
+    right_runs = iter(range(10))
+
+    def behave(question):
+        answer = judge_well(question)
+        for run in answer["runs"] if bad.jobs else []:
+            if is_probe(question) or next(right_runs, None) is None:
+                run.update(status="signalled", signal=11)
+        return answer
+
+    bad.behave = behave
+    start_idle(rig, bad, spare)
+    assert rig.verdict(rig.submit(package=package_of(20))) == "Accepted"
+    assert len(run_ids(spare)) == 20
+
+
+def test_a_source_that_a_helper_compiles_is_no_compilation_error(rig):
+    lead, helper = lab(rig, "a", slots=1), lab(rig, "b", slots=1)
+    start_idle(rig, lead, helper)
+    killed = {"compileError": "cc1plus: Killed"}
+    lead.behave = lambda question: judge_well(question) if is_probe(question) else killed
+
+    assert rig.verdict(rig.submit(package=package_of(20))) == "Accepted"

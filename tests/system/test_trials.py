@@ -65,14 +65,16 @@ def test_jobs_come_first(rig):
     assert "measured" in outcome(trial) and all(job.finished for job in jobs)
 
 
-def test_its_lease_is_renewed_and_a_stop_does_not_wait_for_it(rig):
+def test_its_lease_is_renewed_and_a_stop_gives_it_the_grace(rig):
     judge = rig.judge()
     judge.hold()
     gateway = rig.start(judge, server={"lease": "1s"}, jobs={"stop_grace": "10m"})
     trial = rig.server.submit_trial(with_models("right"))
     wait_until(lambda: judge.jobs and trial.renewals >= 2)
-    gateway.stop()
-    assert not trial.finished
+    gateway.process.terminate()
+    gateway.wait_for_log("stopping")
+    judge.release()
+    assert gateway.wait() == 0 and "measured" in outcome(trial)
 
 
 @pytest.mark.parametrize("keys", [{"judging": {"trials": False}}, {"runner": {"external": True}}])
