@@ -14,7 +14,8 @@ static const struct {
 
 /* What a compiler says when its machine lets it down. */
 static const char *const machine_faults[] = {
-    "fatal error: Killed signal", ": No space left on device", "fatal error: cannot execute"};
+    "fatal error: Killed signal", ": No space left on device", "fatal error: cannot execute",
+    "unable to execute command: Killed", "ld terminated with signal 9"};
 
 /* A shell's exit codes from this one on say that a command could not start, or was killed. */
 #define SHELL_FIRST_FAULT 126

@@ -7,6 +7,7 @@ import pytest
 
 from practice.samples import PACKAGE_FOLDER, SAMPLES
 from support.gateway import Gateway
+from support.packages import make_package, package_files, zip_of
 from support.real_server import RealServer, client_package
 from support.waiting import wait_until
 
@@ -107,3 +108,30 @@ def test_a_crash_costs_nothing(server, gateway, problem):
     gateway.start().wait_for_log(f"job {job} claimed: resumed")
     assert server.wait_for_result(submission).verdict == "Time limit exceeded"
     wait_until(lambda: gateway.status()["heldJobs"] == 0)
+
+
+def test_a_checker_gives_partial_points(server, gateway):
+    checker = {"source": "checker.py", "language": "python3"}
+    files = package_files({"1a": ("1 2", "3")}, checker=checker)
+    package = zip_of({**files, "checker.py": 'print("OK\\nhalf right\\n50")'})
+    assignment = server.create_assignment(server.create_problem(package))
+    result = server.wait_for_result(submit(server, assignment, "accepted.c"))
+
+    (test,) = json.loads(result.attachments["details"])["tests"]
+    assert (result.verdict, test["score"], test["note"]) == ("Partial", 5, "half right")
+
+
+def test_an_output_only_problem(server, gateway):
+    package = make_package({"1a": ("", "1"), "2a": ("", "2")}, type="output-only@1")
+    assignment = server.create_assignment(server.create_problem(package, "output-only@1"))
+    result = server.wait_for_result(server.submit(assignment, zip_of({"1a.out": "1"}), "a.zip", ""))
+
+    assert result.verdict == "Wrong answer" and result.score * 2 == result.max_score
+
+
+def test_a_trial_is_measured(server, gateway):
+    model = {"source": "model.c", "language": "c11-gcc"}
+    files = package_files({"1a": ("1 2", "3"), "2a": ("2 2", "4")}, modelSolution=model)
+    trial = server.run_trial(zip_of({**files, "model.c": SAMPLES["accepted.c"].source}))
+
+    assert [row["group"] for row in json.loads(trial["measurement"])["measured"]] == [1, 2]

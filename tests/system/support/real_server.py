@@ -123,6 +123,18 @@ class RealServer:
         self.call("POST", f"/problems/{created['id']}/versions", version)
         return Problem(created["id"], slug, problem_type)
 
+    def run_trial(self, package: bytes, timeout: float = 120.0) -> dict[str, Any]:
+        """Asks for a calibration trial, and returns it once it has ended."""
+        stored = self._post_file("/files", "package.zip", package, "application/zip", {})
+        wish = {"problemType": STANDARD_IO, "packageFileId": stored["id"]}
+        path = f"/trials/{self.call('POST', '/trials', wish)['id']}"
+
+        def ended() -> dict[str, Any] | None:
+            trial: dict[str, Any] = self.call("GET", path)
+            return None if _pending(trial) else trial
+
+        return _wait(ended, timeout, "the trial")
+
     def create_assignment(
         self, problem: Problem, config: Mapping[str, object] | None = None
     ) -> Assignment:
