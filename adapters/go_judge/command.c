@@ -93,12 +93,15 @@ static json_object *pipe_end(int cmd_index, int fd)
     return end;
 }
 
+/* Through the judge, which drops what is written after the reader has ended. A bare pipe would
+ * kill the writer for that. */
 static json_object *pipe_between(int writer, int reader)
 {
     json_object *mapping = json_new_object();
 
     json_set(mapping, "in", pipe_end(writer, STDOUT_FILENO));
     json_set(mapping, "out", pipe_end(reader, STDIN_FILENO));
+    json_set_bool(mapping, "proxy", true);
     return mapping;
 }
 

@@ -11,6 +11,9 @@
 
 #define STORE_BLOCK_BYTES (4 * KIB)
 
+/* Tests a store for room. It is several blocks, since a run's other collectors free some. */
+static const char filler[64 * KIB] = {0};
+
 struct item {
     char *path;             /* NULL for one that only waits to be deleted */
     json_object *reference; /* shared with the requests that name it */
@@ -81,14 +84,14 @@ static void on_uploaded(void *context, const struct http_answer *answer)
     shelf->done(shelf->context, outcome, error.text);
 }
 
-/* An item without a path is sent as one byte. */
+/* An item without a path is sent as the filler. */
 static void upload(struct shelf *shelf, struct item *item)
 {
     struct http_part part = {.name = "file",
                              .file_name = shelf->file_name,
                              .content_type = "application/octet-stream",
-                             .bytes = "\n",
-                             .length = 1,
+                             .bytes = filler,
+                             .length = sizeof filler,
                              .path = item->path};
 
     shelf->moving = item;

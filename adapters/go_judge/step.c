@@ -13,8 +13,11 @@
 /* An interactor outlasts the solution by this much, to give its answer. */
 #define INTERACTOR_GRACE_MS (5 * SECOND_MS)
 
-/* The judge stores a file under the name that it has in the folder, so the program is renamed. */
-#define BUILD_AND_RENAME "from=$1 to=$2; shift 2; \"$@\" && exec mv \"$from\" \"$to\""
+/* The judge may fail to copy the source in without saying so; 126 then blames the machine. It
+ * stores a file under the name that it has in the folder, so the program is renamed. */
+static const char build_and_rename[] =
+    "test -f \"$1\" || { echo the source did not arrive; exit 126; }; "
+    "from=$2 to=$3; shift 3; \"$@\" && exec mv \"$from\" \"$to\"";
 
 static const struct cmd_limits build_limits = {.time_ms = BUILD_TIME_MS,
                                                .wall_ms = BUILD_TIME_MS,
@@ -31,8 +34,9 @@ json_object *step_build_request(const struct stage *stage, const struct player *
 {
     const struct toolchain *toolchain = &player->toolchain;
     const char *stored_name = shelf_file_name(stage->shelf);
-    const char *shell[] = {"sh",       "-c", BUILD_AND_RENAME, "sh", toolchain->program_name,
-                           stored_name};
+    const char *shell[] = {
+        "sh",       "-c", build_and_rename, "sh", toolchain->source_name, toolchain->program_name,
+        stored_name};
     struct string_list argv = {0}, environment = {0};
 
     for (size_t i = 0; i < COUNT_OF(shell); i++)

@@ -19,7 +19,7 @@
 
 static struct allowance wanted_for(const struct program *program, const struct run_limits *limits)
 {
-    return (struct allowance){.cpu_ms = limits->time_ms + limits->time_ms / 10 + SHELL_MS,
+    return (struct allowance){.cpu_ms = run_stop_time_ms(limits->time_ms) + SHELL_MS,
                               .wall_ms = run_wall_limit_ms(limits->time_ms),
                               .memory_kib = howmany(limits->memory_bytes, KIB) + SHELL_KIB,
                               .file_kib = limits->output_bytes / KIB + 1,
@@ -88,17 +88,18 @@ static const char *unjust_maximum(const struct parcel *parcel, const struct run 
     const struct allowance *given = &parcel->order.allowance;
     const struct report *report = &parcel->report;
     int64_t file_bytes = given->file_kib * KIB;
+    const char *lowered_wall =
+        given->wall_ms < run_wall_limit_ms(run->limits.time_ms) ? "MAX_WALL_TIME_LIMIT" : NULL;
 
     switch (run->result.status) {
     case RUN_MEMORY_LIMIT:
         return given->memory_kib * KIB < run->limits.memory_bytes ? "MAX_MEMORY_LIMIT" : NULL;
-    case RUN_CPU_LIMIT:
-        return report->time_ms <= run->limits.time_ms ? "MAX_CPU_TIME_LIMIT" : NULL;
+    case RUN_CPU_LIMIT: /* a checker would call the output of one that was stopped early wrong */
+        if (report->time_ms >= run_stop_time_ms(run->limits.time_ms))
+            return NULL;
+        return report->time_ms >= given->cpu_ms ? "MAX_CPU_TIME_LIMIT" : lowered_wall;
     case RUN_WALL_LIMIT:
-        return given->wall_ms < run_wall_limit_ms(run->limits.time_ms) &&
-                       report->time_ms >= report->wall_ms / IDLE_PARTS
-                   ? "MAX_WALL_TIME_LIMIT"
-                   : NULL;
+        return report->time_ms >= report->wall_ms / IDLE_PARTS ? lowered_wall : NULL;
     case RUN_OUTPUT_LIMIT: /* a right output may be spaced more widely than the expected one */
         return file_bytes <= run->limits.output_bytes &&
                        (run->expected_bytes < 0 || 2 * run->expected_bytes >= file_bytes)

@@ -14,6 +14,9 @@
 
 #define EXCERPT_BYTES 600
 
+/* The message when the sandbox itself got a signal, which the status lays on the program. */
+#define SANDBOX_INTERRUPTED "Interrupted"
+
 enum {
     STDOUT,
     STDERR,
@@ -146,6 +149,8 @@ static bool read_status(json_object *submission, struct report *report, struct e
 {
     if (!json_member_int(submission, "status_id", &report->status))
         return error_set(error, "it has no status");
+    if (text_equal(report->message, SANDBOX_INTERRUPTED))
+        return error_set(error, "its sandbox was interrupted");
     if (report->status == JUDGE0_NOT_COMPILED)
         return true;
     if (report->status == JUDGE0_EXITED_WITH_ZERO || report->status == JUDGE0_TIME_LIMIT ||

@@ -13,6 +13,7 @@ static const struct kind {
     const char *prefix;  /* of Judge0's name; the version follows */
     const char *options; /* for the compiler, where the language has no official ones */
     const char *check_option;
+    const char *run_options; /* for the interpreter */
 } kinds[] = {
     {"gcc",        .prefix = "C (GCC "},
     {"g++",        .prefix = "C++ (GCC "},
@@ -23,13 +24,15 @@ static const struct kind {
     {"c",          .options = "-O2"},
     {"cpp",        .options = "-O2"},
     {"python",     .check_option = "-m py_compile"},
-    {"csharp",     .prefix = "C# (Mono ", .options = "-optimize+"},
+    {"csharp",     .prefix = "C# (Mono ", .options = "-optimize+ -r:System.Numerics"},
     {"go",         .prefix = "Go ("},
     {"java",       .prefix = "Java (OpenJDK ", .options = "-encoding UTF-8"},
-    {"javascript", .prefix = "JavaScript (Node.js ", .check_option = "--check"},
+    {"javascript", .prefix = "JavaScript (Node.js ", .check_option = "--check",
+                   .run_options = "--max-old-space-size=$AJ_MEMORY_MIB --stack-size=7500"},
     {"kotlin",     .prefix = "Kotlin ("},
     {"pascal",     .prefix = "Pascal (FPC ", .options = "-O2"},
-    {"php",        .prefix = "PHP (", .check_option = "-l"},
+    {"php",        .prefix = "PHP (", .check_option = "-l",
+                   .run_options = "-d display_errors=stderr -d memory_limit=-1"},
     {"ruby",       .prefix = "Ruby (", .check_option = "-c"},
     {"rust",       .prefix = "Rust (", .options = "-O --edition=2018"},
 };
@@ -129,4 +132,9 @@ char *catalog_options(const struct language *language, bool is_static)
 const char *catalog_check_option(const struct language *language)
 {
     return kind_of(language)->check_option;
+}
+
+const char *catalog_run_options(const struct language *language)
+{
+    return kind_of(language)->run_options;
 }

@@ -18,3 +18,6 @@ NEVER_NULL char *catalog_options(const struct language *language, bool is_static
 
 /* The option that has an interpreter only check a source. NULL if there is none. */
 const char *catalog_check_option(const struct language *language);
+
+/* What lifts an interpreter's own limits, as shell words that may use AJ_MEMORY_MIB; or NULL. */
+const char *catalog_run_options(const struct language *language);

@@ -23,6 +23,9 @@
 #define COMPILER_TIMED_OUT "Compilation time limit exceeded."
 #define FILE_TOO_LARGE "File size limit exceeded"
 
+/* Where the true one is not to be had. */
+#define EXIT_CODE_OF_REFUSAL 1
+
 extern const char judge0_syntax_check[];
 
 struct attempt {
@@ -83,10 +86,10 @@ static const char *usable_build(const struct attempt *attempt)
                                                                            : NULL;
 }
 
-static void judge_refusal(struct attempt *attempt, const char *messages, enum run_status status)
+static void judge_refusal(struct attempt *attempt, const char *messages, struct run_result result)
 {
     struct program *program = &attempt->execution->program;
-    struct build_end end = {.result = {.status = status, .exit_code = 1}, .messages = messages};
+    struct build_end end = {.result = result, .messages = messages};
     struct toolchain toolchain;
     char *log = NULL;
 
@@ -105,12 +108,14 @@ static void take_compiler_failure(struct attempt *attempt)
     const struct allowance *most = &attempt->judge0->offer.most;
     const char *messages = attempt->parcel->report.compile_output;
     bool timed_out = text_equal(messages, COMPILER_TIMED_OUT);
+    int exit_code = attempt->recipe.scripts_id && !timed_out ? recipe_take_exit_code(&messages)
+                                                             : EXIT_CODE_OF_REFUSAL;
     bool too_large = strstr(messages, FILE_TOO_LARGE);
 
     if (too_large && attempt->recipe.is_static) {
         attempt->recipe.is_static = false;
         proceed(attempt);
-    } else if (attempt->compiles || !*messages) {
+    } else if (attempt->compiles || exit_code == 0 || !*messages) {
         give_up(attempt, OUTCOME_FAILED, "Judge0 could not prepare the program: %s",
                 *messages ? messages : "no reason was given");
     } else if (too_large && most->file_kib * KIB < BUILD_PROGRAM_BYTES) {
@@ -123,7 +128,9 @@ static void take_compiler_failure(struct attempt *attempt)
                 "MAX_WALL_TIME_LIMIT",
                 clock_format_duration(BUILD_TIME_MS).text);
     } else {
-        judge_refusal(attempt, timed_out ? "" : messages, timed_out ? RUN_WALL_LIMIT : RUN_EXITED);
+        judge_refusal(attempt, timed_out ? "" : messages,
+                      (struct run_result){.status = timed_out ? RUN_WALL_LIMIT : RUN_EXITED,
+                                          .exit_code = exit_code});
     }
 }
 
@@ -220,7 +227,8 @@ static void take_syntax_check(struct attempt *attempt)
     } else if (complaint.length > 0) {
         char *messages = text_clean(complaint.data, complaint.length, BUILD_LOG_BYTES);
 
-        judge_refusal(attempt, messages, RUN_EXITED);
+        judge_refusal(attempt, messages,
+                      (struct run_result){.status = RUN_EXITED, .exit_code = EXIT_CODE_OF_REFUSAL});
         free(messages);
     } else {
         attempt->compiles = true;

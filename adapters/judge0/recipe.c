@@ -13,6 +13,23 @@
 #define PACK "set -o pipefail\ntar -cf - . | gzip -1\n"
 #define UNPACK "mkdir work && tar -xzf build -C work\n"
 
+/* Judge0 does not say how a compiler ended. The script does so first, since a long log is cut. */
+#define EXIT_CODE_LABEL "exit code "
+#define COMPILE_PROLOGUE "cd work || exit\n{ :\n"
+#define COMPILE_EPILOGUE \
+    "\n} 2>&1 | { head -c %d >../messages; cat >/dev/null; }\n" \
+    "code=${PIPESTATUS[0]}\n" \
+    "test $code = 0 || echo \"" EXIT_CODE_LABEL "$code\"\n" \
+    "cat ../messages\n" \
+    "exit $code\n"
+
+/* What the start lines in language.c give a JVM and Ruby. Only JDK_JAVA_OPTIONS sizes the main
+ * thread's stack, only JAVA_OPTS displaces Kotlin's own heap size, and Java 8 reads neither. */
+#define RUNTIME_SETTINGS \
+    "export JAVA_OPTS=\"-Xss256m -XX:+UseSerialGC -XX:NewRatio=7 -Xmx${AJ_MEMORY_MIB}m\"\n" \
+    "export JDK_JAVA_OPTIONS=\"$JAVA_OPTS\" JAVA_TOOL_OPTIONS=\"$JAVA_OPTS\"\n" \
+    "export RUBY_THREAD_VM_STACK_SIZE=67108864\n"
+
 bool recipe_take_commands(struct recipe *recipe, json_object *commands, struct error *error)
 {
     recipe->commands = commands;
@@ -70,11 +87,12 @@ static void order_compiling(const struct recipe *recipe, struct order *order)
 {
     struct buffer script = {0};
 
-    buffer_add_text(&script, "cd work || exit\n");
+    buffer_add_text(&script, COMPILE_PROLOGUE);
     if (recipe->compile_command)
         add_compile_line(&script, recipe);
     else
         add_check_line(&script, recipe);
+    buffer_printf(&script, COMPILE_EPILOGUE, (int)BUILD_LOG_BYTES);
     order->compile_script = buffer_take(&script);
     add_file(order, "work/", recipe->source_file, recipe->program->source_path);
 }
@@ -84,6 +102,31 @@ void recipe_order_build(const struct recipe *recipe, struct order *order)
     order->language_id = recipe->scripts_id;
     order_compiling(recipe, order);
     order->run_script = xstrdup(RUN_PROLOGUE PACK);
+}
+
+int recipe_take_exit_code(const char **output)
+{
+    char *end;
+
+    if (strncmp(*output, EXIT_CODE_LABEL, strlen(EXIT_CODE_LABEL)) != 0)
+        return 0;
+    long code = strtol(*output + strlen(EXIT_CODE_LABEL), &end, 10);
+    if (*end != '\n' || code < 0 || code > UINT8_MAX)
+        return 0;
+    *output = end + 1;
+    return (int)code;
+}
+
+static void add_run_command(struct buffer *script, const struct recipe *recipe)
+{
+    const char *options = catalog_run_options(recipe->program->language);
+    const char *gap = strrchr(recipe->run_command, ' ');
+
+    if (options && gap)
+        buffer_printf(script, "%.*s %s%s", (int)(gap - recipe->run_command), recipe->run_command,
+                      options, gap);
+    else
+        buffer_add_text(script, recipe->run_command);
 }
 
 static void add_word(struct buffer *script, const char *prefix, const char *word)
@@ -102,16 +145,15 @@ static char *new_run_script(const struct recipe *recipe, const struct run *run)
     struct buffer script = {0};
 
     buffer_add_text(&script, RUN_PROLOGUE "exec 2>/dev/null\n");
-    /* A JVM would size its heap by the whole machine, and be killed before it collects garbage. */
     if (recipe->program->language->unofficial)
-        buffer_printf(&script, "export JAVA_TOOL_OPTIONS='-XX:+UseSerialGC -Xmx%" PRId64 "k'\n",
-                      run->limits.memory_bytes / KIB);
+        buffer_printf(&script, "AJ_MEMORY_MIB=%" PRId64 "\n" RUNTIME_SETTINGS,
+                      run->limits.memory_bytes / MIB);
     for (size_t i = 0; i < run->env.count; i++) {
         buffer_add_text(&script, "export");
         add_word(&script, "", run->env.items[i]);
         buffer_add_text(&script, "\n");
     }
-    buffer_add_text(&script, recipe->run_command);
+    add_run_command(&script, recipe);
     for (size_t i = 0; i < run->argv.count; i++) {
         const char *argument = run->argv.items[i];
 

@@ -28,6 +28,10 @@ bool recipe_take_commands(struct recipe *recipe, json_object *commands, struct e
 /* Orders a submission that compiles the source and prints the build, packed. It needs scripts. */
 void recipe_order_build(const struct recipe *recipe, struct order *order);
 
+/* The compiler's exit code from the output of a compile script that failed, with `*output` moved on
+ * to the compiler's messages. 0 if the script did not get as far as to report one. */
+int recipe_take_exit_code(const char **output);
+
 /* Orders a run of such a build. With a NULL `build_path` the source is compiled for this run. */
 void recipe_order_run(const struct recipe *recipe, const char *build_path, const struct run *run,
                       struct order *order);

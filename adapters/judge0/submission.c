@@ -138,6 +138,52 @@ static void on_answer_read(void *context, void *chore)
         end_as_read(journey);
 }
 
+/* A worker that dies, or a lost queue, leaves a status as it is for good. */
+static int64_t patience_ms(const struct journey *journey)
+{
+    const struct judge0 *judge0 = journey->judge0;
+    int64_t work_ms = judge0->offer.most.wall_ms + journey->parcel->order.allowance.wall_ms;
+
+    return judge0->options->max_wait_ms + (journey->status == JUDGE0_PROCESSING ? work_ms : 0);
+}
+
+/* Plans the next poll, unless the status has lasted too long. */
+static bool wait_again(struct journey *journey, int64_t status)
+{
+    if (status > journey->status) {
+        journey->status = status;
+        journey->status_since = clock_steady_ms();
+    }
+
+    int64_t waited_ms = clock_steady_ms() - journey->status_since;
+    if (waited_ms > patience_ms(journey))
+        return false;
+    timer_set(journey->pause,
+              MIN(FIRST_PAUSE_MS + waited_ms / 4, journey->judge0->options->poll_interval_ms));
+    return true;
+}
+
+static void wait_in(struct journey *journey, int64_t status)
+{
+    struct error error;
+
+    if (wait_again(journey, status))
+        return;
+    error_set(&error, "a submission has been %s for %s; check Judge0's workers",
+              journey->status == JUDGE0_QUEUED ? "in the queue" : "processing",
+              clock_format_duration(patience_ms(journey)).text);
+    journey_end(journey, OUTCOME_FAILED, error.text);
+}
+
+/* Judge0 has the submission, so being busy is a reason to ask again and not to send another. */
+static void take_refusal(struct journey *journey, enum outcome outcome, const char *why)
+{
+    if (outcome != OUTCOME_BUSY)
+        journey_end(journey, outcome, why);
+    else if (!wait_again(journey, JUDGE0_PROCESSING))
+        journey_end(journey, OUTCOME_FAILED, why);
+}
+
 static void on_downloaded(void *context, const struct http_answer *answer)
 {
     struct journey *journey = context;
@@ -148,7 +194,7 @@ static void on_downloaded(void *context, const struct http_answer *answer)
     if (!answer->fault && answer->status == 200)
         start_chore(journey, &judge0_answer_read, on_answer_read);
     else
-        journey_end(journey, judge0_refusal(journey->judge0, answer, &error), error.text);
+        take_refusal(journey, judge0_refusal(journey->judge0, answer, &error), error.text);
 }
 
 static bool save_answer(void *context, const char *bytes, size_t length, struct error *error)
@@ -181,38 +227,12 @@ static void download(struct journey *journey)
                                    .max_answer_bytes = most_bytes + JUDGE0_SMALL_ANSWER_BYTES};
     struct error error;
 
-    journey->answer_fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    journey->answer_fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     if (journey->answer_fd >= 0) {
         ask_for(journey, JUDGE0_REPORT_FIELDS, request, on_downloaded);
         return;
     }
     error_errno(&error, "cannot create %s", path);
-    journey_end(journey, OUTCOME_FAILED, error.text);
-}
-
-/* A worker that dies, or a lost queue, leaves a status as it is for good. */
-static void wait_in(struct journey *journey, int64_t status)
-{
-    const struct judge0 *judge0 = journey->judge0;
-    int64_t allowed_ms = judge0->options->max_wait_ms;
-    struct error error;
-
-    if (status > journey->status) {
-        journey->status = status;
-        journey->status_since = clock_steady_ms();
-    }
-    if (journey->status == JUDGE0_PROCESSING)
-        allowed_ms += judge0->offer.most.wall_ms + journey->parcel->order.allowance.wall_ms;
-
-    int64_t waited_ms = clock_steady_ms() - journey->status_since;
-    if (waited_ms <= allowed_ms) {
-        timer_set(journey->pause,
-                  MIN(FIRST_PAUSE_MS + waited_ms / 4, judge0->options->poll_interval_ms));
-        return;
-    }
-    error_set(&error, "a submission has been %s for %s; check Judge0's workers",
-              journey->status == JUDGE0_QUEUED ? "in the queue" : "processing",
-              clock_format_duration(allowed_ms).text);
     journey_end(journey, OUTCOME_FAILED, error.text);
 }
 
@@ -228,7 +248,7 @@ static void on_polled(void *context, const struct http_answer *answer)
     journey->step = NULL;
     json_object_put(document);
     if (outcome != OUTCOME_DONE)
-        journey_end(journey, outcome, error.text);
+        take_refusal(journey, outcome, error.text);
     else if (!known)
         journey_end(journey, OUTCOME_FAILED, "Judge0 has lost a submission that it took");
     else if (status == JUDGE0_QUEUED || status == JUDGE0_PROCESSING)

@@ -10,8 +10,10 @@ It isolates nothing, so it is for the tests' own programs only.
 import json
 import os
 import re
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any
 
 from .go_judge_sandbox import Container, Machine, RequestError, Store
@@ -36,10 +38,26 @@ def complaint_about(body: dict[str, Any]) -> str | None:
     return None
 
 
+def relay(source: int, sink: int) -> None:
+    with open(source, "rb", buffering=0) as incoming, open(sink, "wb", buffering=0) as outgoing:
+        while piece := incoming.read(65536):
+            with suppress(BrokenPipeError):
+                outgoing.write(piece)
+
+
+def new_pipe(is_proxied: bool) -> tuple[int, int]:
+    """A proxy drops what is written once the reader has gone."""
+    read_end, write_end = os.pipe()
+    if is_proxied:
+        source, (read_end, sink) = read_end, os.pipe()
+        threading.Thread(target=relay, args=(source, sink), daemon=True).start()
+    return read_end, write_end
+
+
 def join(containers: list[Container], mappings: list[dict[str, Any]]) -> None:
     """A pipe's `in` is the end that is written to."""
     for mapping in mappings:
-        for side, fd in zip(("out", "in"), os.pipe()):
+        for side, fd in zip(("out", "in"), new_pipe(mapping.get("proxy", False))):
             container, number = containers[mapping[side]["index"]], mapping[side]["fd"]
             if any(container.cmd.get("files", [])[number:number + 1]):
                 raise RequestError("pipe: fd already occupied")

@@ -28,13 +28,16 @@ class Language:
 LANGUAGES = {
     48: Language("C (GCC 7.4.0)", "main.c", "gcc %s main.c", "./a.out"),
     50: Language("C (GCC 9.2.0)", "main.c", "gcc %s main.c", "./a.out"),
+    51: Language("C# (Mono 6.6.0.161)", "Main.cs", "mcs %s Main.cs", "mono Main.exe"),
     52: Language("C++ (GCC 7.4.0)", "main.cpp", "g++ %s main.cpp", "LD_LIBRARY_PATH=/lib ./a.out"),
     54: Language("C++ (GCC 9.2.0)", "main.cpp", "g++ %s main.cpp", "LD_LIBRARY_PATH=/lib ./a.out"),
     62: Language("Java (OpenJDK 13.0.1)", "Main.java", "javac %s Main.java", "java Main"),
     63: Language("JavaScript (Node.js 12.14.0)", "script.js", None, "node script.js"),
     67: Language("Pascal (FPC 3.0.4)", "main.pas", "fpc %s main.pas", "./main"),
+    68: Language("PHP (7.4.1)", "script.php", None, "php -n script.php"),  # it has no php.ini
     70: Language("Python (2.7.17)", "script.py", None, "python2 script.py"),
     71: Language("Python (3.8.1)", "script.py", None, "python3 script.py"),
+    72: Language("Ruby (2.7.0)", "script.rb", None, "ruby script.rb"),
     MULTI_FILE: Language("Multi-file program"),
 }
 

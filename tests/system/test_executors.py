@@ -357,7 +357,7 @@ def test_a_broken_checker_is_no_verdict(run, checker):
     assert "checker" in run(ECHO, {"any": ("ok", "ok")}, checker=checker).failure
 
 
-def test_an_interactor(run):
+def test_an_interactor(run, tmp_path):
     ask = 'int number; puts("0"); fflush(stdout); if (scanf("%d", &number) != 1) return 9;'
     cases = {
         "right": ask + 'printf("%d\\n", 2 * number);',
@@ -377,3 +377,14 @@ def test_an_interactor(run):
         "fails": "Runtime error, exit code 3",
     }
     assert result.summary == ("Wrong answer", 5)
+
+    talks_on = """import sys
+input(), print(0, flush=True), print(2 * int(input()), flush=True)
+sys.stdin.read(), print("after the interactor's end " * 10000)"""
+    files = package_files({"1a": ("0", "")}, interactor={"source": "judge.c", "language": C})
+    package = zip_of(files | {"judge.c": HEADERS + INTERACTOR})
+    backend = run._backend | {"languages": [C, "python3"]}
+    config = write_config(tmp_path, backends=[backend], judging={"policy": False})
+    assert Result(judge(config, package, talks_on, "python3"), ["late"]).column("note") == {
+        "late": "well done"
+    }

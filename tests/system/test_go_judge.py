@@ -1,5 +1,6 @@
 """What is particular to go-judge. test_executors.py has what all executors share."""
 
+import dataclasses
 import itertools
 import json
 import signal
@@ -162,11 +163,25 @@ def test_an_output_that_a_full_store_cut_short_is_no_wrong_answer(go, run):
         if runs_a_test(request):
             go.store.is_full = sum(map(runs_a_test, go.requests)) == 1
         elif request.method == "POST" and go.store.is_full:
+            go.store.is_full = len(request.body) > 4096  # the run's other collector freed a block
             refusal, go.store.is_full = go.answer(request), False
             return refusal
 
     go.fault = fill_during_the_first_test
     assert run()["verdict"] == "Accepted"
+
+
+def test_a_source_that_was_not_copied_in_is_no_compile_error(go, run):
+    def builds_the_solution(request):
+        source = command_of(request).get("copyIn", {}).get("program.py")
+        return source and go.store.find(source["fileId"]).read_text() == ECHO
+
+    def without_files(request):
+        body = json.dumps({"cmd": [command_of(request) | {"copyIn": {}}]}).encode()
+        return go.answer(dataclasses.replace(request, body=body))
+
+    disturb(go, builds_the_solution, without_files)
+    assert "the source did not arrive" in run()["failureReason"]
 
 
 def test_files_that_do_not_fit_make_the_backend_unfit(go, run):

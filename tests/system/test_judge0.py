@@ -143,22 +143,31 @@ def test_cpp_fits_in_a_stock_judge0(run):
     assert verdict(run(source, language="cpp17-gcc")) == "Accepted"
 
 
-@pytest.mark.parametrize(
-    "language, tool, name, source",
-    [
-        ("javascript", "node", "a.js", 'console.log("marked")'),
-        ("pascal", "fpc", "a.pas", "begin writeln('marked') end."),
-        (
-            "java",
-            "javac",
-            "Main.java",
-            "class Main { static class Inner { String word = \"marked\"; }"
-            " public static void main(String[] a) { System.out.println(new Inner().word); } }",
-        ),
-    ],
-    ids=["javascript", "pascal", "java"],
-)
-def test_other_languages_have_defaults(run, language, tool, name, source):
+# Each needs more stack, memory or libraries than its tools give unasked.
+DEMANDING = {
+    "javascript": ("node", "a.js", 'f = n => n && 1 + f(n - 1); f(50000); console.log("marked")'),
+    "ruby": ("ruby", "a.rb", 'def f(n) n > 0 ? 1 + f(n - 1) : 0 end; f(100000); puts "marked"'),
+    "php": ("php", "a.php", '<?php if (ini_get("memory_limit") == -1) echo "marked";'),
+    "pascal": ("fpc", "a.pas", "begin writeln('marked') end."),
+    "csharp": (
+        "mcs",
+        "a.cs",
+        "class A { static void Main() {"
+        ' if (System.Numerics.BigInteger.One > 0) System.Console.Write("marked"); } }',
+    ),
+    "java": (
+        "javac",
+        "Main.java",
+        'class Main { static class Inner { String word = "marked"; }'
+        " static int f(int n) { return n > 0 ? 1 + f(n - 1) : 0; }"
+        " public static void main(String[] a) { f(500000); System.out.print(new Inner().word); } }",
+    ),
+}
+
+
+@pytest.mark.parametrize("language", DEMANDING)
+def test_other_languages_have_defaults(run, language):
+    tool, name, source = DEMANDING[language]
     if not shutil.which(tool, path="/usr/local/bin:/usr/bin:/bin"):
         pytest.skip(f"needs {tool}")
     assert verdict(run(source, language=language, name=name)) == "Accepted"
@@ -217,12 +226,13 @@ FULL = {"status_id": 11, "exit_code": 153, "stdout": b" " * 4 * MIB}
         ({"memory_bytes": 1024 * MIB, "time_ms": 30000}, {"stdout": b"marked"}, "Accepted"),
         ({"memory_bytes": 64 * MIB}, {"stdout": b"marked", "memory": 67584}, "Accepted"),
         ({"time_ms": 8000}, STOPPED, "Time limit exceeded"),
-        ({"time_ms": 14000}, STOPPED | {"time": "15.1"}, "Time limit exceeded"),
+        ({"time_ms": 13000}, STOPPED | {"time": "15.1"}, "Time limit exceeded"),
+        ({"time_ms": 14000}, STOPPED | {"time": "15.1"}, "MAX_CPU_TIME_LIMIT"),
         ({"memory_bytes": 512 * MIB}, KILLED, "MAX_MEMORY_LIMIT"),
         ({"time_ms": 30000}, STOPPED | {"time": "15.1"}, "MAX_CPU_TIME_LIMIT"),
         ({"time_ms": 8000}, STOPPED | {"time": "7.0"}, "MAX_WALL_TIME_LIMIT"),
     ],
-    ids=["within", "cached files", "asleep", "slow", "memory", "processor", "starved"],
+    ids=["within", "cached files", "asleep", "slow", "cut short", "memory", "processor", "starved"],
 )
 def test_a_lower_maximum_never_decides_a_verdict(judge0, run, limits, fields, expected):
     on_tests(judge0, 9, **RAN | fields)
@@ -266,6 +276,36 @@ def test_a_compiler_that_judge0_stops_early_gives_no_verdict(judge0, run):
     assert "stopped the compiler" in run("# slow")["failureReason"]
     judge0.config |= {"max_cpu_time_limit": 60.0, "max_wall_time_limit": 60.0}
     assert verdict(run("# slow")) == "Compilation error"
+
+
+@pytest.mark.parametrize(
+    "mishap, reason",
+    [
+        ("no-such-compiler", "command not found"),
+        ("sh -c 'kill -KILL $$'", "Killed"),
+        ("kill -KILL $$", "could not prepare"),
+    ],
+    ids=["missing", "killed", "its script killed"],
+)
+def test_a_compiler_that_cannot_work_gives_no_verdict(judge0, run, mishap, reason):
+    command = f"echo warning; if grep -q marked main.c; then {mishap}; else gcc %s main.c; fi"
+    judge0.languages[50] = dataclasses.replace(judge0.languages[50], compile_cmd=command)
+
+    assert reason in run(in_c(""), language=C)["failureReason"]
+
+
+def test_a_slow_program_is_not_stopped_before_a_checker_has_its_output(judge0, configure):
+    checker = 'import sys; print("OK" if open(sys.argv[2]).read() else "WRONG")'
+    files = package_files(
+        MARKED, time_ms=200, checker={"source": "checker.py", "language": "python3"}
+    )
+    source = f"import time\nwhile time.process_time() < 0.6: pass\n{ECHO}"
+
+    answer = judge(
+        configure(["python3"]), zip_of(files | {"checker.py": checker}), source, "python3"
+    )
+    assert verdict(answer) == "Time limit exceeded"
+    assert [one["stdout"] for one in judge0.submissions.values() if is_test(one)] == [b"marked\n"]
 
 
 def test_a_checkers_file_must_be_unpacked_whole(judge0, configure):
@@ -340,6 +380,21 @@ def test_a_full_queue_and_maintenance_are_busy(judge0, run_with_log, setting, re
     assert "is down" not in done.stderr
 
 
+@pytest.mark.parametrize("ending", ["fields=status_id", ",message"], ids=["poll", "download"])
+def test_a_submission_is_not_sent_again_for_a_429(judge0, run, ending):
+    count = itertools.count()
+
+    def throttle(request):
+        has_test = any(map(is_test, list(judge0.submissions.values())))
+        if has_test and request.path.endswith(ending) and next(count) < 2:
+            return Reply(429, b"slow down")
+        return None
+
+    judge0.fault = throttle
+    assert verdict(run()) == "Accepted"
+    assert next(count) > 2 and sum(map(is_test, judge0.submissions.values())) == 1
+
+
 def test_a_proxy_that_misses_judge0_is_not_busy(judge0, run_with_log):
     judge0.fault = lambda request: Reply(503, b"<html>Service Unavailable</html>", HTML)
     assert "is down" in run_with_log(patience="1s").stderr
@@ -360,8 +415,9 @@ def test_a_queue_without_workers_is_given_up(judge0, run):
         RAN | {"time": None},
         RAN | {"status_id": 11, "exit_code": 127, "stderr": b"/bin/bash: run: No such file"},
         {"status_id": 6, "compile_output": b"tar: No space left"},
+        RAN | {"status_id": 12, "exit_signal": 15, "message": b"Interrupted"},
     ],
-    ids=["internal error", "unknown status", "no time", "not unpacked", "build not unpacked"],
+    ids=["internal", "unknown status", "no time", "not unpacked", "no build", "interrupted"],
 )
 def test_a_fault_of_a_worker_is_no_verdict(judge0, run, fields):
     on_tests(judge0, 1, **fields)

@@ -27,7 +27,7 @@ def run_joined(solution: Program, interactor: Program, run: dict[str, Any]) -> d
         questions_in, questions_out = _pipe()
         replies_in, replies_out = _pipe()
         # These copies must be closed before the wait, or neither side sees the other's end.
-        with questions_in, questions_out, replies_in, replies_out:
+        with questions_out, replies_out:
             sides = [
                 solution.start(run, questions_in, replies_out, output=None),
                 interactor.start(
@@ -35,8 +35,16 @@ def run_joined(solution: Program, interactor: Program, run: dict[str, Any]) -> d
                 ),
             ]
         with ThreadPoolExecutor(len(sides)) as watchers:
-            solutions, interactors = watchers.map(Execution.finish, sides)
+            solutions, interactors = watchers.map(_finish, sides, (questions_in, replies_in))
     return {"id": run["id"], **_report(solutions), "interactor": _report(interactors)}
+
+
+def _finish(side: Execution, incoming: IO[bytes]) -> Ending:
+    """What the other side still writes is dropped. A closed pipe would kill it for that."""
+    with incoming, open(os.devnull, "wb") as nowhere:
+        ending = side.finish()
+        shutil.copyfileobj(incoming, nowhere)
+    return ending
 
 
 def _pipe() -> tuple[IO[bytes], IO[bytes]]:
