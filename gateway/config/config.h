@@ -67,12 +67,12 @@ struct backend_config {
     const struct adapter *adapter;
     void *options;
     enum adapter_kind kind;
+    bool checkers_only;
     char *group; /* the backend's name unless given */
     int64_t slots;
     int64_t priority;
     int64_t timeout_ms; /* 0 unless given */
     double time_factor; /* how many times longer it takes than the limits assume */
-    bool checkers_only;
     struct string_list problem_types;
     bool lists_output_only; /* an executor did; the type is then not among its `problem_types` */
 

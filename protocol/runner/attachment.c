@@ -62,17 +62,20 @@ struct call *attachment_send(struct session *session, const struct lease *lease,
                                     .part_count = COUNT_OF(sending->parts),
                                     .promised = "id"};
 
-    *sending =
-        (struct sending){.call = {sending_free},
-                         .session = session,
-                         .lease = lease,
-                         .name = attachment->name,
-                         .sha256 = sha256_of(attachment->text, length),
-                         .parts = {{"file", attachment->file_name, attachment->content_type,
-                                    attachment->text, length},
-                                   {"sha256", NULL, NULL, sending->sha256.hex, SHA256_HEX_LENGTH}},
-                         .done = done,
-                         .context = context};
+    *sending = (struct sending){
+        .call = {sending_free},
+        .session = session,
+        .lease = lease,
+        .name = attachment->name,
+        .sha256 = sha256_of(attachment->text, length),
+        .parts = {{.name = "file",
+                   .file_name = attachment->file_name,
+                   .content_type = attachment->content_type,
+                   .bytes = attachment->text,
+                   .length = length},
+                  {.name = "sha256", .bytes = sending->sha256.hex, .length = SHA256_HEX_LENGTH}},
+        .done = done,
+        .context = context};
     sending->step = session_send(session, &upload, on_uploaded, sending);
     return &sending->call;
 }
