@@ -2,11 +2,15 @@
 
 #include <strings.h>
 
-extern const struct adapter command_adapter, go_judge_adapter, jobe_adapter, judge0_adapter,
-    qingdao_adapter;
+extern const struct adapter command_adapter;
+extern const struct adapter go_judge_adapter;
+extern const struct adapter jobe_adapter;
+extern const struct adapter judge0_adapter;
+extern const struct adapter qingdao_adapter;
 
-const struct adapter *const adapters[] = {&command_adapter, &go_judge_adapter, &jobe_adapter,
-                                          &judge0_adapter,  &qingdao_adapter,  NULL};
+const struct adapter *const adapters[] = {
+    &command_adapter, &go_judge_adapter, &jobe_adapter, &judge0_adapter, &qingdao_adapter, NULL,
+};
 
 const struct adapter *adapter_find(const char *name)
 {

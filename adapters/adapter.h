@@ -48,12 +48,23 @@ struct backend_setup {
     const void *options;                  /* the adapter's own struct, filled in from `settings` */
     const char *work_folder;              /* where a call that has no folder can make one */
     uint8_t secret[BACKEND_SECRET_BYTES]; /* for ids that nobody can guess; survives a restart */
+
+    /* For a judge that dials in: its `capacity` or `readiness` may have changed. It only plans what
+     * it will do, so it can be called from anywhere. NULL in a command that has no pool. */
+    void (*changed)(void *context);
+    void *context;
 };
 
 /* One judge. It comes first in the adapter's own struct. */
 struct backend {
     const struct backend_calls *calls;
-    int64_t poll_interval_ms; /* for a grader that polls */
+
+    /* How a grader wants to be treated. The adapter may change these at any time. */
+    int64_t poll_interval_ms;   /* between polls, and between searches for a ticket in doubt */
+    int64_t submit_interval_ms; /* from one `submit` to the next, over all replicas */
+    bool takes_turns;           /* see TURN_MS; a `submit_interval_ms` implies it */
+    int64_t quiet_until; /* steady time before which no call starts, not even a probe: after a
+                            Retry-After, or a refused password */
 
     /* What an executor can do; see executor.h. */
     bool keeps_builds;
@@ -78,26 +89,49 @@ struct backend_calls {
     struct call *(*execute)(struct backend *backend, struct execution *execution, outcome_fn *done,
                             void *context);
 
-    /* A grader has this one. It leaves the ticket TICKET_PENDING or TICKET_GRADED. After a failure
-     * nobody knows whether the judge has the submission; `find` is asked before it is sent again.
-     */
+    /* A grader has this one. It leaves the ticket TICKET_PENDING or TICKET_GRADED. OUTCOME_BUSY and
+     * OUTCOME_UNFIT say that the judge stored nothing. So does OUTCOME_FAILED with the ticket made
+     * TICKET_NEW; any other failure leaves it in doubt. */
     struct call *(*submit)(struct backend *backend, struct ticket *ticket, outcome_fn *done,
                            void *context);
 
     /* A grader whose judge stores submissions has these three as well. */
 
-    /* Writes into `ticket->memo` what `find` would need. It is in Redis before `submit` starts. */
+    /* Writes into `ticket->memo` what `find` would need. It is in Redis before `submit` starts. It
+     * may instead leave the ticket TICKET_PENDING, having found its marker on the judge, or
+     * TICKET_GRADED, with a result that needs no judge. */
     struct call *(*prepare)(struct backend *backend, struct ticket *ticket, outcome_fn *done,
                             void *context);
 
     /* Looks for a TICKET_IN_DOUBT. It becomes TICKET_PENDING if the judge has it, TICKET_NEW only
-     * if it surely has not, and otherwise stays in doubt, to be looked for again. */
+     * if it surely has not, and otherwise stays in doubt, to be looked for again. What it notes in
+     * the memo meanwhile is there at the next look, unless the gateway restarts. */
     struct call *(*find)(struct backend *backend, struct ticket *ticket, outcome_fn *done,
                          void *context);
 
-    /* Asks about many pending tickets at once, and moves on those that have ended. */
+    /* Asks about all pending tickets at once, and grades those that have ended. Trouble with one
+     * submission is that ticket's `result`; a failure is the backend's, and the tickets wait. It
+     * may stop early and leave some for the next poll, which then comes at once if it sets
+     * `*unfinished`. It is cancelled whenever one of its tickets is dropped. */
     struct call *(*poll)(struct backend *backend, struct ticket *const *tickets, size_t count,
-                         outcome_fn *done, void *context);
+                         bool *unfinished, outcome_fn *done, void *context);
+
+    /* A grader whose machines dial in has these two. `slots` is then only a ceiling, and the
+     * backend is down while it has no capacity, so its probe must fail then. `language` is as from
+     * ticket_language(). `why` is set for READINESS_ABSENT. */
+    int64_t (*capacity)(const struct backend *backend);
+    enum readiness (*readiness)(const struct backend *backend, const char *problem,
+                                const char *language, struct error *why);
+
+    /* Optional, for a grader that owns its problems. Each needs a probe to have passed. */
+    struct call *(*list_problems)(struct backend *backend, struct catalog *catalog,
+                                  outcome_fn *done, void *context);
+    struct call *(*fetch_statement)(struct backend *backend, struct statement *statement,
+                                    outcome_fn *done, void *context);
+
+    /* Optional, for `doctor`, as of the last probe that passed: adds a sentence for each thing that
+     * will cause trouble or could be better, with its remedy. */
+    void (*advise)(const struct backend *backend, struct string_list *advice);
 };
 
 enum adapter_kind {
@@ -105,12 +139,29 @@ enum adapter_kind {
     ADAPTER_GRADER
 };
 
+struct objection {
+    const char *key;
+    const char *message; /* follows the key's name */
+    const char *remedy;
+};
+
 struct adapter {
     const char *name;               /* the value of `adapter:` */
     const struct setting *settings; /* its own keys; one without a name ends the table */
     size_t options_size;            /* of the struct that they fill */
 
+    /* Unless 0, defaults for the keys that every backend takes, where the usual ones do not suit.
+     */
+    const char *problem_type;
+    int64_t slots;
+    int64_t timeout_ms;
+
+    bool is_external; /* submissions leave the organisation, so `runner.external` must be true */
+
     enum adapter_kind (*kind)(const void *options);
+
+    /* Optional. What is wrong with options whose keys are each valid; NULL if nothing is. */
+    const struct objection *(*object)(const void *options);
 
     /* Sends nothing and cannot fail: a judge that is away shows in the first probe. */
     struct backend *(*open)(const struct backend_setup *setup);

@@ -1,6 +1,7 @@
 /* A grader's unit of work: a submission, and the ticket that follows it through the judge. */
 #pragma once
 
+#include "protocol/base/clock.h"
 #include "protocol/runner/result.h"
 
 /* Every path is absolute. */
@@ -29,11 +30,81 @@ enum ticket_state {
 struct ticket {
     const struct submission *submission;
     const struct backend_language *language; /* NULL if the backend lists none */
-    const char *folder;                      /* empty, the adapter's to use */
+    const char *problem; /* the judge's id for it; never NULL for `standard-io@remote` */
+    const char *folder;  /* during `submit`: empty, and the adapter's to use */
+
+    /* During `prepare` on a judge that takes turns: the memo of the latest submission that it is
+     * known to have stored, whichever replica sent it. Otherwise, or without one, NULL. */
+    json_object *previous;
 
     /* The adapter's to change. `state` and `memo` are kept in Redis, so they outlive a crash, a
-     * release and a lost lease. */
+     * release and a lost lease. Ten thousand can be pending, so a memo is small and flat. */
     enum ticket_state state;
     json_object *memo; /* an object that only the adapter reads; never a secret */
     struct result result;
 };
+
+/* A judge that takes no marker can be searched only by inference, so submissions take turns. From
+ * the start of `prepare` until the ticket is known to be pending or new, nothing else is sent to
+ * that backend, by any replica and across any crash, but a turn lasts TURN_MS at most. `submit`
+ * starts within TURN_PREPARE_MS of `prepare`, and must give up within TURN_SUBMIT_MS.
+ *
+ * So if `prepare` notes the judge's newest submission and the judge's own time, a newer one that is
+ * dated at most TURN_OWN_MS later is this ticket's or a stranger's, and never another ticket's. */
+#define TURN_MS (3 * MINUTE_MS)
+#define TURN_PREPARE_MS (30 * SECOND_MS)
+#define TURN_SUBMIT_MS MINUTE_MS
+#define TURN_OWN_MS (2 * MINUTE_MS)
+
+/* Whether a judge whose machines come and go could start a submission. */
+enum readiness {
+    READINESS_ABSENT,   /* none that is there has the problem and the language */
+    READINESS_OCCUPIED, /* those that have them are at work */
+    READINESS_FREE,
+};
+
+/* A problem that a judge has, for `export`. */
+struct catalog_entry {
+    char *id;             /* what `remote.problem` must be */
+    char *name;           /* valid UTF-8; may be NULL */
+    int64_t time_ms;      /* 0 if the judge does not say */
+    int64_t memory_bytes; /* the same */
+    json_object *props;   /* the version's, for a type other than `standard-io@remote` */
+};
+
+/* Owns its entries. A zeroed catalog is empty. */
+struct catalog {
+    struct catalog_entry *entries;
+    size_t count;
+    struct string_list languages; /* AlgoJudge's ids of those that the judge is known to take */
+};
+
+/* A zeroed entry, which stays where it is until the next one is added. */
+NEVER_NULL struct catalog_entry *catalog_add(struct catalog *catalog);
+void catalog_clear(struct catalog *catalog);
+
+enum statement_format {
+    STATEMENT_NONE, /* the judge serves none for this problem */
+    STATEMENT_PDF,
+    STATEMENT_HTML,
+    STATEMENT_TEXT,
+};
+
+#define STATEMENT_MAX_BYTES (32 * MIB)
+
+struct statement {
+    const char *problem; /* an id from the catalog */
+    const char *path;    /* the adapter writes it here */
+    enum statement_format format;
+};
+
+/* The judge's id for the ticket's language if the configuration gives one, and otherwise
+ * AlgoJudge's, with an alias resolved. NULL if the submission has no language. */
+const char *ticket_language(const struct ticket *ticket);
+
+/* A lower-case UUID that is the same on every delivery of a job, whatever Redis remembers. */
+struct marker {
+    char text[37];
+};
+
+struct marker ticket_marker(const struct ticket *ticket);

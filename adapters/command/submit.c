@@ -6,16 +6,6 @@
 #include "adapters/command/exchange.h"
 #include "protocol/base/text.h"
 
-static const char *language_for_judge(const struct ticket *ticket)
-{
-    const struct backend_language *listed = ticket->language;
-    const struct language *official = language_find(ticket->submission->language);
-
-    if (listed)
-        return listed->judge_id ? listed->judge_id : listed->id;
-    return official ? official->id : ticket->submission->language;
-}
-
 static json_object *describe_ticket(const struct ticket *ticket)
 {
     const struct submission *submission = ticket->submission;
@@ -24,7 +14,7 @@ static json_object *describe_ticket(const struct ticket *ticket)
     json_set_string(description, "jobId", submission->job_id);
     json_set_string(description, "submissionId", submission->submission_id);
     json_set_string(description, "problemType", submission->problem_type);
-    json_set_string(description, "language", language_for_judge(ticket));
+    json_set_string(description, "language", ticket_language(ticket));
     json_set_string(description, "fileName", submission->file_name);
     json_set_string(description, "package", submission->package_folder);
     json_set(description, "props", json_object_get(submission->props));

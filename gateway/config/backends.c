@@ -10,14 +10,12 @@
 
 static const struct setting settings[] = {
     {"name", SETTING_TEXT, MEMBER(backend_config, name), .required = true},
-    {"slots", SETTING_INTEGER, MEMBER(backend_config, slots), .fallback = "1", .min = 1,
-     .max = 10000},
+    {"slots", SETTING_INTEGER, MEMBER(backend_config, slots), .min = 1, .max = 10000},
     {"group", SETTING_TEXT, MEMBER(backend_config, group)},
     {"priority", SETTING_INTEGER, MEMBER(backend_config, priority), .min = -1000000,
      .max = 1000000},
     {"timeout", SETTING_DURATION, MEMBER(backend_config, timeout_ms), .min = 1, .max = DAY_MS},
-    {"problem_types", SETTING_LIST, MEMBER(backend_config, problem_types),
-     .fallback = "[" STANDARD_IO_TYPE "]", .max = 64},
+    {"problem_types", SETTING_LIST, MEMBER(backend_config, problem_types), .max = 64},
     {0},
 };
 
@@ -56,11 +54,27 @@ static const struct adapter *read_adapter(const struct entry *map)
     return adapter;
 }
 
+static void report_objection(const struct entry *map, const struct backend_config *backend)
+{
+    const struct adapter *adapter = backend->adapter;
+    const struct objection *objection = adapter->object ? adapter->object(backend->options) : NULL;
+
+    if (objection) {
+        struct entry entry = entry_member(map, objection->key);
+
+        entry_report(&entry, objection->remedy, "%s", objection->message);
+    }
+}
+
 static void read_adapter_keys(const struct entry *map, struct backend_config *backend,
                               struct string_list *known)
 {
+    size_t problems_before = map->problems->count;
+
     backend->options = xcalloc(1, backend->adapter->options_size);
     settings_read(map, backend->adapter->settings, backend->options, known);
+    if (map->problems->count == problems_before)
+        report_objection(map, backend);
     backend->kind = backend->adapter->kind(backend->options);
     if (backend->kind == ADAPTER_EXECUTOR)
         settings_read(map, executor_settings, backend, known);
@@ -112,7 +126,7 @@ static void check_problem_types(const struct entry *map, struct backend_config *
     struct entry entry = entry_member(map, "problem_types");
 
     if (entry.value && entry.value->kind == YAML_KIND_LIST && entry.value->count == 0)
-        entry_report(&entry, "list some, or remove the key for " STANDARD_IO_TYPE, "is empty");
+        entry_report(&entry, "list some, or remove the key", "is empty");
     if (backend->kind == ADAPTER_EXECUTOR)
         sift_executor_types(&entry, backend);
 }
@@ -136,6 +150,33 @@ static void check_names(const struct entry *map, const struct backend_config *ba
     }
 }
 
+static void fill_in_defaults(struct backend_config *backend)
+{
+    static const struct adapter unknown = {0};
+    const struct adapter *adapter = backend->adapter ? backend->adapter : &unknown;
+
+    if (!backend->group)
+        backend->group = xstrdup(backend->name);
+    if (!backend->slots)
+        backend->slots = adapter->slots ? adapter->slots : 1;
+    if (!backend->timeout_ms)
+        backend->timeout_ms = adapter->timeout_ms;
+    if (!backend->problem_types.count)
+        string_list_add(&backend->problem_types,
+                        adapter->problem_type ? adapter->problem_type : STANDARD_IO_TYPE);
+}
+
+static void check_external(const struct entry *map, const struct backend_config *backend,
+                           const struct config *config)
+{
+    struct entry adapter = entry_member(map, "adapter");
+
+    if (backend->adapter && backend->adapter->is_external && !config->runner.external)
+        entry_report(&adapter, "set runner.external to true, in a gateway of its own",
+                     "%s sends submissions outside the organisation, but runner.external is false",
+                     backend->adapter->name);
+}
+
 static void add_backend(const struct entry *map, struct config *config)
 {
     struct backend_config *backend = &config->backends[config->backend_count++];
@@ -143,10 +184,10 @@ static void add_backend(const struct entry *map, struct config *config)
 
     read_keys(map, backend);
     check_names(map, backend, config);
+    fill_in_defaults(backend);
+    check_external(map, backend, config);
     check_problem_types(map, backend);
     languages_read(&languages, backend);
-    if (!backend->group)
-        backend->group = xstrdup(backend->name);
 }
 
 static void check_some_judge(const struct entry *list, const struct config *config)

@@ -20,6 +20,7 @@ struct poller {
     struct watch *watches;
     struct call *poll;
     struct ticket **asked;
+    bool unfinished;
 };
 
 static void plan_poll(struct poller *poller)
@@ -75,8 +76,8 @@ static void start_poll(void *context)
         watch->asked = true;
         poller->asked[count++] = watch->ticket;
     }
-    poller->poll =
-        poller->backend->calls->poll(poller->backend, poller->asked, count, on_polled, poller);
+    poller->poll = poller->backend->calls->poll(poller->backend, poller->asked, count,
+                                                &poller->unfinished, on_polled, poller);
 }
 
 struct call *poller_watch(struct poller *poller, struct ticket *ticket, outcome_fn *done,

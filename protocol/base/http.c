@@ -14,9 +14,7 @@
 
 #define CONNECT_TIMEOUT_MS (10 * SECOND_MS)
 #define MAX_RETRY_AFTER_MS HOUR_MS
-#define MAX_KEPT_BESIDE_SINK \
-    (64 * KIB) /* a refusal is small, even where the real answer is not \
-                */
+#define MAX_KEPT_BESIDE_SINK (64 * KIB) /* a refusal is small, whatever the real answer is */
 #define IDLE_CONNECTIONS 256L
 #define EXCERPT_BYTES 200
 
@@ -24,6 +22,10 @@ struct http_client {
     struct loop *loop;
     CURLM *multi;
     struct timer *timer;
+};
+
+struct http_cookies {
+    CURLSH *share;
 };
 
 struct transfer {
@@ -40,6 +42,7 @@ struct transfer {
     void *sink_context;
     int64_t max_bytes;
     int64_t received;
+    bool once;
     struct http_answer answer;
     http_done_fn *done;
     void *context;
@@ -77,7 +80,9 @@ static void complete_answer(struct transfer *transfer, CURLcode code)
     curl_easy_getinfo(transfer->easy, CURLINFO_RESPONSE_CODE, &answer->status);
     curl_easy_getinfo(transfer->easy, CURLINFO_CONTENT_TYPE, &type);
     curl_easy_getinfo(transfer->easy, CURLINFO_RETRY_AFTER, &retry_after);
-    answer->is_html = type && strcasestr(type, "text/html");
+    curl_easy_getinfo(transfer->easy, CURLINFO_REDIRECT_URL, &answer->location);
+    answer->content_type = type ? type : "";
+    answer->is_html = strcasestr(answer->content_type, "text/html");
     answer->retry_after_ms = MIN(MAX(retry_after, 0), MAX_RETRY_AFTER_MS / SECOND_MS) * SECOND_MS;
     if (code != CURLE_OK && !answer->fault) {
         answer->fault = HTTP_FAULT_TRANSPORT;
@@ -141,6 +146,18 @@ static int set_timeout(CURLM *multi, long delay_ms, void *context)
     else
         timer_set(client->timer, delay_ms);
     return 0;
+}
+
+/* Runs before each sending of the request, libcurl's own repeats too. */
+// NOLINTNEXTLINE(readability-non-const-parameter): libcurl's signature
+static int on_connected(void *context, char *peer, char *local, int peer_port, int local_port)
+{
+    struct transfer *transfer = context;
+    bool is_repeat = !transfer->answer.unsent;
+
+    (void)peer, (void)local, (void)peer_port, (void)local_port;
+    transfer->answer.unsent = false;
+    return is_repeat && transfer->once ? CURL_PREREQFUNC_ABORT : CURL_PREREQFUNC_OK;
 }
 
 static size_t on_header(const char *line, size_t size, size_t length, void *context)
@@ -241,8 +258,14 @@ static bool set_message(struct transfer *transfer, const struct http_request *re
         add_header(transfer, "Content-Type: application/json");
     curl_easy_setopt(easy, CURLOPT_HTTPHEADER, transfer->headers);
 
-    if (request->json)
-        curl_easy_setopt(easy, CURLOPT_COPYPOSTFIELDS, request->json);
+    curl_easy_setopt(easy, CURLOPT_USERNAME, request->username);
+    curl_easy_setopt(easy, CURLOPT_PASSWORD, request->password);
+    if (request->cookies)
+        curl_easy_setopt(easy, CURLOPT_SHARE, request->cookies->share);
+
+    if (request->json || request->form)
+        curl_easy_setopt(easy, CURLOPT_COPYPOSTFIELDS,
+                         request->json ? request->json : request->form);
     if (request->parts)
         return set_form(transfer, request->parts, request->part_count);
     return !request->json_path || set_upload(transfer, request->json_path);
@@ -262,6 +285,9 @@ static void set_connection(CURL *easy, const struct http_request *request)
         curl_easy_setopt(easy, CURLOPT_CAINFO, request->route.ca_file);
         curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
     }
+    /* A kept connection that the peer has just closed would leave the outcome in doubt. */
+    curl_easy_setopt(easy, CURLOPT_FRESH_CONNECT, (long)request->once);
+    curl_easy_setopt(easy, CURLOPT_FORBID_REUSE, (long)request->once);
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);
@@ -283,10 +309,14 @@ struct call *http_send(struct loop *loop, const struct http_request *request, ht
                                   .sink = request->sink,
                                   .sink_context = request->sink_context,
                                   .max_bytes = request->max_answer_bytes,
+                                  .once = request->once,
+                                  .answer = {.unsent = true, .content_type = ""},
                                   .done = done,
                                   .context = context};
     curl_easy_setopt(easy, CURLOPT_PRIVATE, transfer);
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->curl_error);
+    curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, on_connected);
+    curl_easy_setopt(easy, CURLOPT_PREREQDATA, transfer);
     curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header);
     curl_easy_setopt(easy, CURLOPT_HEADERDATA, transfer);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
@@ -316,6 +346,39 @@ void http_describe(const struct http_answer *answer, struct error *error)
         error_set(error, "HTTP %ld%s%s", answer->status, *excerpt ? ": " : "", excerpt);
         free(excerpt);
     }
+}
+
+char *http_escape(const char *text)
+{
+    char *escaped = allocated(curl_easy_escape(NULL, text, 0));
+    char *copy = xstrdup(escaped);
+
+    curl_free(escaped);
+    return copy;
+}
+
+void http_add_field(struct buffer *fields, const char *name, const char *value)
+{
+    char *escaped_name = http_escape(name), *escaped_value = http_escape(value);
+
+    buffer_printf(fields, "%s%s=%s", fields->length ? "&" : "", escaped_name, escaped_value);
+    free(escaped_name);
+    free(escaped_value);
+}
+
+struct http_cookies *http_cookies_new(void)
+{
+    struct http_cookies *cookies = xcalloc(1, sizeof *cookies);
+
+    cookies->share = allocated(curl_share_init());
+    curl_share_setopt(cookies->share, CURLSHOPT_SHARE, CURL_LOCK_DATA_COOKIE);
+    return cookies;
+}
+
+void http_cookies_free(struct http_cookies *cookies)
+{
+    curl_share_cleanup(cookies->share);
+    free(cookies);
 }
 
 struct http_client *http_client_new(struct loop *loop)

@@ -1,6 +1,6 @@
 /* The HTTP client: libcurl on the event loop. It reuses connections, verifies certificates, follows
  * no redirect and ignores the environment's proxy. libcurl silently repeats a request whose reused
- * connection closes unanswered, so every request must be safe to send twice. */
+ * connection closes unanswered, so a request that is not safe to send twice must say `once`. */
 #pragma once
 
 #include "protocol/base/call.h"
@@ -22,16 +22,21 @@ struct http_part {
     const char *path; /* a file that is streamed in place of `bytes`; it needs a `file_name` */
 };
 
-/* All of it is copied, except `sink_context`. */
+/* All of it is copied, except `sink_context` and `cookies`. */
 struct http_request {
     const char *method;
     const char *url;
     struct http_route route;
     const char *headers[4]; /* "Name: value", or NULL */
+    const char *username;   /* with `password`, for Basic authentication; may be NULL */
+    const char *password;
+    struct http_cookies *cookies; /* may be NULL */
+    bool once;
 
     /* The body: one of these, or none. */
     const char *json;
     const char *json_path; /* a file of JSON, streamed */
+    const char *form;      /* from http_add_field() */
     const struct http_part *parts;
     size_t part_count;
 
@@ -53,7 +58,10 @@ struct http_answer {
     enum http_fault fault;
     struct error error; /* describes the fault */
     long status;        /* 0 if none came */
+    bool unsent;        /* no byte of the request left, so the peer cannot have acted on it */
     struct buffer body;
+    const char *content_type; /* empty if not given */
+    const char *location;     /* of a redirect, made absolute; otherwise NULL */
     bool is_html;
     int64_t retry_after_ms; /* 0 if not given */
     int64_t date_ms;        /* the peer's own clock; 0 if not given */
@@ -67,6 +75,16 @@ struct call *http_send(struct loop *loop, const struct http_request *request, ht
 /* Says what came instead of the answer that was wanted: the fault, or the status and a few words of
  * the body. */
 void http_describe(const struct http_answer *answer, struct error *error);
+
+/* Percent-encoded, for a piece of a path or a query. */
+NEVER_NULL char *http_escape(const char *text);
+
+/* Adds name=value to a query or a form. */
+void http_add_field(struct buffer *fields, const char *name, const char *value);
+
+/* A cookie jar, in memory. It must outlast the requests that use it. */
+NEVER_NULL struct http_cookies *http_cookies_new(void);
+void http_cookies_free(struct http_cookies *cookies);
 
 /* For loop.c. */
 struct http_client *http_client_new(struct loop *loop);

@@ -17,7 +17,7 @@ static const struct {
     const char *verdict;
     const char *note;
 } reasons[] = {
-    [REASON_NONE] = {NULL, "Accepted", NULL},
+    [REASON_NONE] = {NULL, "Accepted", ""},
     [REASON_WRONG_ANSWER] = {"wrongAnswer", "Wrong answer", ""},
     [REASON_TIME_LIMIT] = {"timeLimit", "Time limit exceeded", "Time limit exceeded"},
     [REASON_MEMORY_LIMIT] = {"memoryLimit", "Memory limit exceeded", "Memory limit exceeded"},
@@ -42,6 +42,11 @@ static const char *const deaths[] = {
 const char *test_reason_name(enum test_reason reason)
 {
     return reasons[reason].name;
+}
+
+const char *test_reason_note(enum test_reason reason)
+{
+    return reasons[reason].note;
 }
 
 const char *test_reason_verdict(enum test_reason reason)

@@ -50,3 +50,4 @@ struct test_outcome outcome_of_failure(enum test_reason reason);
 /* As `details` spells it. NULL for a pass. */
 const char *test_reason_name(enum test_reason reason);
 const char *test_reason_verdict(enum test_reason reason);
+const char *test_reason_note(enum test_reason reason);

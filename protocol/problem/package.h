@@ -7,6 +7,7 @@
 
 #define STANDARD_IO_TYPE "standard-io@1"
 #define OUTPUT_ONLY_TYPE "output-only@1"
+#define REMOTE_TYPE "standard-io@remote" /* no package: the tests are on a grader */
 
 /* Limits beyond these are taken for mistakes, which also keeps sums of them from overflowing. */
 #define PACKAGE_MAX_TIME_MS DAY_MS

@@ -92,8 +92,9 @@ static struct call *find(struct backend *backend, struct ticket *ticket, outcome
 }
 
 static struct call *poll_all(struct backend *backend, struct ticket *const *tickets, size_t count,
-                             outcome_fn *done, void *context)
+                             bool *unfinished, outcome_fn *done, void *context)
 {
+    *unfinished = false;
     (void)backend;
     judge.largest_poll = count;
     for (size_t i = 0; i < count && (int)count == judge.unfinished; i++) {
