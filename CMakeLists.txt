@@ -28,7 +28,8 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-foreach(library libevent_core libcurl json-c libsodium hiredis yaml-0.1 libzip)
+foreach(library libevent_core libcurl json-c libsodium hiredis yaml-0.1 libzip expat
+        libbson-1.0)
     pkg_check_modules(${library} REQUIRED IMPORTED_TARGET ${library})
 endforeach()
 find_library(UNISTRING_LIBRARY unistring REQUIRED)
