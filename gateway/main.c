@@ -13,31 +13,54 @@
 
 #define MAX_OPEN_FILES 65536
 
-/* The short names only tell the options apart, except for -c and -h. */
-static const struct option options[] = {
-    {"config", required_argument, NULL, 'c'},     {"json", no_argument, NULL, 'j'},
-    {"language", required_argument, NULL, 'l'},   {"backend", required_argument, NULL, 'b'},
-    {"job-config", required_argument, NULL, 'o'}, {"help", no_argument, NULL, 'h'},
-    {"version", no_argument, NULL, 'v'},          {0},
+/* What getopt returns for the first of `flags`; below it are the short options. */
+#define FIRST_FLAG 256
+
+#define SWITCH(name, member) \
+    { \
+        name, no_argument, offsetof(struct arguments, member) \
+    }
+#define VALUE(name, member) \
+    { \
+        name, required_argument, offsetof(struct arguments, member) \
+    }
+
+/* The options that only some commands take. A switch sets a bool, and a value a string. */
+static const struct flag {
+    const char *name;
+    int has_arg;
+    size_t offset;
+} flags[] = {
+    SWITCH("json", json),
+    VALUE("language", language),
+    VALUE("backend", backend),
+    VALUE("job-config", job_config),
 };
 
+/* A command takes the flags that its usage names. */
 static const struct command {
     const char *name;
     enum exit_status (*run)(const struct arguments *arguments);
-    const char *options;
-    int operand_count;
+    int min_operands, max_operands;
     const char *usage;
     const char *summary;
 } commands[] = {
-    {"init", command_init, "c", 0, "", "write a commented configuration"},
-    {"check", command_check, "cj", 0, " [--json]", "check the configuration"},
-    {"run", command_run, "c", 0, "", "take jobs from the Server until SIGTERM"},
-    {"judge", command_judge, "cjlbo", 2,
+    {"init", command_init, 0, 0, "", "write a commented configuration"},
+    {"check", command_check, 0, 0, " [--json]", "check the configuration"},
+    {"run", command_run, 0, 0, "", "take jobs from the Server until SIGTERM"},
+    {"judge", command_judge, 2, 2,
      " PACKAGE SOURCE [--language ID] [--backend NAME] [--job-config FILE] [--json]",
      "judge one file on the backends, without the Server"},
-    {"doctor", command_doctor, "cj", 0, " [--json]",
+    {"doctor", command_doctor, 0, 0, " [--json]",
      "try the Server, Redis and every backend, and say what is wrong"},
-    {"status", command_status, "cj", 0, " [--json]", "show the running gateway and its backends"},
+    {"status", command_status, 0, 0, " [--json]", "show the running gateway and its backends"},
+};
+
+struct command_line {
+    struct arguments arguments;
+    bool has_flag[COUNT_OF(flags)];
+    bool wants_help;
+    bool wants_version;
 };
 
 static void print_help(const struct command *only)
@@ -66,44 +89,79 @@ static const struct command *find_command(const char *name)
     return NULL;
 }
 
-/* `seen` gets the short name of each option. False after one that getopt has complained about. */
-static bool read_options(int argc, char **argv, struct arguments *arguments, char *seen)
+static void take_flag(struct command_line *line, size_t index)
 {
+    void *member = (char *)&line->arguments + flags[index].offset;
+
+    line->has_flag[index] = true;
+    if (flags[index].has_arg)
+        *(const char **)member = optarg;
+    else
+        *(bool *)member = true;
+}
+
+/* False after an option that getopt has complained about. */
+static bool read_options(int argc, char **argv, struct command_line *line)
+{
+    struct option options[COUNT_OF(flags) + 4] = {
+        [COUNT_OF(flags)] = {"config", required_argument, NULL, 'c'},
+        {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'v'},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(flags); i++)
+        options[i] = (struct option){flags[i].name, flags[i].has_arg, NULL, FIRST_FLAG + (int)i};
     for (int option; (option = getopt_long(argc, argv, "c:h", options, NULL)) != -1;) {
-        if (option == '?')
+        if (option >= FIRST_FLAG)
+            take_flag(line, (size_t)option - FIRST_FLAG);
+        else if (option == 'c')
+            line->arguments.config_path = optarg;
+        else if (option == 'h')
+            line->wants_help = true;
+        else if (option == 'v')
+            line->wants_version = true;
+        else
             return false;
-        if (!strchr(seen, option))
-            seen[strlen(seen)] = (char)option;
-        if (option == 'c')
-            arguments->config_path = optarg;
-        else if (option == 'l')
-            arguments->language = optarg;
-        else if (option == 'b')
-            arguments->backend = optarg;
-        else if (option == 'o')
-            arguments->job_config = optarg;
     }
-    arguments->json = strchr(seen, 'j');
     return true;
+}
+
+static bool takes_flag(const struct command *command, const struct flag *flag)
+{
+    for (const char *name = command->usage; (name = strstr(name, "--"));) {
+        name += strlen("--");
+        if (strcspn(name, " ]") == strlen(flag->name) &&
+            strncmp(name, flag->name, strlen(flag->name)) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool fits_usage(const struct command *command, const struct command_line *line, int operands)
+{
+    for (size_t i = 0; i < COUNT_OF(flags); i++)
+        if (line->has_flag[i] && !takes_flag(command, &flags[i]))
+            return false;
+    return operands >= command->min_operands && operands <= command->max_operands;
 }
 
 static enum exit_status dispatch(int argc, char **argv)
 {
-    struct arguments arguments = {0};
-    char seen[COUNT_OF(options)] = "";
+    struct command_line line = {0};
 
-    if (!read_options(argc, argv, &arguments, seen)) {
+    if (!read_options(argc, argv, &line)) {
         output_complaint("see aj-gateway --help");
         return EXIT_USAGE;
     }
     const char *name = argv[optind];
     const struct command *command = find_command(name);
+    int operand_count = argc - optind - 1;
 
-    if (strchr(seen, 'v')) {
+    if (line.wants_version) {
         puts("aj-gateway " AJ_VERSION);
         return EXIT_DONE;
     }
-    if (strchr(seen, 'h') || text_equal(name, "help")) {
+    if (line.wants_help || text_equal(name, "help")) {
         print_help(command);
         return EXIT_DONE;
     }
@@ -114,13 +172,13 @@ static enum exit_status dispatch(int argc, char **argv)
             output_complaint("a command is needed; see aj-gateway --help");
         return EXIT_USAGE;
     }
-    if (argc - optind - 1 != command->operand_count || seen[strspn(seen, command->options)]) {
+    if (!fits_usage(command, &line, operand_count)) {
         output_complaint("usage: aj-gateway %s%s [-c FILE]", command->name, command->usage);
         return EXIT_USAGE;
     }
-    for (int i = 0; i < command->operand_count; i++)
-        arguments.operands[i] = argv[optind + 1 + i];
-    return command->run(&arguments);
+    for (int i = 0; i < operand_count; i++)
+        line.arguments.operands[i] = argv[optind + 1 + i];
+    return command->run(&line.arguments);
 }
 
 static void prepare_process(void)
