@@ -49,6 +49,9 @@ struct backend_setup {
     const char *work_folder;              /* where a call that has no folder can make one */
     uint8_t secret[BACKEND_SECRET_BYTES]; /* for ids that nobody can guess; survives a restart */
 
+    /* The command sends no work, and may run beside a gateway: `doctor` and `export`. */
+    bool only_looks;
+
     /* For a judge that dials in: its `capacity` or `readiness` may have changed. It only plans what
      * it will do, so it can be called from anywhere. NULL in a command that has no pool. */
     void (*changed)(void *context);

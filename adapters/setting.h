@@ -22,6 +22,13 @@ enum setting_type {
     SETTING_LIST,        /* struct string_list */
     SETTING_COMMAND,     /* struct string_list: argv, whose program must exist */
     SETTING_ENVIRONMENT, /* struct string_list: NAME=value */
+    SETTING_ADDRESS,     /* char *, host:port */
+    SETTING_RECORDS,     /* struct setting_records: a list of maps, not empty */
+};
+
+struct setting_records {
+    void *items; /* each of `record_size`, and filled as `fields` says */
+    size_t count;
 };
 
 struct setting {
@@ -32,4 +39,8 @@ struct setting {
     const char *fallback;       /* the default as a user would write it; NULL leaves zero */
     int64_t min, max;           /* for a number; `max` is also the length of a text, unless 0 */
     const char *const *choices; /* NULL ends the list */
+
+    /* For SETTING_RECORDS. The first field is a text that no two records share. */
+    const struct setting *fields;
+    size_t record_size;
 };

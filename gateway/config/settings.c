@@ -84,6 +84,59 @@ static void read_list(const struct entry *entry, size_t item_limit, struct strin
     }
 }
 
+static char *read_address(const struct entry *entry)
+{
+    char *text = entry_text(entry, 0);
+
+    if (text)
+        url_check_host_and_port(entry, text);
+    return text;
+}
+
+static void *record_at(const struct setting *setting, const struct setting_records *records,
+                       size_t index)
+{
+    return (char *)records->items + index * setting->record_size;
+}
+
+static void read_record(const struct entry *item, const struct setting *setting, char *record,
+                        struct string_list *names)
+{
+    struct entry first = entry_member(item, setting->fields->name);
+
+    settings_read_section(item, setting->fields, record);
+    const char *name = *(char **)(record + setting->fields->offset);
+
+    if (name && string_list_has(names, name))
+        entry_report(&first, "remove one of them", "\"%s\" is listed twice", name);
+    else if (name)
+        string_list_add(names, name);
+}
+
+static void read_records(const struct entry *entry, const struct setting *setting,
+                         struct setting_records *records)
+{
+    struct string_list names = {0};
+    struct error remedy;
+
+    error_write(&remedy, "list them, each as \"- %s: VALUE\" with its other keys below",
+                setting->fields->name);
+    if (!entry_expect(entry, YAML_KIND_LIST, remedy.text))
+        return;
+    if (entry->value->count == 0) {
+        entry_report(entry, remedy.text, "is empty");
+        return;
+    }
+    records->count = entry->value->count;
+    records->items = xcalloc(records->count, setting->record_size);
+    for (size_t i = 0; i < records->count; i++) {
+        struct entry item = entry_child(entry, i);
+
+        read_record(&item, setting, record_at(setting, records, i), &names);
+    }
+    string_list_clear(&names);
+}
+
 static void read_value(const struct entry *entry, const struct setting *setting, void *member)
 {
     char **text = member;
@@ -124,6 +177,12 @@ static void read_value(const struct entry *entry, const struct setting *setting,
         break;
     case SETTING_ENVIRONMENT:
         program_read_environment(entry, member);
+        break;
+    case SETTING_ADDRESS:
+        *text = read_address(entry);
+        break;
+    case SETTING_RECORDS:
+        read_records(entry, setting, member);
         break;
     }
 }
@@ -220,6 +279,14 @@ void settings_refuse(const struct entry *map, const struct setting *table, const
     }
 }
 
+static void clear_records(const struct setting *setting, struct setting_records *records)
+{
+    for (size_t i = 0; i < records->count; i++)
+        settings_clear(setting->fields, record_at(setting, records, i));
+    free(records->items);
+    *records = (struct setting_records){0};
+}
+
 void settings_clear(const struct setting *table, void *target)
 {
     for (const struct setting *setting = table; setting->name; setting++) {
@@ -231,7 +298,11 @@ void settings_clear(const struct setting *table, void *target)
         case SETTING_URL:
         case SETTING_PATH:
         case SETTING_FILE:
+        case SETTING_ADDRESS:
             text_replace(member, NULL);
+            break;
+        case SETTING_RECORDS:
+            clear_records(setting, member);
             break;
         case SETTING_LIST:
         case SETTING_COMMAND:
