@@ -32,6 +32,7 @@ foreach(library libevent_core libcurl json-c libsodium hiredis yaml-0.1 libzip e
         libbson-1.0)
     pkg_check_modules(${library} REQUIRED IMPORTED_TARGET ${library})
 endforeach()
+pkg_check_modules(libevent_extra REQUIRED IMPORTED_TARGET libevent_extra)
 find_library(UNISTRING_LIBRARY unistring REQUIRED)
 
 include(cmake/embed.cmake)

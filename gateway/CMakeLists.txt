@@ -17,6 +17,7 @@ foreach(script beat end_job hello leave list_jobs overview save_backend save_job
     embed_text(aj_gateway ${script}_script ledger/scripts/${script}.lua)
 endforeach()
 add_subdirectory(doctor)
+add_subdirectory(web)
 
 add_executable(aj-gateway main.c)
 target_link_libraries(aj-gateway PRIVATE aj_gateway)

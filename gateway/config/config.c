@@ -20,6 +20,8 @@
 
 #define MAX_FILE_BYTES MIB
 #define API_PATH "/api/v1"
+#define TOKEN_ALPHABET TEXT_ALPHANUMERIC "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~"
+#define TOKEN_LENGTH 1024
 
 /* The Server's limits. */
 #define RUNNER_NAME_LENGTH 128
@@ -50,6 +52,7 @@ static const struct setting runner_settings[] = {
 
 static const struct setting http_settings[] = {
     {"listen", SETTING_TEXT, MEMBER(config, http.listen)},
+    {"token", SETTING_SECRET, MEMBER(config, http.token)},
     {0},
 };
 
@@ -76,8 +79,13 @@ static const char *const log_levels[] = {[LOG_LEVEL_DEBUG] = "debug",
                                          [LOG_LEVEL_ERROR] = "error",
                                          NULL};
 
+static const char *const log_formats[] = {
+    [LOG_FORMAT_TEXT] = "text", [LOG_FORMAT_JSON] = "json", NULL};
+
 static const struct setting log_settings[] = {
     {"level", SETTING_CHOICE, MEMBER(config, log.level), .fallback = "info", .choices = log_levels},
+    {"format", SETTING_CHOICE, MEMBER(config, log.format), .fallback = "text",
+     .choices = log_formats},
     {0},
 };
 
@@ -116,9 +124,21 @@ static void check_runner(const struct entry *section, const struct config *confi
 static void check_http(const struct entry *section, const struct config *config)
 {
     struct entry listen = entry_member(section, "listen");
+    struct entry token = entry_member(section, "token");
+    struct entry token_file = entry_member(section, "token_file");
+    size_t problems = section->problems->count;
 
     if (config->http.listen)
         url_check_host_and_port(&listen, config->http.listen);
+    if (config->http.listen && section->problems->count == problems && !entry_is_given(&token) &&
+        !entry_is_given(&token_file) && !url_address_is_loopback(config->http.listen))
+        entry_report(&listen, "add \"token:\" or \"token_file:\", or listen at 127.0.0.1",
+                     "is not a loopback address, so it needs a token");
+    /* Nothing else comes through a browser's header unchanged. */
+    if (config->http.token && !text_is_made_of(config->http.token, TOKEN_ALPHABET, TOKEN_LENGTH))
+        entry_report(
+            entry_is_given(&token) ? &token : &token_file, "make one with `openssl rand -hex 16`",
+            "is not %d or fewer ASCII letters, digits and punctuation marks", TOKEN_LENGTH);
 }
 
 static const struct section {

@@ -37,6 +37,7 @@ struct redis_config {
 
 struct http_config {
     char *listen; /* host:port; NULL for no listener */
+    char *token;  /* may be NULL, if `listen` is loopback */
 };
 
 struct jobs_config {
@@ -60,6 +61,7 @@ struct cache_config {
 
 struct log_config {
     enum log_level level;
+    enum log_format format;
 };
 
 struct backend_config {

@@ -63,6 +63,12 @@ backends:
 #  password_file: redis.password
 #  namespace: aj
 
+# The dashboard, /metrics, /healthz and /readyz. Without this, nothing listens.
+#http:
+#  listen: 127.0.0.1:9410
+#  # A token unlocks the dashboard's buttons. Away from loopback, reading needs it too.
+#  token_file: http.token
+
 #jobs:
 #  # How long a job may go without a working backend before it is reported as failed.
 #  patience: 5m
@@ -91,3 +97,5 @@ backends:
 #log:
 #  # debug, info, warning or error
 #  level: info
+#  # text or json
+#  format: text

@@ -1,5 +1,6 @@
 #include "gateway/config/url.h"
 
+#include <arpa/inet.h>
 #include <curl/curl.h>
 #include <string.h>
 
@@ -79,6 +80,38 @@ void url_clear(struct url *url)
     *url = (struct url){0};
 }
 
+bool url_parse_address(const char *text, struct url *url, struct error *error)
+{
+    char *as_url = xasprintf("tcp://%s", text);
+    bool ok = url_parse(as_url, url, error) &&
+              (!strpbrk(text, "/@") || error_set(error, "it has more than a host and a port"));
+
+    free(as_url);
+    return ok;
+}
+
+static bool is_loopback(const char *host)
+{
+    struct in_addr v4;
+    struct in6_addr v6;
+
+    if (inet_pton(AF_INET, host, &v4) == 1)
+        return ntohl(v4.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+    if (inet_pton(AF_INET6, host, &v6) == 1)
+        return IN6_IS_ADDR_LOOPBACK(&v6);
+    return strcasecmp(host, "localhost") == 0;
+}
+
+bool url_address_is_loopback(const char *text)
+{
+    struct error ignored;
+    struct url url;
+    bool found = url_parse_address(text, &url, &ignored) && is_loopback(url.host);
+
+    url_clear(&url);
+    return found;
+}
+
 static bool is_web(const struct url *url)
 {
     return text_equal(url->scheme, "http") || text_equal(url->scheme, "https");
@@ -142,13 +175,11 @@ void url_check_proxy(const struct entry *entry, const char *text)
 
 void url_check_host_and_port(const struct entry *entry, const char *text)
 {
-    char *as_url = xasprintf("tcp://%s", text);
     struct error ignored;
     struct url url;
 
-    if (!url_parse(as_url, &url, &ignored) || !url.port || strpbrk(text, "/@"))
+    if (!url_parse_address(text, &url, &ignored) || !url.port)
         entry_report(entry, "write HOST:PORT, such as 127.0.0.1:9410 or \"[::1]:9410\"",
                      "is not a host and a port");
     url_clear(&url);
-    free(as_url);
 }

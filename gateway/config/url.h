@@ -18,6 +18,12 @@ struct url {
 bool url_parse(const char *text, struct url *url, struct error *error);
 void url_clear(struct url *url);
 
+/* The same for host[:port]. */
+bool url_parse_address(const char *text, struct url *url, struct error *error);
+
+/* Whether host[:port] names localhost or a loopback address. No name is looked up. */
+bool url_address_is_loopback(const char *text);
+
 /* Reads a SETTING_URL. The caller frees it. */
 char *url_read(const struct entry *entry);
 

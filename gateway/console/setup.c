@@ -44,8 +44,10 @@ struct config *command_load_config(const struct arguments *arguments)
 
     print_problems(path, &problems);
     config_problems_clear(&problems);
-    if (config)
+    if (config) {
         log_set_level(config->log.level);
+        log_set_format(config->log.format);
+    }
     return config;
 }
 

@@ -10,6 +10,7 @@
 #include "gateway/jobs/life.h"
 #include "gateway/jobs/recovery.h"
 #include "gateway/jobs/trials.h"
+#include "gateway/web/web.h"
 #include "protocol/base/stop_signals.h"
 
 #define RELEASE_MS (5 * SECOND_MS)
@@ -36,6 +37,7 @@ struct daemon {
     struct trials *trials; /* NULL if they are off */
     struct greeter *greeter;
     struct publisher *publisher;
+    struct web *web; /* NULL without http.listen */
     struct call *recovery;
     bool recovered;
 
@@ -51,6 +53,13 @@ static void on_change(void *context)
     struct daemon *daemon = context;
 
     timer_ensure(daemon->review, 0);
+}
+
+static void on_job_moved(void *context, const struct job *job)
+{
+    struct daemon *daemon = context;
+
+    web_note_move(daemon->web, job);
 }
 
 static void flush(void *context)
@@ -209,6 +218,7 @@ static void assemble(struct daemon *daemon)
     jobs->config = config;
     jobs->work_folder = daemon->state.work_folder;
     jobs->changed = on_change;
+    jobs->moved = on_job_moved;
     jobs->context = daemon;
     jobs->pool = pool_new(&(struct pool_setup){.loop = jobs->loop,
                                                .config = config,
@@ -235,6 +245,7 @@ static void take_apart(struct daemon *daemon)
         log_warning("jobs not released: %u. A restart takes them back from Redis; otherwise the "
                     "Server does when their leases run out",
                     HASH_COUNT(jobs->held));
+    web_free(daemon->web);
     call_cancel(&daemon->recovery);
     HASH_ITER (hh, jobs->held, job, next)
         job_free(job);
@@ -262,8 +273,11 @@ static bool prepare(struct daemon *daemon, struct error *error)
         return false;
     log_info("aj-gateway " AJ_VERSION " starts as \"%s\", instance %s, fingerprint %s",
              config->runner.name, daemon->state.instance_id, daemon->identity.fingerprint.hex);
-    if (config->http.listen)
-        log_warning("http.listen is ignored: this version has no HTTP listener");
+    if (config->http.listen) {
+        daemon->web = web_new(&config->http, &daemon->jobs, error);
+        if (!daemon->web)
+            return false;
+    }
     daemon->jobs.ledger =
         ledger_new(&(struct ledger_setup){.loop = daemon->jobs.loop,
                                           .config = config,
@@ -291,6 +305,7 @@ bool daemon_run(const struct config *config)
         log_info("stopped");
     } else {
         log_error("%s", error.text);
+        web_free(daemon.web);
         daemon.failed = true;
     }
     stop_signals_free(daemon.signals);

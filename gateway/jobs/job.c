@@ -69,6 +69,7 @@ void job_move(struct job *job, struct job_move move)
     jobs->counts[job->state]--;
     job->state = move.to;
     jobs->counts[job->state]++;
+    jobs->moved(jobs->context, job);
     if (job_has_ended(job)) {
         job_stop_work(job);
         HASH_DEL(jobs->held, job);

@@ -29,6 +29,8 @@ enum job_state {
     JOB_STATE_COUNT,
 };
 
+struct job;
+
 /* What all jobs share. */
 struct jobs {
     struct loop *loop;
@@ -38,7 +40,8 @@ struct jobs {
     struct ledger *ledger;
     struct cache *cache;
     const char *work_folder;
-    void (*changed)(void *context); /* must only plan what it will do */
+    void (*changed)(void *context);                      /* must only plan what it will do */
+    void (*moved)(void *context, const struct job *job); /* must only look */
     void *context;
 
     struct job *held;  /* by id, in the order of their claims */

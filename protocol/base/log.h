@@ -10,8 +10,16 @@ enum log_level {
     LOG_LEVEL_ERROR
 };
 
+enum log_format {
+    LOG_FORMAT_TEXT,
+    LOG_FORMAT_JSON /* {time, level, message} */
+};
+
 /* Lines below this level are dropped. The default is info. */
 void log_set_level(enum log_level level);
+
+/* The default is text. */
+void log_set_format(enum log_format format);
 
 void log_line(enum log_level level, const char *format, ...) PRINTF_LIKE(2, 3);
 

@@ -1,0 +1,205 @@
+/* No label needs escaping: each is a constant, or a name that the configuration has checked. */
+#include "gateway/web/metrics.h"
+
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "gateway/jobs/story.h"
+#include "protocol/base/file.h"
+#include "protocol/base/text.h"
+
+#define OURS "aj_gateway_"
+
+struct exposition {
+    struct buffer text;
+    const char *family; /* the one being written */
+};
+
+static double seconds(int64_t ms)
+{
+    return (double)ms / SECOND_MS;
+}
+
+static void begin(struct exposition *out, const char *name, const char *type, const char *help)
+{
+    out->family = name;
+    buffer_printf(&out->text, "# HELP %s %s\n# TYPE %s %s\n", name, help, name, type);
+}
+
+/* The format gives what follows the family's name. */
+static PRINTF_LIKE(3, 4) void sample(struct exposition *out, double value, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    char *labels = xvasprintf(format, arguments);
+    va_end(arguments);
+    buffer_printf(&out->text, "%s%s %.15g\n", out->family, labels, value);
+    free(labels);
+}
+
+static void single(struct exposition *out, const char *name, const char *type, double value,
+                   const char *help)
+{
+    begin(out, name, type, help);
+    sample(out, value, "%s", "");
+}
+
+const char *metrics_obstacle(const struct jobs *jobs)
+{
+    if (!ledger_is_open(jobs->ledger))
+        return "Redis is away";
+    if (pool_load(jobs->pool).usable_slots == 0)
+        return "no backend can take work";
+    if (session_state(jobs->session) != SESSION_READY)
+        return "there is no session with the Server";
+    return NULL;
+}
+
+static void write_standing(struct exposition *out, const struct jobs *jobs)
+{
+    begin(out, OURS "build_info", "gauge", "The version, as a label.");
+    sample(out, 1, "{version=\"%s\"}", AJ_VERSION);
+    begin(out, OURS "session_state", "gauge", "1 for the state of the session with the Server.");
+    for (enum session_state state = 0; state <= SESSION_REVOKED; state++)
+        sample(out, state == session_state(jobs->session), "{state=\"%s\"}",
+               session_state_name(state));
+    single(out, OURS "redis_up", "gauge", ledger_is_open(jobs->ledger), "Whether Redis answers.");
+    single(out, OURS "ready", "gauge", !metrics_obstacle(jobs), "Whether /readyz answers 200.");
+}
+
+static void write_jobs(struct exposition *out, const struct jobs *jobs, const struct totals *totals)
+{
+    int64_t oldest_ms = jobs->held ? clock_wall_ms() - story_began(jobs->held->story) : 0;
+
+    begin(out, OURS "jobs", "gauge", "Jobs held, by state.");
+    for (enum job_state state = 0; state < JOB_DELIVERED; state++)
+        sample(out, (double)jobs->counts[state], "{state=\"%s\"}", job_state_name(state));
+    begin(out, OURS "jobs_ended_total", "counter", "Jobs that have ended, by their end.");
+    for (enum job_state end = JOB_DELIVERED; end < JOB_STATE_COUNT; end++)
+        sample(out, (double)jobs->counts[end], "{end=\"%s\"}", job_state_name(end));
+    single(out, OURS "oldest_job_age_seconds", "gauge", seconds(oldest_ms),
+           "Time since the claim of the job held longest; 0 with none.");
+    single(out, OURS "last_failure_timestamp_seconds", "gauge", seconds(totals->last_failure_at),
+           "When a job was last reported as failed; 0 if none was.");
+}
+
+static void write_verdicts(struct exposition *out, const struct totals *totals)
+{
+    int64_t count = 0;
+
+    begin(out, OURS "verdicts_total", "counter", "Verdicts delivered.");
+    for (enum verdict_kind kind = 0; kind < VERDICT_KIND_COUNT; kind++) {
+        sample(out, (double)totals->verdicts[kind], "{verdict=\"%s\"}", verdict_kind_name(kind));
+        count += totals->verdicts[kind];
+    }
+    begin(out, OURS "time_to_verdict_seconds", "histogram", "Time from claim to delivery.");
+    for (size_t i = 0; i < METER_BOUND_COUNT; i++)
+        sample(out, (double)totals->verdicts_within[i], "_bucket{le=\"%g\"}",
+               seconds(meter_bounds_ms[i]));
+    sample(out, (double)count, "_bucket{le=\"+Inf\"}");
+    sample(out, seconds(totals->verdict_ms), "_sum");
+    sample(out, (double)count, "_count");
+}
+
+static int64_t slots_of(const struct member *member)
+{
+    return member->config->slots;
+}
+
+static int64_t busy_of(const struct member *member)
+{
+    return member->busy;
+}
+
+static int64_t results_of(const struct member *member)
+{
+    return member->results;
+}
+
+static int64_t failures_of(const struct member *member)
+{
+    return member->failures;
+}
+
+static const struct {
+    const char *name;
+    const char *type;
+    int64_t (*read)(const struct member *member);
+    const char *help;
+} backend_figures[] = {
+    {OURS "backend_slots", "gauge", slots_of, "Slots configured."},
+    {OURS "backend_usable_slots", "gauge", member_usable_slots, "Slots that may be used now."},
+    {OURS "backend_busy_slots", "gauge", busy_of, "Slots in use, by jobs and by probes."},
+    {OURS "backend_results_total", "counter", results_of, "Attempts that gave a result."},
+    {OURS "backend_failures_total", "counter", failures_of, "Attempts that failed."},
+};
+
+static void write_backends(struct exposition *out, const struct pool *pool)
+{
+    static const char *const states[] = {"starting", "up", "suspect", "down"};
+    size_t count;
+    const struct member *members = pool_members(pool, &count);
+
+    begin(out, OURS "backend_info", "gauge", "A backend's adapter and group, as labels.");
+    for (size_t i = 0; i < count; i++) {
+        const struct backend_config *config = members[i].config;
+
+        sample(out, 1, "{backend=\"%s\",adapter=\"%s\",group=\"%s\"}", config->name,
+               config->adapter->name, config->group);
+    }
+    begin(out, OURS "backend_state", "gauge", "1 for the state of a backend's health.");
+    for (size_t i = 0; i < count; i++)
+        for (size_t k = 0; k < COUNT_OF(states); k++)
+            sample(out, text_equal(member_state_name(&members[i]), states[k]),
+                   "{backend=\"%s\",state=\"%s\"}", members[i].config->name, states[k]);
+    for (size_t k = 0; k < COUNT_OF(backend_figures); k++) {
+        begin(out, backend_figures[k].name, backend_figures[k].type, backend_figures[k].help);
+        for (size_t i = 0; i < count; i++)
+            sample(out, (double)backend_figures[k].read(&members[i]), "{backend=\"%s\"}",
+                   members[i].config->name);
+    }
+}
+
+/* The second figure of statm is the resident pages. */
+static void write_memory(struct exposition *out)
+{
+    struct buffer statm = {0};
+    struct error ignored;
+    const char *resident = file_read("/proc/self/statm", KIB, &statm, &ignored)
+                               ? strchr(buffer_text(&statm), ' ')
+                               : NULL;
+
+    if (resident)
+        single(out, "process_resident_memory_bytes", "gauge",
+               strtod(resident, NULL) * (double)sysconf(_SC_PAGESIZE), "Resident memory.");
+    buffer_clear(&statm);
+}
+
+static void write_process(struct exposition *out, const struct meter *meter)
+{
+    const struct totals *totals = meter_totals(meter);
+
+    single(out, OURS "loop_stall_seconds", "gauge", seconds(meter_recent_stall_ms(meter)),
+           "The event loop's longest stall in the last minute.");
+    single(out, OURS "loop_longest_stall_seconds", "gauge", seconds(totals->longest_stall_ms),
+           "The event loop's longest stall since the start.");
+    single(out, "process_start_time_seconds", "gauge", seconds(totals->started_at),
+           "When the gateway started.");
+    single(out, "process_cpu_seconds_total", "counter", (double)clock() / CLOCKS_PER_SEC,
+           "User and system time, without child processes.");
+    write_memory(out);
+}
+
+char *metrics_text(const struct jobs *jobs, const struct meter *meter)
+{
+    struct exposition out = {0};
+
+    write_standing(&out, jobs);
+    write_jobs(&out, jobs, meter_totals(meter));
+    write_verdicts(&out, meter_totals(meter));
+    write_backends(&out, jobs->pool);
+    write_process(&out, meter);
+    return buffer_take(&out.text);
+}

@@ -1,0 +1,12 @@
+/* This instance in Prometheus's text format, all from memory. docs/metrics.md lists the names. */
+#pragma once
+
+#include "gateway/web/meter.h"
+
+#define METRICS_TYPE "text/plain; version=0.0.4; charset=utf-8"
+
+/* The caller frees it. */
+NEVER_NULL char *metrics_text(const struct jobs *jobs, const struct meter *meter);
+
+/* What keeps this instance from judging, or NULL. A pause does not count: it is no fault. */
+const char *metrics_obstacle(const struct jobs *jobs);

@@ -1,0 +1,20 @@
+/* What is served at `http.listen`: the dashboard, its JSON, the metrics and the probes.
+ * docs/dashboard.md has the routes. */
+#pragma once
+
+#include "gateway/jobs/job.h"
+
+/* It copies what it needs of `http`. `jobs` must have its loop now, and the rest once the loop
+ * runs; all of it is read afresh at each request. NULL if the address cannot be listened at. */
+struct web *web_new(const struct http_config *http, const struct jobs *jobs, struct error *error);
+
+/* Each of these does nothing if `web` is NULL. */
+
+/* Before the ledger and the pool go. */
+void web_free(struct web *web);
+
+/* A NULL token leaves a loopback listener read-only, and any other closed. */
+void web_set_token(struct web *web, const char *token);
+
+/* After each change of a job's state. */
+void web_note_move(struct web *web, const struct job *job);

@@ -1,0 +1,61 @@
+"""A gateway with an HTTP listener, and a client for it."""
+
+import contextlib
+import http.client
+import json
+import secrets
+import socket
+
+from .waiting import wait_until
+
+TOKEN = secrets.token_hex(16)
+
+
+@contextlib.contextmanager
+def reserved_port():
+    """It stays bound, so that only a server with SO_REUSEADDR which is told of it gets it."""
+    with socket.socket() as keeper:
+        keeper.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        keeper.bind(("127.0.0.1", 0))
+        yield keeper.getsockname()[1]
+
+
+def fetch(port, path, method="GET", token=None, **headers):
+    """The response, with its body as `text`."""
+    if token:
+        headers["Authorization"] = f"Bearer {token}"
+    with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port, timeout=60)) as line:
+        line.request(method, path, headers=headers)
+        response = line.getresponse()
+        response.text = response.read().decode()
+        return response
+
+
+class Site:
+    def __init__(self, rig, *judges, host="127.0.0.1", http=None, **sections):
+        self.port = rig.enter_context(reserved_port())
+        self.url = f"http://127.0.0.1:{self.port}/"
+        http = {"listen": f"{host}:{self.port}", **(http or {})}
+        self.gateway = rig.configure(*(judges or [rig.judge()]), http=http, **sections)
+        self.start()
+
+    def start(self):
+        self.gateway.start().wait_for_log("the dashboard is at")
+
+    def ask(self, path, method="GET", **options):
+        return fetch(self.port, path, method, **options)
+
+    def read(self, path):
+        response = self.ask(path)
+        assert response.status == 200, response.text
+        return json.loads(response.text)
+
+    def metrics(self):
+        """By name and labels, without the common prefix."""
+        lines = self.ask("/metrics").text.splitlines()
+        samples = (line.rpartition(" ") for line in lines if not line.startswith("#"))
+        return {name.removeprefix("aj_gateway_"): float(value) for name, _, value in samples}
+
+    def wait_until_ready(self):
+        wait_until(lambda: self.ask("/readyz").status == 200)
+        return self
