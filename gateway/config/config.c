@@ -51,7 +51,7 @@ static const struct setting runner_settings[] = {
 };
 
 static const struct setting http_settings[] = {
-    {"listen", SETTING_TEXT, MEMBER(config, http.listen)},
+    {"listen", SETTING_ADDRESS, MEMBER(config, http.listen)},
     {"token", SETTING_SECRET, MEMBER(config, http.token)},
     {0},
 };
@@ -126,12 +126,9 @@ static void check_http(const struct entry *section, const struct config *config)
     struct entry listen = entry_member(section, "listen");
     struct entry token = entry_member(section, "token");
     struct entry token_file = entry_member(section, "token_file");
-    size_t problems = section->problems->count;
 
-    if (config->http.listen)
-        url_check_host_and_port(&listen, config->http.listen);
-    if (config->http.listen && section->problems->count == problems && !entry_is_given(&token) &&
-        !entry_is_given(&token_file) && !url_address_is_loopback(config->http.listen))
+    if (config->http.listen && !entry_is_given(&token) && !entry_is_given(&token_file) &&
+        !url_address_is_loopback(config->http.listen))
         entry_report(&listen, "add \"token:\" or \"token_file:\", or listen at 127.0.0.1",
                      "is not a loopback address, so it needs a token");
     /* Nothing else comes through a browser's header unchanged. */
