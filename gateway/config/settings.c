@@ -88,8 +88,8 @@ static char *read_address(const struct entry *entry)
 {
     char *text = entry_text(entry, 0);
 
-    if (text)
-        url_check_host_and_port(entry, text);
+    if (text && !url_check_host_and_port(entry, text))
+        text_replace(&text, NULL);
     return text;
 }
 

@@ -173,13 +173,15 @@ void url_check_proxy(const struct entry *entry, const char *text)
     url_clear(&url);
 }
 
-void url_check_host_and_port(const struct entry *entry, const char *text)
+bool url_check_host_and_port(const struct entry *entry, const char *text)
 {
     struct error ignored;
     struct url url;
+    bool ok = url_parse_address(text, &url, &ignored) && url.port;
 
-    if (!url_parse_address(text, &url, &ignored) || !url.port)
+    if (!ok)
         entry_report(entry, "write HOST:PORT, such as 127.0.0.1:9410 or \"[::1]:9410\"",
                      "is not a host and a port");
     url_clear(&url);
+    return ok;
 }

@@ -29,4 +29,4 @@ char *url_read(const struct entry *entry);
 
 /* Each checks `text`, which is the entry's. */
 void url_check_proxy(const struct entry *entry, const char *text);
-void url_check_host_and_port(const struct entry *entry, const char *text);
+bool url_check_host_and_port(const struct entry *entry, const char *text);

@@ -59,8 +59,11 @@ static void on_input(struct evbuffer *input, const struct evbuffer_cb_info *chan
 
     (void)input;
     exchange->received += change->n_added;
-    if (exchange->received > MAX_RECEIVED_BYTES)
-        timer_set(exchange->deadline, 0);
+    if (exchange->received <= MAX_RECEIVED_BYTES)
+        return;
+    /* More input would set the timer anew in each turn, just before it fires. */
+    bufferevent_disable(evhttp_connection_get_bufferevent(exchange->connection), EV_READ);
+    timer_set(exchange->deadline, 0);
 }
 
 static void on_closed(struct evhttp_connection *connection, void *context)
