@@ -18,6 +18,7 @@ foreach(script beat end_job hello leave list_jobs overview save_backend save_job
 endforeach()
 add_subdirectory(doctor)
 add_subdirectory(web)
+add_subdirectory(export)
 
 add_executable(aj-gateway main.c)
 target_link_libraries(aj-gateway PRIVATE aj_gateway)

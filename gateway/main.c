@@ -18,23 +18,41 @@
 
 #define SWITCH(name, member) \
     { \
-        name, no_argument, offsetof(struct arguments, member) \
+        name, FLAG_SWITCH, offsetof(struct arguments, member) \
     }
 #define VALUE(name, member) \
     { \
-        name, required_argument, offsetof(struct arguments, member) \
+        name, FLAG_VALUE, offsetof(struct arguments, member) \
+    }
+#define LIST(name, member) \
+    { \
+        name, FLAG_LIST, offsetof(struct arguments, member) \
     }
 
-/* The options that only some commands take. A switch sets a bool, and a value a string. */
+/* The options that only some commands take. A switch sets a bool, a value a string, and a list adds
+ * to a string_list. */
 static const struct flag {
     const char *name;
-    int has_arg;
+    enum {
+        FLAG_SWITCH,
+        FLAG_VALUE,
+        FLAG_LIST
+    } kind;
     size_t offset;
 } flags[] = {
     SWITCH("json", json),
     VALUE("language", language),
     VALUE("backend", backend),
     VALUE("job-config", job_config),
+    VALUE("problem", problem),
+    LIST("only", only),
+    VALUE("prefix", prefix),
+    VALUE("output", output),
+    SWITCH("push", push),
+    VALUE("login", login),
+    VALUE("password-file", password_file),
+    /* No command takes it. Unlisted, it would be short for the one above, and be printed. */
+    VALUE("password", password_file),
 };
 
 /* A command takes the flags that its usage names. */
@@ -48,11 +66,16 @@ static const struct command {
     {"init", command_init, 0, 0, "", "write a commented configuration"},
     {"check", command_check, 0, 0, " [--json]", "check the configuration"},
     {"run", command_run, 0, 0, "", "take jobs from the Server until SIGTERM"},
-    {"judge", command_judge, 2, 2,
-     " PACKAGE SOURCE [--language ID] [--backend NAME] [--job-config FILE] [--json]",
-     "judge one file on the backends, without the Server"},
+    {"judge", command_judge, 1, 2,
+     " PACKAGE SOURCE [--language ID] [--backend NAME] [--job-config FILE] [--json]"
+     ", or judge --problem ID --backend NAME --language ID SOURCE",
+     "judge one file on the backends, or on a grader's own problem, without the Server"},
     {"doctor", command_doctor, 0, 0, " [--json]",
      "try the Server, Redis and every backend, and say what is wrong"},
+    {"export", command_export, 1, 1,
+     " BACKEND [--only IDS] [--prefix TEXT] [--output FILE | --push --login NAME [--password-file "
+     "FILE]] [--json]",
+     "create a grader's problems in AlgoJudge, as a bundle to import or through the API"},
     {"status", command_status, 0, 0, " [--json]", "show the running gateway and its backends"},
 };
 
@@ -94,7 +117,9 @@ static void take_flag(struct command_line *line, size_t index)
     void *member = (char *)&line->arguments + flags[index].offset;
 
     line->has_flag[index] = true;
-    if (flags[index].has_arg)
+    if (flags[index].kind == FLAG_LIST)
+        string_list_add(member, optarg);
+    else if (flags[index].kind == FLAG_VALUE)
         *(const char **)member = optarg;
     else
         *(bool *)member = true;
@@ -110,7 +135,9 @@ static bool read_options(int argc, char **argv, struct command_line *line)
     };
 
     for (size_t i = 0; i < COUNT_OF(flags); i++)
-        options[i] = (struct option){flags[i].name, flags[i].has_arg, NULL, FIRST_FLAG + (int)i};
+        options[i] = (struct option){flags[i].name,
+                                     flags[i].kind == FLAG_SWITCH ? no_argument : required_argument,
+                                     NULL, FIRST_FLAG + (int)i};
     for (int option; (option = getopt_long(argc, argv, "c:h", options, NULL)) != -1;) {
         if (option >= FIRST_FLAG)
             take_flag(line, (size_t)option - FIRST_FLAG);
@@ -145,11 +172,9 @@ static bool fits_usage(const struct command *command, const struct command_line 
     return operands >= command->min_operands && operands <= command->max_operands;
 }
 
-static enum exit_status dispatch(int argc, char **argv)
+static enum exit_status dispatch(int argc, char **argv, struct command_line *line)
 {
-    struct command_line line = {0};
-
-    if (!read_options(argc, argv, &line)) {
+    if (!read_options(argc, argv, line)) {
         output_complaint("see aj-gateway --help");
         return EXIT_USAGE;
     }
@@ -157,11 +182,11 @@ static enum exit_status dispatch(int argc, char **argv)
     const struct command *command = find_command(name);
     int operand_count = argc - optind - 1;
 
-    if (line.wants_version) {
+    if (line->wants_version) {
         puts("aj-gateway " AJ_VERSION);
         return EXIT_DONE;
     }
-    if (line.wants_help || text_equal(name, "help")) {
+    if (line->wants_help || text_equal(name, "help")) {
         print_help(command);
         return EXIT_DONE;
     }
@@ -172,13 +197,13 @@ static enum exit_status dispatch(int argc, char **argv)
             output_complaint("a command is needed; see aj-gateway --help");
         return EXIT_USAGE;
     }
-    if (!fits_usage(command, &line, operand_count)) {
+    if (!fits_usage(command, line, operand_count)) {
         output_complaint("usage: aj-gateway %s%s [-c FILE]", command->name, command->usage);
         return EXIT_USAGE;
     }
     for (int i = 0; i < operand_count; i++)
-        line.arguments.operands[i] = argv[optind + 1 + i];
-    return command->run(&line.arguments);
+        line->arguments.operands[i] = argv[optind + 1 + i];
+    return command->run(&line->arguments);
 }
 
 static void prepare_process(void)
@@ -200,9 +225,12 @@ static void prepare_process(void)
 
 int main(int argc, char **argv)
 {
-    prepare_process();
-    enum exit_status status = dispatch(argc, argv);
+    struct command_line line = {0};
 
+    prepare_process();
+    enum exit_status status = dispatch(argc, argv, &line);
+
+    string_list_clear(&line.arguments.only);
     if (fflush(stdout) != 0) {
         output_complaint("cannot write the output: %s", strerror(errno));
         return EXIT_RUN_TIME;

@@ -4,14 +4,12 @@
 
 #include "protocol/base/file.h"
 
-#define MAX_FILE_BYTES (64 * KIB)
 #define BOM "\xEF\xBB\xBF"
 
-static char *only_line(const struct entry *entry, const char *path, const struct buffer *contents)
+char *secret_only_line(const char *source, const char *text, size_t size, struct error *error)
 {
-    const char *remedy = "put the secret there as one line of UTF-8, and nothing else";
-    const char *start = buffer_text(contents);
-    const char *end = start + contents->length;
+    const char *start = text;
+    const char *end = text + size;
 
     if (strncmp(start, BOM, strlen(BOM)) == 0)
         start += strlen(BOM);
@@ -20,9 +18,9 @@ static char *only_line(const struct entry *entry, const char *path, const struct
 
     size_t length = (size_t)(end - start);
     if (length == 0)
-        entry_report(entry, remedy, "%s is empty", path);
+        error_set(error, "%s is empty", source);
     else if (has_control_character(start, length))
-        entry_report(entry, remedy, "%s has several lines or a control character", path);
+        error_set(error, "%s has several lines or a control character", source);
     else
         return xstrndup(start, length);
     return NULL;
@@ -37,10 +35,14 @@ char *secret_read_file(const struct entry *entry)
 
     if (!path)
         return NULL;
-    if (file_read(path, MAX_FILE_BYTES, &contents, &error))
-        secret = only_line(entry, path, &contents);
-    else
+    if (file_read(path, SECRET_MAX_FILE_BYTES, &contents, &error)) {
+        secret = secret_only_line(path, buffer_text(&contents), contents.length, &error);
+        if (!secret)
+            entry_report(entry, "put the secret there as one line of UTF-8, and nothing else", "%s",
+                         error.text);
+    } else {
         entry_report(entry, ENTRY_FILE_REMEDY, "is unusable: %s", error.text);
+    }
     buffer_clear(&contents);
     free(path);
     return secret;

@@ -16,6 +16,13 @@ struct arguments {
     const char *language;
     const char *backend;
     const char *job_config;
+    const char *problem;
+    struct string_list only;
+    const char *prefix;
+    const char *output;
+    bool push;
+    const char *login;
+    const char *password_file;
     bool json;
     const char *operands[MAX_OPERANDS];
 };
@@ -25,6 +32,7 @@ enum exit_status command_check(const struct arguments *arguments);
 enum exit_status command_run(const struct arguments *arguments);
 enum exit_status command_judge(const struct arguments *arguments);
 enum exit_status command_doctor(const struct arguments *arguments);
+enum exit_status command_export(const struct arguments *arguments);
 enum exit_status command_status(const struct arguments *arguments);
 
 /* Loads the configuration that a command is to use, or prints what is wrong and returns NULL. */

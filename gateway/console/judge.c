@@ -7,6 +7,7 @@
 #include "gateway/console/output.h"
 #include "gateway/console/verdict.h"
 #include "gateway/evaluate/evaluate.h"
+#include "gateway/export/lookup.h"
 #include "gateway/jobs/fetch.h"
 #include "gateway/jobs/unpack.h"
 #include "protocol/base/stop_signals.h"
@@ -18,6 +19,8 @@
 struct local_job {
     const struct arguments *arguments;
     struct config *config;
+    const struct backend_config *grader; /* with --problem */
+    const char *source_argument;
     char *folder;
     char *source_path;
     char *package_folder;
@@ -107,8 +110,9 @@ static void run_on_pool(struct local_job *job)
                                                       .identity = has_key ? &identity : NULL,
                                                       .only = job->arguments->backend});
     identity_wipe(&identity);
-    job->step =
-        unpack_package(loop, job->arguments->operands[0], NULL, job->folder, on_unpacked, job);
+    job->step = job->grader ? evaluate(&job->request)
+                            : unpack_package(loop, job->arguments->operands[0], NULL, job->folder,
+                                             on_unpacked, job);
     loop_run(loop);
     pool_free(job->request.pool);
     stop_signals_free(signals);
@@ -148,7 +152,7 @@ static bool read_job_config(const char *path, json_object **config, struct error
 
 static bool copy_source(struct local_job *job, struct error *error)
 {
-    const char *path = job->arguments->operands[1];
+    const char *path = job->source_argument;
     struct buffer source = {0};
 
     job->folder = file_make_temporary_folder(error);
@@ -161,10 +165,32 @@ static bool copy_source(struct local_job *job, struct error *error)
     return ok;
 }
 
+static bool read_operands(struct local_job *job, struct error *error)
+{
+    const struct arguments *arguments = job->arguments;
+
+    job->source_argument = arguments->operands[arguments->problem ? 0 : 1];
+    if (!arguments->problem)
+        return check_backend(job->config, arguments->backend, error) &&
+               check_package(arguments->operands[0], error);
+    if (!arguments->backend || !arguments->language)
+        return error_set(error, "--problem needs --backend NAME, the grader that has it, and "
+                                "--language ID, such as cpp17-gcc");
+    job->grader = origin_find(job->config, arguments->backend, error);
+    return job->grader;
+}
+
+static const char *choose_type(const struct local_job *job)
+{
+    if (job->grader)
+        return lookup_type(job->grader);
+    return job->arguments->language ? STANDARD_IO_TYPE : OUTPUT_ONLY_TYPE;
+}
+
 static bool describe_job(struct local_job *job, struct error *error)
 {
     const struct arguments *arguments = job->arguments;
-    const char *type = arguments->language ? STANDARD_IO_TYPE : OUTPUT_ONLY_TYPE;
+    const char *type = choose_type(job);
     json_object *props = json_new_object();
     json_object **config = &job->request.submission.config;
 
@@ -176,20 +202,31 @@ static bool describe_job(struct local_job *job, struct error *error)
                        .submission_id = job->job_id,
                        .problem_type = type,
                        .language = arguments->language,
-                       .file_name = basename(arguments->operands[1]),
+                       .file_name = basename(job->source_argument),
                        .props = props},
         .started = on_started,
         .set_back = on_set_back,
         .done = on_evaluated,
         .context = job,
     };
-    if (!check_backend(job->config, arguments->backend, error) ||
-        !check_package(arguments->operands[0], error) ||
-        !read_job_config(arguments->job_config, config, error) || !copy_source(job, error))
+    if (!read_job_config(arguments->job_config, config, error) || !copy_source(job, error))
         return false;
     job->request.submission.source_path = job->source_path;
     job->request.folder = job->folder;
     return true;
+}
+
+/* On failure that is the job's result. */
+static bool name_problem(struct local_job *job)
+{
+    json_object **props = &job->request.submission.problem_version_props;
+    struct error error;
+
+    *props = lookup_props(job->config, job->grader, job->arguments->backend,
+                          job->arguments->problem, job->folder, &error);
+    if (!*props)
+        result_fail(&job->result, "%s", error.text);
+    return *props;
 }
 
 static void local_job_clear(struct local_job *job)
@@ -199,6 +236,7 @@ static void local_job_clear(struct local_job *job)
     if (job->folder && !file_remove_tree(job->folder, &error))
         log_warning("%s", error.text);
     json_object_put(job->request.submission.props);
+    json_object_put(job->request.submission.problem_version_props);
     json_object_put(job->request.submission.config);
     result_clear(&job->result);
     config_free(job->config);
@@ -214,12 +252,18 @@ enum exit_status command_judge(const struct arguments *arguments)
     enum exit_status status = EXIT_USAGE;
     struct error error;
 
+    if (!arguments->problem == !arguments->operands[1]) {
+        output_complaint("usage: aj-gateway judge PACKAGE SOURCE, or judge --problem ID SOURCE; "
+                         "see aj-gateway judge --help");
+        return EXIT_USAGE;
+    }
     job.config = command_load_config(arguments);
     if (!job.config)
         return EXIT_USAGE;
 
-    if (describe_job(&job, &error)) {
-        run_on_pool(&job);
+    if (read_operands(&job, &error) && describe_job(&job, &error)) {
+        if (!job.grader || name_problem(&job))
+            run_on_pool(&job);
         if (!job.misused) {
             (arguments->json ? verdict_print_json : verdict_print)(&job.result);
             status = job.result.failure_reason ? EXIT_RUN_TIME : EXIT_DONE;

@@ -2,7 +2,6 @@
 #include "gateway/console/commands.h"
 
 #include <errno.h>
-#include <sys/param.h>
 #include <unistd.h>
 
 #include "gateway/console/output.h"
@@ -12,11 +11,10 @@
 #include "gateway/doctor/report.h"
 #include "gateway/doctor/server_check.h"
 #include "gateway/doctor/speed.h"
+#include "gateway/export/origin.h"
 #include "gateway/pool/pool.h"
 #include "protocol/base/file.h"
 #include "protocol/base/stop_signals.h"
-
-#define BUSY_ALLOWED_MS (10 * SECOND_MS)
 
 struct doctor {
     struct config *config;
@@ -75,6 +73,11 @@ static json_object *describe_backend(const struct examination *examination)
         json_set_int(backend, "timeMs", examination->time_ms);
         json_set_string(backend, "timedIn", examination->timed_in->id);
     }
+    if (examination->has_catalog) {
+        json_set_int(backend, "problemCount", (int64_t)examination->catalog.count);
+        json_set(backend, "judgeLanguages",
+                 origin_languages(config, examination->member->backend, &examination->catalog));
+    }
     return backend;
 }
 
@@ -109,12 +112,12 @@ static void examine_pool(struct doctor *doctor, const struct pool *pool)
     size_t count;
     const struct member *members = pool_members(pool, &count);
     struct examination *examinations = xcalloc(count, sizeof *examinations);
-    int64_t busy_allowed_ms = MIN(doctor->config->jobs.patience_ms, BUSY_ALLOWED_MS);
+    int64_t patience_ms = doctor->config->jobs.patience_ms;
 
     doctor->unfinished = count;
     for (size_t i = 0; i < count; i++)
-        examination_start(&examinations[i], &members[i], busy_allowed_ms, doctor->findings,
-                          on_examined, doctor);
+        examination_start(&examinations[i], &members[i], patience_ms, doctor->findings, on_examined,
+                          doctor);
     loop_run(doctor->loop);
     if (!doctor->unfinished)
         sum_up(doctor, examinations, count);

@@ -1,12 +1,16 @@
 #include "gateway/doctor/examination.h"
 
+#include <sys/param.h>
+
 #include "gateway/doctor/findings.h"
 #include "gateway/doctor/specimen.h"
+#include "gateway/export/dial_in.h"
 #include "gateway/pool/health.h"
 #include "gateway/pool/probe.h"
 
 #define CHECKUP_POLL_MS 20
 #define BUSY_PAUSE_MS 500
+#define BUSY_ALLOWED_MS (10 * SECOND_MS)
 
 const char *condition_name(enum condition condition)
 {
@@ -41,7 +45,8 @@ static void wait_while_busy(struct examination *examination, const char *why)
 {
     if (!examination->busy_since)
         examination->busy_since = clock_steady_ms();
-    if (clock_steady_ms() - examination->busy_since < examination->busy_allowed_ms) {
+    if (clock_steady_ms() - examination->busy_since <
+        MIN(examination->patience_ms, BUSY_ALLOWED_MS)) {
         timer_set(examination->resume, BUSY_PAUSE_MS);
         return;
     }
@@ -143,15 +148,88 @@ static void try_language(struct examination *examination)
     }
 }
 
+static void conclude_grader(struct examination *examination)
+{
+    const struct backend *backend = examination->member->backend;
+    struct string_list advice = {0};
+
+    if (backend->calls->advise)
+        backend->calls->advise(backend, &advice);
+    for (size_t i = 0; i < advice.count; i++)
+        findings_warning(examination->findings, name_of(examination), "", "%s", advice.items[i]);
+    string_list_clear(&advice);
+    conclude(examination,
+             health_has_probe(examination->member) ? CONDITION_OK : CONDITION_UNTESTED);
+}
+
+static void on_listed(void *context, enum outcome outcome, const char *why)
+{
+    struct examination *examination = context;
+
+    examination->step = NULL;
+    if (outcome == OUTCOME_BUSY) {
+        wait_while_busy(examination, why);
+        return;
+    }
+    examination->has_catalog = outcome == OUTCOME_DONE;
+    if (!examination->has_catalog)
+        findings_warning(examination->findings, name_of(examination),
+                         "see what its account may read; `export` needs the list",
+                         "its problems cannot be listed: %s", why);
+    else if (!examination->catalog.count)
+        findings_warning(examination->findings, name_of(examination),
+                         "add problems on the judge, or let this backend see them",
+                         "it shows no problems");
+    conclude_grader(examination);
+}
+
+static void try_grader(struct examination *examination)
+{
+    struct backend *backend = examination->member->backend;
+
+    if (!backend->calls->list_problems) {
+        conclude_grader(examination);
+    } else if (backend->quiet_until > clock_steady_ms()) {
+        wait_while_busy(examination, "it has asked to be left alone");
+    } else {
+        catalog_clear(&examination->catalog);
+        examination->step =
+            backend->calls->list_problems(backend, &examination->catalog, on_listed, examination);
+    }
+}
+
+static bool may_yet_dial_in(struct examination *examination)
+{
+    if (!examination->dial_in_until)
+        examination->dial_in_until =
+            clock_steady_ms() +
+            dial_in_announce(examination->member->config, examination->patience_ms);
+    return clock_steady_ms() < examination->dial_in_until;
+}
+
+static void face_outage(struct examination *examination)
+{
+    const struct member *member = examination->member;
+    bool dials_in = member->backend->calls->capacity;
+    bool port_is_taken = dials_in && dial_in_port_is_taken(member->last_error.text);
+
+    if (dials_in && !port_is_taken && may_yet_dial_in(examination)) {
+        timer_set(examination->resume, CHECKUP_POLL_MS);
+        return;
+    }
+    findings_problem(examination->findings, name_of(examination),
+                     port_is_taken ? DIAL_IN_PORT_REMEDY
+                                   : "check that the judge runs, and this backend's settings",
+                     "it is down: %s", member->last_error.text);
+    conclude(examination, CONDITION_DOWN);
+}
+
 static void await_checkup(struct examination *examination)
 {
     const struct member *member = examination->member;
 
     if (member->health == HEALTH_DOWN) {
-        findings_problem(examination->findings, name_of(examination),
-                         "check that the judge runs, and this backend's settings", "it is down: %s",
-                         member->last_error.text);
-        conclude(examination, CONDITION_DOWN);
+        face_outage(examination);
     } else if (member->overloaded && !member->busy) {
         wait_while_busy(examination, member->last_error.text);
     } else {
@@ -172,19 +250,18 @@ static void take_next_step(void *context)
     else if (member->config->kind == ADAPTER_EXECUTOR)
         try_specimen(examination);
     else
-        conclude(examination, health_has_probe(member) ? CONDITION_OK : CONDITION_UNTESTED);
+        try_grader(examination);
 }
 
 void examination_start(struct examination *examination, const struct member *member,
-                       int64_t busy_allowed_ms, json_object *findings, timer_fn *done,
-                       void *context)
+                       int64_t patience_ms, json_object *findings, timer_fn *done, void *context)
 {
     *examination = (struct examination){
         .member = member,
         .languages = xcalloc(member->config->language_count, sizeof *examination->languages),
         .findings = findings,
         .resume = timer_new(member->setup->loop, take_next_step, examination),
-        .busy_allowed_ms = busy_allowed_ms,
+        .patience_ms = patience_ms,
         .done = done,
         .context = context,
     };
@@ -195,5 +272,6 @@ void examination_destroy(struct examination *examination)
 {
     call_cancel(&examination->step);
     timer_free(examination->resume);
+    catalog_clear(&examination->catalog);
     free(examination->languages);
 }

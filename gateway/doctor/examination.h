@@ -1,5 +1,6 @@
-/* Tries one backend: the pool's own first checkup, then on an executor a probe in each language,
- * then the specimen. It makes one call at a time, so it takes one slot. */
+/* Tries one backend: the pool's own first checkup, then on an executor a probe in each language
+ * and the specimen, and on a grader its advice and its list of problems. It makes one call at a
+ * time, so it takes one slot. */
 #pragma once
 
 #include "gateway/pool/member.h"
@@ -25,6 +26,8 @@ struct examination {
     enum condition *languages; /* as many as the backend's configuration has */
     const struct backend_language *timed_in;
     int64_t time_ms; /* of the specimen; 0 if it was not timed */
+    bool has_catalog;
+    struct catalog catalog; /* a grader's problems */
 
     /* The rest is examination.c's. */
     json_object *findings;
@@ -32,16 +35,16 @@ struct examination {
     size_t next_language;
     struct call *step;
     struct timer *resume;
-    int64_t busy_allowed_ms;
-    int64_t busy_since; /* 0 unless the last answer was "busy" */
+    int64_t patience_ms;
+    int64_t dial_in_until; /* 0 unless a judge is awaited */
+    int64_t busy_since;    /* 0 unless the last answer was "busy" */
     timer_fn *done;
     void *context;
 };
 
-/* A backend that stays busy for `busy_allowed_ms` is given up on. */
+/* No wait for a backend is longer than `patience_ms`. */
 void examination_start(struct examination *examination, const struct member *member,
-                       int64_t busy_allowed_ms, json_object *findings, timer_fn *done,
-                       void *context);
+                       int64_t patience_ms, json_object *findings, timer_fn *done, void *context);
 
 /* Also stops one that is under way. */
 void examination_destroy(struct examination *examination);

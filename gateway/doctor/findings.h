@@ -1,4 +1,5 @@
-/* What `doctor` has to say: a JSON array of {level, subject, message, remedy}. */
+/* What `doctor` has to say: a JSON array of {level, subject, message, remedy}. The
+ * remedy is empty if the message has its own. */
 #pragma once
 
 #include "protocol/base/json.h"

@@ -101,20 +101,48 @@ static void print_languages(json_object *backends)
     string_list_clear(&ids);
 }
 
-static void add_surplus_row(struct string_list *cells, const char *label, json_object *array)
+static char *join(json_object *array)
 {
     struct string_list items = {0};
 
     for (size_t i = 0; i < json_object_array_length(array); i++)
         string_list_add(&items, json_object_get_string(json_object_array_get_idx(array, i)));
-    if (items.count) {
-        char *joined = string_list_join(&items, ", ");
+    char *joined = string_list_join(&items, ", ");
 
+    string_list_clear(&items);
+    return joined;
+}
+
+static void print_catalogs(json_object *backends)
+{
+    bool first = true;
+
+    for (size_t i = 0; i < json_object_array_length(backends); i++) {
+        json_object *backend = json_object_array_get_idx(backends, i);
+        int64_t count;
+
+        if (!json_member_int(backend, "problemCount", &count))
+            continue;
+        char *languages = join(json_member(backend, "judgeLanguages", json_type_array));
+
+        if (first)
+            output_line("%s", "");
+        first = false;
+        output_line("%s has %" PRId64 " problem%s; languages: %s", text_or(backend, "name", ""),
+                    count, count == 1 ? "" : "s", *languages ? languages : "none that is known");
+        free(languages);
+    }
+}
+
+static void add_surplus_row(struct string_list *cells, const char *label, json_object *array)
+{
+    char *joined = join(array);
+
+    if (*joined) {
         string_list_printf(cells, "  %s", label);
         string_list_add(cells, joined);
-        free(joined);
     }
-    string_list_clear(&items);
+    free(joined);
 }
 
 static void print_surplus(const char *heading, json_object *surplus)
@@ -152,7 +180,8 @@ static void print_findings(json_object *findings, bool ok)
 
         output_line("%s: %s: %s", text_or(finding, "level", ""), text_or(finding, "subject", ""),
                     text_or(finding, "message", ""));
-        output_line("    to do: %s", text_or(finding, "remedy", ""));
+        if (*text_or(finding, "remedy", ""))
+            output_line("    to do: %s", text_or(finding, "remedy", ""));
     }
     if (ok)
         output_line("No problem was found.");
@@ -166,6 +195,7 @@ void report_print(json_object *report)
     print_services(server, json_member(report, "redis", json_type_object));
     print_backends(backends);
     print_languages(backends);
+    print_catalogs(backends);
     print_coverage(json_member(report, "coverage", json_type_object), server);
     print_findings(json_member(report, "findings", json_type_array), is_set(report, "ok"));
 }

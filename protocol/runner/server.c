@@ -15,6 +15,7 @@ struct exchange {
     struct call call;
     struct call *http;
     const char *promised;
+    bool promises_list;
     bool may_be_empty;
     bool may_be_missing;
     bool streamed;
@@ -37,6 +38,8 @@ static bool is_promised_answer(const struct exchange *exchange, const struct rep
 {
     if (reply->status == 204)
         return exchange->may_be_empty;
+    if (exchange->promises_list)
+        return json_object_is_type(reply->body, json_type_array);
     return exchange->streamed || (exchange->promised && json_has(reply->body, exchange->promised));
 }
 
@@ -109,6 +112,7 @@ struct call *server_send(const struct server *server, const char *token,
         .url = url,
         .route = server->route,
         .headers = {authorization},
+        .once = request->once,
         .json = request->body ? json_print(request->body) : NULL,
         .parts = request->parts,
         .part_count = request->part_count,
@@ -122,6 +126,7 @@ struct call *server_send(const struct server *server, const char *token,
     *exchange = (struct exchange){.call = {cancel_exchange},
                                   .http = http_send(server->loop, &http, on_answer, exchange),
                                   .promised = request->promised,
+                                  .promises_list = request->promises_list,
                                   .may_be_empty = request->may_be_empty,
                                   .may_be_missing = request->may_be_missing,
                                   .streamed = request->sink != NULL,

@@ -1,0 +1,14 @@
+/* A command that needs a judge which dials in has to listen for it, as the daemon does. */
+#pragma once
+
+#include "gateway/config/config.h"
+
+#define DIAL_IN_PORT_REMEDY \
+    "its judges dial in, so this command must listen there itself. If a running gateway has the " \
+    "port, stop it meanwhile"
+
+/* Logs that the command waits for a judge, and returns for how long. */
+int64_t dial_in_announce(const struct backend_config *config, int64_t patience_ms);
+
+/* Whether that is why a probe failed, so that waiting is of no use. */
+bool dial_in_port_is_taken(const char *why);
