@@ -1,0 +1,55 @@
+/* Nothing is concluded until uHunt's feed of everybody's submissions shows one that is later than
+ * this one can be. Until then, a missing row may be on its way, and a single one may get a twin. */
+#include <inttypes.h>
+
+#include "adapters/uva/call.h"
+#include "adapters/uva/inference.h"
+
+static void on_listing(struct uva_call *call, const struct http_answer *answer)
+{
+    struct uva_listing listing;
+    struct error error;
+
+    if (!uva_read_listing(&answer->body, &listing, &error)) {
+        uva_fail(call, "%s", error.text);
+        return;
+    }
+    bool certain = uva_infer(&call->memo, &listing, &call->memo.sid, &error);
+    uva_listing_clear(&listing);
+    if (!certain) {
+        uva_fail(call, "cannot tell whether the site has the submission: %s", error.text);
+        return;
+    }
+    uva_memo_write(&call->memo, call->ticket->memo);
+    call->ticket->state = call->memo.sid ? TICKET_PENDING : TICKET_NEW;
+    uva_done(call);
+}
+
+static void on_feed(struct uva_call *call, const struct http_answer *answer)
+{
+    struct error error;
+    int64_t newest_time;
+
+    if (!uva_read_feed(&answer->body, &newest_time, &error))
+        uva_fail(call, "%s", error.text);
+    else if (newest_time <= uva_latest_time(&call->memo))
+        uva_done(call);
+    else
+        uva_ask(call, on_listing, "subs-user/%" PRId64 "/%" PRId64, call->uva->user_id,
+                uva_search_start(&call->memo));
+}
+
+static void ask_feed(struct uva_call *call)
+{
+    uva_ask(call, on_feed, "poll/0");
+}
+
+struct call *uva_find(struct backend *backend, struct ticket *ticket, outcome_fn *done,
+                      void *context)
+{
+    struct uva_call *call = uva_call_new(backend, ask_feed, done, context);
+
+    call->ticket = ticket;
+    call->memo = uva_memo_read(ticket->memo);
+    return &call->call;
+}

@@ -1,0 +1,70 @@
+#include "adapters/uva/inference.h"
+
+#include <inttypes.h>
+#include <sys/param.h>
+
+/* The time that was noted is the web server's, and a row's is the database's. */
+#define CLOCK_SLACK_SECONDS 5
+#define OWN_SECONDS (TURN_OWN_MS / SECOND_MS)
+
+int64_t uva_latest_time(const struct uva_memo *memo)
+{
+    return memo->time + OWN_SECONDS;
+}
+
+/* There is no slack unless an id tells the gateway's previous submission from this one. */
+static int64_t earliest_time(const struct uva_memo *memo)
+{
+    return memo->time - (memo->previous_sid ? CLOCK_SLACK_SECONDS : 0);
+}
+
+/* One lower than needed, since uHunt does not promise to include the row that it is given. */
+int64_t uva_search_start(const struct uva_memo *memo)
+{
+    return MAX((memo->previous_sid ? memo->previous_sid : memo->newest_sid) - 1, 0);
+}
+
+/* The previous submission shows whether uHunt has the account's rows, and dates them as noted. */
+static bool check_previous(const struct uva_memo *memo, const struct uva_listing *listing,
+                           struct error *error)
+{
+    const struct uva_row *row = uva_listing_find(listing, memo->previous_sid);
+
+    if (!row)
+        return error_set(error, "uHunt lacks the earlier submission %" PRId64, memo->previous_sid);
+    int64_t delay = row->time - memo->previous_time;
+    if (delay < -CLOCK_SLACK_SECONDS || delay > OWN_SECONDS)
+        return error_set(error, "the clocks of uHunt and the site differ by %" PRId64 " s", delay);
+    return true;
+}
+
+static bool could_be_it(const struct uva_memo *memo, const struct uva_row *row)
+{
+    return row->sid > MAX(memo->newest_sid, memo->previous_sid) && row->pid == memo->pid &&
+           row->language == memo->language && row->time <= uva_latest_time(memo);
+}
+
+bool uva_infer(const struct uva_memo *memo, const struct uva_listing *listing, int64_t *sid,
+               struct error *error)
+{
+    *sid = 0;
+    if (listing->unreadable)
+        return error_set(error, "uHunt lists a submission that cannot be read");
+    if (memo->previous_sid && !check_previous(memo, listing, error))
+        return false;
+
+    for (const struct uva_row *row = listing->rows; row < listing->rows + listing->count; row++) {
+        if (!could_be_it(memo, row))
+            continue;
+        if (row->time < earliest_time(memo))
+            return error_set(error, "submission %" PRId64 " fits, but is dated too early",
+                             row->sid);
+        if (*sid)
+            return error_set(error,
+                             "submissions %" PRId64 " and %" PRId64
+                             " both fit, so somebody else uses the account",
+                             *sid, row->sid);
+        *sid = row->sid;
+    }
+    return true;
+}

@@ -1,0 +1,36 @@
+#include "adapters/uva/memo.h"
+
+static const struct {
+    const char *name;
+    size_t offset;
+} members[] = {
+    {"problem", offsetof(struct uva_memo, problem)},
+    {"pid", offsetof(struct uva_memo, pid)},
+    {"language", offsetof(struct uva_memo, language)},
+    {"sid", offsetof(struct uva_memo, sid)},
+    {"time", offsetof(struct uva_memo, time)},
+    {"newestSid", offsetof(struct uva_memo, newest_sid)},
+    {"previousSid", offsetof(struct uva_memo, previous_sid)},
+    {"previousTime", offsetof(struct uva_memo, previous_time)},
+};
+
+struct uva_memo uva_memo_read(json_object *stored)
+{
+    struct uva_memo memo = {0};
+
+    for (size_t i = 0; i < COUNT_OF(members); i++)
+        json_member_int(stored, members[i].name, (int64_t *)((char *)&memo + members[i].offset));
+    return memo;
+}
+
+void uva_memo_write(const struct uva_memo *memo, json_object *stored)
+{
+    for (size_t i = 0; i < COUNT_OF(members); i++) {
+        int64_t value = *(const int64_t *)((const char *)memo + members[i].offset);
+
+        if (value)
+            json_set_int(stored, members[i].name, value);
+        else
+            json_object_object_del(stored, members[i].name);
+    }
+}

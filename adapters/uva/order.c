@@ -1,0 +1,152 @@
+#include "adapters/uva/order.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "protocol/base/text.h"
+
+/* In the order of the form's values, which start at 1. */
+static const char *const languages[] = {"c89-gcc",    "java8",     "cpp98-gcc",
+                                        "pascal-fpc", "cpp11-gcc", "python3"};
+
+static int64_t language_value(const char *id)
+{
+    for (size_t i = 0; i < COUNT_OF(languages); i++)
+        if (text_equal(id, languages[i]))
+            return (int64_t)i + 1;
+    return 0;
+}
+
+int64_t uva_listed_language(const struct backend_language *language)
+{
+    const char *id = language->judge_id;
+
+    if (id && text_is_made_of(id, "0123456789", 2))
+        return strtol(id, NULL, 10);
+    return language_value(id ? id : language->id);
+}
+
+void uva_add_languages(struct string_list *ids)
+{
+    for (size_t i = 0; i < COUNT_OF(languages); i++)
+        string_list_add(ids, languages[i]);
+}
+
+json_object *uva_props(int64_t problem)
+{
+    json_object *props = json_new_object(), *uva = json_new_object();
+
+    json_set_int(uva, "problemNumber", problem);
+    json_set_string(props, "type", UVA_TYPE);
+    json_set(props, "uva", uva);
+    return props;
+}
+
+static bool read_problem(json_object *props, int64_t *problem, struct error *error)
+{
+    if (json_has(props, "type") && !text_equal(json_member_string(props, "type"), UVA_TYPE))
+        return error_set(error, "the props of the problem's version are not of type " UVA_TYPE);
+    if (!json_member_int(json_member(props, "uva", json_type_object), "problemNumber", problem) ||
+        *problem <= 0)
+        return error_set(error, "the problem's version names no problem; its props must be like "
+                                "{\"type\":\"" UVA_TYPE "\",\"uva\":{\"problemNumber\":100}}");
+    return true;
+}
+
+/* A member that is left out passes. */
+static bool is_list_of_strings(json_object *object, const char *name)
+{
+    json_object *list = json_member(object, name, json_type_array);
+
+    for (size_t i = 0; list && i < json_object_array_length(list); i++)
+        if (!json_object_is_type(json_object_array_get_idx(list, i), json_type_string))
+            return false;
+    return list || !json_has(object, name);
+}
+
+static bool check_config(json_object *config, struct error *error)
+{
+    json_object *scoring = json_member(config, "scoring", json_type_object);
+
+    if (config && !json_object_is_type(config, json_type_object))
+        return error_set(error, "the assignment's config is not an object");
+    if (!is_list_of_strings(config, "languages"))
+        return error_set(error, "the assignment's config.languages is not a list of strings");
+    if ((!scoring && json_has(config, "scoring")) ||
+        !is_list_of_strings(scoring, "acceptedVerdicts"))
+        return error_set(error, "the assignment's config.scoring.acceptedVerdicts is not a list "
+                                "of strings");
+    return true;
+}
+
+static bool read_language(const struct ticket *ticket, int64_t *value, struct error *error)
+{
+    const char *id = ticket->submission->language;
+    struct string_list known = {0};
+
+    if (!id)
+        return error_set(error, "the submission names no language");
+    *value = ticket->language ? uva_listed_language(ticket->language) : language_value(id);
+    if (*value)
+        return true;
+
+    uva_add_languages(&known);
+    char *offer = string_list_join(&known, ", ");
+    error_write(error, "UVa has no language \"%.80s\"; it has %s", id, offer);
+    free(offer);
+    string_list_clear(&known);
+    return false;
+}
+
+/* NULL for a list that is left out or empty, which both stand for the default. */
+static json_object *given_list(json_object *object, const char *name)
+{
+    json_object *list = json_member(object, name, json_type_array);
+
+    return list && json_object_array_length(list) > 0 ? list : NULL;
+}
+
+static bool list_has(json_object *list, const char *text,
+                     int (*compare)(const char *, const char *))
+{
+    for (size_t i = 0; i < json_object_array_length(list); i++) {
+        const char *item = json_object_get_string(json_object_array_get_idx(list, i));
+
+        if (item && compare(item, text) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool uva_counts_as_solved(json_object *config, const char *abbreviation)
+{
+    json_object *accepted =
+        given_list(json_member(config, "scoring", json_type_object), "acceptedVerdicts");
+
+    return accepted ? list_has(accepted, abbreviation, strcasecmp) : text_equal(abbreviation, "AC");
+}
+
+void uva_violate_policy(struct result *result)
+{
+    result_clear(result);
+    *result = (struct result){.verdict = xstrdup("PolicyViolation"), .max_score = 1};
+}
+
+bool uva_read_order(struct ticket *ticket, struct uva_memo *memo)
+{
+    const struct submission *submission = ticket->submission;
+    json_object *allowed = given_list(submission->config, "languages");
+    struct error error;
+
+    if (!read_problem(submission->problem_version_props, &memo->problem, &error) ||
+        !check_config(submission->config, &error) ||
+        !read_language(ticket, &memo->language, &error)) {
+        result_fail(&ticket->result, "%s", error.text);
+        return false;
+    }
+    if (allowed && !list_has(allowed, submission->language, strcmp)) {
+        uva_violate_policy(&ticket->result);
+        return false;
+    }
+    return true;
+}

@@ -1,0 +1,52 @@
+/* UVa Online Judge, for `uva@1`. Submissions go through the HTML forms of the site, under one
+ * account, and verdicts are read from uHunt, a second service that trails the site a little. */
+#pragma once
+
+#include "adapters/adapter.h"
+#include "protocol/base/backoff.h"
+#include "protocol/base/http.h"
+
+struct uva_options {
+    char *url;
+    char *api_url;
+    char *username;
+    char *password;
+    int64_t user_id;
+    int64_t poll_interval_ms;
+    int64_t slow_poll_interval_ms; /* 0 if not given */
+    int64_t slow_poll_after_ms;
+    int64_t submit_interval_ms;
+    char *ca_file;
+    char *proxy;
+};
+
+struct uva {
+    struct backend backend;
+    const struct backend_setup *setup;
+    const struct uva_options *options;
+    int64_t slow_poll_interval_ms;
+
+    struct http_cookies *cookies;
+    const struct uva_call *signing_in; /* a second one would spoil this one's form */
+    struct backoff lockout;            /* after the site has turned the account away */
+    bool lapsed;                       /* it did so at the last submission */
+
+    int64_t user_id;         /* known once a probe has passed */
+    json_object *pids;       /* uHunt's id of a problem, by its number */
+    int64_t unknown_verdict; /* among the account's latest, at the last probe; otherwise 0 */
+};
+
+struct call *uva_probe(struct backend *backend, outcome_fn *done, void *context);
+void uva_advise(const struct backend *backend, struct string_list *advice);
+struct call *uva_prepare(struct backend *backend, struct ticket *ticket, outcome_fn *done,
+                         void *context);
+struct call *uva_submit(struct backend *backend, struct ticket *ticket, outcome_fn *done,
+                        void *context);
+struct call *uva_find(struct backend *backend, struct ticket *ticket, outcome_fn *done,
+                      void *context);
+struct call *uva_poll(struct backend *backend, struct ticket *const *tickets, size_t count,
+                      bool *unfinished, outcome_fn *done, void *context);
+struct call *uva_list_problems(struct backend *backend, struct catalog *catalog, outcome_fn *done,
+                               void *context);
+struct call *uva_fetch_statement(struct backend *backend, struct statement *statement,
+                                 outcome_fn *done, void *context);
