@@ -8,7 +8,7 @@ import tempfile
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -36,6 +36,10 @@ class Reply:
     content_type: str = JSON
     missing_bytes: int = 0  # are announced, and never sent
     tail: Iterable[bytes] | None = None  # follows the body, with no length announced
+    headers: dict[str, str] = field(default_factory=dict)
+
+
+HANG_UP = Reply(0)  # closes the connection without an answer
 
 
 def json_reply(status: int, value: Any) -> Reply:
@@ -99,7 +103,11 @@ class Handler(BaseHTTPRequestHandler):
         return bool(select.select([self.connection], [], [], 0)[0])
 
     def send(self, reply: Reply) -> None:
-        self.send_response(reply.status)
+        if reply is HANG_UP:
+            return
+        self.send_response_only(reply.status)
+        for name, value in {"Date": self.date_time_string(), **reply.headers}.items():
+            self.send_header(name, value)
         self.send_header("Content-Type", reply.content_type)
         if reply.tail is None:
             self.send_header("Content-Length", str(len(reply.body) + reply.missing_bytes))
