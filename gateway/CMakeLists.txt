@@ -2,18 +2,23 @@ add_subdirectory(config)
 
 add_library(aj_gateway STATIC
     console/judge.c console/output.c console/setup.c console/status.c console/verdict.c
-    daemon/daemon.c daemon/greeter.c daemon/publisher.c daemon/state_dir.c
+    daemon/controls.c daemon/daemon.c daemon/greeter.c daemon/publisher.c daemon/state_dir.c
     evaluate/calibrate.c evaluate/comparing.c evaluate/evaluate.c evaluate/grading.c
-    evaluate/plan.c evaluate/runs.c evaluate/sheet.c evaluate/shift.c evaluate/testing.c
+    evaluate/plan.c evaluate/remote.c evaluate/runs.c evaluate/sheet.c evaluate/shift.c
+    evaluate/testing.c
     jobs/appetite.c jobs/cache.c jobs/delivery.c jobs/fetch.c jobs/intake.c jobs/job.c
-    jobs/judging.c jobs/keeping.c jobs/life.c jobs/recovery.c jobs/renewal.c jobs/snag.c
-    jobs/staging.c jobs/story.c jobs/trials.c jobs/unpack.c
+    jobs/judging.c jobs/keeping.c jobs/life.c jobs/quarantine.c jobs/recovery.c jobs/renewal.c
+    jobs/replicas.c jobs/sharing.c jobs/snag.c jobs/staging.c jobs/story.c jobs/trials.c
+    jobs/unpack.c
     ledger/inquiry.c ledger/ledger.c ledger/link.c ledger/overview.c ledger/presence.c ledger/private_redis.c
     ledger/records.c ledger/script.c
-    pool/attempt.c pool/drill.c pool/health.c pool/member.c pool/poller.c pool/pool.c pool/probe.c pool/task.c)
+    ledger/shares.c
+    pool/arbiter.c pool/attempt.c pool/drill.c pool/health.c pool/member.c pool/poller.c
+    pool/pool.c pool/probe.c pool/roster.c pool/slot.c pool/survey.c pool/task.c pool/turns.c)
 target_link_libraries(aj_gateway PUBLIC aj_config PkgConfig::hiredis)
 
-foreach(script beat end_job hello leave list_jobs overview save_backend save_job)
+foreach(script adopt_jobs beat count_slots end_job free_slot hand_over hello leave overview
+        save_backend save_job take_slot turn)
     embed_text(aj_gateway ${script}_script ledger/scripts/${script}.lua)
 endforeach()
 add_subdirectory(doctor)

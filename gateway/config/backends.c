@@ -67,12 +67,14 @@ static void report_objection(const struct entry *map, const struct backend_confi
 }
 
 static void read_adapter_keys(const struct entry *map, struct backend_config *backend,
-                              struct string_list *known)
+                              struct string_list *known, struct buffer *transcript)
 {
     size_t problems_before = map->problems->count;
+    struct entry transcribed = *map;
 
     backend->options = xcalloc(1, backend->adapter->options_size);
-    settings_read(map, backend->adapter->settings, backend->options, known);
+    transcribed.transcript = transcript;
+    settings_read(&transcribed, backend->adapter->settings, backend->options, known);
     if (map->problems->count == problems_before)
         report_objection(map, backend);
     backend->kind = backend->adapter->kind(backend->options);
@@ -83,7 +85,8 @@ static void read_adapter_keys(const struct entry *map, struct backend_config *ba
     entry_reject_unknown_keys(map, known);
 }
 
-static void read_keys(const struct entry *map, struct backend_config *backend)
+static void read_keys(const struct entry *map, struct backend_config *backend,
+                      struct buffer *transcript)
 {
     const struct adapter *adapter = read_adapter(map);
     struct string_list known = {0};
@@ -97,7 +100,7 @@ static void read_keys(const struct entry *map, struct backend_config *backend)
     backend->time_factor = 1;
     backend->adapter = adapter;
     if (adapter)
-        read_adapter_keys(map, backend, &known);
+        read_adapter_keys(map, backend, &known, transcript);
     string_list_clear(&known);
 }
 
@@ -177,17 +180,52 @@ static void check_external(const struct entry *map, const struct backend_config 
                      backend->adapter->name);
 }
 
+/* Redis keeps this with each ticket, so a later release must come to the same. */
+static struct sha256 digest_site(const struct entry *map, const struct backend_config *backend)
+{
+    static const char *const keys[] = {"url", "contest", "username"};
+    struct buffer text = {0};
+
+    buffer_add_text(&text, backend->adapter->name);
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        struct entry entry = entry_member(map, keys[i]);
+        char *value = entry_is_given(&entry) ? entry_expand(&entry) : NULL;
+
+        buffer_printf(&text, "\n%s", value ? value : "");
+        free(value);
+    }
+    struct sha256 digest = sha256_of(text.data, text.length);
+    buffer_clear(&text);
+    return digest;
+}
+
+bool backend_is_same(const struct backend_config *a, const struct backend_config *b)
+{
+    bool same = a->adapter == b->adapter && text_equal(a->digest.hex, b->digest.hex) &&
+                a->language_count == b->language_count;
+
+    for (size_t i = 0; same && i < a->language_count; i++)
+        same = text_equal(a->languages[i].id, b->languages[i].id);
+    return same;
+}
+
 static void add_backend(const struct entry *map, struct config *config)
 {
     struct backend_config *backend = &config->backends[config->backend_count++];
     struct entry languages = entry_member(map, "languages");
+    struct buffer transcript = {0};
 
-    read_keys(map, backend);
+    languages.transcript = &transcript;
+    read_keys(map, backend, &transcript);
     check_names(map, backend, config);
     fill_in_defaults(backend);
     check_external(map, backend, config);
     check_problem_types(map, backend);
     languages_read(&languages, backend);
+    backend->digest = sha256_of(buffer_text(&transcript), transcript.length);
+    buffer_clear(&transcript);
+    if (!map->problems->count)
+        backend->site = digest_site(map, backend);
 }
 
 static void check_some_judge(const struct entry *list, const struct config *config)

@@ -278,9 +278,17 @@ struct config *config_load(const char *path, struct config_problems *problems)
     return config;
 }
 
-void config_free(struct config *config)
+const struct config *config_hold(const struct config *config)
 {
-    if (!config)
+    ((struct config *)config)->holds++;
+    return config;
+}
+
+void config_free(const struct config *held)
+{
+    struct config *config = (struct config *)held;
+
+    if (!config || config->holds-- > 0)
         return;
     for (size_t i = 0; i < COUNT_OF(sections); i++)
         settings_clear(sections[i].settings, config);

@@ -4,6 +4,7 @@
 
 #include "adapters/adapter.h"
 #include "protocol/base/log.h"
+#include "protocol/base/sha256.h"
 
 #define CONFIG_DEFAULT_PATH "aj-gateway.yml"
 #define CONFIG_SYSTEM_PATH "/etc/aj-gateway/aj-gateway.yml"
@@ -68,6 +69,8 @@ struct backend_config {
     char *name;
     const struct adapter *adapter;
     void *options;
+    struct sha256 digest; /* of the adapter, its own keys and the languages, secrets included */
+    struct sha256 site;   /* of the keys that say where a grader keeps what it is sent */
     enum adapter_kind kind;
     bool checkers_only;
     char *group; /* the backend's name unless given */
@@ -85,7 +88,11 @@ struct backend_config {
     struct language_description *descriptions; /* one for each; what an unofficial one points to */
 };
 
+/* Whether a backend that is open can go on with these settings. */
+bool backend_is_same(const struct backend_config *a, const struct backend_config *b);
+
 struct config {
+    int holds;
     char *path;
     char *state_dir;
     struct server_config server;
@@ -113,7 +120,12 @@ struct config_problems {
 
 /* Returns NULL if anything is wrong, and then `problems` lists all of it. It changes no file. */
 struct config *config_load(const char *path, struct config_problems *problems);
-void config_free(struct config *config);
+
+/* Work under way outlives a reload, so it holds its configuration. Each hold takes one more
+ * config_free(), which allows NULL. Only on the loop's thread. */
+const struct config *config_hold(const struct config *config);
+void config_free(const struct config *held);
+
 void config_problems_clear(struct config_problems *problems);
 
 /* A commented configuration, for `init`. */

@@ -105,6 +105,15 @@ void entry_reject_unknown_keys(const struct entry *map, const struct string_list
     }
 }
 
+void entry_transcribe(const struct entry *entry, const char *text)
+{
+    /* Less its first part, since a backend may move up or down the list. */
+    const char *name = strchr(entry->name, '.');
+
+    if (entry->transcript && name && text)
+        buffer_printf(entry->transcript, "%s %zu %s\n", name, strlen(text), text);
+}
+
 char *entry_expand(const struct entry *entry)
 {
     struct error error;
@@ -118,6 +127,7 @@ char *entry_expand(const struct entry *entry)
                      "set the variable, give a default as in ${NAME:-default}, or write $${ for "
                      "a literal ${",
                      "%s", error.text);
+    entry_transcribe(entry, text);
     return text;
 }
 

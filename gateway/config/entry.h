@@ -5,6 +5,7 @@
 #pragma once
 
 #include "gateway/config/config.h"
+#include "protocol/base/buffer.h"
 #include "protocol/base/yaml.h"
 
 /* It keeps the searches for repeated names short. */
@@ -18,6 +19,7 @@ struct entry {
     char name[160];                 /* such as backends[0].slots; empty for the whole file */
     const char *folder;             /* the file's */
     struct config_problems *problems;
+    struct buffer *transcript; /* if set, it gets each value that is read, to tell changes by */
 };
 
 struct entry entry_member(const struct entry *map, const char *key);
@@ -37,6 +39,8 @@ bool entry_expect(const struct entry *entry, enum yaml_kind kind, const char *re
 
 /* Rejects each key of a map that is not among the known ones. */
 void entry_reject_unknown_keys(const struct entry *map, const struct string_list *known);
+
+void entry_transcribe(const struct entry *entry, const char *text);
 
 /* The text of a scalar, with its variables expanded. The caller frees it. */
 char *entry_expand(const struct entry *entry);

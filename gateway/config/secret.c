@@ -43,6 +43,7 @@ char *secret_read_file(const struct entry *entry)
     } else {
         entry_report(entry, ENTRY_FILE_REMEDY, "is unusable: %s", error.text);
     }
+    entry_transcribe(entry, secret);
     buffer_clear(&contents);
     free(path);
     return secret;

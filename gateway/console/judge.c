@@ -37,10 +37,11 @@ static void on_started(void *context, const char *backend)
     log_info("judging on %s", backend);
 }
 
-static void on_set_back(void *context, const char *backend, enum outcome outcome, const char *why)
+static void on_set_back(void *context, const char *backend, const char *note)
 {
     (void)context;
-    log_warning("%s %s: %s", backend, outcome_verb(outcome), why);
+    (void)backend;
+    log_warning("%s", note);
 }
 
 static void on_evaluated(void *context, struct result *result, json_object *facts)

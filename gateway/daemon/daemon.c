@@ -3,50 +3,16 @@
 #include <signal.h>
 #include <utlist.h>
 
+#include "gateway/daemon/controls.h"
 #include "gateway/daemon/greeter.h"
 #include "gateway/daemon/publisher.h"
-#include "gateway/daemon/state_dir.h"
-#include "gateway/jobs/intake.h"
 #include "gateway/jobs/life.h"
-#include "gateway/jobs/recovery.h"
 #include "gateway/jobs/trials.h"
-#include "gateway/web/web.h"
 #include "protocol/base/stop_signals.h"
 
 #define RELEASE_MS (5 * SECOND_MS)
 #define FLUSH_MS (2 * SECOND_MS)
 #define FLUSH_POLL_MS 5
-
-/* A stop goes through these in order. Each has a deadline, and another signal ends it early. */
-enum phase {
-    PHASE_RUNNING,
-    PHASE_FINISHING, /* no claims; held jobs have `jobs.stop_grace` to end */
-    PHASE_SETTLING,  /* the last claims come back, so that their jobs are released too */
-    PHASE_RELEASING, /* the rest go back to the Server */
-    PHASE_FLUSHING,  /* Redis gets the last writes */
-};
-
-struct daemon {
-    const struct config *config;
-    struct state_dir state;
-    struct identity identity;
-
-    struct jobs jobs;
-    struct renewal *renewal;
-    struct intake *intake;
-    struct trials *trials; /* NULL if they are off */
-    struct greeter *greeter;
-    struct publisher *publisher;
-    struct web *web; /* NULL without http.listen */
-    struct call *recovery;
-    bool recovered;
-
-    struct stop_signals *signals;
-    struct timer *review;
-    struct timer *deadline;
-    enum phase phase;
-    bool failed;
-};
 
 static void on_change(void *context)
 {
@@ -69,6 +35,7 @@ static void flush(void *context)
     if (daemon->phase == PHASE_FLUSHING)
         return;
     daemon->phase = PHASE_FLUSHING;
+    daemon->jobs.frozen = true;
     intake_stop(daemon->intake);
     publisher_leave(daemon->publisher);
     timer_set(daemon->deadline, FLUSH_MS);
@@ -78,7 +45,7 @@ static void flush(void *context)
 static void end_phase(void *context)
 {
     struct daemon *daemon = context;
-    int64_t grace_ms = daemon->config->jobs.stop_grace_ms;
+    int64_t grace_ms = daemon->jobs.config->jobs.stop_grace_ms;
     unsigned held = HASH_COUNT(daemon->jobs.held);
 
     if (daemon->phase == PHASE_RUNNING) {
@@ -86,12 +53,13 @@ static void end_phase(void *context)
                  clock_format_duration(grace_ms).text);
         daemon->phase = PHASE_FINISHING;
         intake_stop(daemon->intake);
+        publisher_beat(daemon->publisher); /* so that no replica counts on this one */
         timer_set(daemon->deadline, grace_ms);
         on_change(daemon);
     } else if (daemon->phase == PHASE_FINISHING && !intake_is_idle(daemon->intake)) {
         daemon->phase = PHASE_SETTLING;
         timer_set(daemon->deadline, RELEASE_MS);
-    } else if (daemon->phase < PHASE_RELEASING && held) {
+    } else if (daemon->phase < PHASE_RELEASING && held && !replicas_inherit_all(daemon->replicas)) {
         daemon->phase = PHASE_RELEASING;
         timer_set(daemon->deadline, RELEASE_MS);
         renewal_release_all(daemon->renewal, flush, daemon);
@@ -129,9 +97,10 @@ static void offer_and_claim(struct daemon *daemon)
 
     /* A type without a backend is withdrawn, so that its jobs wait on the Server. */
     pool_list_types(daemon->jobs.pool, &types);
+    replicas_list_types(daemon->replicas, &types);
     session_offer(daemon->jobs.session, &types);
     string_list_clear(&types);
-    if (daemon->recovered)
+    if (replicas_have_recovered(daemon->replicas))
         intake_consider(daemon->intake);
 }
 
@@ -158,26 +127,21 @@ static void review(void *context)
     pool_expect_work(jobs->pool, intake_expects_jobs(daemon->intake));
 }
 
-static void on_recovered(void *context, bool complete)
-{
-    struct daemon *daemon = context;
-
-    daemon->recovery = NULL;
-    daemon->recovered = complete;
-    if (daemon->phase < PHASE_RELEASING)
-        renewal_renew_now(daemon->renewal);
-    on_change(daemon);
-}
-
 static void on_ledger_opened(void *context)
 {
     struct daemon *daemon = context;
 
+    replicas_rejoin(daemon->replicas);
     publisher_beat(daemon->publisher);
-    life_write_back(&daemon->jobs);
-    if (!daemon->recovered && daemon->phase == PHASE_RUNNING)
-        daemon->recovery = recovery_start(&daemon->jobs, on_recovered, daemon);
     on_change(daemon);
+}
+
+static void on_hangup(void *context)
+{
+    struct buffer message = {0};
+
+    controls_reload(context, &message);
+    buffer_clear(&message);
 }
 
 static void on_ledger_lost(void *context)
@@ -215,13 +179,15 @@ static void assemble(struct daemon *daemon)
 
     daemon->review = timer_new(jobs->loop, review, daemon);
     daemon->deadline = timer_new(jobs->loop, end_phase, daemon);
-    jobs->config = config;
+    jobs->config = config_hold(config);
     jobs->work_folder = daemon->state.work_folder;
     jobs->changed = on_change;
     jobs->moved = on_job_moved;
     jobs->context = daemon;
+    sharing_init(&jobs->sharing, jobs);
     jobs->pool = pool_new(&(struct pool_setup){.loop = jobs->loop,
                                                .config = config,
+                                               .arbiter = &jobs->sharing.arbiter,
                                                .work_folder = jobs->work_folder,
                                                .identity = &daemon->identity,
                                                .changed = on_change,
@@ -230,10 +196,11 @@ static void assemble(struct daemon *daemon)
     jobs->cache = cache_new(jobs->loop, jobs->session, daemon->state.cache_folder,
                             jobs->work_folder, config->cache.max_bytes);
     daemon->renewal = renewal_new(jobs);
+    daemon->replicas = replicas_new(jobs, daemon->renewal);
     daemon->intake = intake_new(jobs, daemon->renewal);
     daemon->trials = config->judging.trials ? trials_new(jobs, daemon->intake) : NULL;
     daemon->greeter = greeter_new(jobs->loop, jobs->session, config);
-    daemon->publisher = publisher_new(jobs);
+    daemon->publisher = publisher_new(daemon);
 }
 
 static void take_apart(struct daemon *daemon)
@@ -246,12 +213,11 @@ static void take_apart(struct daemon *daemon)
                     "Server does when their leases run out",
                     HASH_COUNT(jobs->held));
     web_free(daemon->web);
-    call_cancel(&daemon->recovery);
+    replicas_free(daemon->replicas);
     HASH_ITER (hh, jobs->held, job, next)
         job_free(job);
     DL_FOREACH_SAFE (jobs->ended, job, next)
         job_free(job);
-    publisher_free(daemon->publisher);
     greeter_free(daemon->greeter);
     trials_free(daemon->trials);
     intake_free(daemon->intake);
@@ -260,6 +226,8 @@ static void take_apart(struct daemon *daemon)
     session_free(jobs->session);
     pool_free(jobs->pool);
     ledger_free(jobs->ledger);
+    publisher_free(daemon->publisher);
+    config_free(jobs->config);
     timer_free(daemon->deadline);
     timer_free(daemon->review);
 }
@@ -296,10 +264,11 @@ bool daemon_run(const struct config *config)
     struct daemon daemon = {.config = config, .jobs.loop = loop_new()};
     struct error error;
 
-    signal(SIGHUP, SIG_IGN); /* a closed terminal is no reason to drop the jobs */
+    signal(SIGHUP, SIG_IGN); /* until there is something to reload */
     daemon.signals = stop_signals_new(daemon.jobs.loop, end_phase, &daemon);
     if (prepare(&daemon, &error)) {
         assemble(&daemon);
+        stop_signals_on_hangup(daemon.signals, on_hangup);
         loop_run(daemon.jobs.loop);
         take_apart(&daemon);
         log_info("stopped");

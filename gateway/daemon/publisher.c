@@ -1,97 +1,152 @@
 #include "gateway/daemon/publisher.h"
 
 #include <unistd.h>
-#include <utlist.h>
-
-#include "gateway/ledger/presence.h"
 
 #define DELAY_MS 50 /* gathers the changes of a busy moment into one write */
 
+/* After so long without a beat, this gateway may have been taken for dead. */
+#define STALL_MS (PRESENCE_LIFETIME_MS - SECOND_MS)
+
 struct publisher {
-    const struct jobs *jobs;
+    struct daemon *daemon;
+    struct presence_listener listener;
     int64_t started_at;
-    uint64_t *versions; /* of each backend, as last written */
+    int64_t beat_at;          /* steady time */
+    struct string_list names; /* of the backends, as last written */
+    uint64_t *versions;       /* the same */
     struct timer *beat;
     struct timer *delay;
     bool left;
 };
 
-static void publish_instance(const struct publisher *publisher)
+static void publish_instance(struct publisher *publisher)
 {
-    const struct jobs *jobs = publisher->jobs;
+    const struct daemon *daemon = publisher->daemon;
+    const struct jobs *jobs = &daemon->jobs;
+    bool stays = daemon->phase == PHASE_RUNNING;
+    bool claims = stays && session_state(jobs->session) == SESSION_READY;
+    json_object *offer = replicas_write_offer(daemon->replicas, claims, stays);
     json_object *fields = json_new_object();
     char host[256] = "";
 
     gethostname(host, sizeof host - 1);
-    json_set_string(fields, "id", jobs->ledger->setup.instance_id);
-    json_set_string(fields, "name", jobs->config->runner.name);
+    json_set_string(fields, "id", daemon->state.instance_id);
+    json_set_string(fields, "name", daemon->config->runner.name);
     json_set_string(fields, "version", AJ_VERSION);
     json_set_string(fields, "host", host);
     json_set_int(fields, "pid", getpid());
-    json_set_string(fields, "server", jobs->config->server.url);
+    json_set_string(fields, "server", daemon->config->server.url);
     json_set_string(fields, "session", session_state_name(session_state(jobs->session)));
+    json_set_int(fields, "paused", intake_is_paused(daemon->intake));
     json_set_int(fields, "startedAt", publisher->started_at);
     json_set_int(fields, "beatAt", clock_wall_ms());
     for (enum job_state state = 0; state < JOB_RELEASED; state++)
         json_set_int(fields, job_state_name(state), jobs->counts[state]);
-    presence_beat(jobs->ledger, fields);
+    presence_beat(jobs->ledger, fields, offer, &publisher->listener);
     json_object_put(fields);
+    json_object_put(offer);
 }
 
-static void publish_backend(struct ledger *ledger, const struct member *member)
+static void publish_backend(struct publisher *publisher, const struct member *member)
 {
     const struct backend_config *config = member->config;
-    json_object *fields = json_new_object();
-    struct string_list holders = {0};
-    const struct slot *slot;
+    json_object *fields = json_new_object(), *standing = json_new_object();
 
     json_set_string(fields, "name", config->name);
     json_set_string(fields, "adapter", config->adapter->name);
     json_set_string(fields, "group", config->group);
     json_set_int(fields, "priority", config->priority);
-    json_set_string(fields, "state", member_state_name(member));
-    json_set_int(fields, "slots", config->slots);
-    json_set_int(fields, "results", member->results);
-    json_set_int(fields, "failures", member->failures);
-    json_set_string(fields, "lastError", member->last_error.text);
-    json_set_int(fields, "lastErrorAt", member->last_error_at);
-    DL_FOREACH (member->slots, slot)
-        string_list_add(&holders, slot->holder);
-    presence_save_backend(ledger, config->name, fields, &holders);
-    string_list_clear(&holders);
+    json_set_int(fields, "drained", member->is_drained);
+    json_set_string(standing, "state", member_state_name(member));
+    json_set_int(standing, "slots", config->slots);
+    json_set_int(standing, "capacity", member_capacity(member));
+    json_set_int(standing, "results", member->results);
+    json_set_int(standing, "failures", member->failures);
+    json_set_string(standing, "lastError", member->last_error.text);
+    json_set_int(standing, "lastErrorAt", member->last_error_at);
+    json_set_int(standing, "quietMs", member_quiet_ms(member));
+    presence_save_backend(publisher->daemon->jobs.ledger, config->name, fields, standing,
+                          &publisher->listener);
     json_object_put(fields);
+    json_object_put(standing);
+}
+
+static void follow_roster(struct publisher *publisher, const struct member *const *members,
+                          size_t count)
+{
+    struct string_list names = {0};
+
+    for (size_t i = 0; i < count; i++)
+        string_list_add(&names, members[i]->config->name);
+    if (!string_list_equal(&names, &publisher->names))
+        for (size_t i = 0; i < publisher->names.count; i++)
+            if (!string_list_has(&names, publisher->names.items[i]))
+                presence_save_backend(publisher->daemon->jobs.ledger, publisher->names.items[i],
+                                      NULL, NULL, &publisher->listener);
+    string_list_clear(&publisher->names);
+    publisher->names = names;
+    publisher->versions = xreallocarray(publisher->versions, count, sizeof *publisher->versions);
 }
 
 static void publish(struct publisher *publisher, bool unchanged_too)
 {
-    struct ledger *ledger = publisher->jobs->ledger;
+    const struct jobs *jobs = &publisher->daemon->jobs;
     size_t count;
-    const struct member *members = pool_members(publisher->jobs->pool, &count);
+    const struct member *const *members = pool_members(jobs->pool, &count);
 
-    if (publisher->left || !ledger_is_open(ledger))
+    if (publisher->left || !ledger_is_open(jobs->ledger))
         return;
+    /* A reload is followed by a beat, and so is an outage of Redis. */
+    if (unchanged_too)
+        follow_roster(publisher, members, count);
     publish_instance(publisher);
     for (size_t i = 0; i < count; i++) {
-        if (unchanged_too || publisher->versions[i] != members[i].version)
-            publish_backend(ledger, &members[i]);
-        publisher->versions[i] = members[i].version;
+        if (unchanged_too || publisher->versions[i] != members[i]->version)
+            publish_backend(publisher, members[i]);
+        publisher->versions[i] = members[i]->version;
     }
 }
 
 void publisher_beat(struct publisher *publisher)
 {
+    publisher->beat_at = clock_steady_ms();
     publish(publisher, true);
     timer_set(publisher->beat, PRESENCE_BEAT_MS);
 }
 
-static void on_beat(void *publisher)
+/* It is urgent, so after a freeze it runs before anything can be sent to a judge. */
+static void on_beat(void *context)
 {
+    struct publisher *publisher = context;
+    struct daemon *daemon = publisher->daemon;
+    int64_t gap_ms = clock_steady_ms() - publisher->beat_at;
+
+    if (gap_ms > STALL_MS && daemon->config->redis.url && !publisher->left) {
+        log_warning("this gateway stood still for %s, so a replica may have its jobs",
+                    clock_format_duration(gap_ms - PRESENCE_BEAT_MS).text);
+        pool_interrupt(daemon->jobs.pool, "the gateway stood still");
+        if (ledger_is_open(daemon->jobs.ledger))
+            replicas_rejoin(daemon->replicas);
+    }
     publisher_beat(publisher);
 }
 
 static void on_delay(void *publisher)
 {
     publish(publisher, false);
+}
+
+static void on_roll_call(void *context, const struct roll_call *roll_call)
+{
+    struct publisher *publisher = context;
+
+    if (!publisher->left)
+        replicas_hear(publisher->daemon->replicas, roll_call);
+}
+
+static void on_must_be_quiet(void *context, const char *backend, int64_t ms)
+{
+    pool_hush(((struct publisher *)context)->daemon->jobs.pool, backend, ms);
 }
 
 void publisher_note_change(struct publisher *publisher)
@@ -102,19 +157,20 @@ void publisher_note_change(struct publisher *publisher)
 void publisher_leave(struct publisher *publisher)
 {
     publisher->left = true;
-    if (ledger_is_open(publisher->jobs->ledger))
-        presence_leave(publisher->jobs->ledger);
+    if (ledger_is_open(publisher->daemon->jobs.ledger))
+        presence_leave(publisher->daemon->jobs.ledger);
 }
 
-struct publisher *publisher_new(const struct jobs *jobs)
+struct publisher *publisher_new(struct daemon *daemon)
 {
     struct publisher *publisher = xcalloc(1, sizeof *publisher);
 
-    publisher->jobs = jobs;
+    publisher->daemon = daemon;
+    publisher->listener = (struct presence_listener){on_roll_call, on_must_be_quiet, publisher};
     publisher->started_at = clock_wall_ms();
-    publisher->versions = xcalloc(jobs->config->backend_count, sizeof *publisher->versions);
-    publisher->beat = timer_new(jobs->loop, on_beat, publisher);
-    publisher->delay = timer_new(jobs->loop, on_delay, publisher);
+    publisher->beat = timer_new(daemon->jobs.loop, on_beat, publisher);
+    timer_make_urgent(publisher->beat);
+    publisher->delay = timer_new(daemon->jobs.loop, on_delay, publisher);
     return publisher;
 }
 
@@ -122,6 +178,7 @@ void publisher_free(struct publisher *publisher)
 {
     timer_free(publisher->beat);
     timer_free(publisher->delay);
+    string_list_clear(&publisher->names);
     free(publisher->versions);
     free(publisher);
 }

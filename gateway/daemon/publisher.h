@@ -1,15 +1,18 @@
-/* Shows this instance and its backends in Redis: soon after a change, and at every beat. */
+/* Keeps this instance and its backends in Redis, for dashboards and for the replicas. */
 #pragma once
 
-#include "gateway/jobs/job.h"
+#include "gateway/daemon/parts.h"
 
-NEVER_NULL struct publisher *publisher_new(const struct jobs *jobs);
+NEVER_NULL struct publisher *publisher_new(struct daemon *daemon);
+
+/* Only after the ledger has been freed. */
 void publisher_free(struct publisher *publisher);
 
-/* Writes all of it now. */
+/* Writes everything now. */
 void publisher_beat(struct publisher *publisher);
 
+/* Writes what has changed, in a moment. */
 void publisher_note_change(struct publisher *publisher);
 
-/* Withdraws the instance, and writes nothing more. */
+/* Removes this instance, and writes nothing more. */
 void publisher_leave(struct publisher *publisher);

@@ -110,13 +110,13 @@ static void on_interrupt(void *context)
 static void examine_pool(struct doctor *doctor, const struct pool *pool)
 {
     size_t count;
-    const struct member *members = pool_members(pool, &count);
+    const struct member *const *members = pool_members(pool, &count);
     struct examination *examinations = xcalloc(count, sizeof *examinations);
     int64_t patience_ms = doctor->config->jobs.patience_ms;
 
     doctor->unfinished = count;
     for (size_t i = 0; i < count; i++)
-        examination_start(&examinations[i], &members[i], patience_ms, doctor->findings, on_examined,
+        examination_start(&examinations[i], members[i], patience_ms, doctor->findings, on_examined,
                           doctor);
     loop_run(doctor->loop);
     if (!doctor->unfinished)

@@ -72,10 +72,10 @@ static void on_started(void *context, const char *backend)
               backend);
 }
 
-static void on_set_back(void *context, const char *backend, enum outcome outcome, const char *why)
+static void on_set_back(void *context, const char *backend, const char *note)
 {
-    log_warning("trial %s: %s %s: %s", ((struct calibration *)context)->request.submission.job_id,
-                backend, outcome_verb(outcome), why);
+    (void)backend;
+    log_warning("trial %s: %s", ((struct calibration *)context)->request.submission.job_id, note);
 }
 
 static void on_judged(void *context, struct result *result, json_object *facts)

@@ -1,5 +1,6 @@
 #include "gateway/evaluate/evaluate.h"
 
+#include "gateway/evaluate/remote.h"
 #include "gateway/evaluate/shift.h"
 #include "gateway/evaluate/testing.h"
 #include "protocol/base/errand.h"
@@ -16,6 +17,7 @@ struct evaluation {
 
     struct plan plan;
     struct sheet sheet; /* empty unless the latest attempt was an executor's */
+    struct remote remote;
     struct grading *grading;
     struct result result;
     json_object *facts;
@@ -30,6 +32,7 @@ static void evaluation_free(struct call *call)
     grading_free(evaluation->grading);
     sheet_clear(&evaluation->sheet);
     plan_clear(&evaluation->plan);
+    remote_clear(&evaluation->remote);
     result_clear(&evaluation->result);
     json_object_put(evaluation->facts);
     free(evaluation);
@@ -48,11 +51,11 @@ static void finish(struct evaluation *evaluation, const char *failure)
     evaluation_free(&evaluation->call);
 }
 
-static void on_set_back(void *context, const char *backend, enum outcome outcome, const char *why)
+static void on_set_back(void *context, const char *backend, const char *note)
 {
     const struct evaluation_request *request = ((struct evaluation *)context)->request;
 
-    request->set_back(request->context, backend, outcome, why);
+    request->set_back(request->context, backend, note);
 }
 
 static struct call *start_checking(void *context, struct attempt *attempt)
@@ -179,33 +182,27 @@ static void on_planned(void *context, struct plan *plan, enum outcome outcome, c
     }
 }
 
-static void start_planning(void *context)
-{
-    struct evaluation *evaluation = context;
-    const struct evaluation_request *request = evaluation->request;
-
-    evaluation->planning.call =
-        plan_make(request->loop, pool_config(request->pool), &request->submission, request->folder,
-                  on_planned, evaluation);
-}
-
-/* The backend or group that has the problem, if the problem names one. */
-static const char *remote_judge(const struct submission *submission)
-{
-    json_object *remote =
-        json_member(submission->problem_version_props, "remote", json_type_object);
-
-    if (!remote)
-        remote = json_member(submission->config, "remote", json_type_object);
-    return json_member_string(remote, "judge");
-}
-
 /* Whether the gateway reads the package itself. */
 static bool is_planned_here(const struct pool *pool, const char *problem_type)
 {
     if (text_equal(problem_type, OUTPUT_ONLY_TYPE))
         return !pool_has(pool, ADAPTER_GRADER, problem_type);
     return pool_has(pool, ADAPTER_EXECUTOR, problem_type);
+}
+
+static void begin(void *context)
+{
+    struct evaluation *evaluation = context;
+    const struct evaluation_request *request = evaluation->request;
+
+    if (remote_refuse(&request->submission, &evaluation->result))
+        finish(evaluation, NULL);
+    else if (!is_planned_here(request->pool, request->submission.problem_type))
+        submit_to_pool(evaluation);
+    else
+        evaluation->planning.call =
+            plan_make(request->loop, pool_config(request->pool), &request->submission,
+                      request->folder, on_planned, evaluation);
 }
 
 struct call *evaluate(const struct evaluation_request *request)
@@ -217,11 +214,13 @@ struct call *evaluate(const struct evaluation_request *request)
     evaluation->call.cancel = evaluation_free;
     evaluation->request = request;
     evaluation->facts = json_new_object();
+    evaluation->remote = remote_read(submission);
     evaluation->solving = (struct work){
         .job_id = submission->job_id,
         .demand = {.problem_type = submission->problem_type,
                    .language = official ? official->id : submission->language,
-                   .judge = remote_judge(submission),
+                   .judge = evaluation->remote.judge,
+                   .problem = evaluation->remote.problem,
                    .takes_executor = true,
                    .takes_grader = !request->measures},
         .attempt = start_solving,
@@ -239,13 +238,9 @@ struct call *evaluate(const struct evaluation_request *request)
         .done = on_checked,
         .context = evaluation,
     };
-    evaluation->grading =
-        grading_new(submission, request->folder, &request->tickets, &evaluation->solving.demand);
-
-    errand_init(&evaluation->planning, request->loop, start_planning, evaluation);
-    if (is_planned_here(request->pool, submission->problem_type))
-        errand_start(&evaluation->planning);
-    else
-        submit_to_pool(evaluation);
+    evaluation->grading = grading_new(request->pool, submission, request->folder, &request->tickets,
+                                      &evaluation->solving.demand);
+    errand_init(&evaluation->planning, request->loop, begin, evaluation);
+    errand_start(&evaluation->planning);
     return &evaluation->call;
 }

@@ -21,7 +21,7 @@ struct evaluation_request {
     struct ticket_store tickets;
 
     void (*started)(void *context, const char *backend);
-    void (*set_back)(void *context, const char *backend, enum outcome outcome, const char *why);
+    void (*set_back)(void *context, const char *backend, const char *note);
     void (*awaits_checker)(void *context); /* the solution has run; may be NULL */
 
     /* It may move things out of `result`. `facts` are for the job's history: the compiler, the raw

@@ -1,30 +1,31 @@
 /* A submission's way through graders, such that a judge that stores submissions gets it once:
  *
- *   new ── prepare, keep the intent, submit ──> pending ── poll ──> graded
- *    ^                     │ no clear answer       ^
- *    └──── not there ── in doubt ───── found ──────┘
+ *   new ── turn, prepare, keep the intent, submit ──> pending ── poll ──> graded
+ *    ^                     │ no clear answer             ^
+ *    └──── not there ── in doubt ───── found ────────────┘
  *
  * While it is in doubt or pending, it is bound to the backend that may have it. */
 #pragma once
 
-#include "gateway/pool/attempt.h"
+#include "gateway/pool/pool.h"
 
 typedef void ticket_kept_fn(void *context);
 
 /* Where a ticket outlives the process. A zeroed store keeps nothing. */
 struct ticket_store {
-    json_object *kept; /* what `keep` was last given for this job; may be NULL */
+    const char *kept; /* what `keep` was last given for this job; may be NULL */
 
-    /* Copies the record, which is NULL once no judge can have the submission. With a `done`, it
-     * returns a call that ends when the record is safe; otherwise NULL. */
-    struct call *(*keep)(void *store_context, json_object *record, ticket_kept_fn *done,
+    /* Copies the record, which is JSON, or NULL once no judge can have the submission. With a
+     * `done`, it returns a call that ends when the record is safe; otherwise NULL. */
+    struct call *(*keep)(void *store_context, const char *record, ticket_kept_fn *done,
                          void *context);
     void *context;
 };
 
-/* Borrows its arguments. It narrows `demand` while the submission is bound. */
-NEVER_NULL struct grading *grading_new(const struct submission *submission, const char *folder,
-                                       const struct ticket_store *store, struct demand *demand);
+/* Borrows its arguments, but for `store->kept`. It narrows `demand` while the ticket is bound. */
+NEVER_NULL struct grading *grading_new(const struct pool *pool, const struct submission *submission,
+                                       const char *folder, const struct ticket_store *store,
+                                       struct demand *demand);
 void grading_free(struct grading *grading);
 
 /* One attempt. It fills in `result` and `facts` if it ends in OUTCOME_DONE. */

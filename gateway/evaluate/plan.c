@@ -10,7 +10,6 @@
 #include "protocol/problem/standard_io.h"
 
 struct planning {
-    const struct config *config; /* outlasts the worker threads */
     char *package_folder;
     char *problem_type;
     char *language;
@@ -36,6 +35,7 @@ void plan_clear(struct plan *plan)
     free(plan->checker.origin);
     free(plan->empty_path);
     result_clear(&plan->result);
+    config_free(plan->config);
     *plan = (struct plan){0};
 }
 
@@ -56,7 +56,7 @@ static bool resolve(const struct planning *planning, const char *role, const cha
 {
     if (!language)
         return error_set(error, "the %s names no language", role);
-    program->language = find_language(planning->config, language);
+    program->language = find_language(planning->plan.config, language);
     return program->language ||
            error_set(error, "the %s's language \"%s\" is unknown", role, language);
 }
@@ -67,8 +67,8 @@ static bool check_answers_stay_apart(const struct planning *planning, struct err
     const struct package *package = planning->plan.package;
     bool apart = false, has_answers = false;
 
-    for (size_t i = 0; i < planning->config->backend_count; i++)
-        apart |= planning->config->backends[i].checkers_only;
+    for (size_t i = 0; i < planning->plan.config->backend_count; i++)
+        apart |= planning->plan.config->backends[i].checkers_only;
     for (size_t test = 0; apart && !has_answers && test < package->test_count; test++) {
         char *path = package_test_path(package, test, "out");
 
@@ -136,7 +136,7 @@ static bool check_source(struct planning *planning, struct error *error)
 
     if (standard_io_refuse(plan->package, language, planning->file_name,
                            file_size(planning->source_path), &plan->result) ||
-        !planning->config->judging.policy)
+        !planning->plan.config->judging.policy)
         return true;
     if (!file_read(planning->source_path, STANDARD_IO_SOURCE_BYTES, &source, error))
         return false;
@@ -208,7 +208,7 @@ struct call *plan_make(struct loop *loop, const struct config *config,
     static const struct chore_type type = {work, release};
     struct planning *planning = xcalloc(1, sizeof *planning);
 
-    *planning = (struct planning){.config = config,
+    *planning = (struct planning){.plan.config = config_hold(config),
                                   .package_folder = xstrdup(submission->package_folder),
                                   .problem_type = xstrdup(submission->problem_type),
                                   .language = xstrdup(submission->language),

@@ -12,6 +12,7 @@ struct planned_program {
 };
 
 struct plan {
+    const struct config *config; /* held, since a language may be described there */
     struct package *package;
     char *folder;
     struct planned_program solution;

@@ -15,7 +15,7 @@ static const char refused_in_error[] = "it refused a source that does compile";
 
 struct helper {
     struct testing *testing;
-    struct call *call;
+    struct call *call; /* for its slot, and then its attempt */
     struct attempt *attempt;
     const char *backend;
     size_t *tests;
@@ -156,21 +156,17 @@ static struct call *start_helper_shift(void *context, struct attempt *attempt)
     struct testing *testing = helper->testing;
 
     helper->attempt = attempt;
-    helper->backend = attempt->member->config->name;
+    helper->backend = attempt->member->backend_setup.name;
     return shift_solve(testing->sheet, attempt, testing->build_path, helper->tests, helper->count,
                        on_helper_shift, helper);
 }
 
-static void on_helper_done(void *context, enum outcome outcome, const char *why)
+static void dismiss(struct helper *helper, bool did_its_tests)
 {
-    struct helper *helper = context;
     struct testing *testing = helper->testing;
 
     helper->call = NULL;
-    if (outcome != OUTCOME_DONE)
-        log_warning("job %s: %s, which had some of its tests, %s: %s", testing->attempt->job_id,
-                    helper->backend, outcome_verb(outcome), why);
-    if (outcome == OUTCOME_DONE && !helper->refused) {
+    if (did_its_tests) {
         note_backend(testing->sheet, helper->backend);
     } else {
         testing->options.may_spread = false;
@@ -181,6 +177,29 @@ static void on_helper_done(void *context, enum outcome outcome, const char *why)
     timer_set(testing->dealing, 0);
 }
 
+static void on_helper_done(void *context, enum outcome outcome, const char *why)
+{
+    struct helper *helper = context;
+
+    if (outcome != OUTCOME_DONE)
+        log_warning("job %s: %s, which had some of its tests, %s: %s",
+                    helper->testing->attempt->job_id, helper->backend, outcome_verb(outcome), why);
+    dismiss(helper, outcome == OUTCOME_DONE && !helper->refused);
+}
+
+static void on_helper_slot(void *context, struct slot *slot)
+{
+    struct helper *helper = context;
+    struct attempt_listener listener = {.done = on_helper_done, .context = helper};
+
+    if (slot)
+        helper->call = &attempt_start(slot, helper->testing->options.demand->language,
+                                      start_helper_shift, helper, listener)
+                            ->call;
+    else
+        dismiss(helper, false);
+}
+
 static void add_helper(struct testing *testing, struct member *member, size_t count)
 {
     struct helper *helper = xcalloc(1, sizeof *helper);
@@ -188,9 +207,7 @@ static void add_helper(struct testing *testing, struct member *member, size_t co
     *helper =
         (struct helper){.testing = testing, .tests = take_share(testing, count), .count = count};
     DL_APPEND(testing->helpers, helper);
-    helper->call =
-        attempt_start(member, testing->options.demand->language, testing->attempt->job_id,
-                      start_helper_shift, helper, on_helper_done, helper);
+    helper->call = slot_ask(member, testing->attempt->job_id, false, on_helper_slot, helper);
 }
 
 static struct spare_slots spare_slots(const struct testing *testing)

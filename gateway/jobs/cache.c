@@ -296,3 +296,9 @@ void cache_free(struct cache *cache)
         package_free(package);
     free(cache);
 }
+
+void cache_set_limit(struct cache *cache, int64_t max_bytes)
+{
+    cache->max_bytes = max_bytes;
+    evict(cache);
+}

@@ -29,3 +29,5 @@ void cache_release(struct cached_package *package);
 
 /* Both are NULL for no package. */
 struct package_folders cached_package_folders(const struct cached_package *package);
+
+void cache_set_limit(struct cache *cache, int64_t max_bytes);

@@ -24,6 +24,7 @@ struct intake {
     int64_t streak; /* jobs in a row; 0 once the Server's queue was found empty */
     struct timer *pause;
     struct backoff backoff;
+    bool paused;
     bool stopped;
 };
 
@@ -89,8 +90,8 @@ void intake_consider(struct intake *intake)
 {
     struct jobs *jobs = intake->jobs;
 
-    if (intake->stopped || timer_is_set(intake->pause) || !session_may_claim(jobs->session) ||
-        !ledger_is_open(jobs->ledger))
+    if (intake->stopped || intake->paused || timer_is_set(intake->pause) ||
+        !session_may_claim(jobs->session) || !ledger_is_open(jobs->ledger))
         return;
 
     int64_t wanted = MIN(current_appetite(jobs), MAX(intake->streak, 1));
@@ -109,6 +110,18 @@ void intake_close_long_poll(struct intake *intake)
     }
 }
 
+void intake_pause(struct intake *intake, bool paused)
+{
+    intake->paused = paused;
+    if (paused)
+        intake_close_long_poll(intake);
+}
+
+bool intake_is_paused(const struct intake *intake)
+{
+    return intake->paused;
+}
+
 void intake_stop(struct intake *intake)
 {
     intake->stopped = true;
@@ -122,8 +135,8 @@ bool intake_is_idle(const struct intake *intake)
 
 bool intake_found_no_job(const struct intake *intake)
 {
-    return !intake->stopped && intake->streak == 0 && session_may_claim(intake->jobs->session) &&
-           ledger_is_open(intake->jobs->ledger);
+    return !intake->stopped && !intake->paused && intake->streak == 0 &&
+           session_may_claim(intake->jobs->session) && ledger_is_open(intake->jobs->ledger);
 }
 
 bool intake_expects_jobs(const struct intake *intake)

@@ -14,7 +14,11 @@ void intake_consider(struct intake *intake);
 /* Quick claims are left to end. */
 void intake_close_long_poll(struct intake *intake);
 
-/* The same, and no claim is opened again. */
+/* The same, and no claim is opened during the pause. */
+void intake_pause(struct intake *intake, bool paused);
+bool intake_is_paused(const struct intake *intake);
+
+/* The same, for good. */
 void intake_stop(struct intake *intake);
 
 bool intake_is_idle(const struct intake *intake);

@@ -70,6 +70,8 @@ void job_move(struct job *job, struct job_move move)
     job->state = move.to;
     jobs->counts[job->state]++;
     jobs->moved(jobs->context, job);
+    if (job->state >= JOB_STAGED)
+        quarantine_leave(job);
     if (job_has_ended(job)) {
         job_stop_work(job);
         HASH_DEL(jobs->held, job);
@@ -78,9 +80,9 @@ void job_move(struct job *job, struct job_move move)
     record(job, move, move.is_trouble ? LOG_LEVEL_WARNING : states[move.to].level);
 }
 
-void job_note(struct job *job, const char *note)
+void job_note(struct job *job, const char *note, json_object *facts)
 {
-    record(job, (struct job_move){.note = note}, LOG_LEVEL_INFO);
+    record(job, (struct job_move){.note = note, .facts = facts}, LOG_LEVEL_INFO);
 }
 
 struct job *job_new(struct jobs *jobs, struct claim *claim, json_object *story, timer_fn *advance)
@@ -118,6 +120,7 @@ void job_free(struct job *job)
     if (job_has_ended(job)) {
         DL_DELETE(jobs->ended, job);
     } else {
+        quarantine_leave(job);
         HASH_DEL(jobs->held, job);
         jobs->counts[job->state]--;
     }
@@ -125,7 +128,7 @@ void job_free(struct job *job)
     timer_free(job->settled);
     claim_clear(&job->claim);
     staged_clear(&job->staged);
-    json_object_put(job->ticket);
+    free(job->ticket);
     json_object_put(job->story);
     free(job->id);
     free(job);

@@ -11,6 +11,8 @@
 
 #include "gateway/evaluate/evaluate.h"
 #include "gateway/jobs/cache.h"
+#include "gateway/jobs/quarantine.h"
+#include "gateway/jobs/sharing.h"
 #include "gateway/ledger/records.h"
 #include "protocol/runner/calls.h"
 
@@ -34,7 +36,7 @@ struct job;
 /* What all jobs share. */
 struct jobs {
     struct loop *loop;
-    const struct config *config;
+    const struct config *config; /* a reload replaces it */
     struct session *session;
     struct pool *pool;
     struct ledger *ledger;
@@ -46,7 +48,9 @@ struct jobs {
 
     struct job *held;  /* by id, in the order of their claims */
     struct job *ended; /* until Redis knows */
-    bool frozen;       /* they are being released, and none may take another step */
+    struct sharing sharing;
+    struct quarantine quarantine;
+    bool frozen; /* they are being released, and none may take another step */
 
     /* For a held state, how many are in it now; for an end, how many have come to it. */
     int64_t counts[JOB_STATE_COUNT];
@@ -62,6 +66,7 @@ enum job_part {
 struct keeping {
     struct write *writes; /* sent, and not yet answered */
     struct call *recall;
+    int64_t epoch; /* 0 while it is being taken */
     bool taken;    /* Redis knows that this lease is ours */
     bool recalled; /* we know what Redis had on it before */
     bool intact;   /* Redis has all of it but `changed_parts` */
@@ -85,13 +90,15 @@ struct job {
     char *source_path;
     struct cached_package *package;
     struct evaluation_request evaluation;
-    json_object *ticket;
+    char *ticket;
     struct ticket_wait *ticket_wait;
     struct staged staged;
     bool attached;
+    int64_t crashes;    /* of gateways that were at work on it */
+    int64_t room_taken; /* in quarantine */
 
     UT_hash_handle hh;
-    struct job *prev, *next;
+    struct job *prev, *next; /* while it waits in quarantine, and once it has ended */
 };
 
 const char *job_state_name(enum job_state state);
@@ -115,7 +122,7 @@ struct job_move {
 void job_move(struct job *job, struct job_move move);
 
 /* Tells them of something that leaves the state as it is. */
-void job_note(struct job *job, const char *note);
+void job_note(struct job *job, const char *note, json_object *facts);
 
 /* Cancels what is under way, and removes its files. */
 void job_stop_work(struct job *job);

@@ -2,6 +2,7 @@
 
 #include "gateway/jobs/keeping.h"
 #include "gateway/jobs/staging.h"
+#include "protocol/base/text.h"
 
 struct ticket_wait {
     struct call call;
@@ -27,13 +28,12 @@ void judging_note_safe(struct job *job)
     wait.done(wait.context);
 }
 
-static struct call *keep_ticket(void *store_context, json_object *record, ticket_kept_fn *done,
+static struct call *keep_ticket(void *store_context, const char *record, ticket_kept_fn *done,
                                 void *context)
 {
     struct job *job = store_context;
 
-    json_object_put(job->ticket);
-    job->ticket = json_object_get(record);
+    text_replace(&job->ticket, record);
     job->keeping.changed_parts |= PART_TICKET;
     keeping_save(job, NULL);
     if (!done)
@@ -61,14 +61,10 @@ static void on_started(void *context, const char *backend)
         job->progress = runner_progress(job->jobs->session, job_lease(job), on_progress_sent, job);
 }
 
-static void on_set_back(void *context, const char *backend, enum outcome outcome, const char *why)
+static void on_set_back(void *job, const char *backend, const char *note)
 {
-    struct error note;
-
-    error_set(&note, "%s %s: %s", backend, outcome_verb(outcome), why);
-    job_move(context,
-             (struct job_move){
-                 .to = JOB_WAITING, .note = note.text, .backend = backend, .is_trouble = true});
+    job_move(job, (struct job_move){
+                      .to = JOB_WAITING, .note = note, .backend = backend, .is_trouble = true});
 }
 
 static void on_awaits_checker(void *job)

@@ -33,10 +33,21 @@ bool keeping_is_safe(const struct job *job)
 
 bool keeping_is_settled(const struct job *job)
 {
-    return keeping_is_safe(job) || !ledger_is_open(job->jobs->ledger);
+    return keeping_is_safe(job) ||
+           (!ledger_is_open(job->jobs->ledger) && job->jobs->sharing.is_alone);
 }
 
-static void on_written(void *context, enum save_status status)
+static bool is_being_taken(const struct keeping *keeping)
+{
+    const struct write *write;
+
+    DL_FOREACH (keeping->writes, write)
+        if (write->takes)
+            return true;
+    return !keeping->taken;
+}
+
+static void on_written(void *context, enum save_status status, int64_t epoch)
 {
     struct write *write = context;
     struct job *job = write->job;
@@ -49,6 +60,8 @@ static void on_written(void *context, enum save_status status)
         keeping->intact = false;
     DL_DELETE(keeping->writes, write);
     free(write);
+    if (status == SAVE_DONE && !is_being_taken(keeping))
+        keeping->epoch = epoch;
 
     if (status == SAVE_FOREIGN && !job_has_ended(job))
         log_warning("job %s is dropped: another gateway has taken it over", job->id);
@@ -90,6 +103,8 @@ static void send_record(struct job *job, const char *reason)
     unsigned parts = mode == SAVE_CHANGE ? keeping->changed_parts : PART_TICKET | PART_STAGED;
     struct job_record record = {
         .summary = summarise(job, reason),
+        .epoch = keeping->epoch,
+        .lease_token = job->claim.lease_token,
         .claim = mode == SAVE_CHANGE ? NULL : json_print(job->claim.document),
         .story = json_print(job->story),
         .attached = job->attached,
@@ -98,7 +113,7 @@ static void send_record(struct job *job, const char *reason)
     /* Until it has been read, earlier work must not be written over. */
     if (keeping->recalled) {
         if (parts & PART_TICKET)
-            record.ticket = job->ticket ? json_print(job->ticket) : "";
+            record.ticket = job->ticket ? job->ticket : "";
         if (parts & PART_STAGED)
             record.staged = &job->staged;
         keeping->changed_parts = 0;

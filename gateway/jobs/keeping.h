@@ -10,7 +10,8 @@ void keeping_save(struct job *job, const char *reason);
 /* Whether Redis has confirmed the job as it is now. */
 bool keeping_is_safe(const struct job *job);
 
-/* Whether there is nothing to wait for: it is safe, or Redis is away. */
+/* Whether there is nothing to wait for: it is safe, or Redis is away and no replica can adopt it.
+ */
 bool keeping_is_settled(const struct job *job);
 
 void keeping_clear(struct keeping *keeping);

@@ -1,6 +1,8 @@
 #include "gateway/jobs/life.h"
 
+#include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 #include <utlist.h>
 
 #include "gateway/jobs/delivery.h"
@@ -46,11 +48,17 @@ static void on_fetched(struct job *job, enum fetch_end end, const char *why)
 
 static void begin(struct job *job)
 {
+    struct error why;
+
     if (job->staged.report) {
         job_move(job, (struct job_move){.to = JOB_STAGED, .note = "its result was kept"});
     } else if (job->claim.defect) {
         staging_fail(job, job->claim.defect);
-    } else {
+    } else if (job->crashes >= QUARANTINE_MAX_CRASHES) {
+        error_set(&why, "the gateway has crashed %" PRId64 " times while at work on this job",
+                  job->crashes);
+        staging_fail(job, why.text);
+    } else if (quarantine_admit(job)) {
         job_move(job, (struct job_move){.to = JOB_FETCHING, .note = "its source and package"});
         job->step = fetch_start(job, on_fetched);
     }
@@ -75,8 +83,7 @@ static void advance(void *context)
 
 static void take_up_work(struct job *job, const struct job_record *record)
 {
-    json_object_put(job->ticket);
-    job->ticket = json_parse_stored(record->ticket, json_type_object);
+    text_replace(&job->ticket, record->ticket);
     if (record->staged)
         staged_copy(&job->staged, record->staged);
 }
@@ -90,6 +97,7 @@ static void on_recalled(void *context, const struct job_record *found)
     if (!found || job->keeping.recalled || job_has_ended(job))
         return;
     job->keeping.recalled = true;
+    job->crashes = MIN(found->crashes, QUARANTINE_MAX_CRASHES - 1);
 
     /* A failure belongs to the delivery that met it. This one gets its own try. */
     struct job_record record = *found;
@@ -114,17 +122,18 @@ static void recall(struct job *job)
         job->keeping.recall = records_load(job->jobs->ledger, job->id, on_recalled, job);
 }
 
-static struct job *find(struct jobs *jobs, const char *id)
+struct job *life_find_id(struct jobs *jobs, const char *id)
 {
-    struct job *job;
+    struct job *job = NULL;
 
-    HASH_FIND_STR(jobs->held, id, job);
+    if (id)
+        HASH_FIND_STR(jobs->held, id, job);
     return job;
 }
 
 struct job *life_find(struct jobs *jobs, struct lease lease)
 {
-    struct job *job = find(jobs, lease.job_id);
+    struct job *job = life_find_id(jobs, lease.job_id);
 
     return job && text_equal(job->claim.lease_token, lease.token) ? job : NULL;
 }
@@ -139,7 +148,8 @@ static void replace_lease(struct job *job, const char *token)
         job_stop_work(job);
     claim_replace_token(&job->claim, token);
     job->keeping.taken = false;
-    job_note(job, "delivered again under a new lease; its work so far is kept");
+    job->keeping.epoch = 0;
+    job_note(job, "delivered again under a new lease; its work so far is kept", NULL);
     if (talks)
         job->step = job->state == JOB_FETCHING ? fetch_start(job, on_fetched)
                                                : delivery_start(job, on_delivered);
@@ -152,7 +162,7 @@ static void announce(struct job *job, const char *how)
 
     error_set(&note, "%ssubmission %s, %s, %.64s", how, claim->submission_id, claim->problem_type,
               claim->language ? claim->language : "no language");
-    job_note(job, note.text);
+    job_note(job, note.text, NULL);
 }
 
 bool life_admit(struct jobs *jobs, json_object *document)
@@ -163,7 +173,7 @@ bool life_admit(struct jobs *jobs, json_object *document)
     if (!claim_read(&claim, document))
         return false;
 
-    struct job *job = find(jobs, claim.job_id);
+    struct job *job = life_find_id(jobs, claim.job_id);
     /* The Server requeues a failure at once, so the job can be back before the report's answer. */
     if (job && staged_is_failure(&job->staged)) {
         staging_describe(&job->staged, &note);
@@ -190,17 +200,19 @@ bool life_resume(struct jobs *jobs, const struct job_record *record)
     json_object_put(document);
     if (!readable)
         return false;
-    if (find(jobs, claim.job_id)) {
+    if (life_find_id(jobs, claim.job_id)) {
         claim_clear(&claim);
         return true;
     }
 
     json_object *story = json_parse_stored(record->story, json_type_array);
     struct job *job = job_new(jobs, &claim, story, advance);
-    job->keeping.recalled = true;
+    job->keeping.recalled = job->keeping.taken = true;
+    job->keeping.epoch = record->epoch;
+    job->crashes = record->crashes;
     job->attached = record->attached;
     take_up_work(job, record);
-    announce(job, "resumed after a restart: ");
+    announce(job, "resumed on its lease: ");
     return true;
 }
 

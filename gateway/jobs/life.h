@@ -16,5 +16,8 @@ void life_write_back(struct jobs *jobs);
 /* Redis is away: nothing waits for it any longer, except what must. */
 void life_go_on_unsaved(struct jobs *jobs);
 
+/* NULL if it is not held, or `id` is NULL. */
+struct job *life_find_id(struct jobs *jobs, const char *id);
+
 /* The job, if it is still held with this very token. */
 struct job *life_find(struct jobs *jobs, struct lease lease);

@@ -9,6 +9,7 @@ struct recovery {
     struct string_list ids;
     struct call **loads;
     size_t answered; /* Redis answers in order */
+    size_t resumed;
     recovery_done_fn *done;
     void *context;
 };
@@ -27,7 +28,7 @@ static void recovery_free(struct call *call)
 
 static void finish(struct recovery *recovery, bool complete)
 {
-    recovery->done(recovery->context, complete);
+    recovery->done(recovery->context, complete, recovery->resumed);
     recovery_free(&recovery->call);
 }
 
@@ -37,7 +38,10 @@ static void on_loaded(void *context, const struct job_record *record)
     size_t index = recovery->answered++;
 
     recovery->loads[index] = NULL;
-    if (record && !life_resume(recovery->jobs, record))
+    bool is_ours = record && record->is_ours && !recovery->jobs->frozen;
+
+    recovery->resumed += is_ours;
+    if (is_ours && !life_resume(recovery->jobs, record))
         log_warning(
             "job %s cannot be read from Redis, so the Server will deliver it again once its "
             "lease has run out",
@@ -51,24 +55,26 @@ static void on_listed(void *context, const struct string_list *ids)
     struct recovery *recovery = context;
 
     recovery->listing = NULL;
-    if (!ids || ids->count == 0) {
+    for (size_t i = 0; ids && i < ids->count; i++)
+        if (!life_find_id(recovery->jobs, ids->items[i]))
+            string_list_add(&recovery->ids, ids->items[i]);
+    if (recovery->ids.count == 0) {
         finish(recovery, ids != NULL);
         return;
     }
-    recovery->loads = xcalloc(ids->count, sizeof(struct call *));
-    for (size_t i = 0; i < ids->count; i++) {
-        string_list_add(&recovery->ids, ids->items[i]);
+    recovery->loads = xcalloc(recovery->ids.count, sizeof(struct call *));
+    for (size_t i = 0; i < recovery->ids.count; i++)
         recovery->loads[i] =
-            records_load(recovery->jobs->ledger, ids->items[i], on_loaded, recovery);
-    }
+            records_load(recovery->jobs->ledger, recovery->ids.items[i], on_loaded, recovery);
 }
 
-struct call *recovery_start(struct jobs *jobs, recovery_done_fn *done, void *context)
+struct call *recovery_start(struct jobs *jobs, struct adoption adoption, recovery_done_fn *done,
+                            void *context)
 {
     struct recovery *recovery = xcalloc(1, sizeof *recovery);
 
     *recovery =
         (struct recovery){.call = {recovery_free}, .jobs = jobs, .done = done, .context = context};
-    recovery->listing = records_list(jobs->ledger, on_listed, recovery);
+    recovery->listing = records_adopt(jobs->ledger, adoption, on_listed, recovery);
     return &recovery->call;
 }

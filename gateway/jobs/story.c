@@ -70,3 +70,20 @@ const char *story_last_backend(json_object *story)
         backend = json_member_string(json_object_array_get_idx(story, i - 1), "backend");
     return backend;
 }
+
+int64_t story_last_handed(json_object *story, const char *instance, int64_t *count)
+{
+    int64_t at = 0;
+
+    *count = 0;
+    for (size_t i = 0; i < json_object_array_length(story); i++) {
+        json_object *step = json_object_array_get_idx(story, i);
+        const char *by =
+            json_member_string(json_member(step, "facts", json_type_object), "handedBy");
+
+        *count += by != NULL;
+        if (text_equal(by, instance))
+            at = time_of(step);
+    }
+    return at;
+}

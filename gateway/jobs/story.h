@@ -17,3 +17,6 @@ int64_t story_count(json_object *story, const char *state);
 
 /* NULL if no step names one. */
 const char *story_last_backend(json_object *story);
+
+/* When an instance last handed the job to a replica, or 0; and how often any has. */
+int64_t story_last_handed(json_object *story, const char *instance, int64_t *count);

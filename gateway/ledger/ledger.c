@@ -95,6 +95,8 @@ struct ledger *ledger_new(const struct ledger_setup *setup, struct error *error)
 
     struct ledger *ledger = xcalloc(1, sizeof *ledger);
     ledger->setup = *setup;
+    ledger->run = clock_wall_ms();
+    ledger->history_ms = config->jobs.history_ms;
     ledger->private_redis = private_redis;
     ledger->link = link_new(&(struct link_setup){.loop = setup->loop,
                                                  .config = &config->redis,

@@ -1,5 +1,6 @@
 /* The gateway's namespace in Redis. This folder alone knows its layout, which docs/redis.md
- * describes; records.h has the jobs, and presence.h the instances and backends. */
+ * describes; records.h has the jobs, presence.h the instances and backends, and shares.h the slots.
+ */
 #pragma once
 
 #include "gateway/ledger/script.h"
@@ -22,6 +23,8 @@ struct ledger_setup {
 
 struct ledger {
     struct ledger_setup setup;
+    int64_t run;        /* tells this start of the instance from the others */
+    int64_t history_ms; /* a reload may change it */
     struct private_redis *private_redis;
     struct link *link;
     struct call *hello;

@@ -1,7 +1,5 @@
 #include "gateway/ledger/presence.h"
 
-#define LIFETIME_MS (8 * SECOND_MS)
-
 extern const char beat_script[], save_backend_script[], leave_script[];
 
 static void add_fields(struct script *script, json_object *fields)
@@ -18,45 +16,74 @@ static struct script instance_script(struct ledger *ledger, const char *source)
     script_key(&script, "instance:", ledger->setup.instance_id);
     script_key(&script, "backends", "");
     script_key(&script, "schema", "");
+    script_key(&script, "private:departures", "");
     script_text(&script, ledger->setup.instance_id);
     script_prefix(&script, "backend:");
+    script_prefix(&script, "private:offer:");
     return script;
 }
 
-void presence_beat(struct ledger *ledger, json_object *fields)
+static void on_beat(void *context, const redisReply *reply)
+{
+    const struct presence_listener *listener = context;
+
+    if (!reply)
+        return;
+    struct roll_call roll_call = {json_new_object(), reply_text(reply_item(reply, 0))};
+    for (size_t i = 1; reply_item(reply, i + 1); i += 2)
+        json_set(roll_call.offers, reply_text(reply_item(reply, i)),
+                 json_parse_stored(reply_text(reply_item(reply, i + 1)), json_type_object));
+    listener->roll_called(listener->context, &roll_call);
+    json_object_put(roll_call.offers);
+}
+
+void presence_beat(struct ledger *ledger, json_object *fields, json_object *offer,
+                   struct presence_listener *listener)
 {
     struct script script = instance_script(ledger, beat_script);
 
     script_prefix(&script, "instance:");
-    script_number(&script, LIFETIME_MS);
+    script_number(&script, PRESENCE_LIFETIME_MS);
+    script_text(&script, json_print(offer));
     add_fields(&script, fields);
-    script_send(&script, ledger->link, NULL, NULL);
+    script_send(&script, ledger->link, on_beat, listener);
+}
+
+static void on_backend_saved(void *context, const redisReply *reply)
+{
+    const struct presence_listener *listener = context;
+    const redisReply *quiet_ms = reply_item(reply, 1);
+
+    if (quiet_ms && quiet_ms->integer > 0)
+        listener->must_be_quiet(listener->context, reply_text(reply_item(reply, 0)),
+                                quiet_ms->integer);
 }
 
 void presence_save_backend(struct ledger *ledger, const char *name, json_object *fields,
-                           const struct string_list *holders)
+                           json_object *standing, struct presence_listener *listener)
 {
     struct script script = ledger_script(ledger, save_backend_script);
 
     script_key(&script, "backends", "");
     script_key(&script, "backend:", name);
     script_key(&script, "private:slots:", name);
+    script_key(&script, "private:standings:", name);
+    script_key(&script, "events", "");
     script_text(&script, name);
     script_text(&script, ledger->setup.instance_id);
-    script_number(&script, LIFETIME_MS);
+    script_number(&script, PRESENCE_LIFETIME_MS);
     script_prefix(&script, "instance:");
-    script_open_list(&script);
-    add_fields(&script, fields);
-    script_close_list(&script);
-    for (size_t i = 0; i < holders->count; i++)
-        script_text(&script, holders->items[i]);
-    script_send(&script, ledger->link, NULL, NULL);
+    script_number(&script, LEDGER_MAX_EVENTS);
+    script_text(&script, standing ? json_print(standing) : NULL);
+    if (fields)
+        add_fields(&script, fields);
+    script_send(&script, ledger->link, on_backend_saved, listener);
 }
 
 void presence_leave(struct ledger *ledger)
 {
     struct script script = instance_script(ledger, leave_script);
 
-    script_prefix(&script, "private:slots:");
+    script_prefix(&script, "private:standings:");
     script_send(&script, ledger->link, NULL, NULL);
 }

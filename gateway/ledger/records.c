@@ -1,11 +1,13 @@
 #include "gateway/ledger/records.h"
 
+#include <string.h>
+
 #include "protocol/base/text.h"
 
 #define LEFTOVER_MS DAY_MS
 #define MAX_STORIES 100 /* of one submission */
 
-extern const char save_job_script[], end_job_script[], list_jobs_script[];
+extern const char save_job_script[], end_job_script[], adopt_jobs_script[], hand_over_script[];
 
 static const char *const file_fields[STAGED_FILE_COUNT] = {
     [STAGED_LOG] = "file:log",
@@ -17,6 +19,7 @@ static const char *const file_fields[STAGED_FILE_COUNT] = {
 struct query {
     struct call call;
     struct call *command;
+    const struct ledger *ledger;
     union {
         save_done_fn *saved;
         load_done_fn *loaded;
@@ -52,11 +55,12 @@ static void cancel_query(struct call *call)
     free(call);
 }
 
-static struct query *query_new(void *context)
+static struct query *query_new(const struct ledger *ledger, void *context)
 {
     struct query *query = xcalloc(1, sizeof *query);
 
     query->call.cancel = cancel_query;
+    query->ledger = ledger;
     query->context = context;
     return query;
 }
@@ -67,20 +71,20 @@ static void on_saved(void *context, const redisReply *reply)
     const char *answer = reply_text(reply);
     enum save_status status = SAVE_CUT_OFF;
 
-    if (text_equal(answer, "saved"))
+    if (reply && reply->type == REDIS_REPLY_INTEGER)
         status = SAVE_DONE;
     else if (text_equal(answer, "missing"))
         status = SAVE_MISSING;
     else if (text_equal(answer, "foreign"))
         status = SAVE_FOREIGN;
-    query->saved(query->context, status);
+    query->saved(query->context, status, status == SAVE_DONE ? reply->integer : 0);
     free(query);
 }
 
 static struct call *send_write(struct ledger *ledger, struct script *script, save_done_fn *done,
                                void *context)
 {
-    struct query *query = query_new(context);
+    struct query *query = query_new(ledger, context);
 
     query->saved = done;
     query->command = script_send(script, ledger->link, on_saved, query);
@@ -153,6 +157,8 @@ struct call *records_save(struct ledger *ledger, const struct job_record *record
     script_text(&script, summary->id);
     script_text(&script, ledger->setup.instance_id);
     script_text(&script, modes[mode]);
+    script_number(&script, record->epoch);
+    script_text(&script, sha256_of(record->lease_token, strlen(record->lease_token)).hex);
     script_number(&script, summary->claimed_at);
     script_number(&script, LEDGER_MAX_EVENTS);
 
@@ -187,9 +193,10 @@ struct call *records_end(struct ledger *ledger, const struct job_summary *summar
     script_text(&script, summary->state);
     script_text(&script, leftovers[leftover]);
     script_number(&script, LEFTOVER_MS);
-    script_number(&script, ledger->setup.config->jobs.history_ms);
+    script_number(&script, ledger->history_ms);
     script_number(&script, MAX_STORIES);
     script_number(&script, LEDGER_MAX_EVENTS);
+    script_prefix(&script, "private:slots:");
     add_event(&script, ledger, summary);
     return send_write(ledger, &script, done, context);
 }
@@ -203,16 +210,27 @@ static char *field_of(const redisReply *hash, const char *name)
     return NULL;
 }
 
+static int64_t number_of(const redisReply *hash, const char *name)
+{
+    const char *text = field_of(hash, name);
+
+    return text ? strtoll(text, NULL, 10) : 0;
+}
+
 static void on_loaded(void *context, const redisReply *reply)
 {
     struct query *query = context;
     struct staged staged = {.report =
                                 json_parse_stored(field_of(reply, "report"), json_type_object)};
-    struct job_record record = {.claim = field_of(reply, "claim"),
-                                .story = field_of(reply, "story"),
-                                .ticket = field_of(reply, "ticket"),
-                                .staged = staged.report ? &staged : NULL,
-                                .attached = field_of(reply, "attached") != NULL};
+    struct job_record record = {
+        .epoch = number_of(reply, "epoch"),
+        .crashes = number_of(reply, "crashes"),
+        .is_ours = text_equal(field_of(reply, "owner"), query->ledger->setup.instance_id),
+        .claim = field_of(reply, "claim"),
+        .story = field_of(reply, "story"),
+        .ticket = field_of(reply, "ticket"),
+        .staged = staged.report ? &staged : NULL,
+        .attached = field_of(reply, "attached") != NULL};
 
     for (size_t i = 0; i < STAGED_FILE_COUNT; i++)
         staged.files[i] = field_of(reply, file_fields[i]);
@@ -224,7 +242,7 @@ static void on_loaded(void *context, const redisReply *reply)
 struct call *records_load(struct ledger *ledger, const char *job_id, load_done_fn *done,
                           void *context)
 {
-    struct query *query = query_new(context);
+    struct query *query = query_new(ledger, context);
     struct string_list command = {0};
 
     string_list_add(&command, "HGETALL");
@@ -248,16 +266,31 @@ static void on_listed(void *context, const redisReply *reply)
     free(query);
 }
 
-struct call *records_list(struct ledger *ledger, list_done_fn *done, void *context)
+struct call *records_adopt(struct ledger *ledger, struct adoption adoption, list_done_fn *done,
+                           void *context)
 {
-    struct query *query = query_new(context);
-    struct script script = ledger_script(ledger, list_jobs_script);
+    struct query *query = query_new(ledger, context);
+    struct script script = ledger_script(ledger, adopt_jobs_script);
 
     script_key(&script, "jobs", "");
     script_text(&script, ledger->setup.instance_id);
+    script_number(&script, adoption.has_restarted);
+    script_number(&script, adoption.takes_orphans);
+    script_prefix(&script, "job:");
     script_prefix(&script, "private:job:");
     script_prefix(&script, "instance:");
     query->listed = done;
     query->command = script_send(&script, ledger->link, on_listed, query);
     return &query->call;
+}
+
+void records_hand_over(struct ledger *ledger, const char *job_id, const char *heir)
+{
+    struct script script = ledger_script(ledger, hand_over_script);
+
+    add_job_keys(&script, job_id);
+    script_key(&script, "private:departures", "");
+    script_text(&script, ledger->setup.instance_id);
+    script_text(&script, heir);
+    script_send(&script, ledger->link, NULL, NULL);
 }

@@ -36,6 +36,10 @@ struct job_summary {
 /* Each text is JSON that Redis does not look into. In a write, NULL leaves what is there. */
 struct job_record {
     struct job_summary summary;
+    int64_t epoch;           /* rises with each owner; 0 while it is not known */
+    const char *lease_token; /* in a write */
+    int64_t crashes;         /* as read: of gateways that were at work on it */
+    bool is_ours;            /* as read */
     const char *claim;
     const char *story;
     const char *ticket; /* "" removes it */
@@ -44,7 +48,7 @@ struct job_record {
 };
 
 enum save_mode {
-    SAVE_TAKE,   /* whoever had the job: the Server has just given it to us, or its owner is gone */
+    SAVE_TAKE,   /* whoever had it under another lease: the Server has just given it to us */
     SAVE_WHOLE,  /* ours, though Redis may have forgotten it */
     SAVE_CHANGE, /* ours, and Redis has the rest */
 };
@@ -56,7 +60,7 @@ enum save_status {
     SAVE_FOREIGN, /* another instance owns the job */
 };
 
-typedef void save_done_fn(void *context, enum save_status status);
+typedef void save_done_fn(void *context, enum save_status status, int64_t epoch);
 
 struct call *records_save(struct ledger *ledger, const struct job_record *record,
                           enum save_mode mode, save_done_fn *done, void *context);
@@ -83,5 +87,14 @@ struct call *records_load(struct ledger *ledger, const char *job_id, load_done_f
 /* `ids` is NULL if Redis was lost. */
 typedef void list_done_fn(void *context, const struct string_list *ids);
 
-/* The jobs that this instance should carry on with, oldest first. */
-struct call *records_list(struct ledger *ledger, list_done_fn *done, void *context);
+struct adoption {
+    bool has_restarted; /* so its own jobs have been through a crash */
+    bool takes_orphans;
+};
+
+/* Takes over jobs, and lists all that are then this instance's, oldest first. */
+struct call *records_adopt(struct ledger *ledger, struct adoption adoption, list_done_fn *done,
+                           void *context);
+
+/* Makes a job another instance's. */
+void records_hand_over(struct ledger *ledger, const char *job_id, const char *heir);

@@ -6,9 +6,10 @@ static void stop_work(struct attempt *attempt)
 {
     call_cancel(&attempt->running);
     timer_stop(attempt->deadline);
-    if (attempt->slot)
-        member_free_slot(attempt->member, attempt->slot);
+    attempt->member->starting -= attempt->slot && !attempt->allowed_ms;
+    slot_free(attempt->slot);
     attempt->slot = NULL;
+    member_heed_quiet(attempt->member);
 }
 
 static void attempt_free(struct call *call)
@@ -16,8 +17,18 @@ static void attempt_free(struct call *call)
     struct attempt *attempt = (struct attempt *)call;
 
     stop_work(attempt);
+    attempt->member->attempts--;
+    member_changed(attempt->member, false);
     timer_free(attempt->deadline);
     free(attempt);
+}
+
+/* The work's call is over. */
+static void leave_backend(struct attempt *attempt)
+{
+    attempt->running = NULL;
+    attempt->slot->outlasts_attempt = false;
+    stop_work(attempt);
 }
 
 static void finish(void *context, enum outcome outcome, const char *why)
@@ -27,7 +38,7 @@ static void finish(void *context, enum outcome outcome, const char *why)
     attempt->running = NULL;
     if (outcome == OUTCOME_DONE)
         health_note_result(attempt->member);
-    attempt->done(attempt->context, outcome, why);
+    attempt->listener.done(attempt->listener.context, outcome, why);
     attempt_free(&attempt->call);
 }
 
@@ -35,8 +46,7 @@ void attempt_end(void *context, enum outcome outcome, const char *why)
 {
     struct attempt *attempt = context;
 
-    attempt->running = NULL;
-    stop_work(attempt);
+    leave_backend(attempt);
     if (outcome == OUTCOME_DONE && attempt->doubtful) {
         attempt->running = health_confirm(attempt->member, attempt->language, finish, attempt);
         return;
@@ -48,11 +58,29 @@ void attempt_end(void *context, enum outcome outcome, const char *why)
     finish(attempt, outcome, why);
 }
 
+void attempt_conclude(struct attempt *attempt)
+{
+    leave_backend(attempt);
+    attempt->listener.done(attempt->listener.context, OUTCOME_DONE, NULL);
+    attempt_free(&attempt->call);
+}
+
+void attempt_withdraw(struct attempt *attempt, const char *why)
+{
+    leave_backend(attempt);
+    attempt->listener.withdrawn(attempt->listener.context, why);
+    attempt_free(&attempt->call);
+}
+
 static void on_deadline(void *context)
 {
     struct attempt *attempt = context;
     struct error error;
 
+    if (attempt->overdue) {
+        attempt->overdue(attempt->running);
+        return;
+    }
     call_cancel(&attempt->running);
     error_set(&error, "timed out: no answer within %s",
               clock_format_duration(attempt->allowed_ms).text);
@@ -61,9 +89,13 @@ static void on_deadline(void *context)
 
 void attempt_allow(struct attempt *attempt, int64_t ms)
 {
-    int64_t configured_ms = attempt->member->config->timeout_ms;
+    struct member *member = attempt->member;
 
-    attempt->allowed_ms = configured_ms ? configured_ms : ms;
+    if (!attempt->allowed_ms) {
+        member->starting--;
+        member_changed(member, false);
+    }
+    attempt->allowed_ms = member->config->timeout_ms ? member->config->timeout_ms : ms;
     timer_set(attempt->deadline, attempt->allowed_ms);
 }
 
@@ -77,19 +109,21 @@ void attempt_doubt(struct attempt *attempt)
     attempt->doubtful = true;
 }
 
-struct call *attempt_start(struct member *member, const char *language, const char *job_id,
-                           attempt_fn *work, void *work_context, outcome_fn *done, void *context)
+struct attempt *attempt_start(struct slot *slot, const char *language, attempt_fn *work,
+                              void *work_context, struct attempt_listener listener)
 {
     struct attempt *attempt = xcalloc(1, sizeof *attempt);
+    struct member *member = slot->member;
 
     *attempt = (struct attempt){.call = {attempt_free},
                                 .member = member,
                                 .language = member_language(member, language),
-                                .job_id = job_id,
-                                .slot = member_take_slot(member, job_id),
+                                .job_id = slot->request.job_id,
+                                .slot = slot,
                                 .deadline = timer_new(member->setup->loop, on_deadline, attempt),
-                                .done = done,
-                                .context = context};
+                                .listener = listener};
+    member->attempts++;
+    member->starting++;
     attempt->running = work(work_context, attempt);
-    return &attempt->call;
+    return attempt;
 }

@@ -2,29 +2,41 @@
  * went. */
 #pragma once
 
-#include "gateway/pool/member.h"
+#include "gateway/pool/slot.h"
+
+struct attempt;
+
+/* Does the work on `attempt->member`, and ends with one of the last three functions here. */
+typedef struct call *attempt_fn(void *context, struct attempt *attempt);
+
+struct attempt_listener {
+    outcome_fn *done;
+    void (*withdrawn)(void *context, const char *why); /* NULL unless the work may withdraw */
+    void *context;
+};
 
 struct attempt {
     struct call call;
     struct member *member;
     struct member_language *language; /* NULL if the backend lists none */
-
-    /* The rest is attempt.c's. */
     const char *job_id;
     struct slot *slot;
+
+    /* The work's to set. */
+    bool only_watches; /* the judge has the submission: a new attempt would lose nothing */
+    void (*overdue)(void *work); /* at the deadline, in place of a failure; gets the work's call */
+
+    /* The rest is attempt.c's. */
     struct call *running;
     struct timer *deadline;
     int64_t allowed_ms;
     bool doubtful;
-    outcome_fn *done;
-    void *context;
+    struct attempt_listener listener;
 };
 
-/* Does the work on `attempt->member`, which has a free slot, and ends with attempt_end(). */
-typedef struct call *attempt_fn(void *context, struct attempt *attempt);
-
-struct call *attempt_start(struct member *member, const char *language, const char *job_id,
-                           attempt_fn *work, void *work_context, outcome_fn *done, void *context);
+/* Takes over the slot. */
+NEVER_NULL struct attempt *attempt_start(struct slot *slot, const char *language, attempt_fn *work,
+                                         void *work_context, struct attempt_listener listener);
 
 /* Starts the deadline again: the backend's `timeout` or, without one, the time given. */
 void attempt_allow(struct attempt *attempt, int64_t ms);
@@ -38,3 +50,9 @@ void attempt_doubt(struct attempt *attempt);
 
 /* The `done` of the work's call. */
 outcome_fn attempt_end;
+
+/* Ends as OUTCOME_DONE with a result that is no sign of the backend's health. */
+void attempt_conclude(struct attempt *attempt);
+
+/* Ends with nothing sent, and nothing to hold against the job or the backend. */
+void attempt_withdraw(struct attempt *attempt, const char *why);

@@ -3,9 +3,11 @@
 #include <utlist.h>
 
 #include "gateway/pool/probe.h"
+#include "gateway/pool/slot.h"
 #include "protocol/base/text.h"
 
 #define FAILED_JOBS_TO_GO_DOWN 3
+#define RECOUNT_MS 10
 #define SEARCH_MS \
     (10 * SECOND_MS) /* for a language that works; the next checkup goes on from there */
 
@@ -14,7 +16,7 @@ struct checkup {
     struct call call;
     struct member *member;
     struct slot *slot;
-    struct call *probe;
+    struct call *probe;             /* or the wait for a slot */
     struct member_language *asked;  /* the language in question, if there is one */
     struct member_language *trying; /* NULL during the adapter's probe */
     int programs;
@@ -44,7 +46,7 @@ static void remember_error(struct member *member, const char *why)
 static void plan_recheck(struct member *member)
 {
     if (!timer_is_set(member->recheck))
-        timer_set(member->recheck, backoff_next(&member->recheck_backoff, 0));
+        timer_set(member->recheck, backoff_next(&member->recheck_backoff, member_quiet_ms(member)));
 }
 
 static void go_up(struct member *member)
@@ -94,7 +96,7 @@ static void checkup_free(struct checkup *checkup)
     call_cancel(&checkup->probe);
     DL_DELETE(member->checkups, checkup);
     member->suspicions -= checkup->suspicious;
-    member_free_slot(member, checkup->slot);
+    slot_free(checkup->slot);
     member_changed(member, true);
     free(checkup);
 }
@@ -216,6 +218,7 @@ static void on_probe(void *context, enum outcome outcome, const char *why)
     struct checkup *checkup = context;
 
     checkup->probe = NULL;
+    member_heed_quiet(checkup->member);
     if (conclude(checkup, outcome, why)) {
         tell(checkup, OUTCOME_FAILED, checkup->member->last_error.text);
         checkup_free(checkup);
@@ -227,20 +230,32 @@ static void stop_listening(struct call *call)
     ((struct checkup *)call)->done = NULL;
 }
 
+static void begin_checkup(void *context, struct slot *slot)
+{
+    struct checkup *checkup = context;
+
+    checkup->slot = slot;
+    if (checkup->member->backend->calls->probe)
+        checkup->probe = probe_start(checkup->member, NULL, on_probe, checkup);
+    else if (!probe_next_language(checkup))
+        on_probe(checkup, OUTCOME_DONE, NULL);
+}
+
+/* A remote grader's probe is only a read, and its slots may all be taken by pending tickets. */
+static bool probe_needs_slot(const struct member *member)
+{
+    return !member_stores_submissions(member) && !member->backend->calls->capacity;
+}
+
 static struct checkup *checkup_start(struct member *member, struct member_language *asked)
 {
     struct checkup *checkup = xcalloc(1, sizeof *checkup);
 
-    *checkup = (struct checkup){.call = {stop_listening},
-                                .member = member,
-                                .slot = member_take_slot(member, "probe"),
-                                .asked = asked,
-                                .began = clock_steady_ms()};
+    *checkup = (struct checkup){
+        .call = {stop_listening}, .member = member, .asked = asked, .began = clock_steady_ms()};
     DL_APPEND(member->checkups, checkup);
-    if (member->backend->calls->probe)
-        checkup->probe = probe_start(member, NULL, on_probe, checkup);
-    else
-        probe_next_language(checkup);
+    checkup->probe = probe_needs_slot(member) ? slot_await(member, begin_checkup, checkup)
+                                              : probe_start(member, NULL, on_probe, checkup);
     return checkup;
 }
 
@@ -310,9 +325,21 @@ void health_note_failure(struct member *member, struct member_language *language
             string_list_add(&member->failed_jobs, job_id);
         if (member->failed_jobs.count >= FAILED_JOBS_TO_GO_DOWN)
             go_down(member);
+    } else if (member_quiet_ms(member)) {
+        go_down(member); /* it cannot be probed yet */
     } else if (member->health == HEALTH_UP && !member->suspicions) {
-        suspect(checkup_start(member, language));
+        suspect(checkup_start(member, is_executor(member) ? language : NULL));
     }
+}
+
+void health_note_inquiry(struct member *member, enum outcome outcome, const char *why)
+{
+    if (outcome == OUTCOME_BUSY)
+        remember_error(member, why);
+    else if (outcome != OUTCOME_DONE)
+        health_note_failure(member, NULL, "", why);
+    member_heed_quiet(member);
+    member_changed(member, false);
 }
 
 static void on_recheck(void *context)
@@ -325,7 +352,8 @@ static void on_recheck(void *context)
                 member->languages[i].health = LANGUAGE_DUE;
     } else if (!health_has_probe(member)) {
         member->health = HEALTH_ON_TRIAL;
-    } else if (member->checkups || member->busy == member->config->slots) {
+    } else if (member->checkups || member_quiet_ms(member) ||
+               (probe_needs_slot(member) && member->busy >= member->config->slots)) {
         plan_recheck(member);
     } else {
         checkup_start(member, NULL);
@@ -333,15 +361,31 @@ static void on_recheck(void *context)
     member_changed(member, true);
 }
 
-static void on_rested(void *member)
+static void on_rested(void *context)
 {
-    member_changed(member, false);
+    struct member *member = context;
+
+    member_changed(member, member->backend->quiet_until != 0);
+}
+
+static void on_recount(void *context)
+{
+    struct member *member = context;
+
+    if ((member->health == HEALTH_UP) != (member_capacity(member) > 0)) {
+        if (member->checkups)
+            timer_set(member->recount, RECOUNT_MS);
+        else
+            checkup_start(member, NULL);
+    }
+    member_changed(member, true);
 }
 
 void health_start(struct member *member)
 {
     member->recheck = timer_new(member->setup->loop, on_recheck, member);
     member->recheck_backoff = (struct backoff){.first_ms = SECOND_MS, .ceiling_ms = 10 * SECOND_MS};
+    member->recount = timer_new(member->setup->loop, on_recount, member);
     member->rest = timer_new(member->setup->loop, on_rested, member);
     member->rest_backoff = (struct backoff){.first_ms = 100, .ceiling_ms = 2 * SECOND_MS};
     if (health_has_probe(member))
@@ -358,5 +402,7 @@ void health_stop(struct member *member)
         checkup_free(checkup);
     timer_free(member->recheck);
     timer_free(member->rest);
+    timer_free(member->recount);
+    member->recount = NULL;
     string_list_clear(&member->failed_jobs);
 }

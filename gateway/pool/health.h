@@ -19,6 +19,9 @@ void health_note_busy(struct member *member, const char *why);
 void health_note_failure(struct member *member, struct member_language *language,
                          const char *job_id, const char *why);
 
+/* The end of a poll, or of a search for a ticket. It is no job's fault. */
+void health_note_inquiry(struct member *member, enum outcome outcome, const char *why);
+
 /* Finds out whether a language works now. `done` gets OUTCOME_DONE if it does. Cancelling only
  * stops the caller from hearing. */
 struct call *health_confirm(struct member *member, struct member_language *language,

@@ -1,13 +1,12 @@
 #include "gateway/pool/member.h"
 
 #include <assert.h>
-#include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
-#include <utlist.h>
 
 #include "gateway/pool/health.h"
 #include "gateway/pool/poller.h"
+#include "gateway/pool/turns.h"
 #include "protocol/base/text.h"
 
 bool backend_is_called(const struct backend_config *config, const char *name)
@@ -15,36 +14,67 @@ bool backend_is_called(const struct backend_config *config, const char *name)
     return text_equal(name, config->name) || text_equal(name, config->group);
 }
 
-void member_open(struct member *member, const struct backend_config *config,
-                 const struct member_setup *setup)
+static void on_machines_changed(void *context)
 {
-    *member = (struct member){
-        .setup = setup,
-        .config = config,
-        .backend_setup = {.loop = setup->loop,
-                          .name = config->name,
-                          .options = config->options,
-                          .work_folder = setup->work_folder},
-        .languages = xcalloc(config->language_count, sizeof *member->languages),
-    };
-    memcpy(member->backend_setup.secret, setup->secret, BACKEND_SECRET_BYTES);
-    for (size_t i = 0; i < config->language_count; i++)
-        member->languages[i].config = &config->languages[i];
-    member->backend = config->adapter->open(&member->backend_setup);
-    if (member->backend->calls->poll)
-        member->poller = poller_new(setup->loop, member->backend);
-    health_start(member);
+    struct member *member = context;
+
+    if (member->recount)
+        timer_ensure(member->recount, 0);
 }
 
-void member_close(struct member *member)
+struct member *member_new(const struct config *config, const struct backend_config *backend,
+                          const struct member_setup *setup)
+{
+    struct member *member = xcalloc(1, sizeof *member);
+
+    *member = (struct member){
+        .setup = setup,
+        .config = backend,
+        .tuned_by = config_hold(config),
+        .opened_by = config_hold(config),
+        .backend_setup = {.loop = setup->loop,
+                          .name = backend->name,
+                          .options = backend->options,
+                          .work_folder = setup->work_folder,
+                          .changed = on_machines_changed,
+                          .context = member},
+        .languages = xcalloc(backend->language_count, sizeof *member->languages),
+    };
+    memcpy(member->backend_setup.secret, setup->secret, BACKEND_SECRET_BYTES);
+    for (size_t i = 0; i < backend->language_count; i++)
+        member->languages[i].config = &backend->languages[i];
+    member->backend = backend->adapter->open(&member->backend_setup);
+    if (member->backend->calls->poll)
+        member->poller = poller_new(member);
+    member->turns = turns_new(member);
+    health_start(member);
+    return member;
+}
+
+void member_retune(struct member *member, const struct config *config,
+                   const struct backend_config *backend)
+{
+    const struct config *former = member->tuned_by;
+
+    member->config = backend;
+    member->tuned_by = config_hold(config);
+    config_free(former);
+    member_changed(member, true);
+}
+
+void member_free(struct member *member)
 {
     health_stop(member);
     assert(!member->slots);
+    turns_free(member->turns);
     poller_free(member->poller);
     member->backend->calls->close(member->backend);
     for (size_t i = 0; i < member->config->language_count; i++)
         free(member->languages[i].problem);
     free(member->languages);
+    config_free(member->tuned_by);
+    config_free(member->opened_by);
+    free(member);
 }
 
 struct member_language *member_language(const struct member *member, const char *id)
@@ -83,46 +113,92 @@ bool member_serves(const struct member *member, const struct demand *demand)
     if (!(config->kind == ADAPTER_EXECUTOR ? demand->takes_executor && suits_role(member, demand)
                                            : demand->takes_grader))
         return false;
-    if (demand->backend && !text_equal(demand->backend, config->name))
-        return false;
+    if (demand->backend)
+        return text_equal(demand->backend, config->name);
     if (demand->judge && !backend_is_called(config, demand->judge))
         return false;
     return string_list_has(&config->problem_types, demand->problem_type) &&
            (language ? member_offers(member, language) : config->language_count == 0);
 }
 
+bool member_stores_submissions(const struct member *member)
+{
+    return member->backend->calls->prepare;
+}
+
+enum readiness member_readiness(const struct member *member, const struct demand *demand,
+                                struct error *why)
+{
+    const struct backend *backend = member->backend;
+
+    /* Work that names no problem is let through, to be refused with the reason. */
+    if (!backend->calls->readiness || !demand->problem)
+        return READINESS_FREE;
+    const struct member_language *listed = member_language(member, demand->language);
+    const char *judge_id = listed ? listed->config->judge_id : NULL;
+
+    return backend->calls->readiness(backend, demand->problem,
+                                     judge_id ? judge_id : demand->language, why);
+}
+
+int64_t member_capacity(const struct member *member)
+{
+    const struct backend *backend = member->backend;
+    int64_t slots = member->config->slots;
+
+    return backend->calls->capacity ? MIN(backend->calls->capacity(backend), slots) : slots;
+}
+
 int64_t member_usable_slots(const struct member *member)
 {
+    if (member->is_drained || member->is_retired)
+        return 0;
     if (member->health == HEALTH_ON_TRIAL)
         return 1;
-    return member->health == HEALTH_UP && !member->suspicions ? member->config->slots : 0;
+    return member->health == HEALTH_UP && !member->suspicions ? member_capacity(member) : 0;
 }
 
 int64_t member_free_slots(const struct member *member)
 {
-    return timer_is_set(member->rest) ? 0 : MAX(member_usable_slots(member) - member->busy, 0);
+    if (timer_is_set(member->rest) || member_quiet_ms(member))
+        return 0;
+    return MAX(member_usable_slots(member) - member->busy, 0);
 }
 
-struct slot *member_take_slot(struct member *member, const char *holder)
+int64_t member_quiet_ms(const struct member *member)
 {
-    static uint64_t serial;
-    struct slot *slot = xcalloc(1, sizeof *slot);
+    int64_t until = member->backend->quiet_until;
 
-    assert(member->busy < member->config->slots);
-    slot->holder = xasprintf("%s/%" PRIu64, holder, ++serial);
-    DL_APPEND(member->slots, slot);
-    member->busy++;
-    member_changed(member, false);
-    return slot;
+    return until ? MAX(until - clock_steady_ms(), 0) : 0;
 }
 
-void member_free_slot(struct member *member, struct slot *slot)
+void member_heed_quiet(struct member *member)
 {
-    DL_DELETE(member->slots, slot);
-    member->busy--;
-    free(slot->holder);
-    free(slot);
-    member_changed(member, false);
+    int64_t quiet_ms = member_quiet_ms(member);
+
+    if (quiet_ms) {
+        timer_set(member->rest, quiet_ms + 1);
+        member_changed(member, true);
+    }
+}
+
+bool member_may_be_asked(const struct member *member)
+{
+    return (member->health == HEALTH_UP || !health_has_probe(member)) && !member_quiet_ms(member);
+}
+
+bool member_takes_work(const struct member *member)
+{
+    return member_may_be_asked(member) && !member->is_drained && !member->is_retired;
+}
+
+int64_t member_poll_pause_ms(const struct member *member)
+{
+    const struct backend *backend = member->backend;
+    /* A judge that rations submissions is polled no more often for there being replicas. */
+    int64_t sharers = backend->submit_interval_ms ? member->setup->arbiter->replicas : 1;
+
+    return MAX(backend->poll_interval_ms * sharers, member_quiet_ms(member));
 }
 
 void member_changed(struct member *member, bool health_too)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gateway/config/config.h"
+#include "gateway/pool/arbiter.h"
 #include "protocol/base/backoff.h"
 #include "protocol/base/error.h"
 #include "protocol/base/timer.h"
@@ -12,6 +13,7 @@ struct demand {
     const char *problem_type;
     const char *language;            /* with an alias resolved; may be NULL */
     const char *judge;               /* a backend or a group; NULL for any */
+    const char *problem;             /* the judge's id for it; may be NULL */
     const char *backend;             /* the one that already has the submission; NULL for any */
     const char *interactor_language; /* NULL without an interactor */
     bool checks;                     /* the program is a checker, and will be given the answers */
@@ -40,15 +42,10 @@ struct member_language {
     char *problem; /* why its last probe failed */
 };
 
-/* Each run on a judge holds one, a probe's too. */
-struct slot {
-    char *holder; /* unique in this process; it starts with the job's id, or with "probe" */
-    struct slot *prev, *next;
-};
-
 /* What the members of a pool share. */
 struct member_setup {
     struct loop *loop;
+    const struct arbiter *arbiter;
     const char *work_folder;
     uint8_t secret[BACKEND_SECRET_BYTES];
     bool keeps_checkers_apart; /* some backend is for checkers only */
@@ -60,13 +57,20 @@ struct member_setup {
 struct member {
     const struct member_setup *setup;
     const struct backend_config *config;
+    const struct config *tuned_by;  /* holds `config` */
+    const struct config *opened_by; /* holds the adapter's options and the languages */
     struct backend_setup backend_setup;
     struct backend *backend;
     struct member_language *languages; /* as many as in `config` */
     struct poller *poller;             /* for a grader that polls */
+    struct turns *turns;
 
     struct slot *slots;
-    int64_t busy;
+    int64_t busy;     /* their number */
+    int64_t starting; /* of them, those whose work has not yet reached the adapter */
+    int64_t attempts;
+    bool is_drained;
+    bool is_retired;
 
     enum health health;
     struct checkup *checkups;
@@ -75,8 +79,9 @@ struct member {
     struct string_list failed_jobs; /* in a row; kept only without a probe */
     struct timer *recheck;
     struct backoff recheck_backoff;
-    bool overloaded; /* its last answer was "busy" */
-    struct timer *rest;
+    struct timer *recount; /* of a judge whose machines dial in */
+    bool overloaded;       /* its last answer was "busy" */
+    struct timer *rest;    /* while it is set, no slot is free */
     struct backoff rest_backoff;
 
     uint64_t version; /* rises with every change */
@@ -85,16 +90,24 @@ struct member {
     int64_t failures;
     struct error last_error;
     int64_t last_error_at; /* wall time; 0 if there was none */
+
+    struct member *next; /* among the retired */
 };
 
 /* By its own name or its group's. */
 bool backend_is_called(const struct backend_config *config, const char *name);
 
-void member_open(struct member *member, const struct backend_config *config,
-                 const struct member_setup *setup);
+/* `backend` is one of those in `config`, which the member holds. */
+NEVER_NULL struct member *member_new(const struct config *config,
+                                     const struct backend_config *backend,
+                                     const struct member_setup *setup);
+
+/* Takes up new settings, for which backend_is_same() holds. */
+void member_retune(struct member *member, const struct config *config,
+                   const struct backend_config *backend);
 
 /* No work may be left on it. */
-void member_close(struct member *member);
+void member_free(struct member *member);
 
 /* NULL if it does not list the language. */
 struct member_language *member_language(const struct member *member, const char *id);
@@ -104,12 +117,29 @@ bool member_offers(const struct member *member, const struct member_language *la
 /* Whether it is meant for such work, whatever its health. */
 bool member_serves(const struct member *member, const struct demand *demand);
 
-/* How many slots its health lets it use, and how many more it can fill now. */
+bool member_stores_submissions(const struct member *member);
+
+/* Whether one of its machines could start such work; READINESS_FREE unless they dial in. */
+enum readiness member_readiness(const struct member *member, const struct demand *demand,
+                                struct error *why);
+
+/* How many slots it has, how many it may use, and how many more it can fill now. */
+int64_t member_capacity(const struct member *member);
 int64_t member_usable_slots(const struct member *member);
 int64_t member_free_slots(const struct member *member);
 
-NEVER_NULL struct slot *member_take_slot(struct member *member, const char *holder);
-void member_free_slot(struct member *member, struct slot *slot);
+/* How much longer the judge wants to be left alone; 0 if it does not. */
+int64_t member_quiet_ms(const struct member *member);
+
+/* After a call, which may have asked for that. */
+void member_heed_quiet(struct member *member);
+
+/* Whether it may be asked about what it has, and whether it may be sent more. */
+bool member_may_be_asked(const struct member *member);
+bool member_takes_work(const struct member *member);
+
+/* Before the next poll, or the next search for a ticket. */
+int64_t member_poll_pause_ms(const struct member *member);
 
 void member_changed(struct member *member, bool health_too);
 

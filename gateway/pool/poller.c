@@ -2,7 +2,7 @@
 
 #include <utlist.h>
 
-#include "protocol/base/timer.h"
+#include "gateway/pool/health.h"
 
 struct watch {
     struct call call;
@@ -15,7 +15,7 @@ struct watch {
 };
 
 struct poller {
-    struct backend *backend;
+    struct member *member;
     struct timer *timer;
     struct watch *watches;
     struct call *poll;
@@ -26,7 +26,7 @@ struct poller {
 static void plan_poll(struct poller *poller)
 {
     if (poller->watches && !poller->poll)
-        timer_ensure(poller->timer, poller->backend->poll_interval_ms);
+        timer_ensure(poller->timer, member_poll_pause_ms(poller->member));
 }
 
 static void watch_free(struct call *call)
@@ -42,42 +42,56 @@ static void watch_free(struct call *call)
     plan_poll(poller);
 }
 
-static void on_polled(void *context, enum outcome outcome, const char *why)
+/* False if that ended them all. */
+static bool end_watches(struct poller *poller)
 {
-    struct poller *poller = context;
     struct watch *watch, *next;
 
-    poller->poll = NULL;
     DL_FOREACH_SAFE (poller->watches, watch, next) {
-        bool moved = watch->ticket->state != TICKET_PENDING;
-        bool failed = watch->asked && outcome != OUTCOME_DONE && outcome != OUTCOME_BUSY;
-
         watch->asked = false;
-        if (moved || failed) {
-            watch->done(watch->context, moved ? OUTCOME_DONE : OUTCOME_FAILED, moved ? NULL : why);
+        if (watch->ticket->state != TICKET_PENDING) {
+            watch->done(watch->context, OUTCOME_DONE, NULL);
             watch_free(&watch->call);
         }
     }
+    return poller->watches != NULL;
+}
+
+static void on_polled(void *context, enum outcome outcome, const char *why)
+{
+    struct poller *poller = context;
+    struct member *member = poller->member;
+
+    poller->poll = NULL;
+    health_note_inquiry(member, outcome, why);
+    if (end_watches(poller) && outcome == OUTCOME_DONE && poller->unfinished)
+        timer_set(poller->timer, 0);
     plan_poll(poller);
 }
 
 static void start_poll(void *context)
 {
     struct poller *poller = context;
+    struct backend *backend = poller->member->backend;
     struct watch *watch;
-    size_t count;
+    size_t count = 0;
 
-    DL_COUNT(poller->watches, watch, count);
-    if (count == 0)
+    /* A poll that was cancelled may have graded some. */
+    if (!end_watches(poller) || !member_may_be_asked(poller->member)) {
+        plan_poll(poller);
         return;
+    }
+    DL_COUNT(poller->watches, watch, count);
     poller->asked = xreallocarray(poller->asked, count, sizeof(struct ticket *));
     count = 0;
     DL_FOREACH (poller->watches, watch) {
         watch->asked = true;
         poller->asked[count++] = watch->ticket;
     }
-    poller->poll = poller->backend->calls->poll(poller->backend, poller->asked, count,
-                                                &poller->unfinished, on_polled, poller);
+    timer_stop(poller->timer);
+    poller->unfinished = false;
+    poller->poll =
+        backend->calls->poll(backend, poller->asked, count, &poller->unfinished, on_polled, poller);
 }
 
 struct call *poller_watch(struct poller *poller, struct ticket *ticket, outcome_fn *done,
@@ -92,12 +106,12 @@ struct call *poller_watch(struct poller *poller, struct ticket *ticket, outcome_
     return &watch->call;
 }
 
-struct poller *poller_new(struct loop *loop, struct backend *backend)
+struct poller *poller_new(struct member *member)
 {
     struct poller *poller = xcalloc(1, sizeof *poller);
 
-    poller->backend = backend;
-    poller->timer = timer_new(loop, start_poll, poller);
+    poller->member = member;
+    poller->timer = timer_new(member->setup->loop, start_poll, poller);
     return poller;
 }
 

@@ -1,13 +1,14 @@
-/* Asks a grader about all its pending tickets in one call, at the grader's own interval. */
+/* Asks a grader about all its pending tickets in one call, at the grader's own interval, and only
+ * while it is up. A poll that fails is the backend's trouble: the tickets wait. */
 #pragma once
 
-#include "adapters/adapter.h"
+#include "gateway/pool/member.h"
 
-NEVER_NULL struct poller *poller_new(struct loop *loop, struct backend *backend);
+NEVER_NULL struct poller *poller_new(struct member *member);
 
 /* Every watch must be over or cancelled. NULL is allowed. */
 void poller_free(struct poller *poller);
 
-/* Ends when the ticket is no longer pending, or with the failure of a poll that asked about it. */
+/* Ends, always as OUTCOME_DONE, when the ticket is no longer pending. */
 struct call *poller_watch(struct poller *poller, struct ticket *ticket, outcome_fn *done,
                           void *context);

@@ -3,38 +3,13 @@
 #include <sys/param.h>
 #include <utlist.h>
 
-#include "gateway/pool/health.h"
-#include "gateway/pool/task.h"
+#include "gateway/pool/queue.h"
 #include "protocol/base/text.h"
-#include "protocol/problem/package.h"
 
-/* A task, and its place in the queue or on a backend. */
-struct entry {
-    struct call call;
-    struct pool *pool;
-    struct task task;
-    struct timer *alarm; /* while it waits: the end of its pause, or of its patience */
-    bool stranded;
-    bool hopeless;
-    struct error failure;
+/* With replicas, work that no backend here is meant for waits this long for one to take it. */
+#define HAND_OVER_MS (6 * SECOND_MS)
 
-    struct call *attempt; /* NULL while it waits */
-    struct member *member;
-    int64_t attempt_began;
-    struct entry *prev, *next;
-};
-
-struct pool {
-    struct pool_setup setup;
-    struct member_setup member_setup;
-    struct member *members;
-    size_t member_count;
-    struct entry *waiting; /* oldest first */
-    int64_t stranded;
-    struct timer *dispatch;
-    bool review_all;
-    bool expects_work;
-};
+#define HUSH_MARGIN_MS 50
 
 static void set_stranded(struct entry *entry, bool stranded)
 {
@@ -45,21 +20,44 @@ static void set_stranded(struct entry *entry, bool stranded)
 static void leave_queue(struct entry *entry)
 {
     DL_DELETE(entry->pool->waiting, entry);
-    entry->prev = NULL;
+    call_cancel(&entry->asking);
     set_stranded(entry, false);
     task_set_starving(&entry->task, false);
     timer_stop(entry->alarm);
+}
+
+/* After its attempt has ended or been cancelled. */
+static void join_queue(struct entry *entry, bool at_end)
+{
+    struct pool *pool = entry->pool;
+
+    DL_DELETE(pool->running, entry);
+    entry->attempt = NULL;
+    if (at_end)
+        DL_APPEND(pool->waiting, entry);
+    else
+        DL_PREPEND(pool->waiting, entry);
+    timer_set(entry->alarm, 0);
+}
+
+static void cancel_attempt(struct entry *entry)
+{
+    struct call *call = &entry->attempt->call;
+
+    call_cancel(&call);
+    join_queue(entry, false);
 }
 
 static void entry_free(struct call *call)
 {
     struct entry *entry = (struct entry *)call;
 
-    if (entry->prev)
-        leave_queue(entry);
-    call_cancel(&entry->attempt);
+    if (entry->attempt)
+        cancel_attempt(entry);
+    leave_queue(entry);
     timer_free(entry->alarm);
     task_destroy(&entry->task);
+    free(entry->failure);
     free(entry);
 }
 
@@ -80,37 +78,80 @@ static void on_member_changed(void *context, bool health_too)
 static void on_attempt_ended(void *context, enum outcome outcome, const char *why)
 {
     struct entry *entry = context;
-    struct pool *pool = entry->pool;
     struct work *work = entry->task.work;
 
-    entry->attempt = NULL;
     if (outcome == OUTCOME_DONE) {
+        join_queue(entry, true);
         finish(entry, NULL);
         return;
     }
     task_note_setback(&entry->task, entry->member, outcome, why,
                       clock_steady_ms() - entry->attempt_began);
     /* Where nothing tells whether the job is to blame, others get their turn before it. */
-    if (entry->task.pause_starves)
-        DL_APPEND(pool->waiting, entry);
-    else
-        DL_PREPEND(pool->waiting, entry);
-    timer_set(entry->alarm, 0);
-    work->set_back(work->context, entry->member->config->name, outcome, why);
+    join_queue(entry, entry->task.pause_starves);
+    work->set_back(work->context, entry->member->config->name, entry->task.last_setback);
+}
+
+static void tell_withdrawal(struct entry *entry, const char *why)
+{
+    struct work *work = entry->task.work;
+    struct error note;
+
+    error_set(&note, "taken off %s: %s", entry->member->config->name, why);
+    work->set_back(work->context, entry->member->config->name, note.text);
+}
+
+static void on_attempt_withdrawn(void *entry, const char *why)
+{
+    join_queue(entry, false);
+    tell_withdrawal(entry, why);
+}
+
+static void interrupt(struct entry *entry, const char *why)
+{
+    cancel_attempt(entry);
+    tell_withdrawal(entry, why);
+}
+
+static void on_slot(void *context, struct slot *slot)
+{
+    struct entry *entry = context;
+    struct work *work = entry->task.work;
+
+    entry->asking = NULL;
+    /* The backend may have been taken out while the arbiter was being asked. */
+    if (!slot || (!slot->request.is_due && !member_usable_slots(entry->member))) {
+        slot_free(slot);
+        timer_set(entry->alarm, 0);
+        return;
+    }
+    leave_queue(entry);
+    DL_APPEND(entry->pool->running, entry);
+    entry->attempt_began = clock_steady_ms();
+    entry->attempt =
+        attempt_start(slot, work->demand.language, work->attempt, work->context,
+                      (struct attempt_listener){on_attempt_ended, on_attempt_withdrawn, entry});
 }
 
 static bool place(struct entry *entry)
 {
     struct work *work = entry->task.work;
 
-    entry->member = entry->hopeless ? NULL : task_choose(&entry->task);
+    entry->member = entry->failure ? NULL : task_choose(&entry->task);
     if (!entry->member)
         return false;
-    leave_queue(entry);
-    entry->attempt_began = clock_steady_ms();
-    entry->attempt = attempt_start(entry->member, work->demand.language, work->job_id,
-                                   work->attempt, work->context, on_attempt_ended, entry);
+    set_stranded(entry, false);
+    task_set_starving(&entry->task, false);
+    timer_stop(entry->alarm);
+    entry->asking =
+        slot_ask(entry->member, work->job_id, work->demand.backend != NULL, on_slot, entry);
     return true;
+}
+
+static bool may_be_handed_over(const struct entry *entry)
+{
+    return entry->pool->setup.arbiter->replicas > 1 &&
+           !pool_serves(entry->pool, &entry->task.work->demand);
 }
 
 /* Looks at the prospects of work that still waits, and sets its alarm. Giving up is left to the
@@ -121,6 +162,7 @@ static void review(struct entry *entry)
     int64_t patience_ms = entry->pool->setup.config->jobs.patience_ms;
     int64_t alarm_ms = task->paused_until ? task->paused_until - clock_steady_ms() : INT64_MAX;
     enum prospect prospect = task_prospect(task);
+    struct error reason;
 
     set_stranded(entry, prospect == PROSPECT_NONE);
     task_set_starving(task,
@@ -128,9 +170,10 @@ static void review(struct entry *entry)
     if (task->starving_since)
         alarm_ms = MIN(alarm_ms, patience_ms - task->starved_ms);
 
-    entry->hopeless = entry->hopeless || task_is_hopeless(task, patience_ms, &entry->failure);
-    if (entry->hopeless)
-        timer_set(entry->alarm, 0);
+    if (!entry->failure && task_is_hopeless(task, patience_ms, &reason))
+        entry->failure = xstrdup(reason.text);
+    if (entry->failure)
+        timer_set(entry->alarm, may_be_handed_over(entry) ? HAND_OVER_MS - task->starved_ms : 0);
     else if (alarm_ms != INT64_MAX)
         timer_set(entry->alarm, alarm_ms);
     else
@@ -143,10 +186,41 @@ static void on_alarm(void *context)
 
     if (clock_steady_ms() >= entry->task.paused_until)
         entry->task.paused_until = 0;
-    if (entry->hopeless)
-        finish(entry, entry->failure.text);
+    if (entry->failure)
+        finish(entry, entry->failure);
     else
         on_member_changed(entry->pool, true);
+}
+
+/* What a judge has stored can as well be watched with its new settings, such as a new password. */
+static void move_watches(struct pool *pool)
+{
+    struct entry *entry, *next;
+
+    DL_FOREACH_SAFE (pool->running, entry, next) {
+        const struct backend_config *former = entry->member->config;
+        const struct member *heir = entry->member->is_retired && entry->attempt->only_watches
+                                        ? roster_find(&pool->roster, former->name)
+                                        : NULL;
+
+        if (heir && text_equal(heir->config->site.hex, former->site.hex))
+            interrupt(entry, "its settings have changed");
+    }
+}
+
+static void close_retired(struct pool *pool)
+{
+    struct member *member;
+    struct entry *entry;
+
+    move_watches(pool);
+    while ((member = roster_take_idle(&pool->roster))) {
+        DL_FOREACH (pool->waiting, entry)
+            task_forget(&entry->task, member);
+        DL_FOREACH (pool->running, entry)
+            task_forget(&entry->task, member);
+        member_free(member);
+    }
 }
 
 static void dispatch(void *context)
@@ -154,14 +228,20 @@ static void dispatch(void *context)
     struct pool *pool = context;
     bool review_all = pool->review_all;
     int64_t free_slots = 0;
-    struct entry *entry, *next;
+    struct entry *entry;
 
     pool->review_all = false;
-    for (size_t i = 0; i < pool->member_count; i++)
-        free_slots += member_free_slots(&pool->members[i]);
-    DL_FOREACH_SAFE (pool->waiting, entry, next) {
-        if (free_slots > 0 && place(entry))
-            free_slots--;
+    if (pool->roster.retired)
+        close_retired(pool);
+    for (size_t i = 0; i < pool->roster.count; i++)
+        free_slots += member_free_slots(pool->roster.members[i]);
+    DL_FOREACH (pool->waiting, entry) {
+        bool is_bound = entry->task.work->demand.backend;
+
+        if (entry->asking)
+            continue;
+        if ((free_slots > 0 || is_bound) && place(entry))
+            free_slots -= !is_bound;
         else if (review_all || entry->task.setbacks)
             review(entry);
     }
@@ -176,72 +256,72 @@ struct call *pool_submit(struct pool *pool, struct work *work)
     entry->call.cancel = entry_free;
     entry->pool = pool;
     entry->alarm = timer_new(pool->setup.loop, on_alarm, entry);
-    task_init(&entry->task, work, pool->members, pool->member_count);
+    task_init(&entry->task, work, &pool->roster);
     DL_APPEND(pool->waiting, entry);
     review(entry);
     timer_ensure(pool->dispatch, 0);
     return &entry->call;
 }
 
-bool pool_serves(const struct pool *pool, const struct demand *demand)
+static struct entry *find_job(struct entry *list, const char *job_id)
 {
-    for (size_t i = 0; i < pool->member_count; i++)
-        if (member_serves(&pool->members[i], demand))
-            return true;
-    return false;
+    struct entry *entry;
+
+    DL_FOREACH (list, entry)
+        if (text_equal(entry->task.work->job_id, job_id))
+            break;
+    return entry;
 }
 
-bool pool_has(const struct pool *pool, enum adapter_kind kind, const char *problem_type)
+bool pool_retry(struct pool *pool, const char *job_id, const char *why)
 {
-    for (size_t i = 0; i < pool->member_count; i++) {
-        const struct backend_config *config = pool->members[i].config;
+    struct entry *running = find_job(pool->running, job_id);
+    struct entry *entry = running ? running : find_job(pool->waiting, job_id);
 
-        if (config->kind == kind && string_list_has(&config->problem_types, problem_type))
-            return true;
-    }
-    return false;
+    if (!entry)
+        return false;
+    if (running)
+        interrupt(entry, why);
+    text_replace(&entry->failure, NULL);
+    task_start_afresh(&entry->task, running ? entry->member : NULL);
+    on_member_changed(pool, true);
+    return true;
 }
 
-static bool is_wanted_by_others(const struct pool *pool)
+void pool_interrupt(struct pool *pool, const char *why)
 {
-    const struct entry *entry;
+    struct entry *entry, *next;
 
     DL_FOREACH (pool->waiting, entry)
-        if (!entry->stranded)
-            return true;
-    return pool->expects_work;
+        call_cancel(&entry->asking);
+    DL_FOREACH_SAFE (pool->running, entry, next)
+        interrupt(entry, why);
 }
 
-static bool is_alike(const struct backend_config *a, const struct backend_config *b)
+void pool_visit_stranded(struct pool *pool, void (*visit)(void *context, const struct work *work),
+                         void *context)
 {
-    return a->adapter == b->adapter && a->kind == b->kind && a->priority == b->priority &&
-           text_equal(a->group, b->group);
+    struct entry *entry, *next;
+
+    DL_FOREACH_SAFE (pool->waiting, entry, next)
+        if (entry->stranded)
+            visit(context, entry->task.work);
 }
 
-struct spare_slots pool_spare_slots(struct pool *pool, const struct member *lead,
-                                    const struct demand *demand)
+void pool_hush(struct pool *pool, const char *backend, int64_t ms)
 {
-    struct spare_slots spare = {0};
+    struct member *member = roster_find(&pool->roster, backend);
 
-    if (is_wanted_by_others(pool))
-        return spare;
-    for (size_t i = 0; i < pool->member_count; i++) {
-        struct member *member = &pool->members[i];
-        struct member_language *language = member_language(member, demand->language);
-
-        if (!is_alike(member->config, lead->config) || !member_serves(member, demand) ||
-            member->overloaded)
-            continue;
-        health_try_language(member, language);
-        if (health_is_preparing(member, language)) {
-            spare.count += member->config->slots;
-        } else if (language->health == LANGUAGE_WORKING && member_free_slots(member) > 0) {
-            spare.count += member_free_slots(member);
-            if (!spare.member || member->busy < spare.member->busy)
-                spare.member = member;
-        }
+    /* The replicas tell each other, so a delay on the way must not lengthen it. */
+    if (member && member_quiet_ms(member) == 0 && ms > HUSH_MARGIN_MS) {
+        member->backend->quiet_until = clock_steady_ms() + ms - HUSH_MARGIN_MS;
+        member_heed_quiet(member);
     }
-    return spare;
+}
+
+bool pool_drain(struct pool *pool, const char *backend, bool drained)
+{
+    return roster_drain(&pool->roster, backend, drained);
 }
 
 void pool_expect_work(struct pool *pool, bool expected)
@@ -249,85 +329,45 @@ void pool_expect_work(struct pool *pool, bool expected)
     pool->expects_work = expected;
 }
 
-struct pool_load pool_load(const struct pool *pool)
+void pool_reconfigure(struct pool *pool, const struct config *config)
 {
-    struct pool_load load = {.stranded = pool->stranded};
+    const struct config *former = pool->setup.config;
 
-    for (size_t i = 0; i < pool->member_count; i++) {
-        if (pool->members[i].config->checkers_only)
-            continue;
-        load.usable_slots += member_usable_slots(&pool->members[i]);
-        load.free_slots += member_free_slots(&pool->members[i]);
-    }
-    return load;
-}
-
-static void add_type(struct string_list *types, const char *type)
-{
-    if (!string_list_has(types, type))
-        string_list_add(types, type);
-}
-
-void pool_list_types(const struct pool *pool, struct string_list *types)
-{
-    for (size_t i = 0; i < pool->member_count; i++) {
-        const struct backend_config *config = pool->members[i].config;
-
-        if (pool->members[i].health == HEALTH_DOWN || config->checkers_only)
-            continue;
-        for (size_t k = 0; k < config->problem_types.count; k++)
-            add_type(types, config->problem_types.items[k]);
-    }
-    /* With every backend down nothing is claimed, not even this. */
-    if (pool->setup.config->judging.output_only && types->count &&
-        !pool_has(pool, ADAPTER_GRADER, OUTPUT_ONLY_TYPE))
-        add_type(types, OUTPUT_ONLY_TYPE);
-}
-
-const struct config *pool_config(const struct pool *pool)
-{
-    return pool->setup.config;
-}
-
-const struct member *pool_members(const struct pool *pool, size_t *count)
-{
-    *count = pool->member_count;
-    return pool->members;
+    pool->setup.config = config_hold(config);
+    roster_follow(&pool->roster, config);
+    config_free(former);
+    on_member_changed(pool, true);
 }
 
 struct pool *pool_new(const struct pool_setup *setup)
 {
     struct pool *pool = xcalloc(1, sizeof *pool);
-    const struct config *config = setup->config;
+    uint8_t *secret = pool->roster.setup.secret;
 
     pool->setup = *setup;
-    pool->member_setup = (struct member_setup){.loop = setup->loop,
-                                               .work_folder = setup->work_folder,
-
-                                               .changed = on_member_changed,
-                                               .context = pool};
+    pool->setup.config = NULL;
+    pool->alone = arbiter_alone(setup->loop);
+    if (!setup->arbiter)
+        pool->setup.arbiter = &pool->alone;
+    pool->roster = (struct roster){.setup = {.loop = setup->loop,
+                                             .arbiter = pool->setup.arbiter,
+                                             .work_folder = setup->work_folder,
+                                             .changed = on_member_changed,
+                                             .context = pool},
+                                   .only = setup->only};
     if (setup->identity)
-        identity_derive(setup->identity, "aj-gateway backends", pool->member_setup.secret,
-                        BACKEND_SECRET_BYTES);
+        identity_derive(setup->identity, "aj-gateway backends", secret, BACKEND_SECRET_BYTES);
     else
-        randombytes_buf(pool->member_setup.secret, BACKEND_SECRET_BYTES);
+        randombytes_buf(secret, BACKEND_SECRET_BYTES);
     pool->dispatch = timer_new(setup->loop, dispatch, pool);
-    pool->members = xcalloc(config->backend_count, sizeof *pool->members);
-    for (size_t i = 0; i < config->backend_count; i++) {
-        const struct backend_config *backend = &config->backends[i];
-
-        pool->member_setup.keeps_checkers_apart |= backend->checkers_only;
-        if (!setup->only || backend->checkers_only || backend_is_called(backend, setup->only))
-            member_open(&pool->members[pool->member_count++], backend, &pool->member_setup);
-    }
+    pool_reconfigure(pool, setup->config);
     return pool;
 }
 
 void pool_free(struct pool *pool)
 {
-    for (size_t i = 0; i < pool->member_count; i++)
-        member_close(&pool->members[i]);
-    free(pool->members);
+    roster_clear(&pool->roster);
     timer_free(pool->dispatch);
+    config_free(pool->setup.config);
     free(pool);
 }

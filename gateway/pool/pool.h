@@ -12,7 +12,7 @@ struct work {
     attempt_fn *attempt;
 
     /* An attempt gave no result, and the work waits again. */
-    void (*set_back)(void *context, const char *backend, enum outcome outcome, const char *why);
+    void (*set_back)(void *context, const char *backend, const char *note);
 
     /* The last attempt's result stands, unless there is a failure, which says why none does. */
     void (*done)(void *context, const char *failure);
@@ -22,21 +22,49 @@ struct work {
 struct pool_setup {
     struct loop *loop;
     const struct config *config;
+    const struct arbiter *arbiter; /* NULL for a pool that shares with nobody */
     const char *work_folder;
-    const struct identity
-        *identity;    /* the backends' secret comes from it; with NULL, it is random */
-    const char *only; /* the one backend or group to run solutions on; NULL for all */
+    const struct identity *identity; /* gives the backends' secret; NULL for a random one */
+    const char *only;               /* the one backend or group to run solutions on; NULL for all */
     void (*changed)(void *context); /* its load or its health; may be NULL */
     void *context;
 };
 
-/* What the pointers name, but for the identity, must outlast the pool. */
+/* What the pointers name, but for the identity and the configuration, must outlast the pool. */
 NEVER_NULL struct pool *pool_new(const struct pool_setup *setup);
 
 /* All work must be over or cancelled. */
 void pool_free(struct pool *pool);
 
 struct call *pool_submit(struct pool *pool, struct work *work);
+
+/* Backends come, go and change. Work under way ends where it is. */
+void pool_reconfigure(struct pool *pool, const struct config *config);
+
+/* A drained backend gets no new work. False if there is none of that name. */
+bool pool_drain(struct pool *pool, const char *backend, bool drained);
+
+/* Cancels a job's attempt, if it has one, and places it afresh: elsewhere, if it can be. A judge
+ * that has the submission keeps it. False if the pool does not have the job. */
+bool pool_retry(struct pool *pool, const char *job_id, const char *why);
+
+/* Cancels every attempt, so that each must ask for a slot again. */
+void pool_interrupt(struct pool *pool, const char *why);
+
+/* The judge has asked a replica to leave it alone for so long. */
+void pool_hush(struct pool *pool, const char *backend, int64_t ms);
+
+/* The slots that are held or being asked for under a backend's name. The caller frees the array. */
+const struct slot_request **pool_list_slots(const struct pool *pool, const char *backend,
+                                            size_t *count);
+
+/* Shows each piece of work that no backend here can take for now. `visit` may cancel it. */
+void pool_visit_stranded(struct pool *pool, void (*visit)(void *context, const struct work *work),
+                         void *context);
+
+/* The name of the backend that a ticket belongs to, which may have been renamed since. NULL if none
+ * is left for that site. A NULL site is any. */
+const char *pool_find_site(const struct pool *pool, const char *backend, const char *site);
 
 /* Whether any backend, healthy or not, is meant for such work. */
 bool pool_serves(const struct pool *pool, const struct demand *demand);
@@ -61,13 +89,17 @@ void pool_expect_work(struct pool *pool, bool expected);
 struct pool_load {
     int64_t usable_slots;
     int64_t free_slots;
-    int64_t stranded; /* waiting work whose backends are all down */
+    int64_t stranded;     /* waiting work whose backends are all down */
+    int64_t marooned;     /* work that is on a backend that is out */
+    int64_t others_slots; /* of the usable ones, the replicas' fair share */
 };
 
 struct pool_load pool_load(const struct pool *pool);
 
-/* Adds the problem types of the backends that are not down, and those that need no backend. */
+/* Adds the problem types of the backends that are neither down nor drained, and those that need no
+ * backend. */
 void pool_list_types(const struct pool *pool, struct string_list *types);
 
-const struct member *pool_members(const struct pool *pool, size_t *count);
+/* They last until the next turn of the loop, or for ever in a pool that is not reconfigured. */
+const struct member *const *pool_members(const struct pool *pool, size_t *count);
 const struct config *pool_config(const struct pool *pool);

@@ -15,10 +15,9 @@ struct setback {
     struct setback *next;
 };
 
-void task_init(struct task *task, struct work *work, struct member *members, size_t member_count)
+void task_init(struct task *task, struct work *work, const struct roster *roster)
 {
-    *task = (struct task){
-        .work = work, .members = members, .member_count = member_count, .pauses = BACKOFF_QUICK};
+    *task = (struct task){.work = work, .roster = roster, .pauses = BACKOFF_QUICK};
 }
 
 void task_destroy(struct task *task)
@@ -27,6 +26,7 @@ void task_destroy(struct task *task)
 
     LL_FOREACH_SAFE (task->setbacks, setback, next)
         free(setback);
+    free(task->last_setback);
 }
 
 static struct setback *setback_on(const struct task *task, const struct member *member)
@@ -59,20 +59,35 @@ static bool is_broken(const struct member_language *language)
 
 static enum prospect prospect_on(const struct task *task, const struct member *member)
 {
-    if (!is_candidate(task, member) || member->health == HEALTH_DOWN ||
-        is_broken(probed_language(task, member)))
+    struct error why;
+
+    if (!is_candidate(task, member) || member->health == HEALTH_DOWN || member->is_drained ||
+        is_broken(probed_language(task, member)) ||
+        member_readiness(member, &task->work->demand, &why) == READINESS_ABSENT)
         return PROSPECT_NONE;
-    return member->overloaded || member->health == HEALTH_ON_TRIAL ? PROSPECT_DOUBTFUL
-                                                                   : PROSPECT_GOOD;
+    return member->overloaded || member_quiet_ms(member) || member->health == HEALTH_ON_TRIAL
+               ? PROSPECT_DOUBTFUL
+               : PROSPECT_GOOD;
 }
 
 static bool has_fresh_prospect(const struct task *task)
 {
-    for (size_t i = 0; i < task->member_count; i++)
-        if (!setback_on(task, &task->members[i]) &&
-            prospect_on(task, &task->members[i]) == PROSPECT_GOOD)
+    for (size_t i = 0; i < task->roster->count; i++)
+        if (!setback_on(task, task->roster->members[i]) &&
+            prospect_on(task, task->roster->members[i]) == PROSPECT_GOOD)
             return true;
     return false;
+}
+
+/* Machines that dial in seem free until the adapter is given their work, so that goes one by one.
+ */
+static bool has_free_machine(const struct task *task, const struct member *member)
+{
+    struct error why;
+
+    return !member->backend->calls->readiness ||
+           (!member->starting &&
+            member_readiness(member, &task->work->demand, &why) == READINESS_FREE);
 }
 
 static bool can_take_now(const struct task *task, const struct member *member)
@@ -81,7 +96,11 @@ static bool can_take_now(const struct task *task, const struct member *member)
 
     if (setback_on(task, member) && task->paused_until)
         return false;
-    return member_free_slots(member) > 0 && (!language || language->health == LANGUAGE_WORKING);
+    /* What a judge has is watched over whatever its state, and needs no more room there. */
+    if (task->work->demand.backend)
+        return !timer_is_set(member->rest) || member_quiet_ms(member);
+    return member_free_slots(member) > 0 && (!language || language->health == LANGUAGE_WORKING) &&
+           has_free_machine(task, member);
 }
 
 /* First one that has not set it back, then the better priority, then the lighter load. */
@@ -117,8 +136,8 @@ struct member *task_choose(struct task *task)
     count_strikes(task);
     if (task->strikes >= MAX_STRIKES)
         return NULL;
-    for (size_t i = 0; i < task->member_count; i++) {
-        struct member *member = &task->members[i];
+    for (size_t i = 0; i < task->roster->count; i++) {
+        struct member *member = task->roster->members[i];
         struct member_language *language = probed_language(task, member);
 
         if (!is_candidate(task, member))
@@ -127,30 +146,56 @@ struct member *task_choose(struct task *task)
             health_try_language(member, language);
         if (can_take_now(task, member) && (!best || is_better(task, member, best)))
             best = member;
-        if (health_is_preparing(member, language) && member->config->priority < awaited_priority)
+        if (!member->is_drained && health_is_preparing(member, language) &&
+            member->config->priority < awaited_priority)
             awaited_priority = member->config->priority;
     }
     /* Overflow is for when the better tier is full, not for while it warms up. */
     return best && best->config->priority <= awaited_priority ? best : NULL;
 }
 
-void task_note_setback(struct task *task, struct member *member, enum outcome outcome,
-                       const char *why, int64_t took_ms)
+static struct setback *ensure_setback(struct task *task, const struct member *member)
 {
     struct setback *setback = setback_on(task, member);
 
-    count_strikes(task);
     if (!setback) {
         setback = xcalloc(1, sizeof *setback);
         setback->member = member;
         LL_PREPEND(task->setbacks, setback);
     }
+    return setback;
+}
+
+void task_start_afresh(struct task *task, const struct member *member)
+{
+    task_destroy(task);
+    task_init(task, task->work, task->roster);
+    if (member)
+        ensure_setback(task, member);
+}
+
+void task_forget(struct task *task, const struct member *member)
+{
+    struct setback *setback = setback_on(task, member);
+
+    if (setback)
+        LL_DELETE(task->setbacks, setback);
+    free(setback);
+}
+
+void task_note_setback(struct task *task, struct member *member, enum outcome outcome,
+                       const char *why, int64_t took_ms)
+{
+    struct setback *setback = ensure_setback(task, member);
+
+    count_strikes(task);
     setback->unfit = outcome == OUTCOME_UNFIT;
     if (outcome == OUTCOME_FAILED) {
         setback->unexplained = true;
         setback->proofs = member->proofs;
     }
-    error_set(&task->last_setback, "%s %s: %s", member->config->name, outcome_verb(outcome), why);
+    free(task->last_setback);
+    task->last_setback = xasprintf("%s %s: %s", member->config->name, outcome_verb(outcome), why);
 
     /* No probe will ever explain these two, so only patience can end a series of them. */
     bool inexplicable =
@@ -165,16 +210,34 @@ enum prospect task_prospect(const struct task *task)
 {
     enum prospect best = PROSPECT_NONE;
 
-    for (size_t i = 0; i < task->member_count && best != PROSPECT_GOOD; i++)
-        best = MAX(best, prospect_on(task, &task->members[i]));
+    for (size_t i = 0; i < task->roster->count && best != PROSPECT_GOOD; i++)
+        best = MAX(best, prospect_on(task, task->roster->members[i]));
     return best;
 }
 
-static const char *obstacle(const struct task *task, const struct member *member)
+static void explain_obstacle(const struct task *task, const struct member *member,
+                             struct error *why)
 {
     const struct member_language *language = probed_language(task, member);
 
-    return is_broken(language) ? language->problem : member->last_error.text;
+    if (member->is_drained)
+        error_set(why, "it is drained");
+    else if (member->health != HEALTH_UP ||
+             member_readiness(member, &task->work->demand, why) != READINESS_ABSENT)
+        error_set(why, "%s", is_broken(language) ? language->problem : member->last_error.text);
+}
+
+static void explain_starvation(const struct task *task, const struct member *candidate,
+                               int64_t patience_ms, struct error *reason)
+{
+    if (task->last_setback) {
+        error_set(reason, "%s", task->last_setback);
+    } else {
+        explain_obstacle(task, candidate, reason);
+        error_prefix(reason, "%s", candidate->config->name);
+    }
+    error_set(reason, "no working backend for %s; %s", clock_format_duration(patience_ms).text,
+              reason->text);
 }
 
 void task_set_starving(struct task *task, bool starving)
@@ -188,9 +251,9 @@ void task_set_starving(struct task *task, bool starving)
 
 static const struct member *first_candidate(const struct task *task)
 {
-    for (size_t i = 0; i < task->member_count; i++)
-        if (is_candidate(task, &task->members[i]))
-            return &task->members[i];
+    for (size_t i = 0; i < task->roster->count; i++)
+        if (is_candidate(task, task->roster->members[i]))
+            return task->roster->members[i];
     return NULL;
 }
 
@@ -199,8 +262,8 @@ static void explain_no_candidate(const struct task *task, struct error *reason)
     const struct demand *demand = &task->work->demand;
     const char *judge = demand->backend ? demand->backend : demand->judge;
 
-    if (task->setbacks)
-        error_set(reason, "no backend can judge this job; %s", task->last_setback.text);
+    if (task->last_setback)
+        error_set(reason, "no backend can judge this job; %s", task->last_setback);
     else if (demand->interactor_language)
         error_set(
             reason,
@@ -217,20 +280,16 @@ static void explain_no_candidate(const struct task *task, struct error *reason)
 bool task_is_hopeless(struct task *task, int64_t patience_ms, struct error *reason)
 {
     const struct member *candidate = first_candidate(task);
-    struct time_text patience = clock_format_duration(patience_ms);
 
     count_strikes(task);
     if (!candidate)
         explain_no_candidate(task, reason);
     else if (task->strikes >= MAX_STRIKES)
         error_set(reason, "it failed %d times on backends that otherwise work; at last, %s",
-                  task->strikes, task->last_setback.text);
+                  task->strikes, task->last_setback);
     else if (!task->starving_since || task->starved_ms < patience_ms)
         return false;
-    else if (task->setbacks)
-        error_set(reason, "no working backend for %s; %s", patience.text, task->last_setback.text);
     else
-        error_set(reason, "no working backend for %s; %s: %s", patience.text,
-                  candidate->config->name, obstacle(task, candidate));
+        explain_starvation(task, candidate, patience_ms, reason);
     return true;
 }

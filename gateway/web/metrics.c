@@ -140,11 +140,11 @@ static void write_backends(struct exposition *out, const struct pool *pool)
 {
     static const char *const states[] = {"starting", "up", "suspect", "down"};
     size_t count;
-    const struct member *members = pool_members(pool, &count);
+    const struct member *const *members = pool_members(pool, &count);
 
     begin(out, OURS "backend_info", "gauge", "A backend's adapter and group, as labels.");
     for (size_t i = 0; i < count; i++) {
-        const struct backend_config *config = members[i].config;
+        const struct backend_config *config = members[i]->config;
 
         sample(out, 1, "{backend=\"%s\",adapter=\"%s\",group=\"%s\"}", config->name,
                config->adapter->name, config->group);
@@ -152,13 +152,13 @@ static void write_backends(struct exposition *out, const struct pool *pool)
     begin(out, OURS "backend_state", "gauge", "1 for the state of a backend's health.");
     for (size_t i = 0; i < count; i++)
         for (size_t k = 0; k < COUNT_OF(states); k++)
-            sample(out, text_equal(member_state_name(&members[i]), states[k]),
-                   "{backend=\"%s\",state=\"%s\"}", members[i].config->name, states[k]);
+            sample(out, text_equal(member_state_name(members[i]), states[k]),
+                   "{backend=\"%s\",state=\"%s\"}", members[i]->config->name, states[k]);
     for (size_t k = 0; k < COUNT_OF(backend_figures); k++) {
         begin(out, backend_figures[k].name, backend_figures[k].type, backend_figures[k].help);
         for (size_t i = 0; i < count; i++)
-            sample(out, (double)backend_figures[k].read(&members[i]), "{backend=\"%s\"}",
-                   members[i].config->name);
+            sample(out, (double)backend_figures[k].read(members[i]), "{backend=\"%s\"}",
+                   members[i]->config->name);
     }
 }
 

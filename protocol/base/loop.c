@@ -22,6 +22,7 @@ struct loop *loop_new(void)
     event_config_set_flag(config, EVENT_BASE_FLAG_NO_CACHE_TIME | EVENT_BASE_FLAG_PRECISE_TIMER);
     loop->events = allocated(event_base_new_with_config(config));
     event_config_free(config);
+    event_base_priority_init(loop->events, 2); /* urgent, and the default */
     loop->http = http_client_new(loop);
     loop->workers = workers_new(loop);
     return loop;

@@ -27,6 +27,17 @@ void string_list_printf(struct string_list *list, const char *format, ...)
     va_end(arguments);
 }
 
+void string_list_remove(struct string_list *list, const char *text)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        if (strcmp(list->items[i], text) == 0) {
+            free(list->items[i]);
+            memmove(&list->items[i], &list->items[i + 1], (list->count-- - i) * sizeof(char *));
+            return;
+        }
+    }
+}
+
 bool string_list_has(const struct string_list *list, const char *text)
 {
     for (size_t i = 0; i < list->count; i++)

@@ -28,6 +28,11 @@ struct timer *timer_new(struct loop *loop, timer_fn *fire, void *context)
     return timer;
 }
 
+void timer_make_urgent(struct timer *timer)
+{
+    event_priority_set(timer->event, 0);
+}
+
 void timer_set(struct timer *timer, int64_t delay_ms)
 {
     int64_t ms = MAX(delay_ms, 0);

@@ -9,6 +9,9 @@ typedef void timer_fn(void *context);
 
 NEVER_NULL struct timer *timer_new(struct loop *loop, timer_fn *fire, void *context);
 
+/* When it is due, it fires before all else that is. */
+void timer_make_urgent(struct timer *timer);
+
 /* Replaces an earlier setting. 0 means the next turn of the loop. */
 void timer_set(struct timer *timer, int64_t delay_ms);
 

@@ -1,20 +1,33 @@
 -- Says that an instance is alive, and forgets the instances and backends whose keys have expired.
-local instances, instance, backends, schema = unpack(KEYS)
-local id, backend_prefix, instance_prefix, lifetime_ms = unpack(ARGV, 1, 4)
+-- Answers a count that changes whenever jobs may need a new owner, then each replica and its offer.
+local instances, instance, backends, schema, departures = unpack(KEYS)
+local id, backend_prefix, offer_prefix, instance_prefix, lifetime_ms, offer = unpack(ARGV, 1, 6)
 
 -- The error makes the gateway connect again, and write back all that it holds.
 if redis.call('EXISTS', schema) == 0 then
   return redis.error_reply('ERR the namespace has been emptied')
 end
 
-redis.call('HSET', instance, unpack(ARGV, 5))
+redis.call('HSET', instance, unpack(ARGV, 7))
 redis.call('PEXPIRE', instance, lifetime_ms)
+redis.call('SET', offer_prefix .. id, offer, 'PX', lifetime_ms)
 redis.call('SADD', instances, id)
 
-for set, prefix in pairs({[instances] = instance_prefix, [backends] = backend_prefix}) do
-  for _, member in ipairs(redis.call('SMEMBERS', set)) do
-    if redis.call('EXISTS', prefix .. member) == 0 then
-      redis.call('SREM', set, member)
-    end
+for _, name in ipairs(redis.call('SMEMBERS', backends)) do
+  if redis.call('EXISTS', backend_prefix .. name) == 0 then
+    redis.call('SREM', backends, name)
   end
 end
+
+local answer = {''}
+for _, other in ipairs(redis.call('SMEMBERS', instances)) do
+  if redis.call('EXISTS', instance_prefix .. other) == 0 then
+    redis.call('SREM', instances, other)
+    redis.call('INCR', departures)
+  elseif other ~= id then
+    answer[#answer + 1] = other
+    answer[#answer + 1] = redis.call('GET', offer_prefix .. other) or '{}'
+  end
+end
+answer[1] = redis.call('GET', departures) or '0'
+return answer

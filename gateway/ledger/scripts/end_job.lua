@@ -1,7 +1,7 @@
 -- Takes a job off the books and files its story. The event follows the fixed arguments.
 local jobs, public, private, history, failures, events = unpack(KEYS)
-local id, owner, story, outcome, keeps, keep_ms, history_ms, max_stories, max_events =
-  unpack(ARGV, 1, 9)
+local id, owner, story, outcome, keeps, keep_ms, history_ms, max_stories, max_events,
+  slots_prefix = unpack(ARGV, 1, 10)
 
 local holder = redis.call('HGET', private, 'owner')
 if holder and holder ~= owner then
@@ -13,22 +13,32 @@ if redis.call('LINDEX', history, -1) ~= story then
   redis.call('RPUSH', history, story)
   redis.call('LTRIM', history, -max_stories, -1)
   redis.call('PEXPIRE', history, history_ms)
-  redis.call('XADD', events, 'MAXLEN', '~', max_events, '*', unpack(ARGV, 10))
+  redis.call('XADD', events, 'MAXLEN', '~', max_events, '*', unpack(ARGV, 11))
   if outcome == 'failed' then
-    redis.call('XADD', failures, 'MAXLEN', '~', max_events, '*', unpack(ARGV, 10))
+    redis.call('XADD', failures, 'MAXLEN', '~', max_events, '*', unpack(ARGV, 11))
   end
 end
 
+local ticket = redis.call('HGET', private, 'ticket')
+if ticket then
+  redis.call('HDEL', slots_prefix .. cjson.decode(ticket).backend, 'job:' .. id)
+end
 redis.call('ZREM', jobs, id)
 redis.call('DEL', public)
 redis.call('HDEL', private, 'owner', 'claim', 'story', 'attached')
 if keeps ~= 'result' then
   redis.call('HDEL', private, 'report', 'file:log', 'file:details', 'file:gateway-log')
 end
+if keeps == 'nothing' then
+  redis.call('HDEL', private, 'ticket')
+end
+
+-- If it has had another owner, that one may yet wake up, and must find that the job is over.
 local has_work = redis.call('HEXISTS', private, 'report') + redis.call('HEXISTS', private, 'ticket')
-if keeps ~= 'nothing' and has_work > 0 then
+local epoch = tonumber(redis.call('HGET', private, 'epoch') or 0)
+if has_work > 0 or epoch > 1 then
   redis.call('PEXPIRE', private, keep_ms)
 else
   redis.call('DEL', private)
 end
-return 'saved'
+return epoch

@@ -1,22 +1,53 @@
--- Writes a backend's fields, and the slots that this instance holds on it. `busy` is derived from
--- the holders, since a counter would not survive a repeat.
-local backends, backend, slots = unpack(KEYS)
-local name, instance, lifetime_ms, instance_prefix = unpack(ARGV, 1, 4)
-local last_field = 5 + tonumber(ARGV[5])
+-- Files how a backend stands with one instance, or with an empty standing that it has none, and
+-- publishes the sum over all. Answers its name, and how long another must leave the judge alone.
+local backends, backend, slots, standings, events = unpack(KEYS)
+local name, instance, lifetime_ms, instance_prefix, max_events, standing = unpack(ARGV, 1, 6)
+local rank = {down = 1, starting = 2, suspect = 3, up = 4}
 
-redis.call('HSET', backend, unpack(ARGV, 6, last_field))
+local clock = redis.call('TIME')
+local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
+if standing == '' then
+  redis.call('HDEL', standings, instance)
+else
+  redis.call('HSET', standings, instance, now .. ' ' .. standing)
+end
 
-local held = redis.call('HGETALL', slots)
-for i = 1, #held, 2 do
-  if held[i + 1] == instance or redis.call('EXISTS', instance_prefix .. held[i + 1]) == 0 then
-    redis.call('HDEL', slots, held[i])
+local best, latest
+local results, failures, machines, quiet_ms = 0, 0, 0, 0
+local all = redis.call('HGETALL', standings)
+for i = 1, #all, 2 do
+  local at, text = string.match(all[i + 1], '^(%d+) (.*)')
+  if all[i] ~= instance and redis.call('EXISTS', instance_prefix .. all[i]) == 0 then
+    redis.call('HDEL', standings, all[i])
+  else
+    local each = cjson.decode(text)
+    best = best and rank[best.state] >= rank[each.state] and best or each
+    latest = latest and latest.lastErrorAt >= each.lastErrorAt and latest or each
+    results, failures = results + each.results, failures + each.failures
+    machines = machines + each.capacity
+    if all[i] ~= instance and each.state ~= 'down' then
+      quiet_ms = math.max(quiet_ms, at + each.quietMs - now)
+    end
   end
 end
-for i = last_field + 1, #ARGV do
-  redis.call('HSET', slots, instance .. '/' .. ARGV[i], instance)
+if not best then
+  redis.call('DEL', backend)
+  redis.call('SREM', backends, name)
+  return {name, 0}
 end
 
-redis.call('HSET', backend, 'busy', redis.call('HLEN', slots))
+-- A suspicion that comes to nothing is no news.
+local before = redis.call('HGET', backend, 'state')
+if best.state ~= before and (best.state == 'down' or (best.state == 'up' and before ~= 'suspect')) then
+  redis.call('XADD', events, 'MAXLEN', '~', max_events, '*', 'event', 'backend', 'backend', name,
+    'state', best.state, 'reason', best.state == 'down' and best.lastError or '', 'instance', instance)
+end
+
+-- `busy` is derived from the holders, since a counter would not survive a repeat.
+redis.call('HSET', backend, 'state', best.state, 'slots', math.min(machines, best.slots),
+  'busy', redis.call('HLEN', slots), 'results', results, 'failures', failures,
+  'lastError', latest.lastError, 'lastErrorAt', latest.lastErrorAt, unpack(ARGV, 7))
 redis.call('SADD', backends, name)
 redis.call('PEXPIRE', backend, lifetime_ms)
-redis.call('PEXPIRE', slots, lifetime_ms)
+redis.call('PEXPIRE', standings, lifetime_ms)
+return {name, quiet_ms}

@@ -1,17 +1,29 @@
 -- Writes a job as it is now. Three lists of names and values follow the fixed arguments, each after
 -- its length: the public fields, the private fields, and an event. An empty value removes a field.
+-- Answers the job's epoch, or why it cannot be written.
 local jobs, public, private, events = unpack(KEYS)
-local id, owner, mode, claimed_at, max_events = unpack(ARGV, 1, 5)
+local id, owner, mode, epoch, lease, claimed_at, max_events = unpack(ARGV, 1, 7)
+epoch = tonumber(epoch)
 
-local holder = redis.call('HGET', private, 'owner')
-if mode ~= 'take' and holder and holder ~= owner then
+local holder, its_epoch, its_lease = unpack(redis.call('HMGET', private, 'owner', 'epoch', 'lease'))
+its_epoch = tonumber(its_epoch or 0)
+if mode == 'take' then
+  -- A repeat must not take the job back from a replica that has adopted it meanwhile.
+  if its_lease == lease and holder ~= owner then
+    return 'foreign'
+  end
+elseif epoch > 0 and its_epoch > epoch then
   return 'foreign'
-end
-if mode == 'change' and not holder then
-  return 'missing'
+elseif holder ~= owner then
+  -- Where Redis has forgotten the change of owner, the later one's claim stands.
+  if holder and not (its_lease == lease and its_epoch < epoch) then
+    return 'foreign'
+  elseif mode == 'change' then
+    return 'missing'
+  end
 end
 
-local at = 6
+local at = 8
 local function next_list()
   local first, last = at + 1, at + tonumber(ARGV[at])
   at = last + 1
@@ -29,9 +41,9 @@ local function write(key, fields)
 end
 
 -- A full Redis refuses a script only at its first write, and only at one that adds something.
-redis.call('HSET', private, 'owner', owner)
+epoch = mode == 'take' and its_epoch + 1 or math.max(its_epoch, epoch, 1)
+redis.call('HSET', private, 'owner', owner, 'epoch', epoch, 'lease', lease)
 if mode == 'take' or not holder then
-  redis.call('HINCRBY', private, 'epoch', 1)
   redis.call('PERSIST', private)
   redis.call('ZADD', jobs, claimed_at, id)
 end
@@ -42,4 +54,4 @@ local event = next_list()
 if #event > 0 then
   redis.call('XADD', events, 'MAXLEN', '~', max_events, '*', unpack(event))
 end
-return 'saved'
+return epoch

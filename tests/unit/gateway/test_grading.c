@@ -123,11 +123,11 @@ static struct backend *open_backend(const struct backend_setup *setup)
     return backend;
 }
 
-static struct call *keep(void *store, json_object *record, ticket_kept_fn *done, void *context)
+static struct call *keep(void *store, const char *record, ticket_kept_fn *done, void *context)
 {
     (void)store;
     json_object_put(judge.kept);
-    judge.kept = json_object_get(record);
+    judge.kept = json_parse_stored(record, json_type_object);
     return done ? answer_soon("K", (struct answer){.kept = done, .context = context}) : NULL;
 }
 
@@ -139,12 +139,11 @@ static void on_started(void *context, const char *backend)
         assert_string_equal(backend, json_member_string(judge.kept, "backend"));
 }
 
-static void on_set_back(void *context, const char *backend, enum outcome outcome, const char *why)
+static void on_set_back(void *context, const char *backend, const char *note)
 {
     (void)context;
     (void)backend;
-    (void)outcome;
-    assert_non_null(why);
+    assert_non_null(note);
 }
 
 static void on_done(void *context, struct result *result, json_object *facts)
@@ -162,7 +161,7 @@ static void run_jobs(struct pool *pool, const char *folder, int count)
         .pool = pool,
         .submission = {.job_id = "job", .problem_type = "remote"},
         .folder = folder,
-        .tickets = {.kept = judge.kept, .keep = keep},
+        .tickets = {.kept = judge.kept ? json_print(judge.kept) : NULL, .keep = keep},
         .started = on_started,
         .set_back = on_set_back,
         .done = on_done,

@@ -1,0 +1,64 @@
+#include "gateway/config/changes.h"
+
+#include "protocol/base/text.h"
+
+void changes_needing_restart(const struct config *running, const struct config *wanted,
+                             struct string_list *keys)
+{
+#define SAME_TEXT(member) text_equal(running->member, wanted->member)
+    const struct {
+        const char *key;
+        bool is_same;
+    } fixed[] = {
+        {"state_dir", SAME_TEXT(state_dir)},
+        {"server.url", SAME_TEXT(server.url)},
+        {"server.ca_file", SAME_TEXT(server.ca_file)},
+        {"server.proxy", SAME_TEXT(server.proxy)},
+        {"runner.name", SAME_TEXT(runner.name)},
+        {"runner.external", running->runner.external == wanted->runner.external},
+        {"runner.tags", string_list_equal(&running->runner.tags, &wanted->runner.tags)},
+        {"runner.key_path", SAME_TEXT(runner.key_path)},
+        {"redis.url", SAME_TEXT(redis.url)},
+        {"redis.namespace", SAME_TEXT(redis.namespace)},
+        {"redis.username", SAME_TEXT(redis.username)},
+        {"redis.password", SAME_TEXT(redis.password)},
+        {"http.listen", SAME_TEXT(http.listen)},
+        {"judging.trials", running->judging.trials == wanted->judging.trials},
+    };
+#undef SAME_TEXT
+
+    for (size_t i = 0; i < COUNT_OF(fixed); i++)
+        if (!fixed[i].is_same)
+            string_list_add(keys, fixed[i].key);
+}
+
+static const struct backend_config *find_backend(const struct config *config, const char *name)
+{
+    for (size_t i = 0; i < config->backend_count; i++)
+        if (text_equal(config->backends[i].name, name))
+            return &config->backends[i];
+    return NULL;
+}
+
+static bool is_tuned_alike(const struct backend_config *a, const struct backend_config *b)
+{
+    return a->slots == b->slots && a->priority == b->priority && a->timeout_ms == b->timeout_ms &&
+           a->time_factor == b->time_factor && a->checkers_only == b->checkers_only &&
+           text_equal(a->group, b->group) &&
+           string_list_equal(&a->problem_types, &b->problem_types);
+}
+
+void changes_describe_backends(const struct config *before, const struct config *after,
+                               struct buffer *text)
+{
+    for (size_t i = 0; i < after->backend_count; i++) {
+        const struct backend_config *backend = &after->backends[i];
+        const struct backend_config *former = find_backend(before, backend->name);
+
+        if (!former || !backend_is_same(former, backend) || !is_tuned_alike(former, backend))
+            buffer_printf(text, "\nbackend %s is %s", backend->name, former ? "changed" : "added");
+    }
+    for (size_t i = 0; i < before->backend_count; i++)
+        if (!find_backend(after, before->backends[i].name))
+            buffer_printf(text, "\nbackend %s is removed", before->backends[i].name);
+}

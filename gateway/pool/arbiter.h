@@ -1,0 +1,53 @@
+/* Shares slots and turns with the other replicas. The pool asks, and does not know who answers. */
+#pragma once
+
+#include "protocol/base/call.h"
+#include "protocol/base/json.h"
+#include "protocol/base/loop.h"
+
+struct slot_request {
+    const char *backend;
+    int64_t slots;
+    const char *job_id; /* NULL for a probe */
+    const char *holder; /* NULL if the job itself holds it, whichever replica has the job */
+    bool is_due;        /* the judge may have the submission already, so there is no refusing */
+};
+
+struct turn_request {
+    const char *backend;
+    const char *job_id;
+    int64_t interval_ms; /* from the end of this turn to the start of the next */
+};
+
+struct ruling {
+    bool granted;
+    int64_t wait_ms;    /* after a refusal, before asking again */
+    json_object *baton; /* with a turn: what the latest one was passed on with; may be NULL */
+};
+
+typedef void ruling_fn(void *context, const struct ruling *ruling);
+
+/* Requests are copied. One that is cancelled may yet be granted, so it is given back as well. */
+struct arbiter {
+    struct call *(*take_slot)(const struct arbiter *arbiter, const struct slot_request *request,
+                              ruling_fn *done, void *context);
+    void (*free_slot)(const struct arbiter *arbiter, const struct slot_request *request);
+
+    struct call *(*take_turn)(const struct arbiter *arbiter, const struct turn_request *request,
+                              ruling_fn *done, void *context);
+
+    /* Does nothing unless the job has the turn, or while its kept ticket is in doubt. A NULL
+     * `baton` leaves the one that is there. */
+    void (*pass_turn)(const struct arbiter *arbiter, const struct turn_request *request,
+                      json_object *baton);
+
+    struct loop *loop;
+    int64_t replicas; /* that claim jobs, this one included */
+};
+
+/* For a pool that shares with nobody: it grants everything. */
+struct arbiter arbiter_alone(struct loop *loop);
+
+/* Gives a ruling that needs no asking, under the rules of a call. */
+struct call *arbiter_rule(const struct arbiter *arbiter, struct ruling ruling, ruling_fn *done,
+                          void *context);

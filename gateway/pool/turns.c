@@ -1,0 +1,150 @@
+#include "gateway/pool/turns.h"
+
+#include <sys/param.h>
+#include <utlist.h>
+
+#include "protocol/base/errand.h"
+#include "protocol/base/text.h"
+
+struct waiter {
+    struct call call;
+    struct turns *turns;
+    const char *job_id;
+    turn_fn *done;
+    void *context;
+    struct waiter *prev, *next;
+};
+
+struct turns {
+    struct member *member;
+    struct waiter *waiters;
+    struct errand asking; /* for the first waiter */
+    int64_t asked_at;
+    const char *holder;
+    int64_t closed_until; /* steady time: the end of the holder's turn, or of the interval */
+    json_object *baton;   /* for when the arbiter has none */
+};
+
+static struct turn_request request_for(const struct turns *turns, const char *job_id)
+{
+    const struct member *member = turns->member;
+
+    return (struct turn_request){member->config->name, job_id, member->backend->submit_interval_ms};
+}
+
+static void tell_arbiter(struct turns *turns, const char *job_id, json_object *baton)
+{
+    const struct arbiter *arbiter = turns->member->setup->arbiter;
+    struct turn_request request = request_for(turns, job_id);
+
+    arbiter->pass_turn(arbiter, &request, baton);
+}
+
+static void plan_next(struct turns *turns, int64_t at_least_ms)
+{
+    int64_t wait_ms = MAX(turns->closed_until - clock_steady_ms(), at_least_ms);
+
+    /* Waiters must not sit out a long pause on a backend that has gone down. */
+    if (turns->waiters && !turns->asking.call)
+        timer_set(turns->asking.timer, MIN(wait_ms, SECOND_MS));
+}
+
+static void cancel(struct call *call)
+{
+    struct waiter *waiter = (struct waiter *)call;
+    struct turns *turns = waiter->turns;
+
+    if (waiter == turns->waiters && turns->asking.call) {
+        call_cancel(&turns->asking.call);
+        tell_arbiter(turns, waiter->job_id, NULL);
+    }
+    DL_DELETE(turns->waiters, waiter);
+    free(waiter);
+    plan_next(turns, 0);
+}
+
+static void answer_first(struct turns *turns, const struct turn *turn)
+{
+    struct waiter *waiter = turns->waiters;
+
+    DL_DELETE(turns->waiters, waiter);
+    waiter->done(waiter->context, turn);
+    free(waiter);
+    plan_next(turns, 0);
+}
+
+static void on_ruling(void *context, const struct ruling *ruling)
+{
+    struct turns *turns = context;
+
+    turns->asking.call = NULL;
+    if (!ruling->granted) {
+        plan_next(turns, ruling->wait_ms);
+        return;
+    }
+    turns->holder = turns->waiters->job_id;
+    turns->closed_until = clock_steady_ms() + TURN_MS;
+    answer_first(turns,
+                 &(struct turn){turns->asked_at, ruling->baton ? ruling->baton : turns->baton});
+}
+
+static void serve(void *context)
+{
+    struct turns *turns = context;
+    const struct arbiter *arbiter = turns->member->setup->arbiter;
+
+    if (!turns->waiters)
+        return;
+    if (!member_takes_work(turns->member)) {
+        answer_first(turns, NULL);
+        timer_set(turns->asking.timer, 0);
+    } else if (clock_steady_ms() < turns->closed_until) {
+        plan_next(turns, 0);
+    } else {
+        struct turn_request request = request_for(turns, turns->waiters->job_id);
+
+        turns->asked_at = clock_steady_ms();
+        turns->asking.call = arbiter->take_turn(arbiter, &request, on_ruling, turns);
+    }
+}
+
+struct call *turns_wait(struct turns *turns, const char *job_id, turn_fn *done, void *context)
+{
+    struct waiter *waiter = xcalloc(1, sizeof *waiter);
+
+    *waiter = (struct waiter){
+        .call = {cancel}, .turns = turns, .job_id = job_id, .done = done, .context = context};
+    DL_APPEND(turns->waiters, waiter);
+    errand_start(&turns->asking);
+    return &waiter->call;
+}
+
+void turns_pass(struct turns *turns, const char *job_id, json_object *baton)
+{
+    tell_arbiter(turns, job_id, baton);
+    if (!text_equal(turns->holder, job_id))
+        return;
+    turns->holder = NULL;
+    turns->closed_until = clock_steady_ms() + turns->member->backend->submit_interval_ms;
+    if (baton) {
+        json_object_put(turns->baton);
+        turns->baton = json_parse_stored(json_print(baton), json_type_object);
+    }
+    plan_next(turns, 0);
+}
+
+struct turns *turns_new(struct member *member)
+{
+    struct turns *turns = xcalloc(1, sizeof *turns);
+
+    turns->member = member;
+    errand_init(&turns->asking, member->setup->loop, serve, turns);
+    return turns;
+}
+
+void turns_free(struct turns *turns)
+{
+    errand_destroy(&turns->asking);
+    json_object_put(turns->baton);
+    free(turns);
+}

@@ -1,0 +1,24 @@
+/* The queue for a grader that is sent one submission at a time; see TURN_MS. */
+#pragma once
+
+#include "gateway/pool/member.h"
+
+NEVER_NULL struct turns *turns_new(struct member *member);
+
+/* Nobody may be waiting, or have the turn. */
+void turns_free(struct turns *turns);
+
+struct turn {
+    int64_t began; /* steady time, no later than the arbiter's grant */
+    json_object *baton;
+};
+
+/* `turn` is NULL if the backend has stopped taking work. Otherwise turns_pass() must follow. */
+typedef void turn_fn(void *context, const struct turn *turn);
+
+/* `job_id` is borrowed until the call ends, or the turn is passed. */
+struct call *turns_wait(struct turns *turns, const char *job_id, turn_fn *done, void *context);
+
+/* Ends a job's turn, also one that it took before a restart. `baton` is the memo of a submission
+ * that the judge has stored, or NULL. */
+void turns_pass(struct turns *turns, const char *job_id, json_object *baton);
