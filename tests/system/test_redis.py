@@ -92,7 +92,7 @@ def test_secrets_stay_out_and_every_field_is_documented(rig):
     documented = set(re.findall(r"`([\w:-]+)`", (ROOT / "docs" / "redis.md").read_text()))
     hashes = [value for value in keys.values() if isinstance(value, dict)]
     fields = {field for value in hashes + [keys["aj:events"][0][1]] for field in value}
-    assert fields - documented == set()
+    assert fields - documented - set(keys["aj:instances"]) == set()
 
 
 def test_a_namespace_a_database_and_a_password(rig):

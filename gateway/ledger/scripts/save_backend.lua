@@ -36,9 +36,9 @@ if not best then
   return {name, 0}
 end
 
--- A suspicion that comes to nothing is no news.
+-- Going down and coming back are events; a suspicion that comes to nothing is not.
 local before = redis.call('HGET', backend, 'state')
-if best.state ~= before and (best.state == 'down' or (best.state == 'up' and before ~= 'suspect')) then
+if (best.state == 'down') ~= (before == 'down') then
   redis.call('XADD', events, 'MAXLEN', '~', max_events, '*', 'event', 'backend', 'backend', name,
     'state', best.state, 'reason', best.state == 'down' and best.lastError or '', 'instance', instance)
 end
