@@ -57,7 +57,8 @@ static void on_renewed(void *context, const struct leases_answer *answer)
                 renewal_interval_ms(renewal->jobs->config, answer->items[i].granted_ms));
         all_answered &= !job || answer->items[i].fate != LEASE_UNKNOWN;
         /* A report that was taken ends the lease too, so a delivery has to find out for itself. */
-        if (job && answer->items[i].fate == LEASE_LOST && job->state != JOB_DELIVERING && !job->attached)
+        if (job && answer->items[i].fate == LEASE_LOST && job->state != JOB_DELIVERING &&
+            !job->attached)
             lose(job);
     }
 
