@@ -52,6 +52,10 @@ class Gateway:
         return self.wait_for_log(r"fingerprint ([0-9a-f]{64})")[1]
 
     @property
+    def instance(self):
+        return self.wait_for_log(r"instance (\w+), fingerprint")[1]
+
+    @property
     def private_redis_pid(self):
         lock = self.state / "redis" / "redis.lock"
         return struct.unpack("i", lock.read_bytes())[0]
@@ -76,6 +80,22 @@ class Gateway:
         """Fails the test unless it ends cleanly, which includes the sanitizers' leak check."""
         self.process.send_signal(signal.SIGTERM)
         assert self.wait() == 0
+
+    def reload(self, **sections):
+        """Replaces those sections and sends SIGHUP. Gives the log's line about it."""
+        seen = len(re.findall("reload: .*", self.log))
+        if sections:
+            self.config.write_text(json.dumps({**json.loads(self.config.read_text()), **sections}))
+        self.process.send_signal(signal.SIGHUP)
+        return wait_until(lambda: re.findall("reload: .*", self.log)[seen:])[0]
+
+    @contextlib.contextmanager
+    def frozen(self):
+        self.process.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self.process.send_signal(signal.SIGCONT)
 
     def kill(self):
         self.process.kill()

@@ -66,6 +66,17 @@ class Rig(contextlib.ExitStack):
     def start(self, *judges, **options):
         return self.configure(*judges, **options).start()
 
+    def start_replica(self, name, *judges, **options):
+        """It shares its key with the others, and has been heard by them when this returns."""
+        runner = {"key_path": str(self.folder / "shared.key"), **options.pop("runner", {})}
+        gateway = self.start(*judges, name=name, runner=runner, **options)
+        key = f"aj:instance:{gateway.instance}"
+        wait_until(lambda: self.redis.hget(key, "session") == "ready")
+        return gateway
+
+    def owner(self, job):
+        return self.redis.hget(f"aj:job:{job.id}", "owner")
+
     def submit(self, source="right", language="python3", package=PACKAGE, name=None, **options):
         name = name or ("main.cpp" if str(language).startswith("cpp") else "main.py")
         return self.server.submit(source.encode(), name, language, package, **options)
@@ -104,8 +115,8 @@ class Rig(contextlib.ExitStack):
         wait_until(lambda: self.redis.hget(f"aj:backend:{name}", "state") == state)
 
     def let_time_pass(self):
-        """For showing that something does not happen: waits for a whole beat of the gateway."""
-        (instance,) = wait_until(lambda: self.redis.smembers("aj:instances"))
-        key = f"aj:instance:{instance}"
-        first = int(self.redis.hget(key, "beatAt"))
-        wait_until(lambda: int(self.redis.hget(key, "beatAt")) > first + 1000)
+        """For showing that something does not happen: waits for a whole beat of each gateway."""
+        for instance in wait_until(lambda: self.redis.smembers("aj:instances")):
+            key = f"aj:instance:{instance}"
+            first = int(self.redis.hget(key, "beatAt"))
+            wait_until(lambda: int(self.redis.hget(key, "beatAt")) > first + 1000)
