@@ -228,6 +228,7 @@ static void take_apart(struct daemon *daemon)
     ledger_free(jobs->ledger);
     publisher_free(daemon->publisher);
     config_free(jobs->config);
+    json_shelf_clear(&jobs->documents);
     timer_free(daemon->deadline);
     timer_free(daemon->review);
 }

@@ -20,7 +20,6 @@ struct evaluation {
     struct remote remote;
     struct grading *grading;
     struct result result;
-    json_object *facts;
 };
 
 static void evaluation_free(struct call *call)
@@ -34,20 +33,22 @@ static void evaluation_free(struct call *call)
     plan_clear(&evaluation->plan);
     remote_clear(&evaluation->remote);
     result_clear(&evaluation->result);
-    json_object_put(evaluation->facts);
     free(evaluation);
 }
 
 static void finish(struct evaluation *evaluation, const char *failure)
 {
     const struct evaluation_request *request = evaluation->request;
+    json_object *facts = json_new_object();
 
     evaluation->step = NULL;
+    grading_add_facts(evaluation->grading, facts);
     if (failure)
         result_fail(&evaluation->result, "%s", failure);
     else if (evaluation->sheet.plan)
-        sheet_conclude(&evaluation->sheet, &evaluation->result, evaluation->facts);
-    request->done(request->context, &evaluation->result, evaluation->facts);
+        sheet_conclude(&evaluation->sheet, &evaluation->result, facts);
+    request->done(request->context, &evaluation->result, facts);
+    json_object_put(facts);
     evaluation_free(&evaluation->call);
 }
 
@@ -86,7 +87,7 @@ static struct call *start_solving(void *context, struct attempt *attempt)
     request->started(request->context, backend->name);
     if (backend->kind == ADAPTER_GRADER) {
         sheet_clear(&evaluation->sheet);
-        return grading_start(evaluation->grading, attempt, &evaluation->result, evaluation->facts);
+        return grading_start(evaluation->grading, attempt, &evaluation->result);
     }
     sheet_start(&evaluation->sheet, &evaluation->plan, request->builds_folder);
     return testing_start(
@@ -213,7 +214,6 @@ struct call *evaluate(const struct evaluation_request *request)
 
     evaluation->call.cancel = evaluation_free;
     evaluation->request = request;
-    evaluation->facts = json_new_object();
     evaluation->remote = remote_read(submission);
     evaluation->solving = (struct work){
         .job_id = submission->job_id,

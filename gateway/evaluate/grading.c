@@ -22,7 +22,6 @@ struct grading {
     struct attempt *attempt;
     struct member *member;
     struct result *result;
-    json_object *facts;
     char *folder;
     char *mishap; /* why its submit failed */
     int64_t turn_began;
@@ -96,8 +95,6 @@ static void conclude(struct grading *grading, bool is_judges_word)
 {
     *grading->result = grading->ticket.result;
     grading->ticket.result = (struct result){0};
-    if (json_object_object_length(grading->ticket.memo) > 0)
-        json_set(grading->facts, "remote", json_object_get(grading->ticket.memo));
     stop_attempt(&grading->call);
     if (is_judges_word)
         attempt_end(grading->attempt, OUTCOME_DONE, NULL);
@@ -372,8 +369,7 @@ static void go_on(void *context)
     }
 }
 
-struct call *grading_start(struct grading *grading, struct attempt *attempt, struct result *result,
-                           json_object *facts)
+struct call *grading_start(struct grading *grading, struct attempt *attempt, struct result *result)
 {
     /* A search that was cut short has the last word only once it has ended. */
     if (grading->bound_to && grading->ticket.state == TICKET_NEW)
@@ -381,11 +377,16 @@ struct call *grading_start(struct grading *grading, struct attempt *attempt, str
     grading->attempt = attempt;
     grading->member = attempt->member;
     grading->result = result;
-    grading->facts = facts;
     grading->ticket.language = attempt->language ? attempt->language->config : NULL;
     grading->pause = timer_new(attempt->member->setup->loop, go_on, grading);
     timer_set(grading->pause, 0);
     return &grading->call;
+}
+
+void grading_add_facts(const struct grading *grading, json_object *facts)
+{
+    if (json_object_object_length(grading->ticket.memo) > 0)
+        json_set(facts, "remote", json_object_get(grading->ticket.memo));
 }
 
 /* On another site the memo would name somebody else's submission, so there it is sent anew. */

@@ -28,6 +28,8 @@ NEVER_NULL struct grading *grading_new(const struct pool *pool, const struct sub
                                        struct demand *demand);
 void grading_free(struct grading *grading);
 
-/* One attempt. It fills in `result` and `facts` if it ends in OUTCOME_DONE. */
-struct call *grading_start(struct grading *grading, struct attempt *attempt, struct result *result,
-                           json_object *facts);
+/* One attempt. It fills in `result` if it ends in OUTCOME_DONE. */
+struct call *grading_start(struct grading *grading, struct attempt *attempt, struct result *result);
+
+/* Adds the judge's own record of the submission, if there is one. */
+void grading_add_facts(const struct grading *grading, json_object *facts);

@@ -13,6 +13,7 @@
 #include "gateway/jobs/cache.h"
 #include "gateway/jobs/quarantine.h"
 #include "gateway/jobs/sharing.h"
+#include "gateway/jobs/story.h"
 #include "gateway/ledger/records.h"
 #include "protocol/runner/calls.h"
 
@@ -46,8 +47,9 @@ struct jobs {
     void (*moved)(void *context, const struct job *job); /* must only look */
     void *context;
 
-    struct job *held;  /* by id, in the order of their claims */
-    struct job *ended; /* until Redis knows */
+    struct job *held;            /* by id, in the order of their claims */
+    struct job *ended;           /* until Redis knows */
+    struct json_shelf documents; /* that the jobs of one problem have in common */
     struct sharing sharing;
     struct quarantine quarantine;
     bool frozen; /* they are being released, and none may take another step */
@@ -72,6 +74,7 @@ struct keeping {
     bool intact;   /* Redis has all of it but `changed_parts` */
     unsigned changed_parts;
     char *history; /* of a job that has ended */
+    char *end_note;
 };
 
 struct job {
@@ -79,7 +82,7 @@ struct job {
     char *id;
     struct claim claim;
     enum job_state state;
-    json_object *story;
+    struct story story;
 
     struct call *step; /* the work of its state */
     struct call *progress;
@@ -105,8 +108,8 @@ const char *job_state_name(enum job_state state);
 bool job_has_ended(const struct job *job);
 struct lease job_lease(const struct job *job);
 
-/* Holds a job, as claimed. It takes over the claim, and the story if there is one. */
-NEVER_NULL struct job *job_new(struct jobs *jobs, struct claim *claim, json_object *story,
+/* Holds a job, as claimed. It takes over the claim, and the story. */
+NEVER_NULL struct job *job_new(struct jobs *jobs, struct claim *claim, struct story story,
                                timer_fn *advance);
 
 struct job_move {

@@ -2,8 +2,6 @@
 
 #include <utlist.h>
 
-#include "gateway/jobs/story.h"
-
 struct write {
     struct job *job;
     struct call *call;
@@ -22,6 +20,7 @@ void keeping_clear(struct keeping *keeping)
     }
     call_cancel(&keeping->recall);
     free(keeping->history);
+    free(keeping->end_note);
 }
 
 bool keeping_is_safe(const struct job *job)
@@ -88,11 +87,11 @@ static struct job_summary summarise(const struct job *job, const char *reason)
                                 .submission_id = job->claim.submission_id,
                                 .problem_type = job->claim.problem_type,
                                 .language = job->claim.language,
-                                .backend = story_last_backend(job->story),
+                                .backend = job->story.backend,
                                 .state = job_state_name(job->state),
                                 .reason = reason,
-                                .claimed_at = story_began(job->story),
-                                .attempts = story_count(job->story, job_state_name(JOB_JUDGING))};
+                                .claimed_at = job->story.began,
+                                .attempts = job->story.attempts};
 }
 
 static void send_record(struct job *job, const char *reason)
@@ -105,8 +104,8 @@ static void send_record(struct job *job, const char *reason)
         .summary = summarise(job, reason),
         .epoch = keeping->epoch,
         .lease_token = job->claim.lease_token,
-        .claim = mode == SAVE_CHANGE ? NULL : json_print(job->claim.document),
-        .story = json_print(job->story),
+        .claim = mode == SAVE_CHANGE ? NULL : job->claim.text,
+        .story = job->story.text,
         .attached = job->attached,
     };
 
@@ -136,7 +135,7 @@ static char *write_history(const struct job *job, const struct job_summary *summ
     json_set_int(history, "claimedAt", summary->claimed_at);
     json_set_int(history, "endedAt", clock_wall_ms());
     json_set(history, "report", json_object_get(job->staged.report));
-    json_set(history, "steps", json_object_get(job->story));
+    json_set(history, "steps", story_steps(&job->story));
 
     char *text = xstrdup(json_print(history));
     json_object_put(history);
@@ -153,9 +152,7 @@ static enum leftover leftover_of(const struct job *job)
 static void send_end(struct job *job)
 {
     struct keeping *keeping = &job->keeping;
-    json_object *last =
-        json_object_array_get_idx(job->story, json_object_array_length(job->story) - 1);
-    struct job_summary summary = summarise(job, json_member_string(last, "note"));
+    struct job_summary summary = summarise(job, keeping->end_note);
     enum leftover leftover = leftover_of(job);
 
     if (!keeping->intact && leftover != KEEP_NOTHING) {
@@ -177,6 +174,7 @@ void keeping_save(struct job *job, const char *reason)
         struct job_summary summary = summarise(job, reason);
 
         keeping->history = write_history(job, &summary);
+        keeping->end_note = xstrdup(reason);
     }
     if (!ledger_is_open(job->jobs->ledger)) {
         keeping->intact = false;

@@ -139,7 +139,7 @@ struct job *life_find(struct jobs *jobs, struct lease lease)
 }
 
 /* The steps that talk to the Server start over, so that no refusal of the old token can reach the
- * job. An evaluation goes on, and borrows from the old document, so only the token is replaced. */
+ * job. An evaluation goes on, and borrows from the old claim, so only the token is replaced. */
 static void replace_lease(struct job *job, const char *token)
 {
     bool talks = job->step && (job->state == JOB_FETCHING || job->state == JOB_DELIVERING);
@@ -170,7 +170,7 @@ bool life_admit(struct jobs *jobs, json_object *document)
     struct claim claim;
     struct error note;
 
-    if (!claim_read(&claim, document))
+    if (!claim_read(&claim, document, &jobs->documents))
         return false;
 
     struct job *job = life_find_id(jobs, claim.job_id);
@@ -185,7 +185,7 @@ bool life_admit(struct jobs *jobs, json_object *document)
         claim_clear(&claim);
         return true;
     }
-    job = job_new(jobs, &claim, NULL, advance);
+    job = job_new(jobs, &claim, (struct story){0}, advance);
     announce(job, "");
     recall(job);
     return true;
@@ -195,7 +195,7 @@ bool life_resume(struct jobs *jobs, const struct job_record *record)
 {
     json_object *document = json_parse_stored(record->claim, json_type_object);
     struct claim claim;
-    bool readable = claim_read(&claim, document);
+    bool readable = claim_read(&claim, document, &jobs->documents);
 
     json_object_put(document);
     if (!readable)
@@ -205,8 +205,7 @@ bool life_resume(struct jobs *jobs, const struct job_record *record)
         return true;
     }
 
-    json_object *story = json_parse_stored(record->story, json_type_array);
-    struct job *job = job_new(jobs, &claim, story, advance);
+    struct job *job = job_new(jobs, &claim, story_read(record->story), advance);
     job->keeping.recalled = job->keeping.taken = true;
     job->keeping.epoch = record->epoch;
     job->crashes = record->crashes;

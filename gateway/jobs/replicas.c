@@ -112,12 +112,12 @@ static void offer_stranded(void *context, const struct work *work)
     int64_t longest_ago = INT64_MAX, count;
 
     if (!job ||
-        now - story_last_handed(job->story, replicas->jobs->ledger->setup.instance_id, &count) <
+        now - story_last_handed(&job->story, replicas->jobs->ledger->setup.instance_id, &count) <
             HAND_OVER_AGAIN_MS ||
         count >= MAX_HAND_OVERS)
         return;
     json_object_object_foreach (replicas->offers, id, offer) {
-        int64_t had_it_at = story_last_handed(job->story, id, &count);
+        int64_t had_it_at = story_last_handed(&job->story, id, &count);
 
         if (can_judge(offer, &work->demand) && had_it_at < longest_ago) {
             heir = id;

@@ -39,7 +39,7 @@ void staging_stage(struct job *job, struct result *result, json_object *facts)
     staged->files[STAGED_DETAILS] = take_text(&result->details);
     /* Not as `log`: that would stay on the attempt, and block the real one of a later delivery. */
     if (result->failure_reason) {
-        char *story = story_to_text(job->story);
+        char *story = story_to_text(&job->story);
 
         staged->files[STAGED_GATEWAY_LOG] =
             xasprintf("Not judged: %s\n\n%s", result->failure_reason, story);

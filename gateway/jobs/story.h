@@ -1,22 +1,37 @@
-/* What happened to a job, step by step: a JSON array of {at, state, note, backend?, facts?}. */
+/* What happened to a job, step by step: a JSON array of {at, state, note, backend?, facts?}. It is
+ * kept as text, which takes a tenth of the memory and is what Redis wants after each step. */
 #pragma once
 
 #include "protocol/base/json.h"
 
-/* `backend` and `facts` may be NULL. A long story loses its middle. */
-void story_add(json_object *story, const char *state, const char *note, const char *backend,
-               json_object *facts);
+/* A zeroed story is empty. */
+struct story {
+    char *text;
+    size_t steps;
+    int64_t began;    /* the wall time of its first step */
+    int64_t attempts; /* its steps that began a try on a backend */
+    char *backend;    /* the latest that a step names; may be NULL */
+};
+
+struct story_step {
+    const char *state;
+    const char *note;
+    const char *backend; /* may be NULL */
+    json_object *facts;  /* may be NULL */
+};
+
+/* A long story loses its middle. */
+void story_add(struct story *story, struct story_step step);
+
+/* From the text of another, which may be NULL. */
+struct story story_read(const char *text);
+void story_clear(struct story *story);
+
+/* The caller releases the array. */
+NEVER_NULL json_object *story_steps(const struct story *story);
 
 /* For a person, a line to a step. */
-NEVER_NULL char *story_to_text(json_object *story);
-
-/* The wall time of its first step; 0 if it has none. */
-int64_t story_began(json_object *story);
-
-int64_t story_count(json_object *story, const char *state);
-
-/* NULL if no step names one. */
-const char *story_last_backend(json_object *story);
+NEVER_NULL char *story_to_text(const struct story *story);
 
 /* When an instance last handed the job to a replica, or 0; and how often any has. */
-int64_t story_last_handed(json_object *story, const char *instance, int64_t *count);
+int64_t story_last_handed(const struct story *story, const char *instance, int64_t *count);

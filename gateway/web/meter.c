@@ -113,7 +113,7 @@ static void on_pulse(void *context)
 static void count_verdict(struct totals *totals, struct step *step, const struct job *job)
 {
     /* By the wall clock, which may step, since the claim may date from before a restart. */
-    int64_t elapsed_ms = clock_wall_ms() - story_began(job->story);
+    int64_t elapsed_ms = clock_wall_ms() - job->story.began;
     int64_t ms = MAX(elapsed_ms, 0);
 
     totals->verdicts[kind_of(json_member_string(job->staged.report, "verdict"))]++;

@@ -71,7 +71,7 @@ static void write_standing(struct exposition *out, const struct jobs *jobs)
 
 static void write_jobs(struct exposition *out, const struct jobs *jobs, const struct totals *totals)
 {
-    int64_t oldest_ms = jobs->held ? clock_wall_ms() - story_began(jobs->held->story) : 0;
+    int64_t oldest_ms = jobs->held ? clock_wall_ms() - jobs->held->story.began : 0;
 
     begin(out, OURS "jobs", "gauge", "Jobs held, by state.");
     for (enum job_state state = 0; state < JOB_DELIVERED; state++)

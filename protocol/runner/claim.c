@@ -34,9 +34,8 @@ static const char *string_or(json_object *object, const char *name, const char *
     return text ? text : fallback;
 }
 
-static const char *read_work(struct claim *claim)
+static const char *read_work(struct claim *claim, json_object *document)
 {
-    json_object *document = claim->document;
     json_object *source = find_source(document);
     const char *package_id = string_or(document, "packageFileId", "");
 
@@ -54,7 +53,25 @@ static const char *read_work(struct claim *claim)
     return NULL;
 }
 
-bool claim_read(struct claim *claim, json_object *document)
+static void own(struct claim *claim, const char **text)
+{
+    if (!*text)
+        return;
+    string_list_add(&claim->strings, *text);
+    *text = claim->strings.items[claim->strings.count - 1];
+}
+
+static void own_strings(struct claim *claim)
+{
+    const char **texts[] = {&claim->job_id,       &claim->lease_token, &claim->submission_id,
+                            &claim->problem_type, &claim->language,    &claim->file_name,
+                            &claim->source.id,    &claim->package.id};
+
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        own(claim, texts[i]);
+}
+
+bool claim_read(struct claim *claim, json_object *document, struct json_shelf *shelf)
 {
     const char *job_id = json_member_string(document, "jobId");
     const char *lease_token = json_member_string(document, "leaseToken");
@@ -64,28 +81,39 @@ bool claim_read(struct claim *claim, json_object *document)
     if (!server_id_is_plain(job_id) || !lease_token)
         return false;
     *claim = (struct claim){
-        .document = json_object_get(document),
+        .text = xstrdup(json_print(document)),
         .job_id = job_id,
         .lease_token = lease_token,
         .submission_id = server_id_is_plain(submission_id) ? submission_id : job_id,
         .problem_type = string_or(document, "problemType", ""),
         .language = json_member_string(props, "language"),
-        .props = props,
-        .problem_version_props = json_object_object_get(document, "problemVersionProps"),
-        .config = json_object_object_get(document, "config"),
+        .props = json_shelf_share(shelf, props),
+        .problem_version_props =
+            json_shelf_share(shelf, json_object_object_get(document, "problemVersionProps")),
+        .config = json_shelf_share(shelf, json_object_object_get(document, "config")),
     };
-    claim->defect = read_work(claim);
+    claim->defect = read_work(claim, document);
+    own_strings(claim);
     return true;
 }
 
 void claim_replace_token(struct claim *claim, const char *lease_token)
 {
-    json_set_string(claim->document, "leaseToken", lease_token);
-    claim->lease_token = json_member_string(claim->document, "leaseToken");
+    json_object *document = json_parse_stored(claim->text, json_type_object);
+
+    json_set_string(document, "leaseToken", lease_token);
+    text_replace(&claim->text, json_print(document));
+    json_object_put(document);
+    claim->lease_token = lease_token;
+    own(claim, &claim->lease_token);
 }
 
 void claim_clear(struct claim *claim)
 {
-    json_object_put(claim->document);
+    free(claim->text);
+    string_list_clear(&claim->strings);
+    json_object_put(claim->props);
+    json_object_put(claim->problem_version_props);
+    json_object_put(claim->config);
     *claim = (struct claim){0};
 }

@@ -1,7 +1,7 @@
 /* A job as the Server hands it over. */
 #pragma once
 
-#include "protocol/base/json.h"
+#include "protocol/base/json_shelf.h"
 #include "protocol/base/sha256.h"
 
 struct stored_file {
@@ -12,9 +12,10 @@ struct stored_file {
 /* Borrows `id`. Either text may be NULL; false leaves `file` without an id. */
 bool stored_file_read(struct stored_file *file, const char *id, const char *sha256);
 
-/* All the pointers borrow from `document`. */
+/* It owns all that it points to. Ten thousand can be held, so the parsed document is not kept. */
 struct claim {
-    json_object *document;
+    char *text; /* the whole document */
+    struct string_list strings;
     const char *job_id;
     const char *lease_token;
     const char *submission_id;
@@ -29,9 +30,9 @@ struct claim {
     const char *defect; /* if set, why the job can only be reported as a failure */
 };
 
-/* Keeps a reference to `document`. False if it names no job and lease, so that nothing can even be
+/* False if it names no job and lease, so that nothing can even be
  * reported. */
-bool claim_read(struct claim *claim, json_object *document);
+bool claim_read(struct claim *claim, json_object *document, struct json_shelf *shelf);
 
 /* The other pointers stay valid. */
 void claim_replace_token(struct claim *claim, const char *lease_token);

@@ -16,6 +16,9 @@ for _, id in ipairs(redis.call('ZRANGE', jobs, 0, -1)) do
   if is_orphaned[owner] then
     redis.call('HSET', private, 'owner', instance)
     redis.call('HINCRBY', private, 'epoch', 1)
+    if owner ~= instance then
+      redis.call('HSET', private, 'formerOwner', owner)
+    end
     if redis.call('HGET', public, 'state') ~= 'claimed' then
       redis.call('HINCRBY', private, 'crashes', 1)
     end

@@ -33,12 +33,12 @@ if keeps == 'nothing' then
   redis.call('HDEL', private, 'ticket')
 end
 
--- If it has had another owner, that one may yet wake up, and must find that the job is over.
-local has_work = redis.call('HEXISTS', private, 'report') + redis.call('HEXISTS', private, 'ticket')
-local epoch = tonumber(redis.call('HGET', private, 'epoch') or 0)
-if has_work > 0 or epoch > 1 then
+-- A gateway that it was taken from may yet wake up, and must find that the job is over.
+local epoch, report, kept_ticket, former, crashes =
+  unpack(redis.call('HMGET', private, 'epoch', 'report', 'ticket', 'formerOwner', 'crashes'))
+if report or kept_ticket or former or (crashes and outcome == 'failed') then
   redis.call('PEXPIRE', private, keep_ms)
 else
   redis.call('DEL', private)
 end
-return epoch
+return tonumber(epoch or 0)

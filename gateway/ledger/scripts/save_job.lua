@@ -43,6 +43,9 @@ end
 -- A full Redis refuses a script only at its first write, and only at one that adds something.
 epoch = mode == 'take' and its_epoch + 1 or math.max(its_epoch, epoch, 1)
 redis.call('HSET', private, 'owner', owner, 'epoch', epoch, 'lease', lease)
+if holder and holder ~= owner then
+  redis.call('HSET', private, 'formerOwner', holder)
+end
 if mode == 'take' or not holder then
   redis.call('PERSIST', private)
   redis.call('ZADD', jobs, claimed_at, id)

@@ -11,8 +11,10 @@ static bool read_claim(struct claim *claim, const char *job_id, const char *file
                            "\"packageFileId\":\"\",\"packageSha256\":\"\",\"files\":[%s]}",
                            job_id, files);
     json_object *document = json_parse_stored(text, json_type_object);
-    bool ok = claim_read(claim, document);
+    struct json_shelf shelf = {0};
+    bool ok = claim_read(claim, document, &shelf);
 
+    json_shelf_clear(&shelf);
     json_object_put(document);
     free(text);
     return ok;
