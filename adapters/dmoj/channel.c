@@ -1,0 +1,147 @@
+#include "adapters/dmoj/channel.h"
+
+#include <event2/buffer.h>
+#include <event2/bufferevent.h>
+#include <event2/event.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+
+#include "protocol/base/clock.h"
+#include "protocol/base/timer.h"
+
+struct channel {
+    struct bufferevent *socket;
+    struct channel_owner owner;
+    struct timer *deadline;
+    struct timer *turn; /* one packet to a turn of the loop, and the owner is called last in it */
+    bool ended;
+    struct error ending;
+};
+
+/* False if the peer broke the rules. `*packet` stays NULL until a whole one is there. */
+static bool take_packet(struct channel *channel, json_object **packet, struct error *error)
+{
+    struct evbuffer *input = bufferevent_get_input(channel->socket);
+    const uint8_t *header = evbuffer_pullup(input, FRAME_HEADER_BYTES);
+    size_t length;
+
+    if (!header)
+        return true;
+    if (!frame_read_header(header, channel->owner.limits, &length, error))
+        return false;
+    const uint8_t *frame = evbuffer_pullup(input, (ev_ssize_t)(FRAME_HEADER_BYTES + length));
+
+    if (!frame)
+        return true;
+    *packet = frame_read_body(frame + FRAME_HEADER_BYTES, length, channel->owner.limits, error);
+    evbuffer_drain(input, FRAME_HEADER_BYTES + length);
+    return *packet != NULL;
+}
+
+/* Packets that came before the end still count: a judge may die just after its last word. */
+static void take_turn(void *context)
+{
+    struct channel *channel = context;
+    struct channel_owner owner = channel->owner;
+    json_object *packet = NULL;
+    struct error error;
+
+    if (!take_packet(channel, &packet, &error)) {
+        owner.lost(owner.context, error.text);
+    } else if (packet) {
+        timer_set(channel->deadline, owner.patience_ms);
+        timer_set(channel->turn, 0);
+        owner.received(owner.context, packet);
+        json_object_put(packet);
+    } else if (channel->ended) {
+        error = channel->ending;
+        owner.lost(owner.context, error.text);
+    }
+}
+
+static void on_bytes(struct bufferevent *socket, void *context)
+{
+    (void)socket;
+    timer_ensure(((struct channel *)context)->turn, 0);
+}
+
+static void on_event(struct bufferevent *socket, short what, void *context)
+{
+    struct channel *channel = context;
+
+    if (what & BEV_EVENT_CONNECTED)
+        return;
+    if (what & BEV_EVENT_EOF)
+        error_write(&channel->ending, "it closed the connection");
+    else
+        error_write_errno(&channel->ending, "the connection failed");
+    channel->ended = true;
+    on_bytes(socket, channel);
+}
+
+static void on_deadline(void *context)
+{
+    struct channel_owner owner = ((struct channel *)context)->owner;
+    struct error error;
+
+    error_write(&error, "it sent no packet for %s", clock_format_duration(owner.patience_ms).text);
+    owner.lost(owner.context, error.text);
+}
+
+void channel_hand_over(struct channel *channel, struct channel_owner owner)
+{
+    channel->owner = owner;
+    bufferevent_setwatermark(channel->socket, EV_READ, 0,
+                             FRAME_HEADER_BYTES + owner.limits->packed_bytes);
+    timer_set(channel->deadline, owner.patience_ms);
+}
+
+static struct channel *channel_new(struct loop *loop, int fd, struct channel_owner owner)
+{
+    struct channel *channel = xcalloc(1, sizeof *channel);
+
+    channel->socket = allocated(bufferevent_socket_new(loop->events, fd, BEV_OPT_CLOSE_ON_FREE));
+    channel->deadline = timer_new(loop, on_deadline, channel);
+    channel->turn = timer_new(loop, take_turn, channel);
+    bufferevent_setcb(channel->socket, on_bytes, NULL, on_event, channel);
+    bufferevent_enable(channel->socket, EV_READ);
+    channel_hand_over(channel, owner);
+    return channel;
+}
+
+struct channel *channel_adopt(struct loop *loop, int fd, struct channel_owner owner)
+{
+    setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    return channel_new(loop, fd, owner);
+}
+
+struct channel *channel_dial(struct loop *loop, const struct sockaddr *address, socklen_t length,
+                             struct channel_owner owner)
+{
+    struct channel *channel = channel_new(loop, -1, owner);
+
+    if (bufferevent_socket_connect(channel->socket, address, (int)length) != 0)
+        on_event(channel->socket, BEV_EVENT_ERROR, channel);
+    return channel;
+}
+
+void channel_send(struct channel *channel, json_object *packet)
+{
+    struct buffer frame = {0};
+
+    frame_write(packet, &frame);
+    if (bufferevent_write(channel->socket, frame.data, frame.length) != 0)
+        allocated(NULL);
+    buffer_clear(&frame);
+    json_object_put(packet);
+}
+
+void channel_free(struct channel *channel)
+{
+    if (!channel)
+        return;
+    bufferevent_free(channel->socket);
+    timer_free(channel->deadline);
+    timer_free(channel->turn);
+    free(channel);
+}

@@ -1,0 +1,29 @@
+/* A TCP connection that carries packets. */
+#pragma once
+
+#include <sys/socket.h>
+
+#include "adapters/dmoj/frame.h"
+#include "protocol/base/loop.h"
+
+/* Both callbacks run from the loop, and may free the channel or hand it over. */
+struct channel_owner {
+    void (*received)(void *context, json_object *packet);
+    void (*lost)(void *context, const char *why); /* must free it */
+    void *context;
+    const struct frame_limits *limits;
+    int64_t patience_ms; /* for each whole packet, so a trickle of bytes keeps nothing open */
+};
+
+/* Takes the socket over. */
+NEVER_NULL struct channel *channel_adopt(struct loop *loop, int fd, struct channel_owner owner);
+NEVER_NULL struct channel *channel_dial(struct loop *loop, const struct sockaddr *address,
+                                        socklen_t length, struct channel_owner owner);
+
+void channel_hand_over(struct channel *channel, struct channel_owner owner);
+
+/* Takes the packet over. */
+void channel_send(struct channel *channel, json_object *packet);
+
+/* What has not left yet is dropped. NULL is allowed. */
+void channel_free(struct channel *channel);

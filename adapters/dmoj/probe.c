@@ -1,0 +1,130 @@
+/* Binds the port if that is still to be done, and passes if a judge is connected.
+ *
+ * A command that only looks wants to see all the judges, so after the first it gives the others
+ * time to dial. If the port is taken, they are connected to the gateway that has it, which is
+ * asked. */
+#include <errno.h>
+#include <string.h>
+
+#include "adapters/dmoj/judge.h"
+#include "adapters/dmoj/lobby.h"
+#include "adapters/dmoj/survey.h"
+#include "adapters/shared/later.h"
+#include "protocol/base/log.h"
+
+struct probing {
+    struct call call;
+    struct bridge *bridge;
+    struct channel *inquiry; /* NULL while it waits for the judges itself */
+    outcome_fn *done;
+    void *context;
+};
+
+static void probing_free(struct call *call)
+{
+    struct probing *probing = (struct probing *)call;
+
+    channel_free(probing->inquiry);
+    timer_free(probing->bridge->all_present);
+    probing->bridge->all_present = NULL;
+    free(probing);
+}
+
+static void finish(struct probing *probing, const char *failure)
+{
+    outcome_fn *done = probing->done;
+    void *context = probing->context;
+
+    probing_free(&probing->call);
+    done(context, failure ? OUTCOME_FAILED : OUTCOME_DONE, failure);
+}
+
+static void conclude(struct probing *probing, json_object *survey)
+{
+    struct bridge *bridge = probing->bridge;
+    struct error error;
+    bool passed = survey_check(survey, &error);
+
+    json_object_put(bridge->survey);
+    bridge->survey = passed && bridge->setup->only_looks ? json_object_get(survey) : NULL;
+    finish(probing, passed ? NULL : error.text);
+}
+
+static void look(void *context)
+{
+    struct probing *probing = context;
+    json_object *survey = survey_take(probing->bridge);
+
+    conclude(probing, survey);
+    json_object_put(survey);
+}
+
+static void on_no_answer(void *context, const char *why)
+{
+    struct probing *probing = context;
+    struct error error;
+
+    error_write(&error,
+                "cannot listen on %s: %s, and no gateway with these judges answers there: %s",
+                probing->bridge->options->listen, strerror(EADDRINUSE), why);
+    finish(probing, error.text);
+}
+
+static void on_answer(void *context, json_object *packet)
+{
+    if (survey_is_sound(packet))
+        conclude(context, packet);
+    else
+        on_no_answer(context, "it gave another answer");
+}
+
+static void inquire(struct probing *probing)
+{
+    const struct bridge *bridge = probing->bridge;
+    struct channel_owner owner = {on_answer, on_no_answer, probing, &judge_frame_limits,
+                                  bridge->options->handshake_timeout_ms};
+
+    probing->inquiry =
+        channel_dial(bridge->setup->loop, (const struct sockaddr *)&bridge->endpoint.address,
+                     bridge->endpoint.length, owner);
+    channel_send(probing->inquiry, lobby_new_inquiry(bridge->options));
+}
+
+static void await_judges(struct probing *probing)
+{
+    struct bridge *bridge = probing->bridge;
+    const struct dmoj_options *options = bridge->options;
+    size_t connected = bridge_count_connected(bridge);
+    bool waits = connected > 0 && connected < bridge->judge_count;
+
+    if (waits)
+        log_info("%s: waiting up to %s for its other judges", bridge->setup->name,
+                 clock_format_duration(options->handshake_timeout_ms).text);
+    bridge->all_present = timer_new(bridge->setup->loop, look, probing);
+    timer_set(bridge->all_present, waits ? options->handshake_timeout_ms : 0);
+}
+
+struct call *dmoj_probe(struct backend *backend, outcome_fn *done, void *context)
+{
+    struct bridge *bridge = (struct bridge *)backend;
+    struct loop *loop = bridge->setup->loop;
+    struct error error;
+
+    if (!bridge->listener)
+        bridge->listener = listener_open(loop, &bridge->endpoint, lobby_admit, bridge->lobby);
+    if (!bridge->listener && !(errno == EADDRINUSE && bridge->setup->only_looks)) {
+        error_write_errno(&error, "cannot listen on %s", bridge->options->listen);
+        return outcome_later(loop, OUTCOME_FAILED, error.text, done, context);
+    }
+    if (!bridge->setup->only_looks && bridge_count_connected(bridge) > 0)
+        return outcome_later(loop, OUTCOME_DONE, NULL, done, context);
+    struct probing *probing = xcalloc(1, sizeof *probing);
+
+    *probing = (struct probing){
+        .call = {probing_free}, .bridge = bridge, .done = done, .context = context};
+    if (bridge->listener)
+        await_judges(probing);
+    else
+        inquire(probing);
+    return &probing->call;
+}

@@ -1,0 +1,109 @@
+#include "adapters/dmoj/request.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "adapters/dmoj/frame.h"
+#include "protocol/base/file.h"
+#include "protocol/base/text.h"
+#include "protocol/problem/package.h"
+
+#define BOM "\xEF\xBB\xBF"
+#define PROBLEM_ID_LENGTH 200
+
+bool problem_id_is_usable(const char *id)
+{
+    return text_is_made_of(id, TEXT_ALPHANUMERIC "_-", PROBLEM_ID_LENGTH) && *id != '-';
+}
+
+static bool read_limit(json_object *stated, const char *name, int64_t min, int64_t max,
+                       int64_t *limit, struct error *error)
+{
+    if (!json_has(stated, name) ||
+        (json_member_int(stated, name, limit) && *limit >= min && *limit <= max))
+        return true;
+    return error_set(error, "%s is not a whole number from %" PRId64 " to %" PRId64, name, min,
+                     max);
+}
+
+/* Lays `parent[key]`, if it is there, over the limits. */
+static bool overlay_limits(json_object *parent, const char *key, struct run_limits *limits,
+                           struct error *error)
+{
+    json_object *stated = json_member(parent, key, json_type_object);
+
+    if (!stated)
+        return !json_has(parent, key) || error_set(error, "\"%s\" is not an object", key);
+    if (json_object_object_length(stated) !=
+        json_has(stated, "timeMs") + json_has(stated, "memoryBytes"))
+        return error_set(error, "\"%s\" has something other than timeMs and memoryBytes", key);
+    return (read_limit(stated, "timeMs", 1, PACKAGE_MAX_TIME_MS, &limits->time_ms, error) &&
+            read_limit(stated, "memoryBytes", REQUEST_MIN_MEMORY_BYTES, PACKAGE_MAX_MEMORY_BYTES,
+                       &limits->memory_bytes, error)) ||
+           error_prefix(error, "in \"%s\"", key);
+}
+
+/* `document` is read as a package's config.yml is. */
+static bool overlay_document(json_object *document, const char *language, struct run_limits *limits,
+                             struct error *error)
+{
+    const struct language *official = language_find(language);
+    json_object *overrides = json_member(document, "overrideLimits", json_type_object);
+
+    return overlay_limits(document, "limits", limits, error) &&
+           (!official || overlay_limits(overrides, official->family->name, limits, error)) &&
+           overlay_limits(overrides, official ? official->id : language, limits, error);
+}
+
+/* DMOJ keeps limits on its site and not with the tests, so here they come from the job. */
+static bool find_limits(const struct submission *submission, struct run_limits *limits,
+                        struct error *error)
+{
+    if (!overlay_document(submission->problem_version_props, submission->language, limits, error))
+        return error_prefix(error, "the limits in the problem version's props are unusable");
+    return overlay_document(submission->config, submission->language, limits, error) ||
+           error_prefix(error, "the limits in the assignment's config are unusable");
+}
+
+static void add_source(struct request *request, const struct buffer *source)
+{
+    size_t skipped = strncmp(buffer_text(source), BOM, strlen(BOM)) == 0 ? strlen(BOM) : 0;
+    const char *bytes = buffer_text(source) + skipped;
+    size_t length = source->length - skipped;
+    char *text = text_clean(bytes, length, SIZE_MAX);
+
+    request->source_was_altered = strlen(text) != length || memcmp(text, bytes, length) != 0;
+    json_set_string(request->packet, "source", text);
+    free(text);
+}
+
+enum outcome request_make(struct request *request, const struct ticket *ticket,
+                          const char *executor, const struct dmoj_options *options,
+                          struct error *error)
+{
+    const char *path = ticket->submission->source_path;
+    struct run_limits limits = {.time_ms = options->time_limit_ms,
+                                .memory_bytes = options->memory_limit_bytes};
+    struct buffer source = {0};
+
+    if (!find_limits(ticket->submission, &limits, error))
+        return OUTCOME_UNFIT;
+    if (!file_read(path, REQUEST_MAX_SOURCE_BYTES, &source, error)) {
+        if (file_size(path) <= REQUEST_MAX_SOURCE_BYTES)
+            return OUTCOME_FAILED;
+        error_write(error, "the source is over %" PRId64 " MiB", REQUEST_MAX_SOURCE_BYTES / MIB);
+        return OUTCOME_UNFIT;
+    }
+
+    /* A judge exits if any of these is missing. */
+    *request = (struct request){.packet = packet_new("submission-request"), .limits = limits};
+    json_set_string(request->packet, "problem-id", ticket->problem);
+    json_set_string(request->packet, "language", executor);
+    json_set_number(request->packet, "time-limit", (double)limits.time_ms / SECOND_MS);
+    json_set_int(request->packet, "memory-limit", (limits.memory_bytes + KIB - 1) / KIB);
+    json_set_bool(request->packet, "short-circuit", false);
+    json_set(request->packet, "meta", json_new_object());
+    add_source(request, &source);
+    buffer_clear(&source);
+    return OUTCOME_DONE;
+}

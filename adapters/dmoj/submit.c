@@ -1,0 +1,186 @@
+/* Chooses a judge and follows one submission on it. DMOJ stores nothing, so whatever ends short of
+ * a verdict leaves the ticket new, to be sent again under another id. */
+#include "adapters/dmoj/judge.h"
+#include "adapters/dmoj/languages.h"
+#include "adapters/dmoj/request.h"
+#include "adapters/dmoj/transcript.h"
+#include "adapters/shared/later.h"
+
+#define ALTERED_REMARK \
+    "The source is not UTF-8 text, which is all that this judge takes. Its other bytes were " \
+    "replaced with U+FFFD.\n"
+
+struct sitting {
+    struct call call;
+    struct follower follower;
+    struct judge *judge; /* NULL once it is released or lost */
+    struct ticket *ticket;
+    struct run_limits limits;
+    const char *remark;
+    struct transcript transcript;
+    outcome_fn *done;
+    void *context;
+};
+
+/* A broken judge fails at once, and so is always free. Work waits for one that has not failed. */
+static int merit(const struct judge *judge, const char *problem)
+{
+    return 2 * !judge_is_shunned(judge, problem) + judge_is_free(judge);
+}
+
+/* It may be occupied. NULL if none has both the problem and the executor. */
+static struct judge *choose_judge(const struct bridge *bridge, const char *problem,
+                                  const char *executor, struct error *why)
+{
+    struct judge *best = NULL;
+    bool problem_is_there = false;
+
+    for (size_t i = 0; i < bridge->judge_count; i++) {
+        struct judge *judge = &bridge->judges[i];
+
+        if (!judge_has_problem(judge, problem))
+            continue;
+        problem_is_there = true;
+        if (judge_executor(judge, executor) &&
+            (!best || merit(judge, problem) > merit(best, problem)))
+            best = judge;
+    }
+    if (!best && problem_is_there)
+        error_write(why, "no connected judge that has the problem %s has the executor %.64s",
+                    problem, executor);
+    else if (!best)
+        error_write(why, "no connected judge has the problem %s", problem);
+    return best;
+}
+
+static bool could_ever_run(const char *problem, const char *language, struct error *why)
+{
+    if (!problem)
+        return error_set(why, "the job has no remote.problem");
+    if (!problem_id_is_usable(problem))
+        return error_set(why, "the problem id \"%.80s\" is not made of " PROBLEM_ID_RULE, problem);
+    return language || error_set(why, "the submission has no language");
+}
+
+enum readiness dmoj_readiness(const struct backend *backend, const char *problem,
+                              const char *language, struct error *why)
+{
+    if (!could_ever_run(problem, language, why))
+        return READINESS_FREE; /* so that `submit` refuses it at once */
+    const struct judge *judge =
+        choose_judge((const struct bridge *)backend, problem, dmoj_executor_for(language), why);
+
+    if (!judge)
+        return READINESS_ABSENT;
+    return judge_is_free(judge) ? READINESS_FREE : READINESS_OCCUPIED;
+}
+
+static void release_judge(struct sitting *sitting)
+{
+    if (sitting->judge)
+        judge_release(sitting->judge, transcript_has_ended(&sitting->transcript));
+    sitting->judge = NULL;
+}
+
+static void sitting_free(struct call *call)
+{
+    struct sitting *sitting = (struct sitting *)call;
+
+    release_judge(sitting);
+    transcript_clear(&sitting->transcript);
+    free(sitting);
+}
+
+static void finish(struct sitting *sitting, const char *failure)
+{
+    release_judge(sitting);
+    sitting->ticket->state = failure ? TICKET_NEW : TICKET_GRADED;
+    sitting->done(sitting->context, failure ? OUTCOME_FAILED : OUTCOME_DONE, failure);
+    sitting_free(&sitting->call);
+}
+
+static bool conclude(struct sitting *sitting, struct error *error)
+{
+    struct ticket *ticket = sitting->ticket;
+
+    if (!transcript_conclude(&sitting->transcript, sitting->limits, sitting->remark,
+                             &ticket->result, error))
+        return false;
+    json_set_string(ticket->memo, "judge", sitting->judge->account->id);
+    json_set_int(ticket->memo, "id", sitting->follower.submission_id);
+    return true;
+}
+
+static void on_packet(struct follower *follower, json_object *packet)
+{
+    struct sitting *sitting = CONTAINER_OF(follower, struct sitting, follower);
+    struct error error;
+    bool sound = transcript_add(&sitting->transcript, packet, &error);
+
+    if (sound && !transcript_has_ended(&sitting->transcript))
+        return;
+    if (sound && conclude(sitting, &error)) {
+        finish(sitting, NULL);
+        return;
+    }
+    error_write_prefix(&error, "judge %s", sitting->judge->account->id);
+    judge_shun(sitting->judge, sitting->ticket->problem);
+    finish(sitting, error.text);
+}
+
+static void on_lost(struct follower *follower, const char *why)
+{
+    struct sitting *sitting = CONTAINER_OF(follower, struct sitting, follower);
+    struct error error;
+
+    error_write(&error, "judge %s was lost: %s", sitting->judge->account->id, why);
+    sitting->judge = NULL;
+    finish(sitting, error.text);
+}
+
+/* OUTCOME_DONE with a free judge and a request for it, or why the ticket cannot be sent. */
+static enum outcome arrange(const struct bridge *bridge, const struct ticket *ticket,
+                            struct judge **judge, struct request *request, struct error *why)
+{
+    const char *language = ticket_language(ticket);
+
+    if (!could_ever_run(ticket->problem, language, why))
+        return OUTCOME_UNFIT;
+    const char *executor = dmoj_executor_for(language);
+
+    *judge = choose_judge(bridge, ticket->problem, executor, why);
+    if (!*judge)
+        return OUTCOME_BUSY;
+    if (!judge_is_free(*judge)) {
+        error_write(why, "the judges that have %s are at work", ticket->problem);
+        return OUTCOME_BUSY;
+    }
+    return request_make(request, ticket, judge_executor(*judge, executor), bridge->options, why);
+}
+
+struct call *dmoj_submit(struct backend *backend, struct ticket *ticket, outcome_fn *done,
+                         void *context)
+{
+    struct bridge *bridge = (struct bridge *)backend;
+    struct judge *judge;
+    struct request request;
+    struct error why;
+    enum outcome outcome = arrange(bridge, ticket, &judge, &request, &why);
+
+    if (outcome != OUTCOME_DONE) {
+        ticket->state = TICKET_NEW;
+        return outcome_later(bridge->setup->loop, outcome, why.text, done, context);
+    }
+    struct sitting *sitting = xcalloc(1, sizeof *sitting);
+
+    *sitting = (struct sitting){.call = {sitting_free},
+                                .follower = {++bridge->last_submission_id, on_packet, on_lost},
+                                .judge = judge,
+                                .ticket = ticket,
+                                .limits = request.limits,
+                                .remark = request.source_was_altered ? ALTERED_REMARK : NULL,
+                                .done = done,
+                                .context = context};
+    judge_assign(judge, request.packet, &sitting->follower);
+    return &sitting->call;
+}

@@ -1,0 +1,208 @@
+#include "adapters/dmoj/survey.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "adapters/dmoj/judge.h"
+#include "adapters/dmoj/languages.h"
+#include "adapters/dmoj/lobby.h"
+#include "adapters/dmoj/request.h"
+#include "adapters/shared/later.h"
+
+#define SURVEY "aj-gateway-survey"
+#define SHORT_KEY_LENGTH 16
+
+static void add_keys(json_object *set, json_object *object)
+{
+    json_object_object_foreach (object, key, value) {
+        (void)value;
+        json_set_bool(set, key, true);
+    }
+}
+
+static void note_gaps(const struct judge *judge, json_object *problems, struct string_list *advice)
+{
+    const char *id = judge->account->id;
+    const char *example = NULL;
+    size_t lacking = 0;
+
+    json_object_object_foreach (problems, problem, value) {
+        (void)value;
+        if (!judge_has_problem(judge, problem) && lacking++ == 0)
+            example = problem;
+    }
+    if (json_object_object_length(judge->problems) == 0)
+        string_list_printf(advice, "judge %s has no problems: check its problem_storage_globs", id);
+    else if (lacking)
+        string_list_printf(advice,
+                           "judge %s lacks %zu of the problems that others have, such as %.80s: "
+                           "copy them to it",
+                           id, lacking, example);
+    if (json_object_object_length(judge->executors) == 0)
+        string_list_printf(advice, "judge %s has no executors: check its self-test", id);
+}
+
+static void note_judge(const struct judge *judge, json_object *problems, struct string_list *advice)
+{
+    const char *id = judge->account->id;
+
+    if (judge_is_connected(judge))
+        note_gaps(judge, problems, advice);
+    else
+        string_list_printf(advice,
+                           "judge %s is not connected (%s): check that it runs, and its key", id,
+                           judge->absence ? judge->absence : "it has not dialled");
+    if (judge->twin)
+        string_list_printf(advice,
+                           "a second judge %s has dialled from %s: give each an id of its own", id,
+                           judge->twin);
+    if (strlen(judge->account->key) < SHORT_KEY_LENGTH)
+        string_list_printf(advice,
+                           "the key of judge %s is short, and whoever guesses it can give "
+                           "verdicts: use %d random characters or more",
+                           id, SHORT_KEY_LENGTH);
+}
+
+static void note_unusable_id(json_object *problems, struct string_list *advice)
+{
+    json_object_object_foreach (problems, problem, value) {
+        (void)value;
+        if (!problem_id_is_usable(problem)) {
+            string_list_printf(advice,
+                               "problems with an id such as \"%.80s\" are left out: name their "
+                               "folders with " PROBLEM_ID_RULE,
+                               problem);
+            return;
+        }
+    }
+}
+
+static json_object *gather_advice(const struct bridge *bridge, json_object *problems)
+{
+    struct string_list advice = {0};
+
+    if (lobby_last_stranger(bridge->lobby))
+        string_list_printf(&advice, "%s; if that was a judge, check its id and that it uses no TLS",
+                           lobby_last_stranger(bridge->lobby));
+    for (size_t i = 0; i < bridge->judge_count; i++)
+        note_judge(&bridge->judges[i], problems, &advice);
+    note_unusable_id(problems, &advice);
+    json_object *sentences = json_new_strings(&advice);
+
+    string_list_clear(&advice);
+    return sentences;
+}
+
+json_object *survey_take(const struct bridge *bridge)
+{
+    json_object *survey = packet_new(SURVEY);
+    json_object *problems = json_new_object(), *executors = json_new_object();
+
+    for (size_t i = 0; i < bridge->judge_count; i++) {
+        if (judge_is_connected(&bridge->judges[i])) {
+            add_keys(problems, bridge->judges[i].problems);
+            add_keys(executors, bridge->judges[i].executors);
+        }
+    }
+    json_set_int(survey, "judges", (int64_t)bridge_count_connected(bridge));
+    json_set(survey, "advice", gather_advice(bridge, problems));
+    json_set(survey, "problems", problems);
+    json_set(survey, "executors", executors);
+    return survey;
+}
+
+bool survey_is_sound(json_object *packet)
+{
+    return packet_is(packet, SURVEY) && json_member(packet, "advice", json_type_array) &&
+           json_member(packet, "problems", json_type_object) &&
+           json_member(packet, "executors", json_type_object);
+}
+
+int64_t survey_judge_count(json_object *survey)
+{
+    int64_t count = 0;
+
+    json_member_int(survey, "judges", &count);
+    return count;
+}
+
+static void copy_advice(json_object *survey, struct string_list *advice)
+{
+    json_object *sentences = json_member(survey, "advice", json_type_array);
+
+    for (size_t i = 0; sentences && i < json_object_array_length(sentences); i++) {
+        json_object *sentence = json_object_array_get_idx(sentences, i);
+
+        if (json_object_is_type(sentence, json_type_string))
+            string_list_add(advice, json_object_get_string(sentence));
+    }
+}
+
+bool survey_check(json_object *survey, struct error *error)
+{
+    struct string_list advice = {0};
+
+    if (survey_judge_count(survey) > 0)
+        return true;
+    copy_advice(survey, &advice);
+    char *causes = string_list_join(&advice, "; ");
+
+    error_write(error, "it has no judge: %s", causes);
+    free(causes);
+    string_list_clear(&advice);
+    return false;
+}
+
+static bool has_executor(json_object *survey, const char *wanted)
+{
+    json_object_object_foreach (json_member(survey, "executors", json_type_object), key, value) {
+        (void)value;
+        if (strcasecmp(key, wanted) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool dmoj_offers(const struct backend *backend, const struct backend_language *language)
+{
+    json_object *survey = ((const struct bridge *)backend)->survey;
+
+    return !survey || has_executor(survey, dmoj_executor_for(language->judge_id ? language->judge_id
+                                                                                : language->id));
+}
+
+void dmoj_advise(const struct backend *backend, struct string_list *advice)
+{
+    copy_advice(((const struct bridge *)backend)->survey, advice);
+}
+
+static int by_id(const void *a, const void *b)
+{
+    return strcmp(((const struct catalog_entry *)a)->id, ((const struct catalog_entry *)b)->id);
+}
+
+/* A judge knows a problem by its id alone: the name, statement and limits are the site's. */
+static void fill_catalog(json_object *survey, struct catalog *catalog)
+{
+    json_object_object_foreach (json_member(survey, "problems", json_type_object), id, value) {
+        (void)value;
+        if (problem_id_is_usable(id))
+            catalog_add(catalog)->id = xstrdup(id);
+    }
+    if (catalog->count)
+        qsort(catalog->entries, catalog->count, sizeof *catalog->entries, by_id);
+    for (size_t i = 0; i < dmoj_language_count; i++)
+        if (has_executor(survey, dmoj_languages[i].executor))
+            string_list_add(&catalog->languages, dmoj_languages[i].id);
+}
+
+struct call *dmoj_list_problems(struct backend *backend, struct catalog *catalog, outcome_fn *done,
+                                void *context)
+{
+    struct bridge *bridge = (struct bridge *)backend;
+    json_object *survey = bridge->survey ? json_object_get(bridge->survey) : survey_take(bridge);
+
+    fill_catalog(survey, catalog);
+    json_object_put(survey);
+    return outcome_later(bridge->setup->loop, OUTCOME_DONE, NULL, done, context);
+}

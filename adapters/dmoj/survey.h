@@ -1,0 +1,22 @@
+/* What the connected judges have, and what is wrong with them, for `doctor` and `export`. It is a
+ * packet, because beside a running gateway those commands have to ask that gateway for it. */
+#pragma once
+
+#include "adapters/dmoj/dmoj.h"
+
+NEVER_NULL json_object *survey_take(const struct bridge *bridge);
+
+/* For a packet from outside. The other functions need it to have passed. */
+bool survey_is_sound(json_object *packet);
+
+int64_t survey_judge_count(json_object *survey);
+
+/* Fails unless a judge is connected, and then names what is known of the cause. */
+bool survey_check(json_object *survey, struct error *error);
+
+/* These answer from the bridge's survey. A gateway has none, as its judges come and go: it offers
+ * every language, and leaves the rest to `readiness`. */
+bool dmoj_offers(const struct backend *backend, const struct backend_language *language);
+void dmoj_advise(const struct backend *backend, struct string_list *advice);
+struct call *dmoj_list_problems(struct backend *backend, struct catalog *catalog, outcome_fn *done,
+                                void *context);
