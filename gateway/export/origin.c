@@ -73,7 +73,8 @@ void origin_open(struct origin *origin, struct foreground *foreground, const str
         .setup = {.loop = foreground->loop,
                   .name = backend->name,
                   .options = backend->options,
-                  .work_folder = folder},
+                  .work_folder = folder,
+                  .only_looks = true},
     };
     randombytes_buf(origin->setup.secret, sizeof origin->setup.secret);
     origin->backend = backend->adapter->open(&origin->setup);

@@ -9,7 +9,7 @@ import zlib
 import pytest
 
 from standins.dmoj import IE, SC, WA, encode, frame, grade, read_packets, traceback
-from support.cli import aj, write_config
+from support.cli import ROOT, aj, write_config
 from support.dmoj import PROBLEMS, RIGHT, SUM, Bridge, program
 from support.waiting import wait_until
 
@@ -132,6 +132,41 @@ def test_packets_of_an_old_id_are_not_taken_for_the_new_one(rig, bridge):
     assert rig.verdict(job) == "Accepted"
     assert len(set(judge.accepted)) == len(judge.accepted) == 3
     assert judge.stopped == judge.accepted[:2]
+
+
+@failure_is_final
+def test_recordings_of_a_real_judge(rig, bridge):
+    bridge.start()
+    judge = bridge.judge()
+
+    def replay(name):
+        exchange = json.loads((ROOT / "tests/recordings/dmoj" / f"{name}.json").read_text())
+        packets = [turn["packet"] for turn in exchange if turn["from"] == "judge"]
+        for packet in packets:
+            packet.pop("submission-id", None)
+        judge.fault = lambda _: packets
+        return bridge.submit()
+
+    for name, verdict, score, note in [
+        ("accepted", "Accepted", 3, ""),
+        ("binary-output", "Accepted", 1, ""),
+        ("compile-warning", "Accepted", 3, ""),
+        ("compile-error", "Compilation error", 0, "Compilation error"),
+        ("wrong-answer", "Wrong answer", 2, ""),
+        ("checker", "Wrong answer", 2, "got 0, want 30"),
+        ("batch", "Wrong answer", 60, "Not run"),
+        ("time-limit", "Time limit exceeded", 0, "Time limit exceeded"),
+        ("memory-limit", "Memory limit exceeded", 0, "Memory limit exceeded"),
+        ("output-limit", "Output limit exceeded", 0, "Output limit exceeded"),
+        ("memory-bad-alloc", "Runtime error", 0, "Runtime error: std::bad_alloc"),
+        ("runtime-error", "Runtime error", 0, "Runtime error: segmentation fault"),
+        ("nonzero-exit", "Runtime error", 0, "Runtime error"),
+    ]:
+        job = replay(name)
+        assert (rig.verdict(job), job.result["score"]) == (verdict, score), name
+        assert note in [test["note"] for test in job.details["tests"]], name
+    assert "checker exited with nonzero code 5" in rig.failure(replay("checker-failure"))
+    assert "stopped the submission unasked" in rig.failure(replay("terminate"))
 
 
 def with_cases(**changes):
