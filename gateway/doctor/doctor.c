@@ -138,7 +138,8 @@ static bool check_backends(struct doctor *doctor, struct error *error)
     struct pool *pool = pool_new(&(struct pool_setup){.loop = doctor->loop,
                                                       .config = doctor->config,
                                                       .work_folder = folder,
-                                                      .identity = doctor->identity});
+                                                      .identity = doctor->identity,
+                                                      .only_looks = true});
 
     examine_pool(doctor, pool);
     pool_free(pool);

@@ -36,6 +36,7 @@ struct member *member_new(const struct config *config, const struct backend_conf
                           .name = backend->name,
                           .options = backend->options,
                           .work_folder = setup->work_folder,
+                          .only_looks = setup->only_looks,
                           .changed = on_machines_changed,
                           .context = member},
         .languages = xcalloc(backend->language_count, sizeof *member->languages),

@@ -48,6 +48,7 @@ struct member_setup {
     const struct arbiter *arbiter;
     const char *work_folder;
     uint8_t secret[BACKEND_SECRET_BYTES];
+    bool only_looks;
     bool keeps_checkers_apart; /* some backend is for checkers only */
     /* Must only plan what it will do, since it runs in the middle of things. */
     void (*changed)(void *context, bool health_too);

@@ -352,6 +352,7 @@ struct pool *pool_new(const struct pool_setup *setup)
     pool->roster = (struct roster){.setup = {.loop = setup->loop,
                                              .arbiter = pool->setup.arbiter,
                                              .work_folder = setup->work_folder,
+                                             .only_looks = setup->only_looks,
                                              .changed = on_member_changed,
                                              .context = pool},
                                    .only = setup->only};

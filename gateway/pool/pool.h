@@ -26,6 +26,7 @@ struct pool_setup {
     const char *work_folder;
     const struct identity *identity; /* gives the backends' secret; NULL for a random one */
     const char *only;               /* the one backend or group to run solutions on; NULL for all */
+    bool only_looks;                /* no work will be submitted */
     void (*changed)(void *context); /* its load or its health; may be NULL */
     void *context;
 };

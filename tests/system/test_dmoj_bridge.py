@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import signal
 import socket
 import struct
 import zlib
@@ -134,18 +135,17 @@ def test_packets_of_an_old_id_are_not_taken_for_the_new_one(rig, bridge):
     assert judge.stopped == judge.accepted[:2]
 
 
-@failure_is_final
+def replay(name):
+    exchange = json.loads((ROOT / "tests/recordings/dmoj" / f"{name}.json").read_text())
+    packets = [turn["packet"] for turn in exchange if turn["from"] == "judge"]
+    for packet in packets:
+        packet.pop("submission-id", None)
+    return lambda _: packets
+
+
 def test_recordings_of_a_real_judge(rig, bridge):
     bridge.start()
     judge = bridge.judge()
-
-    def replay(name):
-        exchange = json.loads((ROOT / "tests/recordings/dmoj" / f"{name}.json").read_text())
-        packets = [turn["packet"] for turn in exchange if turn["from"] == "judge"]
-        for packet in packets:
-            packet.pop("submission-id", None)
-        judge.fault = lambda _: packets
-        return bridge.submit()
 
     for name, verdict, score, note in [
         ("accepted", "Accepted", 3, ""),
@@ -162,11 +162,10 @@ def test_recordings_of_a_real_judge(rig, bridge):
         ("runtime-error", "Runtime error", 0, "Runtime error: segmentation fault"),
         ("nonzero-exit", "Runtime error", 0, "Runtime error"),
     ]:
-        job = replay(name)
+        judge.fault = replay(name)
+        job = bridge.submit()
         assert (rig.verdict(job), job.result["score"]) == (verdict, score), name
         assert note in [test["note"] for test in job.details["tests"]], name
-    assert "checker exited with nonzero code 5" in rig.failure(replay("checker-failure"))
-    assert "stopped the submission unasked" in rig.failure(replay("terminate"))
 
 
 def with_cases(**changes):
@@ -183,7 +182,8 @@ def with_cases(**changes):
 @pytest.mark.parametrize(
     "reason, fault",
     [
-        ("internal error: OSError: disk full", lambda packets: [traceback("OSError: disk full")]),
+        ("InternalError: checker exited with nonzero code 5", replay("checker-failure")),
+        ("stopped the submission unasked", replay("terminate")),
         ("is an internal error, or unknown", with_cases(status=IE | WA)),
         ("skipped case 1", with_cases(status=SC)),
     ],
@@ -327,6 +327,38 @@ def test_doctor_says_why_there_is_no_judge(bridge):
     for cause in "its key is wrong", "its id is not in", "two is not connected (it has not dialled)":
         assert cause in findings
     assert "mistyped" not in findings and bridge.keys["one"] not in findings
+
+
+def test_a_reload_changes_a_key_on_the_same_port(rig, bridge):
+    gateway, former = bridge.start(), bridge.judge()
+    former.hold()
+    job = bridge.submit()
+    wait_until(lambda: former.requests)
+    bridge.keys["one"] = "a key that was not there before"
+    settings = json.loads(gateway.config.read_text())
+    gateway.config.write_text(json.dumps({**settings, "backends": [bridge.backend()]}))
+    gateway.process.send_signal(signal.SIGHUP)
+    gateway.wait_for_log("reloaded")
+
+    former.release()
+    assert rig.verdict(job) == "Accepted" and len(former.requests) == 1
+    gateway.wait_for_log("its key is wrong")
+    bridge.judge()
+    assert rig.verdict(bridge.submit()) == "Accepted" and len(former.requests) == 1
+
+
+@pytest.mark.parametrize("beside_a_gateway", [False, True])
+def test_export_takes_the_problems_of_every_judge(rig, bridge, beside_a_gateway):
+    gateway = bridge.configure(handshake_timeout="25s")
+    bridge.judge("one", problems={"sum": SUM, "a.b": SUM})
+    bridge.judge("two", problems={"sum": SUM, "other": SUM})
+    if beside_a_gateway:
+        gateway.start()
+        bridge.wait_for_slots(2)
+
+    done = aj("export", "dmoj", "--json", "-c", gateway.config, cwd=rig.folder)
+    assert done.returncode == 0, done.stderr
+    assert [problem["id"] for problem in json.loads(done.stdout)["problems"]] == ["other", "sum"]
 
 
 def test_a_key_can_come_from_a_file(rig, bridge):
