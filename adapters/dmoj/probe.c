@@ -3,6 +3,7 @@
  * A command that only looks wants to see all the judges, so after the first it gives the others
  * time to dial. If the port is taken, they are connected to the gateway that has it, which is
  * asked. */
+#include <assert.h>
 #include <errno.h>
 #include <string.h>
 
@@ -46,7 +47,7 @@ static void conclude(struct probing *probing, json_object *survey)
     bool passed = survey_check(survey, &error);
 
     json_object_put(bridge->survey);
-    bridge->survey = passed && bridge->setup->only_looks ? json_object_get(survey) : NULL;
+    bridge->survey = passed ? json_object_get(survey) : NULL;
     finish(probing, passed ? NULL : error.text);
 }
 
@@ -100,8 +101,33 @@ static void await_judges(struct probing *probing)
     if (waits)
         log_info("%s: waiting up to %s for its other judges", bridge->setup->name,
                  clock_format_duration(options->handshake_timeout_ms).text);
+    assert(!bridge->all_present); /* only work can start a second probe */
     bridge->all_present = timer_new(bridge->setup->loop, look, probing);
     timer_set(bridge->all_present, waits ? options->handshake_timeout_ms : 0);
+}
+
+static struct call *begin_survey(struct bridge *bridge, outcome_fn *done, void *context)
+{
+    struct probing *probing = xcalloc(1, sizeof *probing);
+
+    *probing = (struct probing){
+        .call = {probing_free}, .bridge = bridge, .done = done, .context = context};
+    if (bridge->listener)
+        await_judges(probing);
+    else
+        inquire(probing);
+    return &probing->call;
+}
+
+static bool has_judge(const struct bridge *bridge, struct error *error)
+{
+    if (bridge_count_connected(bridge) > 0)
+        return true;
+    json_object *survey = survey_take(bridge);
+
+    survey_check(survey, error);
+    json_object_put(survey);
+    return false;
 }
 
 struct call *dmoj_probe(struct backend *backend, outcome_fn *done, void *context)
@@ -112,19 +138,11 @@ struct call *dmoj_probe(struct backend *backend, outcome_fn *done, void *context
 
     if (!bridge->listener)
         bridge->listener = listener_open(loop, &bridge->endpoint, lobby_admit, bridge->lobby);
-    if (!bridge->listener && !(errno == EADDRINUSE && bridge->setup->only_looks)) {
+    if (bridge->setup->only_looks && (bridge->listener || errno == EADDRINUSE))
+        return begin_survey(bridge, done, context);
+    if (!bridge->listener)
         error_write_errno(&error, "cannot listen on %s", bridge->options->listen);
-        return outcome_later(loop, OUTCOME_FAILED, error.text, done, context);
-    }
-    if (!bridge->setup->only_looks && bridge_count_connected(bridge) > 0)
+    else if (has_judge(bridge, &error))
         return outcome_later(loop, OUTCOME_DONE, NULL, done, context);
-    struct probing *probing = xcalloc(1, sizeof *probing);
-
-    *probing = (struct probing){
-        .call = {probing_free}, .bridge = bridge, .done = done, .context = context};
-    if (bridge->listener)
-        await_judges(probing);
-    else
-        inquire(probing);
-    return &probing->call;
+    return outcome_later(loop, OUTCOME_FAILED, error.text, done, context);
 }

@@ -81,7 +81,7 @@ static json_object *gather_advice(const struct bridge *bridge, json_object *prob
 {
     struct string_list advice = {0};
 
-    if (lobby_last_stranger(bridge->lobby))
+    if (lobby_last_stranger(bridge->lobby) && bridge_count_connected(bridge) < bridge->judge_count)
         string_list_printf(&advice, "%s; if that was a judge, check its id and that it uses no TLS",
                            lobby_last_stranger(bridge->lobby));
     for (size_t i = 0; i < bridge->judge_count; i++)

@@ -11,6 +11,8 @@
 #define ESCAPE '\x1b'
 #define MAX_FIGURE 1e9 /* of seconds, KiB or points */
 #define STATUS_SKIPPED 32
+#define TIMED_OUT "compiler timed out (> "
+#define FAIR_COMPILER_SECONDS 30
 
 /* Every failure sets the last bit too, so the first match counts. */
 static const struct {
@@ -56,12 +58,19 @@ static bool take_log(struct transcript *transcript, json_object *packet, struct 
     return true;
 }
 
-/* A compiler that says nothing was killed, and has found no fault in the source. */
+/* A compiler that was killed has found no fault in the source. Nor has one that ran out of DMOJ's
+ * usual 10 s, which a loaded machine can spend on a sound program. */
 static bool take_refusal(struct transcript *transcript, json_object *packet, struct error *error)
 {
-    return take_log(transcript, packet, error) &&
-           (!text_is_blank(transcript->compiler_log) ||
-            error_set(error, "its compiler failed without a message"));
+    if (!take_log(transcript, packet, error))
+        return false;
+    const char *log = transcript->compiler_log;
+
+    if (strncmp(log, TIMED_OUT, strlen(TIMED_OUT)) == 0 &&
+        strtol(log + strlen(TIMED_OUT), NULL, 10) < FAIR_COMPILER_SECONDS)
+        return error_set(error, "%.40s: set its compiler_time_limit to %d", log,
+                         FAIR_COMPILER_SECONDS);
+    return !text_is_blank(log) || error_set(error, "its compiler failed without a message");
 }
 
 static bool check_whole(struct transcript *transcript, json_object *packet, struct error *error)

@@ -13,7 +13,7 @@ failure_is_final = pytest.mark.parametrize("generation", ["0.0"])
 
 WRONG_ON_2 = "if (a == 2) b++;"
 GROWS = "for (;;) { char *volatile p = malloc(65536); if (!p) abort(); memset(p, 1, 65536); }"
-FLOODS = "for (static char page[65536];;) fwrite(page, 1, sizeof page, stdout);"
+FLOODS = "static char page[65536]; for (;;) fwrite(page, 1, sizeof page, stdout);"
 
 
 @pytest.fixture(params=["stand-in", "real"])
@@ -172,6 +172,16 @@ def test_a_wrong_key_is_refused_and_named(rig, bridge):
     wait_until(lambda: judge.refusals)
     gateway.wait_for_log("judge one from 127.0.0.1 was refused: its key is wrong")
     assert "has connected" not in gateway.log and judge.key not in gateway.log
+
+
+def test_the_judge_command_waits_for_a_judge(rig, bridge):
+    config = bridge.configure(time_limit="30s").config
+    (rig.folder / "main.c").write_text(RIGHT)
+    bridge.judge()
+
+    options = "--problem", "sum", "--backend", "dmoj", "--language", "c99-gcc", "--json"
+    done = aj("judge", rig.folder / "main.c", *options, "-c", config)
+    assert json.loads(done.stdout).get("verdict") == "Accepted", done.stdout
 
 
 @pytest.mark.parametrize("beside_a_gateway", [False, True])

@@ -361,6 +361,19 @@ def test_export_takes_the_problems_of_every_judge(rig, bridge, beside_a_gateway)
     assert [problem["id"] for problem in json.loads(done.stdout)["problems"]] == ["other", "sum"]
 
 
+def test_a_job_finds_the_replica_whose_judge_has_its_problem(rig, bridge):
+    elsewhere = Bridge(rig, "stand-in")
+    key = {"key_path": str(rig.folder / "shared.key")}
+    rig.start(bridge.backend(), runner=key).wait_for_log("starts as")
+    rig.start(elsewhere.backend(), name="replica", runner=key)
+    judges = bridge.judge(problems={"sum": SUM}), elsewhere.judge(problems={"other": SUM})
+    bridge.wait_for_slots(2)
+
+    jobs = [bridge.submit(problem=problem) for problem in ["sum", "other"] * 4]
+    assert {rig.verdict(job) for job in jobs} == {"Accepted"}
+    assert [len(judge.requests) for judge in judges] == [4, 4]
+
+
 def test_a_key_can_come_from_a_file(rig, bridge):
     (rig.folder / "one.key").write_text(f"\ufeff{bridge.keys['one']}\r\n")
     bridge.start(judges=[{"id": "one", "key_file": "../one.key"}])

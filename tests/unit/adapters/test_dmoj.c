@@ -41,6 +41,8 @@ static void adds_up_cases_and_batches(void **state)
         double score, max_score;
     } examples[] = {
         {BEGIN "," CASE(1, 0, 0.5, 2) "," END, "Partial", 0.5, 2},
+        {"{'name':'compile-error','log':'compiler timed out (> 30 seconds)'}", "Compilation error",
+         0, 1},
         {BEGIN "," CASE(1, 0, 0, 0) "," END, "Accepted", 1, 1},
         {BEGIN "," CASE(1, 1, 0, 0) "," CASE(2, 32, 0, 5) "," END, "Wrong answer", 0, 5},
         {BEGIN "," CASE(1, 5, 0, 1) "," CASE(2, 1, 0, 1) "," END, "Time limit exceeded", 0, 2},
@@ -81,6 +83,8 @@ static void gives_no_verdict_for_what_is_odd(void **state)
         {BEGIN ",{'name':'compile-error','log':'x'}", "compile-error out of turn"},
         {"{'name':'grading-begin','pretested':true}", "pretests"},
         {"{'name':'compile-error','log':'\\u001b[m\\r\\n'}", "without a message"},
+        {"{'name':'compile-error','log':'compiler timed out (> 10 seconds)'}",
+         "compiler_time_limit"},
         {"{'name':'compile-error'}", "without a log"},
         {"{'name':'internal-error'}", "no message"},
     };
