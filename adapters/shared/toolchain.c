@@ -149,11 +149,18 @@ static const char *limit_hit(const struct build_end *end)
     }
 }
 
-static bool blames_machine(const struct build_end *end)
+bool toolchain_names_machine_fault(const char *messages)
 {
     for (size_t i = 0; i < COUNT_OF(machine_faults); i++)
-        if (end->result.exit_code != 0 && strstr(end->messages, machine_faults[i]))
+        if (strstr(messages, machine_faults[i]))
             return true;
+    return false;
+}
+
+static bool blames_machine(const struct build_end *end)
+{
+    if (end->result.exit_code != 0 && toolchain_names_machine_fault(end->messages))
+        return true;
     return end->result.exit_code >= SHELL_FIRST_FAULT && end->result.exit_code < UINT8_MAX;
 }
 

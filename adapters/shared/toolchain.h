@@ -32,6 +32,9 @@ const char *toolchain_draft_flag(const char *flag);
  * free. NULL if the language names no standard that is that new. */
 char *toolchain_standard_check(const struct language *language);
 
+/* Whether a compiler that failed says that its machine let it down. */
+bool toolchain_names_machine_fault(const char *messages);
+
 struct build_end {
     struct run_result result; /* of `build`; only the status, exit code and signal are read */
     int64_t program_bytes;    /* 0 if it is not known */
