@@ -1,52 +1,26 @@
-#include "gateway/evaluate/grading.h"
-
-#include "gateway/pool/health.h"
-#include "gateway/pool/poller.h"
+#include "gateway/evaluate/grading_steps.h"
 #include "gateway/pool/turns.h"
-#include "protocol/base/file.h"
 #include "protocol/base/text.h"
 #include "protocol/base/worker.h"
-#include "protocol/problem/package.h"
 
-#define DEFAULT_TIMEOUT_MS (10 * MINUTE_MS)
-
-struct grading {
-    struct call call; /* of the attempt under way */
-    const char *job_folder;
-    const struct ticket_store *store;
-    struct demand *demand;
-    struct ticket ticket;
-    char *bound_to;
-
-    /* For the attempt under way. */
-    struct attempt *attempt;
-    struct member *member;
-    struct result *result;
-    char *folder;
-    char *mishap; /* why its submit failed */
-    int64_t turn_began;
-    struct timer *pause;
-    struct call *step;
-};
-
-static bool takes_turns(const struct grading *grading)
+bool grading_takes_turns(const struct grading *grading)
 {
     const struct backend *backend = grading->member->backend;
 
     return backend->takes_turns || backend->submit_interval_ms;
 }
 
-static void pass_turn(struct grading *grading)
+void grading_pass_turn(struct grading *grading)
 {
     const struct ticket *ticket = &grading->ticket;
 
-    if (grading->turn_began || takes_turns(grading))
+    if (grading->turn_began || grading_takes_turns(grading))
         turns_pass(grading->member->turns, ticket->submission->job_id,
                    ticket->state == TICKET_PENDING ? ticket->memo : NULL);
     grading->turn_began = 0;
 }
 
-static void remove_folder(struct grading *grading)
+void grading_remove_folder(struct grading *grading)
 {
     if (grading->folder)
         worker_remove_tree(grading->member->setup->loop, grading->folder);
@@ -54,7 +28,7 @@ static void remove_folder(struct grading *grading)
     grading->ticket.folder = NULL;
 }
 
-static void forget_baton(struct grading *grading)
+void grading_forget_baton(struct grading *grading)
 {
     json_object_put(grading->ticket.previous);
     grading->ticket.previous = NULL;
@@ -67,16 +41,14 @@ static void stop_attempt(struct call *call)
     call_cancel(&grading->step);
     timer_free(grading->pause);
     if (grading->turn_began)
-        pass_turn(grading);
-    remove_folder(grading);
-    forget_baton(grading);
+        grading_pass_turn(grading);
+    grading_remove_folder(grading);
+    grading_forget_baton(grading);
     text_replace(&grading->mishap, NULL);
     result_clear(&grading->ticket.result);
 }
 
-/* Each of these three may free the grading. */
-
-static void finish(struct grading *grading, enum outcome outcome, const char *why)
+void grading_finish(struct grading *grading, enum outcome outcome, const char *why)
 {
     struct error kept;
 
@@ -85,13 +57,13 @@ static void finish(struct grading *grading, enum outcome outcome, const char *wh
     attempt_end(grading->attempt, outcome, why ? kept.text : NULL);
 }
 
-static void withdraw(struct grading *grading, const char *why)
+void grading_withdraw(struct grading *grading, const char *why)
 {
     stop_attempt(&grading->call);
     attempt_withdraw(grading->attempt, why);
 }
 
-static void conclude(struct grading *grading, bool is_judges_word)
+void grading_conclude(struct grading *grading, bool is_judges_word)
 {
     *grading->result = grading->ticket.result;
     grading->ticket.result = (struct result){0};
@@ -108,8 +80,7 @@ static void bind_to(struct grading *grading, const char *backend)
     grading->demand->backend = grading->bound_to;
 }
 
-/* Binds the ticket, or sets it free if it is new. */
-static struct call *keep_ticket(struct grading *grading, ticket_kept_fn *done)
+struct call *grading_keep_ticket(struct grading *grading, ticket_kept_fn *done)
 {
     const struct ticket *ticket = &grading->ticket;
     const struct backend_config *backend = grading->member->config;
@@ -131,228 +102,15 @@ static struct call *keep_ticket(struct grading *grading, ticket_kept_fn *done)
     return call;
 }
 
-/* No judge has the submission, so any may get it. */
-static void start_over(struct grading *grading)
+void grading_start_over(struct grading *grading)
 {
     grading->ticket.state = TICKET_NEW;
     json_object_put(grading->ticket.memo);
     grading->ticket.memo = json_new_object();
     if (grading->bound_to) {
-        keep_ticket(grading, NULL);
-        pass_turn(grading);
+        grading_keep_ticket(grading, NULL);
+        grading_pass_turn(grading);
     }
-}
-
-/* The ticket stays, so the Server's next delivery looks at the same submission. */
-static void give_up(void *context)
-{
-    struct grading *grading = context;
-    const struct member *member = grading->member;
-    bool is_troubled = member->last_error_at > clock_wall_ms() - grading->attempt->allowed_ms;
-
-    call_cancel(&grading->step);
-    if (grading->ticket.state != TICKET_GRADED)
-        result_fail(
-            &grading->ticket.result, "timed out: %s %s after %s%s%s", member->config->name,
-            grading->ticket.state == TICKET_PENDING ? "has the submission, but has given no verdict"
-                                                    : "cannot tell whether it has the submission",
-            clock_format_duration(grading->attempt->allowed_ms).text,
-            is_troubled ? "; its last error: " : "", is_troubled ? member->last_error.text : "");
-    conclude(grading, false);
-}
-
-static void start_watching(struct grading *grading)
-{
-    grading->attempt->only_watches = true;
-    grading->attempt->overdue = give_up;
-    attempt_allow(grading->attempt, DEFAULT_TIMEOUT_MS);
-}
-
-static void on_graded(void *context, enum outcome outcome, const char *why)
-{
-    struct grading *grading = context;
-
-    (void)outcome;
-    (void)why;
-    grading->step = NULL;
-    conclude(grading, true);
-}
-
-static void await_verdict(struct grading *grading)
-{
-    keep_ticket(grading, NULL);
-    pass_turn(grading);
-    start_watching(grading);
-    grading->step = poller_watch(grading->member->poller, &grading->ticket, on_graded, grading);
-}
-
-static void on_searched(void *context, enum outcome outcome, const char *why)
-{
-    struct grading *grading = context;
-    struct ticket *ticket = &grading->ticket;
-
-    grading->step = NULL;
-    health_note_inquiry(grading->member, outcome, why);
-    if (ticket->state == TICKET_GRADED) {
-        conclude(grading, true);
-    } else if (ticket->state == TICKET_PENDING) {
-        await_verdict(grading);
-    } else if (outcome != OUTCOME_DONE || ticket->state == TICKET_IN_DOUBT) {
-        ticket->state = TICKET_IN_DOUBT;
-        timer_set(grading->pause, member_poll_pause_ms(grading->member));
-    } else {
-        start_over(grading);
-        if (grading->mishap)
-            finish(grading, OUTCOME_FAILED, grading->mishap);
-        else
-            withdraw(grading, "it did not get the submission");
-    }
-}
-
-static void search(struct grading *grading)
-{
-    struct backend *backend = grading->member->backend;
-
-    if (!grading->attempt->only_watches)
-        start_watching(grading);
-    if (member_may_be_asked(grading->member))
-        grading->step = backend->calls->find(backend, &grading->ticket, on_searched, grading);
-    else
-        timer_set(grading->pause, SECOND_MS);
-}
-
-static void on_submitted(void *context, enum outcome outcome, const char *why)
-{
-    struct grading *grading = context;
-    enum ticket_state state = grading->ticket.state;
-
-    grading->step = NULL;
-    remove_folder(grading);
-    if (outcome == OUTCOME_DONE && state == TICKET_GRADED) {
-        conclude(grading, true);
-    } else if (outcome == OUTCOME_DONE && state == TICKET_PENDING) {
-        await_verdict(grading);
-    } else if (outcome == OUTCOME_FAILED && state != TICKET_NEW && grading->bound_to) {
-        log_warning("job %s may or may not have reached %s, and is looked for there: %s",
-                    grading->attempt->job_id, grading->bound_to, why);
-        grading->ticket.state = TICKET_IN_DOUBT;
-        grading->mishap = xstrdup(why);
-        member_heed_quiet(grading->member);
-        search(grading);
-    } else {
-        start_over(grading);
-        finish(grading, outcome == OUTCOME_DONE ? OUTCOME_FAILED : outcome,
-               why ? why : "it neither took nor judged the submission");
-    }
-}
-
-static void on_submit_overdue(void *context)
-{
-    struct grading *grading = context;
-    struct error error;
-
-    call_cancel(&grading->step);
-    error_set(&error, "timed out: no answer within %s",
-              clock_format_duration(grading->attempt->allowed_ms).text);
-    on_submitted(grading, OUTCOME_FAILED, error.text);
-}
-
-static void submit(void *context)
-{
-    struct grading *grading = context;
-    struct backend *backend = grading->member->backend;
-    bool is_late = grading->turn_began && clock_steady_ms() - grading->turn_began > TURN_PREPARE_MS;
-    struct error error;
-
-    grading->step = NULL;
-    if (is_late || member_quiet_ms(grading->member)) {
-        start_over(grading);
-        finish(grading, OUTCOME_BUSY, is_late ? "the turn ran out" : "it wants to be left alone");
-        return;
-    }
-    grading->folder = file_make_unique_folder(grading->job_folder, "call", &error);
-    if (!grading->folder) {
-        start_over(grading);
-        finish(grading, OUTCOME_BUSY, error.text);
-        return;
-    }
-    grading->ticket.folder = grading->folder;
-    grading->attempt->overdue = on_submit_overdue;
-    attempt_allow(grading->attempt, DEFAULT_TIMEOUT_MS);
-    grading->step = backend->calls->submit(backend, &grading->ticket, on_submitted, grading);
-}
-
-static void on_prepared(void *context, enum outcome outcome, const char *why)
-{
-    struct grading *grading = context;
-
-    grading->step = NULL;
-    forget_baton(grading);
-    if (outcome != OUTCOME_DONE) {
-        start_over(grading);
-        finish(grading, outcome, why);
-    } else if (grading->ticket.state == TICKET_GRADED) {
-        conclude(grading, false);
-    } else if (grading->ticket.state == TICKET_PENDING) {
-        await_verdict(grading);
-    } else {
-        grading->ticket.state = TICKET_IN_DOUBT;
-        attempt_hold(grading->attempt);
-        grading->step = keep_ticket(grading, submit);
-        if (!grading->step)
-            submit(grading);
-    }
-}
-
-static void prepare(struct grading *grading)
-{
-    struct backend *backend = grading->member->backend;
-
-    attempt_allow(grading->attempt, DEFAULT_TIMEOUT_MS);
-    grading->step = backend->calls->prepare(backend, &grading->ticket, on_prepared, grading);
-}
-
-static void on_turn(void *context, const struct turn *turn)
-{
-    struct grading *grading = context;
-
-    grading->step = NULL;
-    if (!turn) {
-        withdraw(grading, "it takes no submissions for now");
-        return;
-    }
-    grading->turn_began = turn->began;
-    grading->ticket.previous = json_object_get(turn->baton);
-    prepare(grading);
-}
-
-/* A problem's id means something else on each judge, so neither is left to a guess. */
-static bool lacks_address(const struct grading *grading)
-{
-    const struct demand *demand = grading->demand;
-    const struct backend_calls *calls = grading->member->backend->calls;
-
-    return (calls->prepare || calls->readiness) && text_equal(demand->problem_type, REMOTE_TYPE) &&
-           !(demand->judge && demand->problem);
-}
-
-static void send_anew(struct grading *grading)
-{
-    const struct backend_calls *calls = grading->member->backend->calls;
-
-    start_over(grading);
-    if (lacks_address(grading))
-        finish(
-            grading, OUTCOME_UNFIT,
-            "the problem needs {\"remote\": {\"judge\": NAME, \"problem\": ID}} in its version's "
-            "props or in its config");
-    else if (!calls->prepare)
-        submit(grading);
-    else if (takes_turns(grading))
-        grading->step =
-            turns_wait(grading->member->turns, grading->attempt->job_id, on_turn, grading);
-    else
-        prepare(grading);
 }
 
 static void go_on(void *context)
@@ -360,12 +118,12 @@ static void go_on(void *context)
     struct grading *grading = context;
 
     if (!grading->bound_to || !member_stores_submissions(grading->member)) {
-        send_anew(grading);
+        sending_start(grading);
     } else if (grading->ticket.state == TICKET_IN_DOUBT) {
-        search(grading);
+        watching_search(grading);
     } else {
         grading->ticket.state = TICKET_PENDING; /* also if a poll that was cut short graded it */
-        await_verdict(grading);
+        watching_await_verdict(grading);
     }
 }
 
