@@ -10,17 +10,18 @@ add_library(aj_gateway STATIC
     jobs/judging.c jobs/keeping.c jobs/life.c jobs/quarantine.c jobs/recovery.c jobs/renewal.c
     jobs/replicas.c jobs/sharing.c jobs/snag.c jobs/staging.c jobs/story.c jobs/trials.c
     jobs/unpack.c
-    ledger/inquiry.c ledger/ledger.c ledger/link.c ledger/overview.c ledger/presence.c ledger/private_redis.c
+    ledger/inquiry.c ledger/ledger.c ledger/link.c ledger/presence.c ledger/private_redis.c
     ledger/records.c ledger/script.c
     ledger/shares.c
     pool/arbiter.c pool/attempt.c pool/drill.c pool/health.c pool/member.c pool/poller.c
     pool/pool.c pool/probe.c pool/roster.c pool/slot.c pool/survey.c pool/task.c pool/turns.c)
 target_link_libraries(aj_gateway PUBLIC aj_config PkgConfig::hiredis)
 
-foreach(script adopt_jobs beat count_slots end_job free_slot hand_over hello leave overview
+foreach(script adopt_jobs beat count_slots end_job free_slot hand_over hello leave
         save_backend save_job take_slot turn)
     embed_text(aj_gateway ${script}_script ledger/scripts/${script}.lua)
 endforeach()
+add_subdirectory(console)
 add_subdirectory(doctor)
 add_subdirectory(web)
 add_subdirectory(export)

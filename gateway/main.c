@@ -53,6 +53,11 @@ static const struct flag {
     VALUE("password-file", password_file),
     /* No command takes it. Unlisted, it would be short for the one above, and be printed. */
     VALUE("password", password_file),
+    VALUE("since", since),
+    VALUE("limit", limit),
+    VALUE("reason", reason),
+    SWITCH("follow", follow),
+    SWITCH("wait", wait),
 };
 
 /* A command takes the flags that its usage names. */
@@ -77,6 +82,24 @@ static const struct command {
      "FILE]] [--json]",
      "create a grader's problems in AlgoJudge, as a bundle to import or through the API"},
     {"status", command_status, 0, 0, " [--json]", "show the running gateway and its backends"},
+    {"backends", command_backends, 0, 0, " [--json]", "show each backend's state and load"},
+    {"jobs", command_jobs, 0, 1, " [JOB | SUBMISSION] [--limit N] [--json]",
+     "list the jobs in flight, or tell the whole story of one, held or ended"},
+    {"failures", command_failures, 0, 0, " [--since WHEN] [--json]",
+     "list what was reported as failed, and whether it needs a rejudge"},
+    {"events", command_events, 0, 0, " [--follow] [--since WHEN] [--limit N] [--json]",
+     "show what has happened to jobs and backends, and what operators did"},
+    {"pause", command_pause, 0, 0, " [--wait] [--json]",
+     "claim no more jobs; --wait returns once none is held"},
+    {"resume", command_resume, 0, 0, " [--json]", "claim jobs again"},
+    {"drain", command_drain, 1, 1, " BACKEND [--wait] [--json]",
+     "give a backend no more jobs; --wait returns once it is idle"},
+    {"enable", command_enable, 1, 1, " BACKEND [--json]", "give a drained backend jobs again"},
+    {"retry", command_retry, 1, 1, " JOB [--json]", "start the judging of a held job afresh"},
+    {"fail", command_fail, 1, 1, " JOB [--reason TEXT] [--json]",
+     "report a held job as an infrastructure failure"},
+    {"reload", command_reload, 0, 0, " [--json]",
+     "have every gateway read its configuration again"},
 };
 
 struct command_line {

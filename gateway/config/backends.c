@@ -261,6 +261,24 @@ void backends_read(const struct entry *list, struct config *config)
     check_some_judge(list, config);
 }
 
+void backends_list_names(const struct entry *root, struct string_list *names)
+{
+    struct config_problems ignored = {0};
+    struct entry list = entry_member(root, "backends");
+
+    list.problems = &ignored;
+    for (size_t i = 0; list.value && i < list.value->count; i++) {
+        struct entry item = entry_child(&list, i);
+        struct entry name = entry_member(&item, "name");
+        char *text = entry_is_given(&name) ? entry_text(&name, 0) : NULL;
+
+        if (text)
+            string_list_add(names, text);
+        free(text);
+    }
+    config_problems_clear(&ignored);
+}
+
 void backends_clear(struct config *config)
 {
     for (size_t i = 0; i < config->backend_count; i++) {

@@ -164,9 +164,6 @@ static void read_root(const struct entry *root, struct config *config)
     struct entry judging = entry_member(root, "judging");
     struct string_list known = {0};
 
-    if (entry_is_given(root) &&
-        !entry_expect(root, YAML_KIND_MAP, "start from the file that `aj-gateway init` writes"))
-        return;
     for (size_t i = 0; i < COUNT_OF(sections); i++) {
         struct entry section = entry_member(root, sections[i].name);
 
@@ -183,6 +180,17 @@ static void read_root(const struct entry *root, struct config *config)
     string_list_add(&known, "judging");
     judging_config_read(&judging, config);
     entry_reject_unknown_keys(root, &known);
+    string_list_clear(&known);
+}
+
+static void read_way_to_redis(const struct entry *root, struct config *config)
+{
+    struct entry redis = entry_member(root, "redis");
+    struct string_list known = {0};
+
+    redis_config_read(&redis, &config->redis);
+    if (!config->redis.url)
+        settings_read(root, top_settings, config, &known);
     string_list_clear(&known);
 }
 
@@ -245,7 +253,9 @@ static char *absolute_path(const char *path, struct config_problems *problems)
     return NULL;
 }
 
-static void read_file(struct config *config, struct config_problems *problems)
+/* With `backend_names`, it reads no more than config_load_redis() says. */
+static void read_file(struct config *config, struct string_list *backend_names,
+                      struct config_problems *problems)
 {
     struct yaml_value *document = read_document(config->path, problems);
 
@@ -256,26 +266,49 @@ static void read_file(struct config *config, struct config_problems *problems)
                          .line = document->line,
                          .folder = dirname(scratch),
                          .problems = problems};
+    bool is_usable =
+        !entry_is_given(&root) ||
+        entry_expect(&root, YAML_KIND_MAP, "start from the file that `aj-gateway init` writes");
 
-    read_root(&root, config);
+    if (is_usable && backend_names) {
+        read_way_to_redis(&root, config);
+        backends_list_names(&root, backend_names);
+    } else if (is_usable) {
+        read_root(&root, config);
+    }
     free(scratch);
     yaml_value_free(document);
 }
 
-struct config *config_load(const char *path, struct config_problems *problems)
+static struct config *load(const char *path, struct string_list *backend_names,
+                           struct config_problems *problems)
 {
     struct config *config = xcalloc(1, sizeof *config);
 
     *problems = (struct config_problems){0};
     config->path = absolute_path(path, problems);
     if (config->path)
-        read_file(config, problems);
+        read_file(config, backend_names, problems);
     if (problems->count) {
         config_free(config);
         return NULL;
     }
-    complete(config);
     return config;
+}
+
+struct config *config_load(const char *path, struct config_problems *problems)
+{
+    struct config *config = load(path, NULL, problems);
+
+    if (config)
+        complete(config);
+    return config;
+}
+
+struct config *config_load_redis(const char *path, struct string_list *backend_names,
+                                 struct config_problems *problems)
+{
+    return load(path, backend_names, problems);
 }
 
 const struct config *config_hold(const struct config *config)

@@ -121,6 +121,11 @@ struct config_problems {
 /* Returns NULL if anything is wrong, and then `problems` lists all of it. It changes no file. */
 struct config *config_load(const char *path, struct config_problems *problems);
 
+/* For a command that only talks to Redis, perhaps from another machine. It reads `state_dir` and
+ * `redis`, and adds the backends' names to a list; the rest may be missing or wrong. */
+struct config *config_load_redis(const char *path, struct string_list *backend_names,
+                                 struct config_problems *problems);
+
 /* Work under way outlives a reload, so it holds its configuration. Each hold takes one more
  * config_free(), which allows NULL. Only on the loop's thread. */
 const struct config *config_hold(const struct config *config);

@@ -57,6 +57,16 @@ static bool parse(const char *text, const struct scale *scale, double *amount)
     return false;
 }
 
+bool quantity_parse_duration(const char *text, int64_t *ms)
+{
+    double amount;
+
+    if (!parse(text, &scales[SETTING_DURATION], &amount) || amount < 0 || amount > (double)LARGEST)
+        return false;
+    *ms = (int64_t)amount;
+    return true;
+}
+
 /* In the largest unit that leaves it whole, if any does. */
 static char *format(int64_t amount, const struct scale *scale)
 {

@@ -23,8 +23,13 @@ struct arguments {
     bool push;
     const char *login;
     const char *password_file;
+    const char *since;
+    const char *limit;
+    const char *reason;
     bool json;
-    const char *operands[MAX_OPERANDS];
+    bool follow;
+    bool wait;
+    const char *operands[MAX_OPERANDS]; /* NULL unless given */
 };
 
 enum exit_status command_init(const struct arguments *arguments);
@@ -34,6 +39,21 @@ enum exit_status command_judge(const struct arguments *arguments);
 enum exit_status command_doctor(const struct arguments *arguments);
 enum exit_status command_export(const struct arguments *arguments);
 enum exit_status command_status(const struct arguments *arguments);
+enum exit_status command_backends(const struct arguments *arguments);
+enum exit_status command_jobs(const struct arguments *arguments);
+enum exit_status command_failures(const struct arguments *arguments);
+enum exit_status command_events(const struct arguments *arguments);
+enum exit_status command_pause(const struct arguments *arguments);
+enum exit_status command_resume(const struct arguments *arguments);
+enum exit_status command_drain(const struct arguments *arguments);
+enum exit_status command_enable(const struct arguments *arguments);
+enum exit_status command_retry(const struct arguments *arguments);
+enum exit_status command_fail(const struct arguments *arguments);
+enum exit_status command_reload(const struct arguments *arguments);
 
 /* Loads the configuration that a command is to use, or prints what is wrong and returns NULL. */
 struct config *command_load_config(const struct arguments *arguments);
+
+/* The same, for config_load_redis(). */
+struct config *command_load_redis_config(const struct arguments *arguments,
+                                         struct string_list *backend_names);

@@ -48,7 +48,8 @@ void output_text(const char *text)
 
 void output_json(json_object *document)
 {
-    puts(json_print(document));
+    /* JSON allows some control characters as they are, and reads the line's escapes for them. */
+    output_line("%s", json_print(document));
     json_object_put(document);
 }
 

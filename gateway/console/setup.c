@@ -51,6 +51,18 @@ struct config *command_load_config(const struct arguments *arguments)
     return config;
 }
 
+struct config *command_load_redis_config(const struct arguments *arguments,
+                                         struct string_list *backend_names)
+{
+    struct config_problems problems = {0};
+    const char *path = config_path(arguments);
+    struct config *config = config_load_redis(path, backend_names, &problems);
+
+    print_problems(path, &problems);
+    config_problems_clear(&problems);
+    return config;
+}
+
 static json_object *check_document(const char *path, const struct config_problems *problems)
 {
     json_object *document = json_new_object();

@@ -1,118 +1,138 @@
-/* `status`: what Redis says of the gateways, their backends and their jobs. */
-#include "gateway/console/commands.h"
-
+/* `status` and `backends`: what Redis says of the gateways, their backends and their jobs. */
 #include <inttypes.h>
 
+#include "gateway/console/cells.h"
 #include "gateway/console/output.h"
-#include "gateway/ledger/overview.h"
+#include "gateway/console/visit.h"
 #include "protocol/base/text.h"
-
-static const char *text_of(json_object *object, const char *name)
-{
-    const char *text = json_member_string(object, name);
-
-    return text ? text : "";
-}
-
-static int64_t number_of(json_object *object, const char *name)
-{
-    int64_t number = 0;
-
-    json_member_int(object, name, &number);
-    return number;
-}
-
-static struct time_text time_since(json_object *object, const char *name)
-{
-    int64_t ms = clock_wall_ms() - number_of(object, name);
-
-    return clock_format_duration(ms < SECOND_MS ? SECOND_MS : ms - ms % SECOND_MS);
-}
 
 static void print_instance(json_object *instance, const char *fingerprint)
 {
-    const char *session = text_of(instance, "session");
+    const char *session = cell_text(instance, "session");
 
-    output_line("Runner   %s: aj-gateway %s on %s, running for %s", text_of(instance, "name"),
-                text_of(instance, "version"), text_of(instance, "host"),
-                time_since(instance, "startedAt").text);
-    output_line("Server   %s: %s", text_of(instance, "server"),
+    output_line("Runner   %s: aj-gateway %s on %s, running for %s", cell_text(instance, "name"),
+                cell_text(instance, "version"), cell_text(instance, "host"),
+                cell_age(instance, "startedAt").text);
+    output_line("Server   %s: %s", cell_text(instance, "server"),
                 text_equal(session, "pendingApproval") ? "waiting for approval" : session);
     output_line("Key      %s", fingerprint);
     output_line("Jobs     %" PRId64 " fetching, %" PRId64 " waiting, %" PRId64 " judging, %" PRId64
                 " delivering",
-                number_of(instance, "claimed") + number_of(instance, "fetching"),
-                number_of(instance, "waiting"), number_of(instance, "judging"),
-                number_of(instance, "staged") + number_of(instance, "delivering"));
+                cell_number(instance, "claimed") + cell_number(instance, "fetching"),
+                cell_number(instance, "waiting"), cell_number(instance, "judging"),
+                cell_number(instance, "staged") + cell_number(instance, "delivering"));
     output_line("So far   %" PRId64 " delivered, %" PRId64 " failed, %" PRId64 " lost",
-                number_of(instance, "delivered"), number_of(instance, "failed"),
-                number_of(instance, "lost"));
+                cell_number(instance, "delivered"), cell_number(instance, "failed"),
+                cell_number(instance, "lost"));
     output_line("%s", "");
 }
 
-static void print_backends(json_object *backends)
+static void print_wishes(json_object *overview)
 {
-    static const char *const headings[] = {"BACKEND", "ADAPTER",  "STATE",     "BUSY",
-                                           "RESULTS", "FAILURES", "LAST ERROR"};
+    json_object *control = json_member(overview, "control", json_type_object);
+
+    if (json_object_object_length(control) > 0)
+        output_line("%s", "");
+    json_object_object_foreach (control, name, wish) {
+        const char *backend = wish_drained_backend(name);
+
+        if (text_equal(name, WISH_PAUSED))
+            output_line("Paused   by %s, %s ago: no new job is claimed", cell_text(wish, "by"),
+                        cell_age(wish, "at").text);
+        else if (backend)
+            output_line("Drained  %s, by %s, %s ago", backend, cell_text(wish, "by"),
+                        cell_age(wish, "at").text);
+    }
+}
+
+static void add_backend(struct string_list *cells, json_object *backend, bool with_routing)
+{
+    string_list_add(cells, cell_text(backend, "name"));
+    string_list_add(cells, cell_text(backend, "adapter"));
+    if (with_routing) {
+        string_list_add(cells, cell_text(backend, "group"));
+        string_list_printf(cells, "%" PRId64, cell_number(backend, "priority"));
+    }
+    string_list_printf(cells, "%s%s", cell_text(backend, "state"),
+                       cell_number(backend, "drained") ? ", drained" : "");
+    string_list_printf(cells, "%" PRId64 "/%" PRId64, cell_number(backend, "busy"),
+                       cell_number(backend, "slots"));
+    string_list_printf(cells, "%" PRId64, cell_number(backend, "results"));
+    string_list_printf(cells, "%" PRId64, cell_number(backend, "failures"));
+    if (cell_number(backend, "lastErrorAt"))
+        string_list_printf(cells, "%s ago: %s", cell_age(backend, "lastErrorAt").text,
+                           cell_text(backend, "lastError"));
+    else
+        string_list_add(cells, "");
+}
+
+static void print_pool(json_object *overview, bool with_routing)
+{
+    static const char *const identity[] = {"BACKEND", "ADAPTER"};
+    static const char *const routing[] = {"GROUP", "PRIORITY"};
+    static const char *const load[] = {"STATE", "BUSY", "RESULTS", "FAILURES", "LAST ERROR"};
     struct string_list cells = {0};
 
-    for (size_t i = 0; i < COUNT_OF(headings); i++)
-        string_list_add(&cells, headings[i]);
-    for (size_t i = 0; i < json_object_array_length(backends); i++) {
-        json_object *backend = json_object_array_get_idx(backends, i);
+    cells_add(&cells, identity, COUNT_OF(identity));
+    if (with_routing)
+        cells_add(&cells, routing, COUNT_OF(routing));
+    cells_add(&cells, load, COUNT_OF(load));
 
-        string_list_add(&cells, text_of(backend, "name"));
-        string_list_add(&cells, text_of(backend, "adapter"));
-        string_list_add(&cells, text_of(backend, "state"));
-        string_list_printf(&cells, "%" PRId64 "/%" PRId64, number_of(backend, "busy"),
-                           number_of(backend, "slots"));
-        string_list_printf(&cells, "%" PRId64, number_of(backend, "results"));
-        string_list_printf(&cells, "%" PRId64, number_of(backend, "failures"));
-        if (number_of(backend, "lastErrorAt"))
-            string_list_printf(&cells, "%s ago: %s", time_since(backend, "lastErrorAt").text,
-                               text_of(backend, "lastError"));
-        else
-            string_list_add(&cells, "");
-    }
-    output_table(&cells, COUNT_OF(headings));
+    size_t columns = cells.count;
+    for (size_t i = 0; i < cell_count(overview, "backends"); i++)
+        add_backend(&cells, cell_item(overview, "backends", i), with_routing);
+    output_table(&cells, columns);
+    print_wishes(overview);
 }
 
-static void print_overview(json_object *overview, json_object *instances)
+static void print_status(json_object *overview)
 {
-    for (size_t i = 0; i < json_object_array_length(instances); i++)
-        print_instance(json_object_array_get_idx(instances, i), text_of(overview, "fingerprint"));
-    print_backends(json_member(overview, "backends", json_type_array));
+    for (size_t i = 0; i < cell_count(overview, "instances"); i++)
+        print_instance(cell_item(overview, "instances", i), cell_text(overview, "fingerprint"));
+    print_pool(overview, false);
 }
 
-enum exit_status command_status(const struct arguments *arguments)
+static void print_backends(json_object *overview)
 {
-    struct config *config = command_load_config(arguments);
-    struct error error;
+    print_pool(overview, true);
+}
 
-    if (!config)
+static enum exit_status show(const struct arguments *arguments,
+                             void (*print)(json_object *overview))
+{
+    struct visit visit;
+
+    if (!visit_begin(&visit, arguments))
         return EXIT_USAGE;
-    json_object *overview = overview_read(config, &error);
-    json_object *instances = json_member(overview, "instances", json_type_array);
-    bool running = instances && json_object_array_length(instances) > 0;
+    json_object *overview = visit_view(&visit, &(struct view){.kind = VIEW_OVERVIEW});
+    bool running = cell_count(overview, "instances") > 0;
 
     if (overview && !running)
-        error_set(&error, "no gateway is running; jobs held in Redis: %" PRId64,
-                  number_of(overview, "heldJobs"));
-    else if (!overview && !config->redis.url)
-        error_prefix(&error, "no gateway is running with the state_dir %s", config->state_dir);
+        error_set(&visit.error, "no gateway is running; jobs held in Redis: %" PRId64,
+                  cell_number(overview, "heldJobs"));
     if (!overview)
         overview = json_new_object();
 
     json_set_bool(overview, "running", running);
     if (!running) {
-        output_complaint("%s", error.text);
-        json_set_string(overview, "error", error.text);
+        output_complaint("%s", visit.error.text);
+        json_set_string(overview, "error", visit.error.text);
     }
     if (arguments->json)
         output_json(json_object_get(overview));
     else if (running)
-        print_overview(overview, instances);
+        print(overview);
     json_object_put(overview);
-    config_free(config);
+    visit_end(&visit);
     return running ? EXIT_DONE : EXIT_RUN_TIME;
+}
+
+enum exit_status command_status(const struct arguments *arguments)
+{
+    return show(arguments, print_status);
+}
+
+enum exit_status command_backends(const struct arguments *arguments)
+{
+    return show(arguments, print_backends);
 }

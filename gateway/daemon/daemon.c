@@ -6,6 +6,7 @@
 #include "gateway/daemon/controls.h"
 #include "gateway/daemon/greeter.h"
 #include "gateway/daemon/publisher.h"
+#include "gateway/daemon/steering.h"
 #include "gateway/jobs/life.h"
 #include "gateway/jobs/trials.h"
 #include "protocol/base/stop_signals.h"
@@ -131,6 +132,7 @@ static void on_ledger_opened(void *context)
 {
     struct daemon *daemon = context;
 
+    steering_catch_up(daemon->steering); /* first, so that recovered jobs find the drains */
     replicas_rejoin(daemon->replicas);
     publisher_beat(daemon->publisher);
     on_change(daemon);
@@ -201,6 +203,7 @@ static void assemble(struct daemon *daemon)
     daemon->trials = config->judging.trials ? trials_new(jobs, daemon->intake) : NULL;
     daemon->greeter = greeter_new(jobs->loop, jobs->session, config);
     daemon->publisher = publisher_new(daemon);
+    daemon->steering = steering_new(daemon);
 }
 
 static void take_apart(struct daemon *daemon)
@@ -213,6 +216,7 @@ static void take_apart(struct daemon *daemon)
                     "Server does when their leases run out",
                     HASH_COUNT(jobs->held));
     web_free(daemon->web);
+    steering_free(daemon->steering);
     replicas_free(daemon->replicas);
     HASH_ITER (hh, jobs->held, job, next)
         job_free(job);

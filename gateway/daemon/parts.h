@@ -27,6 +27,7 @@ struct daemon {
     struct trials *trials; /* NULL if they are off */
     struct greeter *greeter;
     struct publisher *publisher;
+    struct steering *steering;
     struct web *web; /* NULL without http.listen */
 
     struct stop_signals *signals;

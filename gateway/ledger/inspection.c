@@ -9,7 +9,7 @@ extern const char inspect_script[];
 static json_object *read_fields(const redisReply *reply)
 {
     json_object *fields = json_new_object();
-    char *copy = xstrdup(reply_text(reply_item(reply, 1)));
+    char *copy = xstrdup(reply_text(reply));
     char *rest = copy;
 
     for (char *value; (value = strsep(&rest, "\r\n"));) {
@@ -23,8 +23,12 @@ static json_object *read_fields(const redisReply *reply)
 
 json_object *inspection_read(const struct redis_config *config, struct error *error)
 {
-    struct script script = script_begin(inspect_script, config->namespace);
+    struct inquiry *inquiry = inquiry_open(config, NULL, error);
 
-    script_key(&script, "schema", "");
-    return inquiry_make(config, NULL, &script, read_fields, error);
+    if (!inquiry)
+        return NULL;
+    struct script script = script_begin(inspect_script, config->namespace);
+    json_object *fields = inquiry_run(inquiry, &script, read_fields, error);
+    inquiry_close(inquiry);
+    return fields;
 }

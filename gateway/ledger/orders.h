@@ -4,6 +4,17 @@
 
 #include "gateway/ledger/link.h"
 
+/* An order that a gateway has not taken up by then is void, though a wish stays. It is longer than
+ * a dead instance stays on the books. */
+#define ORDER_LIFETIME_MS (15 * SECOND_MS)
+
+/* The fields of aj:control. */
+#define WISH_PAUSED "paused"
+#define WISH_DRAIN_PREFIX "drain:"
+
+/* The backend that such a field drains, or NULL. */
+const char *wish_drained_backend(const char *field);
+
 enum order_action {
     ORDER_PAUSE,
     ORDER_RESUME,
@@ -22,6 +33,10 @@ struct order {
     enum order_action action;
     const char *target; /* a backend or a job; NULL for an action that has none */
     const char *by;     /* who gave it */
+    const char *reason; /* why a job is to fail; may be NULL */
+
+    /* The backends that may be named while no gateway runs to say which there are; may be NULL. */
+    const struct string_list *configured;
 };
 
 enum order_end {
@@ -34,6 +49,6 @@ enum order_end {
 /* `message` says what happened, for the operator. It may have several lines. */
 typedef void order_done_fn(void *context, enum order_end end, const char *message);
 
-/* Only while the link is up. `order` is copied. */
+/* Only while the link is up, which it never blocks. `order` is copied. */
 struct call *order_give(struct loop *loop, struct link *link, const char *namespace,
                         const struct order *order, order_done_fn *done, void *context);

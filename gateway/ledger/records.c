@@ -153,6 +153,7 @@ struct call *records_save(struct ledger *ledger, const struct job_record *record
     struct script script = ledger_script(ledger, save_job_script);
 
     add_job_keys(&script, summary->id);
+    script_key(&script, "index:held:", summary->submission_id);
     script_key(&script, "events", "");
     script_text(&script, summary->id);
     script_text(&script, ledger->setup.instance_id);
@@ -184,10 +185,13 @@ struct call *records_end(struct ledger *ledger, const struct job_summary *summar
     struct script script = ledger_script(ledger, end_job_script);
 
     add_job_keys(&script, summary->id);
+    script_key(&script, "index:held:", summary->submission_id);
+    script_key(&script, "index:ended:", summary->id);
     script_key(&script, "history:", summary->submission_id);
     script_key(&script, "failures", "");
     script_key(&script, "events", "");
     script_text(&script, summary->id);
+    script_text(&script, summary->submission_id);
     script_text(&script, ledger->setup.instance_id);
     script_text(&script, story);
     script_text(&script, summary->state);

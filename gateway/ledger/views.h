@@ -1,5 +1,5 @@
 /* What operators see, read from Redis as JSON, so that it covers every replica. The commands and
- * the web pages show the same documents, which docs/operating.md describes. None holds a source, a
+ * the web pages show the same documents, which docs/commands.md describes. None holds a source, a
  * lease token or a secret. */
 #pragma once
 
@@ -7,7 +7,7 @@
 #include "protocol/base/json.h"
 
 enum view_kind {
-    VIEW_OVERVIEW, /* {fingerprint?, heldJobs, control, instances: [...], backends: [...]} */
+    VIEW_OVERVIEW, /* {fingerprint?, heldJobs, control: {field: {by, at}}, instances, backends} */
     VIEW_JOBS,     /* {heldJobs, jobs: [{jobId, and the fields of aj:job:*}]}, oldest first */
     VIEW_STORIES,  /* {stories: [...]} of a job or a submission, held or ended, oldest first */
     VIEW_FAILURES, /* {failures: [{id, at, the event's fields, judgedSince}]}, oldest first */

@@ -1,7 +1,7 @@
 -- Takes a job off the books and files its story. The event follows the fixed arguments.
-local jobs, public, private, history, failures, events = unpack(KEYS)
-local id, owner, story, outcome, keeps, keep_ms, history_ms, max_stories, max_events,
-  slots_prefix = unpack(ARGV, 1, 10)
+local jobs, public, private, held_index, ended_index, history, failures, events = unpack(KEYS)
+local id, submission, owner, story, outcome, keeps, keep_ms, history_ms, max_stories, max_events,
+  slots_prefix = unpack(ARGV, 1, 11)
 
 local holder = redis.call('HGET', private, 'owner')
 if holder and holder ~= owner then
@@ -13,9 +13,10 @@ if redis.call('LINDEX', history, -1) ~= story then
   redis.call('RPUSH', history, story)
   redis.call('LTRIM', history, -max_stories, -1)
   redis.call('PEXPIRE', history, history_ms)
-  redis.call('XADD', events, 'MAXLEN', '~', max_events, '*', unpack(ARGV, 11))
+  redis.call('SET', ended_index, submission, 'PX', history_ms)
+  redis.call('XADD', events, 'MAXLEN', '~', max_events, '*', unpack(ARGV, 12))
   if outcome == 'failed' then
-    redis.call('XADD', failures, 'MAXLEN', '~', max_events, '*', unpack(ARGV, 11))
+    redis.call('XADD', failures, 'MAXLEN', '~', max_events, '*', unpack(ARGV, 12))
   end
 end
 
@@ -24,6 +25,7 @@ if ticket then
   redis.call('HDEL', slots_prefix .. cjson.decode(ticket).backend, 'job:' .. id)
 end
 redis.call('ZREM', jobs, id)
+redis.call('SREM', held_index, id)
 redis.call('DEL', public)
 redis.call('HDEL', private, 'owner', 'claim', 'story', 'attached')
 if keeps ~= 'result' then

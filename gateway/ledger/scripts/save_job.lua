@@ -1,7 +1,7 @@
 -- Writes a job as it is now. Three lists of names and values follow the fixed arguments, each after
 -- its length: the public fields, the private fields, and an event. An empty value removes a field.
 -- Answers the job's epoch, or why it cannot be written.
-local jobs, public, private, events = unpack(KEYS)
+local jobs, public, private, held_index, events = unpack(KEYS)
 local id, owner, mode, epoch, lease, claimed_at, max_events = unpack(ARGV, 1, 7)
 epoch = tonumber(epoch)
 
@@ -49,6 +49,7 @@ end
 if mode == 'take' or not holder then
   redis.call('PERSIST', private)
   redis.call('ZADD', jobs, claimed_at, id)
+  redis.call('SADD', held_index, id)
 end
 write(public, next_list())
 write(private, next_list())

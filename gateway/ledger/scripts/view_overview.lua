@@ -1,5 +1,5 @@
 -- Reads, at one instant, all that `status` shows.
-local schema, instances, backends, jobs, fingerprint = unpack(KEYS)
+local instances, backends, jobs, fingerprint, control = unpack(KEYS)
 local instance_prefix, backend_prefix = unpack(ARGV)
 
 local function hashes(set, prefix)
@@ -16,9 +16,9 @@ local function hashes(set, prefix)
 end
 
 return {
-  redis.call('GET', schema),
+  redis.call('GET', fingerprint),
+  redis.call('ZCARD', jobs),
+  redis.call('HGETALL', control),
   hashes(instances, instance_prefix),
   hashes(backends, backend_prefix),
-  redis.call('ZCARD', jobs),
-  redis.call('GET', fingerprint),
 }

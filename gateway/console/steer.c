@@ -1,0 +1,172 @@
+/* The commands that give an order, and the waiting of `pause --wait` and `drain --wait`. */
+#include <inttypes.h>
+#include <limits.h>
+#include <pwd.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "gateway/console/cells.h"
+#include "gateway/console/output.h"
+#include "gateway/console/visit.h"
+#include "protocol/base/text.h"
+
+#define LOOK_EVERY_US 100000
+
+static const char *const outcomes[] = {
+    [ORDER_OBEYED] = "obeyed",
+    [ORDER_REFUSED] = "refused",
+    [ORDER_NO_GATEWAY] = "noGateway",
+    [ORDER_UNANSWERED] = "unanswered",
+};
+
+/* Behind sudo, the person matters more than the account. */
+static char *who_am_i(void)
+{
+    const struct passwd *account = getpwuid(getuid());
+    const char *user = getenv("SUDO_USER");
+    char host[HOST_NAME_MAX + 1] = "";
+
+    gethostname(host, sizeof host - 1);
+    if (!user && account)
+        user = account->pw_name;
+    return user ? xasprintf("%s@%s", user, host) : xasprintf("%u@%s", getuid(), host);
+}
+
+static int64_t busy_slots(json_object *overview, const char *name)
+{
+    for (size_t i = 0; i < cell_count(overview, "backends"); i++) {
+        json_object *backend = cell_item(overview, "backends", i);
+
+        if (text_equal(cell_text(backend, "name"), name))
+            return cell_number(backend, "busy");
+    }
+    return 0;
+}
+
+/* The jobs that are held, or the slots of a backend that are busy. False if waiting is in vain. */
+static bool count_left(struct visit *visit, const char *backend, int64_t *left)
+{
+    json_object *overview = visit_view(visit, &(struct view){.kind = VIEW_OVERVIEW});
+
+    if (!overview)
+        return false;
+    char *wish = backend ? xasprintf(WISH_DRAIN_PREFIX "%s", backend) : xstrdup(WISH_PAUSED);
+    bool stands = json_has(json_member(overview, "control", json_type_object), wish);
+    bool is_running = cell_count(overview, "instances") > 0;
+
+    *left = backend ? busy_slots(overview, backend) : cell_number(overview, "heldJobs");
+    free(wish);
+    json_object_put(overview);
+    if (!is_running)
+        return error_set(&visit->error, "no gateway is running any more");
+    return stands ||
+           error_set(&visit->error, "the %s has been lifted", backend ? "drain" : "pause");
+}
+
+static bool wait_until_idle(struct visit *visit, const char *backend)
+{
+    for (int64_t left, shown = -1; count_left(visit, backend, &left); usleep(LOOK_EVERY_US)) {
+        if (left != shown && !visit->arguments->json) {
+            output_line("%s: %" PRId64, backend ? "busy slots" : "jobs held", left);
+            fflush(stdout);
+        }
+        if (left == 0)
+            return true;
+        shown = left;
+    }
+    output_complaint("gave up waiting: %s", visit->error.text);
+    return false;
+}
+
+static void complain_in_lines(const char *message)
+{
+    while (*message) {
+        size_t length = strcspn(message, "\n");
+
+        output_complaint("%.*s", (int)length, message);
+        message += length + (message[length] == '\n');
+    }
+}
+
+static enum order_end give(struct visit *visit, struct order order, char **message)
+{
+    if (!visit->inquiry) {
+        *message = xasprintf("%s; nothing was changed", visit->error.text);
+        return visit->config->redis.url ? ORDER_UNANSWERED : ORDER_NO_GATEWAY;
+    }
+    char *by = who_am_i();
+
+    order.by = by;
+    order.configured = &visit->backends;
+    enum order_end end = inquiry_order(visit->inquiry, &order, message);
+    free(by);
+    return end;
+}
+
+static enum exit_status steer(const struct arguments *arguments, enum order_action action)
+{
+    struct order order = {action, arguments->operands[0], .reason = arguments->reason};
+    struct visit visit;
+    char *message;
+
+    if (!visit_begin(&visit, arguments))
+        return EXIT_USAGE;
+    enum order_end end = give(&visit, order, &message);
+    bool is_done = end == ORDER_OBEYED;
+    json_object *document = json_new_object();
+
+    json_set_string(document, "action", order_action_name(action));
+    json_set_string(document, "target", order.target);
+    json_set_string(document, "outcome", outcomes[end]);
+    json_set_string(document, "message", message);
+    if (!is_done)
+        complain_in_lines(message);
+    else if (!arguments->json)
+        output_text(message);
+    if (arguments->wait) {
+        is_done = is_done && wait_until_idle(&visit, order.target);
+        json_set_bool(document, "idle", is_done);
+    }
+    if (arguments->json)
+        output_json(json_object_get(document));
+    json_object_put(document);
+    free(message);
+    visit_end(&visit);
+    return is_done ? EXIT_DONE : EXIT_RUN_TIME;
+}
+
+enum exit_status command_pause(const struct arguments *arguments)
+{
+    return steer(arguments, ORDER_PAUSE);
+}
+
+enum exit_status command_resume(const struct arguments *arguments)
+{
+    return steer(arguments, ORDER_RESUME);
+}
+
+enum exit_status command_drain(const struct arguments *arguments)
+{
+    return steer(arguments, ORDER_DRAIN);
+}
+
+enum exit_status command_enable(const struct arguments *arguments)
+{
+    return steer(arguments, ORDER_ENABLE);
+}
+
+enum exit_status command_retry(const struct arguments *arguments)
+{
+    return steer(arguments, ORDER_RETRY);
+}
+
+enum exit_status command_fail(const struct arguments *arguments)
+{
+    return steer(arguments, ORDER_FAIL);
+}
+
+enum exit_status command_reload(const struct arguments *arguments)
+{
+    return steer(arguments, ORDER_RELOAD);
+}
