@@ -188,12 +188,13 @@ class DmojJudge:
 
     def _converse(self, line: socket.socket) -> None:
         runtimes = {key: [[key.lower(), [12]]] for key in self.executors}
-        handshake = {"problems": self._list_problems(), "executors": runtimes}
+        handshake: Packet = {"name": "handshake", "id": self.name, "key": self.key}
+        offer = {"problems": self._list_problems(), "executors": runtimes}
         with self._sending:
-            line.sendall(encode({"name": "handshake", "id": self.name, "key": self.key} | handshake))
+            line.sendall(encode(handshake | offer))
             self._line = line
         packets = read_packets(line)
-        if next(packets, {}).get("name") != "handshake-success":
+        if next(packets, None) != {"name": "handshake-success"}:
             self.refusals += 1
             return
         self.connections += 1

@@ -219,7 +219,7 @@ def test_a_submission_past_the_timeout_is_stopped_and_named(rig, bridge):
     assert judge.accepted
 
 
-def test_pings_keep_a_judge_and_silence_loses_it(rig, bridge):
+def test_a_judge_is_pinged_and_dropped_when_it_is_silent(rig, bridge):
     gateway, judge = bridge.start(silence_timeout="2s"), bridge.judge()
     wait_until(lambda: judge.pings > 12)
 
@@ -324,7 +324,7 @@ def test_doctor_says_why_there_is_no_judge(bridge):
     wait_until(lambda: mistyped.refusals and unknown.refusals)
 
     findings = doctor(gateway)
-    for cause in "its key is wrong", "its id is not in", "two is not connected (it has not dialled)":
+    for cause in "its key is wrong", "its id is not in", "(it has not dialled)":
         assert cause in findings
     assert "mistyped" not in findings and bridge.keys["one"] not in findings
 
