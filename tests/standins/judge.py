@@ -90,7 +90,10 @@ class Handler(BaseHTTPRequestHandler):
 
     def serve(self) -> None:
         judge = self.server.judge
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        length = int(self.headers.get("Content-Length", 0))
+        body = self.rfile.read(length)
+        if len(body) < length:
+            return  # a web server hands no torn request to the program behind it
         request = Request(self.command, self.path, self.headers, body, self.is_closed)
         judge.requests.append(request)
         reply = judge.fault(request) or judge.answer(request)
