@@ -1,0 +1,63 @@
+/* DOMjudge's API: how it is called, and what its answers mean when they are not the one wanted. */
+#pragma once
+
+#include "adapters/domjudge/documents.h"
+#include "adapters/domjudge/domjudge.h"
+#include "adapters/domjudge/list_reader.h"
+#include "protocol/base/http.h"
+#include "protocol/base/timer.h"
+
+struct domjudge_reply {
+    const struct http_answer *answer;
+    enum outcome outcome;  /* never OUTCOME_UNFIT */
+    struct error error;    /* unless that is OUTCOME_DONE */
+    json_object *document; /* the body, if it is JSON and was not read as a list */
+};
+
+typedef void domjudge_reply_fn(void *owner, const struct domjudge_reply *reply);
+
+/* A call on the backend, made of one request after another. It comes first in its owner's struct,
+ * which is the context of every callback and is freed with it. */
+struct domjudge_call {
+    struct call call;
+    struct domjudge *domjudge;
+    void (*clear)(void *owner); /* frees what the owner holds; may be NULL */
+    outcome_fn *done;
+    void *context;
+    struct timer *start;
+
+    /* The request under way. */
+    struct call *request;
+    char *subject;
+    struct list_reader list;
+    domjudge_reply_fn *on_reply;
+};
+
+/* `size` is that of the owner's struct, which is zeroed. `begin` runs on the loop's next turn. */
+NEVER_NULL void *domjudge_call_new(size_t size, struct backend *backend, timer_fn *begin,
+                                   outcome_fn *done, void *context);
+
+/* These two free the call. The second ends it only if the reply is a failure, and says whether. */
+void domjudge_end(struct domjudge_call *call, enum outcome outcome, const char *why);
+bool domjudge_end_on_failure(struct domjudge_call *call, const struct domjudge_reply *reply);
+
+/* The request goes to `path`, `id` and `suffix`, one after the other. */
+struct domjudge_request {
+    const char *path;   /* below the contest, or with `is_global` below the API */
+    const char *id;     /* is escaped; may be NULL */
+    const char *suffix; /* may be NULL */
+    bool is_global;
+    list_item_fn *take;       /* if the answer is a list */
+    struct http_request http; /* the method, unless GET; the body; a size limit, if not the usual */
+};
+
+void domjudge_send(struct domjudge_call *call, struct domjudge_request request,
+                   domjudge_reply_fn *on_reply);
+
+/* Whether the reply is DOMjudge's refusal with that status, and those words in its message. */
+bool domjudge_says(const struct domjudge_reply *reply, long status, const char *words);
+
+/* For the reply to "/state". A contest that is not running is a failure, but at first one that has
+ * ended is only busy, since a backend that is down is not asked for its last verdicts. */
+enum outcome domjudge_check_contest(const struct domjudge *domjudge,
+                                    const struct domjudge_reply *reply, struct error *error);

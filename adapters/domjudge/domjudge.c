@@ -1,0 +1,86 @@
+#include "adapters/domjudge/domjudge.h"
+
+#include "adapters/domjudge/languages.h"
+#include "protocol/problem/package.h"
+
+void domjudge_site_clear(struct domjudge_site *site)
+{
+    free(site->team_id);
+    free(site->team_name);
+    json_object_put(site->languages);
+    json_object_put(site->problems);
+    string_list_clear(&site->advice);
+    *site = (struct domjudge_site){0};
+}
+
+static bool domjudge_offers(const struct backend *backend, const struct backend_language *language)
+{
+    const struct domjudge_site *site = &((const struct domjudge *)backend)->site;
+
+    return !site->languages || domjudge_choose_language(site, language->id, language->judge_id);
+}
+
+static void domjudge_advise(const struct backend *backend, struct string_list *advice)
+{
+    const struct string_list *found = &((const struct domjudge *)backend)->site.advice;
+
+    for (size_t i = 0; i < found->count; i++)
+        string_list_add(advice, found->items[i]);
+}
+
+static void domjudge_close(struct backend *backend)
+{
+    domjudge_site_clear(&((struct domjudge *)backend)->site);
+    free(backend);
+}
+
+static struct backend *domjudge_open(const struct backend_setup *setup)
+{
+    static const struct backend_calls calls = {.close = domjudge_close,
+                                               .probe = domjudge_probe,
+                                               .offers = domjudge_offers,
+                                               .submit = domjudge_submit,
+                                               .prepare = domjudge_prepare,
+                                               .find = domjudge_find,
+                                               .poll = domjudge_poll,
+                                               .list_problems = domjudge_list_problems,
+                                               .fetch_statement = domjudge_fetch_statement,
+                                               .advise = domjudge_advise};
+    const struct domjudge_options *options = setup->options;
+    struct domjudge *domjudge = xcalloc(1, sizeof *domjudge);
+
+    *domjudge = (struct domjudge){.backend = {.calls = &calls,
+                                              .poll_interval_ms = options->poll_interval_ms,
+                                              .takes_turns = true},
+                                  .setup = setup,
+                                  .options = options};
+    return &domjudge->backend;
+}
+
+static enum adapter_kind domjudge_kind(const void *options)
+{
+    (void)options;
+    return ADAPTER_GRADER;
+}
+
+#define OPTION(member) .offset = offsetof(struct domjudge_options, member)
+
+static const struct setting settings[] = {
+    {"url", SETTING_URL, OPTION(url), .required = true},
+    {"username", SETTING_TEXT, OPTION(username), .required = true},
+    {"password", SETTING_SECRET, OPTION(password), .required = true},
+    {"contest", SETTING_TEXT, OPTION(contest), .required = true},
+    {"poll_interval", SETTING_DURATION, OPTION(poll_interval_ms), .fallback = "2s", .min = 10,
+     .max = 10 * MINUTE_MS},
+    {"ca_file", SETTING_FILE, OPTION(ca_file)},
+    {"proxy", SETTING_TEXT, OPTION(proxy)},
+    {0},
+};
+
+const struct adapter domjudge_adapter = {.name = "domjudge",
+                                         .settings = settings,
+                                         .options_size = sizeof(struct domjudge_options),
+                                         .problem_type = REMOTE_TYPE,
+                                         .slots = 16,
+                                         .kind = domjudge_kind,
+                                         .open = domjudge_open};

@@ -1,0 +1,248 @@
+/* With a marker, the judge says whether it has a submission, and refuses a second one. Without,
+ * the submission is the one that the team made in the ticket's turn (see TURN_MS). */
+#include <inttypes.h>
+#include <strings.h>
+#include <sys/param.h>
+
+#include "adapters/domjudge/api.h"
+#include "adapters/domjudge/languages.h"
+#include "adapters/domjudge/memo.h"
+#include "protocol/base/text.h"
+
+struct search {
+    struct domjudge_call call;
+    struct ticket *ticket;
+    int64_t now; /* the judge's time, from before its list was made */
+    int64_t after, at;
+
+    /* The submissions that could be the ticket's, and the last of them. */
+    size_t matches;
+    char *id;
+    int64_t number;
+};
+
+static void search_clear(void *context)
+{
+    free(((struct search *)context)->id);
+}
+
+static struct call *search_start(struct backend *backend, struct ticket *ticket, timer_fn *begin,
+                                 outcome_fn *done, void *context)
+{
+    struct search *search = domjudge_call_new(sizeof *search, backend, begin, done, context);
+
+    search->call.clear = search_clear;
+    search->ticket = ticket;
+    return &search->call.call;
+}
+
+static void ask_state(struct search *search, domjudge_reply_fn *on_reply)
+{
+    domjudge_send(&search->call, (struct domjudge_request){.path = "/state"}, on_reply);
+}
+
+static void ask_marker(struct search *search, domjudge_reply_fn *on_reply)
+{
+    const char *marker = json_member_string(search->ticket->memo, MEMO_MARKER);
+
+    domjudge_send(&search->call, (struct domjudge_request){"/submissions/", .id = marker},
+                  on_reply);
+}
+
+/* Ends the call, unless the judge says that it has no such submission. */
+static bool end_unless_absent(struct search *search, const struct domjudge_reply *reply)
+{
+    struct domjudge_submission found;
+    struct error error;
+
+    if (!reply->answer->fault && reply->answer->status == 404)
+        return false;
+    if (domjudge_end_on_failure(&search->call, reply))
+        return true;
+    bool is_read = domjudge_read_submission(reply->document, &found, &error);
+    if (is_read)
+        domjudge_note_stored(search->ticket, found.id, found.number);
+    domjudge_end(&search->call, is_read ? OUTCOME_DONE : OUTCOME_FAILED, error.text);
+    return true;
+}
+
+static bool is_teams(const struct search *search, const struct domjudge_submission *submission)
+{
+    return text_equal(submission->team, search->call.domjudge->site.team_id);
+}
+
+/* Preparing. */
+
+static bool take_earlier(void *context, json_object *item, struct error *error)
+{
+    struct search *search = context;
+    struct domjudge_submission submission;
+
+    if (!domjudge_read_submission(item, &submission, error))
+        return false;
+    if (is_teams(search, &submission))
+        search->after = MAX(search->after, submission.number);
+    return true;
+}
+
+static void on_earlier_listed(void *context, const struct domjudge_reply *reply)
+{
+    struct search *search = context;
+
+    if (domjudge_end_on_failure(&search->call, reply))
+        return;
+    json_set_int(search->ticket->memo, MEMO_AFTER, search->after);
+    domjudge_end(&search->call, OUTCOME_DONE, NULL);
+}
+
+/* After the end DOMjudge would take the submission, and never show its judgement. */
+static void on_state_before(void *context, const struct domjudge_reply *reply)
+{
+    struct search *search = context;
+    json_object *memo = search->ticket->memo;
+    struct error error;
+    enum outcome outcome = domjudge_check_contest(search->call.domjudge, reply, &error);
+
+    if (outcome != OUTCOME_DONE || json_has(memo, MEMO_MARKER)) {
+        domjudge_end(&search->call, outcome, error.text);
+    } else if (!reply->answer->date_ms) {
+        domjudge_end(&search->call, OUTCOME_FAILED, "its web server sends no Date header");
+    } else {
+        json_set_int(memo, MEMO_AT, reply->answer->date_ms);
+        domjudge_send(&search->call,
+                      (struct domjudge_request){"/submissions", .take = take_earlier},
+                      on_earlier_listed);
+    }
+}
+
+/* An earlier delivery may have sent it, whatever Redis remembers. */
+static void on_marker_before(void *context, const struct domjudge_reply *reply)
+{
+    if (!end_unless_absent(context, reply))
+        ask_state(context, on_state_before);
+}
+
+static void begin_preparing(void *context)
+{
+    struct search *search = context;
+    struct ticket *ticket = search->ticket;
+    const struct domjudge_site *site = &search->call.domjudge->site;
+    json_object *language = domjudge_ticket_language(site, ticket);
+    struct error error;
+
+    if (!ticket->problem) {
+        domjudge_end(&search->call, OUTCOME_UNFIT, "the job names no problem of the judge");
+    } else if (!language) {
+        error_set(&error, "the contest has no language \"%s\"; map it under `languages`",
+                  ticket_language(ticket) ? ticket_language(ticket) : "");
+        domjudge_end(&search->call, OUTCOME_UNFIT, error.text);
+    } else if (site->takes_markers) {
+        json_set_string(ticket->memo, MEMO_MARKER, ticket_marker(ticket).text);
+        ask_marker(search, on_marker_before);
+    } else {
+        json_set_string(ticket->memo, MEMO_PROBLEM, ticket->problem);
+        json_set_string(ticket->memo, MEMO_LANGUAGE, domjudge_member_id(language, "id"));
+        ask_state(search, on_state_before);
+    }
+}
+
+struct call *domjudge_prepare(struct backend *backend, struct ticket *ticket, outcome_fn *done,
+                              void *context)
+{
+    return search_start(backend, ticket, begin_preparing, done, context);
+}
+
+/* Finding. */
+
+/* The database takes "Hello" for "hello". */
+static bool is_as_noted(const struct search *search, const char *name, const char *id)
+{
+    const char *noted = json_member_string(search->ticket->memo, name);
+
+    return noted && id && strcasecmp(noted, id) == 0;
+}
+
+static bool take_candidate(void *context, json_object *item, struct error *error)
+{
+    struct search *search = context;
+    struct domjudge_submission submission;
+
+    if (!domjudge_read_submission(item, &submission, error))
+        return false;
+    if (!is_teams(search, &submission) || submission.number <= search->after)
+        return true;
+    if (!submission.time)
+        return error_set(error, "submission %" PRId64 " has no time", submission.number);
+    if (submission.time <= search->at + TURN_OWN_MS &&
+        is_as_noted(search, MEMO_PROBLEM, submission.problem) &&
+        is_as_noted(search, MEMO_LANGUAGE, submission.language)) {
+        search->matches++;
+        search->number = submission.number;
+        text_replace(&search->id, submission.id);
+    }
+    return true;
+}
+
+static void on_candidates_listed(void *context, const struct domjudge_reply *reply)
+{
+    struct search *search = context;
+
+    if (domjudge_end_on_failure(&search->call, reply))
+        return;
+    if (search->matches == 1)
+        domjudge_note_stored(search->ticket, search->id, search->number);
+    else if (search->matches == 0 && search->now > search->at + TURN_OWN_MS)
+        search->ticket->state = TICKET_NEW;
+    domjudge_end(&search->call, search->matches > 1 ? OUTCOME_BUSY : OUTCOME_DONE,
+                 "several submissions could be the one whose answer was lost; nobody else may "
+                 "submit for the team");
+}
+
+static void on_state_after(void *context, const struct domjudge_reply *reply)
+{
+    struct search *search = context;
+    struct domjudge_state state;
+    struct error error;
+
+    if (domjudge_end_on_failure(&search->call, reply))
+        return;
+    if (!domjudge_read_state(reply->document, &state, &error)) {
+        domjudge_end(&search->call, OUTCOME_FAILED, error.text);
+        return;
+    }
+    /* The list hides what came after the end, so time stands still there. */
+    search->now = state.ended_at ? state.ended_at : reply->answer->date_ms;
+    domjudge_send(&search->call, (struct domjudge_request){"/submissions", .take = take_candidate},
+                  on_candidates_listed);
+}
+
+/* The first request may still be on its way, but only one of the two can be stored. */
+static void on_marker_after(void *context, const struct domjudge_reply *reply)
+{
+    struct search *search = context;
+
+    if (end_unless_absent(search, reply))
+        return;
+    search->ticket->state = TICKET_NEW;
+    domjudge_end(&search->call, OUTCOME_DONE, NULL);
+}
+
+static void begin_finding(void *context)
+{
+    struct search *search = context;
+    json_object *memo = search->ticket->memo;
+
+    if (json_member_string(memo, MEMO_MARKER))
+        ask_marker(search, on_marker_after);
+    else if (json_member_int(memo, MEMO_AFTER, &search->after) &&
+             json_member_int(memo, MEMO_AT, &search->at))
+        ask_state(search, on_state_after);
+    else
+        domjudge_end(&search->call, OUTCOME_BUSY, "the ticket does not say what to look for");
+}
+
+struct call *domjudge_find(struct backend *backend, struct ticket *ticket, outcome_fn *done,
+                           void *context)
+{
+    return search_start(backend, ticket, begin_finding, done, context);
+}

@@ -1,0 +1,25 @@
+/* What a ticket remembers of its submission. */
+#pragma once
+
+#include "adapters/domjudge/domjudge.h"
+
+/* Before it is sent, the id that it is to have, if the account may choose one. */
+#define MEMO_MARKER "marker"
+
+/* Otherwise the team's highest number until then, the judge's time, and what is sent. */
+#define MEMO_AFTER "after"
+#define MEMO_AT "at"
+#define MEMO_PROBLEM "problem"
+#define MEMO_LANGUAGE "language"
+
+/* Once it is pending, its id and, if the judge says, its number in the database. */
+#define MEMO_ID "id"
+#define MEMO_NUMBER "number"
+
+static inline void domjudge_note_stored(struct ticket *ticket, const char *id, int64_t number)
+{
+    json_set_string(ticket->memo, MEMO_ID, id);
+    if (number)
+        json_set_int(ticket->memo, MEMO_NUMBER, number);
+    ticket->state = TICKET_PENDING;
+}

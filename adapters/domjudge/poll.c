@@ -1,0 +1,219 @@
+/* One list of judgements for all pending tickets, and then the runs of each that has ended. */
+#include <string.h>
+#include <sys/param.h>
+
+#include "adapters/domjudge/api.h"
+#include "adapters/domjudge/languages.h"
+#include "adapters/domjudge/memo.h"
+#include "protocol/base/log.h"
+#include "protocol/base/text.h"
+
+#define FULL_SCORE 100
+#define TABLES_PER_POLL 50 /* no verdict is delivered before the poll ends */
+
+/* A pending ticket, and what the list says of it. */
+struct entry {
+    const char *id;
+    struct ticket *ticket;
+    char *judgement_id, *type; /* NULL until it has ended */
+    int64_t time_ms;
+};
+
+struct round {
+    struct domjudge_call call;
+    struct entry *entries; /* sorted by id */
+    size_t count;
+    bool *unfinished;
+    int64_t began;
+
+    size_t next; /* the entry that is being graded */
+    size_t tables;
+    struct scorecard_row *rows;
+    size_t row_count;
+};
+
+static int compare_entries(const void *a, const void *b)
+{
+    return strcmp(((const struct entry *)a)->id, ((const struct entry *)b)->id);
+}
+
+static int compare_rows(const void *a, const void *b)
+{
+    int64_t first = ((const struct scorecard_row *)a)->number;
+    int64_t second = ((const struct scorecard_row *)b)->number;
+
+    return (first > second) - (first < second);
+}
+
+static int64_t time_limit_ms(const struct domjudge_site *site, const struct ticket *ticket)
+{
+    json_object *problem =
+        ticket->problem ? json_member(site->problems, ticket->problem, json_type_object) : NULL;
+    int64_t limit_ms = domjudge_member_ms(problem, "time_limit");
+    int64_t factor = domjudge_member_ms(domjudge_ticket_language(site, ticket), "time_factor");
+
+    if (limit_ms < 0 || limit_ms > DAY_MS)
+        return 0;
+    return factor > 0 && factor < DAY_MS ? limit_ms * factor / SECOND_MS : limit_ms;
+}
+
+/* Grades the next entry, with the rows that have been read. */
+static void grade(struct round *round)
+{
+    const struct entry *entry = &round->entries[round->next++];
+    struct ticket *ticket = entry->ticket;
+    struct scorecard card = {.max_score = FULL_SCORE,
+                             .time_ms = entry->time_ms,
+                             .limits.time_ms = time_limit_ms(&round->call.domjudge->site, ticket),
+                             .rows = round->rows,
+                             .row_count = round->row_count};
+    struct error error;
+    bool is_verdict = domjudge_read_verdict(entry->type, &card.reason, &error);
+
+    card.score = card.reason == REASON_NONE ? FULL_SCORE : 0;
+    if (round->row_count)
+        qsort(round->rows, round->row_count, sizeof *round->rows, compare_rows);
+    if (!is_verdict || !scorecard_conclude(&card, &ticket->result, &error))
+        result_fail(&ticket->result, "DOMjudge has no verdict on submission %s: %s", entry->id,
+                    error.text);
+    ticket->state = TICKET_GRADED;
+    round->row_count = 0;
+}
+
+static bool take_run(void *context, json_object *run, struct error *error)
+{
+    struct round *round = context;
+
+    if (round->row_count == SCORECARD_MAX_ROWS)
+        return error_set(error, "there are more than %d runs", SCORECARD_MAX_ROWS);
+    if (!round->rows)
+        round->rows = xcalloc(SCORECARD_MAX_ROWS, sizeof *round->rows);
+    return domjudge_read_run(run, round->entries[round->next].judgement_id,
+                             &round->rows[round->row_count++], error);
+}
+
+static void grade_the_rest(struct round *round);
+
+/* A table that DOMjudge will not give must not hold up this verdict, or those behind it. */
+static void on_runs_listed(void *context, const struct domjudge_reply *reply)
+{
+    struct round *round = context;
+    bool may_pass = reply->outcome == OUTCOME_BUSY || reply->answer->status > 500 ||
+                    reply->answer->status == 401 || reply->answer->fault == HTTP_FAULT_TRANSPORT;
+
+    if (may_pass && domjudge_end_on_failure(&round->call, reply))
+        return;
+    if (reply->outcome != OUTCOME_DONE) {
+        log_warning("job %s gets its verdict without single tests: %s",
+                    round->entries[round->next].ticket->submission->job_id, reply->error.text);
+        round->row_count = 0;
+    }
+    grade(round);
+    grade_the_rest(round);
+}
+
+static bool has_table(const struct round *round, const char *type)
+{
+    enum test_reason reason;
+    struct error error;
+
+    return round->call.domjudge->site.reads_all && domjudge_read_verdict(type, &reason, &error) &&
+           reason != REASON_COMPILATION_ERROR;
+}
+
+static void grade_the_rest(struct round *round)
+{
+    while (round->next < round->count) {
+        const struct entry *entry = &round->entries[round->next];
+
+        if (!entry->type) {
+            round->next++;
+        } else if (!has_table(round, entry->type)) {
+            grade(round);
+        } else if (round->tables++ == TABLES_PER_POLL) {
+            *round->unfinished = true;
+            break;
+        } else {
+            struct domjudge_request runs = {"/runs?judging_id=", entry->judgement_id,
+                                            .take = take_run};
+            domjudge_send(&round->call, runs, on_runs_listed);
+            return;
+        }
+    }
+    domjudge_end(&round->call, OUTCOME_DONE, NULL);
+}
+
+static bool take_judgement(void *context, json_object *item, struct error *error)
+{
+    struct round *round = context;
+    struct domjudge_judgement judgement;
+
+    if (!domjudge_read_judgement(item, &judgement, error))
+        return false;
+    struct entry *entry = bsearch(&(struct entry){.id = judgement.submission_id}, round->entries,
+                                  round->count, sizeof *entry, compare_entries);
+    if (entry && judgement.type && (judgement.has_ended || !has_table(round, judgement.type))) {
+        text_replace(&entry->judgement_id, judgement.id);
+        text_replace(&entry->type, judgement.type);
+        entry->time_ms = judgement.time_ms;
+    }
+    return true;
+}
+
+static void on_judgements_listed(void *context, const struct domjudge_reply *reply)
+{
+    struct round *round = context;
+    struct domjudge *domjudge = round->call.domjudge;
+
+    if (domjudge_end_on_failure(&round->call, reply))
+        return;
+    /* A large contest takes DOMjudge seconds to list, and it has other work. */
+    domjudge->backend.poll_interval_ms =
+        MAX(domjudge->options->poll_interval_ms, clock_steady_ms() - round->began);
+    grade_the_rest(round);
+}
+
+static void begin(void *context)
+{
+    struct round *round = context;
+    struct domjudge_request request = {"/judgements", .take = take_judgement};
+
+    /* The only filter is for one submission, by its number. After 9 it means something else. */
+    if (round->count == 1 && round->call.domjudge->site.major <= 9) {
+        request.id = domjudge_member_id(round->entries[0].ticket->memo, MEMO_NUMBER);
+        if (request.id)
+            request.path = "/judgements?submission_id=";
+    }
+    round->began = clock_steady_ms();
+    domjudge_send(&round->call, request, on_judgements_listed);
+}
+
+static void round_clear(void *context)
+{
+    struct round *round = context;
+
+    for (size_t i = 0; i < round->count; i++) {
+        free(round->entries[i].judgement_id);
+        free(round->entries[i].type);
+    }
+    free(round->entries);
+    free(round->rows);
+}
+
+struct call *domjudge_poll(struct backend *backend, struct ticket *const *tickets, size_t count,
+                           bool *unfinished, outcome_fn *done, void *context)
+{
+    struct round *round = domjudge_call_new(sizeof *round, backend, begin, done, context);
+
+    round->call.clear = round_clear;
+    round->unfinished = unfinished;
+    round->count = count;
+    round->entries = xcalloc(count, sizeof *round->entries);
+    for (size_t i = 0; i < count; i++) {
+        const char *id = json_member_string(tickets[i]->memo, MEMO_ID);
+
+        round->entries[i] = (struct entry){.id = id ? id : "", .ticket = tickets[i]};
+    }
+    qsort(round->entries, count, sizeof *round->entries, compare_entries);
+    return &round->call.call;
+}

@@ -1,0 +1,261 @@
+/* Asks the questions at the end of this file, in turn. */
+#include <string.h>
+
+#include "adapters/domjudge/api.h"
+#include "protocol/base/text.h"
+
+#define MAX_LANGUAGES 200
+#define MAX_PROBLEMS 20000
+#define NAME_BYTES 255
+#define SOON_MS (30 * DAY_MS)
+
+struct inquiry {
+    struct domjudge_call call;
+    size_t question;
+    struct domjudge_site site;
+    size_t namesakes; /* teams that are called as the account's is */
+    char *namesake_id;
+};
+
+static enum outcome read_info(struct inquiry *inquiry, const struct domjudge_reply *reply,
+                              struct error *error)
+{
+    struct domjudge_site *site = &inquiry->site;
+    json_object *own = json_member(reply->document, "domjudge", json_type_object);
+    const char *version = own ? json_member_string(own, "version")
+                              : json_member_string(reply->document, "domjudge_version");
+    char *rest;
+
+    if (!version) {
+        error_set(error, "the answer names no version of DOMjudge; check `url`");
+        return OUTCOME_FAILED;
+    }
+    site->major = strtol(version, &rest, 10);
+    site->minor = *rest == '.' ? strtol(rest + 1, NULL, 10) : 0;
+    if (site->major < 7 || site->major > 9)
+        string_list_printf(&site->advice,
+                           "this is DOMjudge %ld; the adapter is made for 7, 8 and 9", site->major);
+    return OUTCOME_DONE;
+}
+
+static bool has_role(json_object *user, const char *role)
+{
+    json_object *roles = json_member(user, "roles", json_type_array);
+
+    for (size_t i = 0; roles && i < json_object_array_length(roles); i++)
+        if (text_equal(json_object_get_string(json_object_array_get_idx(roles, i)), role))
+            return true;
+    return false;
+}
+
+static enum outcome read_user(struct inquiry *inquiry, const struct domjudge_reply *reply,
+                              struct error *error)
+{
+    struct domjudge_site *site = &inquiry->site;
+    json_object *user = reply->document;
+    bool is_admin = has_role(user, "admin");
+
+    site->team_id = xstrdup(domjudge_member_id(user, "team_id"));
+    site->team_name = xstrdup(json_member_string(user, "team"));
+    if (!site->team_id || !has_role(user, "team")) {
+        error_set(error, "the account cannot submit; give it a team and the role `team`");
+        return OUTCOME_FAILED;
+    }
+    site->reads_all = is_admin || has_role(user, "jury") || has_role(user, "api_reader");
+    site->takes_markers = site->major >= 8 && (is_admin || has_role(user, "api_writer"));
+    if (!site->reads_all)
+        string_list_add(&site->advice, "results show no single tests; give the account the role "
+                                       "`api_reader`");
+    if (!site->takes_markers)
+        string_list_printf(&site->advice,
+                           "submissions are sent one at a time, and nobody else may submit for the "
+                           "team; %sgive the account the role `api_writer`",
+                           site->major < 8 ? "upgrade to DOMjudge 8 and " : "");
+    return OUTCOME_DONE;
+}
+
+static enum outcome read_state(struct inquiry *inquiry, const struct domjudge_reply *reply,
+                               struct error *error)
+{
+    const struct domjudge *domjudge = inquiry->call.domjudge;
+    enum outcome outcome = domjudge_check_contest(domjudge, reply, error);
+
+    if (outcome != OUTCOME_BUSY || reply->outcome != OUTCOME_DONE)
+        return outcome;
+    /* It has just ended, and a gateway may still be owed verdicts. */
+    return domjudge->setup->only_looks ? OUTCOME_FAILED : OUTCOME_DONE;
+}
+
+static enum outcome read_contest(struct inquiry *inquiry, const struct domjudge_reply *reply,
+                                 struct error *error)
+{
+    struct string_list *advice = &inquiry->site.advice;
+    int64_t end;
+    bool is_open;
+
+    (void)error;
+    if (json_member_bool(reply->document, "allow_submit", &is_open) && !is_open)
+        string_list_add(advice, "submitting is switched off in the contest; switch it on");
+    if (domjudge_member_time(reply->document, "end_time", &end) &&
+        end - reply->answer->date_ms < SOON_MS)
+        string_list_printf(advice, "the contest ends at %s; move its end time far into the future",
+                           clock_format(end).text);
+    return OUTCOME_DONE;
+}
+
+/* Takes `value` over. */
+static bool file_under_id(json_object *map, json_object *item, json_object *value, int most,
+                          struct error *error)
+{
+    const char *id = domjudge_member_id(item, "id");
+
+    if (id && json_object_object_length(map) < most) {
+        json_set(map, id, value);
+        return true;
+    }
+    json_object_put(value);
+    return id ? error_set(error, "the list has more than %d items", most)
+              : error_set(error, "an item of the list has no id");
+}
+
+static bool take_language(void *context, json_object *language, struct error *error)
+{
+    struct domjudge_site *site = &((struct inquiry *)context)->site;
+    bool is_judged;
+
+    if (!file_under_id(site->languages, language, json_object_get(language), MAX_LANGUAGES, error))
+        return false;
+    if (json_member_bool(language, "allow_judge", &is_judged) && !is_judged)
+        string_list_printf(&site->advice,
+                           "judging is switched off for %s, so its submissions stay pending; look "
+                           "at DOMjudge's internal errors",
+                           domjudge_member_id(language, "id"));
+    return true;
+}
+
+static bool take_problem(void *context, json_object *problem, struct error *error)
+{
+    struct inquiry *inquiry = context;
+    json_object *kept = json_new_object();
+    char *name = json_member_text(problem, "name", NAME_BYTES);
+    double time_limit;
+
+    json_set_string(kept, "name", name);
+    if (json_member_number(problem, "time_limit", &time_limit))
+        json_set_number(kept, "time_limit", time_limit);
+    free(name);
+    return file_under_id(inquiry->site.problems, problem, kept, MAX_PROBLEMS, error);
+}
+
+static bool take_team(void *context, json_object *team, struct error *error)
+{
+    struct inquiry *inquiry = context;
+    const char *name = inquiry->site.team_name, *id = domjudge_member_id(team, "id");
+
+    (void)error;
+    if (id && (text_equal(json_member_string(team, "name"), name) ||
+               text_equal(json_member_string(team, "display_name"), name))) {
+        inquiry->namesakes++;
+        text_replace(&inquiry->namesake_id, id);
+    }
+    return true;
+}
+
+/* Before 8.1 a user has its team's number, even where submissions have the team's external id. */
+static bool must_look_up_team(const struct domjudge_site *site)
+{
+    return site->team_name && (site->major < 8 || (site->major == 8 && site->minor < 1));
+}
+
+static enum outcome read_teams(struct inquiry *inquiry, const struct domjudge_reply *reply,
+                               struct error *error)
+{
+    (void)reply;
+    (void)error;
+    if (inquiry->namesakes == 1)
+        text_replace(&inquiry->site.team_id, inquiry->namesake_id);
+    else
+        string_list_add(&inquiry->site.advice,
+                        "the team is not found by its name, so with external ids a lost answer "
+                        "costs a second submission; give it a name of its own and a visible "
+                        "category");
+    return OUTCOME_DONE;
+}
+
+static const struct question {
+    struct domjudge_request request;
+    enum outcome (*read)(struct inquiry *inquiry, const struct domjudge_reply *reply,
+                         struct error *error);
+    bool reads_404; /* and not only an answer that is in order */
+    bool (*is_needed)(const struct domjudge_site *site);
+} questions[] = {
+    {{"/info", .is_global = true}, read_info, .reads_404 = true},
+    {{"/user", .is_global = true}, .read = read_user},
+    {{.path = "/state"}, read_state, .reads_404 = true},
+    {{.path = ""}, read_contest, .reads_404 = true},
+    {.request = {"/languages", .take = take_language}},
+    {.request = {"/problems", .take = take_problem}},
+    {{"/teams", .take = take_team}, read_teams, .reads_404 = true, .is_needed = must_look_up_team},
+};
+
+static void conclude(struct inquiry *inquiry)
+{
+    struct domjudge *domjudge = inquiry->call.domjudge;
+
+    domjudge_site_clear(&domjudge->site);
+    domjudge->site = inquiry->site;
+    domjudge->backend.takes_turns = !domjudge->site.takes_markers;
+    inquiry->site = (struct domjudge_site){0};
+    domjudge_end(&inquiry->call, OUTCOME_DONE, NULL);
+}
+
+static void ask(void *context);
+
+static void on_reply(void *context, const struct domjudge_reply *reply)
+{
+    struct inquiry *inquiry = context;
+    const struct question *question = &questions[inquiry->question++];
+    bool is_expected = question->reads_404 && reply->answer->status == 404;
+    struct error error;
+
+    if (!is_expected && domjudge_end_on_failure(&inquiry->call, reply))
+        return;
+    enum outcome outcome = question->read ? question->read(inquiry, reply, &error) : OUTCOME_DONE;
+    if (outcome == OUTCOME_DONE)
+        ask(inquiry);
+    else
+        domjudge_end(&inquiry->call, outcome, error.text);
+}
+
+static void ask(void *context)
+{
+    struct inquiry *inquiry = context;
+
+    for (; inquiry->question < COUNT_OF(questions); inquiry->question++) {
+        const struct question *question = &questions[inquiry->question];
+
+        if (!question->is_needed || question->is_needed(&inquiry->site)) {
+            domjudge_send(&inquiry->call, question->request, on_reply);
+            return;
+        }
+    }
+    conclude(inquiry);
+}
+
+static void inquiry_clear(void *context)
+{
+    struct inquiry *inquiry = context;
+
+    domjudge_site_clear(&inquiry->site);
+    free(inquiry->namesake_id);
+}
+
+struct call *domjudge_probe(struct backend *backend, outcome_fn *done, void *context)
+{
+    struct inquiry *inquiry = domjudge_call_new(sizeof *inquiry, backend, ask, done, context);
+
+    inquiry->call.clear = inquiry_clear;
+    inquiry->site.languages = json_new_object();
+    inquiry->site.problems = json_new_object();
+    return &inquiry->call.call;
+}

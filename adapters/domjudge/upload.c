@@ -1,0 +1,164 @@
+#include "adapters/domjudge/upload.h"
+
+#include <ctype.h>
+#include <sodium.h>
+#include <string.h>
+#include <zip.h>
+
+#include "adapters/domjudge/documents.h"
+#include "protocol/base/file.h"
+#include "protocol/base/text.h"
+
+#define IDENTIFIER TEXT_ALPHANUMERIC "_"
+#define CLASS_NAME_BYTES 100
+
+/* The participant's if the language has it, since it can matter: .lhs is not .hs. */
+static const char *choose_extension(json_object *language, const char *file_name)
+{
+    json_object *extensions = json_member(language, "extensions", json_type_array);
+    const char *dot = strrchr(file_name, '.'), *chosen = NULL;
+
+    for (size_t i = 0; extensions && i < json_object_array_length(extensions); i++) {
+        const char *extension = json_object_get_string(json_object_array_get_idx(extensions, i));
+
+        if (!chosen || (dot && text_equal(extension, dot + 1)))
+            chosen = extension;
+    }
+    return chosen ? chosen : "txt";
+}
+
+static bool declares_class(const char *source, const char *name)
+{
+    size_t length = strlen(name);
+
+    for (const char *at = source; (at = strstr(at, "class"));) {
+        at += strlen("class");
+        at += strspn(at, " \t\r\n");
+        if (strncmp(at, name, length) == 0 && strspn(at, IDENTIFIER) == length)
+            return true;
+    }
+    return false;
+}
+
+/* A public class compiles only in the file of its name. Pasted code comes under any name. */
+static char *choose_java_class(const char *file_name, const struct buffer *source)
+{
+    char *stem = xstrndup(file_name, strcspn(file_name, "."));
+
+    if (!text_is_made_of(stem, IDENTIFIER, CLASS_NAME_BYTES) ||
+        !declares_class(buffer_text(source), stem))
+        text_replace(&stem, "Main");
+    return stem;
+}
+
+static char *choose_file_name(const struct ticket *ticket, json_object *language,
+                              const struct buffer *source)
+{
+    const char *given = ticket->submission->file_name ? ticket->submission->file_name : "";
+    const char *extension = choose_extension(language, given);
+
+    if (ticket->language && ticket->language->file_name)
+        return xstrdup(ticket->language->file_name);
+    char *stem = text_equal(extension, "java") ? choose_java_class(given, source) : xstrdup("main");
+    char *name = xasprintf("%s.%s", stem, extension);
+    free(stem);
+    return name;
+}
+
+/* The main class on the JVM, and the main file elsewhere. */
+static char *choose_entry_point(const char *file_name)
+{
+    int stem_length = (int)strcspn(file_name, ".");
+    const char *extension = file_name + stem_length;
+
+    if (text_equal(extension, ".java"))
+        return xstrndup(file_name, (size_t)stem_length);
+    if (!text_equal(extension, ".kt"))
+        return xstrdup(file_name);
+    char *class = xasprintf("%.*sKt", stem_length, file_name);
+    class[0] = (char)toupper((unsigned char)class[0]);
+    return class;
+}
+
+static bool needs_entry_point(json_object *language)
+{
+    bool is_needed;
+
+    return (json_member_bool(language, "entry_point_required", &is_needed) ||
+            json_member_bool(language, "require_entry_point", &is_needed)) &&
+           is_needed;
+}
+
+bool domjudge_upload_read(struct domjudge_upload *upload, const struct ticket *ticket,
+                          json_object *language, struct error *error)
+{
+    *upload = (struct domjudge_upload){.problem = ticket->problem,
+                                       .language = domjudge_member_id(language, "id")};
+    if (!file_read(ticket->submission->source_path, UPLOAD_SOURCE_BYTES, &upload->source, error))
+        return false;
+    upload->file_name = choose_file_name(ticket, language, &upload->source);
+    if (needs_entry_point(language))
+        upload->entry_point = choose_entry_point(upload->file_name);
+    return true;
+}
+
+/* Not compressed, since this runs on the loop. */
+static bool write_archive(const struct domjudge_upload *upload, const char *path,
+                          struct error *error)
+{
+    zip_t *archive = zip_open(path, ZIP_CREATE | ZIP_TRUNCATE, NULL);
+
+    if (!archive)
+        return error_set(error, "cannot create %s", path);
+    zip_source_t *source =
+        zip_source_buffer(archive, buffer_text(&upload->source), upload->source.length, 0);
+    if (!source || zip_file_add(archive, upload->file_name, source, 0) < 0)
+        zip_source_free(source);
+    else if (zip_set_file_compression(archive, 0, ZIP_CM_STORE, 0) == 0 && zip_close(archive) == 0)
+        return true;
+    error_set(error, "cannot write %s: %s", path, zip_strerror(archive));
+    zip_discard(archive);
+    return false;
+}
+
+static json_object *describe_files(const struct buffer *archive)
+{
+    size_t size = sodium_base64_ENCODED_LEN(archive->length, sodium_base64_VARIANT_ORIGINAL);
+    char *data = xcalloc(size, 1);
+    json_object *files = json_new_array(), *file = json_new_object();
+
+    json_set_string(file, "data",
+                    sodium_bin2base64(data, size, (const unsigned char *)archive->data,
+                                      archive->length, sodium_base64_VARIANT_ORIGINAL));
+    json_append(files, file);
+    free(data);
+    return files;
+}
+
+json_object *domjudge_upload_to_json(const struct domjudge_upload *upload, const char *id,
+                                     const char *folder, struct error *error)
+{
+    char *path = xasprintf("%s/source.zip", folder);
+    struct buffer archive = {0};
+    json_object *body = NULL;
+
+    if (write_archive(upload, path, error) &&
+        file_read(path, 2 * UPLOAD_SOURCE_BYTES, &archive, error)) {
+        body = json_new_object();
+        json_set_string(body, "id", id);
+        json_set_string(body, "problem_id", upload->problem);
+        json_set_string(body, "language_id", upload->language);
+        json_set_string(body, "entry_point", upload->entry_point);
+        json_set(body, "files", describe_files(&archive));
+    }
+    buffer_clear(&archive);
+    free(path);
+    return body;
+}
+
+void domjudge_upload_clear(struct domjudge_upload *upload)
+{
+    free(upload->file_name);
+    free(upload->entry_point);
+    buffer_clear(&upload->source);
+}
