@@ -1,70 +1,205 @@
 #include "gateway/web/web.h"
 
-#include <event2/http.h>
 #include <string.h>
 
 #include "gateway/config/url.h"
 #include "gateway/web/access.h"
+#include "gateway/web/api.h"
 #include "gateway/web/metrics.h"
 #include "protocol/base/text.h"
 
 #define PLAIN_TEXT "text/plain; charset=utf-8"
+#define SCRIPT "text/javascript; charset=utf-8"
+#define SUBJECT_ALPHABET TEXT_ALPHANUMERIC "-_." /* of an id, and of a backend's name */
+
+extern const char page_index_html[], page_style_css[], page_icon_svg[], page_main_js[],
+    page_dom_js[], page_format_js[], page_gateway_js[], page_plots_js[], page_story_js[],
+    page_summary_js[], page_tables_js[];
 
 struct web {
     const struct jobs *jobs;
     struct access access;
     struct listener *listener;
+    struct api *api;
     struct meter *meter;
 };
 
-static void serve_health(struct web *web, struct exchange *exchange)
+struct request {
+    struct exchange *exchange;
+    const struct route *route;
+    char *subject; /* what stood for the route's star; NULL if it has none */
+};
+
+struct route {
+    const char *path;
+    enum need need; /* steering goes with POST, and the rest with GET */
+    void (*serve)(struct web *web, const struct request *request);
+
+    /* For `serve`. */
+    const char *type;
+    const char *file;
+    enum view_kind view;
+    enum order_action action;
+};
+
+static void serve_fixed(struct web *web, const struct request *request)
 {
     (void)web;
-    exchange_answer(exchange, STATUS_OK, PLAIN_TEXT, "ok\n");
+    exchange_answer(request->exchange, STATUS_OK, request->route->type, request->route->file);
 }
 
-static void serve_readiness(struct web *web, struct exchange *exchange)
+static void serve_readiness(struct web *web, const struct request *request)
 {
     const char *obstacle = metrics_obstacle(web->jobs);
-    bool tells_why = obstacle && access_allows(&web->access, exchange, NEED_READING);
-    char *text = xasprintf("%s%s%s\n", obstacle ? "not ready" : "ready", tells_why ? ": " : "",
-                           tells_why ? obstacle : "");
+    struct buffer text = {0};
 
-    exchange_answer(exchange, obstacle ? STATUS_UNAVAILABLE : STATUS_OK, PLAIN_TEXT, text);
-    free(text);
+    buffer_add_text(&text, obstacle ? "not ready" : "ready");
+    if (obstacle && access_allows(&web->access, request->exchange, NEED_READING))
+        buffer_printf(&text, ": %s", obstacle);
+    buffer_add_text(&text, "\n");
+    exchange_answer(request->exchange, obstacle ? STATUS_UNAVAILABLE : STATUS_OK, PLAIN_TEXT,
+                    buffer_text(&text));
+    buffer_clear(&text);
 }
 
-static void serve_metrics(struct web *web, struct exchange *exchange)
+static void serve_metrics(struct web *web, const struct request *request)
 {
     char *text = metrics_text(web->jobs, web->meter);
 
-    exchange_answer(exchange, STATUS_OK, METRICS_TYPE, text);
+    exchange_answer(request->exchange, STATUS_OK, METRICS_TYPE, text);
     free(text);
 }
 
-static const struct route {
-    const char *path;
-    enum need need;
-    void (*serve)(struct web *web, struct exchange *exchange);
-} routes[] = {
-    {"/healthz", NEED_NOTHING, serve_health},
-    {"/readyz", NEED_NOTHING, serve_readiness},
-    {"/metrics", NEED_READING, serve_metrics},
+static void serve_gateway(struct web *web, const struct request *request)
+{
+    const struct jobs *jobs = web->jobs;
+    bool may_steer = access_allows(&web->access, request->exchange, NEED_STEERING);
+    json_object *document = json_new_object();
+
+    json_set_string(document, "id", jobs->ledger->setup.instance_id);
+    json_set_string(document, "name", jobs->config->runner.name);
+    json_set_string(document, "version", AJ_VERSION);
+    json_set_string(document, "server", jobs->config->server.url);
+    json_set_string(document, "session", session_state_name(session_state(jobs->session)));
+    json_set_bool(document, "redis", ledger_is_open(jobs->ledger));
+    json_set_bool(document, "hasToken", web->access.has_token);
+    json_set_bool(document, "maySteer", may_steer);
+    json_set_int(document, "now", clock_wall_ms());
+    exchange_answer_json(request->exchange, STATUS_OK, document);
+    json_object_put(document);
+}
+
+static void serve_timeline(struct web *web, const struct request *request)
+{
+    json_object *document = meter_timeline(web->meter);
+
+    exchange_answer_json(request->exchange, STATUS_OK, document);
+    json_object_put(document);
+}
+
+static void serve_view(struct web *web, const struct request *request)
+{
+    api_show(web->api, web->jobs->ledger, request->exchange, request->route->view,
+             request->subject);
+}
+
+static void serve_order(struct web *web, const struct request *request)
+{
+    api_order(web->api, web->jobs->ledger, request->exchange, request->route->action,
+              request->subject);
+}
+
+static const struct route routes[] = {
+    {"/", NEED_NOTHING, serve_fixed, .type = "text/html; charset=utf-8", .file = page_index_html},
+    {"/style.css", NEED_NOTHING, serve_fixed, .type = "text/css", .file = page_style_css},
+    {"/icon.svg", NEED_NOTHING, serve_fixed, .type = "image/svg+xml", .file = page_icon_svg},
+    {"/main.js", NEED_NOTHING, serve_fixed, .type = SCRIPT, .file = page_main_js},
+    {"/dom.js", NEED_NOTHING, serve_fixed, .type = SCRIPT, .file = page_dom_js},
+    {"/format.js", NEED_NOTHING, serve_fixed, .type = SCRIPT, .file = page_format_js},
+    {"/gateway.js", NEED_NOTHING, serve_fixed, .type = SCRIPT, .file = page_gateway_js},
+    {"/plots.js", NEED_NOTHING, serve_fixed, .type = SCRIPT, .file = page_plots_js},
+    {"/story.js", NEED_NOTHING, serve_fixed, .type = SCRIPT, .file = page_story_js},
+    {"/summary.js", NEED_NOTHING, serve_fixed, .type = SCRIPT, .file = page_summary_js},
+    {"/tables.js", NEED_NOTHING, serve_fixed, .type = SCRIPT, .file = page_tables_js},
+
+    {"/healthz", NEED_NOTHING, serve_fixed, .type = PLAIN_TEXT, .file = "ok\n"},
+    {"/readyz", NEED_NOTHING, .serve = serve_readiness},
+    {"/metrics", NEED_READING, .serve = serve_metrics},
+    {"/api/gateway", NEED_READING, .serve = serve_gateway},
+    {"/api/timeline", NEED_READING, .serve = serve_timeline},
+
+    {"/api/status", NEED_READING, serve_view, .view = VIEW_OVERVIEW},
+    {"/api/jobs", NEED_READING, serve_view, .view = VIEW_JOBS},
+    {"/api/jobs/*", NEED_READING, serve_view, .view = VIEW_STORIES},
+    {"/api/failures", NEED_READING, serve_view, .view = VIEW_FAILURES},
+    {"/api/events", NEED_READING, serve_view, .view = VIEW_EVENTS},
+
+    {"/api/pause", NEED_STEERING, serve_order, .action = ORDER_PAUSE},
+    {"/api/resume", NEED_STEERING, serve_order, .action = ORDER_RESUME},
+    {"/api/backends/*/drain", NEED_STEERING, serve_order, .action = ORDER_DRAIN},
+    {"/api/backends/*/enable", NEED_STEERING, serve_order, .action = ORDER_ENABLE},
+    {"/api/jobs/*/retry", NEED_STEERING, serve_order, .action = ORDER_RETRY},
 };
+
+static const char *const headers[][2] = {
+    {"Content-Security-Policy",
+     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+     "require-trusted-types-for 'script'"},
+    {"X-Frame-Options", "DENY"},
+    {"X-Content-Type-Options", "nosniff"},
+    {"Cross-Origin-Resource-Policy", "same-origin"},
+    {"Referrer-Policy", "no-referrer"},
+    {"Cache-Control", "no-store"},
+};
+
+static bool matches(const char *pattern, const char *path, char **subject)
+{
+    size_t before = strcspn(pattern, "*");
+
+    if (!pattern[before])
+        return text_equal(pattern, path);
+    if (strncmp(pattern, path, before) != 0)
+        return false;
+
+    size_t length = strspn(path + before, SUBJECT_ALPHABET);
+    if (length == 0 || !text_equal(pattern + before + 1, path + before + length))
+        return false;
+    *subject = xstrndup(path + before, length);
+    return true;
+}
+
+static void dispatch(struct web *web, const struct request *request)
+{
+    struct exchange *exchange = request->exchange;
+    enum need need = request->route->need;
+
+    if (exchange_is_post(exchange) != (need == NEED_STEERING)) {
+        const char *allowed = need == NEED_STEERING ? "POST" : "GET, HEAD";
+
+        exchange_add_header(exchange, "Allow", allowed);
+        exchange_refuse(exchange, STATUS_WRONG_METHOD, "this route takes only %s", allowed);
+    } else if (!access_allows(&web->access, exchange, need)) {
+        access_refuse(&web->access, exchange, need);
+    } else {
+        request->route->serve(web, request);
+    }
+}
 
 static void handle(void *context, struct exchange *exchange)
 {
-    struct web *web = context;
-    const struct route *route = routes;
+    struct request request = {.exchange = exchange};
 
-    while (route < routes + COUNT_OF(routes) && !text_equal(route->path, exchange_path(exchange)))
-        route++;
-    if (route == routes + COUNT_OF(routes))
-        exchange_refuse(exchange, STATUS_NOT_FOUND, "there is no such route");
-    else if (!access_allows(&web->access, exchange, route->need))
-        access_refuse(&web->access, exchange, route->need);
+    for (size_t i = 0; i < COUNT_OF(headers); i++)
+        exchange_add_header(exchange, headers[i][0], headers[i][1]);
+    for (size_t i = 0; i < COUNT_OF(routes) && !request.route; i++)
+        if (matches(routes[i].path, exchange_path(exchange), &request.subject))
+            request.route = &routes[i];
+    if (request.route)
+        dispatch(context, &request);
     else
-        route->serve(web, exchange);
+        exchange_refuse(exchange, STATUS_NOT_FOUND, "there is no such route");
+    free(request.subject);
 }
 
 struct web *web_new(const struct http_config *http, const struct jobs *jobs, struct error *error)
@@ -80,6 +215,7 @@ struct web *web_new(const struct http_config *http, const struct jobs *jobs, str
     web->jobs = jobs;
     web->access.is_loopback = url_address_is_loopback(http->listen);
     access_set_token(&web->access, http->token);
+    web->api = api_new(jobs->loop);
     web->meter = meter_new(jobs);
     log_info("the dashboard is at http://%s/", http->listen);
     return web;
@@ -90,6 +226,7 @@ void web_free(struct web *web)
     if (!web)
         return;
     listener_free(web->listener);
+    api_free(web->api);
     meter_free(web->meter);
     free(web);
 }

@@ -1,0 +1,21 @@
+/* The routes that go through Redis, and so cover every replica: views and orders.
+ *
+ * They share the link that jobs are written on. Views are therefore of bounded size and take turns,
+ * so that a job's write never waits behind more than one. */
+#pragma once
+
+#include "gateway/ledger/ledger.h"
+#include "gateway/ledger/orders.h"
+#include "gateway/ledger/views.h"
+#include "gateway/web/listener.h"
+
+NEVER_NULL struct api *api_new(struct loop *loop);
+
+/* Every exchange must be over. */
+void api_free(struct api *api);
+
+/* Each answers the exchange, now or later. `subject` is a job or a backend, or NULL. */
+void api_show(struct api *api, struct ledger *ledger, struct exchange *exchange,
+              enum view_kind kind, const char *subject);
+void api_order(struct api *api, struct ledger *ledger, struct exchange *exchange,
+               enum order_action action, const char *subject);
