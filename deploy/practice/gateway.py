@@ -2,8 +2,11 @@
 
 import contextlib
 import json
+import secrets
+import socket
 import subprocess
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
@@ -19,6 +22,9 @@ server:
 runner:
   name: quickstart
 state_dir: state
+http:
+  listen: 127.0.0.1:{dashboard.port}
+  token: "{dashboard.token}"
 jobs:
   stop_grace: 2s
 backends:
@@ -33,10 +39,30 @@ backends:
 """
 
 
-def write_configuration(folder: Path, server_url: str) -> Path:
+@dataclass(frozen=True)
+class Dashboard:
+    port: int
+    token: str = field(default_factory=lambda: secrets.token_hex(16))
+
+    @property
+    def url(self) -> str:
+        return f"http://127.0.0.1:{self.port}/#token={self.token}"
+
+
+@contextlib.contextmanager
+def reserved_port() -> Iterator[int]:
+    """It stays bound, so that only a server with SO_REUSEADDR which is told of it gets it."""
+    with socket.socket() as keeper:
+        keeper.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        keeper.bind(("127.0.0.1", 0))
+        yield keeper.getsockname()[1]
+
+
+def write_configuration(folder: Path, server_url: str, dashboard: Dashboard) -> Path:
     path = folder / "aj-gateway.yml"
     text = CONFIGURATION.format(
         server_url=_quoted(server_url),
+        dashboard=dashboard,
         judge=_quoted(str(JUDGE)),
         languages=", ".join(installed_languages()),
     )

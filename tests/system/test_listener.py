@@ -7,8 +7,9 @@ import socket
 
 import pytest
 
+from practice.gateway import reserved_port
 from support.waiting import wait_until
-from support.web import TOKEN, Site, reserved_port
+from support.web import TOKEN, Site
 
 MAX_CONNECTIONS = 64
 GET = b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n"

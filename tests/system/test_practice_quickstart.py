@@ -21,14 +21,14 @@ IDLE = "echo 'a line of the log' >&2; echo $$ >new-pid; mv new-pid pid; exec sle
 def start(tmp_path):
     processes = []
 
-    def start_quickstart(gateway_script, *arguments):
+    def start_quickstart(gateway_script, *arguments, terminal=None):
         gateway = tmp_path / "gateway"
         gateway.write_text(f"#!/bin/sh\n{gateway_script}\n")
         gateway.chmod(0o755)
         env = {"AJ_GATEWAY": gateway, "TMPDIR": tmp_path, "XDG_STATE_HOME": tmp_path}
         processes.append(subprocess.Popen(
             [REPOSITORY / "deploy/quickstart", *arguments], cwd=tmp_path, env={**os.environ, **env},
-            text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+            text=True, stdin=terminal, stdout=terminal or subprocess.PIPE, stderr=subprocess.STDOUT,
         ))
         return processes[-1]
 
@@ -43,7 +43,11 @@ def idle_gateway_pid(folder):
     return int((folder / "pid").read_text())
 
 
-def report_on_samples(folder, report_for):
+def as_expected(sample):
+    return {**ACCEPTED, "verdict": sample.verdict, "score": sample.score}
+
+
+def report_on_samples(folder, report_for, count=len(SAMPLES)):
     idle_gateway_pid(folder)
     configuration = next(folder.glob("aj-quickstart-*/aj-gateway.yml")).read_text()
     address = urlsplit(re.search(r'url: "(.*)"', configuration)[1]).netloc
@@ -52,7 +56,7 @@ def report_on_samples(folder, report_for):
         client.register()
         wait_until(lambda: client.ask_for_token(client.proof()).status == 200)
         client.log_in()
-        for _ in SAMPLES:
+        for _ in range(count):
             claim = client.claim(waitSeconds=25)
             sample = SAMPLES[claim["files"][0]["fileName"]]
             with contextlib.suppress(ConnectionError):  # the last report ends the Server
@@ -61,12 +65,22 @@ def report_on_samples(folder, report_for):
 
 def test_expected_results_make_a_table(start, tmp_path):
     quickstart = start(IDLE)
-    report_on_samples(
-        tmp_path, lambda sample: {**ACCEPTED, "verdict": sample.verdict, "score": sample.score}
-    )
+    report_on_samples(tmp_path, as_expected)
     output, _ = quickstart.communicate()
     assert quickstart.returncode == 0, output
     assert re.search(r"wrong_answer\.c +c11-gcc +Wrong answer +40/100\n", output)
+
+
+def test_in_a_terminal_samples_keep_coming_until_ctrl_c(start, tmp_path):
+    screen, terminal = os.openpty()
+    with open(screen, "rb"), open(terminal, "wb"):
+        quickstart = start(IDLE, terminal=terminal)
+        report_on_samples(tmp_path, as_expected, len(SAMPLES) + 1)
+        configuration = next(tmp_path.glob("aj-quickstart-*/aj-gateway.yml")).read_text()
+        quickstart.send_signal(signal.SIGINT)
+        assert quickstart.wait() == 0
+        address, token = re.search(r'listen: (.*)\n  token: "(.*)"', configuration).groups()
+        assert f"http://{address}/#token={token}" in os.read(screen, 4096).decode()
 
 
 def test_an_unexpected_result_fails_and_shows_the_log(start, tmp_path):

@@ -4,20 +4,12 @@ import contextlib
 import http.client
 import json
 import secrets
-import socket
+
+from practice.gateway import reserved_port
 
 from .waiting import wait_until
 
 TOKEN = secrets.token_hex(16)
-
-
-@contextlib.contextmanager
-def reserved_port():
-    """It stays bound, so that only a server with SO_REUSEADDR which is told of it gets it."""
-    with socket.socket() as keeper:
-        keeper.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        keeper.bind(("127.0.0.1", 0))
-        yield keeper.getsockname()[1]
 
 
 def fetch(port, path, method="GET", token=None, **headers):
