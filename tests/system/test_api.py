@@ -1,0 +1,130 @@
+"""The JSON routes."""
+
+import concurrent.futures
+import json
+import signal
+import socket
+
+from support.cli import aj
+from support.waiting import wait_until
+from support.web import TOKEN, Site
+
+VIEWS = ["status", "jobs", "jobs/some-id", "failures", "events"]
+ORDERS = ["pause", "resume", "backends/judge/drain", "backends/judge/enable", "jobs/some-id/retry"]
+
+
+def order(site, path, token=TOKEN):
+    response = site.ask(f"/api/{path}", "POST", token=token)
+    return response.status, json.loads(response.text)
+
+
+def test_the_views_show_a_job_and_no_source_or_secret(rig):
+    judge = rig.judge(env={"PASSWORD": "hunter2"})
+    judge.hold()
+    site = Site(rig, judge, http={"token": TOKEN})
+    job = rig.submit("right, and private")
+    rig.wait_for_state(job, "judging")
+    assert [held["jobId"] for held in site.read("/api/jobs")["jobs"]] == [job.id]
+    assert site.read("/api/status")["heldJobs"] == 1
+    lease = json.loads(rig.redis.hget(f"aj:private:job:{job.id}", "claim"))["leaseToken"]
+    for route in [*VIEWS, f"jobs/{job.id}", "gateway", "timeline"]:
+        response = site.ask(f"/api/{route}")
+        assert response.status == 200
+        assert not any(word in response.text for word in ["private", "hunter2", TOKEN, lease])
+
+    judge.release()
+    assert site.read(f"/api/jobs/{job.submission_id}")["stories"][0]["jobId"] == job.id
+    rig.history(job)
+    events = site.read("/api/events")["events"]
+    assert site.read("/api/events?limit=2")["events"] == events[-2:]
+    assert site.read(f"/api/events?after={events[-3]['id']}")["events"] == events[-2:]
+    assert site.read(f"/api/events?since={events[-1]['at'] + 1}")["events"] == []
+
+
+def test_the_timeline_books_verdicts_and_slots(rig):
+    site = Site(rig, rig.judge(slots=3))
+    (story,) = rig.history(rig.submit())
+
+    def points():
+        return site.read("/api/timeline")["points"]
+
+    (point,) = wait_until(lambda: [point for point in points() if point["delivered"]])
+    assert (point["delivered"], point["failed"]) == (1, 0)
+    assert 0 < point["meanMs"] == point["longestMs"] <= story["endedAt"] - story["claimedAt"]
+    assert 0 <= point["busySlots"] <= point["usableSlots"] <= 3
+
+
+def test_bad_parameters_are_refused_and_leave_redis_connected(rig):
+    site = Site(rig).wait_until_ready()
+    huge = "9" * 30
+    for query in ["limit=0", "limit=1001", "limit=-1", "limit=", "limit", f"since={huge}",
+                  "since=1h", "after=x", "after=1-", "after=-1", f"after={huge}-0"]:
+        refusal = site.ask(f"/api/events?{query}")
+        assert refusal.status == 400 and json.loads(refusal.text)["error"], query
+    assert site.ask("/api/jobs/some-id?after=1-1").status == 400
+    assert site.ask("/api/jobs/private:job:1").status == site.ask("/api/jobs/").status == 404
+    assert site.read(f"/api/jobs/{'x' * 5000}") == {"stories": []}
+    assert site.read(f"/api/events?since={huge[:18]}&after={huge[:18]}-{huge[:18]}")["events"] == []
+    assert "Redis is unavailable" not in site.gateway.log
+
+
+def test_every_answer_keeps_other_sites_out(rig):
+    site = Site(rig)
+    for path in ["/", "/main.js", "/api/gateway", "/api/pause", "/none"]:
+        headers = site.ask(path, Origin="http://other.example").headers
+        assert "frame-ancestors 'none'" in headers["Content-Security-Policy"]
+        assert headers["X-Content-Type-Options"] == "nosniff"
+        assert not [name for name in headers if name.startswith(("Access-Control", "Set-Cookie"))]
+
+
+def test_without_a_token_it_is_read_only(rig):
+    site = Site(rig).wait_until_ready()
+    for path in ORDERS:
+        assert order(site, path) == (403, {"error": "read-only, since http.token is not set"})
+
+
+def test_orders_need_the_token_and_answer_once_obeyed(rig):
+    site = Site(rig, http={"token": TOKEN}).wait_until_ready()
+    for path in ORDERS:
+        assert order(site, path, None)[0] == order(site, path, "wrong")[0] == 401
+        assert site.ask(f"/api/{path}", token=TOKEN).status == 405
+    for path, metric, value in [
+        ("pause", "paused", 1),
+        ("resume", "paused", 0),
+        ("backends/judge/drain", 'backend_drained{backend="judge"}', 1),
+        ("backends/judge/enable", 'backend_drained{backend="judge"}', 0),
+    ]:
+        status, answer = order(site, path)
+        assert status == 200 and answer["message"]
+        assert site.metrics()[metric] == value
+    for path in ["backends/unknown/drain", "jobs/unknown/retry"]:
+        status, answer = order(site, path)
+        assert status == 409 and "unknown" in answer["error"]
+
+
+def test_a_reload_replaces_the_token(rig, tmp_path):
+    (tmp_path / "token").write_text("old")
+    site = Site(rig, http={"token_file": str(tmp_path / "token")}).wait_until_ready()
+    (tmp_path / "token").write_text(TOKEN)
+    assert aj("reload", "-c", site.gateway.config).returncode == 0
+    assert (order(site, "pause", "old")[0], order(site, "pause")[0]) == (401, 200)
+
+
+def test_when_redis_hangs_the_waiting_requests_are_refused(rig):
+    site = Site(rig, http={"token": TOKEN}).wait_until_ready()
+    rig.redis_server.process.send_signal(signal.SIGSTOP)
+    with concurrent.futures.ThreadPoolExecutor(len(VIEWS)) as threads:
+        answers = threads.map(site.ask, (f"/api/{route}" for route in VIEWS))
+        assert {answer.status for answer in answers} == {503}
+    assert order(site, "pause") == (503, {"error": "Redis is away"})
+    assert site.read("/api/gateway")["redis"] is False
+
+
+def test_a_stop_drops_the_waiting_requests_cleanly(rig):
+    site = Site(rig, http={"token": TOKEN}).wait_until_ready()
+    rig.redis_server.process.send_signal(signal.SIGSTOP)
+    for request in ["GET /api/jobs", "GET /api/events", "POST /api/pause"]:
+        line = rig.enter_context(socket.create_connection(("127.0.0.1", site.port)))
+        line.sendall(f"{request} HTTP/1.0\r\nAuthorization: Bearer {TOKEN}\r\n\r\n".encode())
+    assert site.ask("/healthz").status == 200
+    site.gateway.stop()

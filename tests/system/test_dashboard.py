@@ -1,0 +1,182 @@
+"""The dashboard in a real browser."""
+
+import contextlib
+import http.server
+import threading
+
+import pytest
+
+from support.browser import Browser
+from support.puppet import Exit, judge_well
+from support.waiting import wait_until
+from support.web import TOKEN, Site
+
+pytestmark = pytest.mark.xdist_group("browser")
+
+MARKUP = "<img src=x onerror=alert(1)>"
+BACKGROUND = "return getComputedStyle(document.body).backgroundColor"
+OVERFLOW = "return document.documentElement.scrollWidth - document.documentElement.clientWidth"
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    with contextlib.closing(Browser()) as browser:
+        yield browser
+
+
+@pytest.fixture
+def page(chromium):
+    chromium.emulate()
+    yield chromium
+    chromium.driver.get("about:blank")
+    assert chromium.errors() == []
+
+
+def test_it_follows_a_job_from_claim_to_story(rig, page):
+    judge = rig.judge("jobe-1", slots=2)
+    judge.hold()
+    site = Site(rig, judge, runner={"name": "lab-pool"})
+    page.driver.get(site.url)
+    page.expect("#summary", "All is well", "1 of 1 backend at work, with 2 slots")
+    page.expect(".top", "lab-pool", "Read-only")
+
+    job = rig.submit("right, and private")
+    page.expect("#jobs", job.submission_id[-8:], "judging", "python3", "jobe-1")
+    page.expect("#backends", "jobe-1", "up", "1 / 2")
+    page.expect("#plots", "1 in use", "usable 2")
+    assert page.text("[data-order]") == ""
+
+    judge.release()
+    page.expect("#results", job.submission_id[-8:], "Accepted")
+    page.expect("#jobs", "No job is held")
+    wait_until(lambda: not page.text(".figure").startswith("0 a minute"))
+    assert "–" not in page.text("#plots")
+    page.click("#results a")
+    page.expect("#story", job.id, "Accepted", "judging", "jobe-1", "timesMs")
+    assert "private" not in page.driver.page_source
+
+    page.click("#story button")
+    wait_until(lambda: "#" not in page.driver.current_url)
+    page.enter("#search input", "no/such")
+    page.expect("#story", "No job or submission")
+    loaded = page.run("return performance.getEntriesByType('resource').map(entry => entry.name)")
+    assert all(address.startswith(site.url) for address in loaded)
+
+
+def test_trouble_is_the_headline_and_its_words_stay_text(rig, page):
+    def complain(question):
+        raise Exit(1, f"{MARKUP} {'long' * 100}")
+
+    sick, well = rig.judge("sick"), rig.judge("well", kind="grader")
+    sick.behave = complain
+    page.driver.get(Site(rig, sick, well).url)
+    page.expect("h1", "sick is down")
+    page.expect("#backends", MARKUP)
+    page.expect("#activity", "sick down", MARKUP)
+    assert page.driver.title.startswith("sick is down")
+
+    job = rig.submit(MARKUP)
+    page.expect("#results", MARKUP)
+    light = page.run(BACKGROUND)
+    page.emulate(360, 740, "dark")
+    assert page.run(OVERFLOW) == 0 and page.run(BACKGROUND) != light
+    page.enter("#search input", job.id)
+    page.expect("#story", MARKUP)
+    assert page.run("return document.images.length") == 1  # the logo
+
+    sick.behave = judge_well
+    rig.failure(rig.submit(package=b"no zip"))
+    page.click("#story button")
+    page.expect("#failures", "not judged", "package")
+    page.expect("h1", "1 submission could not be judged")
+
+
+def test_it_says_what_it_has_lost(rig, page):
+    site = Site(rig)
+    page.driver.get(site.url)
+    page.expect("h1", "All is well")
+    rig.redis_server.stop()
+    page.expect("h1", "Redis is away")
+    page.driver.refresh()
+    page.expect("h1", "Redis is away")
+    rig.redis_server.start()
+    page.expect("h1", "All is well")
+    site.gateway.stop()
+    page.expect("#summary", "Lost contact with the gateway", "What you see is from")
+    site.start()
+    page.expect("h1", "All is well")
+
+
+def test_the_token_unlocks_the_buttons(rig, page):
+    judge = rig.judge(slots=2)
+    judge.hold()
+    site = Site(rig, judge, http={"token": TOKEN})
+    job = rig.submit()
+    page.driver.get(site.url)
+    page.expect("#jobs", "judging")
+    assert page.text("[data-order]") == ""
+    page.click("[data-do=unlock]")
+    page.enter("#unlock input", "żółw")
+    page.expect("#unlock", "That is not the token")
+    page.enter("#unlock input", TOKEN)
+    wait_until(lambda: page.text("#unlock") == "")
+
+    wait_until(lambda: len(judge.jobs) == 1)
+    page.click(f"[data-order='jobs/{job.id}/retry']")
+    wait_until(lambda: len(judge.jobs) == 2)
+    page.click("[data-order=pause]")
+    page.expect("h1", "Paused")
+    page.click("[data-order=resume]")
+    page.expect("h1", "All is well")
+    page.click("[data-order='backends/judge/drain']")
+    page.expect("#backends", "draining")
+    page.click("[data-order='backends/judge/enable']")
+    page.expect("#activity", "enable by web@127.0.0.1")
+
+    assert page.driver.get_cookies() == []
+    page.click("[data-do=lock]")
+    wait_until(lambda: page.text("[data-order]") == "")
+
+
+def test_under_another_name_it_shows_nothing_without_the_token(rig, page):
+    address = f"http://gateway.test:{Site(rig, http={'token': TOKEN}).port}/"
+    page.driver.get(address)
+    page.expect("h1", "Locked")
+    assert page.text("#board") == ""
+    page.driver.get(f"{address}#token={TOKEN}")
+    page.expect("h1", "All is well")
+    assert page.driver.current_url == address
+
+
+class BlankPage(http.server.BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.send_response(200)
+        self.send_header("Content-Type", "text/html")
+        self.end_headers()
+
+
+def test_another_site_can_neither_read_nor_steer_nor_frame_it(rig, page):
+    site = Site(rig, http={"token": TOKEN})
+    page.driver.get(f"{site.url}#token={TOKEN}")
+    page.expect(".top", "Pause")
+    other = rig.enter_context(http.server.ThreadingHTTPServer(("127.0.0.1", 0), BlankPage))
+    threading.Thread(target=other.serve_forever, args=(0.02,), daemon=True).start()
+    rig.callback(other.shutdown)
+    page.driver.get(f"http://127.0.0.1:{other.server_port}/")
+
+    def answers(address, **options):
+        return page.run("return fetch(...arguments).then(() => true, () => false)", address, options)
+
+    assert answers("/")
+    assert not answers(f"{site.url}api/status")
+    assert not answers(f"{site.url}api/pause", method="POST", mode="no-cors", credentials="include")
+    assert not answers(
+        f"{site.url}api/pause", method="POST", headers={"Authorization": f"Bearer {TOKEN}"}
+    )
+    assert site.metrics()["paused"] == 0
+    page.run(
+        "const frame = document.body.appendChild(document.createElement('iframe'));"
+        "return new Promise(onload => Object.assign(frame, {src: arguments[0], onload})).then(String)",
+        site.url,
+    )
+    assert any("frame-ancestors" in error for error in page.errors())
