@@ -17,6 +17,7 @@ void controls_pause(struct daemon *daemon, bool paused)
     if (intake_is_paused(daemon->intake) != paused)
         log_info(paused ? "paused: no new job is claimed" : "resumed");
     intake_pause(daemon->intake, paused);
+    web_note_pause(daemon->web, paused);
     announce(daemon);
 }
 

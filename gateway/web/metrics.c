@@ -57,7 +57,7 @@ const char *metrics_obstacle(const struct jobs *jobs)
     return NULL;
 }
 
-static void write_standing(struct exposition *out, const struct jobs *jobs)
+static void write_standing(struct exposition *out, const struct jobs *jobs, bool paused)
 {
     begin(out, OURS "build_info", "gauge", "The version, as a label.");
     sample(out, 1, "{version=\"%s\"}", AJ_VERSION);
@@ -66,6 +66,7 @@ static void write_standing(struct exposition *out, const struct jobs *jobs)
         sample(out, state == session_state(jobs->session), "{state=\"%s\"}",
                session_state_name(state));
     single(out, OURS "redis_up", "gauge", ledger_is_open(jobs->ledger), "Whether Redis answers.");
+    single(out, OURS "paused", "gauge", paused, "Whether the operator has paused claiming.");
     single(out, OURS "ready", "gauge", !metrics_obstacle(jobs), "Whether /readyz answers 200.");
 }
 
@@ -103,6 +104,11 @@ static void write_verdicts(struct exposition *out, const struct totals *totals)
     sample(out, (double)count, "_count");
 }
 
+static int64_t drained_of(const struct member *member)
+{
+    return member->is_drained;
+}
+
 static int64_t slots_of(const struct member *member)
 {
     return member->config->slots;
@@ -129,6 +135,7 @@ static const struct {
     int64_t (*read)(const struct member *member);
     const char *help;
 } backend_figures[] = {
+    {OURS "backend_drained", "gauge", drained_of, "Whether the operator has drained it."},
     {OURS "backend_slots", "gauge", slots_of, "Slots configured."},
     {OURS "backend_usable_slots", "gauge", member_usable_slots, "Slots that may be used now."},
     {OURS "backend_busy_slots", "gauge", busy_of, "Slots in use, by jobs and by probes."},
@@ -192,11 +199,11 @@ static void write_process(struct exposition *out, const struct meter *meter)
     write_memory(out);
 }
 
-char *metrics_text(const struct jobs *jobs, const struct meter *meter)
+char *metrics_text(const struct jobs *jobs, const struct meter *meter, bool paused)
 {
     struct exposition out = {0};
 
-    write_standing(&out, jobs);
+    write_standing(&out, jobs, paused);
     write_jobs(&out, jobs, meter_totals(meter));
     write_verdicts(&out, meter_totals(meter));
     write_backends(&out, jobs->pool);

@@ -22,6 +22,7 @@ struct web {
     struct listener *listener;
     struct api *api;
     struct meter *meter;
+    bool paused;
 };
 
 struct request {
@@ -64,7 +65,7 @@ static void serve_readiness(struct web *web, const struct request *request)
 
 static void serve_metrics(struct web *web, const struct request *request)
 {
-    char *text = metrics_text(web->jobs, web->meter);
+    char *text = metrics_text(web->jobs, web->meter, web->paused);
 
     exchange_answer(request->exchange, STATUS_OK, METRICS_TYPE, text);
     free(text);
@@ -235,6 +236,12 @@ void web_set_token(struct web *web, const char *token)
 {
     if (web)
         access_set_token(&web->access, token);
+}
+
+void web_note_pause(struct web *web, bool paused)
+{
+    if (web)
+        web->paused = paused;
 }
 
 void web_note_move(struct web *web, const struct job *job)

@@ -16,5 +16,7 @@ void web_free(struct web *web);
 /* A NULL token leaves a loopback listener read-only, and any other closed. */
 void web_set_token(struct web *web, const char *token);
 
+void web_note_pause(struct web *web, bool paused);
+
 /* After each change of a job's state. */
 void web_note_move(struct web *web, const struct job *job);
