@@ -19,7 +19,9 @@ groups:
           description: "`aj-gateway failures --since 1h` lists what needs a rejudge, and why."
 
       - alert: AjNoBackend
-        expr: sum by (job, instance) (aj_gateway_backend_usable_slots) == 0
+        expr: >-
+          sum by (job, instance) (aj_gateway_backend_state{state=~"up|suspect"}
+          * ignoring (state) group_left () (1 - aj_gateway_backend_drained)) == 0
         for: 1m
         labels: {severity: critical}
         annotations:

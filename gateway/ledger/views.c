@@ -188,7 +188,7 @@ static void ask_stories(struct reading *reading)
 }
 
 /* Redis answers a malformed id with an error, which would take the link down. */
-static bool is_entry_id(const char *text)
+bool view_is_entry_id(const char *text)
 {
     size_t digits = text ? strspn(text, "0123456789") : 0;
 
@@ -250,7 +250,7 @@ static void ask_entries(struct reading *reading)
         reading->items = add_list(reading->document, stream_name(reading));
     script_key(&script, stream_name(reading), "");
     script_text(&script, reading->cursor ? reading->cursor : "+");
-    if (is_entry_id(reading->id) && strtoll(reading->id, NULL, 10) >= reading->view.since_ms)
+    if (view_is_entry_id(reading->id) && strtoll(reading->id, NULL, 10) >= reading->view.since_ms)
         script_text(&script, reading->id);
     else
         script_number(&script, reading->view.since_ms);

@@ -21,6 +21,9 @@ struct view {
     int64_t limit;    /* 0 for all. Of jobs the oldest are kept, and of the rest the newest */
 };
 
+/* Whether it has the form of an event's id. Events ignore any other. */
+bool view_is_entry_id(const char *text);
+
 /* `document` is NULL if Redis was lost. */
 typedef void view_done_fn(void *context, json_object *document);
 

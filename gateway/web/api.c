@@ -2,7 +2,6 @@
 
 #include <event2/http.h>
 #include <event2/keyvalq_struct.h>
-#include <string.h>
 #include <utlist.h>
 
 #include "protocol/base/text.h"
@@ -84,15 +83,6 @@ static bool read_number(const struct evkeyvalq *query, const char *name, int64_t
     return true;
 }
 
-/* Redis would answer any other with an error, which takes the link down. */
-static bool is_event_id(const char *text)
-{
-    size_t digits = strspn(text, DIGITS);
-
-    return digits > 0 && digits <= MAX_DIGITS && text[digits] == '-' &&
-           text_is_made_of(text + digits + 1, DIGITS, MAX_DIGITS);
-}
-
 static bool read_parameters(const struct evkeyvalq *query, struct view *view, struct error *error)
 {
     const char *after = evhttp_find_header(query, "after");
@@ -101,7 +91,7 @@ static bool read_parameters(const struct evkeyvalq *query, struct view *view, st
         return error_set(error, "\"limit\" is not a number from 1 to %d", MAX_LIMIT);
     if (!read_number(query, "since", &view->since_ms))
         return error_set(error, "\"since\" is not a time in milliseconds since 1970");
-    if (after && (view->kind != VIEW_EVENTS || !is_event_id(after)))
+    if (after && (view->kind != VIEW_EVENTS || !view_is_entry_id(after)))
         return error_set(error, "\"after\" is for events only, and takes the id of one");
     if (after)
         view->id = after;

@@ -46,11 +46,25 @@ static void single(struct exposition *out, const char *name, const char *type, d
     sample(out, value, "%s", "");
 }
 
+/* By health and not by usable slots, which a backend that is down can have for a trial, and one
+ * that is up lacks while it is being checked. */
+static bool has_working_backend(const struct pool *pool)
+{
+    size_t count;
+    const struct member *const *members = pool_members(pool, &count);
+
+    for (size_t i = 0; i < count; i++)
+        if (members[i]->health == HEALTH_UP && !members[i]->is_drained &&
+            !members[i]->config->checkers_only)
+            return true;
+    return false;
+}
+
 const char *metrics_obstacle(const struct jobs *jobs)
 {
     if (!ledger_is_open(jobs->ledger))
         return "Redis is away";
-    if (pool_load(jobs->pool).usable_slots == 0)
+    if (!has_working_backend(jobs->pool))
         return "no backend can take work";
     if (session_state(jobs->session) != SESSION_READY)
         return "there is no session with the Server";
