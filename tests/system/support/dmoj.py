@@ -40,7 +40,7 @@ def program(step="", **fate):
 
 
 RIGHT = program()
-SLOW = program("while (a == 1 && clock() < 3 * CLOCKS_PER_SEC) for (volatile int i = 1e6; i--;);")
+SLOW = program("for (time_t end = time(0) + 4; a == 1 && time(0) < end;);")
 
 
 class RealJudge:
