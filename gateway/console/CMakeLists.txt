@@ -1,5 +1,5 @@
 target_sources(aj_gateway PRIVATE
-    cells.c events.c failures.c jobs.c since.c steer.c visit.c
+    cells.c events.c failures.c idle.c jobs.c since.c steer.c visit.c
     ../daemon/steering.c
     ../ledger/orders.c ../ledger/orders_inbox.c ../ledger/replies.c ../ledger/views.c
     ../ledger/watch.c)

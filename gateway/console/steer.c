@@ -1,17 +1,11 @@
-/* The commands that give an order, and the waiting of `pause --wait` and `drain --wait`. */
-#include <inttypes.h>
+/* The commands that give an order. */
 #include <limits.h>
 #include <pwd.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "gateway/console/cells.h"
+#include "gateway/console/idle.h"
 #include "gateway/console/output.h"
-#include "gateway/console/visit.h"
-#include "protocol/base/text.h"
-
-#define LOOK_EVERY_US 100000
 
 static const char *const outcomes[] = {
     [ORDER_OBEYED] = "obeyed",
@@ -31,52 +25,6 @@ static char *who_am_i(void)
     if (!user && account)
         user = account->pw_name;
     return user ? xasprintf("%s@%s", user, host) : xasprintf("%u@%s", getuid(), host);
-}
-
-static int64_t busy_slots(json_object *overview, const char *name)
-{
-    for (size_t i = 0; i < cell_count(overview, "backends"); i++) {
-        json_object *backend = cell_item(overview, "backends", i);
-
-        if (text_equal(cell_text(backend, "name"), name))
-            return cell_number(backend, "busy");
-    }
-    return 0;
-}
-
-/* The jobs that are held, or the slots of a backend that are busy. False if waiting is in vain. */
-static bool count_left(struct visit *visit, const char *backend, int64_t *left)
-{
-    json_object *overview = visit_view(visit, &(struct view){.kind = VIEW_OVERVIEW});
-
-    if (!overview)
-        return false;
-    char *wish = backend ? xasprintf(WISH_DRAIN_PREFIX "%s", backend) : xstrdup(WISH_PAUSED);
-    bool stands = json_has(json_member(overview, "control", json_type_object), wish);
-    bool is_running = cell_count(overview, "instances") > 0;
-
-    *left = backend ? busy_slots(overview, backend) : cell_number(overview, "heldJobs");
-    free(wish);
-    json_object_put(overview);
-    if (!is_running)
-        return error_set(&visit->error, "no gateway is running any more");
-    return stands ||
-           error_set(&visit->error, "the %s has been lifted", backend ? "drain" : "pause");
-}
-
-static bool wait_until_idle(struct visit *visit, const char *backend)
-{
-    for (int64_t left, shown = -1; count_left(visit, backend, &left); usleep(LOOK_EVERY_US)) {
-        if (left != shown && !visit->arguments->json) {
-            output_line("%s: %" PRId64, backend ? "busy slots" : "jobs held", left);
-            fflush(stdout);
-        }
-        if (left == 0)
-            return true;
-        shown = left;
-    }
-    output_complaint("gave up waiting: %s", visit->error.text);
-    return false;
 }
 
 static void complain_in_lines(const char *message)
@@ -125,7 +73,7 @@ static enum exit_status steer(const struct arguments *arguments, enum order_acti
     else if (!arguments->json)
         output_text(message);
     if (arguments->wait) {
-        is_done = is_done && wait_until_idle(&visit, order.target);
+        is_done = is_done && idle_await(&visit, order.target);
         json_set_bool(document, "idle", is_done);
     }
     if (arguments->json)

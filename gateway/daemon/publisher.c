@@ -38,6 +38,7 @@ static void publish_instance(struct publisher *publisher)
     json_set_string(fields, "server", daemon->config->server.url);
     json_set_string(fields, "session", session_state_name(session_state(jobs->session)));
     json_set_int(fields, "paused", intake_is_paused(daemon->intake));
+    json_set_int(fields, "claiming", !intake_is_idle(daemon->intake));
     json_set_int(fields, "startedAt", publisher->started_at);
     json_set_int(fields, "beatAt", clock_wall_ms());
     for (enum job_state state = 0; state < JOB_RELEASED; state++)
