@@ -14,14 +14,14 @@ static void on_listing(struct uva_call *call, const struct http_answer *answer)
         uva_fail(call, "%s", error.text);
         return;
     }
-    bool certain = uva_infer(&call->memo, &listing, &call->memo.sid, &error);
+    bool certain = uva_infer(&call->memo, &listing, &call->memo.own.sid, &error);
     uva_listing_clear(&listing);
     if (!certain) {
         uva_fail(call, "cannot tell whether the site has the submission: %s", error.text);
         return;
     }
     uva_memo_write(&call->memo, call->ticket->memo);
-    call->ticket->state = call->memo.sid ? TICKET_PENDING : TICKET_NEW;
+    call->ticket->state = call->memo.own.sid ? TICKET_PENDING : TICKET_NEW;
     uva_done(call);
 }
 

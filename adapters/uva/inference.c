@@ -9,38 +9,40 @@
 
 int64_t uva_latest_time(const struct uva_memo *memo)
 {
-    return memo->time + OWN_SECONDS;
+    return memo->own.time + OWN_SECONDS;
 }
 
 /* There is no slack unless an id tells the gateway's previous submission from this one. */
 static int64_t earliest_time(const struct uva_memo *memo)
 {
-    return memo->time - (memo->previous_sid ? CLOCK_SLACK_SECONDS : 0);
+    return memo->own.time - (memo->previous.sid ? CLOCK_SLACK_SECONDS : 0);
 }
 
 /* One lower than needed, since uHunt does not promise to include the row that it is given. */
 int64_t uva_search_start(const struct uva_memo *memo)
 {
-    return MAX((memo->previous_sid ? memo->previous_sid : memo->newest_sid) - 1, 0);
+    return MAX((memo->previous.sid ? memo->previous.sid : memo->newest_sid) - 1, 0);
 }
 
 /* The previous submission shows whether uHunt has the account's rows, and dates them as noted. */
-static bool check_previous(const struct uva_memo *memo, const struct uva_listing *listing,
+static bool check_previous(const struct uva_sending *previous, const struct uva_listing *listing,
                            struct error *error)
 {
-    const struct uva_row *row = uva_listing_find(listing, memo->previous_sid);
+    const struct uva_row *row = uva_listing_find(listing, previous->sid);
+    int64_t latest = previous->answer_time ? previous->answer_time : previous->time + OWN_SECONDS;
 
     if (!row)
-        return error_set(error, "uHunt lacks the earlier submission %" PRId64, memo->previous_sid);
-    int64_t delay = row->time - memo->previous_time;
-    if (delay < -CLOCK_SLACK_SECONDS || delay > OWN_SECONDS)
-        return error_set(error, "the clocks of uHunt and the site differ by %" PRId64 " s", delay);
+        return error_set(error, "uHunt lacks the earlier submission %" PRId64, previous->sid);
+    if (row->time < previous->time - CLOCK_SLACK_SECONDS ||
+        row->time > latest + CLOCK_SLACK_SECONDS)
+        return error_set(error, "the clocks of uHunt and the site differ by about %" PRId64 " s",
+                         row->time - previous->time);
     return true;
 }
 
 static bool could_be_it(const struct uva_memo *memo, const struct uva_row *row)
 {
-    return row->sid > MAX(memo->newest_sid, memo->previous_sid) && row->pid == memo->pid &&
+    return row->sid > MAX(memo->newest_sid, memo->previous.sid) && row->pid == memo->pid &&
            row->language == memo->language && row->time <= uva_latest_time(memo);
 }
 
@@ -50,7 +52,7 @@ bool uva_infer(const struct uva_memo *memo, const struct uva_listing *listing, i
     *sid = 0;
     if (listing->unreadable)
         return error_set(error, "uHunt lists a submission that cannot be read");
-    if (memo->previous_sid && !check_previous(memo, listing, error))
+    if (memo->previous.sid && !check_previous(&memo->previous, listing, error))
         return false;
 
     for (const struct uva_row *row = listing->rows; row < listing->rows + listing->count; row++) {

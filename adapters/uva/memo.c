@@ -7,11 +7,13 @@ static const struct {
     {"problem", offsetof(struct uva_memo, problem)},
     {"pid", offsetof(struct uva_memo, pid)},
     {"language", offsetof(struct uva_memo, language)},
-    {"sid", offsetof(struct uva_memo, sid)},
-    {"time", offsetof(struct uva_memo, time)},
+    {"sid", offsetof(struct uva_memo, own.sid)},
+    {"time", offsetof(struct uva_memo, own.time)},
+    {"answerTime", offsetof(struct uva_memo, own.answer_time)},
     {"newestSid", offsetof(struct uva_memo, newest_sid)},
-    {"previousSid", offsetof(struct uva_memo, previous_sid)},
-    {"previousTime", offsetof(struct uva_memo, previous_time)},
+    {"previousSid", offsetof(struct uva_memo, previous.sid)},
+    {"previousTime", offsetof(struct uva_memo, previous.time)},
+    {"previousAnswerTime", offsetof(struct uva_memo, previous.answer_time)},
 };
 
 struct uva_memo uva_memo_read(json_object *stored)

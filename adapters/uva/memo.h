@@ -3,18 +3,23 @@
 
 #include "protocol/base/json.h"
 
+/* One submission of the gateway's: its row must be dated from `time` to `answer_time`. */
+struct uva_sending {
+    int64_t sid; /* the site's id */
+    int64_t time;
+    int64_t answer_time;
+};
+
 /* A member that is not known is 0. */
 struct uva_memo {
     int64_t problem;  /* the public number, which the form takes */
     int64_t pid;      /* uHunt's id of the same problem, which its rows carry */
     int64_t language; /* the form's value */
-    int64_t sid;      /* the site's id of the submission */
+    struct uva_sending own;
 
     /* How things stood just before it was sent. */
-    int64_t time;
-    int64_t newest_sid;    /* on the account */
-    int64_t previous_sid;  /* the gateway's own last submission, */
-    int64_t previous_time; /* and the `time` of that one */
+    int64_t newest_sid; /* on the account */
+    struct uva_sending previous;
 };
 
 /* `stored` may be NULL. */

@@ -46,12 +46,12 @@ static void on_listing(struct uva_call *call, const struct http_answer *answer)
     for (size_t i = 0; i < call->ticket_count; i++) {
         struct ticket *ticket = call->tickets[i];
         struct uva_memo memo = uva_memo_read(ticket->memo);
-        const struct uva_row *row = uva_listing_find(&listing, memo.sid);
+        const struct uva_row *row = uva_listing_find(&listing, memo.own.sid);
 
         if (row)
             grade(uva, ticket, &memo, row);
         overdue |= ticket->state == TICKET_PENDING &&
-                   answer->date_ms - memo.time * SECOND_MS >= uva->options->slow_poll_after_ms;
+                   answer->date_ms - memo.own.time * SECOND_MS >= uva->options->slow_poll_after_ms;
     }
     uva_listing_clear(&listing);
     uva->backend.poll_interval_ms =
@@ -64,7 +64,7 @@ static void ask_listing(struct uva_call *call)
     int64_t oldest = INT64_MAX;
 
     for (size_t i = 0; i < call->ticket_count; i++) {
-        int64_t sid = uva_memo_read(call->tickets[i]->memo).sid;
+        int64_t sid = uva_memo_read(call->tickets[i]->memo).own.sid;
 
         oldest = MIN(oldest, sid);
     }

@@ -39,7 +39,6 @@ static void settle(struct uva_call *call)
 
 static void on_newest(struct uva_call *call, const struct http_answer *answer)
 {
-    struct uva_memo previous = uva_memo_read(call->ticket->previous);
     struct uva_listing listing;
     struct error error;
 
@@ -48,8 +47,7 @@ static void on_newest(struct uva_call *call, const struct http_answer *answer)
         return;
     }
     call->memo.newest_sid = listing.count ? listing.rows[listing.count - 1].sid : 0;
-    call->memo.previous_sid = previous.sid;
-    call->memo.previous_time = previous.time;
+    call->memo.previous = uva_memo_read(call->ticket->previous).own;
     uva_listing_clear(&listing);
     uva_sign_in(call, keep_memo);
 }
@@ -114,15 +112,16 @@ struct call *uva_prepare(struct backend *backend, struct ticket *ticket, outcome
     return &call->call;
 }
 
-static void read_receipt(struct uva_call *call, const char *location)
+static void read_receipt(struct uva_call *call, const struct http_answer *answer)
 {
     struct uva *uva = call->uva;
     struct error why;
 
-    switch (uva_read_receipt(location, &call->memo.sid, &why)) {
+    switch (uva_read_receipt(answer->location, &call->memo.own.sid, &why)) {
     case UVA_RECEIVED:
         uva->lapsed = false;
         uva->backend.poll_interval_ms = uva->options->poll_interval_ms;
+        call->memo.own.answer_time = answer->date_ms / SECOND_MS;
         call->ticket->state = TICKET_PENDING;
         keep_memo(call);
         break;
@@ -154,7 +153,7 @@ static void on_submitted(struct uva_call *call, const struct http_answer *answer
         call->ticket->state = TICKET_NEW;
 
     if (answer->location)
-        read_receipt(call, answer->location);
+        read_receipt(call, answer);
     else if (answer->status == 413)
         uva_end(call, OUTCOME_UNFIT, "the site takes no source of this size");
     else if (answer->fault || answer->status != 200)

@@ -83,7 +83,7 @@ static char *write_log(const struct uva_memo *memo, const struct uva_row *row)
                      "sid: %" PRId64 "\n"
                      "row: [%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64
                      "]",
-                     memo->problem, memo->language, memo->sid, row->sid, row->pid, row->verdict,
+                     memo->problem, memo->language, memo->own.sid, row->sid, row->pid, row->verdict,
                      row->runtime_ms, row->time, row->language);
 }
 

@@ -68,8 +68,36 @@ static void read_choice(const struct entry *entry, const struct setting *setting
     free(text);
 }
 
+static bool is_variable(const struct yaml_value *value)
+{
+    return value->kind == YAML_KIND_SCALAR && strncmp(value->text, "${", strlen("${")) == 0;
+}
+
+/* The environment has no lists, so a variable holds its items between commas. */
+static void read_list_from_variable(const struct entry *entry, size_t item_limit,
+                                    struct string_list *list)
+{
+    char *text = entry_text(entry, 0);
+
+    for (char *rest = text, *item; (item = strsep(&rest, ","));) {
+        item += strspn(item, " ");
+        for (size_t end = strlen(item); end > 0 && item[end - 1] == ' '; end--)
+            item[end - 1] = '\0';
+        if (item_limit && text_utf16_length(item) > item_limit)
+            entry_report(entry, "shorten it", "has an item of more than %zu characters",
+                         item_limit);
+        else if (*item && !string_list_has(list, item))
+            string_list_add(list, item);
+    }
+    free(text);
+}
+
 static void read_list(const struct entry *entry, size_t item_limit, struct string_list *list)
 {
+    if (is_variable(entry->value)) {
+        read_list_from_variable(entry, item_limit, list);
+        return;
+    }
     if (!entry_expect(entry, YAML_KIND_LIST, "write it in brackets, as in [first, second]"))
         return;
     for (size_t i = 0; i < entry->value->count; i++) {

@@ -12,7 +12,6 @@ import threading
 import time
 from dataclasses import dataclass
 from email.utils import formatdate
-from http.cookies import SimpleCookie
 from typing import Any
 from urllib.parse import parse_qsl, quote_plus, unquote, urlsplit
 
@@ -118,8 +117,8 @@ class Uva(Judge):
     # The site
 
     def _site(self, request: Request) -> Reply:
-        cookie = SimpleCookie(request.headers.get("Cookie", "")).get(COOKIE)
-        key = cookie.value if cookie and cookie.value in self.sessions else secrets.token_hex(8)
+        cookie = re.search(rf"{COOKIE}=(\w+)", request.headers.get("Cookie", ""))
+        key = cookie[1] if cookie and cookie[1] in self.sessions else secrets.token_hex(8)
         reply = self._route(request, self.sessions.setdefault(key, Session({})))
         reply.headers["Set-Cookie"] = f"{COOKIE}={key}; path=/"
         return reply
