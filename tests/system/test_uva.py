@@ -179,7 +179,7 @@ def test_the_example_takes_the_external_runners_place(rig, uva):
     assert rig.verdict(submit(rig, tags=["uva"])) == "Accepted"
     assert gateway.fingerprint == hashlib.sha256(public).hexdigest()
     (runner,) = rig.server.runners
-    assert (runner.name, runner.tags) == ("forwarder", ["lab-a", "uva"])
+    assert (runner.registrations[0]["name"], runner.tags) == ("forwarder", ["lab-a", "uva"])
     assert (runner.external, runner.problem_types) == (True, ["uva@1"])
     assert not uva.requests_to("uname2uid")
 
