@@ -260,8 +260,10 @@ static bool set_message(struct transfer *transfer, const struct http_request *re
 
     curl_easy_setopt(easy, CURLOPT_USERNAME, request->username);
     curl_easy_setopt(easy, CURLOPT_PASSWORD, request->password);
-    if (request->cookies)
+    if (request->cookies) {
         curl_easy_setopt(easy, CURLOPT_SHARE, request->cookies->share);
+        curl_easy_setopt(easy, CURLOPT_COOKIEFILE, ""); /* a share alone leaves cookies off */
+    }
 
     if (request->json || request->form)
         curl_easy_setopt(easy, CURLOPT_COPYPOSTFIELDS,
