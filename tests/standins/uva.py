@@ -79,7 +79,6 @@ class Uva(Judge):
         self.statements = {100: b"%PDF-1.5 one hundred", 13000: b"%PDF-1.5 thirteen thousand"}
 
         self.clock_offset = -3 * 24 * 3600  # nothing may lean on the gateway's own clock
-        self.pace = 50  # the seconds that pass with each look at the feed
         self._stalled_at: tuple[int, int] | None = None
         self._lock = threading.Lock()
 
@@ -204,7 +203,6 @@ class Uva(Judge):
 
     def _feed(self) -> Reply:
         """Somebody, somewhere, has always just submitted."""
-        self.clock_offset += self.pace
         newest = self._stalled_at[0] if self._stalled_at else self.now()
         about = {"sid": 1, "uid": 339, "pid": 36, "ver": 70, "lan": 3, "run": 0, "mem": 0}
         events = [

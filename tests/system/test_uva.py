@@ -1,7 +1,7 @@
 """What is particular to UVa; test_graders.py has what it shares with the other graders.
 
 The adapter's default addresses are the public ones, so only `check`, which sends nothing, may see
-a configuration that does not come from `backend` or `variables`.
+a configuration that does not come from `configure` or `variables`.
 """
 
 import hashlib
@@ -15,6 +15,7 @@ import pytest
 from standins.judge import HANG_UP, HTML, Reply
 from standins.uva import SIGNED_OUT, USER_ID, Uva
 from support.cli import ROOT, aj, write_config
+from support.uva_site import UvaSite
 from support.waiting import wait_until
 
 EXAMPLE = ROOT / "deploy/examples/uva.yml"
@@ -27,29 +28,23 @@ SAVE, LOGIN, POLL, FEED = "save_submission", "task=login", "/subs-user/", "/poll
 
 @pytest.fixture
 def uva(rig):
-    return rig.enter_context(Uva())
+    rig.site = rig.enter_context(UvaSite())
+    return rig.site.judge
 
 
-def backend(uva, **keys):
-    own = {key: getattr(uva, key) for key in ("url", "api_url", "username", "password")}
-    return {**ACCOUNT, **own, "poll_interval": "20ms", "submit_interval": "0s", **keys}
+def configure(rig, **keys):
+    backend = {"name": "uva", "poll_interval": "20ms", **rig.site.keys, **keys}
+    return rig.configure(backend, **rig.site.sections)
 
 
-def start(rig, uva, **keys):
-    return rig.start(backend(uva, **keys), runner=EXTERNAL)
+def start(rig, **keys):
+    return configure(rig, **keys).start()
 
 
 def submit(rig, source="int main(){}", language="cpp11-gcc", problem=100, **options):
-    props = {"type": "uva@1", "uva": {"problemNumber": problem, "specialJudge": False}}
-    return rig.server.submit(
-        source.encode() if isinstance(source, str) else source,
-        "main.cpp",
-        language,
-        None,
-        problem_type="uva@1",
-        external=True,
-        **{"problem_version_props": props, **options},
-    )
+    source = source.encode() if isinstance(source, str) else source
+    options = rig.site.job_options(problem) | options
+    return rig.server.submit(source, "main.cpp", language, None, **options)
 
 
 def spoil(uva, part, reply, times=1, served=False):
@@ -188,7 +183,7 @@ def test_the_example_takes_the_external_runners_place(rig, uva):
 
 
 def test_a_result_has_the_external_runners_documents(rig, uva):
-    start(rig, uva)
+    start(rig)
     job = submit(rig, "// verdict=70")
     assert rig.verdict(job) == "WrongAnswer"
     (sent,) = uva.submissions
@@ -232,7 +227,7 @@ def test_every_verdict_has_its_name_and_the_assignment_says_which_count(rig, uva
         80: ("PresentationError", "PE", 1),
         90: ("Accepted", "AC", 1),
     }
-    start(rig, uva)
+    start(rig)
     lenient = {"scoring": {"acceptedVerdicts": ["AC", "pe"]}}
     jobs = {number: submit(rig, f"verdict={number}", config=lenient) for number in expected}
     empty = {"languages": [], "scoring": {"acceptedVerdicts": []}}
@@ -248,7 +243,7 @@ def test_every_verdict_has_its_name_and_the_assignment_says_which_count(rig, uva
 def test_a_source_arrives_unchanged_in_each_language(rig, uva):
     languages = ["c89-gcc", "java8", "cpp98-gcc", "pascal-fpc", "cpp11-gcc", "python3"]
     source = "\ufeffa+b &code=%41\r\n\tżółć\0\0x\0"
-    start(rig, uva)
+    start(rig)
     for job in [submit(rig, source + each, each, problem=101) for each in languages]:
         assert rig.verdict(job) == "Accepted"
     assert sorted((each.language, each.source, each.pid) for each in uva.submissions) == [
@@ -257,7 +252,7 @@ def test_a_source_arrives_unchanged_in_each_language(rig, uva):
 
 
 def test_languages_can_be_narrowed_and_mapped(rig, uva):
-    start(rig, uva, languages={"cpp": "cpp11-gcc", "pypy3": 6})
+    start(rig, languages={"cpp": "cpp11-gcc", "pypy3": 6})
     assert rig.verdict(submit(rig, language="cpp20-gcc")) == "Accepted"
     assert rig.verdict(submit(rig, language="pypy3")) == "Accepted"
     assert "java8" in rig.failure(submit(rig, language="java8"))
@@ -265,7 +260,7 @@ def test_languages_can_be_narrowed_and_mapped(rig, uva):
 
 
 def test_what_breaks_a_rule_gets_its_verdict_unsent(rig, uva):
-    start(rig, uva)
+    start(rig)
     for job in submit(rig, config={"languages": ["python3"]}), submit(rig, b"// \xbf\xf3\xb3w"):
         assert rig.verdict(job) == "PolicyViolation"
         assert (job.result["score"], job.result["maxScore"], job.attachments) == (0, 1, {})
@@ -273,7 +268,7 @@ def test_what_breaks_a_rule_gets_its_verdict_unsent(rig, uva):
 
 
 def test_a_job_that_cannot_be_sent_fails_by_name_and_spoils_no_other(rig, uva):
-    start(rig, uva)
+    start(rig)
     cases = [
         ("names no problem", {"problem_version_props": None}),
         ("names no problem", {"problem": "100"}),
@@ -296,7 +291,7 @@ def test_a_job_that_cannot_be_sent_fails_by_name_and_spoils_no_other(rig, uva):
 
 @pytest.mark.parametrize("verdict, reason", [(10, "may help"), (15, "will not help")])
 def test_the_judges_own_failure_is_no_verdict_and_is_not_sent_again(rig, uva, verdict, reason):
-    start(rig, uva)
+    start(rig)
     assert reason in rig.failure(submit(rig, f"verdict={verdict}"))
     assert len(uva.submissions) == 1
 
@@ -306,7 +301,7 @@ def test_the_judges_own_failure_is_no_verdict_and_is_not_sent_again(rig, uva, ve
 )
 def test_an_odd_row_is_waited_out(rig, uva, member, value, warning):
     uva.holding = True
-    gateway = start(rig, uva)
+    gateway = start(rig)
     job = submit(rig)
     (sent,) = wait_until(lambda: uva.submissions)
     right = getattr(sent, member)
@@ -325,7 +320,7 @@ def test_an_odd_row_is_waited_out(rig, uva, member, value, warning):
 
 def test_a_session_and_a_problem_are_looked_up_once_and_submissions_keep_apart(rig, uva):
     times = note_times(uva, SAVE)
-    start(rig, uva, submit_interval="300ms")
+    start(rig, submit_interval="300ms")
     for job in [submit(rig) for _ in range(4)]:
         assert rig.verdict(job) == "Accepted"
     assert len(times) == 4 and min(gaps(times)) >= 0.29
@@ -338,7 +333,7 @@ def test_a_session_and_a_problem_are_looked_up_once_and_submissions_keep_apart(r
 
 def test_polling_slows_down_once_a_verdict_is_overdue(rig, uva):
     uva.holding = True
-    start(rig, uva, slow_poll_interval="400ms")
+    start(rig, slow_poll_interval="400ms")
     submit(rig)
     wait_for_more(uva, POLL)
     uva.clock_offset += 120
@@ -348,38 +343,18 @@ def test_polling_slows_down_once_a_verdict_is_overdue(rig, uva):
     assert min(gaps(times)) >= 0.39
 
 
-@pytest.mark.parametrize("part", [SAVE, POLL])
-def test_retry_after_silences_every_request(rig, uva, part):
-    spoil(uva, part, Reply(429, headers={"Retry-After": "1"}))
-    refuse, heard = uva.fault, []
-    uva.fault = lambda request: heard.append((time.monotonic(), refuse(request))) or heard[-1][1]
-    start(rig, uva)
-    assert rig.verdict(submit(rig)) == "Accepted"
-    (refusal,) = [index for index, (_, reply) in enumerate(heard) if reply]
-    assert heard[refusal + 1][0] - heard[refusal][0] >= 0.99
-    assert len(uva.submissions) == 1
-
-
-def test_a_wrong_password_is_tried_once(rig, uva):
-    gateway = start(rig, uva, password="not-the-password")
-    job = submit(rig)
-    gateway.wait_for_log("refuses `username` and `password`")
-    for _ in range(2):
-        rig.let_time_pass()
-    assert len(uva.requests_to(LOGIN)) == 1
-    assert not job.reports and "not-the-password" not in gateway.log
-
-
 def test_a_lapsed_session_is_renewed_before_or_after_a_submission(rig, uva):
-    start(rig, uva)
+    start(rig)
     assert rig.verdict(submit(rig)) == "Accepted"
     uva.sessions.clear()
     assert rig.verdict(submit(rig)) == "Accepted"
     assert [len(uva.requests_to(part)) for part in (LOGIN, SAVE)] == [2, 2]
 
-    uva.fault = lambda request: uva.sessions.clear() if len(uva.requests_to(SAVE)) == 3 and (
-        SAVE in request.path
-    ) else None
+    def end_session_at_the_third(request):
+        if SAVE in request.path and len(uva.requests_to(SAVE)) == 3:
+            uva.sessions.clear()
+
+    uva.fault = end_session_at_the_third
     assert rig.verdict(submit(rig)) == "Accepted"
     assert [len(uva.requests_to(part)) for part in (LOGIN, SAVE, FEED)] == [3, 4, 0]
     assert len(uva.submissions) == 3
@@ -387,7 +362,7 @@ def test_a_lapsed_session_is_renewed_before_or_after_a_submission(rig, uva):
 
 def test_an_account_that_may_not_submit_does_not_insist(rig, uva):
     spoil(uva, SAVE, Reply(200, SIGNED_OUT.encode(), HTML), times=100)
-    gateway = start(rig, uva)
+    gateway = start(rig)
     submit(rig)
     gateway.wait_for_log("sign in, but not submit")
     rig.let_time_pass()
@@ -397,31 +372,40 @@ def test_an_account_that_may_not_submit_does_not_insist(rig, uva):
 # Sent once, without a marker
 
 
+def lose_an_answer(rig, uva, stored):
+    """Gives a job that is in doubt."""
+    spoil(uva, SAVE, HANG_UP, served=stored)
+    job = submit(rig, "verdict=70")
+    wait_for_more(uva, FEED)
+    return job
+
+
 @pytest.mark.parametrize("stored", [True, False])
-@pytest.mark.parametrize("answer", ["no id", "page", "502"])
+@pytest.mark.parametrize("answer", ["no id", "502"])
 def test_an_unclear_answer_is_looked_into(rig, uva, answer, stored):
     replies = {
         "no id": redirect(uva, "Submission+received+with+ID+"),
-        "page": Reply(200, b"<b>Database error</b>", HTML),
         "502": Reply(502, b"Bad Gateway", HTML),
     }
     spoil(uva, SAVE, replies[answer], served=stored)
-    start(rig, uva)
-    assert rig.verdict(submit(rig, "verdict=70")) == "WrongAnswer"
+    start(rig)
+    job = submit(rig, "verdict=70")
+    wait_for_more(uva, FEED)
+    rig.site.settle()
+    assert rig.verdict(job) == "WrongAnswer"
     assert (len(uva.submissions), len(uva.requests_to(SAVE))) == (1, 1 if stored else 2)
 
 
 @pytest.mark.parametrize("stored", [True, False])
 def test_a_lagging_uhunt_causes_neither_a_second_submission_nor_a_mix_up(rig, uva, stored):
     uva.stall_uhunt()
-    start(rig, uva)
+    start(rig)
     before = submit(rig, "verdict=90")
     wait_until(lambda: uva.requests_to(POLL))
-    spoil(uva, SAVE, HANG_UP, served=stored)
-    doubted = submit(rig, "verdict=70")
-    wait_for_more(uva, FEED, 1)
+    doubted = lose_an_answer(rig, uva, stored)
     after = submit(rig, "verdict=50")
 
+    rig.site.settle()
     wait_for_more(uva, FEED, 6)
     assert len(uva.requests_to(SAVE)) == 2
     uva.resume_uhunt()
@@ -430,33 +414,24 @@ def test_a_lagging_uhunt_causes_neither_a_second_submission_nor_a_mix_up(rig, uv
     assert len(uva.submissions) == 3
 
 
-def lose_an_answer(rig, uva, stored):
-    """A job in doubt, while the site's clock all but stands still."""
-    uva.pace = 0
-    spoil(uva, SAVE, HANG_UP, served=stored)
-    job = submit(rig, "verdict=70")
-    wait_for_more(uva, FEED)
-    return job
-
-
 def test_rows_that_do_not_fit_are_not_taken(rig, uva):
     uva.store("earlier")
-    start(rig, uva)
+    start(rig)
     job = lose_an_answer(rig, uva, stored=False)
     uva.store("another problem", problem=101)
     uva.store("another language", language=3)
-    uva.clock_offset += 121
+    rig.site.settle()
     uva.store("too late")
     assert rig.verdict(job) == "WrongAnswer"
 
 
 def test_of_two_rows_that_fit_neither_is_taken(rig, uva):
-    gateway = start(rig, uva)
+    gateway = start(rig)
     job = lose_an_answer(rig, uva, stored=False)
     uva.store("a stranger's")
     wait_for_more(uva, FEED)
     uva.store("verdict=70")
-    uva.clock_offset += 121
+    rig.site.settle()
 
     gateway.wait_for_log("both fit, so somebody else uses the account")
     wait_for_more(uva, POLL)
@@ -464,7 +439,7 @@ def test_of_two_rows_that_fit_neither_is_taken(rig, uva):
 
 
 def test_rows_are_not_told_apart_by_a_clock_that_is_wrong(rig, uva):
-    gateway = start(rig, uva)
+    gateway = start(rig)
     assert rig.verdict(submit(rig)) == "Accepted"
     job = lose_an_answer(rig, uva, stored=True)
     for each in uva.submissions:
@@ -479,8 +454,7 @@ def test_rows_are_not_told_apart_by_a_clock_that_is_wrong(rig, uva):
 
 
 def findings(rig, uva, **keys):
-    config = rig.configure(backend(uva, **keys), runner=EXTERNAL).config
-    done = aj("doctor", "--json", "-c", config)
+    done = aj("doctor", "--json", "-c", configure(rig, **keys).config)
     assert "s3cret" not in done.stdout + done.stderr and not uva.requests_to(SAVE)
     found = json.loads(done.stdout)["findings"]
     return [(each["level"], each["message"]) for each in found if "uva" in each["subject"]]
@@ -520,22 +494,21 @@ def test_doctor_warns_of_a_verdict_that_it_does_not_know(rig, uva):
     assert level == "warning" and "unknown verdict 25" in said
 
 
-def command(tmp_path, uva, *arguments):
-    config = write_config(tmp_path, runner=EXTERNAL, backends=[backend(uva)])
-    return json.loads(aj(*arguments, "--json", "-c", config, cwd=tmp_path).stdout)
+def command(rig, *arguments):
+    return json.loads(aj(*arguments, "--json", "-c", configure(rig).config, cwd=rig.folder).stdout)
 
 
-def test_judge_sends_one_file(tmp_path, uva):
+def test_judge_sends_one_file(rig, uva, tmp_path):
     (tmp_path / "main.py").write_text("# verdict=50")
     options = ["--problem", 101, "--backend", "uva", "--language", "python3"]
-    answer = command(tmp_path, uva, "judge", *options, "main.py")
+    answer = command(rig, "judge", *options, "main.py")
     assert answer["verdict"] == "TimeLimitExceeded"
     assert [(each.pid, each.language) for each in uva.submissions] == [(37, 6)]
 
 
-def test_export_bundles_the_available_problems(tmp_path, uva):
+def test_export_bundles_the_available_problems(rig, uva, tmp_path):
     uva.statements[100] = b"<html>Try later</html>"
-    answer = command(tmp_path, uva, "export", "uva")
+    answer = command(rig, "export", "uva")
     assert [(each["id"], each.get("statement")) for each in answer["problems"]] == [
         ("100", None), ("101", "none"), ("13000", "pdf")
     ]

@@ -28,6 +28,10 @@ class Site(contextlib.ExitStack, ABC):
         props = {"remote": {"judge": "judge", "problem": problem}}
         return {"problem_type": "standard-io@remote", "problem_version_props": props}
 
+    def verdict_name(self, verdict):
+        """What the Server is told for "Accepted" or "Wrong answer"."""
+        return verdict
+
     @abstractmethod
     def source(self, verdict, tag):
         """One that holds `tag`, and gets "Accepted" or "Wrong answer"."""
@@ -92,5 +96,5 @@ class Bench:
         return self.saboteur.trap(self.site.is_submit, moment, answer)
 
     def assert_judged_once(self, job, verdict="Accepted"):
-        assert self.rig.verdict(job) == verdict
+        assert self.rig.verdict(job) == self.site.verdict_name(verdict)
         assert self.copies(job) == 1
