@@ -10,7 +10,7 @@
 #define LIST_BYTES (256 * MIB)
 #define PASSWORD_REST_MS (5 * MINUTE_MS)
 #define LONGEST_REST_MS HOUR_MS
-#define LAST_VERDICTS_MS HOUR_MS
+#define LAST_VERDICTS_MS (15 * MINUTE_MS)
 
 static void call_free(struct call *base)
 {

@@ -1,7 +1,7 @@
 /* The DOMjudge adapter. Every submission is one team's, in one contest.
  *
  *   probe.c      learns the version, the account's roles, the languages and the problems
- *   find.c       notes how a submission can be found again, and finds it
+ *   find.c       notes how a submission can be found again, and finds it; see memo.h
  *   submit.c     sends it; upload.c writes the request, and languages.c picks the language
  *   poll.c       reads judgements and their runs
  *   problems.c   serves `export`

@@ -1,7 +1,7 @@
 /* With a marker, the judge says whether it has a submission, and refuses a second one. Without,
  * the submission is the one that the team made in the ticket's turn (see TURN_MS). */
 #include <inttypes.h>
-#include <strings.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "adapters/domjudge/api.h"
@@ -66,9 +66,11 @@ static bool end_unless_absent(struct search *search, const struct domjudge_reply
     return true;
 }
 
+/* Not one with a marker, from a replica that has already seen the account get `api_writer`. */
 static bool is_teams(const struct search *search, const struct domjudge_submission *submission)
 {
-    return text_equal(submission->team, search->call.domjudge->site.team_id);
+    return text_equal(submission->team, search->call.domjudge->site.team_id) &&
+           strlen(submission->id) != sizeof(struct marker) - 1;
 }
 
 /* Preparing. */

@@ -14,13 +14,16 @@ struct sending {
 /* For a submission that was surely not stored. A 400 has its cause only in words. */
 static enum outcome refusal_outcome(const struct domjudge_reply *reply)
 {
-    long status = reply->answer->status;
+    static const char *const about_the_job[] = {"not submittable", "not allowed for",
+                                                "are larger than", "allowed extensions",
+                                                "Illegal filename"};
 
+    for (size_t i = 0; i < COUNT_OF(about_the_job); i++)
+        if (domjudge_says(reply, 400, about_the_job[i]))
+            return OUTCOME_UNFIT;
     if (domjudge_says(reply, 400, "(temporarily) disabled"))
         return OUTCOME_BUSY;
-    if (domjudge_says(reply, 400, "not enabled") || domjudge_says(reply, 400, "belong to a team"))
-        return OUTCOME_FAILED;
-    return status == 413 || domjudge_says(reply, 400, "") ? OUTCOME_UNFIT : reply->outcome;
+    return reply->answer->status == 413 ? OUTCOME_UNFIT : reply->outcome;
 }
 
 static void on_reply(void *context, const struct domjudge_reply *reply)

@@ -130,7 +130,7 @@ class Domjudge(Judge):
         number = TEAMS.index(OWN_TEAM) + 1
         is_external = self.version >= 8 and self.contest.external_ids
         team_id = self.contest.team_id(OWN_TEAM) if is_external else number
-        return {"username": self.username, "team": OWN_TEAM, "team_id": team_id, "roles": self.roles}
+        return {"team": OWN_TEAM, "team_id": team_id, "roles": self.roles}
 
     def _statement(self, problem_id: str) -> Reply:
         problem = self.contest.problem(problem_id)

@@ -169,7 +169,7 @@ class Contest:
         ]
 
     def show_submission(self, submission: Submission) -> Document:
-        extra: Document = {8: {"external_id": submission.external_id}}.get(self.version, {})
+        extra: Document = {"external_id": submission.external_id} if self.version == 8 else {}
         return {
             "language_id": submission.language,
             "time": _time(submission.time),

@@ -49,7 +49,7 @@ class Site(contextlib.ExitStack, ABC):
         pytest.skip("this judge cannot be paused")
 
     def settle(self):
-        """Lets so much of the judge's time pass that a submission which is not there cannot come."""
+        """Lets enough of the judge's time pass that a missing submission can no longer come."""
 
 
 class Bench:

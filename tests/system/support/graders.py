@@ -6,7 +6,7 @@ import functools
 from .domjudge_site import DomjudgeSite
 from .uva_site import UvaSite
 
-# Each makes a Site (see grader_site.py), or skips the test if it needs a real judge that is not named.
+# Each makes a grader_site.Site, or skips the test if it needs a real judge that is not named.
 GRADERS = {
     "domjudge-7-team": functools.partial(DomjudgeSite, 7),
     "domjudge-9-writer": functools.partial(DomjudgeSite, 9, "api_reader", "api_writer"),

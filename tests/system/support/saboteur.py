@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 
 # How much of a call the judge has when the trap springs.
 MOMENTS = ["before", "halfway", "after"]
-HOP_HEADERS = {"connection", "content-length", "keep-alive", "proxy-connection", "transfer-encoding"}
+HOP_HEADERS = "connection content-length keep-alive proxy-connection transfer-encoding".split()
 
 
 @dataclass
@@ -50,7 +50,7 @@ class Answer:
 
 
 class Trap:
-    """Holds the calls that it catches until `release`. Each then gets `answer`, or is hung up on."""
+    """Holds what it catches until `release`. Each call then gets `answer`, or is hung up on."""
 
     def __init__(self, catches, moment, answer, times):
         self.catches, self.moment, self.answer, self.times = catches, moment, answer, times
