@@ -25,6 +25,8 @@ json_object *json_parse(const char *bytes, size_t length, struct error *error)
     json_object *value = json_tokener_parse_ex(tokener, bytes, (int)length);
     enum json_tokener_error status = json_tokener_get_error(tokener);
     size_t end = json_tokener_get_parse_end(tokener);
+    if (status == json_tokener_continue)
+        value = json_tokener_parse_ex(tokener, " ", 1); /* a bare number has no end of its own */
     json_tokener_free(tokener);
 
     if (value && end == length)

@@ -14,6 +14,7 @@ static void only_one_whole_document_is_json(void **state)
     static const char *const refused[] = {"", "null", "{\"a\":1}<br>", "[1,]", "{\"a\":", "{} {}"};
     struct error error;
     json_object *saved_on_windows = parse("\xEF\xBB\xBF{}\r\n");
+    json_object *bare_number = parse("42");
 
     (void)state;
     for (size_t i = 0; i < COUNT_OF(refused); i++)
@@ -21,6 +22,8 @@ static void only_one_whole_document_is_json(void **state)
     assert_null(json_parse("{}\0junk", 7, &error));
     assert_non_null(saved_on_windows);
     json_object_put(saved_on_windows);
+    assert_int_equal(json_object_get_int(bare_number), 42);
+    json_object_put(bare_number);
 }
 
 static void a_member_of_another_type_is_not_read(void **state)
