@@ -62,7 +62,7 @@ def lose_answer(bench, moment, meanwhile):
 @pytest.mark.parametrize("version", [7, 8, 9])
 def test_verdicts(make, rig, version, roles):
     bench = make(version, *roles)
-    bench.start(slots=16)
+    gateway = bench.start(slots=16)
     verdicts = {
         "AC": "Accepted",
         "WA": WRONG,
@@ -85,6 +85,7 @@ def test_verdicts(make, rig, version, roles):
     assert jobs["AC"].details["limits"] == {"timeMs": 5000}
     assert jobs["CE"].details["compilation"]["status"] == "ERROR"
     assert len(calls(bench, "PUT" if roles and version > 7 else "POST")) == len(jobs)
+    assert "may or may not" not in gateway.log
 
 
 @pytest.mark.parametrize("code, words", [("JE", "aborted"), ("IE", "imported"), ("XY", "unknown")])

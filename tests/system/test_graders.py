@@ -49,6 +49,7 @@ def test_each_job_gets_its_own_verdict_and_no_secret_is_told(bench, rig):
     for job, verdict in jobs.items():
         bench.assert_judged_once(job, verdict)
         assert (job.result["score"] == job.result["maxScore"]) == (verdict == "Accepted")
+    assert "may or may not" not in gateway.log  # a search would hide an answer that was misread
 
     secret = bench.site.keys[bench.site.secret_key]
     told = [gateway.log, str([(job.result, rig.history(job), job.details) for job in jobs])]
