@@ -7,6 +7,7 @@
 
 static void on_listing(struct uva_call *call, const struct http_answer *answer)
 {
+    struct ticket *ticket = call->ticket;
     struct uva_listing listing;
     struct error error;
 
@@ -14,14 +15,14 @@ static void on_listing(struct uva_call *call, const struct http_answer *answer)
         uva_fail(call, "%s", error.text);
         return;
     }
-    bool certain = uva_infer(&call->memo, &listing, &call->memo.own.sid, &error);
-    uva_listing_clear(&listing);
-    if (!certain) {
-        uva_fail(call, "cannot tell whether the site has the submission: %s", error.text);
-        return;
+    if (uva_infer(&call->memo, &listing, &call->memo.own.sid, &error)) {
+        uva_memo_write(&call->memo, ticket->memo);
+        ticket->state = call->memo.own.sid ? TICKET_PENDING : TICKET_NEW;
+    } else {
+        result_fail(&ticket->result, "cannot tell whether UVa has the submission: %s", error.text);
+        ticket->state = TICKET_GRADED;
     }
-    uva_memo_write(&call->memo, call->ticket->memo);
-    call->ticket->state = call->memo.own.sid ? TICKET_PENDING : TICKET_NEW;
+    uva_listing_clear(&listing);
     uva_done(call);
 }
 

@@ -1,6 +1,5 @@
 /* Which row of the account, if any, is a submission whose answer was lost. The site takes no marker
- * and shows no source, so this rests on turns (see TURN_MS) and on nobody else using the account.
- */
+ * and shows no source, so this rests on turns (see TURN_MS) and on an account of our own. */
 #pragma once
 
 #include "adapters/uva/listing.h"

@@ -27,8 +27,14 @@ struct uva_memo uva_memo_read(json_object *stored)
 
 void uva_memo_write(const struct uva_memo *memo, json_object *stored)
 {
+    struct uva_memo kept = *memo;
+
+    if (kept.own.sid) {
+        kept.newest_sid = 0;
+        kept.previous = (struct uva_sending){0};
+    }
     for (size_t i = 0; i < COUNT_OF(members); i++) {
-        int64_t value = *(const int64_t *)((const char *)memo + members[i].offset);
+        int64_t value = *(int64_t *)((char *)&kept + members[i].offset);
 
         if (value)
             json_set_int(stored, members[i].name, value);

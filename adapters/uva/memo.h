@@ -24,4 +24,6 @@ struct uva_memo {
 
 /* `stored` may be NULL. */
 struct uva_memo uva_memo_read(json_object *stored);
+
+/* Once the submission has its id, what only a search needs is left out. */
 void uva_memo_write(const struct uva_memo *memo, json_object *stored);

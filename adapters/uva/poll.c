@@ -4,32 +4,24 @@
 
 #include "adapters/uva/call.h"
 #include "adapters/uva/verdict.h"
-#include "protocol/base/log.h"
 
-/* An odd row may yet be put right, and a failure would have the submission sent again. So the
- * ticket waits, at worst until its timeout, and the log says why, once. */
-static void note_oddity(const struct uva *uva, struct ticket *ticket, const struct uva_row *row,
-                        const char *what, int64_t value)
-{
-    if (!json_has(ticket->memo, what))
-        log_warning("backend %s: uHunt lists submission %" PRId64 " with the %s %" PRId64,
-                    uva->setup->name, row->sid, what, value);
-    json_set_int(ticket->memo, what, value);
-}
-
-static void grade(const struct uva *uva, struct ticket *ticket, const struct uva_memo *memo,
-                  const struct uva_row *row)
+/* False for an odd row. That may yet be put right, so the ticket waits. */
+static bool grade(struct ticket *ticket, const struct uva_memo *memo, const struct uva_row *row,
+                  struct error *oddity)
 {
     enum uva_progress progress = uva_progress(row->verdict);
 
-    if (row->pid != memo->pid) {
-        note_oddity(uva, ticket, row, "wrong problem", row->pid);
-    } else if (progress == UVA_UNKNOWN) {
-        note_oddity(uva, ticket, row, "unknown verdict", row->verdict);
-    } else if (progress == UVA_ENDED) {
+    if (row->pid != memo->pid)
+        return error_set(oddity, "uHunt lists submission %" PRId64 " under another problem",
+                         row->sid);
+    if (progress == UVA_UNKNOWN)
+        return error_set(oddity, "uHunt gives submission %" PRId64 " the unknown verdict %" PRId64,
+                         row->sid, row->verdict);
+    if (progress == UVA_ENDED) {
         uva_conclude(memo, row, ticket->submission->config, &ticket->result);
         ticket->state = TICKET_GRADED;
     }
+    return true;
 }
 
 static void on_listing(struct uva_call *call, const struct http_answer *answer)
@@ -37,7 +29,7 @@ static void on_listing(struct uva_call *call, const struct http_answer *answer)
     struct uva *uva = call->uva;
     struct uva_listing listing;
     struct error error;
-    bool overdue = false;
+    bool overdue = false, odd = false;
 
     if (!uva_read_listing(&answer->body, &listing, &error)) {
         uva_fail(call, "%s", error.text);
@@ -49,14 +41,19 @@ static void on_listing(struct uva_call *call, const struct http_answer *answer)
         const struct uva_row *row = uva_listing_find(&listing, memo.own.sid);
 
         if (row)
-            grade(uva, ticket, &memo, row);
+            odd |= !grade(ticket, &memo, row, &error);
         overdue |= ticket->state == TICKET_PENDING &&
                    answer->date_ms - memo.own.time * SECOND_MS >= uva->options->slow_poll_after_ms;
     }
     uva_listing_clear(&listing);
     uva->backend.poll_interval_ms =
         overdue ? uva->slow_poll_interval_ms : uva->options->poll_interval_ms;
-    uva_done(call);
+
+    /* The backend stays up, and a ticket that times out has this for its reason. */
+    if (odd)
+        uva_end(call, OUTCOME_BUSY, "%s", error.text);
+    else
+        uva_done(call);
 }
 
 static void ask_listing(struct uva_call *call)

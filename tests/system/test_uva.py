@@ -297,20 +297,20 @@ def test_the_judges_own_failure_is_no_verdict_and_is_not_sent_again(rig, uva, ve
 
 
 @pytest.mark.parametrize(
-    "member, value, warning", [("verdict", 25, "unknown verdict 25"), ("pid", 37, "wrong problem")]
+    "member, value, reason", [("verdict", 25, "unknown verdict 25"), ("pid", 37, "another problem")]
 )
-def test_an_odd_row_is_waited_out(rig, uva, member, value, warning):
+def test_an_odd_row_is_named_and_waited_out(rig, uva, member, value, reason):
     uva.holding = True
-    gateway = start(rig)
+    start(rig)
     job = submit(rig)
     (sent,) = wait_until(lambda: uva.submissions)
     right = getattr(sent, member)
     setattr(sent, member, value)
     uva.holding = False
 
-    gateway.wait_for_log(warning)
-    wait_for_more(uva, POLL)
-    assert not job.reports and gateway.log.count(warning) == 1
+    wait_until(lambda: reason in rig.redis.hgetall("aj:backend:uva").get("lastError", ""))
+    assert rig.verdict(submit(rig)) == "Accepted"
+    assert not job.reports
     setattr(sent, member, right)
     assert rig.verdict(job) == "Accepted"
 
@@ -426,28 +426,27 @@ def test_rows_that_do_not_fit_are_not_taken(rig, uva):
 
 
 def test_of_two_rows_that_fit_neither_is_taken(rig, uva):
-    gateway = start(rig)
+    start(rig)
     job = lose_an_answer(rig, uva, stored=False)
     uva.store("a stranger's")
     wait_for_more(uva, FEED)
     uva.store("verdict=70")
     rig.site.settle()
 
-    gateway.wait_for_log("both fit, so somebody else uses the account")
-    wait_for_more(uva, POLL)
-    assert not job.reports and len(uva.requests_to(SAVE)) == 1
+    assert "both fit, so somebody else uses the account" in rig.failure(job)
+    assert len(uva.requests_to(SAVE)) == 1
 
 
 def test_rows_are_not_told_apart_by_a_clock_that_is_wrong(rig, uva):
-    gateway = start(rig)
+    start(rig)
     assert rig.verdict(submit(rig)) == "Accepted"
     job = lose_an_answer(rig, uva, stored=True)
     for each in uva.submissions:
         each.time += 3600
     uva.clock_offset += 3600
 
-    gateway.wait_for_log("clocks of uHunt and the site differ")
-    assert not job.reports and len(uva.requests_to(SAVE)) == 2
+    assert "clocks of uHunt and the site differ" in rig.failure(job)
+    assert len(uva.requests_to(SAVE)) == 2
 
 
 # doctor, judge and export
