@@ -5,6 +5,7 @@
 extern const struct adapter command_adapter;
 extern const struct adapter dmoj_adapter;
 extern const struct adapter domjudge_adapter;
+extern const struct adapter ejudge_adapter;
 extern const struct adapter go_judge_adapter;
 extern const struct adapter jobe_adapter;
 extern const struct adapter judge0_adapter;
@@ -12,9 +13,8 @@ extern const struct adapter qingdao_adapter;
 extern const struct adapter uva_adapter;
 
 const struct adapter *const adapters[] = {
-    &command_adapter,  &dmoj_adapter, &domjudge_adapter,
-    &go_judge_adapter, &jobe_adapter, &judge0_adapter,
-    &qingdao_adapter,  &uva_adapter,  NULL,
+    &command_adapter, &dmoj_adapter,   &domjudge_adapter, &ejudge_adapter, &go_judge_adapter,
+    &jobe_adapter,    &judge0_adapter, &qingdao_adapter,  &uva_adapter,    NULL,
 };
 
 const struct adapter *adapter_find(const char *name)

@@ -1,0 +1,177 @@
+#include "adapters/ejudge/api.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "protocol/base/text.h"
+
+#define TIMEOUT_MS (5 * MINUTE_MS)
+#define STALL_MS MINUTE_MS
+#define ANSWER_BYTES (8 * MIB)
+#define LONGEST_QUIET_MS HOUR_MS
+#define QUIET_AFTER_DENIAL_MS MINUTE_MS
+
+/* The page that shows a token leaves out the prefix that the API wants. */
+#define TOKEN_PREFIX "AQAA"
+#define TOKEN_LENGTH 43
+
+static void call_free(struct call *handle)
+{
+    struct ejudge_call *call = (struct ejudge_call *)handle;
+
+    call_cancel(&call->request);
+    if (call->clear)
+        call->clear(call);
+    free(call);
+}
+
+void *ejudge_call_new(size_t size, struct backend *backend, outcome_fn *done, void *context)
+{
+    struct ejudge_call *call = xcalloc(1, size);
+
+    *call = (struct ejudge_call){
+        .call = {call_free}, .ejudge = (struct ejudge *)backend, .done = done, .context = context};
+    return call;
+}
+
+void ejudge_call_end(struct ejudge_call *call, enum outcome outcome, const char *why)
+{
+    call->request = NULL;
+    call->done(call->context, outcome, outcome == OUTCOME_DONE ? NULL : why);
+    call_free(&call->call);
+}
+
+static const char *bare_token(const char *token)
+{
+    size_t prefix = strlen(TOKEN_PREFIX);
+    bool prefixed = strlen(token) != TOKEN_LENGTH && strncmp(token, TOKEN_PREFIX, prefix) == 0;
+
+    return prefixed ? token + prefix : token;
+}
+
+/* People copy the address of the API, or of a page, as readily as that of the site. */
+static int site_length(const char *url)
+{
+    const char *rest = strstr(url, "/ej/api/v1");
+
+    if (!rest)
+        rest = strstr(url, "/cgi-bin/");
+    return (int)(rest ? (size_t)(rest - url) : strlen(url));
+}
+
+void ejudge_send(struct ejudge_call *call, const char *action, struct http_request request,
+                 http_done_fn *done)
+{
+    const struct ejudge_options *options = call->ejudge->options;
+    char *authorization =
+        xasprintf("Authorization: Bearer " TOKEN_PREFIX "%s", bare_token(options->token));
+    char *url = xasprintf("%.*s/ej/api/v1/%s%ccontest_id=%" PRId64, site_length(options->url),
+                          options->url, action, strchr(action, '?') ? '&' : '?', options->contest);
+
+    request.method = request.parts ? "POST" : "GET";
+    request.url = url;
+    request.route = (struct http_route){options->ca_file, options->proxy};
+    request.headers[0] = authorization;
+    request.timeout_ms = TIMEOUT_MS;
+    request.stall_ms = STALL_MS;
+    if (!request.max_answer_bytes)
+        request.max_answer_bytes = ANSWER_BYTES;
+    call->request = http_send(call->ejudge->setup->loop, &request, done, call);
+    free(url);
+    free(authorization);
+}
+
+struct http_part ejudge_field(const char *name, const char *text)
+{
+    return (struct http_part){.name = name, .bytes = text, .length = strlen(text)};
+}
+
+static const char *remedy(const char *symbol)
+{
+    static const struct {
+        const char *symbol, *remedy;
+    } remedies[] = {
+        {"ERR_PERMISSION_DENIED",
+         "; check that `token` is a key with the role judge for this contest, and that its account "
+         "has JUDGE_LOGIN, SUBMIT_RUN and VIEW_REPORT there"},
+        {"ERR_INV_CONTEST_ID", "; there is no such `contest`"},
+        {"ERR_INV_FILTER_EXPR", "; ejudge 3.11 or later is needed"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(remedies); i++)
+        if (text_equal(symbol, remedies[i].symbol))
+            return remedies[i].remedy;
+    return "";
+}
+
+struct ejudge_reply ejudge_reply_parse(const char *bytes, size_t length)
+{
+    struct ejudge_reply reply = {.outcome = OUTCOME_FAILED};
+    json_object *document = json_parse(bytes, length, &reply.error);
+    const char *symbol =
+        json_member_string(json_member(document, "error", json_type_object), "symbol");
+    bool ok = false;
+
+    if (json_member_bool(document, "ok", &ok) && ok)
+        return (struct ejudge_reply){.outcome = OUTCOME_DONE, .document = document};
+    if (symbol && text_is_made_of(symbol, TEXT_ALPHANUMERIC "_", sizeof reply.symbol - 1)) {
+        snprintf(reply.symbol, sizeof reply.symbol, "%s", symbol);
+        error_set(&reply.error, "ejudge answered %s%s", symbol, remedy(symbol));
+    } else {
+        error_set(&reply.error, "the answer is not ejudge's");
+    }
+    json_object_put(document);
+    return reply;
+}
+
+static void describe_stranger(const struct ejudge *ejudge, const struct http_answer *answer,
+                              struct error *error)
+{
+    const char *token = bare_token(ejudge->options->token);
+
+    if (memmem(buffer_text(&answer->body), answer->body.length, token, strlen(token)))
+        error_set(error, "HTTP %ld", answer->status);
+    else
+        http_describe(answer, error);
+    if (!answer->fault && answer->status < 500 && answer->status != 429)
+        error_set(error,
+                  "%s; check `url`, and that the web server routes /ej/ and passes on the "
+                  "Authorization header",
+                  error->text);
+}
+
+struct ejudge_reply ejudge_receive(struct ejudge_call *call, const struct http_answer *answer)
+{
+    struct backend *backend = &call->ejudge->backend;
+    struct ejudge_reply reply = {.outcome = OUTCOME_FAILED};
+    int64_t quiet_ms = MIN(answer->retry_after_ms, LONGEST_QUIET_MS);
+
+    call->request = NULL;
+    if (!answer->fault)
+        reply = ejudge_reply_parse(buffer_text(&answer->body), answer->body.length);
+    if (reply.outcome == OUTCOME_DONE)
+        return reply;
+    if (!*reply.symbol)
+        describe_stranger(call->ejudge, answer, &reply.error);
+
+    /* ejudge has no rate limit of its own: these come from what stands in front of it. */
+    if (answer->status == 429 || (answer->status == 503 && quiet_ms > 0))
+        reply.outcome = OUTCOME_BUSY;
+    if (text_equal(reply.symbol, "ERR_PERMISSION_DENIED"))
+        quiet_ms = QUIET_AFTER_DENIAL_MS;
+    if (quiet_ms > 0)
+        backend->quiet_until = MAX(backend->quiet_until, clock_steady_ms() + quiet_ms);
+    return reply;
+}
+
+struct ejudge_reply ejudge_receive_optional(struct ejudge_call *call,
+                                            const struct http_answer *answer)
+{
+    struct ejudge_reply reply = ejudge_receive(call, answer);
+
+    /* An unknown action gets the contest's main page. */
+    if (!answer->fault && answer->status == 200)
+        reply.outcome = OUTCOME_DONE;
+    return reply;
+}

@@ -1,0 +1,47 @@
+/* The ejudge adapter. It acts as a judge of one contest, where a submission is called a run.
+ *
+ *   probe.c      tries each thing that the key must be able to do, and advises
+ *   submit.c     sends a run with a marker, and looks for that marker
+ *   poll.c       asks which runs have ended, and fetches their reports
+ *   problems.c   lists problems and fetches statements
+ *
+ * These do no I/O: runs.c reads lists of runs, report.c reads a report, and grade.c makes a result
+ * of the two. */
+#pragma once
+
+#include "adapters/adapter.h"
+
+struct ejudge_options {
+    char *url;
+    char *token;
+    int64_t contest;
+    int64_t poll_interval_ms;
+    int64_t settle_ms;
+    char *ca_file;
+    char *proxy;
+};
+
+struct ejudge {
+    struct backend backend;
+    const struct backend_setup *setup;
+    const struct ejudge_options *options;
+    json_object *contest;   /* its state at the last probe */
+    json_object *languages; /* by short name; NULL before a probe, or if ejudge does not say */
+    json_object *problems;  /* as last listed, for their numbers */
+};
+
+struct call *ejudge_probe(struct backend *backend, outcome_fn *done, void *context);
+void ejudge_advise(const struct backend *backend, struct string_list *advice);
+
+struct call *ejudge_submit(struct backend *backend, struct ticket *ticket, outcome_fn *done,
+                           void *context);
+/* It serves as `prepare` too, which is the same look for a ticket that is not in doubt. */
+struct call *ejudge_find(struct backend *backend, struct ticket *ticket, outcome_fn *done,
+                         void *context);
+struct call *ejudge_poll(struct backend *backend, struct ticket *const *tickets, size_t count,
+                         bool *unfinished, outcome_fn *done, void *context);
+
+struct call *ejudge_list_problems(struct backend *backend, struct catalog *catalog,
+                                  outcome_fn *done, void *context);
+struct call *ejudge_fetch_statement(struct backend *backend, struct statement *statement,
+                                    outcome_fn *done, void *context);

@@ -1,0 +1,215 @@
+/* One request asks which of the pending runs have ended, however many they are. Each of those then
+ * takes one more, for its report.
+ *
+ * An administrator who squeezes the run log renumbers the runs. So an id is only where to look: a
+ * run is a ticket's if it has the marker, and a ticket whose run is not there is looked up again.
+ */
+#include <inttypes.h>
+
+#include "adapters/ejudge/grade.h"
+#include "protocol/base/text.h"
+
+/* A report that cannot be had is its ticket's trouble, and must not hold up the others. */
+#define REPORT_TRIES 3
+
+/* A ticket that needs a request of its own. */
+struct visit {
+    struct ticket *ticket;
+    const struct ejudge_run *run; /* which has ended; NULL if it has moved */
+};
+
+struct poll {
+    struct ejudge_call call;
+    struct ticket *const *tickets;
+    size_t ticket_count;
+    bool *unfinished;
+
+    struct run_list ended;
+    struct visit visits[RUN_LIST_SIZE];
+    size_t visit_count, visited;
+    struct report_parser *parser;
+};
+
+static void visit_next(struct poll *poll);
+
+static void poll_clear(struct ejudge_call *call)
+{
+    report_parser_free(((struct poll *)call)->parser);
+}
+
+static void conclude(struct ticket *ticket)
+{
+    json_object_object_del(ticket->memo, "tries");
+    ticket->state = TICKET_GRADED;
+}
+
+static void give_up(struct ticket *ticket, const char *why)
+{
+    result_fail(&ticket->result, "ejudge gave no verdict for run %" PRId64 ": %s",
+                runs_recall(ticket), why);
+    conclude(ticket);
+}
+
+static void note_failed_try(struct poll *poll, struct ticket *ticket, const char *why)
+{
+    int64_t tries = 0;
+
+    json_member_int(ticket->memo, "tries", &tries);
+    if (tries < REPORT_TRIES - 1)
+        json_set_int(ticket->memo, "tries", tries + 1);
+    else
+        give_up(ticket, why);
+    *poll->unfinished = false; /* the next try comes after a pause */
+}
+
+static void on_report(void *context, const struct http_answer *answer)
+{
+    struct poll *poll = context;
+    const struct visit *visit = &poll->visits[poll->visited++];
+    const struct report *report = NULL;
+    struct ejudge_reply reply = {.outcome = OUTCOME_DONE};
+
+    poll->call.request = NULL;
+    if (answer->fault || answer->status / 100 != 2)
+        reply = ejudge_receive(&poll->call, answer);
+    else
+        report = report_parser_finish(poll->parser, &reply.error);
+    json_object_put(reply.document);
+    if (reply.outcome == OUTCOME_BUSY) {
+        *poll->unfinished = false;
+        ejudge_call_end(&poll->call, OUTCOME_BUSY, reply.error.text);
+        return;
+    }
+
+    if (!report)
+        error_prefix(&reply.error, "its report cannot be read");
+    if (report && grade_run(visit->run, report, &visit->ticket->result, &reply.error))
+        conclude(visit->ticket);
+    else
+        note_failed_try(poll, visit->ticket, reply.error.text);
+
+    /* If ejudge has gone, the next list says so. */
+    if (answer->fault == HTTP_FAULT_TRANSPORT || answer->retry_after_ms > 0)
+        ejudge_call_end(&poll->call, OUTCOME_DONE, NULL);
+    else
+        visit_next(poll);
+}
+
+static void fetch_report(struct poll *poll, const struct ejudge_run *run)
+{
+    char *action = xasprintf("judge/raw-report?run_id=%" PRId64, run->id);
+
+    report_parser_free(poll->parser);
+    poll->parser = report_parser_new();
+    ejudge_send(&poll->call, action,
+                (struct http_request){.sink = report_parser_feed,
+                                      .sink_context = poll->parser,
+                                      .max_answer_bytes = REPORT_BYTES},
+                on_report);
+    free(action);
+}
+
+static void on_looked_up(void *context, const struct http_answer *answer)
+{
+    struct poll *poll = context;
+    struct ticket *ticket = poll->visits[poll->visited++].ticket;
+    struct run_list list;
+    struct error error;
+    enum outcome outcome = runs_receive(&poll->call, answer, &list, &error);
+
+    if (outcome != OUTCOME_DONE) {
+        *poll->unfinished = false;
+        ejudge_call_end(&poll->call, outcome, error.text);
+        return;
+    }
+    const struct ejudge_run *run = runs_find(&list, ticket);
+    if (run)
+        runs_remember(ticket, run->id);
+    else
+        give_up(ticket, "it has been removed");
+    visit_next(poll);
+}
+
+static void visit_next(struct poll *poll)
+{
+    const struct visit *visit = &poll->visits[poll->visited];
+
+    if (poll->visited == poll->visit_count)
+        ejudge_call_end(&poll->call, OUTCOME_DONE, NULL);
+    else if (visit->run)
+        fetch_report(poll, visit->run);
+    else
+        runs_request(&poll->call, runs_filter_marked(ticket_marker(visit->ticket)), on_looked_up);
+}
+
+static const struct ejudge_run *find_ended(const struct run_list *ended, int64_t id)
+{
+    for (size_t i = 0; i < ended->count; i++) {
+        const struct ejudge_status *status = ejudge_status_by_code(ended->runs[i].status);
+
+        if (ended->runs[i].id == id && !(status && status->kind == STATUS_WAITING))
+            return &ended->runs[i];
+    }
+    return NULL;
+}
+
+static void plan_visit(struct poll *poll, struct ticket *ticket)
+{
+    int64_t id = runs_recall(ticket);
+    const struct ejudge_run *run = find_ended(&poll->ended, id);
+    struct error error;
+
+    if (!run && id >= 0 && id < poll->ended.total)
+        return;
+    if (run && !text_equal(run->marker.text, ticket_marker(ticket).text))
+        run = NULL;
+    if (run && !grade_check(run, &error))
+        give_up(ticket, error.text);
+    else if (poll->visit_count < COUNT_OF(poll->visits))
+        poll->visits[poll->visit_count++] = (struct visit){ticket, run};
+    else
+        *poll->unfinished = true;
+}
+
+static void on_listed(void *context, const struct http_answer *answer)
+{
+    struct poll *poll = context;
+    struct error error;
+    enum outcome outcome = runs_receive(&poll->call, answer, &poll->ended, &error);
+
+    if (outcome != OUTCOME_DONE) {
+        ejudge_call_end(&poll->call, outcome, error.text);
+        return;
+    }
+    for (size_t i = 0; i < poll->ticket_count; i++)
+        plan_visit(poll, poll->tickets[i]);
+    if (poll->ended.has_more && poll->visit_count > 0)
+        *poll->unfinished = true;
+    visit_next(poll);
+}
+
+static int compare_ids(const void *left, const void *right)
+{
+    int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;
+
+    return (a > b) - (a < b);
+}
+
+struct call *ejudge_poll(struct backend *backend, struct ticket *const *tickets, size_t count,
+                         bool *unfinished, outcome_fn *done, void *context)
+{
+    struct poll *poll = ejudge_call_new(sizeof *poll, backend, done, context);
+    int64_t *ids = xcalloc(count, sizeof *ids);
+
+    poll->call.clear = poll_clear;
+    poll->tickets = tickets;
+    poll->ticket_count = count;
+    poll->unfinished = unfinished;
+    *unfinished = false;
+    for (size_t i = 0; i < count; i++)
+        ids[i] = MAX(runs_recall(tickets[i]), 0);
+    qsort(ids, count, sizeof *ids, compare_ids);
+    runs_request(&poll->call, runs_filter_ended(ids, count), on_listed);
+    free(ids);
+    return &poll->call.call;
+}

@@ -1,0 +1,136 @@
+/* The probe stores nothing. ejudge checks a capability before the arguments, so a call without any
+ * shows, by the way in which it is refused, whether a real one would be allowed. */
+#include <inttypes.h>
+
+#include "adapters/ejudge/runs.h"
+#include "protocol/base/text.h"
+
+struct capability {
+    const char *name;
+    const char *action;
+    const char *refusal; /* if the account has it */
+};
+
+static const struct capability capabilities[] = {
+    {"SUBMIT_RUN", "judge/submit-run", "ERR_INV_PROB_ID"},
+    {"VIEW_REPORT", "judge/raw-report", "ERR_INV_RUN_ID"},
+};
+
+struct probe {
+    struct ejudge_call call;
+    size_t capability; /* the one being tried */
+};
+
+static void keep_member(json_object **place, json_object *object, const char *name)
+{
+    json_object_put(*place);
+    *place = json_object_get(json_member(object, name, json_type_object));
+}
+
+static void on_languages(void *context, const struct http_answer *answer)
+{
+    struct probe *probe = context;
+    struct ejudge_reply reply = ejudge_receive_optional(&probe->call, answer);
+
+    if (reply.outcome == OUTCOME_DONE)
+        keep_member(&probe->call.ejudge->languages, reply.document, "languages");
+    json_object_put(reply.document);
+    ejudge_call_end(&probe->call, reply.outcome, reply.error.text);
+}
+
+static void try_next_capability(struct probe *probe);
+
+static void on_capability(void *context, const struct http_answer *answer)
+{
+    struct probe *probe = context;
+    const struct capability *capability = &capabilities[probe->capability++];
+    struct ejudge_reply reply = ejudge_receive(&probe->call, answer);
+
+    json_object_put(reply.document);
+    if (reply.outcome == OUTCOME_DONE || text_equal(reply.symbol, capability->refusal)) {
+        try_next_capability(probe);
+        return;
+    }
+    if (text_equal(reply.symbol, "ERR_PERMISSION_DENIED"))
+        error_set(&reply.error, "the token's account lacks the capability %s in contest %" PRId64,
+                  capability->name, probe->call.ejudge->options->contest);
+    ejudge_call_end(&probe->call, reply.outcome, reply.error.text);
+}
+
+static void try_next_capability(struct probe *probe)
+{
+    if (probe->capability < COUNT_OF(capabilities))
+        ejudge_send(&probe->call, capabilities[probe->capability].action, (struct http_request){0},
+                    on_capability);
+    else
+        ejudge_send(&probe->call, "judge/list-languages", (struct http_request){0}, on_languages);
+}
+
+static void on_searched(void *context, const struct http_answer *answer)
+{
+    struct probe *probe = context;
+    struct run_list list;
+    struct error error;
+    enum outcome outcome = runs_receive(&probe->call, answer, &list, &error);
+
+    if (outcome == OUTCOME_DONE)
+        try_next_capability(probe);
+    else
+        ejudge_call_end(&probe->call, outcome, error.text);
+}
+
+static void on_contest(void *context, const struct http_answer *answer)
+{
+    static const struct marker nobody = {"00000000-0000-0000-0000-000000000000"};
+    struct probe *probe = context;
+    struct ejudge_reply reply = ejudge_receive(&probe->call, answer);
+
+    if (reply.outcome != OUTCOME_DONE) {
+        ejudge_call_end(&probe->call, reply.outcome, reply.error.text);
+        return;
+    }
+    keep_member(&probe->call.ejudge->contest,
+                json_member(reply.document, "result", json_type_object), "contest");
+    json_object_put(reply.document);
+    runs_request(&probe->call, runs_filter_marked(nobody), on_searched);
+}
+
+struct call *ejudge_probe(struct backend *backend, outcome_fn *done, void *context)
+{
+    struct probe *probe = ejudge_call_new(sizeof *probe, backend, done, context);
+
+    ejudge_send(&probe->call, "judge/contest-status-json", (struct http_request){0}, on_contest);
+    return &probe->call.call;
+}
+
+void ejudge_advise(const struct backend *backend, struct string_list *advice)
+{
+    static const struct {
+        const char *flag;
+        bool value;
+        const char *advice;
+    } states[] = {
+        {"is_started", false,
+         "has not started: ejudge judges the gateway's runs all the same, but shows `export` no "
+         "problems until you start it"},
+        {"is_stopped", true,
+         "has ended: ejudge judges the gateway's runs all the same, so check that `contest` is the "
+         "one that you mean"},
+        {"is_olympiad_accepting_mode", true,
+         "is an olympiad in accepting mode: a run that passes the samples waits until you set "
+         "judging mode and rejudge it"},
+    };
+    const struct ejudge *ejudge = (const struct ejudge *)backend;
+
+    for (size_t i = 0; i < COUNT_OF(states); i++) {
+        bool value = false; /* a false flag is left out */
+
+        json_member_bool(ejudge->contest, states[i].flag, &value);
+        if (value == states[i].value)
+            string_list_printf(advice, "contest %" PRId64 " %s", ejudge->options->contest,
+                               states[i].advice);
+    }
+    if (!ejudge->languages)
+        string_list_add(advice, "ejudge does not list its languages before 3.13: name those that "
+                                "the contest has in `languages`");
+}

@@ -1,0 +1,46 @@
+/* Lists of runs: the filters that ask for them, and the answers.
+ *
+ * A filter is a program that the contest's one daemon runs, and a bad one can crash it. So these
+ * are the only filters sent, and nothing from outside goes into them but numbers. */
+#pragma once
+
+#include "adapters/ejudge/api.h"
+
+#define RUN_LIST_SIZE 32
+
+struct ejudge_run {
+    int64_t id;
+    int64_t status;
+    int64_t score; /* before penalties; negative if it has none */
+    char uuid[37]; /* these two are empty if it has none */
+    struct marker marker;
+};
+
+/* The first runs that a filter matched, by rising id. */
+struct run_list {
+    struct ejudge_run runs[RUN_LIST_SIZE];
+    size_t count;
+    bool has_more;
+    int64_t total;         /* in the contest */
+    int64_t judge_seconds; /* ejudge's clock */
+};
+
+/* Matches those of these runs that are no longer waiting. `ids` is sorted, and not empty. */
+NEVER_NULL char *runs_filter_ended(const int64_t *ids, size_t count);
+NEVER_NULL char *runs_filter_marked(struct marker marker);
+
+/* Takes the filter over. */
+void runs_request(struct ejudge_call *call, char *filter, http_done_fn *done);
+
+bool runs_read(json_object *document, struct run_list *list, struct error *error);
+
+/* ejudge_receive() and runs_read() in one. */
+enum outcome runs_receive(struct ejudge_call *call, const struct http_answer *answer,
+                          struct run_list *list, struct error *error);
+
+/* The first with the ticket's marker, or NULL. */
+const struct ejudge_run *runs_find(const struct run_list *list, const struct ticket *ticket);
+
+/* A pending ticket's memo holds the id of its run. */
+void runs_remember(struct ticket *ticket, int64_t id);
+int64_t runs_recall(const struct ticket *ticket); /* negative if the memo is damaged */
