@@ -1,5 +1,7 @@
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 
+add_compile_definitions(RECORDINGS="${PROJECT_SOURCE_DIR}/tests/recordings")
+
 # Each folder tests the library of the same name, one program to a file.
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.c)
 foreach(source ${sources})
