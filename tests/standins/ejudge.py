@@ -143,7 +143,7 @@ class Ejudge(Judge):
         text = {key: value.decode(errors="replace") for key, value in form.items()}
         ext_user = text.get("ext_user", "") if text.get("ext_user_kind") == "uuid" else None
         names = {str(number): name for name, number in LANGUAGES.items()}
-        language = text.get("language_name") or text.get("lang_id", "")
+        language = text.get("language_name", text.get("lang_id", ""))
         language = names.get(language, language)
 
         if ext_user is not None and not re.fullmatch(r"[-0-9a-fA-F]{36}", ext_user):
@@ -192,7 +192,8 @@ class Ejudge(Judge):
         listed = found[:-21:-1]
         if "first_run" in form and "last_run" in form:
             listed = found[int(form["first_run"]):int(form["last_run"]) + 1 or None]
-        runs = [self._describe_run(number, int(form.get("field_mask", 1 << 18))) for number in listed]
+        mask = int(form.get("field_mask", 1 << FIELD_BITS["status"]))
+        runs = [self._describe_run(number, mask) for number in listed]
         counts = {"total_runs": len(self.runs), "filtered_runs": len(found)}
         return self._reply(result={**counts, "filter_expr": text, "runs": runs})
 

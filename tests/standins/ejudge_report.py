@@ -103,6 +103,8 @@ def to_bson_value(key: str, value: Any) -> tuple[int, bytes]:
 
 
 def to_bson(members: Report) -> bytes:
-    values = {key: to_bson_value(key, value) for key, value in members.items()}
-    body = b"".join(b"%c%s\0%s" % (kind, key.encode(), data) for key, (kind, data) in values.items())
+    body = b""
+    for key, value in members.items():
+        kind, data = to_bson_value(key, value)
+        body += b"%c%s\0%s" % (kind, key.encode(), data)
     return struct.pack("<i", len(body) + 5) + body + b"\0"

@@ -269,7 +269,8 @@ def test_more_runs_end_at_once_than_one_list_holds(bench, ejudge, rig):
     jobs = []
     for number in range(40):
         jobs.append(bench.submit([WRONG, "Accepted"][number % 2]))
-        ejudge.runs.append(strangers_run())
+        with ejudge.lock:
+            ejudge.runs.append(strangers_run())
         wait_until(lambda: bench.copies(jobs[-1]))
     ejudge.is_judging = True
     assert [rig.verdict(job) for job in jobs] == [WRONG, "Accepted"] * 20

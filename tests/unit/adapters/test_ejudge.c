@@ -79,7 +79,8 @@ static void a_damaged_report_tells_no_secret_and_a_short_one_is_no_verdict(void 
         if (is_short)
             bytes.length = random_below(&seed, (uint32_t)bytes.length - 1);
         for (int flips = 0; !is_short && flips < 3; flips++)
-            bytes.data[random_below(&seed, (uint32_t)bytes.length)] = (char)random_below(&seed, 256);
+            bytes.data[random_below(&seed, (uint32_t)bytes.length)] =
+                (char)random_below(&seed, 256);
 
         struct result result = grade(&partial, &bytes, 1 + random_below(&seed, 5000));
         assert_true(result.failure_reason || !is_short);
