@@ -102,9 +102,8 @@ class Domjudge(Judge):
             case ["GET", "submissions"]:
                 return [contest.show_submission(each) for each in contest.in_time() if each.valid]
             case ["GET", "submissions", wanted]:
-                for each in contest.submissions:
-                    if each.id == wanted and each.valid:
-                        return contest.show_submission(each)
+                if (found := contest.by_id.get(wanted)) and found.valid:
+                    return contest.show_submission(found)
                 raise Refusal(404, f"Object with ID '{wanted}' not found")
             case ["POST", "submissions"]:
                 return self._submit(request, None)
@@ -182,7 +181,7 @@ class Domjudge(Judge):
             raise Refusal(400, "A team can not assign id.")
         if not re.fullmatch(r"[a-zA-Z0-9_.-]+", own_id):
             raise Refusal(400, f"ID '{own_id}' is not valid.")
-        if any(each.id == own_id for each in self.contest.submissions):
+        if own_id in self.contest.by_id:
             raise Refusal(400, f"Submission with ID '{own_id}' already exists.")
 
     def _check_files(self, files: dict[str, bytes], language: str) -> None:

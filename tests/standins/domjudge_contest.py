@@ -88,6 +88,7 @@ class Contest:
             Problem(2, "fltcmp", "Float special compare – test", 1.5),
         ]
         self.submissions: list[Submission] = []
+        self.by_id: dict[str, Submission] = {}
         self.judgings: list[Judging] = []
         self._queue: list[tuple[Submission, Judging | None]] = []
 
@@ -111,6 +112,7 @@ class Contest:
         submission.number = 98 + len(self.submissions)
         submission.time = self.now()
         self.submissions.append(submission)
+        self.by_id[submission.id] = submission
         # Version 7 has no judging until a judgehost asks for work.
         self._queue.append((submission, self.add_judging(submission) if self.version > 7 else None))
         return submission
