@@ -87,7 +87,7 @@ def test_trouble_is_the_headline_and_its_words_stay_text(rig, page):
     sick.behave = judge_well
     rig.failure(rig.submit(package=b"no zip"))
     page.click("#story button")
-    page.expect("#failures", "not judged", "package")
+    page.expect("#failures", "not judged", "×5", "package")
     page.expect("h1", "1 submission could not be judged")
 
 
@@ -125,7 +125,7 @@ def test_the_token_unlocks_the_buttons(rig, page):
     page.click(f"[data-order='jobs/{job.id}/retry']")
     wait_until(lambda: len(judge.jobs) == 2)
     page.click("[data-order=pause]")
-    page.expect("h1", "Paused")
+    page.expect("#summary", "Paused", "By web@127.0.0.1")
     page.click("[data-order=resume]")
     page.expect("h1", "All is well")
     page.click("[data-order='backends/judge/drain']")

@@ -82,7 +82,7 @@ function toast(kind, text) {
 async function giveOrder(path) {
   toast("", "Asking…");
   try {
-    toast("", (await ask(path, { method: "POST" })).message);
+    toast("", (await ask(path, "POST")).message);
   } catch (error) {
     toast("refused", error.status ? error.message : "The gateway did not answer.");
   }

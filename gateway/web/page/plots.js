@@ -3,7 +3,7 @@
 import { element } from "./dom.js";
 import { duration, number, sum, timeOfDay } from "./format.js";
 
-const SPANS_MINUTES = [2, 5, 10, 15];
+const LEAST_SPAN_MS = 2 * 60e3;
 const WINDOW_STEPS = 6; // verdicts come in bursts, so their figures are over half a minute
 
 function readings({ stepMs, points }) {
@@ -44,7 +44,7 @@ const PLOTS = [
 function roundUp(value) {
   const power = 10 ** Math.floor(Math.log10(value));
 
-  return [1, 2, 3, 4, 6, 8, 10].find((factor) => factor * power >= value) * power;
+  return [1, 1.2, 1.6, 2, 3, 4, 6, 8, 10].find((factor) => factor * power >= value) * power;
 }
 
 // The stretches of readings that have a value to draw.
@@ -86,9 +86,8 @@ function drawing(plot, all, x, top, pointed) {
 export function plots({ timeline, gateway }, pointer) {
   const all = readings(timeline);
   const end = all.at(-1)?.at ?? gateway.now;
-  const covered = end - (all[0]?.at ?? end);
-  const minutes = SPANS_MINUTES.find((span) => span * 60e3 >= covered) ?? SPANS_MINUTES.at(-1);
-  const x = ({ at }) => (100 - (end - at) * 100 / (minutes * 60e3)).toFixed(2);
+  const span = Math.max(end - (all[0]?.at ?? end), LEAST_SPAN_MS);
+  const x = ({ at }) => (100 - (end - at) * 100 / span).toFixed(2);
   const pointed = pointer !== null && all.find((reading) => x(reading) >= pointer * 100);
   const shown = pointed || all.at(-1);
 
@@ -105,7 +104,7 @@ export function plots({ timeline, gateway }, pointer) {
       element("div", "canvas", drawing(plot, all, x, top, pointed),
               element("span", "scale", element("span", "", format(top)),
                       element("span", "", format(top / 2)), element("span", "", "0"))),
-      element("p", "axis", element("span", "", `${minutes} min ago`),
+      element("p", "axis", element("span", "", timeOfDay(end - span)),
               element("span", "", pointed ? timeOfDay(pointed.at) : "now")));
   });
 }

@@ -19,7 +19,6 @@ const SESSIONS = {
 };
 
 const sessionOf = ({ session }) => SESSIONS[session] ?? { tone: "warn", word: session };
-const isPaused = (status) => status.instances.some(({ paused }) => paused);
 
 function these(backends, what) {
   const names = backends.map(({ name }) => name);
@@ -50,14 +49,15 @@ function* findings({ contact, gateway, status, failures }) {
     `${count(sum(up, ({ slots }) => slots), "slot")}${drained ? `; ${drained} drained` : ""}.`;
   const unjudged = failures.filter(
     ({ at, judgedSince }) => !judgedSince && gateway.now - at < RECENT_FAILURE_MS);
-  const unjudgedCount = new Set(unjudged.map(({ submissionId }) => submissionId)).size;
+  const pause = status.control.paused;
 
   if (down.length === serving.length)
     yield ["bad", "No backend can take work", "Submissions wait on the Server."];
-  if (isPaused(status)) yield ["warn", "Paused", "Held jobs finish, and nothing new is claimed."];
+  if (pause)
+    yield ["warn", "Paused", `By ${pause.by} at ${timeOfDay(pause.at)}. Nothing new is claimed.`];
   if (down.length) yield ["warn", these(down, "down"), capacity];
-  if (unjudgedCount)
-    yield ["warn", `${count(unjudgedCount, "submission")} could not be judged`, capacity];
+  if (unjudged.length)
+    yield ["warn", `${count(unjudged.length, "submission")} could not be judged`, capacity];
   if (suspect.length) yield ["warn", these(suspect, "being checked"), capacity];
   if (starting.length) yield ["live", these(starting, "starting"), capacity];
   yield ["good", "All is well", capacity];
@@ -110,8 +110,8 @@ export function controls({ contact, gateway, status }) {
   if (!gateway.hasToken)
     return element("span", { class: "detail", title: "Set http.token to steer" }, "Read-only");
   return [
-    gateway.redis && (isPaused(status) ? orderButton("Resume", "resume", "primary")
-                                       : orderButton("Pause", "pause")),
+    gateway.redis && (status.control.paused ? orderButton("Resume", "resume", "primary")
+                                            : orderButton("Pause", "pause")),
     button("lock", "Lock"),
   ];
 }

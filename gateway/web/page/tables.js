@@ -125,8 +125,10 @@ export const failures = (known) => table({
   columns: [
     timeColumn,
     submissionColumn,
-    ["state", "Now", ({ judgedSince }) =>
-      (judgedSince ? pill("good", "judged") : pill("bad", "not judged"))],
+    ["state", "Now", ({ judgedSince, times }) => [
+      judgedSince ? pill("good", "judged") : pill("bad", "not judged"),
+      times > 1 && element("span", { class: "detail", title: "failed deliveries" }, `×${times}`),
+    ]],
     ["text", "Reason", ({ reason }) => prose(reason)],
   ],
 });
