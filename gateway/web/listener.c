@@ -95,7 +95,7 @@ static void make_room(struct listener *listener)
 {
     struct exchange *exchange = listener->exchanges;
 
-    while (exchange->request)
+    while (exchange->request && exchange->next)
         exchange = exchange->next;
     hang_up(exchange);
 }

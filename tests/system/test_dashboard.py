@@ -165,7 +165,8 @@ def test_another_site_can_neither_read_nor_steer_nor_frame_it(rig, page):
     page.driver.get(f"http://127.0.0.1:{other.server_port}/")
 
     def answers(address, **options):
-        return page.run("return fetch(...arguments).then(() => true, () => false)", address, options)
+        script = "return fetch(...arguments).then(() => true, () => false)"
+        return page.run(script, address, options)
 
     assert answers("/")
     assert not answers(f"{site.url}api/status")
@@ -176,7 +177,8 @@ def test_another_site_can_neither_read_nor_steer_nor_frame_it(rig, page):
     assert site.metrics()["paused"] == 0
     page.run(
         "const frame = document.body.appendChild(document.createElement('iframe'));"
-        "return new Promise(onload => Object.assign(frame, {src: arguments[0], onload})).then(String)",
+        "frame.src = arguments[0];"
+        "return new Promise(resolve => { frame.onload = () => resolve(); })",
         site.url,
     )
     assert any("frame-ancestors" in error for error in page.errors())

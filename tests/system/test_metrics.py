@@ -109,7 +109,7 @@ def test_the_metrics_follow_the_jobs(rig):
     assert metrics['backend_results_total{backend="judge"}'] == 3
     assert metrics['time_to_verdict_seconds_bucket{le="900"}'] == 3
     least, most = (
-        sum(story["steps"][step]["at"] - story["claimedAt"] for story in stories) for step in (-2, -1)
+        sum(story["steps"][i]["at"] - story["claimedAt"] for story in stories) for i in (-2, -1)
     )
     assert least <= round(metrics["time_to_verdict_seconds_sum"] * 1000) <= most
     assert metrics["oldest_job_age_seconds"] == metrics["last_failure_timestamp_seconds"] == 0

@@ -49,7 +49,8 @@ export async function ask(path, method = "GET") {
 
 async function readEvents() {
   const { events } = await ask(`events?limit=1000${lastEventId ? `&after=${lastEventId}` : ""}`);
-  const add = (list, isWanted) => [...events.filter(isWanted).reverse(), ...list].slice(0, MAX_KEPT);
+  const add = (list, isWanted) =>
+    [...events.filter(isWanted).reverse(), ...list].slice(0, MAX_KEPT);
 
   if (events.some(({ state }) => state === "failed")) failuresDueAt = 0;
   lastEventId = events.at(-1)?.id ?? lastEventId;
@@ -63,7 +64,8 @@ async function readFailures() {
   const latest = new Map();
 
   for (const failure of failures.reverse()) {
-    if (!latest.has(failure.submissionId)) latest.set(failure.submissionId, { ...failure, times: 0 });
+    if (!latest.has(failure.submissionId))
+      latest.set(failure.submissionId, { ...failure, times: 0 });
     latest.get(failure.submissionId).times++;
   }
   known.failures = [...latest.values()];

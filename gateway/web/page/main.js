@@ -26,7 +26,8 @@ function draw() {
 
   document.title = `${headline} · ${known.gateway?.name ?? "aj-gateway"}`;
   document.body.dataset.tone = tone;
-  document.body.dataset.stale = known.contact === "lost" ? "all" : known.gateway?.redis ? "" : "redis";
+  document.body.dataset.contact = known.contact;
+  document.body.dataset.redis = known.gateway?.redis;
   render(part("identity"), identity(known));
   render(part("controls"), controls(known));
   render(part("summary"), summary(known));

@@ -60,8 +60,9 @@ function stretches(all, isDrawn) {
 }
 
 function drawing(plot, all, x, top, pointed) {
-  const place = (reading, field) => `${x(reading)},${(100 - reading[field] * 100 / top).toFixed(1)}`;
-  const line = (stretch, field) => `M${stretch.map((reading) => place(reading, field)).join("L")}h0`;
+  const y = (value) => (100 - value * 100 / top).toFixed(1);
+  const line = (stretch, field) =>
+    `M${stretch.map((reading) => `${x(reading)},${y(reading[field])}`).join("L")}h0`;
   const area = (stretch, field) => `${line(stretch, field)}V100H${x(stretch[0])}Z`;
   const path = (kind, d) => element("path", { class: kind, d });
   const series = (kind, field, shape) => {
@@ -74,7 +75,7 @@ function drawing(plot, all, x, top, pointed) {
     return path(kind, stretches(all, isDrawn).map((stretch) => shape(stretch, field)).join(""));
   };
 
-  return element("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none", "aria-hidden": true },
+  return element("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none" },
     path("grid", "M0,0H100M0,50H100M0,100H100"),
     series("area", plot.main.field, area),
     series(plot.second.kind, plot.second.field, line),

@@ -82,7 +82,8 @@ function links({ gateway, status }) {
     gateway.redis
       ? link("Redis", "good", "connected", `${count(status.heldJobs, "job")} held`)
       : link("Redis", "bad", "away", "trying again"),
-    others.map((other) => link("Replica", sessionOf(other).tone, sessionOf(other).word, other.host)));
+    others.map((other) =>
+      link("Replica", sessionOf(other).tone, sessionOf(other).word, other.host)));
 }
 
 export function summary(known) {

@@ -18,8 +18,8 @@ function table({ title, note, columns, rows, keyOf, empty }) {
   return [
     element("header", "", element("h2", "", title), element("span", "detail", note)),
     rows.length
-      ? element("div", "rows", element("table", "", element("thead", "", element("tr", "", headings)),
-                                       element("tbody", "", rows.map(row))))
+      ? element("div", "rows", element("table", "",
+          element("thead", "", element("tr", "", headings)), element("tbody", "", rows.map(row))))
       : element("p", "empty", empty),
   ];
 }
@@ -105,7 +105,9 @@ export function jobs(known) {
 // Only a fault is red. A wrong answer is the pool at work.
 function outcome({ state, reason }) {
   if (state !== "delivered") return [pill(toneOf(state), state), prose(reason)];
-  return element("span", `dotted ${reason.startsWith("Accepted") ? "good" : "plain"}`, prose(reason));
+  const tone = reason.startsWith("Accepted") ? "good" : "plain";
+
+  return element("span", `dotted ${tone}`, prose(reason));
 }
 
 export const results = (known) => table({

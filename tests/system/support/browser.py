@@ -30,14 +30,15 @@ NOT_YET = ElementNotInteractableException, NoSuchElementException, StaleElementR
 
 class Browser:
     def __init__(self):
-        if not shutil.which("chromedriver"):
+        chromedriver = shutil.which("chromedriver")
+        if not chromedriver:
             pytest.skip("there is no chromedriver")
         options = webdriver.ChromeOptions()
         options.binary_location = shutil.which("chromium")
         options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
         for flag in FLAGS:
             options.add_argument(flag)
-        self.driver = webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
+        self.driver = webdriver.Chrome(service=Service(chromedriver), options=options)
         self.run = self.driver.execute_script
 
     def close(self):
