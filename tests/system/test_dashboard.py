@@ -107,6 +107,18 @@ def test_it_says_what_it_has_lost(rig, page):
     page.expect("h1", "All is well")
 
 
+def test_it_shows_the_jobs_of_a_replica(rig, page):
+    judge = rig.judge()
+    judge.hold()
+    rig.start_replica("other", judge)
+    job = rig.submit()
+    rig.wait_for_state(job, "judging")
+    page.driver.get(Site(rig, judge, runner={"key_path": str(rig.folder / "shared.key")}).url)
+    page.expect("#summary", "REPLICA connected")
+    page.expect("#jobs", job.submission_id[-8:], "judging")
+    page.expect("#backends", "1 / 1")
+
+
 def test_the_token_unlocks_the_buttons(rig, page):
     judge = rig.judge(slots=2)
     judge.hold()
