@@ -7,7 +7,8 @@ import threading
 import pytest
 
 from support.browser import Browser
-from support.puppet import Exit, judge_well
+from support.cli import aj
+from support.puppet import Exit
 from support.waiting import wait_until
 from support.web import TOKEN, Site
 
@@ -69,7 +70,8 @@ def test_trouble_is_the_headline_and_its_words_stay_text(rig, page):
 
     sick, well = rig.judge("sick"), rig.judge("well", kind="grader")
     sick.behave = complain
-    page.driver.get(Site(rig, sick, well).url)
+    site = Site(rig, sick, well)
+    page.driver.get(site.url)
     page.expect("h1", "sick is down")
     page.expect("#backends", MARKUP)
     page.expect("#activity", "sick down", MARKUP)
@@ -84,7 +86,7 @@ def test_trouble_is_the_headline_and_its_words_stay_text(rig, page):
     page.expect("#story", MARKUP)
     assert page.run("return document.images.length") == 1  # the logo
 
-    sick.behave = judge_well
+    aj("drain", "sick", "-c", site.gateway.config)
     rig.failure(rig.submit(package=b"no zip"))
     page.click("#story button")
     page.expect("#failures", "not judged", "×5", "package")
