@@ -89,7 +89,7 @@ def test_trouble_is_the_headline_and_its_words_stay_text(rig, page):
     aj("drain", "sick", "-c", site.gateway.config)
     rig.failure(rig.submit(package=b"no zip"))
     page.click("#story button")
-    page.expect("#failures", "not judged", "×5", "package")
+    page.expect("#failures", "needs a rejudge", "×5", "package")
     page.expect("h1", "1 submission could not be judged")
 
 

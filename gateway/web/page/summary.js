@@ -47,8 +47,8 @@ function* findings({ contact, gateway, status, failures }) {
   const drained = status.backends.length - serving.length;
   const capacity = `${up.length} of ${count(status.backends.length, "backend")} at work, with ` +
     `${count(sum(up, ({ slots }) => slots), "slot")}${drained ? `; ${drained} drained` : ""}.`;
-  const unjudged = failures.filter(
-    ({ at, judgedSince }) => !judgedSince && gateway.now - at < RECENT_FAILURE_MS);
+  const unjudged = failures.filter(({ at, judgedSince, heldAgain }) =>
+    !judgedSince && !heldAgain && gateway.now - at < RECENT_FAILURE_MS);
   const pause = status.control.paused;
 
   if (down.length === serving.length)

@@ -118,6 +118,11 @@ export const results = (known) => table({
   columns: [timeColumn, submissionColumn, ["text", "Result", outcome], backendColumn],
 });
 
+function standing({ judgedSince, heldAgain }) {
+  if (judgedSince) return pill("good", "judged");
+  return heldAgain ? pill("live", "being judged") : pill("bad", "needs a rejudge");
+}
+
 export const failures = (known) => table({
   title: "Failures",
   note: "reported to the Server as not judged",
@@ -127,8 +132,8 @@ export const failures = (known) => table({
   columns: [
     timeColumn,
     submissionColumn,
-    ["state", "Now", ({ judgedSince, times }) => [
-      judgedSince ? pill("good", "judged") : pill("bad", "not judged"),
+    ["state", "Now", ({ times, ...failure }) => [
+      standing(failure),
       times > 1 && element("span", { class: "detail", title: "failed deliveries" }, `×${times}`),
     ]],
     ["text", "Reason", ({ reason }) => prose(reason)],
