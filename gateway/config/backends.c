@@ -192,6 +192,8 @@ static struct sha256 digest_site(const struct entry *map, const struct backend_c
         char *value = entry_is_given(&entry) ? entry_expand(&entry) : NULL;
 
         buffer_printf(&text, "\n%s", value ? value : "");
+        while (text.data[text.length - 1] == '/')
+            text.length--;
         free(value);
     }
     struct sha256 digest = sha256_of(text.data, text.length);
