@@ -33,6 +33,10 @@ foreach(library libevent_core libcurl json-c libsodium hiredis yaml-0.1 libzip e
     pkg_check_modules(${library} REQUIRED IMPORTED_TARGET ${library})
 endforeach()
 pkg_check_modules(libevent_extra REQUIRED IMPORTED_TARGET libevent_extra)
+pkg_check_modules(hiredis_ssl QUIET IMPORTED_TARGET hiredis_ssl openssl)
+if(NOT hiredis_ssl_FOUND)
+    message(STATUS "hiredis has no TLS here, so rediss:// will be refused")
+endif()
 find_library(UNISTRING_LIBRARY unistring REQUIRED)
 
 include(cmake/embed.cmake)

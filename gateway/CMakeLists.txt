@@ -17,6 +17,14 @@ add_library(aj_gateway STATIC
     pool/pool.c pool/probe.c pool/roster.c pool/slot.c pool/survey.c pool/task.c pool/turns.c)
 target_link_libraries(aj_gateway PUBLIC aj_config PkgConfig::hiredis)
 
+target_sources(aj_gateway PRIVATE ledger/approach.c ledger/connection.c ledger/sentinels.c)
+if(hiredis_ssl_FOUND)
+    target_sources(aj_gateway PRIVATE ledger/tls.c)
+    target_link_libraries(aj_gateway PUBLIC PkgConfig::hiredis_ssl)
+else()
+    target_sources(aj_gateway PRIVATE ledger/no_tls.c)
+endif()
+
 foreach(script adopt_jobs beat count_slots end_job free_slot hand_over hello leave
         save_backend save_job take_slot turn)
     embed_text(aj_gateway ${script}_script ledger/scripts/${script}.lua)

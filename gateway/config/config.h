@@ -23,17 +23,39 @@ struct runner_config {
     char *key_path;
 };
 
+struct redis_address {
+    char *host;
+    int port;
+};
+
+/* Each file may be NULL. */
+struct redis_tls {
+    bool is_on;
+    char *ca_file;
+    char *cert_file;
+    char *key_file; /* set if `cert_file` is */
+};
+
 struct redis_config {
-    char *url; /* NULL for a private Redis. It may hold a password: never print it. */
+    /* NULL for a private Redis alone: with Sentinels it is a placeholder. It may hold a password,
+     * so never print it. */
+    char *url;
     char *namespace;
     char *username; /* from its own key or from `url`; may be NULL */
     char *password; /* the same */
+    int64_t database;
+    struct redis_tls tls;
 
-    /* From `url`: a socket, or a host and a port. */
+    /* From `url`, one or the other. */
     char *socket_path;
-    char *host;
-    int port;
-    int database;
+    struct redis_address address;
+
+    /* In place of those. */
+    struct string_list sentinels;
+    struct redis_address *sentinel_addresses; /* one for each */
+    char *master;
+    char *sentinel_username; /* may be NULL */
+    char *sentinel_password; /* the same */
 };
 
 struct http_config {

@@ -15,7 +15,7 @@ static bool is_executable(const char *path)
 }
 
 /* Relative folders are passed over: they mean nothing in the folder where the program starts. */
-static char *search_path(const char *name)
+char *program_find(const char *name)
 {
     const char *variable = getenv("PATH");
     char *folders = xstrdup(variable ? variable : _PATH_DEFPATH);
@@ -41,7 +41,7 @@ static void add_program(const struct entry *entry, struct string_list *argv)
 
     if (!name)
         return;
-    char *path = strchr(name, '/') ? entry_path(entry) : search_path(name);
+    char *path = strchr(name, '/') ? entry_path(entry) : program_find(name);
 
     if (path && is_executable(path))
         string_list_add(argv, path);

@@ -3,6 +3,9 @@
 
 #include "gateway/config/entry.h"
 
+/* The executable of that name on PATH, or NULL. The caller frees it. */
+char *program_find(const char *name);
+
 /* The first item becomes the absolute path of an executable file. */
 void program_read_command(const struct entry *entry, struct string_list *argv);
 

@@ -4,12 +4,15 @@
 
 #include "gateway/doctor/findings.h"
 #include "gateway/ledger/inspection.h"
+#include "gateway/ledger/private_redis.h"
+#include "gateway/ledger/sentinels.h"
 #include "protocol/base/child.h"
 #include "protocol/base/text.h"
 
 #define SUBJECT "Redis"
 #define OLDEST_VERSION 6
 #define VERSION_MARK " v="
+#define SENTINEL_GRACE_MS (10 * SECOND_MS) /* each answers or fails before that */
 
 struct check {
     struct loop *loop;
@@ -77,10 +80,48 @@ static void check_configured(struct check *check, const struct redis_config *con
     if (info)
         note_info(check, info);
     else
-        findings_problem(check->findings, SUBJECT,
-                         "check that it runs, and redis.url, its password and redis.namespace",
-                         "cannot use it: %s", error.text);
+        findings_problem(
+            check->findings, SUBJECT,
+            config->master ? "check redis.sentinels, redis.master and the passwords"
+                           : "check that it runs, and redis.url, its password and redis.namespace",
+            "cannot use it: %s", error.text);
     json_object_put(info);
+}
+
+static void on_master_found(void *context, const struct redis_address *master, const char *why)
+{
+    struct check *check = context;
+
+    (void)why;
+    if (master) {
+        char *address = xasprintf("%s:%d", master->host, master->port);
+
+        json_set_string(check->facts, "master", address);
+        free(address);
+    }
+    loop_stop(check->loop);
+}
+
+/* One Sentinel is enough for the gateway, so nothing else tells of those that are broken. */
+static void check_sentinels(struct check *check, const struct redis_config *config)
+{
+    check->loop = loop_new();
+    struct sentinels *sentinels =
+        sentinels_new(&(struct sentinels_setup){.loop = check->loop,
+                                                .config = config,
+                                                .grace_ms = SENTINEL_GRACE_MS,
+                                                .found = on_master_found,
+                                                .context = check});
+
+    sentinels_search(sentinels);
+    loop_run(check->loop);
+    for (size_t i = 0; i < config->sentinels.count; i++)
+        if (sentinels_trouble(sentinels, i))
+            findings_warning(check->findings, SUBJECT, "a failover needs most of them: mend it",
+                             "the Sentinel %s is of no use: %s", config->sentinels.items[i],
+                             sentinels_trouble(sentinels, i));
+    sentinels_free(sentinels);
+    loop_free(check->loop);
 }
 
 static void on_version_told(void *context, const struct child_result *result)
@@ -107,8 +148,8 @@ static void on_version_told(void *context, const struct child_result *result)
 
 static void check_private(struct check *check)
 {
-    struct child_command command = {(char *[]){"redis-server", "--version", NULL}, (char *[]){NULL},
-                                    "/"};
+    struct child_command command = {(char *[]){private_redis_program(), "--version", NULL},
+                                    (char *[]){NULL}, "/"};
 
     check->loop = loop_new();
     child_run(check->loop, &command, "", KIB, on_version_told, check);
@@ -121,6 +162,8 @@ json_object *redis_check(const struct redis_config *config, json_object *finding
     struct check check = {.facts = json_new_object(), .findings = findings};
 
     json_set_bool(check.facts, "private", !config->url);
+    if (config->sentinels.count)
+        check_sentinels(&check, config);
     if (config->url)
         check_configured(&check, config);
     else

@@ -1,13 +1,12 @@
-/* One connection to Redis, on the event loop, made again whenever it is lost.
+/* One connection to Redis, on the event loop, made again whenever it is lost. With Sentinels it
+ * goes to the master of the day, and a failover is one more loss.
  *
  * A silent Redis and an error reply both count as a loss: a Redis that is full, read-only or still
  * loading is of no more use than an absent one. A command that was cut off may have run, so every
  * write must be safe to repeat. Commands run in the order in which they are sent. */
 #pragma once
 
-#include <hiredis/hiredis.h>
-
-#include "gateway/config/config.h"
+#include "gateway/ledger/connection.h"
 #include "gateway/ledger/private_redis.h"
 
 struct link_setup {
@@ -30,13 +29,9 @@ bool link_is_up(const struct link *link);
 /* Whether any command waits for its reply. */
 bool link_is_busy(const struct link *link);
 
-typedef void link_reply_fn(void *context, const redisReply *reply);
+typedef connection_reply_fn link_reply_fn;
 
 /* Only while the link is up. `done` may be NULL. It gets NULL, before `lost` is called, if the link
  * went down first; it never gets an error reply. Cancelling does not stop the command. */
 struct call *link_send(struct link *link, const struct string_list *command, link_reply_fn *done,
                        void *context);
-
-/* Helpers for replies of any shape. Each gives NULL if there is no such thing. */
-const redisReply *reply_item(const redisReply *reply, size_t index);
-const char *reply_text(const redisReply *reply);

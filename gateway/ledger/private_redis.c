@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "gateway/config/program.h"
 #include "protocol/base/child.h"
 #include "protocol/base/file.h"
 #include "protocol/base/log.h"
@@ -24,6 +25,21 @@ struct private_redis {
     char *socket;
     pid_t child; /* 0 unless this process started it */
 };
+
+static bool is_installed(const char *name)
+{
+    char *path = program_find(name);
+    bool found = path != NULL;
+
+    free(path);
+    return found;
+}
+
+char *private_redis_program(void)
+{
+    return !is_installed("redis-server") && is_installed("valkey-server") ? "valkey-server"
+                                                                          : "redis-server";
+}
 
 struct private_redis *private_redis_open(const char *state_dir, bool create, struct error *error)
 {
@@ -58,8 +74,8 @@ static void reap(struct private_redis *redis)
 static bool start(struct private_redis *redis, int lock_fd, struct error *error)
 {
     /* clang-format off */
-    static char *const argv[] = {
-        "redis-server",
+    char *const argv[] = {
+        private_redis_program(),
         "--port", "0",
         "--unixsocket", "redis.sock",
         "--unixsocketperm", "600",

@@ -4,6 +4,9 @@
 
 #include "protocol/base/error.h"
 
+/* The name of its program: redis-server, or valkey-server where only that is installed. */
+char *private_redis_program(void);
+
 /* NULL if its folder cannot be opened or, with `create`, made. */
 struct private_redis *private_redis_open(const char *state_dir, bool create, struct error *error);
 

@@ -205,18 +205,9 @@ struct call *records_end(struct ledger *ledger, const struct job_summary *summar
     return send_write(ledger, &script, done, context);
 }
 
-/* The value of a field in the reply to HGETALL. */
-static char *field_of(const redisReply *hash, const char *name)
-{
-    for (size_t i = 0; reply_item(hash, i + 1); i += 2)
-        if (text_equal(reply_text(reply_item(hash, i)), name))
-            return reply_item(hash, i + 1)->str;
-    return NULL;
-}
-
 static int64_t number_of(const redisReply *hash, const char *name)
 {
-    const char *text = field_of(hash, name);
+    const char *text = reply_field(hash, name);
 
     return text ? strtoll(text, NULL, 10) : 0;
 }
@@ -225,19 +216,19 @@ static void on_loaded(void *context, const redisReply *reply)
 {
     struct query *query = context;
     struct staged staged = {.report =
-                                json_parse_stored(field_of(reply, "report"), json_type_object)};
+                                json_parse_stored(reply_field(reply, "report"), json_type_object)};
     struct job_record record = {
         .epoch = number_of(reply, "epoch"),
         .crashes = number_of(reply, "crashes"),
-        .is_ours = text_equal(field_of(reply, "owner"), query->ledger->setup.instance_id),
-        .claim = field_of(reply, "claim"),
-        .story = field_of(reply, "story"),
-        .ticket = field_of(reply, "ticket"),
+        .is_ours = text_equal(reply_field(reply, "owner"), query->ledger->setup.instance_id),
+        .claim = reply_field(reply, "claim"),
+        .story = reply_field(reply, "story"),
+        .ticket = reply_field(reply, "ticket"),
         .staged = staged.report ? &staged : NULL,
-        .attached = field_of(reply, "attached") != NULL};
+        .attached = reply_field(reply, "attached") != NULL};
 
     for (size_t i = 0; i < STAGED_FILE_COUNT; i++)
-        staged.files[i] = field_of(reply, file_fields[i]);
+        staged.files[i] = reply_field(reply, file_fields[i]);
     query->loaded(query->context, reply ? &record : NULL);
     json_object_put(staged.report);
     free(query);
