@@ -17,6 +17,7 @@ struct replicas {
     struct jobs *jobs;
     struct renewal *renewal;
     json_object *offers;
+    json_object *first_beats; /* of the first roll call since rejoining; NULL before it */
     char *departures;
     int64_t steady_at; /* until then a silent replica may only be reconnecting, like this one */
     int64_t sweep_at;
@@ -187,12 +188,26 @@ static bool add_awaited(const struct replicas *replicas, json_object *offers)
     return any;
 }
 
+/* After a failover, or a restart from older data, Redis can list a replica and lack its latest
+ * slots. A replica writes them back before it beats, so only a new beat shows that they are in. */
+static bool lists_a_silent_one(struct replicas *replicas, json_object *beats)
+{
+    if (!replicas->first_beats)
+        replicas->first_beats = json_object_get(beats);
+    json_object_object_foreach (beats, id, beat)
+        if (text_equal(json_object_get_string(beat), json_member_string(replicas->first_beats, id)))
+            return true;
+    return false;
+}
+
 void replicas_hear(struct replicas *replicas, const struct roll_call *roll_call)
 {
     struct jobs *jobs = replicas->jobs;
     struct sharing *sharing = &jobs->sharing;
     json_object *offers = json_object_get(roll_call->offers);
-    bool is_waiting = clock_steady_ms() < replicas->steady_at && add_awaited(replicas, offers);
+    bool is_steady = clock_steady_ms() >= replicas->steady_at;
+    bool misses_one = !is_steady && add_awaited(replicas, offers);
+    bool is_waiting = (!is_steady && lists_a_silent_one(replicas, roll_call->beats)) || misses_one;
     bool has_changed = !json_object_equal(offers, replicas->offers);
 
     json_object_put(replicas->offers);
@@ -212,7 +227,7 @@ void replicas_hear(struct replicas *replicas, const struct roll_call *roll_call)
         sweep(replicas);
     if (!sharing->is_alone && !is_waiting)
         pool_visit_stranded(jobs->pool, offer_stranded, replicas);
-    if (has_changed)
+    if (has_changed || is_waiting) /* which leads to an early beat, and so to the next roll call */
         jobs->changed(jobs->context);
 }
 
@@ -223,6 +238,8 @@ void replicas_rejoin(struct replicas *replicas)
     if (replicas->has_asked)
         replicas->steady_at = clock_steady_ms() + PRESENCE_LIFETIME_MS;
     replicas->sweep_at = 0;
+    json_object_put(replicas->first_beats);
+    replicas->first_beats = NULL;
     jobs->sharing.is_counted = jobs->sharing.is_alone;
     life_write_back(jobs);
     sharing_count_slots(jobs, false);
@@ -247,6 +264,7 @@ void replicas_free(struct replicas *replicas)
 {
     call_cancel(&replicas->recovery);
     json_object_put(replicas->offers);
+    json_object_put(replicas->first_beats);
     free(replicas->departures);
     free(replicas);
 }

@@ -29,12 +29,18 @@ static void on_beat(void *context, const redisReply *reply)
 
     if (!reply)
         return;
-    struct roll_call roll_call = {json_new_object(), reply_text(reply_item(reply, 0))};
-    for (size_t i = 1; reply_item(reply, i + 1); i += 2)
-        json_set(roll_call.offers, reply_text(reply_item(reply, i)),
+    struct roll_call roll_call = {json_new_object(), json_new_object(),
+                                  reply_text(reply_item(reply, 0))};
+    for (size_t i = 1; reply_item(reply, i + 2); i += 3) {
+        const char *id = reply_text(reply_item(reply, i));
+
+        json_set(roll_call.offers, id,
                  json_parse_stored(reply_text(reply_item(reply, i + 1)), json_type_object));
+        json_set_string(roll_call.beats, id, reply_text(reply_item(reply, i + 2)));
+    }
     listener->roll_called(listener->context, &roll_call);
     json_object_put(roll_call.offers);
+    json_object_put(roll_call.beats);
 }
 
 void presence_beat(struct ledger *ledger, json_object *fields, json_object *offer,

@@ -9,6 +9,7 @@
 
 struct roll_call {
     json_object *offers;    /* of the other instances that beat, by their ids */
+    json_object *beats;     /* the same, with a text that changes at each of their beats */
     const char *departures; /* changes whenever some jobs may need a new owner */
 };
 

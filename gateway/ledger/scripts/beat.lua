@@ -1,5 +1,6 @@
 -- Says that an instance is alive, and forgets the instances and backends whose keys have expired.
--- Answers a count that changes whenever jobs may need a new owner, then each replica and its offer.
+-- Answers a count that changes whenever jobs may need a new owner, then each replica, its offer
+-- and the time of its last beat.
 local instances, instance, backends, schema, departures = unpack(KEYS)
 local id, backend_prefix, offer_prefix, instance_prefix, lifetime_ms, offer = unpack(ARGV, 1, 6)
 
@@ -27,6 +28,7 @@ for _, other in ipairs(redis.call('SMEMBERS', instances)) do
   elseif other ~= id then
     answer[#answer + 1] = other
     answer[#answer + 1] = redis.call('GET', offer_prefix .. other) or '{}'
+    answer[#answer + 1] = redis.call('HGET', instance_prefix .. other, 'beatAt') or ''
   end
 end
 answer[1] = redis.call('GET', departures) or '0'
