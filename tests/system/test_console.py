@@ -292,7 +292,7 @@ def test_the_documented_acl_reads_every_public_key_and_writes_none(rig):
     aj("pause", "-c", gateway.config)
 
     page = (ROOT / "docs/redis.md").read_text()
-    rig.redis.execute_command(*re.search(r"^ACL SETUSER [^`]+", page, re.M)[0].split())
+    rig.redis.execute_command(*re.search(r"^ACL SETUSER dashboard [^`]+", page, re.M)[0].split())
     reader = redis.Redis("127.0.0.1", rig.redis_server.port, 0, "PASSWORD", username="dashboard")
     reads = {"string": ["GET"], "hash": ["HGETALL"], "set": ["SMEMBERS"], "list": ["LRANGE", 0, -1]}
     reads |= {"zset": ["ZRANGE", 0, -1], "stream": ["XRANGE", "-", "+"]}

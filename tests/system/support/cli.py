@@ -16,6 +16,11 @@ ENVIRONMENT = {
     "UBSAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:print_stacktrace=1",
 }
 
+# Its folder comes first on the gateway's PATH, so that the private Redis is of the same make.
+REDIS_SERVER = os.environ.get("AJ_TEST_REDIS_SERVER", "redis-server")
+if os.path.dirname(REDIS_SERVER):
+    ENVIRONMENT["PATH"] = f"{os.path.dirname(REDIS_SERVER)}:{ENVIRONMENT['PATH']}"
+
 # For commands that never call the Server.
 NO_SERVER = {"url": "http://127.0.0.1:9"}
 

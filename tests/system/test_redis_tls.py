@@ -1,0 +1,111 @@
+"""rediss://, in a build whose hiredis has TLS, and its refusal in one that has not."""
+
+import subprocess
+
+import pytest
+
+from support.cli import BINARY, aj
+from support.console import complaint, document
+from support.redis_server import RedisServer, reserve_port
+
+HAS_TLS = b"redisInitiateSSL" in BINARY.read_bytes()
+with_tls = pytest.mark.skipif(not HAS_TLS, reason="this build's hiredis has no TLS (hiredis_ssl)")
+
+
+def make_certificate(folder, name, subject):
+    """It signs itself, so it is its own authority."""
+    certificate, key = str(folder / f"{name}.pem"), str(folder / f"{name}.key")
+    command = "openssl req -x509 -newkey ed25519 -nodes -days 2".split()
+    command += ["-subj", f"/CN={name}", "-addext", f"subjectAltName={subject}"]
+    subprocess.run([*command, "-out", certificate, "-keyout", key], check=True, capture_output=True)
+    return certificate, key
+
+
+class Secured:
+    """A Redis with a second port, for TLS, which wants a client's certificate."""
+
+    def __init__(self, rig, subject):
+        self._rig = rig
+        self.certificate, self._key = make_certificate(rig.folder, "server", subject)
+        client, client_key = make_certificate(rig.folder, "client", "DNS:gateway")
+        self.files = {"ca_file": self.certificate, "cert_file": client, "key_file": client_key}
+        self.port, options = self.new_port()
+        rig.use_redis(*options)
+
+    def new_port(self):
+        port = self._rig.enter_context(reserve_port()).getsockname()[1]
+        options = ["--tls-port", str(port), "--tls-ca-cert-file", self.files["cert_file"]]
+        return port, [*options, "--tls-cert-file", self.certificate, "--tls-key-file", self._key]
+
+    def section(self, host, **keys):
+        section = {"url": f"rediss://{host}:{self.port}", **self.files, **keys}
+        return {key: value for key, value in section.items() if value is not None}
+
+
+@pytest.mark.skipif(HAS_TLS, reason="this build's hiredis has TLS")
+@pytest.mark.parametrize(
+    "section",
+    [{"url": "rediss://:sesame@localhost"}, {"sentinels": ["a"], "master": "m", "tls": True}],
+)
+def test_a_build_without_tls_refuses_it(rig, section):
+    done = aj("check", "-c", rig.configure(rig.judge(), redis=section).config)
+    said = done.stdout + done.stderr
+    assert done.returncode == 2 and "asks for TLS" in said and "hiredis_ssl" in said
+    assert "sesame" not in said
+
+
+@with_tls
+@pytest.mark.parametrize("kind, host", [("DNS", "localhost"), ("IP", "127.0.0.1")])
+def test_jobs_go_over_tls_and_it_connects_again(rig, kind, host):
+    secured = Secured(rig, f"{kind}:{host}")
+    gateway = rig.start(rig.judge("judge", "grader"), redis=secured.section(host))
+    assert rig.verdict(rig.submit("First")) == "First"
+
+    rig.redis_server.stop()
+    rig.redis_server.start()
+    gateway.wait_for_log("(?s)Redis is unavailable.*connected to Redis")
+    job = rig.submit("Second")
+    assert rig.verdict(job) == rig.history(job)[0]["report"]["verdict"] == "Second"
+    assert gateway.status()["running"]
+
+
+@with_tls
+def test_what_is_wrong_with_a_certificate_is_told(rig):
+    secured = Secured(rig, "DNS:redis.invalid,IP:127.0.0.2")
+    stranger, other_key = make_certificate(rig.folder, "stranger", "IP:127.0.0.1")
+
+    for host, keys, told in [
+        ("localhost", {}, "hostname mismatch"),
+        ("127.0.0.1", {}, "IP address mismatch"),
+        ("127.0.0.1", {"ca_file": stranger}, "self-signed certificate"),
+        ("127.0.0.1", {"ca_file": None}, "self-signed certificate"),
+        ("127.0.0.1", {"ca_file": other_key}, "redis.ca_file holds no certificate"),
+        ("127.0.0.1", {"key_file": other_key}, "redis.key_file is not the certificate's"),
+    ]:
+        gateway = rig.configure(rig.judge(), redis=secured.section(host, **keys))
+        assert told in complaint(gateway.config, "jobs")
+    gateway = rig.configure(rig.judge(), redis=secured.section("localhost", key_file=None))
+    assert "give both" in complaint(gateway.config, "jobs", status=2)
+
+
+@with_tls
+def test_a_missing_client_certificate_is_told(rig):
+    section = Secured(rig, "IP:127.0.0.1").section("127.0.0.1", cert_file=None, key_file=None)
+    config = rig.configure(rig.judge(), redis=section).config
+
+    assert "redis.cert_file" in complaint(config, "jobs")
+    rig.redis.config_set("tls-auth-clients", "no")
+    assert document(config, "jobs")["jobs"] == []
+
+
+@with_tls
+def test_sentinels_over_tls(rig):
+    secured = Secured(rig, "IP:127.0.0.1")
+    config = rig.folder / "sentinel.conf"
+    config.write_text(f"sentinel monitor pool 127.0.0.1 {secured.port} 2\n")
+    port, options = secured.new_port()
+    rig.callback(RedisServer(rig.folder, *options, sentinel_config=config).close)
+
+    section = {"sentinels": [f"127.0.0.1:{port}"], "master": "pool", "tls": True, **secured.files}
+    rig.start(rig.judge(), redis=section)
+    assert rig.verdict(rig.submit()) == "Accepted"
