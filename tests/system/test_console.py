@@ -206,7 +206,8 @@ def test_events_are_the_newest_in_their_order(rig, remote):
     ids = add_events(rig, 749)
 
     for options, count in [([], 50), (["--limit=0"], 749), (["--limit=250"], 250)]:
-        assert [each["id"] for each in document(remote, "events", *options)["events"]] == ids[-count:]
+        events = document(remote, "events", *options)["events"]
+        assert [each["id"] for each in events] == ids[-count:]
     assert len(shown(remote, "events", "--since", "1h").splitlines()) == 1 + 749
 
 

@@ -29,7 +29,8 @@ def paused_instances(config):
 
 
 def is_drained(config, name):
-    return {each["name"]: each["drained"] for each in document(config, "backends")["backends"]}[name]
+    (backend,) = [each for each in document(config, "backends")["backends"] if each["name"] == name]
+    return backend["drained"]
 
 
 @pytest.mark.parametrize("redis", [{}, {"redis": None}], ids=["shared", "private"])
