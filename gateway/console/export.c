@@ -16,6 +16,9 @@ struct session {
     const struct backend_config *backend;
     char *password;    /* with --push */
     char *bundle_path; /* without it */
+    struct foreground foreground;
+    struct origin origin;
+    struct manager manager;
     struct catalog catalog;
     struct export export;
     json_object *report;
@@ -114,25 +117,22 @@ static bool export_catalog(struct session *session, struct error *error)
 static bool run(struct session *session, struct error *error)
 {
     char *folder = file_make_temporary_folder(error);
-    struct foreground foreground;
-    struct origin origin;
-    struct manager manager;
 
     if (!folder)
         return false;
-    foreground_open(&foreground);
-    origin_open(&origin, &foreground, session->config, session->backend, folder);
-    manager_open(&manager, &foreground, &session->config->server, session->arguments->login,
-                 session->password);
-    session->export.origin = &origin;
-    session->export.manager = session->arguments->push ? &manager : NULL;
+    foreground_open(&session->foreground);
+    origin_open(&session->origin, &session->foreground, session->config, session->backend, folder);
+    manager_open(&session->manager, &session->foreground, &session->config->server,
+                 session->arguments->login, session->password);
+    session->export.origin = &session->origin;
+    session->export.manager = session->arguments->push ? &session->manager : NULL;
     session->export.folder = folder;
     bool ok = export_catalog(session, error);
 
-    manager_close(&manager);
-    origin_close(&origin);
-    worker_remove_tree(foreground.loop, folder);
-    foreground_close(&foreground);
+    manager_close(&session->manager);
+    origin_close(&session->origin);
+    worker_remove_tree(session->foreground.loop, folder);
+    foreground_close(&session->foreground);
     free(folder);
     return ok;
 }
