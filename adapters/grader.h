@@ -87,7 +87,6 @@ enum statement_format {
     STATEMENT_NONE, /* the judge serves none for this problem */
     STATEMENT_PDF,
     STATEMENT_HTML,
-    STATEMENT_TEXT,
 };
 
 #define STATEMENT_MAX_BYTES (32 * MIB)

@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "gateway/export/origin.h"
 #include "protocol/base/file.h"
@@ -66,27 +65,6 @@ static void write_limits(struct buffer *markdown, const struct catalog_entry *en
         buffer_printf(markdown, "Memory limit: %g MiB\n\n", (double)entry->memory_bytes / MIB);
 }
 
-/* In a fence longer than any inside it, so that none of it is read as Markdown. */
-static bool write_verbatim(struct buffer *markdown, const char *path, struct error *error)
-{
-    struct buffer bytes = {0};
-    size_t longest = 2;
-
-    if (!file_read(path, STATEMENT_MAX_BYTES, &bytes, error))
-        return false;
-    char *text = text_clean(bytes.data, bytes.length, SIZE_MAX);
-
-    for (const char *at = text; (at = strchr(at, '`')); at += strspn(at, "`"))
-        longest = MAX(longest, strspn(at, "`"));
-    char *fence = memset(xcalloc(longest + 2, 1), '`', longest + 1);
-
-    buffer_printf(markdown, "%stext\n%s\n%s\n", fence, text, fence);
-    free(fence);
-    free(text);
-    buffer_clear(&bytes);
-    return true;
-}
-
 /* A PDF is embedded in Markdown, since a Server before 0.1 calls every statement content.md. The
  * Client draws no HTML, and a judge's HTML must not run as a page of the Server: it is a download.
  */
@@ -97,8 +75,6 @@ static bool write_statement(struct draft *draft, struct buffer *markdown, const 
     case STATEMENT_NONE:
         buffer_add_text(markdown, "The statement of this problem has not been added yet.\n");
         return true;
-    case STATEMENT_TEXT:
-        return write_verbatim(markdown, path, error);
     case STATEMENT_PDF:
         draft->attachment = (struct draft_file){.name = PDF_NAME, .media_type = "application/pdf"};
         buffer_add_text(markdown, "![The statement](" PDF_NAME ")\n");

@@ -9,7 +9,6 @@ static const char *const format_names[] = {
     [STATEMENT_NONE] = "none",
     [STATEMENT_PDF] = "pdf",
     [STATEMENT_HTML] = "html",
-    [STATEMENT_TEXT] = "text",
 };
 
 static const char *const result_names[] = {

@@ -110,7 +110,7 @@ class RealServer:
     def runner_files(self, fingerprint: str) -> dict[str, bytes]:
         """The files attached to the Runner itself, by name."""
         files = self._runner(fingerprint)["attachments"]
-        return {file["name"]: self._download(file["id"]) for file in files}
+        return {file["name"]: self.download(file["id"]) for file in files}
 
     def create_problem(self, package: bytes | None, problem_type: str = STANDARD_IO) -> Problem:
         """Creates a problem under a new slug and publishes one version with this package."""
@@ -186,7 +186,7 @@ class RealServer:
             verdict=shown.get("verdict"),
             score=shown.get("score"),
             max_score=shown.get("maxScore"),
-            attachments={file["name"]: self._download(file["fileId"]) for file in files},
+            attachments={file["name"]: self.download(file["fileId"]) for file in files},
         )
 
     def wait_for_result(self, submission: Submission, timeout: float = 120.0) -> Result:
@@ -212,7 +212,7 @@ class RealServer:
     def _submission(self, submission: Submission) -> Any:
         return self.call("GET", f"/activities/{submission.activity_id}/submissions/{submission.id}")
 
-    def _download(self, file_id: str) -> bytes:
+    def download(self, file_id: str) -> bytes:
         return self._request("GET", f"/files/{file_id}")
 
     def _post_file(
