@@ -162,6 +162,20 @@ static bool has_file(json_object *version, const struct draft_file *file)
     return false;
 }
 
+/* The Client's own UVa import puts more into `props` than names the problem. */
+static bool includes(json_object *whole, json_object *part)
+{
+    if (!json_object_is_type(part, json_type_object))
+        return json_object_equal(whole, part);
+    json_object_object_foreach (part, name, value) {
+        json_object *counterpart = NULL;
+
+        if (!json_object_object_get_ex(whole, name, &counterpart) || !includes(counterpart, value))
+            return false;
+    }
+    return true;
+}
+
 static bool bring_up_to_date(struct push *push, struct error *error)
 {
     const struct draft *draft = push->draft;
@@ -174,7 +188,7 @@ static bool bring_up_to_date(struct push *push, struct error *error)
         return publish(push, PUSH_CREATED, error);
     json_object *newest = json_object_array_get_idx(versions, 0);
 
-    if (!json_object_equal(json_member(newest, "props", json_type_object), draft->props))
+    if (!includes(json_member(newest, "props", json_type_object), draft->props))
         return refuse(push, "belongs to another problem", error);
     if (has_file(newest, &draft->content) &&
         (!draft->attachment.name || has_file(newest, &draft->attachment))) {

@@ -6,13 +6,14 @@ import os
 import pty
 import re
 import signal
+import socket
 import subprocess
 import threading
 import time
 import zipfile
 
 import pytest
-from standins import library
+from standins import ejudge, library
 from standins.domjudge_contest import Problem
 from standins.judge import HANG_UP, HTML, Reply
 from standins.library import LOGIN, PASSWORD, File, Library, Version
@@ -20,6 +21,7 @@ from support.cli import BINARY, ENVIRONMENT, aj, write_config
 from support.dmoj import Bridge
 from support.domjudge_site import DomjudgeSite
 from support.ejudge_site import EjudgeSite
+from support.uva_site import UvaSite
 from support.waiting import wait_until
 
 REMOTE = "standard-io@remote"
@@ -163,18 +165,19 @@ def test_html_is_a_download_that_no_browser_will_run(rig, desk):
     assert html.media_type == "application/octet-stream" and "Задача A".encode() in html.content
 
 
-def test_slugs_are_stable_and_names_fit_the_server(desk):
+def test_slugs_are_stable_and_names_fit_the_server(rig, desk, monkeypatch):
     long = "a-very-long-identifier-of-a-problem"
-    desk.offer("x" * 29, f"{long}-1", f"{long}-2", "a.b", "a-b")
-    desk.problems[0].name, desk.problems[1].name, desk.problems[2].name = "ż" * 200, "n" * 300, " "
+    names = {"x" * 29: "ż" * 200, f"{long}-1": "n" * 300, f"{long}-2": " ", "a.b": "1", "a-b": "2"}
+    monkeypatch.setattr(ejudge, "PROBLEMS", names)
+    desk.configure({"name": "dj", **rig.enter_context(EjudgeSite()).keys})
 
     assert desk.push() == ["created"] * 5
     assert [(problem.slug, problem.name) for problem in desk.server.problems] == [
         ("dj-" + "x" * 29, "ż" * 200),
         ("dj-a-very-long-identifi-44981510", "n" * 197 + "…"),
         ("dj-a-very-long-identifi-09362367", f"{long}-2"),
-        ("dj-a-b-b3a8c792", "Żółw a.b"),
-        ("dj-a-b", "Żółw a-b"),
+        ("dj-a-b-b3a8c792", "1"),
+        ("dj-a-b", "2"),
     ]
 
 
@@ -237,6 +240,16 @@ def test_wrong_usage_changes_nothing(desk, arguments, complaint):
     assert not desk.fetched and not desk.server.requests and not list(desk.folder.glob("*.zip"))
 
 
+def test_a_bundle_too_large_to_import_is_refused(desk):
+    def large(request):
+        return Reply(200, (PDF + request.path.encode()).ljust(30 << 20), "application/pdf")
+
+    desk.offer(*"abcdefghij")
+    desk.judge.fault = answering("/statement", large)
+    assert "256 MiB at most" in desk.export()["error"] and desk.fetched == list("abcdefghi")
+    assert not list(desk.folder.glob("*.zip*"))
+
+
 def test_one_bad_statement_leaves_the_others(desk):
     desk.problems[0].statement = b"<h1>Oops</h1>"
     done = desk.run("export", "dj")
@@ -289,7 +302,9 @@ def test_a_judge_that_dials_in_is_awaited_for_a_bounded_time(rig, desk):
 
 
 def test_a_port_in_use_is_explained_without_waiting(rig, desk):
-    taken = desk.server.url.split("/")[2]
+    occupant = rig.enter_context(socket.socket())
+    occupant.bind(("127.0.0.1", 0))
+    taken = f"127.0.0.1:{occupant.getsockname()[1]}"
     desk.configure(Bridge(rig, "stand-in").backend(name="dj", listen=taken))
     for command in (["export", "dj"], ["doctor"]):
         done = desk.run(*command)
@@ -343,6 +358,17 @@ def test_somebody_elses_problem_is_left_alone(desk, stranger, reason):
 
     assert results(report) == ["failed", "created"] and reason in report["problems"][0]["error"]
     assert desk.versions == {**before, "dj-b": 1}
+
+
+def test_a_problem_from_the_clients_own_uva_import_is_recognised(rig, desk):
+    site = rig.enter_context(UvaSite())
+    desk.configure({"name": "uva", **site.keys}, **site.sections)
+    version = Version("Imported", site.job_options(100)["problem_version_props"], {})
+    desk.server.problems.append(library.Problem("UVa-100", "", "uva@1", True, versions=[version]))
+
+    report = desk.export(*PUSH, "--only", "100,13000", backend="uva")
+    assert results(report) == ["kept", "created"]
+    assert desk.versions == {"UVa-100": 1, "uva-13000": 1} and desk.server["uva-13000"].external
 
 
 def test_a_problem_is_found_among_many_of_a_like_slug(desk):
@@ -448,7 +474,7 @@ def test_judge_names_what_a_problem_lacks(desk, arguments, complaint):
 
 
 def test_doctor_counts_problems_passes_advice_on_and_submits_nothing(desk):
-    desk.configure({"name": "dj", "languages": ["python3", "pypy3"], **desk.site.keys})
+    desk.configure({"name": "dj", "languages": ["python3", "rust"], **desk.site.keys})
     report = json.loads(desk.run("doctor", "--json").stdout)
     (backend,) = report["backends"]
     advice = [each for each in report["findings"] if each["subject"] == "dj"]
