@@ -9,6 +9,15 @@
 #include "gateway/pool/turns.h"
 #include "protocol/base/text.h"
 
+bool demand_equal(const struct demand *a, const struct demand *b)
+{
+    return a->checks == b->checks && a->takes_executor == b->takes_executor &&
+           a->takes_grader == b->takes_grader && text_equal(a->problem_type, b->problem_type) &&
+           text_equal(a->language, b->language) && text_equal(a->judge, b->judge) &&
+           text_equal(a->problem, b->problem) && text_equal(a->backend, b->backend) &&
+           text_equal(a->interactor_language, b->interactor_language);
+}
+
 bool backend_is_called(const struct backend_config *config, const char *name)
 {
     return text_equal(name, config->name) || text_equal(name, config->group);

@@ -21,6 +21,8 @@ struct demand {
     bool takes_grader;
 };
 
+bool demand_equal(const struct demand *a, const struct demand *b);
+
 enum health {
     HEALTH_STARTING, /* its first probe has not ended */
     HEALTH_UP,

@@ -11,6 +11,9 @@
 
 #define HUSH_MARGIN_MS 50
 
+/* Stranded work can be waiting for a free slot to probe its language in. */
+#define LOOK_ASIDE_MS 500
+
 static void set_stranded(struct entry *entry, bool stranded)
 {
     entry->pool->stranded += stranded - entry->stranded;
@@ -19,11 +22,32 @@ static void set_stranded(struct entry *entry, bool stranded)
 
 static void leave_queue(struct entry *entry)
 {
-    DL_DELETE(entry->pool->waiting, entry);
+    struct entry **list = entry->is_set_aside ? &entry->pool->aside : &entry->pool->waiting;
+
+    DL_DELETE(*list, entry);
     call_cancel(&entry->asking);
     set_stranded(entry, false);
     task_set_starving(&entry->task, false);
     timer_stop(entry->alarm);
+}
+
+static void set_aside(struct entry *entry)
+{
+    DL_DELETE(entry->pool->waiting, entry);
+    DL_APPEND(entry->pool->aside, entry);
+    entry->is_set_aside = true;
+}
+
+/* Puts all waiting work in one list, until the next dispatch. */
+static void gather(struct pool *pool)
+{
+    struct entry *entry;
+
+    DL_FOREACH (pool->aside, entry)
+        entry->is_set_aside = false;
+    DL_CONCAT(pool->aside, pool->waiting);
+    pool->waiting = pool->aside;
+    pool->aside = NULL;
 }
 
 /* After its attempt has ended or been cancelled. */
@@ -215,6 +239,7 @@ static void close_retired(struct pool *pool)
 
     move_watches(pool);
     while ((member = roster_take_idle(&pool->roster))) {
+        gather(pool);
         DL_FOREACH (pool->waiting, entry)
             task_forget(&entry->task, member);
         DL_FOREACH (pool->running, entry)
@@ -223,28 +248,53 @@ static void close_retired(struct pool *pool)
     }
 }
 
+/* `unplaced` is the latest work with no past that found no slot: its like would find none either.
+ */
+static bool try_to_place(struct entry *entry, const struct demand **unplaced)
+{
+    const struct demand *demand = &entry->task.work->demand;
+    bool has_past = entry->task.last_setback || entry->task.setbacks || entry->failure;
+
+    if (!has_past && *unplaced && demand_equal(demand, *unplaced))
+        return false;
+    if (place(entry))
+        return true;
+    if (!has_past)
+        *unplaced = demand;
+    return false;
+}
+
 static void dispatch(void *context)
 {
     struct pool *pool = context;
     bool review_all = pool->review_all;
+    const struct demand *unplaced = NULL;
     int64_t free_slots = 0;
-    struct entry *entry;
+    struct entry *entry, *next;
 
     pool->review_all = false;
     if (pool->roster.retired)
         close_retired(pool);
     for (size_t i = 0; i < pool->roster.count; i++)
         free_slots += member_free_slots(pool->roster.members[i]);
-    DL_FOREACH (pool->waiting, entry) {
+    if (review_all || (free_slots > 0 && !timer_is_set(pool->look_aside)))
+        gather(pool);
+    bool looks_at_all = !pool->aside;
+
+    DL_FOREACH_SAFE (pool->waiting, entry, next) {
         bool is_bound = entry->task.work->demand.backend;
 
         if (entry->asking)
             continue;
-        if ((free_slots > 0 || is_bound) && place(entry))
+        if ((free_slots > 0 || is_bound) && try_to_place(entry, &unplaced))
             free_slots -= !is_bound;
         else if (review_all || entry->task.setbacks)
             review(entry);
+        if (entry->stranded && !is_bound)
+            set_aside(entry);
     }
+    if (looks_at_all && pool->aside)
+        timer_set(pool->look_aside, LOOK_ASIDE_MS);
     if (pool->setup.changed)
         pool->setup.changed(pool->setup.context);
 }
@@ -275,6 +325,7 @@ static struct entry *find_job(struct entry *list, const char *job_id)
 
 bool pool_retry(struct pool *pool, const char *job_id, const char *why)
 {
+    gather(pool);
     struct entry *running = find_job(pool->running, job_id);
     struct entry *entry = running ? running : find_job(pool->waiting, job_id);
 
@@ -303,9 +354,8 @@ void pool_visit_stranded(struct pool *pool, void (*visit)(void *context, const s
 {
     struct entry *entry, *next;
 
-    DL_FOREACH_SAFE (pool->waiting, entry, next)
-        if (entry->stranded)
-            visit(context, entry->task.work);
+    DL_FOREACH_SAFE (pool->aside, entry, next)
+        visit(context, entry->task.work);
 }
 
 void pool_hush(struct pool *pool, const char *backend, int64_t ms)
@@ -361,6 +411,7 @@ struct pool *pool_new(const struct pool_setup *setup)
     else
         randombytes_buf(secret, BACKEND_SECRET_BYTES);
     pool->dispatch = timer_new(setup->loop, dispatch, pool);
+    pool->look_aside = timer_new(setup->loop, dispatch, pool);
     pool_reconfigure(pool, setup->config);
     return pool;
 }
@@ -369,6 +420,7 @@ void pool_free(struct pool *pool)
 {
     roster_clear(&pool->roster);
     timer_free(pool->dispatch);
+    timer_free(pool->look_aside);
     config_free(pool->setup.config);
     free(pool);
 }

@@ -10,6 +10,7 @@ struct entry {
     struct task task;
     struct timer *alarm; /* while it waits: the end of its pause, or of its patience */
     bool stranded;
+    bool is_set_aside;
     char *failure; /* once it is hopeless */
 
     struct member *member;
@@ -24,6 +25,8 @@ struct pool {
     struct arbiter alone;
     struct roster roster;
     struct entry *waiting; /* oldest first */
+    struct entry *aside;   /* stranded, and so not looked at whenever a slot comes free */
+    struct timer *look_aside;
     struct entry *running;
     int64_t stranded;
     struct timer *dispatch;
