@@ -28,23 +28,38 @@ static void only_one_whole_document_is_json(void **state)
 
 static void a_member_of_another_type_is_not_read(void **state)
 {
-    json_object *object = parse("{\"text\":\"12\",\"nul\":\"a\\u0000b\",\"real\":1.5,\"nan\":NaN,"
-                                "\"huge\":99999999999999999999,\"null\":null,\"whole\":7}");
+    json_object *object = parse("{\"text\":\"12\",\"nul\":\"a\\u0000b\",\"real\":1.5,"
+                                "\"null\":null,\"whole\":7}");
     int64_t whole;
     double real;
 
     (void)state;
     assert_false(json_member_int(object, "text", &whole));
     assert_false(json_member_int(object, "real", &whole));
-    assert_false(json_member_int(object, "huge", &whole));
     assert_false(json_member_int(object, "absent", &whole));
     assert_false(json_member_int(NULL, "whole", &whole));
-    assert_false(json_member_number(object, "nan", &real));
     assert_false(json_has(object, "null"));
     assert_null(json_member_string(object, "nul"));
     assert_null(json_member_string(object, "whole"));
     assert_true(json_member_number(object, "whole", &real) && real == 7);
     json_object_put(object);
+}
+
+/* Depending on its version, json-c refuses the document, or takes it and spoils the number. */
+static void a_number_that_does_not_fit_is_not_read(void **state)
+{
+    static const char *const texts[] = {"{\"n\":99999999999999999999}",
+                                        "{\"n\":-99999999999999999999}", "{\"n\":NaN}",
+                                        "{\"n\":1e999}"};
+    double real;
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        json_object *object = parse(texts[i]);
+
+        assert_false(json_member_number(object, "n", &real));
+        json_object_put(object);
+    }
 }
 
 static void it_writes_what_the_server_can_read(void **state)
@@ -65,6 +80,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_one_whole_document_is_json),
         cmocka_unit_test(a_member_of_another_type_is_not_read),
+        cmocka_unit_test(a_number_that_does_not_fit_is_not_read),
         cmocka_unit_test(it_writes_what_the_server_can_read),
     };
 
