@@ -57,7 +57,8 @@ backends:
 # Holds the key, the package cache and the work folders. One gateway uses it at a time.
 #state_dir: aj-gateway-state
 
-# Without a url, the gateway runs a private redis-server in state_dir.
+# Without a url, the gateway runs a private redis-server in state_dir. For Sentinel, TLS and an
+# account of its own, see docs/redis.md.
 #redis:
 #  url: redis://127.0.0.1:6379/0
 #  password_file: redis.password

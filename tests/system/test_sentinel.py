@@ -85,6 +85,7 @@ def test_the_master_dies_under_load(rig, deployment):
     backlog.wait_for_return()
 
     backlog.finish()
+    assert len(backlog.judge.jobs) == len(backlog.jobs)
     follower.wait_for(backlog.jobs[-1].id)
     assert len(backlog.gateways[1].status()["instances"]) == 2
 
@@ -106,6 +107,7 @@ def test_an_old_master_that_still_takes_writes_is_left(rig, deployment):
     rig.let_time_pass()
 
     backlog.finish()
+    assert len(backlog.judge.jobs) == len(backlog.jobs)
     assert old.role()[0] == "master" and old.exists("aj:jobs") and not deployment.has_moved(stale)
     assert backlog.gateways[0].status()["heldJobs"] == 0
 
@@ -127,6 +129,9 @@ def test_one_working_sentinel_is_enough_and_doctor_names_the_others(rig, deploym
     assert len(warnings) == 2 and dead.address in warnings[0] and hung.address in warnings[1]
     assert "needs a restart" in gateway.reload(redis={**section, "master": "other"})
 
+    working.stop()
+    assert rig.verdict(rig.submit()) == "Accepted" and "unavailable" not in gateway.log
+
 
 def test_a_replica_that_is_named_as_the_master_is_not_used(rig, deployment):
     deployment.add_sentinel(deployment.replica, password="cut off")
@@ -144,5 +149,6 @@ def test_a_wrong_name_or_password_is_told(rig, deployment):
         ({"sentinel_password": "open rye"}, f"{sentinel.address}: WRONGPASS"),
         ({"password": "open rye"}, f"{deployment.master.address}: WRONGPASS"),
     ]:
-        said = complaint(rig.configure(rig.judge(), redis=deployment.section(**keys)).config, "jobs")
+        gateway = rig.configure(rig.judge(), redis=deployment.section(**keys))
+        said = complaint(gateway.config, "jobs")
         assert told in said and "rye" not in said
