@@ -102,10 +102,13 @@ static bool check(const struct scorecard *card, struct error *error)
         return error_set(error, "the judge gave %g points of %g", card->score, card->max_score);
     if (card->row_count > SCORECARD_MAX_ROWS)
         return error_set(error, "the judge lists more than %d tests", SCORECARD_MAX_ROWS);
-    for (const struct scorecard_row *row = card->rows; row < card->rows + card->row_count; row++)
+    for (size_t i = 0; i < card->row_count; i++) {
+        const struct scorecard_row *row = &card->rows[i];
+
         if (row->max_score != 0 && !is_share(row->score, row->max_score))
             return error_set(error, "the judge gave %g points of %g for test %" PRId64, row->score,
                              row->max_score, row->number);
+    }
     return true;
 }
 
