@@ -3,6 +3,7 @@ add_subdirectory(config)
 add_library(aj_gateway STATIC
     console/judge.c console/output.c console/setup.c console/status.c console/verdict.c
     daemon/controls.c daemon/daemon.c daemon/greeter.c daemon/publisher.c daemon/state_dir.c
+    daemon/supervisor.c
     evaluate/calibrate.c evaluate/comparing.c evaluate/evaluate.c evaluate/grading.c
     evaluate/plan.c evaluate/remote.c evaluate/runs.c evaluate/sheet.c evaluate/shift.c
     evaluate/sending.c evaluate/testing.c evaluate/watching.c
@@ -36,4 +37,5 @@ add_subdirectory(export)
 
 add_executable(aj-gateway main.c)
 target_link_libraries(aj-gateway PRIVATE aj_gateway)
+target_link_options(aj-gateway PRIVATE LINKER:-z,relro,-z,now)
 set_target_properties(aj-gateway PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -3,6 +3,7 @@
 #include "gateway/config/changes.h"
 #include "gateway/daemon/greeter.h"
 #include "gateway/daemon/publisher.h"
+#include "gateway/daemon/supervisor.h"
 #include "gateway/jobs/life.h"
 #include "gateway/jobs/staging.h"
 
@@ -113,6 +114,10 @@ static bool consider(struct daemon *daemon, const struct config *config, struct 
 bool controls_reload(struct daemon *daemon, struct buffer *message)
 {
     struct config_problems problems;
+    bool is_running = daemon->phase == PHASE_RUNNING; /* one that stops is never ready again */
+
+    if (is_running)
+        supervisor_reloading();
     struct config *config = config_load(daemon->config->path, &problems);
     bool reloaded = config && consider(daemon, config, message);
 
@@ -121,5 +126,7 @@ bool controls_reload(struct daemon *daemon, struct buffer *message)
     log_line(reloaded ? LOG_LEVEL_INFO : LOG_LEVEL_ERROR, "reload: %s", buffer_text(message));
     config_problems_clear(&problems);
     config_free(config);
+    if (is_running)
+        supervisor_ready();
     return reloaded;
 }

@@ -7,6 +7,7 @@
 #include "gateway/daemon/greeter.h"
 #include "gateway/daemon/publisher.h"
 #include "gateway/daemon/steering.h"
+#include "gateway/daemon/supervisor.h"
 #include "gateway/jobs/life.h"
 #include "gateway/jobs/trials.h"
 #include "protocol/base/stop_signals.h"
@@ -14,6 +15,7 @@
 #define RELEASE_MS (5 * SECOND_MS)
 #define FLUSH_MS (2 * SECOND_MS)
 #define FLUSH_POLL_MS 5
+#define AFTER_GRACE_MS MINUTE_MS /* ample for the later phases, and to stop the private Redis */
 
 static void on_change(void *context)
 {
@@ -52,6 +54,7 @@ static void end_phase(void *context)
     if (daemon->phase == PHASE_RUNNING) {
         log_info("stopping; jobs held: %u, with %s to finish", held,
                  clock_format_duration(grace_ms).text);
+        supervisor_stopping(grace_ms + AFTER_GRACE_MS);
         daemon->phase = PHASE_FINISHING;
         intake_stop(daemon->intake);
         publisher_beat(daemon->publisher); /* so that no replica counts on this one */
@@ -274,6 +277,7 @@ bool daemon_run(const struct config *config)
     if (prepare(&daemon, &error)) {
         assemble(&daemon);
         stop_signals_on_hangup(daemon.signals, on_hangup);
+        supervisor_ready();
         loop_run(daemon.jobs.loop);
         take_apart(&daemon);
         log_info("stopped");
