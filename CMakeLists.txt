@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.18)
+cmake_minimum_required(VERSION 3.19)
 project(aj-gateway VERSION 0.1.0 LANGUAGES C)
 
 option(AJ_WERROR "Treat warnings as errors" OFF)
@@ -49,6 +49,7 @@ include(cmake/launcher.cmake)
 add_subdirectory(protocol)
 add_subdirectory(adapters)
 add_subdirectory(gateway)
+include(cmake/install.cmake)
 
 if(AJ_TESTS)
     enable_testing()
