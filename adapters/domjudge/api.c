@@ -1,7 +1,6 @@
 #include "adapters/domjudge/api.h"
 
 #include <string.h>
-#include <sys/param.h>
 
 #include "protocol/base/text.h"
 
@@ -9,47 +8,34 @@
 #define DOCUMENT_BYTES (256 * KIB)
 #define LIST_BYTES (256 * MIB)
 #define PASSWORD_REST_MS (5 * MINUTE_MS)
-#define LONGEST_REST_MS HOUR_MS
 #define LAST_VERDICTS_MS (15 * MINUTE_MS)
 
-static void call_free(struct call *base)
+static void call_clear(void *context)
 {
-    struct domjudge_call *call = (struct domjudge_call *)base;
+    struct domjudge_call *call = context;
 
-    call_cancel(&call->request);
-    timer_free(call->start);
     list_reader_clear(&call->list);
     free(call->subject);
     if (call->clear)
         call->clear(call);
-    free(call);
 }
 
 void *domjudge_call_new(size_t size, struct backend *backend, timer_fn *begin, outcome_fn *done,
                         void *context)
 {
     struct domjudge *domjudge = (struct domjudge *)backend;
-    struct domjudge_call *call = xcalloc(1, size);
+    struct domjudge_call *call = chain_new(size, backend, domjudge->setup->loop, done, context);
 
-    *call = (struct domjudge_call){.call = {call_free},
-                                   .domjudge = domjudge,
-                                   .done = done,
-                                   .context = context,
-                                   .start = timer_new(domjudge->setup->loop, begin, call)};
-    timer_set(call->start, 0);
+    call->chain.clear = call_clear;
+    call->domjudge = domjudge;
+    chain_begin(&call->chain, begin);
     return call;
-}
-
-void domjudge_end(struct domjudge_call *call, enum outcome outcome, const char *why)
-{
-    call->done(call->context, outcome, outcome == OUTCOME_DONE ? NULL : why);
-    call_free(&call->call);
 }
 
 bool domjudge_end_on_failure(struct domjudge_call *call, const struct domjudge_reply *reply)
 {
     if (reply->outcome != OUTCOME_DONE)
-        domjudge_end(call, reply->outcome, reply->error.text);
+        chain_end(&call->chain, reply->outcome, reply->error.text);
     return reply->outcome != OUTCOME_DONE;
 }
 
@@ -81,7 +67,7 @@ static void describe_refusal(const struct domjudge *domjudge, struct domjudge_re
         http_describe(answer, &reply->error);
 }
 
-static enum outcome read_answer(const struct domjudge_call *call, struct domjudge_reply *reply)
+static enum outcome read_answer(struct domjudge_call *call, struct domjudge_reply *reply)
 {
     const struct http_answer *answer = reply->answer;
 
@@ -89,20 +75,9 @@ static enum outcome read_answer(const struct domjudge_call *call, struct domjudg
         return !call->list.take || list_reader_finish(&call->list, &reply->error) ? OUTCOME_DONE
                                                                                   : OUTCOME_FAILED;
     describe_refusal(call->domjudge, reply);
-    return answer->status == 429 || (answer->status == 503 && answer->retry_after_ms)
-               ? OUTCOME_BUSY
-               : OUTCOME_FAILED;
-}
-
-static void keep_quiet(struct backend *backend, const struct http_answer *answer)
-{
-    int64_t rest_ms = answer->status == 401 ? PASSWORD_REST_MS : answer->retry_after_ms;
-
-    if (answer->status == 429 && !rest_ms)
-        rest_ms = backend->poll_interval_ms;
-    if (rest_ms)
-        backend->quiet_until =
-            MAX(backend->quiet_until, clock_steady_ms() + MIN(rest_ms, LONGEST_REST_MS));
+    if (answer->status == 401)
+        chain_keep_quiet(&call->chain, PASSWORD_REST_MS);
+    return chain_heed_refusal(&call->chain, answer);
 }
 
 static void on_answer(void *context, const struct http_answer *answer)
@@ -110,14 +85,11 @@ static void on_answer(void *context, const struct http_answer *answer)
     struct domjudge_call *call = context;
     struct domjudge_reply reply = {.answer = answer};
 
-    call->request = NULL;
     if (!answer->fault && answer->body.length <= DOCUMENT_BYTES)
         reply.document = json_parse(buffer_text(&answer->body), answer->body.length, &reply.error);
     reply.outcome = read_answer(call, &reply);
-    if (reply.outcome != OUTCOME_DONE) {
-        keep_quiet(&call->domjudge->backend, answer);
+    if (reply.outcome != OUTCOME_DONE)
         error_prefix(&reply.error, "%s", call->subject);
-    }
     call->on_reply(call, &reply);
     json_object_put(reply.document);
 }
@@ -175,7 +147,7 @@ void domjudge_send(struct domjudge_call *call, struct domjudge_request request,
     free(call->subject);
     call->subject = xasprintf("%s %s", http->method, http->url + api_length);
     call->on_reply = on_reply;
-    call->request = http_send(call->domjudge->setup->loop, http, on_answer, call);
+    chain_send(&call->chain, http, on_answer);
     buffer_clear(&url);
 }
 

@@ -4,8 +4,7 @@
 #include "adapters/domjudge/documents.h"
 #include "adapters/domjudge/domjudge.h"
 #include "adapters/domjudge/list_reader.h"
-#include "protocol/base/http.h"
-#include "protocol/base/timer.h"
+#include "adapters/shared/chain.h"
 
 struct domjudge_reply {
     const struct http_answer *answer;
@@ -16,18 +15,13 @@ struct domjudge_reply {
 
 typedef void domjudge_reply_fn(void *owner, const struct domjudge_reply *reply);
 
-/* A call on the backend, made of one request after another. It comes first in its owner's struct,
- * which is the context of every callback and is freed with it. */
+/* It comes first in its owner's struct, as a chain does. */
 struct domjudge_call {
-    struct call call;
+    struct chain chain;
     struct domjudge *domjudge;
     void (*clear)(void *owner); /* frees what the owner holds; may be NULL */
-    outcome_fn *done;
-    void *context;
-    struct timer *start;
 
     /* The request under way. */
-    struct call *request;
     char *subject;
     struct list_reader list;
     domjudge_reply_fn *on_reply;
@@ -37,8 +31,7 @@ struct domjudge_call {
 NEVER_NULL void *domjudge_call_new(size_t size, struct backend *backend, timer_fn *begin,
                                    outcome_fn *done, void *context);
 
-/* These two free the call. The second ends it only if the reply is a failure, and says whether. */
-void domjudge_end(struct domjudge_call *call, enum outcome outcome, const char *why);
+/* Ends the call if the reply is a failure, and says whether. */
 bool domjudge_end_on_failure(struct domjudge_call *call, const struct domjudge_reply *reply);
 
 /* The request goes to `path`, `id` and `suffix`, one after the other. */

@@ -33,7 +33,7 @@ static struct call *search_start(struct backend *backend, struct ticket *ticket,
 
     search->call.clear = search_clear;
     search->ticket = ticket;
-    return &search->call.call;
+    return &search->call.chain.call;
 }
 
 static void ask_state(struct search *search, domjudge_reply_fn *on_reply)
@@ -62,7 +62,7 @@ static bool end_unless_absent(struct search *search, const struct domjudge_reply
     bool is_read = domjudge_read_submission(reply->document, &found, &error);
     if (is_read)
         domjudge_note_stored(search->ticket, found.id, found.number);
-    domjudge_end(&search->call, is_read ? OUTCOME_DONE : OUTCOME_FAILED, error.text);
+    chain_end(&search->call.chain, is_read ? OUTCOME_DONE : OUTCOME_FAILED, error.text);
     return true;
 }
 
@@ -94,7 +94,7 @@ static void on_earlier_listed(void *context, const struct domjudge_reply *reply)
     if (domjudge_end_on_failure(&search->call, reply))
         return;
     json_set_int(search->ticket->memo, MEMO_AFTER, search->after);
-    domjudge_end(&search->call, OUTCOME_DONE, NULL);
+    chain_end(&search->call.chain, OUTCOME_DONE, NULL);
 }
 
 /* After the end DOMjudge would take the submission, and never show its judgement. */
@@ -106,9 +106,9 @@ static void on_state_before(void *context, const struct domjudge_reply *reply)
     enum outcome outcome = domjudge_check_contest(search->call.domjudge, reply, &error);
 
     if (outcome != OUTCOME_DONE || json_has(memo, MEMO_MARKER)) {
-        domjudge_end(&search->call, outcome, error.text);
+        chain_end(&search->call.chain, outcome, error.text);
     } else if (!reply->answer->date_ms) {
-        domjudge_end(&search->call, OUTCOME_FAILED, "its web server sends no Date header");
+        chain_end(&search->call.chain, OUTCOME_FAILED, "its web server sends no Date header");
     } else {
         json_set_int(memo, MEMO_AT, reply->answer->date_ms);
         domjudge_send(&search->call,
@@ -133,11 +133,11 @@ static void begin_preparing(void *context)
     struct error error;
 
     if (!ticket->problem) {
-        domjudge_end(&search->call, OUTCOME_UNFIT, "the job names no problem of the judge");
+        chain_end(&search->call.chain, OUTCOME_UNFIT, "the job names no problem of the judge");
     } else if (!language) {
         error_set(&error, "the contest has no language \"%s\"; map it under `languages`",
                   ticket_language(ticket) ? ticket_language(ticket) : "");
-        domjudge_end(&search->call, OUTCOME_UNFIT, error.text);
+        chain_end(&search->call.chain, OUTCOME_UNFIT, error.text);
     } else if (site->takes_markers) {
         json_set_string(ticket->memo, MEMO_MARKER, ticket_marker(ticket).text);
         ask_marker(search, on_marker_before);
@@ -195,9 +195,9 @@ static void on_candidates_listed(void *context, const struct domjudge_reply *rep
         domjudge_note_stored(search->ticket, search->id, search->number);
     else if (search->matches == 0 && search->now > search->at + TURN_OWN_MS)
         search->ticket->state = TICKET_NEW;
-    domjudge_end(&search->call, search->matches > 1 ? OUTCOME_BUSY : OUTCOME_DONE,
-                 "several submissions could be the one whose answer was lost; nobody else may "
-                 "submit for the team");
+    chain_end(&search->call.chain, search->matches > 1 ? OUTCOME_BUSY : OUTCOME_DONE,
+              "several submissions could be the one whose answer was lost; nobody else may "
+              "submit for the team");
 }
 
 static void on_state_after(void *context, const struct domjudge_reply *reply)
@@ -209,7 +209,7 @@ static void on_state_after(void *context, const struct domjudge_reply *reply)
     if (domjudge_end_on_failure(&search->call, reply))
         return;
     if (!domjudge_read_state(reply->document, &state, &error)) {
-        domjudge_end(&search->call, OUTCOME_FAILED, error.text);
+        chain_end(&search->call.chain, OUTCOME_FAILED, error.text);
         return;
     }
     /* The list hides what came after the end, so time stands still there. */
@@ -226,7 +226,7 @@ static void on_marker_after(void *context, const struct domjudge_reply *reply)
     if (end_unless_absent(search, reply))
         return;
     search->ticket->state = TICKET_NEW;
-    domjudge_end(&search->call, OUTCOME_DONE, NULL);
+    chain_end(&search->call.chain, OUTCOME_DONE, NULL);
 }
 
 static void begin_finding(void *context)
@@ -240,7 +240,7 @@ static void begin_finding(void *context)
              json_member_int(memo, MEMO_AT, &search->at))
         ask_state(search, on_state_after);
     else
-        domjudge_end(&search->call, OUTCOME_BUSY, "the ticket does not say what to look for");
+        chain_end(&search->call.chain, OUTCOME_BUSY, "the ticket does not say what to look for");
 }
 
 struct call *domjudge_find(struct backend *backend, struct ticket *ticket, outcome_fn *done,

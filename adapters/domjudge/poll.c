@@ -140,7 +140,7 @@ static void grade_the_rest(struct round *round)
             return;
         }
     }
-    domjudge_end(&round->call, OUTCOME_DONE, NULL);
+    chain_end(&round->call.chain, OUTCOME_DONE, NULL);
 }
 
 static bool take_judgement(void *context, json_object *item, struct error *error)
@@ -215,5 +215,5 @@ struct call *domjudge_poll(struct backend *backend, struct ticket *const *ticket
         round->entries[i] = (struct entry){.id = id ? id : "", .ticket = tickets[i]};
     }
     qsort(round->entries, count, sizeof *round->entries, compare_entries);
-    return &round->call.call;
+    return &round->call.chain.call;
 }

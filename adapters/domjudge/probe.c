@@ -206,7 +206,7 @@ static void conclude(struct inquiry *inquiry)
     domjudge->site = inquiry->site;
     domjudge->backend.takes_turns = !domjudge->site.takes_markers;
     inquiry->site = (struct domjudge_site){0};
-    domjudge_end(&inquiry->call, OUTCOME_DONE, NULL);
+    chain_end(&inquiry->call.chain, OUTCOME_DONE, NULL);
 }
 
 static void ask(void *context);
@@ -224,7 +224,7 @@ static void on_reply(void *context, const struct domjudge_reply *reply)
     if (outcome == OUTCOME_DONE)
         ask(inquiry);
     else
-        domjudge_end(&inquiry->call, outcome, error.text);
+        chain_end(&inquiry->call.chain, outcome, error.text);
 }
 
 static void ask(void *context)
@@ -257,5 +257,5 @@ struct call *domjudge_probe(struct backend *backend, outcome_fn *done, void *con
     inquiry->call.clear = inquiry_clear;
     inquiry->site.languages = json_new_object();
     inquiry->site.problems = json_new_object();
-    return &inquiry->call.call;
+    return &inquiry->call.chain.call;
 }

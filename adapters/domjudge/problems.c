@@ -22,7 +22,7 @@ static void list(void *context)
                                    .time_ms = MAX(domjudge_member_ms(problem, "time_limit"), 0)};
     }
     domjudge_list_languages(site, &listing->catalog->languages);
-    domjudge_end(&listing->call, OUTCOME_DONE, NULL);
+    chain_end(&listing->call.chain, OUTCOME_DONE, NULL);
 }
 
 struct call *domjudge_list_problems(struct backend *backend, struct catalog *catalog,
@@ -31,7 +31,7 @@ struct call *domjudge_list_problems(struct backend *backend, struct catalog *cat
     struct listing *listing = domjudge_call_new(sizeof *listing, backend, list, done, context);
 
     listing->catalog = catalog;
-    return &listing->call.call;
+    return &listing->call.chain.call;
 }
 
 struct download {
@@ -55,11 +55,11 @@ static void on_statement(void *context, const struct domjudge_reply *reply)
 
     download->statement->format = STATEMENT_NONE;
     if (reply->answer->status == 404) {
-        domjudge_end(&download->call, OUTCOME_DONE, NULL);
+        chain_end(&download->call.chain, OUTCOME_DONE, NULL);
     } else if (!domjudge_end_on_failure(&download->call, reply)) {
         bool is_saved = save_pdf(&reply->answer->body, download->statement, &error);
 
-        domjudge_end(&download->call, is_saved ? OUTCOME_DONE : OUTCOME_FAILED, error.text);
+        chain_end(&download->call.chain, is_saved ? OUTCOME_DONE : OUTCOME_FAILED, error.text);
     }
 }
 
@@ -78,5 +78,5 @@ struct call *domjudge_fetch_statement(struct backend *backend, struct statement 
     struct download *download = domjudge_call_new(sizeof *download, backend, fetch, done, context);
 
     download->statement = statement;
-    return &download->call.call;
+    return &download->call.chain.call;
 }

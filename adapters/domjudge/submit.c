@@ -1,6 +1,4 @@
 /* Sends a submission, and says what the answer proves. */
-#include <string.h>
-
 #include "adapters/domjudge/api.h"
 #include "adapters/domjudge/languages.h"
 #include "adapters/domjudge/memo.h"
@@ -47,23 +45,18 @@ static void on_reply(void *context, const struct domjudge_reply *reply)
         ticket->state = TICKET_NEW;
         outcome = refusal_outcome(reply);
     }
-    domjudge_end(&sending->call, outcome, error.text);
-}
-
-static struct http_part field(const char *name, const char *text)
-{
-    return (struct http_part){.name = name, .bytes = text, .length = text ? strlen(text) : 0};
+    chain_end(&sending->call.chain, outcome, error.text);
 }
 
 static void post(struct sending *sending, const struct domjudge_upload *upload)
 {
-    const struct http_part parts[] = {field("problem", upload->problem),
-                                      field("language", upload->language),
+    const struct http_part parts[] = {chain_field("problem", upload->problem),
+                                      chain_field("language", upload->language),
                                       {.name = "code[]",
                                        .file_name = upload->file_name,
                                        .bytes = buffer_text(&upload->source),
                                        .length = upload->source.length},
-                                      field("entry_point", upload->entry_point)};
+                                      chain_field("entry_point", upload->entry_point)};
     struct http_request http = {.method = "POST",
                                 .once = true,
                                 .parts = parts,
@@ -119,7 +112,7 @@ static void begin(void *context)
 
     if (outcome != OUTCOME_DONE) {
         sending->ticket->state = TICKET_NEW;
-        domjudge_end(&sending->call, outcome, error.text);
+        chain_end(&sending->call.chain, outcome, error.text);
     }
 }
 
@@ -129,5 +122,5 @@ struct call *domjudge_submit(struct backend *backend, struct ticket *ticket, out
     struct sending *sending = domjudge_call_new(sizeof *sending, backend, begin, done, context);
 
     sending->ticket = ticket;
-    return &sending->call.call;
+    return &sending->call.chain.call;
 }

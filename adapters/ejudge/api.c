@@ -9,37 +9,15 @@
 #define TIMEOUT_MS (5 * MINUTE_MS)
 #define STALL_MS MINUTE_MS
 #define ANSWER_BYTES (8 * MIB)
-#define LONGEST_QUIET_MS HOUR_MS
 #define QUIET_AFTER_DENIAL_MS MINUTE_MS
 
 /* The page that shows a token leaves out the prefix that the API wants. */
 #define TOKEN_PREFIX "AQAA"
 #define TOKEN_LENGTH 43
 
-static void call_free(struct call *handle)
+void *ejudge_chain_new(size_t size, struct backend *backend, outcome_fn *done, void *context)
 {
-    struct ejudge_call *call = (struct ejudge_call *)handle;
-
-    call_cancel(&call->request);
-    if (call->clear)
-        call->clear(call);
-    free(call);
-}
-
-void *ejudge_call_new(size_t size, struct backend *backend, outcome_fn *done, void *context)
-{
-    struct ejudge_call *call = xcalloc(1, size);
-
-    *call = (struct ejudge_call){
-        .call = {call_free}, .ejudge = (struct ejudge *)backend, .done = done, .context = context};
-    return call;
-}
-
-void ejudge_call_end(struct ejudge_call *call, enum outcome outcome, const char *why)
-{
-    call->request = NULL;
-    call->done(call->context, outcome, outcome == OUTCOME_DONE ? NULL : why);
-    call_free(&call->call);
+    return chain_new(size, backend, ((struct ejudge *)backend)->setup->loop, done, context);
 }
 
 static const char *bare_token(const char *token)
@@ -60,10 +38,10 @@ static int site_length(const char *url)
     return (int)(rest ? (size_t)(rest - url) : strlen(url));
 }
 
-void ejudge_send(struct ejudge_call *call, const char *action, struct http_request request,
+void ejudge_send(struct chain *chain, const char *action, struct http_request request,
                  http_done_fn *done)
 {
-    const struct ejudge_options *options = call->ejudge->options;
+    const struct ejudge_options *options = ejudge_of(chain)->options;
     char *authorization =
         xasprintf("Authorization: Bearer " TOKEN_PREFIX "%s", bare_token(options->token));
     char *url = xasprintf("%.*s/ej/api/v1/%s%ccontest_id=%" PRId64, site_length(options->url),
@@ -77,14 +55,9 @@ void ejudge_send(struct ejudge_call *call, const char *action, struct http_reque
     request.stall_ms = STALL_MS;
     if (!request.max_answer_bytes)
         request.max_answer_bytes = ANSWER_BYTES;
-    call->request = http_send(call->ejudge->setup->loop, &request, done, call);
+    chain_send(chain, &request, done);
     free(url);
     free(authorization);
-}
-
-struct http_part ejudge_field(const char *name, const char *text)
-{
-    return (struct http_part){.name = name, .bytes = text, .length = strlen(text)};
 }
 
 static const char *remedy(const char *symbol)
@@ -141,34 +114,25 @@ static void describe_stranger(const struct ejudge *ejudge, const struct http_ans
                   error->text);
 }
 
-struct ejudge_reply ejudge_receive(struct ejudge_call *call, const struct http_answer *answer)
+struct ejudge_reply ejudge_receive(struct chain *chain, const struct http_answer *answer)
 {
-    struct backend *backend = &call->ejudge->backend;
     struct ejudge_reply reply = {.outcome = OUTCOME_FAILED};
-    int64_t quiet_ms = MIN(answer->retry_after_ms, LONGEST_QUIET_MS);
 
-    call->request = NULL;
     if (!answer->fault)
         reply = ejudge_reply_parse(buffer_text(&answer->body), answer->body.length);
     if (reply.outcome == OUTCOME_DONE)
         return reply;
     if (!*reply.symbol)
-        describe_stranger(call->ejudge, answer, &reply.error);
-
-    /* ejudge has no rate limit of its own: these come from what stands in front of it. */
-    if (answer->status == 429 || (answer->status == 503 && quiet_ms > 0))
-        reply.outcome = OUTCOME_BUSY;
+        describe_stranger(ejudge_of(chain), answer, &reply.error);
     if (text_equal(reply.symbol, "ERR_PERMISSION_DENIED"))
-        quiet_ms = QUIET_AFTER_DENIAL_MS;
-    if (quiet_ms > 0)
-        backend->quiet_until = MAX(backend->quiet_until, clock_steady_ms() + quiet_ms);
+        chain_keep_quiet(chain, QUIET_AFTER_DENIAL_MS);
+    reply.outcome = chain_heed_refusal(chain, answer);
     return reply;
 }
 
-struct ejudge_reply ejudge_receive_optional(struct ejudge_call *call,
-                                            const struct http_answer *answer)
+struct ejudge_reply ejudge_receive_optional(struct chain *chain, const struct http_answer *answer)
 {
-    struct ejudge_reply reply = ejudge_receive(call, answer);
+    struct ejudge_reply reply = ejudge_receive(chain, answer);
 
     /* An unknown action gets the contest's main page. */
     if (!answer->fault && answer->status == 200)

@@ -2,30 +2,21 @@
 #pragma once
 
 #include "adapters/ejudge/ejudge.h"
-#include "protocol/base/http.h"
+#include "adapters/shared/chain.h"
 
-/* A call on the backend, made of one request after another. It comes first in its owner's struct,
- * which is the context of every answer and is freed with it. */
-struct ejudge_call {
-    struct call call;
-    struct ejudge *ejudge;
-    struct call *request;
-    void (*clear)(struct ejudge_call *call); /* frees what the owner holds; may be NULL */
-    outcome_fn *done;
-    void *context;
-};
+/* As chain_new(). */
+NEVER_NULL void *ejudge_chain_new(size_t size, struct backend *backend, outcome_fn *done,
+                                  void *context);
 
-/* `size` is that of the owner's struct, which is zeroed. */
-NEVER_NULL void *ejudge_call_new(size_t size, struct backend *backend, outcome_fn *done,
-                                 void *context);
-void ejudge_call_end(struct ejudge_call *call, enum outcome outcome, const char *why);
+static inline struct ejudge *ejudge_of(const struct chain *chain)
+{
+    return (struct ejudge *)chain->backend;
+}
 
 /* `action` is "role/name", with or without a query. A request with parts is a POST. The address,
  * contest, token and timeout are filled in, and a size limit if there is none. */
-void ejudge_send(struct ejudge_call *call, const char *action, struct http_request request,
+void ejudge_send(struct chain *chain, const char *action, struct http_request request,
                  http_done_fn *done);
-
-struct http_part ejudge_field(const char *name, const char *text);
 
 struct ejudge_reply {
     enum outcome outcome;  /* never OUTCOME_UNFIT */
@@ -38,8 +29,7 @@ struct ejudge_reply {
 struct ejudge_reply ejudge_reply_parse(const char *bytes, size_t length);
 
 /* Takes the answer to the call's request, and quiets the backend if that is called for. */
-struct ejudge_reply ejudge_receive(struct ejudge_call *call, const struct http_answer *answer);
+struct ejudge_reply ejudge_receive(struct chain *chain, const struct http_answer *answer);
 
 /* The same for an action that an older ejudge lacks, which is OUTCOME_DONE with no document. */
-struct ejudge_reply ejudge_receive_optional(struct ejudge_call *call,
-                                            const struct http_answer *answer);
+struct ejudge_reply ejudge_receive_optional(struct chain *chain, const struct http_answer *answer);

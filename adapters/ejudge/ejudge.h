@@ -1,7 +1,8 @@
 /* The ejudge adapter. It acts as a judge of one contest, where a submission is called a run.
  *
  *   probe.c      tries each thing that the key must be able to do, and advises
- *   submit.c     sends a run with a marker, and looks for that marker
+ *   submit.c     sends a run with a marker
+ *   find.c       looks for that marker
  *   poll.c       asks which runs have ended, and fetches their reports
  *   problems.c   lists problems and fetches statements
  *

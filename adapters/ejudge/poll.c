@@ -19,7 +19,7 @@ struct visit {
 };
 
 struct poll {
-    struct ejudge_call call;
+    struct chain chain;
     struct ticket *const *tickets;
     size_t ticket_count;
     bool *unfinished;
@@ -32,9 +32,9 @@ struct poll {
 
 static void visit_next(struct poll *poll);
 
-static void poll_clear(struct ejudge_call *call)
+static void poll_clear(void *context)
 {
-    report_parser_free(((struct poll *)call)->parser);
+    report_parser_free(((struct poll *)context)->parser);
 }
 
 static void conclude(struct ticket *ticket)
@@ -69,15 +69,14 @@ static void on_report(void *context, const struct http_answer *answer)
     const struct report *report = NULL;
     struct ejudge_reply reply = {.outcome = OUTCOME_DONE};
 
-    poll->call.request = NULL;
     if (answer->fault || answer->status / 100 != 2)
-        reply = ejudge_receive(&poll->call, answer);
+        reply = ejudge_receive(&poll->chain, answer);
     else
         report = report_parser_finish(poll->parser, &reply.error);
     json_object_put(reply.document);
     if (reply.outcome == OUTCOME_BUSY) {
         *poll->unfinished = false;
-        ejudge_call_end(&poll->call, OUTCOME_BUSY, reply.error.text);
+        chain_end(&poll->chain, OUTCOME_BUSY, reply.error.text);
         return;
     }
 
@@ -90,7 +89,7 @@ static void on_report(void *context, const struct http_answer *answer)
 
     /* If ejudge has gone, the next list says so. */
     if (answer->fault == HTTP_FAULT_TRANSPORT || answer->retry_after_ms > 0)
-        ejudge_call_end(&poll->call, OUTCOME_DONE, NULL);
+        chain_end(&poll->chain, OUTCOME_DONE, NULL);
     else
         visit_next(poll);
 }
@@ -101,7 +100,7 @@ static void fetch_report(struct poll *poll, const struct ejudge_run *run)
 
     report_parser_free(poll->parser);
     poll->parser = report_parser_new();
-    ejudge_send(&poll->call, action,
+    ejudge_send(&poll->chain, action,
                 (struct http_request){.sink = report_parser_feed,
                                       .sink_context = poll->parser,
                                       .max_answer_bytes = REPORT_BYTES},
@@ -115,11 +114,11 @@ static void on_looked_up(void *context, const struct http_answer *answer)
     struct ticket *ticket = poll->visits[poll->visited++].ticket;
     struct run_list list;
     struct error error;
-    enum outcome outcome = runs_receive(&poll->call, answer, &list, &error);
+    enum outcome outcome = runs_receive(&poll->chain, answer, &list, &error);
 
     if (outcome != OUTCOME_DONE) {
         *poll->unfinished = false;
-        ejudge_call_end(&poll->call, outcome, error.text);
+        chain_end(&poll->chain, outcome, error.text);
         return;
     }
     const struct ejudge_run *run = runs_find(&list, ticket);
@@ -135,11 +134,11 @@ static void visit_next(struct poll *poll)
     const struct visit *visit = &poll->visits[poll->visited];
 
     if (poll->visited == poll->visit_count)
-        ejudge_call_end(&poll->call, OUTCOME_DONE, NULL);
+        chain_end(&poll->chain, OUTCOME_DONE, NULL);
     else if (visit->run)
         fetch_report(poll, visit->run);
     else
-        runs_request(&poll->call, runs_filter_marked(ticket_marker(visit->ticket)), on_looked_up);
+        runs_request(&poll->chain, runs_filter_marked(ticket_marker(visit->ticket)), on_looked_up);
 }
 
 static const struct ejudge_run *find_ended(const struct run_list *ended, int64_t id)
@@ -175,10 +174,10 @@ static void on_listed(void *context, const struct http_answer *answer)
 {
     struct poll *poll = context;
     struct error error;
-    enum outcome outcome = runs_receive(&poll->call, answer, &poll->ended, &error);
+    enum outcome outcome = runs_receive(&poll->chain, answer, &poll->ended, &error);
 
     if (outcome != OUTCOME_DONE) {
-        ejudge_call_end(&poll->call, outcome, error.text);
+        chain_end(&poll->chain, outcome, error.text);
         return;
     }
     for (size_t i = 0; i < poll->ticket_count; i++)
@@ -198,18 +197,17 @@ static int compare_ids(const void *left, const void *right)
 struct call *ejudge_poll(struct backend *backend, struct ticket *const *tickets, size_t count,
                          bool *unfinished, outcome_fn *done, void *context)
 {
-    struct poll *poll = ejudge_call_new(sizeof *poll, backend, done, context);
+    struct poll *poll = ejudge_chain_new(sizeof *poll, backend, done, context);
     int64_t *ids = xcalloc(count, sizeof *ids);
 
-    poll->call.clear = poll_clear;
+    poll->chain.clear = poll_clear;
     poll->tickets = tickets;
     poll->ticket_count = count;
     poll->unfinished = unfinished;
-    *unfinished = false;
     for (size_t i = 0; i < count; i++)
         ids[i] = MAX(runs_recall(tickets[i]), 0);
     qsort(ids, count, sizeof *ids, compare_ids);
-    runs_request(&poll->call, runs_filter_ended(ids, count), on_listed);
+    runs_request(&poll->chain, runs_filter_ended(ids, count), on_listed);
     free(ids);
-    return &poll->call.call;
+    return &poll->chain.call;
 }

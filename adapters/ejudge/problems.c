@@ -12,12 +12,12 @@
 #define NO_STATEMENT "<h2>Statement is not available</h2>"
 
 struct listing {
-    struct ejudge_call call;
+    struct chain chain;
     struct catalog *catalog;
 };
 
 struct fetch {
-    struct ejudge_call call;
+    struct chain chain;
     struct statement *statement;
 };
 
@@ -70,8 +70,8 @@ static void fill_catalog(struct catalog *catalog, json_object *problems, json_ob
 static void on_limits(void *context, const struct http_answer *answer)
 {
     struct listing *listing = context;
-    struct ejudge *ejudge = listing->call.ejudge;
-    struct ejudge_reply reply = ejudge_receive_optional(&listing->call, answer);
+    struct ejudge *ejudge = ejudge_of(&listing->chain);
+    struct ejudge_reply reply = ejudge_receive_optional(&listing->chain, answer);
 
     if (reply.outcome == OUTCOME_DONE) {
         fill_catalog(listing->catalog, ejudge->problems,
@@ -79,37 +79,37 @@ static void on_limits(void *context, const struct http_answer *answer)
         ejudge_list_languages(ejudge, &listing->catalog->languages);
     }
     json_object_put(reply.document);
-    ejudge_call_end(&listing->call, reply.outcome, reply.error.text);
+    chain_end(&listing->chain, reply.outcome, reply.error.text);
 }
 
 static void on_problems(void *context, const struct http_answer *answer)
 {
     struct listing *listing = context;
-    struct ejudge *ejudge = listing->call.ejudge;
-    struct ejudge_reply reply = ejudge_receive(&listing->call, answer);
+    struct ejudge *ejudge = ejudge_of(&listing->chain);
+    struct ejudge_reply reply = ejudge_receive(&listing->chain, answer);
     json_object *result = json_member(reply.document, "result", json_type_object);
 
     json_object_put(ejudge->problems);
     ejudge->problems = json_object_get(json_member(result, "problems", json_type_array));
     json_object_put(reply.document);
     if (reply.outcome != OUTCOME_DONE)
-        ejudge_call_end(&listing->call, reply.outcome, reply.error.text);
+        chain_end(&listing->chain, reply.outcome, reply.error.text);
     else if (!ejudge->problems)
-        ejudge_call_end(&listing->call, OUTCOME_FAILED,
-                        "the contest has not started, and shows no problems until it has");
+        chain_end(&listing->chain, OUTCOME_FAILED,
+                  "the contest has not started, and shows no problems until it has");
     else /* since 3.14 */
-        ejudge_send(&listing->call, "judge/list-problems-json?size_mode=1",
+        ejudge_send(&listing->chain, "judge/list-problems-json?size_mode=1",
                     (struct http_request){.max_answer_bytes = LIMITS_BYTES}, on_limits);
 }
 
 struct call *ejudge_list_problems(struct backend *backend, struct catalog *catalog,
                                   outcome_fn *done, void *context)
 {
-    struct listing *listing = ejudge_call_new(sizeof *listing, backend, done, context);
+    struct listing *listing = ejudge_chain_new(sizeof *listing, backend, done, context);
 
     listing->catalog = catalog;
-    ejudge_send(&listing->call, "user/contest-status-json", (struct http_request){0}, on_problems);
-    return &listing->call.call;
+    ejudge_send(&listing->chain, "user/contest-status-json", (struct http_request){0}, on_problems);
+    return &listing->chain.call;
 }
 
 /* Despite the name of its action, a statement is a piece of HTML. */
@@ -122,7 +122,7 @@ static void on_statement(void *context, const struct http_answer *answer)
 
     statement->format = STATEMENT_NONE;
     if (answer->fault || answer->status != 200 || *body == '{') {
-        reply = ejudge_receive(&fetch->call, answer);
+        reply = ejudge_receive(&fetch->chain, answer);
         json_object_put(reply.document);
     } else if (!strstr(body, NO_STATEMENT) && !text_is_blank(body)) {
         if (file_write(statement->path, body, answer->body.length, &reply.error))
@@ -130,7 +130,7 @@ static void on_statement(void *context, const struct http_answer *answer)
         else
             reply.outcome = OUTCOME_FAILED;
     }
-    ejudge_call_end(&fetch->call, reply.outcome, reply.error.text);
+    chain_end(&fetch->chain, reply.outcome, reply.error.text);
 }
 
 /* 0 if it was not listed, for which ejudge has no statement. */
@@ -148,13 +148,13 @@ static int64_t find_number(json_object *problems, const char *short_name)
 struct call *ejudge_fetch_statement(struct backend *backend, struct statement *statement,
                                     outcome_fn *done, void *context)
 {
-    struct fetch *fetch = ejudge_call_new(sizeof *fetch, backend, done, context);
+    struct fetch *fetch = ejudge_chain_new(sizeof *fetch, backend, done, context);
     char *action = xasprintf("user/problem-statement-json?problem=%" PRId64,
-                             find_number(fetch->call.ejudge->problems, statement->problem));
+                             find_number(ejudge_of(&fetch->chain)->problems, statement->problem));
 
     fetch->statement = statement;
-    ejudge_send(&fetch->call, action,
+    ejudge_send(&fetch->chain, action,
                 (struct http_request){.max_answer_bytes = STATEMENT_MAX_BYTES}, on_statement);
     free(action);
-    return &fetch->call.call;
+    return &fetch->chain.call;
 }

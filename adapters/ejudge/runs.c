@@ -46,20 +46,20 @@ char *runs_filter_marked(struct marker marker)
     return xasprintf("ext_user==\"%s\"", marker.text);
 }
 
-void runs_request(struct ejudge_call *call, char *filter, http_done_fn *done)
+void runs_request(struct chain *chain, char *filter, http_done_fn *done)
 {
     char last[16], fields[16];
 
     snprintf(last, sizeof last, "%d", RUN_LIST_SIZE - 1);
     snprintf(fields, sizeof fields, "%d", FIELD_SCORE | FIELD_STATUS | FIELD_UUID | FIELD_EXT_USER);
     const struct http_part parts[] = {
-        ejudge_field("filter_expr", filter),
-        ejudge_field("first_run", "0"), /* positions among the matches */
-        ejudge_field("last_run", last),
-        ejudge_field("field_mask", fields),
+        chain_field("filter_expr", filter),
+        chain_field("first_run", "0"), /* positions among the matches */
+        chain_field("last_run", last),
+        chain_field("field_mask", fields),
     };
 
-    ejudge_send(call, "judge/list-runs-json",
+    ejudge_send(chain, "judge/list-runs-json",
                 (struct http_request){.parts = parts, .part_count = COUNT_OF(parts)}, done);
     free(filter);
 }
@@ -103,10 +103,10 @@ bool runs_read(json_object *document, struct run_list *list, struct error *error
     return true;
 }
 
-enum outcome runs_receive(struct ejudge_call *call, const struct http_answer *answer,
+enum outcome runs_receive(struct chain *chain, const struct http_answer *answer,
                           struct run_list *list, struct error *error)
 {
-    struct ejudge_reply reply = ejudge_receive(call, answer);
+    struct ejudge_reply reply = ejudge_receive(chain, answer);
 
     if (reply.document && !runs_read(reply.document, list, &reply.error))
         reply.outcome = OUTCOME_FAILED;

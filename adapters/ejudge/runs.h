@@ -30,12 +30,12 @@ NEVER_NULL char *runs_filter_ended(const int64_t *ids, size_t count);
 NEVER_NULL char *runs_filter_marked(struct marker marker);
 
 /* Takes the filter over. */
-void runs_request(struct ejudge_call *call, char *filter, http_done_fn *done);
+void runs_request(struct chain *chain, char *filter, http_done_fn *done);
 
 bool runs_read(json_object *document, struct run_list *list, struct error *error);
 
 /* ejudge_receive() and runs_read() in one. */
-enum outcome runs_receive(struct ejudge_call *call, const struct http_answer *answer,
+enum outcome runs_receive(struct chain *chain, const struct http_answer *answer,
                           struct run_list *list, struct error *error);
 
 /* The first with the ticket's marker, or NULL. */

@@ -1,5 +1,4 @@
-/* Each run carries its job's marker as `ext_user`. ejudge stores a second run with the same marker
- * as gladly as the first, so every submit follows a look for it. */
+/* Sends a run, which carries its job's marker as `ext_user`, and says what the answer proves. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -11,58 +10,9 @@
 #define SOURCE_BYTES (10 * MIB - 4 * KIB)
 
 struct sending {
-    struct ejudge_call call;
+    struct chain chain;
     struct ticket *ticket;
 };
-
-/* A request that the gateway has lost sight of can still be on its way through the web server. So
- * a run is surely absent only if it is missed twice, `settle` apart. The memo may move to another
- * machine, so this goes by ejudge's clock, whose whole seconds cost one more. */
-static void note_miss(struct ticket *ticket, int64_t now, int64_t settle_ms)
-{
-    int64_t first;
-
-    if (!json_member_int(ticket->memo, "missedAt", &first) || first < 0 || first > now) {
-        json_set_int(ticket->memo, "missedAt", now);
-    } else if (now - first > (settle_ms + SECOND_MS - 1) / SECOND_MS) {
-        json_object_object_del(ticket->memo, "missedAt");
-        ticket->state = TICKET_NEW;
-    }
-}
-
-static void on_looked(void *context, const struct http_answer *answer)
-{
-    struct sending *sending = context;
-    struct ticket *ticket = sending->ticket;
-    struct run_list list;
-    struct error error;
-    enum outcome outcome = runs_receive(&sending->call, answer, &list, &error);
-
-    if (outcome == OUTCOME_DONE) {
-        const struct ejudge_run *run = runs_find(&list, ticket);
-
-        if (run) {
-            json_object_object_del(ticket->memo, "missedAt");
-            runs_remember(ticket, run->id);
-        } else if (list.count > 0) {
-            error_set(&error, "asked for one marker, ejudge listed runs that lack it");
-            outcome = OUTCOME_FAILED;
-        } else if (ticket->state == TICKET_IN_DOUBT) {
-            note_miss(ticket, list.judge_seconds, sending->call.ejudge->options->settle_ms);
-        }
-    }
-    ejudge_call_end(&sending->call, outcome, error.text);
-}
-
-struct call *ejudge_find(struct backend *backend, struct ticket *ticket, outcome_fn *done,
-                         void *context)
-{
-    struct sending *sending = ejudge_call_new(sizeof *sending, backend, done, context);
-
-    sending->ticket = ticket;
-    runs_request(&sending->call, runs_filter_marked(ticket_marker(ticket)), on_looked);
-    return &sending->call.call;
-}
 
 /* False unless the refusal is of this submission, and would be the same every time. */
 static bool explain_unfit(const struct sending *sending, const struct http_answer *answer,
@@ -74,7 +24,7 @@ static bool explain_unfit(const struct sending *sending, const struct http_answe
 
     if (text_equal(symbol, "ERR_INV_PROB_ID"))
         error_prefix(error, "contest %" PRId64 " has no problem with the short name \"%s\"",
-                     sending->call.ejudge->options->contest, ticket->problem);
+                     ejudge_of(&sending->chain)->options->contest, ticket->problem);
     else if (text_equal(symbol, "ERR_INV_VARIANT"))
         error_prefix(error, "the problem \"%s\" has variants", ticket->problem);
     else if (strstr(symbol, "_LANG_"))
@@ -93,7 +43,7 @@ static bool explain_unfit(const struct sending *sending, const struct http_answe
 static void on_submitted(void *context, const struct http_answer *answer)
 {
     struct sending *sending = context;
-    struct ejudge_reply reply = ejudge_receive(&sending->call, answer);
+    struct ejudge_reply reply = ejudge_receive(&sending->chain, answer);
     int64_t id;
 
     if (reply.outcome == OUTCOME_DONE) {
@@ -110,27 +60,27 @@ static void on_submitted(void *context, const struct http_answer *answer)
         sending->ticket->state = TICKET_NEW;
     }
     json_object_put(reply.document);
-    ejudge_call_end(&sending->call, reply.outcome, reply.error.text);
+    chain_end(&sending->chain, reply.outcome, reply.error.text);
 }
 
 struct call *ejudge_submit(struct backend *backend, struct ticket *ticket, outcome_fn *done,
                            void *context)
 {
-    struct sending *sending = ejudge_call_new(sizeof *sending, backend, done, context);
+    struct sending *sending = ejudge_chain_new(sizeof *sending, backend, done, context);
     struct marker marker = ticket_marker(ticket);
     const char *compiler = ejudge_compiler(ticket);
     const struct http_part parts[] = {
-        ejudge_field("problem_name", ticket->problem ? ticket->problem : ""),
-        ejudge_field("lang_id", compiler ? compiler : ""), /* takes a short name too */
-        ejudge_field("ext_user_kind", "uuid"),
+        chain_field("problem_name", ticket->problem),
+        chain_field("lang_id", compiler), /* takes a short name too */
+        chain_field("ext_user_kind", "uuid"),
         {.name = "file", .file_name = "source", .path = ticket->submission->source_path},
         /* Last, so that a request that is cut short can never become this job's run. */
-        ejudge_field("ext_user", marker.text),
+        chain_field("ext_user", marker.text),
     };
 
     sending->ticket = ticket;
-    ejudge_send(&sending->call, "judge/submit-run",
+    ejudge_send(&sending->chain, "judge/submit-run",
                 (struct http_request){.parts = parts, .part_count = COUNT_OF(parts), .once = true},
                 on_submitted);
-    return &sending->call.call;
+    return &sending->chain.call;
 }

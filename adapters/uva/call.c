@@ -1,16 +1,11 @@
 #include "adapters/uva/call.h"
 
-#include <sys/param.h>
-
-static void call_free(struct call *base)
+static void call_clear(void *context)
 {
-    struct uva_call *call = (struct uva_call *)base;
+    struct uva_call *call = context;
 
     if (call->uva->signing_in == call)
         call->uva->signing_in = NULL;
-    call_cancel(&call->request);
-    timer_free(call->start);
-    free(call);
 }
 
 static void on_start(void *context)
@@ -24,31 +19,19 @@ struct uva_call *uva_call_new(struct backend *backend, uva_step_fn *first, outco
                               void *context)
 {
     struct uva *uva = (struct uva *)backend;
-    struct uva_call *call = xcalloc(1, sizeof *call);
+    struct uva_call *call = chain_new(sizeof *call, backend, uva->setup->loop, done, context);
 
-    *call = (struct uva_call){.call = {call_free},
-                              .uva = uva,
-                              .done = done,
-                              .context = context,
-                              .rest_ms = uva->options->poll_interval_ms,
-                              .start = timer_new(uva->setup->loop, on_start, call),
-                              .first = first};
-    timer_set(call->start, 0);
+    call->chain.clear = call_clear;
+    call->uva = uva;
+    call->rest_ms = uva->options->poll_interval_ms;
+    call->first = first;
+    chain_begin(&call->chain, on_start);
     return call;
-}
-
-static void end(struct uva_call *call, enum outcome outcome, const char *why)
-{
-    outcome_fn *done = call->done;
-    void *context = call->context;
-
-    call_free(&call->call);
-    done(context, outcome, why);
 }
 
 void uva_done(struct uva_call *call)
 {
-    end(call, OUTCOME_DONE, NULL);
+    chain_end(&call->chain, OUTCOME_DONE, NULL);
 }
 
 void uva_end(struct uva_call *call, enum outcome outcome, const char *format, ...)
@@ -59,14 +42,7 @@ void uva_end(struct uva_call *call, enum outcome outcome, const char *format, ..
     va_start(arguments, format);
     error_vset(&why, format, arguments);
     va_end(arguments);
-    end(call, outcome, why.text);
-}
-
-void uva_keep_quiet(struct uva *uva, int64_t ms)
-{
-    int64_t until = clock_steady_ms() + ms;
-
-    uva->backend.quiet_until = MAX(uva->backend.quiet_until, until);
+    chain_end(&call->chain, outcome, why.text);
 }
 
 void uva_fail(struct uva_call *call, const char *format, ...)
@@ -77,19 +53,20 @@ void uva_fail(struct uva_call *call, const char *format, ...)
     va_start(arguments, format);
     error_vset(&why, format, arguments);
     va_end(arguments);
-    uva_keep_quiet(call->uva, call->rest_ms);
-    end(call, OUTCOME_FAILED, why.text);
+    chain_keep_quiet(&call->chain, call->rest_ms);
+    chain_end(&call->chain, OUTCOME_FAILED, why.text);
 }
 
 /* The body is never quoted, since a page may repeat the password that it was sent. */
 static void refuse(struct uva_call *call, const char *who, const struct http_answer *answer)
 {
-    uva_keep_quiet(call->uva, MAX(call->rest_ms, answer->retry_after_ms));
+    enum outcome outcome = chain_heed_refusal(&call->chain, answer);
+
+    chain_keep_quiet(&call->chain, call->rest_ms);
     if (answer->fault)
         uva_end(call, OUTCOME_FAILED, "%s: %s", who, answer->error.text);
     else
-        uva_end(call, answer->status == 429 ? OUTCOME_BUSY : OUTCOME_FAILED, "%s answers HTTP %ld",
-                who, answer->status);
+        uva_end(call, outcome, "%s answers HTTP %ld", who, answer->status);
 }
 
 void uva_refused(struct uva_call *call, const struct http_answer *answer)
@@ -107,14 +84,13 @@ static void send_request(struct uva_call *call, struct http_request request, htt
     request.timeout_ms = TURN_SUBMIT_MS;
     if (!request.max_answer_bytes)
         request.max_answer_bytes = UVA_ANSWER_BYTES;
-    call->request = http_send(call->uva->setup->loop, &request, done, call);
+    chain_send(&call->chain, &request, done);
 }
 
 static void on_site_answer(void *context, const struct http_answer *answer)
 {
     struct uva_call *call = context;
 
-    call->request = NULL;
     call->on_answer(call, answer);
 }
 
@@ -129,7 +105,6 @@ static void on_uhunt_answer(void *context, const struct http_answer *answer)
 {
     struct uva_call *call = context;
 
-    call->request = NULL;
     if (answer->fault || answer->status != 200)
         refuse(call, "uHunt at `api_url`", answer);
     else

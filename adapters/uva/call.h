@@ -1,9 +1,9 @@
 /* One call of the adapter: a chain of steps, each of which makes a request or ends the call. */
 #pragma once
 
+#include "adapters/shared/chain.h"
 #include "adapters/uva/memo.h"
 #include "adapters/uva/uva.h"
-#include "protocol/base/timer.h"
 
 #define UVA_ANSWER_BYTES (4 * MIB)
 
@@ -13,15 +13,10 @@ typedef void uva_step_fn(struct uva_call *call);
 typedef void uva_answer_fn(struct uva_call *call, const struct http_answer *answer);
 
 struct uva_call {
-    struct call call;
+    struct chain chain;
     struct uva *uva;
-    outcome_fn *done;
-    void *context;
     int64_t rest_ms; /* how long the judge is left alone if a request fails */
-
-    struct timer *start;
     uva_step_fn *first;
-    struct call *request;
     uva_answer_fn *on_answer;
 
     /* What the call is about. */
@@ -48,9 +43,6 @@ void uva_visit(struct uva_call *call, struct http_request request, uva_answer_fn
 void uva_ask(struct uva_call *call, uva_answer_fn *on_answer, const char *path_format, ...)
     PRINTF_LIKE(3, 4);
 
-/* No call starts for at least so long. */
-void uva_keep_quiet(struct uva *uva, int64_t ms);
-
 /* Each of the following ends the call, and frees it. */
 
 void uva_done(struct uva_call *call);
@@ -60,5 +52,5 @@ void uva_end(struct uva_call *call, enum outcome outcome, const char *format, ..
 /* The judge is at fault, so it gets a rest too. */
 void uva_fail(struct uva_call *call, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* For an answer of the site that has a fault or an unwanted status. Only 429 is *busy*. */
+/* For an answer of the site that has a fault or an unwanted status. */
 void uva_refused(struct uva_call *call, const struct http_answer *answer);

@@ -31,7 +31,7 @@ struct call *uva_list_problems(struct backend *backend, struct catalog *catalog,
     struct uva_call *call = uva_call_new(backend, ask_problems, done, context);
 
     call->catalog = catalog;
-    return &call->call;
+    return &call->chain.call;
 }
 
 static void on_statement(struct uva_call *call, const struct http_answer *answer)
@@ -41,7 +41,7 @@ static void on_statement(struct uva_call *call, const struct http_answer *answer
     struct error error;
 
     /* There are thousands, so they are asked for no faster than submissions are sent. */
-    uva_keep_quiet(call->uva, call->uva->options->submit_interval_ms);
+    chain_keep_quiet(&call->chain, call->uva->options->submit_interval_ms);
     statement->format = STATEMENT_NONE;
     if (answer->status == 404) {
         uva_done(call);
@@ -74,5 +74,5 @@ struct call *uva_fetch_statement(struct backend *backend, struct statement *stat
     struct uva_call *call = uva_call_new(backend, ask_statement, done, context);
 
     call->statement = statement;
-    return &call->call;
+    return &call->chain.call;
 }

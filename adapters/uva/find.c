@@ -52,5 +52,5 @@ struct call *uva_find(struct backend *backend, struct ticket *ticket, outcome_fn
 
     call->ticket = ticket;
     call->memo = uva_memo_read(ticket->memo);
-    return &call->call;
+    return &call->chain.call;
 }

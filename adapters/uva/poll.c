@@ -76,5 +76,5 @@ struct call *uva_poll(struct backend *backend, struct ticket *const *tickets, si
     *unfinished = false;
     call->tickets = tickets;
     call->ticket_count = count;
-    return &call->call;
+    return &call->chain.call;
 }

@@ -77,7 +77,7 @@ struct call *uva_probe(struct backend *backend, outcome_fn *done, void *context)
         uva_call_new(backend, uva->user_id ? ask_listing : ask_user_id, done, context);
 
     call->rest_ms = uva->slow_poll_interval_ms;
-    return &call->call;
+    return &call->chain.call;
 }
 
 void uva_advise(const struct backend *backend, struct string_list *advice)

@@ -109,7 +109,7 @@ struct call *uva_prepare(struct backend *backend, struct ticket *ticket, outcome
     struct uva_call *call = uva_call_new(backend, check_order, done, context);
 
     call->ticket = ticket;
-    return &call->call;
+    return &call->chain.call;
 }
 
 static void read_receipt(struct uva_call *call, const struct http_answer *answer)
@@ -205,5 +205,5 @@ struct call *uva_submit(struct backend *backend, struct ticket *ticket, outcome_
 
     call->ticket = ticket;
     call->memo = uva_memo_read(ticket->memo);
-    return &call->call;
+    return &call->chain.call;
 }

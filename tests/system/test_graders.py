@@ -11,6 +11,7 @@ from support.waiting import wait_until
 
 WRONG = "Wrong answer"
 ERROR_PAGE = Answer(200, [("Content-Type", "text/html")], b"<h1>Database error</h1>")
+TIRED_PROXY = Answer(503, [("Retry-After", "1")], b"Backend fetch failed")
 
 every_moment = pytest.mark.parametrize("moment", MOMENTS)
 
@@ -181,9 +182,13 @@ def test_retry_after_is_kept(bench, call):
     assert min(each.at for each in bench.saboteur.calls if each.at > refused_at) > refused_at + 1.9
 
 
-@pytest.mark.parametrize("moment", ["before", "after"])
-def test_an_error_page_for_the_submit_call(bench, moment):
-    bench.trap_submit(moment, ERROR_PAGE).release()
+@pytest.mark.parametrize(
+    "moment, answer",
+    [("before", ERROR_PAGE), ("after", ERROR_PAGE), ("after", TIRED_PROXY)],
+    ids=["before", "after", "tired-proxy"],
+)
+def test_an_error_page_for_the_submit_call(bench, moment, answer):
+    bench.trap_submit(moment, answer).release()
     gateway = bench.start()
     job = bench.submit(WRONG)
     gateway.wait_for_log("may or may not have reached")
