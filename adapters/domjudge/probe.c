@@ -6,7 +6,7 @@
 
 #define MAX_LANGUAGES 200
 #define MAX_PROBLEMS 20000
-#define NAME_BYTES 255
+#define NAME_BYTES 1024 /* 255 characters of any kind */
 #define SOON_MS (30 * DAY_MS)
 
 struct inquiry {

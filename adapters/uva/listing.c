@@ -7,7 +7,7 @@
 #include "adapters/uva/order.h"
 #include "protocol/base/text.h"
 
-#define NAME_BYTES 200
+#define NAME_BYTES 1024
 #define LARGEST_NUMBER (INT64_C(1) << 40) /* far above any id or time, and safe to add to */
 #define STATUS_UNAVAILABLE 0
 

@@ -2,11 +2,12 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <unistr.h>
 
 #include "gateway/export/origin.h"
 #include "protocol/base/file.h"
 
-#define NAME_MAX_LENGTH 200 /* the Server's */
+#define NAME_MAX_LENGTH 200 /* the Server's, in UTF-16 units */
 #define SLUG_HASH_LENGTH 8
 #define PDF_NAME "statement.pdf"
 #define HTML_NAME "statement.html"
@@ -32,14 +33,29 @@ static void make_slug(char *slug, const char *prefix, const char *id)
     free(whole);
 }
 
+static char *fit_name(const char *given)
+{
+    char *name = text_clean(given, strlen(given), SIZE_MAX);
+    const uint8_t *start = (const uint8_t *)name, *end = start + strlen(name);
+    size_t length = text_utf16_length(name);
+
+    if (length <= NAME_MAX_LENGTH)
+        return name;
+    for (ucs4_t dropped; length >= NAME_MAX_LENGTH; length -= dropped > 0xFFFF ? 2 : 1)
+        end = u8_prev(&dropped, end, start);
+    char *shortened = xasprintf("%.*s…", (int)(end - start), name);
+
+    free(name);
+    return shortened;
+}
+
 void draft_init(struct draft *draft, const struct draft_setup *setup,
                 const struct catalog_entry *entry)
 {
     const char *name = entry->name && !text_is_blank(entry->name) ? entry->name : entry->id;
-    bool fits = text_utf16_length(name) <= NAME_MAX_LENGTH;
 
     *draft = (struct draft){
-        .name = text_clean(name, strlen(name), fits ? SIZE_MAX : NAME_MAX_LENGTH),
+        .name = fit_name(name),
         .type = setup->type,
         .external = setup->external,
         .props = entry->props ? json_object_get(entry->props)

@@ -174,11 +174,19 @@ def test_slugs_are_stable_and_names_fit_the_server(rig, desk, monkeypatch):
     assert desk.push() == ["created"] * 5
     assert [(problem.slug, problem.name) for problem in desk.server.problems] == [
         ("dj-" + "x" * 29, "ż" * 200),
-        ("dj-a-very-long-identifi-44981510", "n" * 197 + "…"),
+        ("dj-a-very-long-identifi-44981510", "n" * 199 + "…"),
         ("dj-a-very-long-identifi-09362367", f"{long}-2"),
         ("dj-a-b-b3a8c792", "1"),
         ("dj-a-b", "2"),
     ]
+
+
+def test_a_name_is_measured_in_the_servers_units_and_not_in_bytes(desk):
+    names = {"ż" * 200: "ż" * 200, "ż" * 255: "ż" * 199 + "…", "𝔸" * 101: "𝔸" * 99 + "…"}
+    desk.offer("a", "b", "c")
+    for problem, name in zip(desk.problems, names):
+        problem.name = name
+    assert [problem["name"] for problem in desk.export()["problems"]] == list(names.values())
 
 
 def test_ids_that_differ_only_in_case_never_share_a_slug(desk):
