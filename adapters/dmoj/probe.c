@@ -13,6 +13,8 @@
 #include "adapters/shared/later.h"
 #include "protocol/base/log.h"
 
+#define INQUIRY_MS (3 * SECOND_MS) /* a gateway answers at once, and is on this machine */
+
 struct probing {
     struct call call;
     struct bridge *bridge;
@@ -83,7 +85,7 @@ static void inquire(struct probing *probing)
 {
     const struct bridge *bridge = probing->bridge;
     struct channel_owner owner = {on_answer, on_no_answer, probing, &judge_frame_limits,
-                                  bridge->options->handshake_timeout_ms};
+                                  INQUIRY_MS};
 
     probing->inquiry =
         channel_dial(bridge->setup->loop, (const struct sockaddr *)&bridge->endpoint.address,

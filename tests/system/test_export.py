@@ -309,14 +309,18 @@ def test_a_judge_that_dials_in_is_awaited_for_a_bounded_time(rig, desk):
     assert done.returncode == 1 and "waiting up to 200ms for a judge to dial in" in done.stderr
 
 
-def test_a_port_in_use_is_explained_without_waiting(rig, desk):
+@pytest.mark.parametrize("is_silent", [False, True], ids=["refusing", "silent"])
+def test_a_port_in_use_is_explained_without_waiting(rig, desk, is_silent):
     occupant = rig.enter_context(socket.socket())
     occupant.bind(("127.0.0.1", 0))
+    if is_silent:
+        occupant.listen()
     taken = f"127.0.0.1:{occupant.getsockname()[1]}"
     desk.configure(Bridge(rig, "stand-in").backend(name="dj", listen=taken))
     for command in (["export", "dj"], ["doctor"]):
         done = desk.run(*command)
         assert "stop what has the port" in done.stdout + done.stderr
+        assert ("no packet for 3s" in done.stdout + done.stderr) == is_silent
         assert "waiting up to" not in done.stderr
 
 
