@@ -383,6 +383,23 @@ def test_a_problem_from_the_clients_own_uva_import_is_recognised(rig, desk):
     assert desk.versions == {"UVa-100": 1, "uva-13000": 1} and desk.server["uva-13000"].external
 
 
+def test_a_problem_pushed_from_uva_has_its_statement_and_can_be_solved(rig, desk):
+    site = rig.enter_context(UvaSite())
+    backend = {"name": "uva", "poll_interval": "20ms", **site.keys}
+    desk.configure(backend, **site.sections)
+    for result in "created", "unchanged":
+        assert results(desk.export(*PUSH, "--only", "13000", backend="uva")) == [result]
+    problem = desk.server["uva-13000"]
+    (version,) = problem.versions
+    assert version.files["statement.pdf"].content == site.judge.statements[13000]
+
+    rig.configure(backend, **site.sections).start()
+    pushed = {"problem_type": problem.type, "problem_version_props": version.props}
+    job = rig.submit("# verdict=70", "python3", None, "a.py", external=problem.external, **pushed)
+    assert rig.verdict(job) == "WrongAnswer"
+    assert job.details["external"]["problemNumber"] == 13000
+
+
 def test_a_problem_is_found_among_many_of_a_like_slug(desk):
     desk.push()
     desk.server.problems += [library.Problem(f"dj-a{n}", "", REMOTE) for n in range(450)]
