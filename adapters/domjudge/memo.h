@@ -16,6 +16,9 @@
 #define MEMO_ID "id"
 #define MEMO_NUMBER "number"
 
+/* How often its runs have been asked for in vain. */
+#define MEMO_TRIES "tries"
+
 static inline void domjudge_note_stored(struct ticket *ticket, const char *id, int64_t number)
 {
     json_set_string(ticket->memo, MEMO_ID, id);

@@ -10,6 +10,7 @@
 
 #define FULL_SCORE 100
 #define TABLES_PER_POLL 50 /* no verdict is delivered before the poll ends */
+#define TABLE_TRIES 3
 
 /* A pending ticket, and what the list says of it. */
 struct entry {
@@ -76,6 +77,7 @@ static void grade(struct round *round)
     if (!is_verdict || !scorecard_conclude(&card, &ticket->result, &error))
         result_fail(&ticket->result, "DOMjudge has no verdict on submission %s: %s", entry->id,
                     error.text);
+    json_object_object_del(ticket->memo, MEMO_TRIES);
     ticket->state = TICKET_GRADED;
     round->row_count = 0;
 }
@@ -94,18 +96,32 @@ static bool take_run(void *context, json_object *run, struct error *error)
 
 static void grade_the_rest(struct round *round);
 
+/* The list came just before each try, so what fails again and again is this table's own trouble. */
+static bool deserves_another_try(struct ticket *ticket, const struct domjudge_reply *reply)
+{
+    const struct http_answer *answer = reply->answer;
+    int64_t tries = 0;
+
+    if (reply->outcome == OUTCOME_BUSY || answer->status == 401)
+        return true;
+    if (answer->status <= 500 && answer->fault != HTTP_FAULT_TRANSPORT)
+        return false;
+    json_member_int(ticket->memo, MEMO_TRIES, &tries);
+    json_set_int(ticket->memo, MEMO_TRIES, tries + 1);
+    return tries + 1 < TABLE_TRIES;
+}
+
 /* A table that DOMjudge will not give must not hold up this verdict, or those behind it. */
 static void on_runs_listed(void *context, const struct domjudge_reply *reply)
 {
     struct round *round = context;
-    bool may_pass = reply->outcome == OUTCOME_BUSY || reply->answer->status > 500 ||
-                    reply->answer->status == 401 || reply->answer->fault == HTTP_FAULT_TRANSPORT;
+    struct ticket *ticket = round->entries[round->next].ticket;
 
-    if (may_pass && domjudge_end_on_failure(&round->call, reply))
+    if (deserves_another_try(ticket, reply) && domjudge_end_on_failure(&round->call, reply))
         return;
     if (reply->outcome != OUTCOME_DONE) {
-        log_warning("job %s gets its verdict without single tests: %s",
-                    round->entries[round->next].ticket->submission->job_id, reply->error.text);
+        log_warning("job %s gets its verdict without single tests: %s", ticket->submission->job_id,
+                    reply->error.text);
         round->row_count = 0;
     }
     grade(round);

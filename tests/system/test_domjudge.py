@@ -114,9 +114,12 @@ def test_a_replaced_judgement_is_ignored_and_a_full_one_awaited(make, rig):
     assert rows(job) == [("1", "wrongAnswer", 7), ("2", None, 14)]
 
 
-@pytest.mark.parametrize("status, count", [(403, 1), (500, 1), (502, 2)])
-def test_runs_that_cannot_be_read_cost_no_verdict(bench, status, count):
-    bench.saboteur.trap(lambda call: "/runs" in call.path, answer=Answer(status)).release()
+@pytest.mark.parametrize(
+    "status, times, count", [(403, 1, 1), (500, 1, 1), (502, 2, 2), (504, 10**6, 1)]
+)
+def test_runs_that_cannot_be_read_cost_no_verdict(bench, status, times, count):
+    refusal = {"answer": Answer(status), "times": times}
+    bench.saboteur.trap(lambda call: "/runs" in call.path, **refusal).release()
     bench.start()
     job = bench.submit(WRONG)
     bench.assert_judged_once(job, WRONG)
