@@ -20,6 +20,7 @@ const struct ejudge_status ejudge_statuses[] = {
 
     {8, "AC", .kind = STATUS_WAITING}, /* accepted for testing, which is still to come */
     {11, "PD", .kind = STATUS_WAITING},
+    {95, NULL, .kind = STATUS_WAITING}, /* a full rejudge is due */
     {96, "RU", .kind = STATUS_WAITING},
     {97, "CD", .kind = STATUS_WAITING},
     {98, "CG", .kind = STATUS_WAITING},
@@ -44,7 +45,7 @@ const struct ejudge_status *ejudge_status_by_code(int64_t code)
 
 const struct ejudge_status *ejudge_status_by_letters(const char *letters)
 {
-    for (size_t i = 0; i < ejudge_status_count; i++)
+    for (size_t i = 0; letters && i < ejudge_status_count; i++)
         if (text_equal(ejudge_statuses[i].letters, letters))
             return &ejudge_statuses[i];
     return NULL;

@@ -169,11 +169,11 @@ def test_a_status_that_is_no_verdict_is_a_named_failure(bench, ejudge, rig):
     assert len(ejudge.runs) == len(held)
 
 
-@pytest.mark.parametrize("letters", ["AC", "PD"])
-def test_a_run_that_is_only_accepted_for_testing_stays_pending(bench, ejudge, rig, letters):
+@pytest.mark.parametrize("status", [STATUSES["AC"], STATUSES["PD"], 95])
+def test_a_run_that_is_still_to_be_tested_stays_pending(bench, ejudge, rig, status):
     bench.start(timeout="1s")
     job, run = hold(bench)
-    run.status = STATUSES[letters]
+    run.status = status
     wait_until(lambda: job.reports)
     assert "timed out" in job.reports[0]["failureReason"]
 
