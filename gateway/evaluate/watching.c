@@ -21,29 +21,45 @@ static void give_up(void *context)
     grading_conclude(grading, false);
 }
 
-static void start_watching(struct grading *grading)
+static void start_watching(struct grading *grading, void (*overdue)(void *grading))
 {
     grading->attempt->only_watches = true;
-    grading->attempt->overdue = give_up;
+    grading->attempt->overdue = overdue;
     attempt_allow(grading->attempt, GRADING_TIMEOUT_MS);
 }
 
-static void on_graded(void *context, enum outcome outcome, const char *why)
+/* Were each timeout to cancel a poll, a stream of them would keep every verdict from coming. */
+static void on_verdict_overdue(void *context)
+{
+    struct grading *grading = context;
+
+    if (!poller_wind_up(grading->step)) {
+        give_up(grading);
+        return;
+    }
+    log_debug("job %s is overdue, and waits for the poll under way", grading->attempt->job_id);
+    start_watching(grading, give_up);
+}
+
+static void on_watched(void *context, enum outcome outcome, const char *why)
 {
     struct grading *grading = context;
 
     (void)outcome;
     (void)why;
     grading->step = NULL;
-    grading_conclude(grading, true);
+    if (grading->ticket.state == TICKET_GRADED)
+        grading_conclude(grading, true);
+    else
+        give_up(grading);
 }
 
 void watching_await_verdict(struct grading *grading)
 {
     grading_keep_ticket(grading, NULL);
     grading_pass_turn(grading);
-    start_watching(grading);
-    grading->step = poller_watch(grading->member->poller, &grading->ticket, on_graded, grading);
+    start_watching(grading, on_verdict_overdue);
+    grading->step = poller_watch(grading->member->poller, &grading->ticket, on_watched, grading);
 }
 
 static void on_searched(void *context, enum outcome outcome, const char *why)
@@ -74,7 +90,7 @@ void watching_search(struct grading *grading)
     struct backend *backend = grading->member->backend;
 
     if (!grading->attempt->only_watches)
-        start_watching(grading);
+        start_watching(grading, give_up);
     if (member_may_be_asked(grading->member))
         grading->step = backend->calls->find(backend, &grading->ticket, on_searched, grading);
     else

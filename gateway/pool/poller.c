@@ -9,6 +9,7 @@ struct watch {
     struct poller *poller;
     struct ticket *ticket;
     bool asked; /* the poll under way is about it */
+    bool is_wound_up;
     outcome_fn *done;
     void *context;
     struct watch *prev, *next;
@@ -49,7 +50,7 @@ static bool end_watches(struct poller *poller)
 
     DL_FOREACH_SAFE (poller->watches, watch, next) {
         watch->asked = false;
-        if (watch->ticket->state != TICKET_PENDING) {
+        if (watch->ticket->state != TICKET_PENDING || watch->is_wound_up) {
             watch->done(watch->context, OUTCOME_DONE, NULL);
             watch_free(&watch->call);
         }
@@ -104,6 +105,14 @@ struct call *poller_watch(struct poller *poller, struct ticket *ticket, outcome_
     DL_APPEND(poller->watches, watch);
     plan_poll(poller);
     return &watch->call;
+}
+
+bool poller_wind_up(struct call *call)
+{
+    struct watch *watch = (struct watch *)call;
+
+    watch->is_wound_up = watch->asked && watch->poller->poll;
+    return watch->is_wound_up;
 }
 
 struct poller *poller_new(struct member *member)

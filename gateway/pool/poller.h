@@ -12,3 +12,7 @@ void poller_free(struct poller *poller);
 /* Ends, always as OUTCOME_DONE, when the ticket is no longer pending. */
 struct call *poller_watch(struct poller *poller, struct ticket *ticket, outcome_fn *done,
                           void *context);
+
+/* Lets a watch end with the poll under way, even if its ticket is then still pending: to cancel it
+ * would cost all the others that poll. False, with nothing changed, if no poll is about it. */
+bool poller_wind_up(struct call *watch);

@@ -126,6 +126,18 @@ def test_runs_that_cannot_be_read_cost_no_verdict(bench, status, times, count):
     assert len(rows(job)) == count
 
 
+def test_a_timeout_does_not_cancel_the_poll_under_way(bench):
+    slow_poll = bench.saboteur.trap(lambda call: "/judgements" in call.path)
+    gateway = bench.start(timeout="5s")
+    job = bench.submit(WRONG)
+    wait_until(lambda: slow_poll.caught)
+    slow_poll.answer = slow_poll.caught[0].deliver()
+    wait_until(lambda: job.reports or "waits for the poll under way" in gateway.log)
+    slow_poll.release()
+    bench.assert_judged_once(job, WRONG)
+    assert len(job.reports) == 1
+
+
 def test_more_verdicts_than_one_poll_takes_in_a_large_contest(bench):
     for _ in range(3000):
         stranger(bench, "Strangers")
