@@ -107,6 +107,7 @@ struct backend_config {
      * which means any. */
     struct backend_language *languages;
     size_t language_count;
+    bool lists_languages;
     struct language_description *descriptions; /* one for each; what an unofficial one points to */
 };
 

@@ -131,6 +131,7 @@ void languages_read(const struct entry *entry, struct backend_config *backend)
         return;
     }
 
+    backend->lists_languages = true;
     make_room(backend, entry->value->count);
     for (size_t i = 0; i < entry->value->count; i++) {
         struct entry item = entry_child(entry, i);

@@ -136,6 +136,11 @@ static void try_language(struct examination *examination)
     const struct member_language *language = &member->languages[examination->next_language];
 
     if (!member_offers(member, language)) {
+        if (member->config->lists_languages)
+            findings_warning(examination->findings, name_of(examination),
+                             "add it on the judge, map it to the judge's own id, or leave it out",
+                             "`languages` lists %s, which the judge does not have",
+                             language->config->id);
         settle_language(examination, CONDITION_ABSENT);
     } else if (member->config->kind == ADAPTER_GRADER) {
         settle_language(examination, CONDITION_UNTESTED);

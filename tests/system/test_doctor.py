@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from standins.judge0 import Judge0
 from support.cli import BINARY, ENVIRONMENT, aj
 from support.executors import practice_judge
 from support.puppet import BUSY, failing, is_probe, judge_well
@@ -272,3 +273,12 @@ def test_an_interrupt_leaves_nothing_behind(rig):
 
     assert process.wait(60) == 1
     assert not list(scratch.iterdir())
+
+
+@pytest.mark.parametrize("listed", [{}, {"languages": ["python3", "pypy3"]}])
+def test_an_absent_language_is_a_finding_only_if_it_is_listed(rig, listed):
+    judge0 = rig.enter_context(Judge0())
+    judge0.languages = {id: one for id, one in judge0.languages.items() if "Python" in one.name}
+    report = doctor(rig.configure({"name": "j", "adapter": "judge0", "url": judge0.url, **listed}))
+    assert report["backends"][0]["languages"]["pypy3"] == "absent"
+    assert ("lists pypy3, which the judge" in said(report, "warning", "j")) == bool(listed)

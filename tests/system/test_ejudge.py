@@ -313,8 +313,12 @@ def test_doctor_names(bench, ejudge, change, words):
 
 def test_doctor_names_a_language_that_the_contest_lacks(bench):
     config = bench.configure(languages=["python3", "rust"]).config
-    (backend,) = json.loads(aj("doctor", "--json", "-c", config).stdout)["backends"]
-    assert backend["languages"] == {"python3": "untested", "rust": "absent"}
+    report = json.loads(aj("doctor", "--json", "-c", config).stdout)
+    assert report["backends"][0]["languages"] == {"python3": "untested", "rust": "absent"}
+    lacks = [each for each in report["findings"] if "does not have" in each["message"]]
+    assert [(each["level"], each["message"]) for each in lacks] == [
+        ("warning", "`languages` lists rust, which the judge does not have")
+    ]
 
 
 def test_an_answer_that_quotes_the_token_is_not_repeated(bench, ejudge):
