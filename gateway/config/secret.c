@@ -19,6 +19,8 @@ char *secret_only_line(const char *source, const char *text, size_t size, struct
     size_t length = (size_t)(end - start);
     if (length == 0)
         error_set(error, "%s is empty", source);
+    else if (memchr(start, '\0', length))
+        error_set(error, "%s has a NUL byte; save it as UTF-8, not UTF-16", source);
     else if (has_control_character(start, length))
         error_set(error, "%s has several lines or a control character", source);
     else

@@ -31,12 +31,14 @@ json_object *json_parse(const char *bytes, size_t length, struct error *error)
 
     if (value && end == length)
         return value;
-    if (status == json_tokener_continue)
+    if (memchr(bytes, '\0', length))
+        error_set(error, "not JSON: it has a NUL byte; write it as UTF-8, not UTF-16");
+    else if (status == json_tokener_continue)
         error_set(error, "not JSON: it is cut off after %zu bytes", length);
     else if (status != json_tokener_success)
         error_set(error, "not JSON: %s at byte %zu", json_tokener_error_desc(status), end + 1);
     else
-        error_set(error, "not a JSON document: it is null, or has a NUL byte");
+        error_set(error, "not a JSON document: it is null");
     json_object_put(value);
     return NULL;
 }

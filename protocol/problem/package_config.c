@@ -50,6 +50,7 @@ static bool explain_absence(const char *folder, struct error *error)
     error_set(error, "there is no config.yml at the root of the package; add one");
     for (const struct dirent *entry; (entry = readdir(listing));) {
         if (strcasecmp(entry->d_name, "config.yaml") == 0 ||
+            strcasecmp(entry->d_name, "config.yml.txt") == 0 ||
             (strcasecmp(entry->d_name, "config.yml") == 0 && entry->d_type == DT_REG))
             error_set(error, "there is no config.yml; rename %s to that", entry->d_name);
         else if (holds_config(folder, entry->d_name))

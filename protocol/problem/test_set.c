@@ -73,6 +73,11 @@ static bool add_named_test(struct census *census, const char *name, const char *
     const char *letters = letters_of(name);
     int64_t index;
 
+    if (strncmp(name, "._", strlen("._")) == 0)
+        return error_set(census->error,
+                         "tests/%s is no test, but what macOS keeps beside a file; remove every "
+                         "file in tests/ whose name starts with \"._\"",
+                         file_name);
     if (letters == name || !text_is_made_of(letters, LETTERS, SIZE_MAX))
         return error_set(census->error,
                          "tests/%s is not named like a test; use the group's number and then "

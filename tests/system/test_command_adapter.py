@@ -291,6 +291,11 @@ def test_a_graders_text_is_cleaned(scripted):
     assert answer["details"] == {"k\ufffd": ["\ufffd", "\ufffd"]}
 
 
+def test_an_answer_in_utf_16_is_refused_by_name(scripted):
+    answer = scripted.grade("say(json.dumps(answer).encode('utf-16'))")
+    assert "write it as UTF-8, not UTF-16" in answer["failureReason"]
+
+
 def test_a_long_log_is_cut(scripted):
     log = scripted.grade('answer["log"] = "ż" * 500000')["log"]
     assert log.endswith("ż…") and 255 * 1024 < len(log.encode()) <= 256 * 1024

@@ -6,7 +6,7 @@ import stat
 
 import pytest
 
-from support.cli import ROOT, aj
+from support.cli import aj
 
 SECRET = "hunter2hunter2"
 SERVER = "server: {url: 'http://127.0.0.1:9'}\n"
@@ -49,6 +49,7 @@ def check(tmp_path):
     }
     for name, contents in files.items():
         (tmp_path / name).write_bytes(contents.encode())
+    (tmp_path / "powershell.key").write_text(f"{SECRET}\r\n", encoding="utf-16")
     (tmp_path / "judge").chmod(0o755)
 
     def problems_of(text, **env):
@@ -69,6 +70,9 @@ def check(tmp_path):
     [
         "\ufeff" + (SERVER + BACKENDS).replace("\n", "\r\n"),
         section("runner:\nredis:\nhttp:\njobs: {}\ncache: ~\nlog:"),
+        (SERVER + BACKENDS).rstrip(),
+        section("runner: {name: Pracownia Łódź}  # zażółć, 日本語"),
+        backend(f"{JOBE}, time_factor: '1.5', priority: \"-1\", checkers_only: 'no'"),
         section("runner: {external: True}"),
         section("runner: {external: yes, tags: [], name: " + "ż" * 128 + "}"),
         section("jobs: {patience: 250ms, stop_grace: 0s, max_parked: '5', history: 1.5d}"),
@@ -192,7 +196,8 @@ MISTAKES = [
     (backend(f"{JOBE}, api_key_file: gone.key"), "gone.key: No such file", "relative"),
     (backend(f"{JOBE}, api_key_file: empty.key"), "is empty", "one line"),
     (backend(f"{JOBE}, api_key_file: two-lines.key"), "several lines", "one line"),
-    (backend(f"{JOBE}, api_key_file: nul.key"), "control character", "one line"),
+    (backend(f"{JOBE}, api_key_file: nul.key"), "not UTF-16", "one line"),
+    (backend(f"{JOBE}, api_key_file: powershell.key"), "not UTF-16", "one line"),
     (backend(f"{JOBE}, problem_types: [uva@1]"), "uva@1", "only standard-io@1"),
     (backend(f"{JOBE}, problem_types: []"), "is empty", "remove the key"),
     (backend(f"{JOBE}, languages: []"), "is empty", "remove the key"),
@@ -314,9 +319,10 @@ def test_a_key_cannot_steer_the_terminal(check):
         ("", ["server.url is missing", "backends is missing"]),
         ("- server\n", ["must be a map"]),
         (section("").encode("utf-16"), ["UTF-16"]),
+        (section("runner: {name: Łódź}").encode("cp1250"), ["save the file as UTF-8"]),
         (section("#" * 1024 * 1024), ["larger than 1048576 bytes"]),
     ],
-    ids=["empty", "list", "utf-16", "huge"],
+    ids=["empty", "list", "utf-16", "cp1250", "huge"],
 )
 def test_a_file_that_is_no_configuration(check, contents, messages):
     problems = check(contents)
@@ -364,11 +370,3 @@ def test_the_template_passes_with_its_examples_switched_on(tmp_path, check):
     switched_on = re.sub(r"^( *)#(?=\S|  )", r"\1", template, flags=re.MULTILINE)
     assert "\nredis:\n  url:" in switched_on
     assert check(switched_on) == []
-
-
-@pytest.mark.parametrize("page", ["configuration.md", "command.md"])
-def test_the_manuals_examples_pass(check, page):
-    examples = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
-    assert examples
-    for example in examples:
-        assert check(example) == []

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import stat
 import struct
 import zipfile
@@ -16,6 +17,7 @@ TESTS = {"1a": ("1 2\n", "3\n"), "2a": ("20 22\n", "42\n")}
 FILES = package_files(TESTS)
 PACKAGE = zip_of(FILES)
 SUM = "print(sum(map(int, input().split())))\n"
+APPLE_DOUBLE = b"\0\5\x16\7"
 
 # Where a field lies in an entry's local header and in its central one, and its format.
 FLAGS = (6, 8, "<H")
@@ -179,8 +181,63 @@ class TestJobConfig:
         assert "the job's config: unknown key limits.timeMS" in reason
 
 
+def as_the_finder_zips(files):
+    """With entries for folders, a .DS_Store in each, and each file's attributes in __MACOSX."""
+    extras = {}
+    for name in files:
+        folder, base = re.fullmatch(r"(.*/)?(.*)", name).groups("")
+        extras |= {f"{folder}.DS_Store": b"\0\0\0\1Bud1", f"__MACOSX/{folder}._{base}": APPLE_DOUBLE}
+        extras |= {folder: ""} if folder else {}
+    return zip_of({**extras, **files}, zipfile.ZIP_DEFLATED)
+
+
+def as_explorer_zips(files):
+    """With the attributes of MS-DOS, and what Windows leaves in folders."""
+    entries = {}
+    for name, contents in {**files, "desktop.ini": "", "tests/Thumbs.db": ""}.items():
+        entry = zipfile.ZipInfo(name)
+        entry.create_system, entry.external_attr = 0, stat.FILE_ATTRIBUTE_ARCHIVE
+        entries[entry] = contents
+    return zip_of(entries)
+
+
+def renamed(change):
+    return {change(name): contents for name, contents in FILES.items()}
+
+
+IN_A_FOLDER = renamed(lambda name: f"sum/{name}")
+DESKTOP_MISTAKES = {
+    "folder": (zip_of(IN_A_FOLDER), "zip what the folder holds"),
+    "finder": (as_the_finder_zips(IN_A_FOLDER), "in the folder sum/ and not at the root"),
+    "explorer": (as_explorer_zips(IN_A_FOLDER), "in the folder sum/ and not at the root"),
+    "spaces": (zip_of(renamed(lambda name: f"Zadanie 1/{name}")), "rename it"),
+    "powershell": (zip_of(renamed(lambda name: name.replace("/", "\\"))), "use another ZIP tool"),
+    "memory stick": (zip_of({**FILES, "tests/._1a.in": APPLE_DOUBLE}), 'starts with "._"'),
+    "notepad": (
+        zip_of(renamed(lambda name: name.replace(".yml", ".yml.txt"))),
+        "rename config.yml.txt",
+    ),
+    "utf-16": (
+        zip_of({**FILES, "config.yml": FILES["config.yml"].encode("utf-16")}),
+        "not UTF-16",
+    ),
+}
+
+
+@pytest.mark.parametrize("mistake", DESKTOP_MISTAKES)
+def test_a_package_from_a_desktop_is_refused_with_what_to_change(config, mistake):
+    package, remedy = DESKTOP_MISTAKES[mistake]
+    assert remedy in failure(config, package)
+
+
 @sandboxed
 class TestJudging:
+    @pytest.mark.parametrize("pack", [as_the_finder_zips, as_explorer_zips])
+    def test_what_a_desktop_adds_to_a_package_is_ignored(self, config, pack):
+        files = {**FILES, "config.yml": f"# Zażółć gęślą jaźń\n{FILES['config.yml']}"}
+        answer = judge(config, pack(files), SUM, "python3")
+        assert (answer["verdict"], answer["score"]) == ("Accepted", 20)
+
     def test_a_package_written_on_windows(self, config):
         text = (
             "\ufefftype: standard-io@1\r\nlimits:\r\n  timeMs: 2000\r\n  memoryBytes: 268435456\r\n"
