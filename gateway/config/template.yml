@@ -15,7 +15,10 @@ server:
   # The environment's proxy is not used.
   #proxy: http://proxy.example.edu:3128
 
-# The judges that do the work. The adapters are jobe, judge0, qingdao, go-judge and command.
+# The judges that do the work. The adapters are:
+# - jobe, judge0, qingdao, go-judge   which run programs, while the gateway compares and scores
+# - domjudge, ejudge, dmoj, uva       which have their own problems and give the verdict
+# - command                           for a judge of your own, of either kind
 backends:
   - name: jobe-1
     adapter: jobe

@@ -1,0 +1,12 @@
+# Two DMOJ judges, which dial the gateway as they would a site. See docs/dmoj.md.
+server:
+  url: https://algojudge.example.edu
+
+backends:
+  - name: dmoj
+    adapter: dmoj
+    # An address of this machine, on a network that only the judges share.
+    listen: 10.0.0.5:9999
+    judges:
+      - {id: judge-1, key_file: judge-1.key}
+      - {id: judge-2, key_file: judge-2.key}
