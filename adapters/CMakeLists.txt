@@ -1,4 +1,4 @@
-add_library(aj_adapters STATIC adapter.c grader.c)
+add_library(aj_adapters STATIC adapter.c grader.c recogniser.c)
 target_link_libraries(aj_adapters PUBLIC aj_problem)
 add_subdirectory(shared)
 add_subdirectory(command)

@@ -168,6 +168,9 @@ struct adapter {
 
     /* Sends nothing and cannot fail: a judge that is away shows in the first probe. */
     struct backend *(*open)(const struct backend_setup *setup);
+
+    /* Optional, for a judge that has a `url`: how `init` knows it. See recogniser.h. */
+    const struct recogniser *recogniser;
 };
 
 /* Every adapter. NULL ends the list. */

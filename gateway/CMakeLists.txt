@@ -34,6 +34,7 @@ add_subdirectory(console)
 add_subdirectory(doctor)
 add_subdirectory(web)
 add_subdirectory(export)
+add_subdirectory(init)
 
 add_executable(aj-gateway main.c)
 target_link_libraries(aj-gateway PRIVATE aj_gateway)

@@ -12,6 +12,7 @@
 #include "protocol/base/text.h"
 
 #define MAX_OPEN_FILES 65536
+#define MAX_ADDRESSES 1000
 
 /* What getopt returns for the first of `flags`; below it are the short options. */
 #define FIRST_FLAG 256
@@ -68,7 +69,8 @@ static const struct command {
     const char *usage;
     const char *summary;
 } commands[] = {
-    {"init", command_init, 0, 0, "", "write a commented configuration"},
+    {"init", command_init, 0, MAX_ADDRESSES, " [SERVER_URL [JUDGE_URL...]]",
+     "write a commented configuration, for the Server and the judges at these addresses"},
     {"check", command_check, 0, 0, " [--json]", "check the configuration"},
     {"run", command_run, 0, 0, "", "take jobs from the Server until SIGTERM"},
     {"judge", command_judge, 1, 2,
@@ -224,8 +226,7 @@ static enum exit_status dispatch(int argc, char **argv, struct command_line *lin
         output_complaint("usage: aj-gateway %s%s [-c FILE]", command->name, command->usage);
         return EXIT_USAGE;
     }
-    for (int i = 0; i < operand_count; i++)
-        line->arguments.operands[i] = argv[optind + 1 + i];
+    line->arguments.operands = argv + optind + 1;
     return command->run(&line->arguments);
 }
 

@@ -83,4 +83,5 @@ const struct adapter domjudge_adapter = {.name = "domjudge",
                                          .problem_type = REMOTE_TYPE,
                                          .slots = 16,
                                          .kind = domjudge_kind,
-                                         .open = domjudge_open};
+                                         .open = domjudge_open,
+                                         .recogniser = &domjudge_recogniser};

@@ -40,6 +40,8 @@ struct domjudge {
 
 void domjudge_site_clear(struct domjudge_site *site);
 
+extern const struct recogniser domjudge_recogniser;
+
 struct call *domjudge_probe(struct backend *backend, outcome_fn *done, void *context);
 struct call *domjudge_prepare(struct backend *backend, struct ticket *ticket, outcome_fn *done,
                               void *context);

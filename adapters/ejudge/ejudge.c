@@ -62,4 +62,5 @@ const struct adapter ejudge_adapter = {.name = "ejudge",
                                        .problem_type = REMOTE_TYPE,
                                        .slots = 32,
                                        .kind = ejudge_kind,
-                                       .open = ejudge_open};
+                                       .open = ejudge_open,
+                                       .recogniser = &ejudge_recogniser};

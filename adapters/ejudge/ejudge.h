@@ -31,6 +31,8 @@ struct ejudge {
     json_object *problems;  /* as last listed, for their numbers */
 };
 
+extern const struct recogniser ejudge_recogniser;
+
 struct call *ejudge_probe(struct backend *backend, outcome_fn *done, void *context);
 void ejudge_advise(const struct backend *backend, struct string_list *advice);
 

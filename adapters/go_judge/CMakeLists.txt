@@ -1,2 +1,3 @@
 target_sources(aj_adapters PRIVATE
-    api.c command.c ending.c execute.c go_judge.c janitor.c probe.c shelf.c step.c sweep.c)
+    api.c command.c ending.c execute.c go_judge.c janitor.c probe.c recognise.c shelf.c step.c
+    sweep.c)

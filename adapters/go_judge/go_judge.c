@@ -55,4 +55,5 @@ const struct adapter go_judge_adapter = {.name = "go-judge",
                                          .settings = settings,
                                          .options_size = sizeof(struct go_judge_options),
                                          .kind = go_judge_kind,
-                                         .open = go_judge_open};
+                                         .open = go_judge_open,
+                                         .recogniser = &go_judge_recogniser};

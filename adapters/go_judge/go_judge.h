@@ -30,6 +30,8 @@ struct go_judge {
     int64_t clock_lead_ms; /* of the judge's clock over ours */
 };
 
+extern const struct recogniser go_judge_recogniser;
+
 struct call *go_judge_probe(struct backend *backend, outcome_fn *done, void *context);
 struct call *go_judge_execute(struct backend *backend, struct execution *execution,
                               outcome_fn *done, void *context);

@@ -48,4 +48,5 @@ const struct adapter jobe_adapter = {.name = "jobe",
                                      .settings = settings,
                                      .options_size = sizeof(struct jobe_options),
                                      .kind = jobe_kind,
-                                     .open = jobe_open};
+                                     .open = jobe_open,
+                                     .recogniser = &jobe_recogniser};

@@ -34,6 +34,8 @@ struct jobe {
     struct survey survey;
 };
 
+extern const struct recogniser jobe_recogniser;
+
 struct call *jobe_probe(struct backend *backend, outcome_fn *done, void *context);
 struct call *jobe_execute(struct backend *backend, struct execution *execution, outcome_fn *done,
                           void *context);

@@ -60,4 +60,5 @@ const struct adapter judge0_adapter = {.name = "judge0",
                                        .settings = settings,
                                        .options_size = sizeof(struct judge0_options),
                                        .kind = judge0_kind,
-                                       .open = judge0_open};
+                                       .open = judge0_open,
+                                       .recogniser = &judge0_recogniser};

@@ -49,6 +49,8 @@ struct judge0 {
     struct string_list leftovers; /* tokens of submissions that were given up, to delete later */
 };
 
+extern const struct recogniser judge0_recogniser;
+
 struct call *judge0_probe(struct backend *backend, outcome_fn *done, void *context);
 struct call *judge0_execute(struct backend *backend, struct execution *execution, outcome_fn *done,
                             void *context);

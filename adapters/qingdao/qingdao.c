@@ -59,4 +59,5 @@ const struct adapter qingdao_adapter = {.name = "qingdao",
                                         .settings = settings,
                                         .options_size = sizeof(struct qingdao_options),
                                         .kind = qingdao_kind,
-                                        .open = qingdao_open};
+                                        .open = qingdao_open,
+                                        .recogniser = &qingdao_recogniser};

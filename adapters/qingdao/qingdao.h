@@ -28,6 +28,8 @@ struct qingdao {
     bool needs_survey;      /* there was none, or a request has failed since */
 };
 
+extern const struct recogniser qingdao_recogniser;
+
 struct call *qingdao_probe(struct backend *backend, outcome_fn *done, void *context);
 struct call *qingdao_execute(struct backend *backend, struct execution *execution, outcome_fn *done,
                              void *context);

@@ -9,8 +9,6 @@ enum exit_status {
     EXIT_USAGE
 };
 
-#define MAX_OPERANDS 2
-
 struct arguments {
     const char *config_path; /* NULL unless given */
     const char *language;
@@ -29,7 +27,7 @@ struct arguments {
     bool json;
     bool follow;
     bool wait;
-    const char *operands[MAX_OPERANDS]; /* NULL unless given */
+    char *const *operands; /* NULL ends the list */
 };
 
 enum exit_status command_init(const struct arguments *arguments);

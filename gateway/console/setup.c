@@ -1,14 +1,11 @@
-/* The commands that are about the configuration: init, check, and run. */
+/* The commands that are about the configuration: check and run. */
 #include "gateway/console/commands.h"
 
 #include <stdio.h>
-#include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "gateway/console/output.h"
 #include "gateway/daemon/daemon.h"
-#include "protocol/base/file.h"
 #include "protocol/base/text.h"
 
 static const char *config_path(const struct arguments *arguments)
@@ -98,28 +95,6 @@ enum exit_status command_check(const struct arguments *arguments)
     if (config)
         config_free(config);
     return status;
-}
-
-enum exit_status command_init(const struct arguments *arguments)
-{
-    const char *path = arguments->config_path ? arguments->config_path : CONFIG_DEFAULT_PATH;
-    struct stat existing;
-    struct error error;
-
-    if (lstat(path, &existing) == 0) {
-        output_complaint("%s exists already, and is left as it is; name another file with -c",
-                         path);
-        return EXIT_USAGE;
-    }
-    /* It may come to hold secrets. */
-    if (!file_create_durably(path, config_template, strlen(config_template), 0600, &error)) {
-        output_complaint("%s", error.text);
-        return EXIT_RUN_TIME;
-    }
-    output_line("Wrote %s. Set the Server's address and your judges in it, then:", path);
-    output_line("  aj-gateway check -c %s", path);
-    output_line("  aj-gateway run -c %s", path);
-    return EXIT_DONE;
 }
 
 enum exit_status command_run(const struct arguments *arguments)

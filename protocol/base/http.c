@@ -86,6 +86,7 @@ static void complete_answer(struct transfer *transfer, CURLcode code)
     answer->retry_after_ms = MIN(MAX(retry_after, 0), MAX_RETRY_AFTER_MS / SECOND_MS) * SECOND_MS;
     if (code != CURLE_OK && !answer->fault) {
         answer->fault = HTTP_FAULT_TRANSPORT;
+        answer->is_untrusted = code == CURLE_PEER_FAILED_VERIFICATION;
         error_set(&answer->error, "%s",
                   *transfer->curl_error ? transfer->curl_error : curl_easy_strerror(code));
     }

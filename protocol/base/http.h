@@ -59,6 +59,7 @@ struct http_answer {
     struct error error; /* describes the fault */
     long status;        /* 0 if none came */
     bool unsent;        /* no byte of the request left, so the peer cannot have acted on it */
+    bool is_untrusted;  /* the fault is the peer's certificate */
     struct buffer body;
     const char *content_type; /* empty if not given */
     const char *location;     /* of a redirect, made absolute; otherwise NULL */

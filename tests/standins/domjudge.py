@@ -57,6 +57,8 @@ class Domjudge(Judge):
         return reply
 
     def _answer(self, request: Request) -> Reply:
+        if "Authorization" not in request.headers:
+            return self._answer_anyone(request)
         login = base64.b64encode(f"{self.username}:{self.password}".encode()).decode()
         if request.headers.get("Authorization") != f"Basic {login}":
             return Reply(401, headers={"WWW-Authenticate": 'Basic realm="Secured Area"'})
@@ -67,6 +69,16 @@ class Domjudge(Judge):
         except Refusal as refusal:
             return refusal.reply
         return found if isinstance(found, Reply) else json_reply(200, found)
+
+    def _answer_anyone(self, request: Request) -> Reply:
+        match request.path.removeprefix("/domjudge/api/v4/"):
+            case "info":
+                return json_reply(200, self._info())
+            case "languages" if self.version > 7:
+                return json_reply(200, self.contest.show_languages())
+            case "user":
+                return Reply(401)
+        return Refusal(404, "Not Found").reply
 
     def _route(self, request: Request) -> Any:
         url = urlsplit(request.path)

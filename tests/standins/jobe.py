@@ -26,6 +26,7 @@ POST_MAX_BYTES = 8 * MIB
 PHP_MEMORY_BYTES = 128 * MIB
 COPIES_IN_PHP = 3
 OVERLOAD_SOURCE = "!** TESTING OVERLOAD EXCEPTION **!"
+NOT_FOUND = Reply(404, b"<html><body>Not found</body></html>", HTML)
 
 
 class Jobe(Judge):
@@ -49,6 +50,8 @@ class Jobe(Judge):
 
     def answer(self, request: Request) -> Reply:
         path = request.path.removeprefix(BASE_PATH)
+        if path == request.path:
+            return NOT_FOUND
         file = re.fullmatch(r"/files/(\w+)", path)
         if len(request.body) > POST_MAX_BYTES:
             return json_reply(500, "Server exception (Failed to parse JSON string)")
@@ -60,7 +63,7 @@ class Jobe(Judge):
             return self._put_file(self.cache / file[1], json.loads(request.body))
         if request.method == "HEAD" and file:
             return Reply(204 if (self.cache / file[1]).exists() else 404)
-        return Reply(404, b"<html><body>Not found</body></html>", HTML)
+        return NOT_FOUND
 
     @staticmethod
     def _put_file(path: Path, body: dict[str, str]) -> Reply:

@@ -4,6 +4,7 @@ import contextlib
 import json
 import select
 import shutil
+import ssl
 import tempfile
 import threading
 from abc import ABC, abstractmethod
@@ -67,6 +68,10 @@ class Judge(ABC):
     def __exit__(self, *exception: object) -> None:
         self._stop()
         shutil.rmtree(self.folder, ignore_errors=True)
+
+    def use_tls(self, context: ssl.SSLContext) -> None:
+        """Before it is entered."""
+        self._server.socket = context.wrap_socket(self._server.socket, server_side=True)
 
     def _stop(self) -> None:
         self._server.shutdown()

@@ -48,6 +48,7 @@ STOCK_CONFIG: dict[str, float] = {
     "max_extract_size": 10240,
 }
 DEFAULT_FIELDS = "token,time,memory,stdout,stderr,compile_output,message"
+RESOURCES = {"about", "config_info", "languages", "submissions"}
 FIELDS = {*DEFAULT_FIELDS.split(","), "status_id", "exit_code", "exit_signal", "wall_time"}
 
 
@@ -85,7 +86,8 @@ class Judge0(Judge):
         address = urlsplit(request.path)
         query = dict(parse_qsl(address.query))
         header, token = self.authn
-        if token and request.headers[header] != token:
+        is_routed = address.path.split("/")[1] in RESOURCES
+        if is_routed and token and request.headers[header] != token:
             return Reply(401)
         if not FIELDS.issuperset(query.get("fields", DEFAULT_FIELDS).split(",")):
             return refusal(400, "invalid fields")
@@ -97,7 +99,7 @@ class Judge0(Judge):
             case "GET", "languages":
                 listed = [{"id": id, "name": one.name} for id, one in self.languages.items()]
                 return json_reply(200, sorted(listed, key=lambda one: str(one["name"])))
-            case "GET", "languages", id if int(id) in self.languages:
+            case "GET", "languages", id if id.isdigit() and int(id) in self.languages:
                 return json_reply(200, {"id": int(id), **asdict(self.languages[int(id)])})
             case "POST", "submissions":
                 return self._create(json.loads(request.body), query)

@@ -1,24 +1,14 @@
 """rediss://, in a build whose hiredis has TLS, and its refusal in one that has not."""
 
-import subprocess
-
 import pytest
 
+from support.certificates import make_certificate
 from support.cli import BINARY, aj
 from support.console import complaint, document
 from support.redis_server import RedisServer, reserve_port
 
 HAS_TLS = b"redisInitiateSSL" in BINARY.read_bytes()
 with_tls = pytest.mark.skipif(not HAS_TLS, reason="this build's hiredis has no TLS (hiredis_ssl)")
-
-
-def make_certificate(folder, name, subject):
-    """It signs itself, so it is its own authority."""
-    certificate, key = str(folder / f"{name}.pem"), str(folder / f"{name}.key")
-    command = "openssl req -x509 -newkey ed25519 -nodes -days 2".split()
-    command += ["-subj", f"/CN={name}", "-addext", f"subjectAltName={subject}"]
-    subprocess.run([*command, "-out", certificate, "-keyout", key], check=True, capture_output=True)
-    return certificate, key
 
 
 class Secured:
