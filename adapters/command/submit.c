@@ -1,4 +1,5 @@
 /* `kind: grader`. The judge stores nothing, so one call takes a ticket to its verdict. */
+#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
@@ -24,21 +25,32 @@ static json_object *describe_ticket(const struct ticket *ticket)
     return description;
 }
 
-/* json-c reads NaN and Infinity, and would write them out again, which is not JSON. */
-static bool is_finite_throughout(json_object *value)
+static bool is_spelled_as_json(const char *number)
+{
+    const char *whole = number + (*number == '-');
+    const char *end = whole + strspn(whole, "0123456789");
+
+    return end > whole && (*whole != '0' || end == whole + 1) &&
+           (*end != '.' || isdigit((unsigned char)end[1]));
+}
+
+/* json-c reads NaN, Infinity, 1., -.5 and 01.5, and would write them out again, which is not JSON.
+ */
+static bool has_sound_numbers(json_object *value)
 {
     if (json_object_is_type(value, json_type_array)) {
         for (size_t i = 0; i < json_object_array_length(value); i++)
-            if (!is_finite_throughout(json_object_array_get_idx(value, i)))
+            if (!has_sound_numbers(json_object_array_get_idx(value, i)))
                 return false;
     } else if (json_object_is_type(value, json_type_object)) {
         json_object_object_foreach (value, name, member) {
             (void)name;
-            if (!is_finite_throughout(member))
+            if (!has_sound_numbers(member))
                 return false;
         }
     }
-    return !json_object_is_type(value, json_type_double) || isfinite(json_object_get_double(value));
+    return !json_object_is_type(value, json_type_double) ||
+           (isfinite(json_object_get_double(value)) && is_spelled_as_json(json_print(value)));
 }
 
 /* A copy in valid UTF-8 of a document, or of the one that a string holds. NULL on failure. */
@@ -51,9 +63,9 @@ static json_object *copy_document(json_object *value, struct error *error)
     json_object *copy = json_parse(clean, strlen(clean), error);
 
     free(clean);
-    if (is_finite_throughout(copy))
+    if (has_sound_numbers(copy))
         return copy;
-    error_write(error, "it has a number that is not finite");
+    error_write(error, "it has a number that is not finite, or not written as JSON requires");
     json_object_put(copy);
     return NULL;
 }

@@ -1,6 +1,7 @@
 #include "tests/fuzz/support/invariants.h"
 
 #include <math.h>
+#include <regex.h>
 #include <unistr.h>
 
 #include "protocol/base/text.h"
@@ -18,11 +19,20 @@ void check_sentence(const char *text)
     check_text(text, SIZE_MAX);
 }
 
-/* json-c reads and writes NaN and Infinity, which the Server and a browser refuse. */
+static bool is_json_number(const char *text)
+{
+    static regex_t grammar;
+
+    if (!grammar.re_nsub)
+        regcomp(&grammar, "^-?(0|[1-9][0-9]*)(\\.[0-9]+)?([eE][-+]?[0-9]+)?$", REG_EXTENDED);
+    return regexec(&grammar, text, 0, NULL, 0) == 0;
+}
+
+/* json-c reads and writes numbers that the Server and a browser refuse. */
 static void check_numbers(json_object *value)
 {
     if (json_object_is_type(value, json_type_double))
-        assert(isfinite(json_object_get_double(value)));
+        assert(isfinite(json_object_get_double(value)) && is_json_number(json_print(value)));
     if (json_object_is_type(value, json_type_array))
         for (size_t i = 0; i < json_object_array_length(value); i++)
             check_numbers(json_object_array_get_idx(value, i));
