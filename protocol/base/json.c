@@ -162,6 +162,8 @@ json_object *json_new_number(double value)
     assert(isfinite(value));
     /* Fifteen digits give back any decimal that a person or a rounding wrote. */
     int length = snprintf(text, sizeof text, "%.15g", value);
+    if (isinf(strtod(text, NULL))) /* rounded up past the largest there is */
+        length = snprintf(text, sizeof text, "%.17g", value);
     if (!strpbrk(text, ".e"))
         memcpy(text + length, ".0", sizeof ".0");
     return allocated(json_object_new_double_s(value, text));
