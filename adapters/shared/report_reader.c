@@ -6,6 +6,8 @@
 #include "adapters/shared/toolchain.h"
 #include "protocol/base/text.h"
 
+#define LARGEST_NUMBER (INT64_C(1) << 48) /* far above any size or time, and safe to scale */
+
 static const enum run_status statuses[ENDING_COUNT] = {
     [ENDING_EXITED] = RUN_EXITED,
     [ENDING_SIGNALLED] = RUN_SIGNALLED,
@@ -40,10 +42,11 @@ bool report_next_record(FILE *report, struct record *record)
         return false;
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {
         *numbers[i] = (int64_t)le64toh((uint64_t)*numbers[i]);
-        if (*numbers[i] < 0)
+        if (*numbers[i] < 0 || *numbers[i] > LARGEST_NUMBER)
             return false;
     }
-    return record->ending < ENDING_COUNT;
+    return record->ending < ENDING_COUNT &&
+           (record->kind == RECORD_DAMAGED || record->code <= UINT8_MAX);
 }
 
 bool report_out_of_place(struct error *error)

@@ -22,6 +22,7 @@ static void check_run(const struct run *run)
         outcome_of_run(result, &run->limits, &(struct comparison){.equal = true});
 
     assert(result->time_ms >= 0 && result->memory_bytes >= 0);
+    assert(result->time_ms < INT64_C(1) << 50); /* a time factor scales it */
     assert(result->exit_code >= 0 && result->exit_code <= UINT8_MAX);
     assert(result->signal >= 0 && result->signal <= UINT8_MAX);
     assert(!run->stdout_path || file_size(run->stdout_path) >= 0);
