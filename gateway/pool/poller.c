@@ -51,8 +51,9 @@ static bool end_watches(struct poller *poller)
     DL_FOREACH_SAFE (poller->watches, watch, next) {
         watch->asked = false;
         if (watch->ticket->state != TICKET_PENDING || watch->is_wound_up) {
+            DL_DELETE(poller->watches, watch);
             watch->done(watch->context, OUTCOME_DONE, NULL);
-            watch_free(&watch->call);
+            free(watch);
         }
     }
     return poller->watches != NULL;
