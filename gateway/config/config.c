@@ -1,6 +1,7 @@
 /* The file as a whole, and the sections that need little more than a table. */
 #include "gateway/config/config.h"
 
+#include <errno.h>
 #include <libgen.h>
 #include <limits.h>
 #include <string.h>
@@ -226,8 +227,12 @@ static struct yaml_value *read_document(const char *path, struct config_problems
     int line;
 
     if (!file_read(path, MAX_FILE_BYTES, &contents, &error)) {
-        config_problems_add(problems, 0, error.text,
-                            "name the configuration with -c FILE; `aj-gateway init` writes one");
+        bool is_forbidden = access(path, R_OK) != 0 && errno == EACCES;
+
+        config_problems_add(
+            problems, 0, error.text,
+            is_forbidden ? "run this as a user who may read it, as with sudo -u aj-gateway"
+                         : "name the configuration with -c FILE; `aj-gateway init` writes one");
         return NULL;
     }
     struct yaml_value *document = yaml_read(buffer_text(&contents), contents.length, &line, &error);

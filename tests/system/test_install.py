@@ -114,6 +114,13 @@ def test_the_services_configuration_lacks_only_its_addresses(tmp_path):
     assert aj("check", "-c", filled).returncode == 0
 
 
+def test_whoever_may_not_read_the_configuration_is_told_what_to_do(tmp_path):
+    config = tmp_path / "aj-gateway.yml"
+    config.touch(mode=0)
+    powerless = ["--bounding-set=-all", "--inh-caps=-all"] if os.getuid() == 0 else []
+    assert "sudo -u" in aj(*powerless, BINARY, "status", "-c", config, binary="setpriv").stderr
+
+
 def test_compose_gives_the_containers_configuration_what_it_needs():
     gateway = yaml.safe_load((CONTAINER / "compose.yml").read_text())["services"]["gateway"]
     config = CONTAINER / "config/aj-gateway.yml"
