@@ -80,7 +80,7 @@ def test_the_completion_offers_files_only_where_one_goes(line, offered):
 
 
 def test_cmake_installs_a_working_program_and_no_configuration(tmp_path):
-    output_of("cmake", "--install", BUILD, "--prefix", "/p", env={**os.environ, "DESTDIR": tmp_path})
+    output_of("env", f"DESTDIR={tmp_path}", "cmake", "--install", BUILD, "--prefix", "/p")
     prefix = tmp_path / "p"
     assert list(tmp_path.iterdir()) == [prefix]
     assert aj("--version", binary=prefix / "bin/aj-gateway").stdout == aj("--version").stdout

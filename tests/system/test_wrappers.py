@@ -100,8 +100,8 @@ def start_sshd(rig, program, far_command):
     rig.callback(sshd.terminate)
     wait_until(lambda: any("listening" in log.read_text() for log in folder.glob("sshd.log")))
     return [
-        f"-F{os.devnull}", f"-p{port}", f"-i{folder}/client", f"-oUserKnownHostsFile={folder}/known",
-        "-oHostKeyAlias=far", f"{getpass.getuser()}@127.0.0.1",
+        f"-F{os.devnull}", f"-p{port}", f"-i{folder}/client", "-oHostKeyAlias=far",
+        f"-oUserKnownHostsFile={folder}/known", f"{getpass.getuser()}@127.0.0.1",
     ]
 
 
