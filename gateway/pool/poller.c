@@ -43,10 +43,11 @@ static void watch_free(struct call *call)
     plan_poll(poller);
 }
 
-/* False if that ended them all. */
+/* False if none was over. */
 static bool end_watches(struct poller *poller)
 {
     struct watch *watch, *next;
+    bool any_ended = false;
 
     DL_FOREACH_SAFE (poller->watches, watch, next) {
         watch->asked = false;
@@ -54,9 +55,10 @@ static bool end_watches(struct poller *poller)
             DL_DELETE(poller->watches, watch);
             watch->done(watch->context, OUTCOME_DONE, NULL);
             free(watch);
+            any_ended = true;
         }
     }
-    return poller->watches != NULL;
+    return any_ended;
 }
 
 static void on_polled(void *context, enum outcome outcome, const char *why)
@@ -66,7 +68,8 @@ static void on_polled(void *context, enum outcome outcome, const char *why)
 
     poller->poll = NULL;
     health_note_inquiry(member, outcome, why);
-    if (end_watches(poller) && outcome == OUTCOME_DONE && poller->unfinished)
+    end_watches(poller);
+    if (poller->watches && outcome == OUTCOME_DONE && poller->unfinished)
         timer_set(poller->timer, 0);
     plan_poll(poller);
 }
@@ -79,7 +82,11 @@ static void start_poll(void *context)
     size_t count = 0;
 
     /* A poll that was cancelled may have graded some. */
-    if (!end_watches(poller) || !member_may_be_asked(poller->member)) {
+    if (end_watches(poller)) {
+        timer_set(poller->timer, 0);
+        return;
+    }
+    if (!poller->watches || !member_may_be_asked(poller->member)) {
         plan_poll(poller);
         return;
     }
