@@ -7,18 +7,15 @@
 static bool read_item(struct list_reader *reader, const char *bytes, size_t length, size_t *used,
                       struct error *error)
 {
-    if (!reader->tokener) {
+    if (!reader->tokener)
         reader->tokener = allocated(json_tokener_new());
-        json_tokener_set_flags(reader->tokener,
-                               JSON_TOKENER_STRICT | JSON_TOKENER_ALLOW_TRAILING_CHARS);
-    }
     size_t room = LIST_ITEM_BYTES - reader->item_bytes;
     if (room == 0)
         return error_set(error, "an item of the list is over %d KiB", (int)(LIST_ITEM_BYTES / KIB));
 
-    json_object *item = json_tokener_parse_ex(reader->tokener, bytes, (int)MIN(length, room));
+    json_object *item = json_feed(reader->tokener, JSON_TOKENER_ALLOW_TRAILING_CHARS, bytes,
+                                  MIN(length, room), used);
     enum json_tokener_error fault = json_tokener_get_error(reader->tokener);
-    *used = json_tokener_get_parse_end(reader->tokener);
     reader->item_bytes += *used;
     if (!item)
         return fault == json_tokener_continue ||

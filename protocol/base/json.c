@@ -1,6 +1,7 @@
 #include "protocol/base/json.h"
 
 #include <assert.h>
+#include <ctype.h>
 #include <limits.h>
 #include <math.h>
 #include <stdio.h>
@@ -9,6 +10,29 @@
 #include "protocol/base/text.h"
 
 #define BOM "\xEF\xBB\xBF"
+
+/* In strict mode, json-c 0.18 takes every byte above 127 for a control character. Such a byte is
+ * legal only in a string, where strictness means nothing else, so it is off up to the next quote.
+ */
+json_object *json_feed(json_tokener *tokener, int flags, const char *bytes, size_t length,
+                       size_t *used)
+{
+    json_object *value;
+
+    *used = 0;
+    do {
+        const char *piece = bytes + *used;
+        bool is_strict = isascii(piece[0]);
+        size_t size = 1;
+
+        while (size < length - *used && (is_strict ? isascii(piece[size]) : piece[size] != '"'))
+            size++;
+        json_tokener_set_flags(tokener, is_strict ? flags | JSON_TOKENER_STRICT : flags);
+        value = json_tokener_parse_ex(tokener, piece, (int)size);
+        *used += json_tokener_get_parse_end(tokener);
+    } while (*used < length && json_tokener_get_error(tokener) == json_tokener_continue);
+    return value;
+}
 
 json_object *json_parse(const char *bytes, size_t length, struct error *error)
 {
@@ -21,10 +45,9 @@ json_object *json_parse(const char *bytes, size_t length, struct error *error)
     assert(length < INT_MAX);
 
     json_tokener *tokener = allocated(json_tokener_new_ex(JSON_MAX_DEPTH));
-    json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
-    json_object *value = json_tokener_parse_ex(tokener, bytes, (int)length);
+    size_t end;
+    json_object *value = json_feed(tokener, 0, bytes, length, &end);
     enum json_tokener_error status = json_tokener_get_error(tokener);
-    size_t end = json_tokener_get_parse_end(tokener);
     if (status == json_tokener_continue)
         value = json_tokener_parse_ex(tokener, " ", 1); /* a bare number has no end of its own */
     json_tokener_free(tokener);
@@ -38,7 +61,7 @@ json_object *json_parse(const char *bytes, size_t length, struct error *error)
     else if (status != json_tokener_success)
         error_set(error, "not JSON: %s at byte %zu", json_tokener_error_desc(status), end + 1);
     else
-        error_set(error, "not a JSON document: it is null");
+        error_set(error, "not a JSON document: it is null, or more follows it");
     json_object_put(value);
     return NULL;
 }

@@ -13,6 +13,11 @@
 /* One whole document and nothing after it; a BOM is skipped. NULL on failure, and for `null`. */
 json_object *json_parse(const char *bytes, size_t length, struct error *error);
 
+/* As json_tokener_parse_ex() in strict mode with `flags`, for a document that comes in pieces.
+ * `length` is 1 to INT_MAX, and `*used` is how many of the bytes were read. */
+json_object *json_feed(json_tokener *tokener, int flags, const char *bytes, size_t length,
+                       size_t *used);
+
 /* For text that we wrote ourselves, and which may be NULL. NULL unless it has that type. */
 json_object *json_parse_stored(const char *text, json_type type);
 

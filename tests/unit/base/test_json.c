@@ -26,6 +26,19 @@ static void only_one_whole_document_is_json(void **state)
     json_object_put(bare_number);
 }
 
+static void text_may_be_in_any_script(void **state)
+{
+    static const char text[] = "{\"żółć\":[\"ż\\\"é\\n\",1,\"😀\"]}";
+    static const char *const refused[] = {"[\"ż\",]", "[ż]", "{}ż", "1ż", "\"ż", "[\"ż\"]ż"};
+    json_object *object = parse(text);
+
+    (void)state;
+    assert_string_equal(json_print(object), text);
+    json_object_put(object);
+    for (size_t i = 0; i < COUNT_OF(refused); i++)
+        assert_null(parse(refused[i]));
+}
+
 static void a_member_of_another_type_is_not_read(void **state)
 {
     json_object *object = parse("{\"text\":\"12\",\"nul\":\"a\\u0000b\",\"real\":1.5,"
@@ -79,6 +92,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_one_whole_document_is_json),
+        cmocka_unit_test(text_may_be_in_any_script),
         cmocka_unit_test(a_member_of_another_type_is_not_read),
         cmocka_unit_test(a_number_that_does_not_fit_is_not_read),
         cmocka_unit_test(it_writes_what_the_server_can_read),
