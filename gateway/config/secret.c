@@ -1,10 +1,23 @@
 #include "gateway/config/secret.h"
 
+#include <ctype.h>
 #include <string.h>
+#include <unistr.h>
 
 #include "protocol/base/file.h"
+#include "protocol/base/log.h"
 
 #define BOM "\xEF\xBB\xBF"
+
+/* Any byte can be part of a password, so what looks like an accident is kept, and named. */
+static char *copy_secret(const char *source, const char *line, size_t length)
+{
+    if (line[0] == ' ' || line[length - 1] == ' ')
+        log_warning("%s starts or ends with a space, which counts as part of the secret", source);
+    if (u8_check((const uint8_t *)line, length))
+        log_warning("%s is not UTF-8, so its letters may not be the ones you typed", source);
+    return xstrndup(line, length);
+}
 
 char *secret_only_line(const char *source, const char *text, size_t size, struct error *error)
 {
@@ -13,8 +26,9 @@ char *secret_only_line(const char *source, const char *text, size_t size, struct
 
     if (strncmp(start, BOM, strlen(BOM)) == 0)
         start += strlen(BOM);
-    while (end > start && (end[-1] == '\n' || end[-1] == '\r'))
-        end--;
+    for (const char *at = end; at > start && isspace((unsigned char)at[-1]); at--)
+        if (at[-1] == '\n' || at[-1] == '\r')
+            end = at - 1;
 
     size_t length = (size_t)(end - start);
     if (length == 0)
@@ -24,7 +38,7 @@ char *secret_only_line(const char *source, const char *text, size_t size, struct
     else if (has_control_character(start, length))
         error_set(error, "%s has several lines or a control character", source);
     else
-        return xstrndup(start, length);
+        return copy_secret(source, start, length);
     return NULL;
 }
 

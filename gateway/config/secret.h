@@ -8,6 +8,6 @@
 /* The one line of the file that the entry names. The caller frees it. */
 char *secret_read_file(const struct entry *entry);
 
-/* `text` without a BOM or final line ends. NULL unless that leaves one line; the error names
+/* `text` without a BOM or final blank lines. NULL unless that leaves one line; the error names
  * `source`. */
 char *secret_only_line(const char *source, const char *text, size_t size, struct error *error);

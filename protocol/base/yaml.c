@@ -10,6 +10,8 @@
 /* A few aliases of a long text could fill memory without coming near the limit on nodes. */
 #define MAX_TEXT_BYTES (16 * MIB)
 
+#define NO_BREAK_SPACE "\xC2\xA0"
+
 struct anchor {
     char *name;
     bool complete;
@@ -37,12 +39,29 @@ static int line_of_offset(const struct reader *reader, size_t offset)
     return line;
 }
 
-static bool is_indented_with_tab(const struct reader *reader, int line)
+static size_t offset_of_line(const struct reader *reader, int line)
 {
     size_t at = 0;
 
     while (line > 1 && at < reader->length)
         line -= reader->bytes[at++] == '\n';
+    return at;
+}
+
+/* One that follows a key shows as a fault only on the next line. 0 if neither line has one. */
+static int line_of_no_break_space(const struct reader *reader, int line)
+{
+    size_t start = offset_of_line(reader, line - 1);
+    const char *found = memmem(reader->bytes + start, offset_of_line(reader, line + 1) - start,
+                               ":" NO_BREAK_SPACE, strlen(":" NO_BREAK_SPACE));
+
+    return found ? line_of_offset(reader, (size_t)(found - reader->bytes)) : 0;
+}
+
+static bool is_indented_with_tab(const struct reader *reader, int line)
+{
+    size_t at = offset_of_line(reader, line);
+
     while (at < reader->length && reader->bytes[at] == ' ')
         at++;
     return at < reader->length && reader->bytes[at] == '\t';
@@ -74,6 +93,11 @@ static bool explain_syntax(struct reader *reader)
     reader->line = (int)parser->problem_mark.line + 1;
     if (is_indented_with_tab(reader, reader->line))
         return error_set(reader->error, "a tab indents this line; YAML needs spaces");
+    int pasted_line = line_of_no_break_space(reader, reader->line);
+    if (pasted_line) {
+        reader->line = pasted_line;
+        return error_set(reader->error, "a no-break space follows the colon; type a plain one");
+    }
     if (!parser->context)
         return error_set(reader->error, "%s%s", problem, remedy_for(problem));
     return error_set(reader->error, "%s %s that starts on line %zu%s", problem, parser->context,

@@ -331,6 +331,22 @@ def test_a_file_that_is_no_configuration(check, contents, messages):
         assert message in problem["message"]
 
 
+@pytest.mark.parametrize(
+    "saved, warning",
+    [
+        ("\ufeffhasło i spacja\r\n \t\r\n".encode(), None),
+        (b"as-cmd-echoes \r\n", "starts or ends with a space"),
+        ("hasło\r\n".encode("cp1250"), "is not UTF-8"),
+    ],
+)
+def test_a_secret_that_looks_like_an_accident_is_named(tmp_path, saved, warning):
+    (tmp_path / "a.key").write_bytes(saved)
+    (tmp_path / "a.yml").write_text(backend(f"{JOBE}, api_key_file: a.key"))
+    done = aj("check", "-c", tmp_path / "a.yml")
+    assert done.returncode == 0
+    assert f"a.key {warning}" in done.stderr if warning else done.stderr == ""
+
+
 def test_a_missing_file_points_to_init(tmp_path):
     done = aj("check", "-c", tmp_path / "gone.yml")
     assert done.returncode == 2

@@ -80,6 +80,8 @@ static void mistakes_are_placed_and_explained(void **state)
     assert_refused("a: 1\n \tb: 1\n", 2, "a tab indents this line");
     assert_refused("a: 1\nb: 2\na: 3\n", 3, "\"a\" is already on line 1");
     assert_refused("a: b: c\n", 1, "in quotes");
+    assert_refused("a:\u00A0b\nc: 1\n", 1, "no-break space");
+    assert_refused("a: 1\nb:\u00A0c\nd: 1\n", 2, "no-break space");
     assert_refused("a: @b\n", 1, "in quotes");
     assert_refused("a:\n    b: 1\n  c: 2\n", 3, "check the indentation");
     assert_refused("a: 1\nb: 'open\n", 3, "starts on line 2");
