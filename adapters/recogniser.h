@@ -33,7 +33,8 @@ struct blank {
 
 /* In each array, a zeroed item ends the list early. */
 struct recogniser {
-    const char *homes[2];         /* where `url` usually lies, below the address that people know */
+    const char *homes[2]; /* where `url` usually lies, below the address that people know */
+    const char *pages[2]; /* folders where it answers any path, so that `url` is above them */
     struct question questions[3]; /* asked in turn; all must be answered as expected */
     struct blank blanks[3];
 };

@@ -34,7 +34,7 @@ const struct recogniser domjudge_recogniser = {
     .homes = {"/domjudge"},
     .questions = {{"/api/v4/info", .read = read_info},
                   {"/api/v4/languages", .read = read_languages}},
-    .blanks = {{"username", "the name of a team's account"},
-               {"password", "that account's password"},
-               {"contest", "the contest's id, as /api/v4/contests has it"}},
+    .blanks = {{"username", .what = "the name of a team's account"},
+               {"password", .what = "that account's password"},
+               {"contest", .what = "the contest's id, as /api/v4/contests has it"}},
 };

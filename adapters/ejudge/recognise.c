@@ -12,8 +12,9 @@ static bool read_refusal(const struct http_answer *answer, json_object *document
 }
 
 const struct recogniser ejudge_recogniser = {
+    .pages = {"/cgi-bin/", "/ej/"},
     .questions = {{"/ej/api/v1/judge/contest-status-json?contest_id=1",
                    .header = "Authorization: Bearer AQAA", .read = read_refusal}},
-    .blanks = {{"token", "the token of an API key with the role judge"},
-               {"contest", "the contest's number", .parameter = "contest_id"}},
+    .blanks = {{"token", .what = "the token of an API key with the role judge"},
+               {"contest", .what = "the contest's number", .parameter = "contest_id"}},
 };

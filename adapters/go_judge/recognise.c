@@ -22,5 +22,5 @@ static bool read_lock(const struct http_answer *answer, json_object *document,
 
 const struct recogniser go_judge_recogniser = {
     .questions = {{"/config", .read = read_config}, {"/file/none", .read = read_lock}},
-    .blanks = {{"token", "the value of go-judge's -auth-token"}},
+    .blanks = {{"token", .what = "the value of go-judge's -auth-token"}},
 };

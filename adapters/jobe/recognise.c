@@ -39,5 +39,5 @@ static bool read_languages(const struct http_answer *answer, json_object *pairs,
 const struct recogniser jobe_recogniser = {
     .homes = {"/jobe/index.php/restapi", "/index.php/restapi"},
     .questions = {{"/languages", .read = read_languages}},
-    .blanks = {{"api_key", "Jobe's API key"}},
+    .blanks = {{"api_key", .what = "Jobe's API key"}},
 };

@@ -39,5 +39,5 @@ const struct recogniser judge0_recogniser = {
     .questions = {{"/languages", .read = read_languages},
                   {"/config_info", .read = read_config},
                   {"/no-such-call", .read = read_unknown_call}},
-    .blanks = {{"auth_token", "Judge0's AUTHN_TOKEN"}},
+    .blanks = {{"auth_token", .what = "Judge0's AUTHN_TOKEN"}},
 };

@@ -13,5 +13,5 @@ static bool read_refusal(const struct http_answer *answer, json_object *envelope
 
 const struct recogniser qingdao_recogniser = {
     .questions = {{"/ping", .json = "{}", .read = read_refusal}},
-    .blanks = {{"token", "the JudgeServer's TOKEN"}},
+    .blanks = {{"token", .what = "the JudgeServer's TOKEN"}},
 };

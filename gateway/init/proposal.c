@@ -147,10 +147,9 @@ static void write_languages(struct writer *writer, const struct find *judge)
     struct proposal *proposal = &writer->proposal;
     char *list = string_list_join(&judge->sighting.languages, ", ");
 
-    buffer_printf(&proposal->text, "    # The default is every %s.\n",
-                  is_executor(judge)
-                      ? "official language that it has. Others, such as java, must be listed"
-                      : "language that it has");
+    buffer_printf(&proposal->text, "    # Without `languages`, it takes %s.\n",
+                  is_executor(judge) ? "each official one that it has, but not java and the like"
+                                     : "all that it has");
     if (*list)
         buffer_printf(&proposal->text, "    #languages: [%s]\n", list);
     string_list_printf(&proposal->summary, "  languages: %s",

@@ -136,8 +136,21 @@ static bool answers_as(struct search *search, const struct recogniser *recognise
     return passed;
 }
 
+static bool is_among_pages(const struct recogniser *recogniser, const char *path)
+{
+    char *folder = xasprintf("%s/", path);
+    bool found = false;
+
+    for (size_t i = 0; !found && i < COUNT_OF(recogniser->pages) && recogniser->pages[i]; i++)
+        found = strstr(folder, recogniser->pages[i]);
+    free(folder);
+    return found;
+}
+
 static bool recognise(struct search *search, const struct recogniser *recogniser, const char *path)
 {
+    if (is_among_pages(recogniser, path))
+        return false;
     bool found = answers_as(search, recogniser, path, "");
 
     for (size_t i = 0; !found && i < COUNT_OF(recogniser->homes) && recogniser->homes[i]; i++)

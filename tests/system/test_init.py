@@ -1,5 +1,6 @@
 """`aj-gateway init` with addresses. test_config.py has the plain one."""
 
+import dataclasses
 import json
 import os
 import re
@@ -144,6 +145,15 @@ def test_what_is_written_for_graders_reaches_them(init):
     )
     report = json.loads(aj("doctor", "--json", "-c", init.path).stdout)
     assert [backend["state"] for backend in report["backends"]] == ["ok", "ok"], report
+
+
+@pytest.mark.parametrize("page", ["/cgi-bin/new-judge", "/ej/client/main-page"])
+def test_a_page_of_ejudge_is_not_taken_for_its_site(init, page):
+    ejudge = init.start(Ejudge())
+    ejudge.fault = lambda request: ejudge.answer(
+        dataclasses.replace(request, path=request.path.removeprefix(page))
+    )
+    assert init.backends(ejudge.url + page)[0]["url"] == ejudge.url
 
 
 def test_a_secret_is_asked_for_only_where_one_is_needed(init):

@@ -186,7 +186,8 @@ def as_the_finder_zips(files):
     extras = {}
     for name in files:
         folder, base = re.fullmatch(r"(.*/)?(.*)", name).groups("")
-        extras |= {f"{folder}.DS_Store": b"\0\0\0\1Bud1", f"__MACOSX/{folder}._{base}": APPLE_DOUBLE}
+        extras[f"{folder}.DS_Store"] = b"\0\0\0\1Bud1"
+        extras[f"__MACOSX/{folder}._{base}"] = APPLE_DOUBLE
         extras |= {folder: ""} if folder else {}
     return zip_of({**extras, **files}, zipfile.ZIP_DEFLATED)
 
