@@ -19,7 +19,8 @@
 struct child {
     struct call call;
     struct loop *loop;
-    pid_t pid; /* 0 if it never started */
+    pid_t pid;     /* 0 if it never started */
+    int tether[2]; /* a pipe; -1 if there is none */
     struct event *exited;
     struct event *output;
     struct event *complaints;
@@ -56,7 +57,8 @@ bool child_spawn(const struct child_command *command, const int streams[3], pid_
                                command->environment);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
-    return !failure || error_set(error, "cannot start %s: %s", command->argv[0], strerror(failure));
+    errno = failure;
+    return !failure || error_errno(error, "cannot start %s", command->argv[0]);
 }
 
 static void close_pipe(struct event **pipe)
@@ -69,8 +71,16 @@ static void close_pipe(struct event **pipe)
     *pipe = NULL;
 }
 
+static void close_all(const int *fds, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (fds[i] >= 0)
+            close(fds[i]);
+}
+
 static void child_free(struct child *child)
 {
+    close_all(child->tether, COUNT_OF(child->tether));
     DL_DELETE(child->loop->children, child);
     event_free(child->exited);
     close_pipe(&child->output);
@@ -202,18 +212,31 @@ static int open_input(const char *input)
     return fd;
 }
 
+/* Has the kernel kill the group when this process dies, however it dies. We alone hold the pipe,
+ * and whichever end is closed first signals the owner of the other. The kernel remembers the group
+ * itself and not its number, so a later one with the same number is safe. */
+static void tie(const struct child *child)
+{
+    for (size_t i = 0; i < COUNT_OF(child->tether); i++) {
+        fcntl(child->tether[i], F_SETOWN, -child->pid);
+        fcntl(child->tether[i], F_SETSIG, SIGKILL);
+        fcntl(child->tether[i], F_SETFL, O_ASYNC);
+    }
+}
+
 static bool start(struct child *child, const struct child_command *command, const char *input)
 {
     struct error *error = &child->result.error;
     int streams[] = {open_input(input), open_pipe(child, &child->output),
                      open_pipe(child, &child->complaints)};
-    bool started = streams[0] >= 0 && streams[1] >= 0 && streams[2] >= 0
+    bool started = streams[0] >= 0 && streams[1] >= 0 && streams[2] >= 0 &&
+                           pipe2(child->tether, O_CLOEXEC) == 0
                        ? child_spawn(command, streams, &child->pid, error)
                        : error_errno(error, "cannot start %s", command->argv[0]);
 
-    for (size_t i = 0; i < COUNT_OF(streams); i++)
-        if (streams[i] >= 0)
-            close(streams[i]);
+    if (started)
+        tie(child);
+    close_all(streams, COUNT_OF(streams));
     return started;
 }
 
@@ -224,6 +247,7 @@ struct call *child_run(struct loop *loop, const struct child_command *command, c
 
     *child = (struct child){.call = {cancel_child},
                             .loop = loop,
+                            .tether = {-1, -1},
                             .max_output = max_output,
                             .done = done,
                             .context = context};

@@ -31,8 +31,8 @@ struct child_result {
 typedef void child_done_fn(void *context, const struct child_result *result);
 
 /* Runs a process on `input`, which is copied, and collects what it writes. Its whole group is
- * killed when it exits and when the call is cancelled. There is no timeout but the caller's cancel.
- */
+ * killed when it exits, when the call is cancelled, and when this process dies. There is no timeout
+ * but the caller's cancel. */
 struct call *child_run(struct loop *loop, const struct child_command *command, const char *input,
                        size_t max_output, child_done_fn *done, void *context);
 
