@@ -194,8 +194,9 @@ static void on_reply(void *context, const struct reply *reply)
     struct reply passed_on = *reply;
 
     call->exchange = NULL;
-    /* The trouble may lie with the one file, or with our own disk. */
-    if (reply->kind != REPLY_UNAVAILABLE || !(call->request.sink || call->request.parts))
+    /* The trouble may lie with the one file, our own disk, or a proxy that cuts long polls. */
+    if (reply->kind != REPLY_UNAVAILABLE ||
+        !(call->request.sink || call->request.parts || call->request.wait_ms))
         observe(session, reply);
     watch_if_closed(session, reply);
     if (call->token_number == session->token_number && unapproved) {
