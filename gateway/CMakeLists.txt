@@ -7,7 +7,8 @@ add_library(aj_gateway STATIC
     evaluate/calibrate.c evaluate/comparing.c evaluate/evaluate.c evaluate/grading.c
     evaluate/plan.c evaluate/remote.c evaluate/runs.c evaluate/sheet.c evaluate/shift.c
     evaluate/sending.c evaluate/testing.c evaluate/watching.c
-    jobs/appetite.c jobs/cache.c jobs/delivery.c jobs/fetch.c jobs/intake.c jobs/job.c
+    jobs/appetite.c jobs/cache.c jobs/delivery.c jobs/fetch.c jobs/intake.c jobs/inventory.c
+    jobs/job.c
     jobs/judging.c jobs/keeping.c jobs/life.c jobs/quarantine.c jobs/recovery.c jobs/renewal.c
     jobs/replicas.c jobs/sharing.c jobs/snag.c jobs/staging.c jobs/story.c jobs/trials.c
     jobs/unpack.c

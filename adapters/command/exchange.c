@@ -1,7 +1,9 @@
 #include "adapters/command/exchange.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sysexits.h>
+#include <unistd.h>
 
 #include "protocol/base/child.h"
 #include "protocol/base/file.h"
@@ -21,7 +23,8 @@ struct exchange {
     const char *program;
     answer_fn *take_answer; /* NULL for a probe, whose exit status says it all */
     void *subject;
-    char *own_folder; /* a probe's */
+    const char *folder; /* a question's */
+    char *own_folder;   /* a probe's */
     struct call *child;
     struct timer *false_start; /* reports `why` if no process could be started */
     struct error why;
@@ -104,12 +107,26 @@ static bool read_answer(struct exchange *exchange, const struct buffer *output)
     return ok || error_prefix(why, "bad answer from %s", exchange->program);
 }
 
+/* The judge works on our disk. If that is full, it may have taken a cut-off output for a wrong one,
+ * or a compiler's failure for the source's. */
+static bool check_room(const char *folder, struct error *error)
+{
+    static const char block[4 * KIB];
+    char *path = xasprintf("%s/.room", folder);
+    bool ok = file_write(path, block, sizeof block, error) || error->cause == ENOENT;
+
+    free(path);
+    return ok;
+}
+
 static enum outcome conclude(struct exchange *exchange, const struct child_result *result)
 {
     struct error *why = &exchange->why;
 
     if (!result->finished) {
         *why = result->error;
+    } else if (exchange->folder && !check_room(exchange->folder, why)) {
+        error_prefix(why, "%s had no room to work in", exchange->program);
     } else if (result->signal) {
         error_write(why, "%s was killed by signal %d (%s)", exchange->program, result->signal,
                     strsignal(result->signal));
@@ -181,7 +198,7 @@ static bool add_source(json_object *program, const char *path, const char *name,
 {
     if (!name) {
         json_set_string(program, "source", path);
-        return true;
+        return access(path, R_OK) == 0 || error_errno(error, "cannot open %s", path);
     }
 
     struct buffer source = {0};
@@ -222,6 +239,7 @@ struct call *exchange_start(const struct command_backend *judge, const struct qu
 
     exchange->take_answer = question->take_answer;
     exchange->subject = question->subject;
+    exchange->folder = question->folder;
     if (add_sources(question, &exchange->why))
         start_child(exchange, judge->command, question->folder, json_print(question->document));
     else
@@ -235,7 +253,7 @@ struct call *command_probe(struct backend *backend, outcome_fn *done, void *cont
     const struct command_backend *judge = (struct command_backend *)backend;
     struct exchange *exchange = exchange_new(judge, done, context);
 
-    exchange->own_folder = file_make_unique_folder(judge->work_folder, "probe", &exchange->why);
+    exchange->own_folder = file_make_work_folder(judge->work_folder, "probe", &exchange->why);
     if (exchange->own_folder)
         start_child(exchange, judge->probe, exchange->own_folder, "{}");
     else

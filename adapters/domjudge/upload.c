@@ -7,6 +7,7 @@
 
 #include "adapters/domjudge/documents.h"
 #include "protocol/base/file.h"
+#include "protocol/base/shortage.h"
 #include "protocol/base/text.h"
 
 #define IDENTIFIER TEXT_ALPHANUMERIC "_"
@@ -116,6 +117,7 @@ static bool write_archive(const struct domjudge_upload *upload, const char *path
         zip_source_free(source);
     else if (zip_set_file_compression(archive, 0, ZIP_CM_STORE, 0) == 0 && zip_close(archive) == 0)
         return true;
+    shortage_note(zip_error_code_system(zip_get_error(archive)));
     error_set(error, "cannot write %s: %s", path, zip_strerror(archive));
     zip_discard(archive);
     return false;

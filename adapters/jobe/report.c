@@ -56,17 +56,15 @@ static bool read_program(const struct reader *reader)
                              reader->error);
 }
 
-static bool matches_digest(const char *path, const struct record *run)
+static bool digest_file(const char *path, uint8_t digest[WIRE_DIGEST_BYTES], struct error *error)
 {
-    uint8_t digest[WIRE_DIGEST_BYTES];
     crypto_generichash_state hash;
-    struct error error;
 
-    crypto_generichash_init(&hash, NULL, 0, sizeof digest);
-    if (!file_stream(path, stream_to_hash, &hash, &error))
+    crypto_generichash_init(&hash, NULL, 0, WIRE_DIGEST_BYTES);
+    if (!file_stream(path, stream_to_hash, &hash, error))
         return false;
-    crypto_generichash_final(&hash, digest, sizeof digest);
-    return memcmp(digest, run->whole_digest, sizeof digest) == 0;
+    crypto_generichash_final(&hash, digest, WIRE_DIGEST_BYTES);
+    return true;
 }
 
 /* A run that hit a limit has failed whatever it wrote, so its first window will do. */
@@ -91,11 +89,14 @@ static bool keep_first_window(struct reader *reader, const char *path)
 static bool check_joined_windows(struct reader *reader, const char *path)
 {
     const struct record *run = &reader->batch->progress.run;
+    uint8_t digest[WIRE_DIGEST_BYTES];
 
     /* A later run may have got further before its limit. */
     if (truncate(path, run->whole_bytes) != 0)
         return error_errno(reader->error, "cannot shorten %s", path);
-    return matches_digest(path, run) || keep_first_window(reader, path);
+    if (!digest_file(path, digest, reader->error))
+        return false;
+    return memcmp(digest, run->whole_digest, sizeof digest) == 0 || keep_first_window(reader, path);
 }
 
 static void finish_run(struct batch *batch)

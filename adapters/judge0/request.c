@@ -7,6 +7,7 @@
 #include "adapters/judge0/parcel.h"
 #include "adapters/shared/stream.h"
 #include "protocol/base/json.h"
+#include "protocol/base/shortage.h"
 
 /* Stored as it is: Judge0 allows two seconds for unpacking. */
 static bool add_entry(zip_t *archive, const char *name, zip_source_t *source)
@@ -39,6 +40,7 @@ static bool write_archive(const struct order *order, const char *path, struct er
     if (ok && add_script(archive, "compile", order->compile_script) &&
         add_script(archive, "run", order->run_script) && zip_close(archive) == 0)
         return true;
+    shortage_note(zip_error_code_system(zip_get_error(archive)));
     error_set(error, "cannot write %s: %s", path, zip_strerror(archive));
     zip_discard(archive);
     return false;

@@ -74,29 +74,38 @@ static void on_problem(struct uva_call *call, const struct http_answer *answer)
     }
 }
 
-/* False if the source cannot go into a form: the ticket's `result` then says so. */
-static bool check_source(struct ticket *ticket)
+/* False, with the call ended, if the source cannot go into a form. */
+static bool check_source(struct uva_call *call)
 {
+    struct ticket *ticket = call->ticket;
     struct buffer source = {0};
     struct error error;
-    bool ok = false;
+    bool is_read = file_read(ticket->submission->source_path, MAX_SOURCE_BYTES, &source, &error);
+    bool is_text = !u8_check((const uint8_t *)buffer_text(&source), source.length);
 
-    if (!file_read(ticket->submission->source_path, MAX_SOURCE_BYTES, &source, &error))
-        result_fail(&ticket->result, "the source cannot be sent to UVa: %s", error.text);
-    else if (u8_check((const uint8_t *)buffer_text(&source), source.length))
+    buffer_clear(&source);
+    if (is_read && is_text)
+        return true;
+    if (!is_read && error.cause) {
+        uva_end(call, OUTCOME_FAILED, "%s", error.text);
+        return false;
+    }
+    if (is_read)
         uva_violate_policy(&ticket->result);
     else
-        ok = true;
-    buffer_clear(&source);
-    return ok;
+        result_fail(&ticket->result, "the source cannot be sent to UVa: %s", error.text);
+    settle(call);
+    return false;
 }
 
 static void check_order(struct uva_call *call)
 {
     struct uva_memo *memo = &call->memo;
 
-    if (!uva_read_order(call->ticket, memo) || !check_source(call->ticket))
+    if (!uva_read_order(call->ticket, memo))
         settle(call);
+    else if (!check_source(call))
+        return;
     else if (json_member_int(call->uva->pids, digits_of(memo->problem).text, &memo->pid))
         ask_newest(call);
     else

@@ -43,7 +43,7 @@ static void on_wished(void *context, json_object *wishes)
 static bool obey(void *context, const struct order *order, struct buffer *message)
 {
     struct daemon *daemon = ((struct steering *)context)->daemon;
-    struct error why = {""};
+    struct error why = {0};
     bool obeyed = true;
 
     log_info("order from %s: %s%s%s", order->by, order_action_name(order->action),

@@ -122,8 +122,7 @@ static bool take_package(struct calibration *calibration, struct loading *loadin
         return error_prefix(&loading->error, "the package is refused");
     if (calibration->package->model_count == 0)
         return error_set(&loading->error, "the package names no model solution");
-    calibration->folder =
-        file_make_unique_folder(calibration->work_folder, "trial", &loading->error);
+    calibration->folder = file_make_work_folder(calibration->work_folder, "trial", &loading->error);
     calibration->request.folder = calibration->folder;
     return calibration->folder != NULL;
 }

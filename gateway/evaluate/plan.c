@@ -90,7 +90,7 @@ static bool read_job(struct planning *planning, struct error *error)
     plan->package =
         package_load(planning->package_folder, planning->problem_type, planning->overlay, error);
     if (!plan->package)
-        return error_prefix(error, "the package is refused");
+        return error_prefix(error, "the package %s", error->cause ? "is unreadable" : "is refused");
     if (text_equal(planning->problem_type, OUTPUT_ONLY_TYPE))
         return true;
 
@@ -169,8 +169,10 @@ static void work(void *chore)
     struct planning *planning = chore;
     struct error leftovers;
 
-    planning->is_refused = !read_job(planning, &planning->error);
-    planning->ok = !planning->is_refused && lay_out(planning, &planning->error);
+    bool is_read = read_job(planning, &planning->error);
+
+    planning->is_refused = !is_read && !planning->error.cause;
+    planning->ok = is_read && lay_out(planning, &planning->error);
     if (!planning->ok && planning->plan.folder)
         file_remove_tree(planning->plan.folder, &leftovers);
 }

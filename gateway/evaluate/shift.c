@@ -155,6 +155,8 @@ static void take_judgement(struct shift *shift, size_t test, const struct run *r
     bool answered = checker_read_answer(&run->result, run->stdout_path, judgement, &error);
     if (answered && (shift->checks || judgement->accepted))
         shift->last_right = shift->ended;
+    else if (!answered && error.cause)
+        shift->trouble = error;
     else if (!answered && !*shift->broken.text)
         error_set(&shift->broken, "the %s is broken on test %s: %s", judge_name(shift), run->id,
                   error.text);

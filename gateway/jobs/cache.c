@@ -31,7 +31,9 @@ struct cached_package {
     char *root; /* NULL until it is unpacked */
     char *folder;
     char *builds_folder;
-    char *refusal; /* why it will never unpack */
+    struct inventory *inventory;
+    bool is_replaced; /* its files were damaged, and another entry has the archive now */
+    char *refusal;    /* why it will never unpack */
     int64_t bytes;
     int users;
 
@@ -59,6 +61,12 @@ static void set_bytes(struct cached_package *package, int64_t bytes)
     package->bytes = bytes;
 }
 
+static void note_archive(struct cached_package *package)
+{
+    package->on_disk = true;
+    set_bytes(package, MAX(file_size(package->archive), 0));
+}
+
 static void package_free(struct cached_package *package)
 {
     set_bytes(package, 0);
@@ -71,6 +79,7 @@ static void package_free(struct cached_package *package)
     free(package->root);
     free(package->folder);
     free(package->builds_folder);
+    inventory_free(package->inventory);
     free(package->refusal);
     free(package);
 }
@@ -87,7 +96,8 @@ static void evict(struct cache *cache)
     DL_FOREACH_SAFE (cache->packages, package, next) {
         if (!is_idle(package) || (package->on_disk && cache->bytes <= cache->max_bytes))
             continue;
-        unlink(package->archive);
+        if (!package->is_replaced)
+            unlink(package->archive);
         if (package->root)
             worker_remove_tree(cache->loop, package->root);
         package_free(package);
@@ -124,6 +134,8 @@ static void on_unpacked(void *context, struct unpacked *unpacked)
     struct cached_package *package = context;
 
     package->unpacking = NULL;
+    if (unpacked->root && unpacked->status != UNPACKING_DONE)
+        worker_remove_tree(package->cache->loop, unpacked->root);
     if (unpacked->stale) {
         log_warning("the cached package %s is damaged, and is fetched again", package->sha256.hex);
         package->on_disk = false;
@@ -132,6 +144,8 @@ static void on_unpacked(void *context, struct unpacked *unpacked)
         package->root = xstrdup(unpacked->root);
         package->folder = xstrdup(unpacked->folder);
         package->builds_folder = xstrdup(unpacked->builds_folder);
+        package->inventory = unpacked->inventory;
+        unpacked->inventory = NULL;
         set_bytes(package, package->bytes + unpacked->bytes);
     } else if (unpacked->status == UNPACKING_REFUSED) {
         package->refusal = xstrdup(unpacked->error.text);
@@ -161,8 +175,7 @@ static void on_downloaded(void *context, const struct reply *reply)
         answer_waiters(package, reply);
         return;
     }
-    package->on_disk = true;
-    set_bytes(package, MAX(file_size(package->archive), 0));
+    note_archive(package);
     unpack(package, NULL);
 }
 
@@ -178,6 +191,9 @@ static void advance(void *context)
         answer_waiters(package, &reply);
     } else if (package->on_disk) {
         unpack(package, &package->sha256);
+    } else if (!file_make_folders(package->cache->folder, &reply.why)) {
+        answer_waiters(package, &(struct reply){
+                                    .kind = REPLY_UNAVAILABLE, .is_local = true, .why = reply.why});
     } else {
         text_replace(&package->download_id, package->waiters->file_id);
         package->download = download_file(
@@ -198,12 +214,26 @@ static struct cached_package *package_new(struct cache *cache, const struct sha2
     return package;
 }
 
+/* Those that use the damaged copy keep it until they release it. */
+static struct cached_package *replace(struct cached_package *package, const struct error *damage)
+{
+    struct cached_package *heir = package_new(package->cache, &package->sha256);
+
+    log_warning("the unpacked package %s is damaged, and is unpacked again: %s",
+                package->sha256.hex, damage->text);
+    package->is_replaced = true;
+    package->on_disk = false;
+    timer_ensure(package->advance, 0);
+    note_archive(heir);
+    return heir;
+}
+
 static struct cached_package *touch(struct cache *cache, const struct sha256 *sha256)
 {
     struct cached_package *package;
 
     DL_FOREACH (cache->packages, package) {
-        if (sha256_equal(&package->sha256, sha256)) {
+        if (!package->is_replaced && sha256_equal(&package->sha256, sha256)) {
             DL_DELETE(cache->packages, package);
             DL_APPEND(cache->packages, package);
             return package;
@@ -230,7 +260,10 @@ struct call *cache_acquire(struct cache *cache, const struct stored_file *file, 
 {
     struct waiter *waiter = xcalloc(1, sizeof *waiter);
     struct cached_package *package = touch(cache, &file->sha256);
+    struct error damage;
 
+    if (!cached_package_is_intact(package, &damage))
+        package = replace(package, &damage);
     *waiter = (struct waiter){.call = {cancel_waiter},
                               .package = package,
                               .file_id = xstrdup(file->id),
@@ -247,6 +280,11 @@ void cache_release(struct cached_package *package)
         evict(package->cache);
 }
 
+bool cached_package_is_intact(const struct cached_package *package, struct error *damage)
+{
+    return !package || !package->inventory || inventory_check(package->inventory, damage);
+}
+
 struct package_folders cached_package_folders(const struct cached_package *package)
 {
     return package ? (struct package_folders){package->folder, package->builds_folder}
@@ -260,14 +298,10 @@ static void take_stock(struct cache *cache, const char *name)
     char *stem = xstrndup(name, SHA256_HEX_LENGTH);
     struct sha256 sha256;
 
-    if (sha256_parse(stem, &sha256) && text_equal(name + SHA256_HEX_LENGTH, SUFFIX)) {
-        struct cached_package *package = package_new(cache, &sha256);
-
-        package->on_disk = true;
-        set_bytes(package, MAX(file_size(path), 0));
-    } else if (text_is_made_of(stem, "0123456789abcdef", SHA256_HEX_LENGTH)) {
+    if (sha256_parse(stem, &sha256) && text_equal(name + SHA256_HEX_LENGTH, SUFFIX))
+        note_archive(package_new(cache, &sha256));
+    else if (text_is_made_of(stem, "0123456789abcdef", SHA256_HEX_LENGTH))
         unlink(path);
-    }
     free(stem);
     free(path);
 }

@@ -27,6 +27,10 @@ struct call *cache_acquire(struct cache *cache, const struct stored_file *file, 
 /* A package in use is never evicted. NULL is allowed. */
 void cache_release(struct cached_package *package);
 
+/* Whether its files are still as they were unpacked. If not, the next cache_acquire() gets a new
+ * copy. NULL is intact. */
+bool cached_package_is_intact(const struct cached_package *package, struct error *damage);
+
 /* Both are NULL for no package. */
 struct package_folders cached_package_folders(const struct cached_package *package);
 

@@ -1,5 +1,7 @@
 #include "gateway/jobs/fetch.h"
 
+#include <unistd.h>
+
 #include "gateway/jobs/snag.h"
 #include "protocol/base/errand.h"
 #include "protocol/base/text.h"
@@ -132,12 +134,14 @@ static void fetch_source(void *context)
 {
     struct item *item = context;
     struct job *job = item->fetch->job;
-    struct reply trouble = {.kind = REPLY_UNAVAILABLE};
+    struct reply trouble = {.kind = REPLY_UNAVAILABLE, .is_local = true};
 
+    if (job->folder && access(job->folder, F_OK) != 0)
+        text_replace(&job->folder, NULL);
     if (!job->folder)
-        job->folder = file_make_unique_folder(job->jobs->work_folder, "job", &trouble.why);
+        job->folder = file_make_work_folder(job->jobs->work_folder, "job", &trouble.why);
     if (!job->folder) {
-        try_later(item, &trouble);
+        on_fetched(item, &trouble);
         return;
     }
     free(job->source_path);

@@ -11,7 +11,8 @@
 #define TO(state) (1U << (state))
 #define GIVEN_UP (TO(JOB_LOST) | TO(JOB_RELEASED))
 
-/* A move back to claimed takes up earlier work that Redis could not tell of at the time. */
+/* A move back to claimed takes up earlier work that Redis could not tell of at the time, or
+ * fetches damaged files anew. */
 static const struct {
     const char *name;
     unsigned moves;

@@ -93,6 +93,8 @@ struct job {
     char *source_path;
     struct cached_package *package;
     struct evaluation_request evaluation;
+    bool is_set_back; /* and its files have not been looked at since */
+    int fresh_starts; /* because its files were damaged */
     char *ticket;
     struct ticket_wait *ticket_wait;
     struct staged staged;

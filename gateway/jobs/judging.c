@@ -1,8 +1,12 @@
 #include "gateway/jobs/judging.h"
 
+#include <unistd.h>
+
 #include "gateway/jobs/keeping.h"
 #include "gateway/jobs/staging.h"
 #include "protocol/base/text.h"
+
+#define MAX_FRESH_STARTS 3
 
 struct ticket_wait {
     struct call call;
@@ -61,8 +65,41 @@ static void on_started(void *context, const char *backend)
         job->progress = runner_progress(job->jobs->session, job_lease(job), on_progress_sent, job);
 }
 
-static void on_set_back(void *job, const char *backend, const char *note)
+/* A grader may do as it likes with the source, which is missed only if the job has gone wrong. */
+static bool are_files_intact(const struct job *job, bool has_gone_wrong, struct error *damage)
 {
+    if (has_gone_wrong && access(job->source_path, F_OK) != 0)
+        return error_errno(damage, "%s", job->source_path);
+    return cached_package_is_intact(job->package, damage);
+}
+
+static void start_afresh(struct job *job, struct error *damage)
+{
+    if (job->fresh_starts++ == MAX_FRESH_STARTS) {
+        error_prefix(damage, "its files are damaged each time that it is judged");
+        staging_fail(job, damage->text);
+        return;
+    }
+    job_stop_work(job);
+    error_prefix(damage, "it starts again, since its files are damaged");
+    job_move(job, (struct job_move){.to = JOB_CLAIMED, .note = damage->text, .is_trouble = true});
+    timer_set(job->settled, 0);
+}
+
+void judging_review_setback(struct job *job)
+{
+    struct error damage;
+
+    job->is_set_back = false;
+    if (!are_files_intact(job, true, &damage))
+        start_afresh(job, &damage);
+}
+
+static void on_set_back(void *context, const char *backend, const char *note)
+{
+    struct job *job = context;
+
+    job->is_set_back = true;
     job_move(job, (struct job_move){
                       .to = JOB_WAITING, .note = note, .backend = backend, .is_trouble = true});
 }
@@ -75,9 +112,13 @@ static void on_awaits_checker(void *job)
 static void on_evaluated(void *context, struct result *result, json_object *facts)
 {
     struct job *job = context;
+    struct error damage;
 
     job->step = NULL;
-    staging_stage(job, result, facts);
+    if (are_files_intact(job, result->failure_reason != NULL, &damage))
+        staging_stage(job, result, facts);
+    else
+        start_afresh(job, &damage);
 }
 
 void judging_start(struct job *job)

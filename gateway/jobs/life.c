@@ -76,6 +76,8 @@ static void advance(void *context)
     } else if (job->state == JOB_STAGED) {
         job_move(job, (struct job_move){.to = JOB_DELIVERING, .note = "to the Server"});
         job->step = delivery_start(job, on_delivered);
+    } else if (job->state == JOB_WAITING && job->is_set_back) {
+        judging_review_setback(job);
     } else if (keeping_is_safe(job)) {
         judging_note_safe(job);
     }

@@ -1,5 +1,6 @@
 #include "gateway/jobs/unpack.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 #include "protocol/base/file.h"
@@ -14,28 +15,30 @@ struct unpack_chore {
     unpacked_fn *done;
 };
 
-static bool is_stale(const struct unpack_chore *chore)
+/* A new download cures an archive that is gone or unreadable, but no lack of descriptors. */
+static bool verify(struct unpack_chore *chore)
 {
+    struct unpacked *unpacked = &chore->unpacked;
     struct sha256 actual;
-    struct error unreadable;
 
-    return chore->verifies && !(sha256_of_file(chore->archive, &actual, &unreadable) &&
-                                sha256_equal(&actual, &chore->expected));
+    if (sha256_of_file(chore->archive, &actual, &unpacked->error) &&
+        sha256_equal(&actual, &chore->expected))
+        return true;
+    unpacked->stale = unpacked->error.cause != EMFILE && unpacked->error.cause != ENFILE;
+    if (unpacked->stale)
+        unlink(chore->archive);
+    return false;
 }
 
 static void work(void *context)
 {
     struct unpack_chore *chore = context;
     struct unpacked *unpacked = &chore->unpacked;
-    struct error leftovers;
 
     unpacked->status = UNPACKING_FAILED;
-    unpacked->stale = is_stale(chore);
-    if (unpacked->stale) {
-        unlink(chore->archive);
+    if (chore->verifies && !verify(chore))
         return;
-    }
-    unpacked->root = file_make_unique_folder(chore->parent_folder, "package", &unpacked->error);
+    unpacked->root = file_make_work_folder(chore->parent_folder, "package", &unpacked->error);
     if (!unpacked->root)
         return;
     unpacked->folder = xasprintf("%s/files", unpacked->root);
@@ -44,8 +47,10 @@ static void work(void *context)
         file_make_folders(unpacked->builds_folder, &unpacked->error))
         unpacked->status = archive_unpack(chore->archive, unpacked->folder, &package_archive_limits,
                                           &unpacked->bytes, &unpacked->error);
-    if (unpacked->status != UNPACKING_DONE)
-        file_remove_tree(unpacked->root, &leftovers);
+    if (unpacked->status == UNPACKING_DONE) {
+        unpacked->inventory = inventory_take(unpacked->root, unpacked->bytes, &unpacked->error);
+        unpacked->status = unpacked->inventory ? UNPACKING_DONE : UNPACKING_FAILED;
+    }
 }
 
 static void release(void *context)
@@ -57,6 +62,7 @@ static void release(void *context)
     free(chore->unpacked.root);
     free(chore->unpacked.folder);
     free(chore->unpacked.builds_folder);
+    inventory_free(chore->unpacked.inventory);
     free(chore);
 }
 

@@ -1,6 +1,7 @@
 /* Unpacks a package into a new folder, off the loop. */
 #pragma once
 
+#include "gateway/jobs/inventory.h"
 #include "protocol/base/call.h"
 #include "protocol/base/loop.h"
 #include "protocol/base/sha256.h"
@@ -9,9 +10,10 @@
 struct unpacked {
     bool stale; /* the archive was not the one asked for, and has been removed */
     enum unpacking status;
-    char *root;   /* holds the next two; exists only after UNPACKING_DONE */
+    char *root;   /* holds the next two; the callback's to remove, also after a failure */
     char *folder; /* the package's files */
     char *builds_folder;
+    struct inventory *inventory; /* of `root`; the callback may take it */
     int64_t bytes;
     struct error error;
 };

@@ -100,7 +100,7 @@ static bool lay_out(struct drilling *drilling, const char *work_folder)
     const struct language *language = drill->language->language;
     struct execution *execution = &drilling->execution;
 
-    drilling->folder = file_make_unique_folder(work_folder, "probe", &drilling->why);
+    drilling->folder = file_make_work_folder(work_folder, "probe", &drilling->why);
     if (!drilling->folder)
         return false;
     *execution = (struct execution){

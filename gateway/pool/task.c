@@ -4,6 +4,7 @@
 #include <utlist.h>
 
 #include "gateway/pool/health.h"
+#include "protocol/base/shortage.h"
 
 #define MAX_STRIKES 3
 
@@ -187,19 +188,20 @@ void task_note_setback(struct task *task, struct member *member, enum outcome ou
                        const char *why, int64_t took_ms)
 {
     struct setback *setback = ensure_setback(task, member);
+    bool ran_short = shortage_since(clock_steady_ms() - took_ms);
 
     count_strikes(task);
     setback->unfit = outcome == OUTCOME_UNFIT;
-    if (outcome == OUTCOME_FAILED) {
+    if (outcome == OUTCOME_FAILED && !ran_short) {
         setback->unexplained = true;
         setback->proofs = member->proofs;
     }
     free(task->last_setback);
     task->last_setback = xasprintf("%s %s: %s", member->config->name, outcome_verb(outcome), why);
 
-    /* No probe will ever explain these two, so only patience can end a series of them. */
-    bool inexplicable =
-        outcome == OUTCOME_BUSY || (outcome == OUTCOME_FAILED && !health_has_probe(member));
+    /* No probe will ever explain these, so only patience can end a series of them. */
+    bool inexplicable = outcome == OUTCOME_BUSY ||
+                        (outcome == OUTCOME_FAILED && (ran_short || !health_has_probe(member)));
     task->pause_starves = inexplicable && !has_fresh_prospect(task);
     if (task->pause_starves)
         task->starved_ms += took_ms;

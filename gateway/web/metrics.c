@@ -2,6 +2,7 @@
 #include "gateway/web/metrics.h"
 
 #include <string.h>
+#include <sys/param.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -86,7 +87,7 @@ static void write_standing(struct exposition *out, const struct jobs *jobs, bool
 
 static void write_jobs(struct exposition *out, const struct jobs *jobs, const struct totals *totals)
 {
-    int64_t oldest_ms = jobs->held ? clock_wall_ms() - jobs->held->story.began : 0;
+    int64_t oldest_ms = jobs->held ? MAX(clock_wall_ms() - jobs->held->story.began, 0) : 0;
 
     begin(out, OURS "jobs", "gauge", "Jobs held, by state.");
     for (enum job_state state = 0; state < JOB_DELIVERED; state++)

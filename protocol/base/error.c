@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "protocol/base/shortage.h"
 #include "protocol/base/text.h"
 
 void error_vset(struct error *error, const char *format, va_list arguments)
@@ -11,6 +12,7 @@ void error_vset(struct error *error, const char *format, va_list arguments)
     char *clean = text_clean(raw, strlen(raw), sizeof error->text - 1);
 
     memcpy(error->text, clean, strlen(clean) + 1);
+    error->cause = 0;
     free(clean);
     free(raw);
 }
@@ -26,17 +28,20 @@ void error_write(struct error *error, const char *format, ...)
 
 void error_write_errno(struct error *error, const char *format, ...)
 {
-    const char *cause = strerror(errno);
+    int cause = errno;
     va_list arguments;
 
     va_start(arguments, format);
     error_vset(error, format, arguments);
     va_end(arguments);
-    error_write(error, "%s: %s", error->text, cause);
+    error_write(error, "%s: %s", error->text, strerror(cause));
+    error->cause = cause;
+    shortage_note(cause);
 }
 
 void error_write_prefix(struct error *error, const char *format, ...)
 {
+    int cause = error->cause;
     struct error context;
     va_list arguments;
 
@@ -44,4 +49,5 @@ void error_write_prefix(struct error *error, const char *format, ...)
     error_vset(&context, format, arguments);
     va_end(arguments);
     error_write(error, "%s: %s", context.text, error->text);
+    error->cause = cause;
 }

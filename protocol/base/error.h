@@ -7,6 +7,7 @@
 
 struct error {
     char text[1024];
+    int cause; /* the errno, if a call to the system failed; 0 if the input is at fault */
 };
 
 void error_vset(struct error *error, const char *format, va_list arguments) PRINTF_LIKE(2, 0);

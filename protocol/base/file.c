@@ -140,6 +140,15 @@ char *file_make_unique_folder(const char *parent, const char *prefix, struct err
     return NULL;
 }
 
+char *file_make_work_folder(const char *parent, const char *prefix, struct error *error)
+{
+    char *path = file_make_unique_folder(parent, prefix, error);
+
+    if (!path && error->cause == ENOENT && file_make_folders(parent, error))
+        path = file_make_unique_folder(parent, prefix, error);
+    return path;
+}
+
 char *file_make_temporary_folder(struct error *error)
 {
     const char *parent = getenv("TMPDIR");

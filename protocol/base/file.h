@@ -34,6 +34,9 @@ bool file_make_folders(const char *path, struct error *error);
 /* Creates a new folder in `parent`, with a name that starts with `prefix`. NULL on failure. */
 char *file_make_unique_folder(const char *parent, const char *prefix, struct error *error);
 
+/* The same, in a folder that lasts as long as the process, and that a cleaner may have removed. */
+char *file_make_work_folder(const char *parent, const char *prefix, struct error *error);
+
 /* The same, in $TMPDIR or /tmp. */
 char *file_make_temporary_folder(struct error *error);
 

@@ -9,6 +9,7 @@
 #include <sys/param.h>
 
 #include "protocol/base/clock.h"
+#include "protocol/base/shortage.h"
 #include "protocol/base/text.h"
 #include "protocol/base/timer.h"
 
@@ -89,6 +90,8 @@ static void complete_answer(struct transfer *transfer, CURLcode code)
         answer->is_untrusted = code == CURLE_PEER_FAILED_VERIFICATION;
         error_set(&answer->error, "%s",
                   *transfer->curl_error ? transfer->curl_error : curl_easy_strerror(code));
+        if (shortage_of_descriptors())
+            error_errno(&answer->error, "%s", answer->error.text);
     }
 }
 

@@ -1,5 +1,6 @@
 #include "protocol/base/worker.h"
 
+#include <errno.h>
 #include <event2/event.h>
 #include <pthread.h>
 #include <signal.h>
@@ -10,9 +11,13 @@
 
 #include "protocol/base/file.h"
 #include "protocol/base/log.h"
+#include "protocol/base/string_list.h"
+#include "protocol/base/timer.h"
 
 /* More than one, so that a large package does not hold up the comparisons of small jobs. */
 #define THREAD_COUNT 4
+
+#define REMOVE_AGAIN_MS 1000
 
 struct order {
     struct call call;
@@ -28,6 +33,8 @@ struct workers {
     pthread_t threads[THREAD_COUNT];
     int wake_fd;
     struct event *wake;
+    struct string_list leftovers; /* trees whose removal found no descriptor */
+    struct timer *remove_again;
 
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t changed;
@@ -111,19 +118,53 @@ struct call *worker_run(struct loop *loop, const struct chore_type *type, void *
     return &order->call;
 }
 
-static void remove_tree(void *path)
+struct removal {
+    struct workers *workers;
+    char *path;
+    bool is_put_off;
+};
+
+static void remove_tree(void *chore)
 {
+    struct removal *removal = chore;
     struct error error;
 
-    if (!file_remove_tree(path, &error))
+    if (file_remove_tree(removal->path, &error))
+        return;
+    removal->is_put_off = error.cause == EMFILE || error.cause == ENFILE;
+    if (!removal->is_put_off)
         log_warning("%s", error.text);
+}
+
+static void release_removal(void *chore)
+{
+    struct removal *removal = chore;
+
+    if (removal->is_put_off) {
+        string_list_add(&removal->workers->leftovers, removal->path);
+        timer_ensure(removal->workers->remove_again, REMOVE_AGAIN_MS);
+    }
+    free(removal->path);
+    free(removal);
 }
 
 void worker_remove_tree(struct loop *loop, const char *path)
 {
-    static const struct chore_type removal = {remove_tree, free};
+    static const struct chore_type type = {remove_tree, release_removal};
+    struct removal *removal = xcalloc(1, sizeof *removal);
 
-    worker_run(loop, &removal, xstrdup(path), NULL, NULL);
+    *removal = (struct removal){.workers = loop->workers, .path = xstrdup(path)};
+    worker_run(loop, &type, removal, NULL, NULL);
+}
+
+static void remove_leftovers(void *context)
+{
+    struct loop *loop = context;
+    struct string_list *leftovers = &loop->workers->leftovers;
+
+    for (size_t i = 0; i < leftovers->count; i++)
+        worker_remove_tree(loop, leftovers->items[i]);
+    string_list_clear(leftovers);
 }
 
 struct workers *workers_new(struct loop *loop)
@@ -137,6 +178,7 @@ struct workers *workers_new(struct loop *loop)
     workers->wake = allocated(
         event_new(loop->events, workers->wake_fd, EV_READ | EV_PERSIST, on_wake, workers));
     event_add(workers->wake, NULL);
+    workers->remove_again = timer_new(loop, remove_leftovers, loop);
     pthread_mutex_init(&workers->lock, NULL);
     pthread_cond_init(&workers->changed, NULL);
 
@@ -160,6 +202,8 @@ void workers_free(struct workers *workers)
         pthread_join(workers->threads[i], NULL);
 
     hand_back_finished(workers);
+    timer_free(workers->remove_again);
+    string_list_clear(&workers->leftovers);
     event_free(workers->wake);
     close(workers->wake_fd);
     pthread_cond_destroy(&workers->changed);
