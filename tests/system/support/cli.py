@@ -62,3 +62,9 @@ def judge(config, package, source, language, *options, file_name=None):
     answer = json.loads(done.stdout)
     assert done.returncode == (1 if answer.get("infrastructureFailure") else 0), done.stderr
     return answer
+
+
+def preloading(library, **variables):
+    """The environment for running with a library before all others, even the sanitizer's."""
+    options = ENVIRONMENT["ASAN_OPTIONS"] + ":verify_asan_link_order=0"
+    return {"LD_PRELOAD": str(library), "ASAN_OPTIONS": options, **variables}

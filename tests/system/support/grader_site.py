@@ -62,14 +62,19 @@ class Bench:
         self.saboteur = rig.enter_context(Saboteur(urls))
         self._tags = {}
 
-    def configure(self, name="gateway", **keys):
+    def backend(self, **keys):
         usual = {"name": "judge", "proxy": self.saboteur.url, "slots": 4}
-        backend = {**usual, "poll_interval": f"{POLL_SECONDS}s", **self.site.keys, **keys}
+        return {**usual, "poll_interval": f"{POLL_SECONDS}s", **self.site.keys, **keys}
+
+    def configure(self, name="gateway", **keys):
         sections = {"log": {"level": "debug"}, **self.site.sections}
-        return self.rig.configure(backend, name=name, **sections)
+        return self.rig.configure(self.backend(**keys), name=name, **sections)
 
     def start(self, **keys):
         return self.configure(**keys).start()
+
+    def start_replica(self, name, **keys):
+        return self.rig.start_replica(name, self.backend(**keys), **self.site.sections)
 
     def doctor(self, **keys):
         """The level and the text of each finding about the backend."""

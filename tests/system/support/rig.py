@@ -66,10 +66,10 @@ class Rig(contextlib.ExitStack):
     def start(self, *judges, **options):
         return self.configure(*judges, **options).start()
 
-    def start_replica(self, name, *judges, **options):
+    def start_replica(self, name, *judges, env=None, **options):
         """It shares its key with the others, and has been heard by them when this returns."""
         runner = {"key_path": str(self.folder / "shared.key"), **options.pop("runner", {})}
-        gateway = self.start(*judges, name=name, runner=runner, **options)
+        gateway = self.configure(*judges, name=name, runner=runner, **options).start(env)
         key = f"aj:instance:{gateway.instance}"
         wait_until(lambda: self.redis.hget(key, "session") == "ready")
         return gateway
