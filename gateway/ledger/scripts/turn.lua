@@ -11,6 +11,7 @@ local holder, its_instance, its_run, began =
   unpack(redis.call('HMGET', turn, 'job', 'instance', 'run', 'began'))
 local kept = holder and redis.call('HGET', job_prefix .. holder, 'ticket')
 local state = kept and cjson.decode(kept).state
+local is_owner = redis.call('HGET', job_prefix .. job, 'owner') == instance
 
 local function pass(memo)
   redis.call('HSET', turn, 'opens', now + interval_ms)
@@ -21,13 +22,13 @@ local function pass(memo)
 end
 
 if action == 'pass' then
-  if holder == job and state ~= 'inDoubt' and (state or its_run == run) then
+  if holder == job and state ~= 'inDoubt' and (state or its_run == run or is_owner) then
     pass(baton)
   end
   return {'granted'}
 end
 
-if redis.call('HGET', job_prefix .. job, 'owner') ~= instance then
+if not is_owner then
   return {'foreign'}
 end
 if holder then
