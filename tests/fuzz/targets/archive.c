@@ -45,7 +45,7 @@ bool fuzz_one(struct input input)
 {
     char *path = scratch_file("package.zip", input);
     char *parent = scratch_folder("parent"), *folder = scratch_folder("parent/package");
-    struct error error = {""};
+    struct error error = {0};
     int64_t bytes;
     enum unpacking status = archive_unpack(path, folder, &limits, &bytes, &error);
 

@@ -7,7 +7,7 @@
 static bool read_answer(struct input answer, struct judgement *judgement)
 {
     char *path = scratch_file("answer", answer);
-    struct error error = {""};
+    struct error error = {0};
     bool is_taken = checker_read_answer(&(struct run_result){0}, path, judgement, &error);
 
     if (!is_taken)

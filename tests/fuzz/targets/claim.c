@@ -53,7 +53,7 @@ static void check_restored(const struct claim *claim, struct json_shelf *shelf)
 bool fuzz_one(struct input input)
 {
     struct json_shelf shelf = {0};
-    struct error error = {""};
+    struct error error = {0};
     struct claim claim;
     json_object *document = json_parse(input.bytes, input.length, &error);
     bool is_read = document && claim_read(&claim, document, &shelf);

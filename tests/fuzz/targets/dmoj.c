@@ -77,7 +77,7 @@ bool fuzz_one(struct input input)
 {
     struct transcript transcript = {0};
     struct result result = {0};
-    struct error error = {""};
+    struct error error = {0};
     bool ok = true;
 
     while (ok && !transcript_has_ended(&transcript))

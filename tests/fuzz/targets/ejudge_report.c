@@ -9,7 +9,7 @@ static bool grade(struct input input, size_t step, struct result *result)
 {
     struct report_parser *parser = report_parser_new();
     struct ejudge_run run = {.status = STATUS_CODE_PARTIAL, .score = 1};
-    struct error error = {""};
+    struct error error = {0};
     bool ok = true;
 
     for (size_t at = 0; ok && at < input.length; at += step)

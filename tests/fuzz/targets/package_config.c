@@ -20,7 +20,7 @@ static const char *package_folder(void)
 
 static bool load(const char *type, json_object *overlay, uint32_t chance)
 {
-    struct error error = {""};
+    struct error error = {0};
     struct package *package = package_load(package_folder(), type, overlay, &error);
 
     if (!package) {
