@@ -34,7 +34,7 @@ class PracticeServer:
 
     `lease_seconds` is granted whatever a Runner asks for, so that a test can have leases below
     the contract's floor. Expired leases are then collected four times in each lease, instead of
-    every 30 seconds.
+    every 30 seconds. With `kept_calls`, calls older than that many may be dropped from `calls`.
     """
 
     def __init__(
@@ -46,10 +46,12 @@ class PracticeServer:
         clock_offset: float = 0.0,
         port: int = 0,
         tls: ssl.SSLContext | None = None,
+        kept_calls: int | None = None,
     ) -> None:
         rules = GENERATIONS[generation]
         self.generation = generation
         self.calls: list[Call] = []
+        self._kept_calls = kept_calls
         self._changed = threading.Condition()  # its lock guards all state
         self._clock = Clock(clock_offset)
         self._registry = Registry(rules, self._clock, auto_approve)
@@ -269,6 +271,8 @@ class PracticeServer:
 
         with self._changing():
             self.calls.append(call)
+            if self._kept_calls and len(self.calls) > 2 * self._kept_calls:
+                del self.calls[:-self._kept_calls]
             fault = self._take_fault(call)
         if fault is None:
             return handle()
@@ -277,6 +281,7 @@ class PracticeServer:
             return response and _record(call, response)
 
     def _take_fault(self, call: Call) -> Fault | None:
+        self._injections = [each for each in self._injections if not each.cleared]
         for injection in self._injections:
             if injection.matches(call):
                 injection.hits += 1

@@ -148,13 +148,14 @@ class JobQueue:
 
     def _move(self, job: Job, state: str, lease: Lease | None = None) -> None:
         """The one place where a job's state changes, so that both indexes stay true."""
-        if job in self._queued:
-            self._queued.remove(job)
+        place = bisect.bisect_left(self._queued, job.number, key=lambda queued: queued.number)
+        if self._queued[place:place + 1] == [job]:
+            del self._queued[place]
         self._leases.pop(job, None)
         job.state = state
         job.lease = lease
         if state == "queued":
-            bisect.insort(self._queued, job, key=lambda queued: queued.number)
+            self._queued.insert(place, job)
         elif state == "running" and lease is not None:
             self._leases[job] = lease
 

@@ -28,13 +28,14 @@ ROUTES = {
     "trial_report": f"POST /runner/trials/{_ID}/report",
     "heartbeat": "POST /runner/heartbeat",
 }
+_PATTERNS = {name: re.compile(pattern) for name, pattern in ROUTES.items()}
 
 
 def find_route(method: str, path: str) -> tuple[str, str]:
     """The route's name, and the id in its path or ""."""
     if path.startswith(API_PREFIX):
         line = f"{method} {path.removeprefix(API_PREFIX)}"
-        for name, pattern in ROUTES.items():
-            if match := re.fullmatch(pattern, line):
+        for name, pattern in _PATTERNS.items():
+            if match := pattern.fullmatch(line):
                 return name, match.groupdict().get("id", "")
     return UNKNOWN, ""

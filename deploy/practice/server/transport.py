@@ -6,6 +6,7 @@ import socket
 import ssl
 import threading
 from collections.abc import Callable
+from http.client import HTTPMessage
 from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 from typing import Any
@@ -16,6 +17,8 @@ from .messages import Refusal, Request, Response
 
 HOST = "127.0.0.1"
 MAX_REQUEST_BYTES = MAX_FILE_BYTES + (1 << 20)  # leaves room for the form around a file
+MAX_LINE_BYTES = 64 << 10
+MAX_HEADERS = 100
 STOP_CHECK_SECONDS = 0.02
 
 Application = Callable[[Request], Response | None]
@@ -81,6 +84,23 @@ class _Connection(BaseHTTPRequestHandler):
 
     def log_message(self, format: str, *args: Any) -> None:
         """Stays silent: the Server keeps its own record of calls."""
+
+    def parse_request(self) -> bool:
+        """The inherited one runs a mail parser, which takes a third of the Server's time."""
+        self.requestline = self.raw_requestline.decode("latin-1").strip()
+        self.headers = HTTPMessage()
+        words = self.requestline.split()
+        while line := self.rfile.readline(MAX_LINE_BYTES).decode("latin-1").strip():
+            name, _, value = line.partition(":")
+            self.headers.set_raw(name, value.strip())
+            if len(self.headers) > MAX_HEADERS:
+                break
+        self.close_connection = len(words) != 3 or len(self.headers) > MAX_HEADERS
+        if self.close_connection:
+            return False
+        self.command, self.path, self.request_version = words
+        self.close_connection = self.headers.get("Connection") == "close"
+        return "Expect" not in self.headers or self.handle_expect_100()
 
     def do_GET(self) -> None:
         self._exchange()
