@@ -108,20 +108,13 @@ static void publish(struct publisher *publisher, bool unchanged_too)
     }
 }
 
+/* Any beat may be the first after a freeze, and would hide it from the later ones. */
 void publisher_beat(struct publisher *publisher)
 {
-    publisher->beat_at = clock_steady_ms();
-    publish(publisher, true);
-    timer_set(publisher->beat, PRESENCE_BEAT_MS);
-}
-
-/* It is urgent, so after a freeze it runs before anything can be sent to a judge. */
-static void on_beat(void *context)
-{
-    struct publisher *publisher = context;
     struct daemon *daemon = publisher->daemon;
     int64_t gap_ms = clock_steady_ms() - publisher->beat_at;
 
+    publisher->beat_at += gap_ms;
     if (gap_ms > STALL_MS && daemon->config->redis.url && !publisher->left) {
         log_warning("this gateway stood still for %s, so a replica may have its jobs",
                     clock_format_duration(gap_ms - PRESENCE_BEAT_MS).text);
@@ -129,6 +122,13 @@ static void on_beat(void *context)
         if (ledger_is_open(daemon->jobs.ledger))
             replicas_rejoin(daemon->replicas);
     }
+    publish(publisher, true);
+    timer_set(publisher->beat, PRESENCE_BEAT_MS);
+}
+
+/* It is urgent, so after a freeze it runs before anything can be sent to a judge. */
+static void on_beat(void *publisher)
+{
     publisher_beat(publisher);
 }
 
@@ -169,6 +169,7 @@ struct publisher *publisher_new(struct daemon *daemon)
     publisher->daemon = daemon;
     publisher->listener = (struct presence_listener){on_roll_call, on_must_be_quiet, publisher};
     publisher->started_at = clock_wall_ms();
+    publisher->beat_at = clock_steady_ms();
     publisher->beat = timer_new(daemon->jobs.loop, on_beat, publisher);
     timer_make_urgent(publisher->beat);
     publisher->delay = timer_new(daemon->jobs.loop, on_delay, publisher);

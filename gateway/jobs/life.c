@@ -120,7 +120,7 @@ static void on_recalled(void *context, const struct job_record *found)
 
 static void recall(struct job *job)
 {
-    if (!job->keeping.recalled && ledger_is_open(job->jobs->ledger))
+    if (!job->keeping.recalled && !job->keeping.recall && ledger_is_open(job->jobs->ledger))
         job->keeping.recall = records_load(job->jobs->ledger, job->id, on_recalled, job);
 }
 

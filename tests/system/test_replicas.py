@@ -92,6 +92,31 @@ def test_a_frozen_one_sends_nothing_for_the_jobs_it_has_lost(rig):
     assert rig.verdict(rig.submit("Awake")) == "Awake"
 
 
+def test_one_that_stalls_while_redis_answers_for_a_new_job_survives_its_adoption(rig):
+    judge = rig.judge("judge", "grader")
+    first = rig.start_replica("first", judge)
+    wait_until(lambda: rig.server.open_claims)
+    rig.redis_server.process.send_signal(signal.SIGSTOP)
+    job = rig.submit("Verdict")
+    first.wait_for_log(f"job {job.id} claimed")
+
+    # A reload from a pipe stops it in the middle of its work, as a freeze only does by chance.
+    text = first.config.read_text()
+    first.config.unlink()
+    os.mkfifo(first.config)
+    first.process.send_signal(signal.SIGHUP)
+    with first.config.open("w") as pipe:
+        pipe.write(text)
+        rig.redis_server.process.send_signal(signal.SIGCONT)
+        rig.start_replica("second", judge)
+        wait_until(lambda: rig.redis.scard("aj:instances") == 1)
+        wait_until(lambda: job.finished or not rig.owner(job))
+    assert rig.verdict(job) == "Verdict"
+    first.wait_for_log("this gateway stood still")
+    rig.let_time_pass()
+    first.stop()
+
+
 def test_a_staged_result_is_delivered_by_the_adopter(rig):
     judge, first, second, jobs = start_pair_with_held_jobs(rig)
     slow = rig.server.inject("upload", faults.Hold())
