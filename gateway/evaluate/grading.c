@@ -95,6 +95,8 @@ struct call *grading_keep_ticket(struct grading *grading, ticket_kept_fn *done)
     json_set_string(record, "backend", backend->name);
     json_set_string(record, "site", backend->site.hex);
     json_set_string(record, "state", ticket->state == TICKET_PENDING ? "pending" : "inDoubt");
+    if (ticket->state == TICKET_IN_DOUBT && grading->member->backend->takes_turns)
+        json_set_bool(record, "holdsTurn", true);
     json_set(record, "memo", json_object_get(ticket->memo));
     struct call *call =
         store->keep(store->context, is_bound ? json_print(record) : NULL, done, grading);

@@ -41,11 +41,19 @@ static void on_submit_overdue(void *context)
     on_submitted(grading, OUTCOME_FAILED, error.text);
 }
 
+static bool has_lost_turn(const struct grading *grading)
+{
+    int64_t began = grading->turn_began;
+
+    return began && (clock_steady_ms() - began > TURN_PREPARE_MS ||
+                     began < grading->member->setup->arbiter->rejoined_at);
+}
+
 static void submit(void *context)
 {
     struct grading *grading = context;
     struct backend *backend = grading->member->backend;
-    bool is_late = grading->turn_began && clock_steady_ms() - grading->turn_began > TURN_PREPARE_MS;
+    bool is_late = has_lost_turn(grading);
     struct error error;
 
     grading->step = NULL;

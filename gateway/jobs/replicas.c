@@ -237,6 +237,7 @@ void replicas_rejoin(struct replicas *replicas)
 
     if (replicas->has_asked)
         replicas->steady_at = clock_steady_ms() + PRESENCE_LIFETIME_MS;
+    jobs->sharing.arbiter.rejoined_at = clock_steady_ms();
     replicas->sweep_at = 0;
     json_object_put(replicas->first_beats);
     replicas->first_beats = NULL;

@@ -162,6 +162,8 @@ struct call *records_save(struct ledger *ledger, const struct job_record *record
     script_text(&script, sha256_of(record->lease_token, strlen(record->lease_token)).hex);
     script_number(&script, summary->claimed_at);
     script_number(&script, LEDGER_MAX_EVENTS);
+    script_prefix(&script, "private:turn:");
+    script_number(&script, LEFTOVER_MS);
 
     script_open_list(&script);
     add_public_fields(&script, ledger, summary);

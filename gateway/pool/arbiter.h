@@ -42,7 +42,8 @@ struct arbiter {
                       json_object *baton);
 
     struct loop *loop;
-    int64_t replicas; /* that claim jobs, this one included */
+    int64_t replicas;    /* that claim jobs, this one included */
+    int64_t rejoined_at; /* steady time; a turn from before then may have been given out again */
 };
 
 /* For a pool that shares with nobody: it grants everything. */

@@ -223,6 +223,26 @@ def test_neither_a_later_nor_a_marked_submission_is_taken_for_the_lost_one(make)
     bench.assert_judged_once(lose_answer(bench, "before", meanwhile), WRONG)
 
 
+def test_one_in_doubt_holds_up_the_next_after_redis_has_lost_its_turn(make, rig):
+    bench = make(9)
+    trap = bench.trap_submit("before")
+    gateway = bench.start()
+    doubted = bench.submit(WRONG)
+    wait_until(lambda: trap.caught)
+    gateway.kill()  # so that only Redis knows of the turn
+    gateway.start().wait_for_log("resumed on its lease")
+    rig.redis_server.stop()
+    rig.redis_server.start()
+    later = bench.submit()
+    wait_until(lambda: later.progress_calls)
+    wait_for_more(bench, "/submissions")
+
+    assert bench.copies(later) == 0
+    bench.site.settle()
+    bench.assert_judged_once(doubted, WRONG)
+    bench.assert_judged_once(later)
+
+
 def test_two_that_could_be_it_stay_in_doubt_until_the_jury_ignores_one(make):
     bench = make(9)
     job = lose_answer(bench, "after", lambda: stranger(bench))

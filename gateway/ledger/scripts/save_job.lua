@@ -2,7 +2,8 @@
 -- its length: the public fields, the private fields, and an event. An empty value removes a field.
 -- Answers the job's epoch, or why it cannot be written.
 local jobs, public, private, held_index, events = unpack(KEYS)
-local id, owner, mode, epoch, lease, claimed_at, max_events = unpack(ARGV, 1, 7)
+local id, owner, mode, epoch, lease, claimed_at, max_events, turn_prefix, turn_keep_ms =
+  unpack(ARGV, 1, 9)
 epoch = tonumber(epoch)
 
 local holder, its_epoch, its_lease = unpack(redis.call('HMGET', private, 'owner', 'epoch', 'lease'))
@@ -23,11 +24,20 @@ elseif holder ~= owner then
   end
 end
 
-local at = 8
+local at = 10
 local function next_list()
   local first, last = at + 1, at + tonumber(ARGV[at])
   at = last + 1
   return {unpack(ARGV, first, last)}
+end
+
+-- A submission in doubt holds up the others, also where Redis has forgotten whose turn it was.
+local function note_doubt(ticket)
+  if ticket.holdsTurn then
+    local turn = turn_prefix .. ticket.backend
+    redis.call('HSETNX', turn, 'doubt:' .. id, redis.call('TIME')[1] * 1000)
+    redis.call('PEXPIRE', turn, turn_keep_ms)
+  end
 end
 
 local function write(key, fields)
@@ -36,6 +46,9 @@ local function write(key, fields)
       redis.call('HDEL', key, fields[i])
     else
       redis.call('HSET', key, fields[i], fields[i + 1])
+      if fields[i] == 'ticket' then
+        note_doubt(cjson.decode(fields[i + 1]))
+      end
     end
   end
 end

@@ -9,13 +9,18 @@ local clock = redis.call('TIME')
 local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
 local holder, its_instance, its_run, began =
   unpack(redis.call('HMGET', turn, 'job', 'instance', 'run', 'began'))
-local kept = holder and redis.call('HGET', job_prefix .. holder, 'ticket')
-local state = kept and cjson.decode(kept).state
 local is_owner = redis.call('HGET', job_prefix .. job, 'owner') == instance
+
+local function read_ticket(id)
+  local kept = id and redis.call('HGET', job_prefix .. id, 'ticket')
+  return kept and cjson.decode(kept).state, kept
+end
+local state, kept = read_ticket(holder)
 
 local function pass(memo)
   redis.call('HSET', turn, 'opens', now + interval_ms)
   redis.call('HDEL', turn, 'job')
+  redis.call('HSET', turn, 'doubt:' .. holder, 0) -- so that it gets no second turn as a doubt
   if memo ~= '' then
     redis.call('HSET', turn, 'baton', memo)
   end
@@ -43,6 +48,17 @@ if holder then
   end
   -- The memo comes last in a ticket. cjson would round its large numbers.
   pass(state == 'pending' and string.match(kept, '"memo":(.*)}$') or '')
+end
+
+-- These were written back after Redis had lost their turns.
+local fields = redis.call('HGETALL', turn)
+for i = 1, #fields, 2 do
+  local doubted = string.match(fields[i], '^doubt:(.+)')
+  if doubted and read_ticket(doubted) ~= 'inDoubt' then
+    redis.call('HDEL', turn, fields[i])
+  elseif doubted and now < fields[i + 1] + turn_ms then
+    return {'refused', 0}
+  end
 end
 
 local opens = tonumber(redis.call('HGET', turn, 'opens') or 0)
