@@ -5,7 +5,7 @@ import re
 import threading
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
@@ -173,6 +173,10 @@ class Ejudge(Judge):
         shown = {name: value for name, value in fields.items() if mask >> FIELD_BITS[name] & 1}
         return {"run_id": number, **shown}
 
+    def candidates(self, filter_text: str) -> Iterable[int]:
+        """The runs that a filter is tried on."""
+        return range(len(self.runs))
+
     def _list_runs(self, form: Form) -> Reply:
         text = form.get("filter_expr", b"").decode()
         if "ext_user" in text and self.minor_version < 11:
@@ -180,7 +184,8 @@ class Ejudge(Judge):
         matches = compile_filter(text)
         found = [
             number
-            for number, run in enumerate(self.runs)
+            for number in self.candidates(text)
+            for run in [self.runs[number]]
             if matches(
                 {
                     "id": number,
