@@ -147,7 +147,8 @@ class Audit:
 
     def leaked_slots(self) -> Iterator[str]:
         for backend in self._world.backends:
-            if (holders := self._world.redis.ask("hkeys", f"aj:private:slots:{backend.name}")) != []:
+            holders = self._world.redis.ask("hkeys", f"aj:private:slots:{backend.name}")
+            if holders != []:
                 yield f"slots of {backend.name} are held by {holders}"
 
     def redis(self) -> Iterator[str]:

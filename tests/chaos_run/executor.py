@@ -55,7 +55,8 @@ class Plan:
 
 
 def _record(kind: int, content: bytes, exit_code: int = 0, memory: int = 1) -> bytes:
-    return struct.pack("<7q32x", kind, len(content), 0, exit_code, 1, memory, len(content)) + content
+    head = struct.pack("<7q32x", kind, len(content), 0, exit_code, 1, memory, len(content))
+    return head + content
 
 
 def _records(plan: Plan) -> Iterator[bytes]:

@@ -77,6 +77,7 @@ class _Connection(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
     server: Listener
+    raw_requestline: bytes
 
     def handle(self) -> None:
         with contextlib.suppress(ConnectionError, ssl.SSLError):  # a client may leave at any time
