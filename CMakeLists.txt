@@ -50,6 +50,7 @@ add_subdirectory(protocol)
 add_subdirectory(adapters)
 add_subdirectory(gateway)
 include(cmake/install.cmake)
+add_subdirectory(tests/bench EXCLUDE_FROM_ALL)
 
 if(AJ_TESTS)
     enable_testing()
