@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include "protocol/base/text.h"
+
 #define DELAY_MS 50 /* gathers the changes of a busy moment into one write */
 
 /* After so long without a beat, this gateway may have been taken for dead. */
@@ -16,10 +18,18 @@ struct publisher {
     uint64_t *versions;       /* the same */
     struct timer *beat;
     struct timer *delay;
+    bool knows_of_replicas; /* present or past, whose share in a backend's record can change */
     bool left;
 };
 
-static void publish_instance(struct publisher *publisher)
+/* What happens to the records of the backends that have not changed. */
+enum unchanged {
+    LEAVE_UNCHANGED,
+    PROLONG_UNCHANGED,
+    WRITE_UNCHANGED,
+};
+
+static void publish_instance(struct publisher *publisher, const struct string_list *prolonged)
 {
     const struct daemon *daemon = publisher->daemon;
     const struct jobs *jobs = &daemon->jobs;
@@ -43,7 +53,7 @@ static void publish_instance(struct publisher *publisher)
     json_set_int(fields, "beatAt", clock_wall_ms());
     for (enum job_state state = 0; state < JOB_RELEASED; state++)
         json_set_int(fields, job_state_name(state), jobs->counts[state]);
-    presence_beat(jobs->ledger, fields, offer, &publisher->listener);
+    presence_beat(jobs->ledger, fields, offer, prolonged, &publisher->listener);
     json_object_put(fields);
     json_object_put(offer);
 }
@@ -89,7 +99,7 @@ static void follow_roster(struct publisher *publisher, const struct member *cons
     publisher->versions = xreallocarray(publisher->versions, count, sizeof *publisher->versions);
 }
 
-static void publish(struct publisher *publisher, bool unchanged_too)
+static void publish(struct publisher *publisher, enum unchanged unchanged)
 {
     const struct jobs *jobs = &publisher->daemon->jobs;
     size_t count;
@@ -98,18 +108,19 @@ static void publish(struct publisher *publisher, bool unchanged_too)
     if (publisher->left || !ledger_is_open(jobs->ledger))
         return;
     /* A reload is followed by a beat, and so is an outage of Redis. */
-    if (unchanged_too)
+    if (unchanged == WRITE_UNCHANGED)
         follow_roster(publisher, members, count);
-    publish_instance(publisher);
+    publish_instance(publisher,
+                     unchanged == PROLONG_UNCHANGED ? &publisher->names : &(struct string_list){0});
     for (size_t i = 0; i < count; i++) {
-        if (unchanged_too || publisher->versions[i] != members[i]->version)
+        if (unchanged == WRITE_UNCHANGED || publisher->versions[i] != members[i]->version)
             publish_backend(publisher, members[i]);
         publisher->versions[i] = members[i]->version;
     }
 }
 
 /* Any beat may be the first after a freeze, and would hide it from the later ones. */
-void publisher_beat(struct publisher *publisher)
+static void beat(struct publisher *publisher, enum unchanged unchanged)
 {
     struct daemon *daemon = publisher->daemon;
     int64_t gap_ms = clock_steady_ms() - publisher->beat_at;
@@ -122,25 +133,34 @@ void publisher_beat(struct publisher *publisher)
         if (ledger_is_open(daemon->jobs.ledger))
             replicas_rejoin(daemon->replicas);
     }
-    publish(publisher, true);
+    publish(publisher, gap_ms > STALL_MS ? WRITE_UNCHANGED : unchanged);
     timer_set(publisher->beat, PRESENCE_BEAT_MS);
 }
 
-/* It is urgent, so after a freeze it runs before anything can be sent to a judge. */
-static void on_beat(void *publisher)
+void publisher_beat(struct publisher *publisher)
 {
-    publisher_beat(publisher);
+    beat(publisher, WRITE_UNCHANGED);
+}
+
+/* It is urgent, so after a freeze it runs before anything can be sent to a judge. */
+static void on_beat(void *context)
+{
+    struct publisher *publisher = context;
+
+    beat(publisher, publisher->knows_of_replicas ? WRITE_UNCHANGED : PROLONG_UNCHANGED);
 }
 
 static void on_delay(void *publisher)
 {
-    publish(publisher, false);
+    publish(publisher, LEAVE_UNCHANGED);
 }
 
 static void on_roll_call(void *context, const struct roll_call *roll_call)
 {
     struct publisher *publisher = context;
 
+    publisher->knows_of_replicas |=
+        json_object_object_length(roll_call->offers) || !text_equal(roll_call->departures, "0");
     if (!publisher->left)
         replicas_hear(publisher->daemon->replicas, roll_call);
 }

@@ -44,13 +44,19 @@ static void on_beat(void *context, const redisReply *reply)
 }
 
 void presence_beat(struct ledger *ledger, json_object *fields, json_object *offer,
-                   struct presence_listener *listener)
+                   const struct string_list *prolonged, struct presence_listener *listener)
 {
     struct script script = instance_script(ledger, beat_script);
 
     script_prefix(&script, "instance:");
     script_number(&script, PRESENCE_LIFETIME_MS);
     script_text(&script, json_print(offer));
+    script_prefix(&script, "private:standings:");
+    script_prefix(&script, "private:slots:");
+    script_open_list(&script);
+    for (size_t i = 0; i < prolonged->count; i++)
+        script_text(&script, prolonged->items[i]);
+    script_close_list(&script);
     add_fields(&script, fields);
     script_send(&script, ledger->link, on_beat, listener);
 }

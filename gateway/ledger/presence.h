@@ -20,9 +20,10 @@ struct presence_listener {
     void *context;
 };
 
-/* `fields` is a flat object of strings and integers. Only the replicas read `offer`. */
+/* `fields` is a flat object of strings and integers. Only the replicas read `offer`. The records
+ * of the backends in `prolonged` get a new lifetime, which costs far less than saving them. */
 void presence_beat(struct ledger *ledger, json_object *fields, json_object *offer,
-                   struct presence_listener *listener);
+                   const struct string_list *prolonged, struct presence_listener *listener);
 
 /* `standing` is this instance's share: {state, slots, capacity, results, failures, lastError,
  * lastErrorAt, quietMs}. Both objects are NULL for a backend that it no longer has. */
