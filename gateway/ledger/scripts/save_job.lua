@@ -41,15 +41,23 @@ local function note_doubt(ticket)
 end
 
 local function write(key, fields)
+  local kept, removed = {}, {}
   for i = 1, #fields, 2 do
     if fields[i + 1] == '' then
-      redis.call('HDEL', key, fields[i])
+      table.insert(removed, fields[i])
     else
-      redis.call('HSET', key, fields[i], fields[i + 1])
+      table.insert(kept, fields[i])
+      table.insert(kept, fields[i + 1])
       if fields[i] == 'ticket' then
         note_doubt(cjson.decode(fields[i + 1]))
       end
     end
+  end
+  if #kept > 0 then
+    redis.call('HSET', key, unpack(kept))
+  end
+  if #removed > 0 then
+    redis.call('HDEL', key, unpack(removed))
   end
 end
 
