@@ -116,6 +116,8 @@ int64_t file_size(const char *path)
 
 bool file_make_folders(const char *path, struct error *error)
 {
+    if (mkdir(path, 0700) == 0)
+        return true;
     char *parent = xasprintf("%s/", path);
     bool ok = true;
 
@@ -159,9 +161,8 @@ char *file_make_temporary_folder(struct error *error)
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
 {
     (void)status;
-    (void)type;
     (void)place;
-    return remove(path) != 0 && errno != ENOENT;
+    return (type == FTW_DP ? rmdir(path) : remove(path)) != 0 && errno != ENOENT;
 }
 
 bool file_remove_tree(const char *path, struct error *error)

@@ -65,9 +65,11 @@ static void *serve(void *context)
         if (!order->cancelled)
             order->type->work(order->chore);
         pthread_mutex_lock(&workers->lock);
+        bool is_first = !workers->finished; /* else the loop has been woken already */
         DL_APPEND(workers->finished, order);
         pthread_mutex_unlock(&workers->lock);
-        eventfd_write(workers->wake_fd, 1);
+        if (is_first)
+            eventfd_write(workers->wake_fd, 1);
     }
     return NULL;
 }
@@ -113,8 +115,8 @@ struct call *worker_run(struct loop *loop, const struct chore_type *type, void *
         .call = {cancel_order}, .type = type, .chore = chore, .done = done, .context = context};
     pthread_mutex_lock(&workers->lock);
     DL_APPEND(workers->queued, order);
-    pthread_cond_signal(&workers->changed);
     pthread_mutex_unlock(&workers->lock);
+    pthread_cond_signal(&workers->changed);
     return &order->call;
 }
 
