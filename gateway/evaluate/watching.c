@@ -23,7 +23,7 @@ static void give_up(void *context)
 
 static void start_watching(struct grading *grading, void (*overdue)(void *grading))
 {
-    grading->attempt->only_watches = true;
+    attempt_watch(grading->attempt);
     grading->attempt->overdue = overdue;
     attempt_allow(grading->attempt, GRADING_TIMEOUT_MS);
 }

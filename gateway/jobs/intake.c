@@ -6,6 +6,7 @@
 #include "gateway/jobs/life.h"
 
 #define MAX_CLAIMS 8
+#define MAX_UNRECORDED 64 /* jobs that wait for Redis; a large pool must not outrun a slow one */
 #define WAIT_MS (25 * SECOND_MS)
 #define POLL_MS SECOND_MS /* between the claims to a Server that does not hold them */
 
@@ -95,6 +96,7 @@ void intake_consider(struct intake *intake)
         return;
 
     int64_t wanted = MIN(current_appetite(jobs), MAX(intake->streak, 1));
+    wanted = MIN(wanted, MAX_UNRECORDED - jobs->counts[JOB_CLAIMED]);
     for (size_t i = 0; i < MAX_CLAIMS && intake->open < wanted; i++)
         if (!intake->claims[i].call)
             open_claim(intake, &intake->claims[i]);

@@ -7,6 +7,7 @@ static void stop_work(struct attempt *attempt)
     call_cancel(&attempt->running);
     timer_stop(attempt->deadline);
     attempt->member->starting -= attempt->slot && !attempt->allowed_ms;
+    attempt->member->watching -= attempt->slot && attempt->only_watches;
     slot_free(attempt->slot);
     attempt->slot = NULL;
     member_heed_quiet(attempt->member);
@@ -102,6 +103,13 @@ void attempt_allow(struct attempt *attempt, int64_t ms)
 void attempt_hold(struct attempt *attempt)
 {
     timer_stop(attempt->deadline);
+}
+
+void attempt_watch(struct attempt *attempt)
+{
+    attempt->member->watching += !attempt->only_watches;
+    attempt->only_watches = true;
+    member_changed(attempt->member, false);
 }
 
 void attempt_doubt(struct attempt *attempt)

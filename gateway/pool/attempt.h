@@ -23,7 +23,6 @@ struct attempt {
     struct slot *slot;
 
     /* The work's to set. */
-    bool only_watches; /* the judge has the submission: a new attempt would lose nothing */
     void (*overdue)(void *work); /* at the deadline, in place of a failure; gets the work's call */
 
     /* The rest is attempt.c's. */
@@ -31,6 +30,7 @@ struct attempt {
     struct timer *deadline;
     int64_t allowed_ms;
     bool doubtful;
+    bool only_watches;
     struct attempt_listener listener;
 };
 
@@ -43,6 +43,9 @@ void attempt_allow(struct attempt *attempt, int64_t ms);
 
 /* Stops the deadline, for a wait that is not the backend's doing. */
 void attempt_hold(struct attempt *attempt);
+
+/* Says that the judge has the submission, so that a new attempt would lose nothing. */
+void attempt_watch(struct attempt *attempt);
 
 /* Says that a broken backend would have given the same result, such as a compilation error. It
  * then counts only if a probe passes afterwards. */

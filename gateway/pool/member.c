@@ -18,6 +18,9 @@ bool demand_equal(const struct demand *a, const struct demand *b)
            text_equal(a->interactor_language, b->interactor_language);
 }
 
+/* A judge that stores submissions can have thousands of slots, and must not get as many calls. */
+#define MAX_SENDING 16
+
 bool backend_is_called(const struct backend_config *config, const char *name)
 {
     return text_equal(name, config->name) || text_equal(name, config->group);
@@ -172,7 +175,11 @@ int64_t member_free_slots(const struct member *member)
 {
     if (timer_is_set(member->rest) || member_quiet_ms(member))
         return 0;
-    return MAX(member_usable_slots(member) - member->busy, 0);
+    int64_t free_slots = member_usable_slots(member) - member->busy;
+
+    if (member_stores_submissions(member))
+        free_slots = MIN(free_slots, MAX_SENDING - (member->busy - member->watching));
+    return MAX(free_slots, 0);
 }
 
 int64_t member_quiet_ms(const struct member *member)

@@ -71,6 +71,7 @@ struct member {
     struct slot *slots;
     int64_t busy;     /* their number */
     int64_t starting; /* of them, those whose work has not yet reached the adapter */
+    int64_t watching; /* of them, those that only wait for what the judge has stored */
     int64_t attempts;
     bool is_drained;
     bool is_retired;
