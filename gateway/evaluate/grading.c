@@ -3,6 +3,17 @@
 #include "protocol/base/text.h"
 #include "protocol/base/worker.h"
 
+#define MEMO_PLACES 4
+
+/* json-c starts with room for 16 members, which comes to 5 MiB for ten thousand tickets. */
+static json_object *new_memo(void)
+{
+    json_object *memo = json_new_object();
+
+    lh_table_resize(json_object_get_object(memo), MEMO_PLACES);
+    return memo;
+}
+
 bool grading_takes_turns(const struct grading *grading)
 {
     const struct backend *backend = grading->member->backend;
@@ -108,7 +119,7 @@ void grading_start_over(struct grading *grading)
 {
     grading->ticket.state = TICKET_NEW;
     json_object_put(grading->ticket.memo);
-    grading->ticket.memo = json_new_object();
+    grading->ticket.memo = new_memo();
     if (grading->bound_to) {
         grading_keep_ticket(grading, NULL);
         grading_pass_turn(grading);
@@ -172,13 +183,12 @@ struct grading *grading_new(const struct pool *pool, const struct submission *su
     struct grading *grading = xcalloc(1, sizeof *grading);
     json_object *record = json_parse_stored(store->kept, json_type_object);
 
-    *grading = (struct grading){.call = {stop_attempt},
-                                .job_folder = folder,
-                                .store = store,
-                                .demand = demand,
-                                .ticket = {.submission = submission,
-                                           .problem = demand->problem,
-                                           .memo = json_new_object()}};
+    *grading = (struct grading){
+        .call = {stop_attempt},
+        .job_folder = folder,
+        .store = store,
+        .demand = demand,
+        .ticket = {.submission = submission, .problem = demand->problem, .memo = new_memo()}};
     resume(grading, pool, record);
     json_object_put(record);
     return grading;

@@ -100,11 +100,12 @@ static void send_record(struct job *job, const char *reason)
     struct write *write = write_new(job);
     enum save_mode mode = !keeping->taken ? SAVE_TAKE : keeping->intact ? SAVE_CHANGE : SAVE_WHOLE;
     unsigned parts = mode == SAVE_CHANGE ? keeping->changed_parts : PART_TICKET | PART_STAGED;
+    char *claim = mode == SAVE_CHANGE ? NULL : claim_write(&job->claim);
     struct job_record record = {
         .summary = summarise(job, reason),
         .epoch = keeping->epoch,
         .lease_token = job->claim.lease_token,
-        .claim = mode == SAVE_CHANGE ? NULL : job->claim.text,
+        .claim = claim,
         .story = job->story.text,
         .attached = job->attached,
     };
@@ -120,6 +121,7 @@ static void send_record(struct job *job, const char *reason)
     keeping->taken = keeping->intact = true;
     write->takes = mode == SAVE_TAKE;
     write->call = records_save(job->jobs->ledger, &record, mode, on_written, write);
+    free(claim);
 }
 
 static char *write_history(const struct job *job, const struct job_summary *summary)

@@ -3,10 +3,13 @@
 #include <event2/event.h>
 #include <sys/param.h>
 
+/* A held job has several timers and most are not set, so the large part exists only meanwhile. */
 struct timer {
-    struct event *event;
+    struct event_base *events;
+    struct event *event; /* NULL unless it is set */
     timer_fn *fire;
     void *context;
+    bool is_urgent;
 };
 
 static void on_timeout(evutil_socket_t fd, short what, void *context)
@@ -15,6 +18,7 @@ static void on_timeout(evutil_socket_t fd, short what, void *context)
 
     (void)fd;
     (void)what;
+    timer_stop(timer);
     timer->fire(timer->context);
 }
 
@@ -22,21 +26,23 @@ struct timer *timer_new(struct loop *loop, timer_fn *fire, void *context)
 {
     struct timer *timer = xcalloc(1, sizeof *timer);
 
-    timer->event = allocated(evtimer_new(loop->events, on_timeout, timer));
-    timer->fire = fire;
-    timer->context = context;
+    *timer = (struct timer){.events = loop->events, .fire = fire, .context = context};
     return timer;
 }
 
 void timer_make_urgent(struct timer *timer)
 {
-    event_priority_set(timer->event, 0);
+    timer->is_urgent = true;
 }
 
 void timer_set(struct timer *timer, int64_t delay_ms)
 {
     int64_t ms = MAX(delay_ms, 0);
 
+    if (!timer->event)
+        timer->event = allocated(evtimer_new(timer->events, on_timeout, timer));
+    if (timer->is_urgent)
+        event_priority_set(timer->event, 0);
     evtimer_add(timer->event, &((struct timeval){ms / 1000, ms % 1000 * 1000}));
 }
 
@@ -48,18 +54,19 @@ void timer_ensure(struct timer *timer, int64_t delay_ms)
 
 bool timer_is_set(const struct timer *timer)
 {
-    return evtimer_pending(timer->event, NULL);
+    return timer->event != NULL;
 }
 
 void timer_stop(struct timer *timer)
 {
-    evtimer_del(timer->event);
+    if (timer->event)
+        event_free(timer->event);
+    timer->event = NULL;
 }
 
 void timer_free(struct timer *timer)
 {
-    if (!timer)
-        return;
-    event_free(timer->event);
+    if (timer)
+        timer_stop(timer);
     free(timer);
 }

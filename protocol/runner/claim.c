@@ -1,5 +1,7 @@
 #include "protocol/runner/claim.h"
 
+#include <string.h>
+
 #include "protocol/base/text.h"
 #include "protocol/runner/server.h"
 
@@ -53,22 +55,40 @@ static const char *read_work(struct claim *claim, json_object *document)
     return NULL;
 }
 
-static void own(struct claim *claim, const char **text)
-{
-    if (!*text)
-        return;
-    string_list_add(&claim->strings, *text);
-    *text = claim->strings.items[claim->strings.count - 1];
-}
-
 static void own_strings(struct claim *claim)
 {
     const char **texts[] = {&claim->job_id,       &claim->lease_token, &claim->submission_id,
                             &claim->problem_type, &claim->language,    &claim->file_name,
                             &claim->source.id,    &claim->package.id};
+    size_t size = 0;
 
     for (size_t i = 0; i < COUNT_OF(texts); i++)
-        own(claim, texts[i]);
+        size += *texts[i] ? strlen(*texts[i]) + 1 : 0;
+    char *place = claim->strings = xcalloc(size, 1);
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        const char *text = *texts[i];
+
+        if (text) {
+            *texts[i] = place;
+            place = stpcpy(place, text) + 1;
+        }
+    }
+}
+
+static char *write_rest(json_object *document)
+{
+    static const char *const kept_apart[] = {"jobId", "leaseToken", "props", "problemVersionProps",
+                                             "config"};
+    json_object *rest = json_new_object();
+
+    json_object_object_foreach (document, name, value)
+        json_set(rest, name, json_object_get(value));
+    for (size_t i = 0; i < COUNT_OF(kept_apart); i++)
+        json_object_object_del(rest, kept_apart[i]);
+
+    char *text = xstrdup(json_print(rest));
+    json_object_put(rest);
+    return text;
 }
 
 bool claim_read(struct claim *claim, json_object *document, struct json_shelf *shelf)
@@ -81,7 +101,7 @@ bool claim_read(struct claim *claim, json_object *document, struct json_shelf *s
     if (!server_id_is_plain(job_id) || !lease_token)
         return false;
     *claim = (struct claim){
-        .text = xstrdup(json_print(document)),
+        .rest = write_rest(document),
         .job_id = job_id,
         .lease_token = lease_token,
         .submission_id = server_id_is_plain(submission_id) ? submission_id : job_id,
@@ -97,21 +117,32 @@ bool claim_read(struct claim *claim, json_object *document, struct json_shelf *s
     return true;
 }
 
+char *claim_write(const struct claim *claim)
+{
+    json_object *document = json_parse_stored(claim->rest, json_type_object);
+
+    json_set_string(document, "jobId", claim->job_id);
+    json_set_string(document, "leaseToken", claim->lease_token);
+    json_set(document, "props", json_object_get(claim->props));
+    json_set(document, "problemVersionProps", json_object_get(claim->problem_version_props));
+    json_set(document, "config", json_object_get(claim->config));
+
+    char *text = xstrdup(json_print(document));
+    json_object_put(document);
+    return text;
+}
+
 void claim_replace_token(struct claim *claim, const char *lease_token)
 {
-    json_object *document = json_parse_stored(claim->text, json_type_object);
-
-    json_set_string(document, "leaseToken", lease_token);
-    text_replace(&claim->text, json_print(document));
-    json_object_put(document);
-    claim->lease_token = lease_token;
-    own(claim, &claim->lease_token);
+    text_replace(&claim->new_token, lease_token);
+    claim->lease_token = claim->new_token;
 }
 
 void claim_clear(struct claim *claim)
 {
-    free(claim->text);
-    string_list_clear(&claim->strings);
+    free(claim->rest);
+    free(claim->strings);
+    free(claim->new_token);
     json_object_put(claim->props);
     json_object_put(claim->problem_version_props);
     json_object_put(claim->config);

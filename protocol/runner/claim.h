@@ -14,8 +14,9 @@ bool stored_file_read(struct stored_file *file, const char *id, const char *sha2
 
 /* It owns all that it points to. Ten thousand can be held, so the parsed document is not kept. */
 struct claim {
-    char *text; /* the whole document */
-    struct string_list strings;
+    char *rest;    /* the text of the document, less what claim_write() has from the members */
+    char *strings; /* one after another */
+    char *new_token;
     const char *job_id;
     const char *lease_token;
     const char *submission_id;
@@ -33,6 +34,9 @@ struct claim {
 /* False if it names no job and lease, so that nothing can even be
  * reported. */
 bool claim_read(struct claim *claim, json_object *document, struct json_shelf *shelf);
+
+/* The whole document again, for the caller to free. */
+NEVER_NULL char *claim_write(const struct claim *claim);
 
 /* The other pointers stay valid. */
 void claim_replace_token(struct claim *claim, const char *lease_token);

@@ -33,12 +33,14 @@ static void check_claim(const struct claim *claim)
 /* After a restart the job is read from its text, and must be the same job. */
 static void check_restored(const struct claim *claim, struct json_shelf *shelf)
 {
-    json_object *document = json_parse_stored(claim->text, json_type_object);
+    char *text = claim_write(claim);
+    json_object *document = json_parse_stored(text, json_type_object);
     struct claim restored;
     bool is_read = claim_read(&restored, document, shelf);
 
     assert(is_read);
     json_object_put(document);
+    free(text);
     assert(text_equal(restored.job_id, claim->job_id));
     assert(text_equal(restored.lease_token, claim->lease_token));
     assert(text_equal(restored.language, claim->language));

@@ -48,11 +48,37 @@ static void an_id_cannot_be_a_path(void **state)
     claim_clear(&claim);
 }
 
+static void it_is_written_as_it_was_read_but_for_a_new_token(void **state)
+{
+    json_object *document = json_parse_stored(
+        "{\"jobId\":\"j\",\"leaseToken\":\"old\",\"props\":{\"language\":\"c\"},\"config\":[null],"
+        "\"problemVersionProps\":7,\"unknown\":{\"a\":1},\"files\":[" FILE_NAMED("source",
+                                                                                 "a") "]}",
+        json_type_object);
+    struct json_shelf shelf = {0};
+    struct claim claim;
+
+    (void)state;
+    assert_true(claim_read(&claim, document, &shelf));
+    claim_replace_token(&claim, "new");
+    json_set_string(document, "leaseToken", "new");
+    char *text = claim_write(&claim);
+    json_object *written = json_parse_stored(text, json_type_object);
+    assert_true(json_object_equal(written, document));
+
+    json_object_put(written);
+    free(text);
+    claim_clear(&claim);
+    json_shelf_clear(&shelf);
+    json_object_put(document);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_source_is_the_file_of_that_name_or_else_the_first),
         cmocka_unit_test(an_id_cannot_be_a_path),
+        cmocka_unit_test(it_is_written_as_it_was_read_but_for_a_new_token),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
