@@ -14,6 +14,7 @@ struct channel {
     struct channel_owner owner;
     struct timer *deadline;
     struct timer *turn; /* one packet to a turn of the loop, and the owner is called last in it */
+    size_t taken_bytes; /* of the latest frame, which stays in the input until the next turn */
     bool ended;
     struct error ending;
 };
@@ -22,8 +23,11 @@ struct channel {
 static bool take_packet(struct channel *channel, json_object **packet, struct error *error)
 {
     struct evbuffer *input = bufferevent_get_input(channel->socket);
-    const uint8_t *header = evbuffer_pullup(input, FRAME_HEADER_BYTES);
     size_t length;
+
+    evbuffer_drain(input, channel->taken_bytes);
+    channel->taken_bytes = 0;
+    const uint8_t *header = evbuffer_pullup(input, FRAME_HEADER_BYTES);
 
     if (!header)
         return true;
@@ -34,8 +38,19 @@ static bool take_packet(struct channel *channel, json_object **packet, struct er
     if (!frame)
         return true;
     *packet = frame_read_body(frame + FRAME_HEADER_BYTES, length, channel->owner.limits, error);
-    evbuffer_drain(input, FRAME_HEADER_BYTES + length);
+    channel->taken_bytes = FRAME_HEADER_BYTES + length;
     return *packet != NULL;
+}
+
+json_object *channel_read_in_full(struct channel *channel, struct error *error)
+{
+    struct frame_limits limits = *channel->owner.limits;
+    const uint8_t *frame =
+        evbuffer_pullup(bufferevent_get_input(channel->socket), (ev_ssize_t)channel->taken_bytes);
+
+    limits.outline_bytes = 0;
+    return frame_read_body(frame + FRAME_HEADER_BYTES, channel->taken_bytes - FRAME_HEADER_BYTES,
+                           &limits, error);
 }
 
 /* Packets that came before the end still count: a judge may die just after its last word. */

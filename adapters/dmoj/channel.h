@@ -22,6 +22,10 @@ NEVER_NULL struct channel *channel_dial(struct loop *loop, const struct sockaddr
 
 void channel_hand_over(struct channel *channel, struct channel_owner owner);
 
+/* During `received`, for an owner that is given outlines: the whole packet, which the caller frees.
+ * NULL if it breaks a limit or is not JSON. */
+json_object *channel_read_in_full(struct channel *channel, struct error *error);
+
 /* Takes the packet over. */
 void channel_send(struct channel *channel, json_object *packet);
 

@@ -54,25 +54,61 @@ static bool unpack(const uint8_t *body, size_t length, size_t limit, struct buff
            error_set(error, "it sent a packet that is not zlib data");
 }
 
+/* Follows the strings of a JSON text, byte by byte. */
+struct scanner {
+    char quote; /* that opened the present string; 0 outside one */
+    bool is_escaped;
+};
+
+static bool is_in_string(struct scanner *scanner, char byte)
+{
+    bool was_escaped = scanner->is_escaped;
+
+    if (!scanner->quote && byte != '"' && byte != '\'') /* json-c takes a key in either */
+        return false;
+    scanner->is_escaped = !was_escaped && byte == '\\';
+    if (!scanner->quote)
+        scanner->quote = byte;
+    else if (!was_escaped && byte == scanner->quote)
+        scanner->quote = '\0';
+    return true;
+}
+
 /* Never too few: each value but the outermost follows a bracket or a comma. */
 static size_t count_values(const struct buffer *text)
 {
+    struct scanner scanner = {0};
     size_t count = 1;
-    char quote = '\0';
 
     for (size_t i = 0; i < text->length; i++) {
         char byte = text->data[i];
 
-        if (quote && byte == '\\')
-            i++;
-        else if (quote && byte == quote)
-            quote = '\0';
-        else if (!quote && (byte == '"' || byte == '\'')) /* json-c takes a key in either */
-            quote = byte;
-        else if (!quote)
+        if (!is_in_string(&scanner, byte))
             count += byte == '[' || byte == '{' || byte == ',';
     }
     return count;
+}
+
+/* Empties the lists and objects within the outermost one, in place. */
+static bool cut_to_outline(struct buffer *text, size_t limit, struct error *error)
+{
+    struct scanner scanner = {0};
+    size_t kept = 0;
+    int64_t depth = 0;
+
+    for (size_t i = 0; i < text->length && kept <= limit; i++) {
+        char byte = text->data[i];
+        bool is_markup = !is_in_string(&scanner, byte);
+
+        depth -= is_markup && (byte == ']' || byte == '}');
+        if (depth <= 1)
+            text->data[kept++] = byte;
+        depth += is_markup && (byte == '[' || byte == '{');
+    }
+    text->length = kept;
+    text->data[kept] = '\0';
+    return kept <= limit ||
+           error_set(error, "it sent a packet with more than %zu bytes outside its lists", limit);
 }
 
 static json_object *parse(const struct buffer *text, size_t max_values, struct error *error)
@@ -97,9 +133,9 @@ json_object *frame_read_body(const uint8_t *body, size_t length, const struct fr
                              struct error *error)
 {
     struct buffer text = {0};
-    json_object *packet = unpack(body, length, limits->inflated_bytes, &text, error)
-                              ? parse(&text, limits->values, error)
-                              : NULL;
+    bool ok = unpack(body, length, limits->inflated_bytes, &text, error) &&
+              (!limits->outline_bytes || cut_to_outline(&text, limits->outline_bytes, error));
+    json_object *packet = ok ? parse(&text, limits->values, error) : NULL;
 
     buffer_clear(&text);
     return packet;

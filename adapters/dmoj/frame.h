@@ -11,6 +11,8 @@ struct frame_limits {
     size_t packed_bytes;
     size_t inflated_bytes;
     size_t values; /* a parsed value can take hundreds of times its bytes */
+    /* Unless 0, only the packet's outline is parsed, in which its lists and objects are empty. */
+    size_t outline_bytes;
 };
 
 /* Appends a whole frame. */

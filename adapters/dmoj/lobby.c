@@ -14,9 +14,10 @@
 #define WARNING_INTERVAL_MS (10 * SECOND_MS)
 #define INQUIRY "aj-gateway-inquiry"
 
-/* Room for a handshake that lists 50,000 problems. */
+/* Room for a handshake that lists 50,000 problems. As many values fit in 300 packed bytes and take
+ * the loop a tenth of a second, so the lists are parsed only once the key has proved right. */
 static const struct frame_limits visitor_limits = {
-    .packed_bytes = MIB, .inflated_bytes = 4 * MIB, .values = 160000};
+    .packed_bytes = MIB, .inflated_bytes = 4 * MIB, .values = 160000, .outline_bytes = 16 * KIB};
 
 struct visitor {
     struct lobby *lobby;
@@ -76,6 +77,15 @@ static struct judge *find_judge(const struct bridge *bridge, const char *id)
     return NULL;
 }
 
+static bool welcome(struct visitor *visitor, struct judge *judge, struct error *error)
+{
+    json_object *handshake = channel_read_in_full(visitor->channel, error);
+    bool ok = handshake && judge_welcome(judge, visitor->channel, handshake, visitor->peer, error);
+
+    json_object_put(handshake);
+    return ok;
+}
+
 /* An unknown id is not quoted: it may be a key, given in the wrong place. */
 static void take_handshake(struct visitor *visitor, json_object *handshake)
 {
@@ -87,7 +97,7 @@ static void take_handshake(struct visitor *visitor, json_object *handshake)
         refuse(visitor, NULL, "its id is not in `judges`");
     } else if (!key || !is_same_secret(key, judge->account->key)) {
         refuse(visitor, judge, "its key is wrong");
-    } else if (!judge_welcome(judge, visitor->channel, handshake, visitor->peer, &error)) {
+    } else if (!welcome(visitor, judge, &error)) {
         refuse(visitor, judge, error.text);
     } else {
         visitor->channel = NULL;

@@ -8,7 +8,6 @@
 #include "protocol/base/text.h"
 #include "protocol/problem/package.h"
 
-#define BOM "\xEF\xBB\xBF"
 #define PROBLEM_ID_LENGTH 200
 
 bool problem_id_is_usable(const char *id)
@@ -67,7 +66,7 @@ static bool find_limits(const struct submission *submission, struct run_limits *
 
 static void add_source(struct request *request, const struct buffer *source)
 {
-    size_t skipped = strncmp(buffer_text(source), BOM, strlen(BOM)) == 0 ? strlen(BOM) : 0;
+    size_t skipped = text_bom_length(source->data, source->length);
     const char *bytes = buffer_text(source) + skipped;
     size_t length = source->length - skipped;
     char *text = text_clean(bytes, length, SIZE_MAX);

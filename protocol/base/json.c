@@ -6,14 +6,22 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "protocol/base/text.h"
 
-#define BOM "\xEF\xBB\xBF"
-
 /* In strict mode, json-c 0.18 takes every byte above 127 for a control character. Such a byte is
- * legal only in a string, where strictness means nothing else, so it is off up to the next quote.
- */
+ * legal only in a string, where strictness means nothing else, so it is off until the string ends.
+ * A piece is what can be read in one mode. Each costs json-c a change of locale. */
+static size_t piece_length(const char *bytes, size_t length, bool is_strict)
+{
+    size_t at = 1;
+
+    while (at < length && (is_strict ? isascii(bytes[at]) : bytes[at] != '"'))
+        at += !is_strict && bytes[at] == '\\' ? 2 : 1;
+    return MIN(at, length);
+}
+
 json_object *json_feed(json_tokener *tokener, int flags, const char *bytes, size_t length,
                        size_t *used)
 {
@@ -23,10 +31,8 @@ json_object *json_feed(json_tokener *tokener, int flags, const char *bytes, size
     do {
         const char *piece = bytes + *used;
         bool is_strict = isascii(piece[0]);
-        size_t size = 1;
+        size_t size = piece_length(piece, length - *used, is_strict);
 
-        while (size < length - *used && (is_strict ? isascii(piece[size]) : piece[size] != '"'))
-            size++;
         json_tokener_set_flags(tokener, is_strict ? flags | JSON_TOKENER_STRICT : flags);
         value = json_tokener_parse_ex(tokener, piece, (int)size);
         *used += json_tokener_get_parse_end(tokener);
@@ -36,14 +42,16 @@ json_object *json_feed(json_tokener *tokener, int flags, const char *bytes, size
 
 json_object *json_parse(const char *bytes, size_t length, struct error *error)
 {
-    if (length >= strlen(BOM) && memcmp(bytes, BOM, strlen(BOM)) == 0)
-        return json_parse(bytes + strlen(BOM), length - strlen(BOM), error);
+    size_t skipped = text_bom_length(bytes, length);
+
+    length -= skipped;
     if (length == 0) {
         error_set(error, "not JSON: it is empty");
         return NULL;
     }
     assert(length < INT_MAX);
 
+    bytes += skipped;
     json_tokener *tokener = allocated(json_tokener_new_ex(JSON_MAX_DEPTH));
     size_t end;
     json_object *value = json_feed(tokener, 0, bytes, length, &end);
@@ -178,7 +186,7 @@ json_object *json_new_strings(const struct string_list *list)
     return array;
 }
 
-json_object *json_new_number(double value)
+static json_object *new_number(double value)
 {
     char text[40];
 
@@ -210,7 +218,7 @@ void json_set_int(json_object *object, const char *name, int64_t value)
 
 void json_set_number(json_object *object, const char *name, double value)
 {
-    json_set(object, name, json_new_number(value));
+    json_set(object, name, new_number(value));
 }
 
 void json_set_bool(json_object *object, const char *name, bool value)

@@ -41,12 +41,11 @@ NEVER_NULL json_object *json_new_object(void);
 NEVER_NULL json_object *json_new_array(void);
 NEVER_NULL json_object *json_new_string(const char *text); /* made valid UTF-8 */
 NEVER_NULL json_object *json_new_strings(const struct string_list *list);
-NEVER_NULL json_object *json_new_number(double value); /* 0.1 as 0.1, and 50 as 50.0 */
 
 /* These take `value` over. A NULL value or text adds nothing: the wire has no nulls. */
 void json_set(json_object *object, const char *name, json_object *value);
 void json_set_string(json_object *object, const char *name, const char *text);
 void json_set_int(json_object *object, const char *name, int64_t value);
-void json_set_number(json_object *object, const char *name, double value);
+void json_set_number(json_object *object, const char *name, double value); /* 50 as 50.0 */
 void json_set_bool(json_object *object, const char *name, bool value);
 void json_append(json_object *array, json_object *value);

@@ -7,6 +7,7 @@
 #include "protocol/base/buffer.h"
 
 #define REPLACEMENT 0xFFFD
+#define BOM "\xEF\xBB\xBF"
 #define ELLIPSIS "…"
 
 static void add_character(struct buffer *buffer, ucs4_t character)
@@ -81,6 +82,11 @@ bool text_is_made_of(const char *text, const char *alphabet, size_t limit)
 bool text_is_blank(const char *text)
 {
     return !text[strspn(text, " \t\n\v\f\r")];
+}
+
+size_t text_bom_length(const char *bytes, size_t length)
+{
+    return length >= strlen(BOM) && memcmp(bytes, BOM, strlen(BOM)) == 0 ? strlen(BOM) : 0;
 }
 
 bool text_equal(const char *a, const char *b)

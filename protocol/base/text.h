@@ -22,6 +22,9 @@ bool text_is_made_of(const char *text, const char *alphabet, size_t limit);
 
 bool text_is_blank(const char *text);
 
+/* The length of the UTF-8 byte order mark that the bytes start with; 0 without one. */
+size_t text_bom_length(const char *bytes, size_t length);
+
 /* Either may be NULL, which equals only NULL. */
 bool text_equal(const char *a, const char *b);
 

@@ -251,6 +251,8 @@ def test_bad_first_packets_are_refused_with_their_cause(rig, bridge):
         ("announced a packet of more than 1048576 bytes", struct.pack("!I", MIB + 1)),
         ("inflates to more than 4194304 bytes", frame(zlib.compress(b" " * 64 * MIB))),
         ("more than 160000 values", encode({**handshake, "problems": [{}] * 100000})),
+        ("its key is wrong", encode({**handshake, "key": "", "problems": [{}] * 100000})),
+        ("more than 16384 bytes outside its lists", encode({**handshake, "id": "é" * 9000})),
         ("not zlib data", frame(b"{}")),
         ("not JSON", frame(zlib.compress(b"hello"))),
         ("without a name", encode({})),

@@ -151,19 +151,38 @@ static void a_frame_is_read_back_only_whole_and_within_each_limit(void **state)
 
         frame_write(packet, &frame);
         size_t packed = frame.length - FRAME_HEADER_BYTES, inflated = strlen(json_print(packet));
-        struct frame_limits exact = {packed, inflated, 4};
+        struct frame_limits exact = {packed, inflated, 4, 0};
         json_object *copy = read_frame(&frame, exact);
 
         assert_true(json_object_equal(copy, packet));
-        assert_null(read_frame(&frame, (struct frame_limits){packed - 1, inflated, 4}));
-        assert_null(read_frame(&frame, (struct frame_limits){packed, inflated - 1, 4}));
-        assert_null(read_frame(&frame, (struct frame_limits){packed, inflated, 3}));
+        assert_null(read_frame(&frame, (struct frame_limits){packed - 1, inflated, 4, 0}));
+        assert_null(read_frame(&frame, (struct frame_limits){packed, inflated - 1, 4, 0}));
+        assert_null(read_frame(&frame, (struct frame_limits){packed, inflated, 3, 0}));
         frame.length -= 1 + random_below(&seed, (uint32_t)packed);
         assert_null(read_frame(&frame, exact));
         json_object_put(copy);
         json_object_put(packet);
         buffer_clear(&frame);
     }
+}
+
+static void an_outline_has_empty_lists_whatever_its_strings_hold(void **state)
+{
+    static const char outline[] = "{\"name\":\"[\\\"{\",\"a\":[],\"b\":{},\"key\":\"\\\\\"}";
+    json_object *packet = json_parse_stored(
+        "{\"name\":\"[\\\"{\",\"a\":[[\"]]\\\\\",1],{}],\"b\":{\"'}\":[2]},\"key\":\"\\\\\"}",
+        json_type_object);
+    struct buffer frame = {0};
+
+    (void)state;
+    frame_write(packet, &frame);
+    json_object *read = read_frame(&frame, (struct frame_limits){KIB, KIB, 7, strlen(outline)});
+
+    assert_string_equal(json_print(read), outline);
+    assert_null(read_frame(&frame, (struct frame_limits){KIB, KIB, 7, strlen(outline) - 1}));
+    json_object_put(read);
+    json_object_put(packet);
+    buffer_clear(&frame);
 }
 
 int main(void)
@@ -173,6 +192,7 @@ int main(void)
         cmocka_unit_test(gives_no_verdict_for_what_is_odd),
         cmocka_unit_test(takes_terminal_codes_out_of_a_log),
         cmocka_unit_test(a_frame_is_read_back_only_whole_and_within_each_limit),
+        cmocka_unit_test(an_outline_has_empty_lists_whatever_its_strings_hold),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

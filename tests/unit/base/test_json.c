@@ -1,5 +1,6 @@
 #include "tests/unit/unit.h"
 
+#include "protocol/base/buffer.h"
 #include "protocol/base/json.h"
 
 static json_object *parse(const char *text)
@@ -26,10 +27,23 @@ static void only_one_whole_document_is_json(void **state)
     json_object_put(bare_number);
 }
 
+static void only_one_byte_order_mark_is_skipped(void **state)
+{
+    struct buffer text = {0};
+
+    (void)state;
+    for (int i = 0; i < 1000000; i++)
+        buffer_add_text(&text, "\xEF\xBB\xBF");
+    buffer_add_text(&text, "{}");
+    assert_null(parse(text.data));
+    buffer_clear(&text);
+}
+
 static void text_may_be_in_any_script(void **state)
 {
     static const char text[] = "{\"żółć\":[\"ż\\\"é\\n\",1,\"😀\"]}";
-    static const char *const refused[] = {"[\"ż\",]", "[ż]", "{}ż", "1ż", "\"ż", "[\"ż\"]ż"};
+    static const char *const refused[] = {"[\"ż\",]", "[ż]",          "{}ż",          "1ż",   "\"ż",
+                                          "[\"ż\"]ż", "[\"ż\\\\\",]", "[\"ż\\\"\",]", "\"ż\\"};
     json_object *object = parse(text);
 
     (void)state;
@@ -92,6 +106,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_one_whole_document_is_json),
+        cmocka_unit_test(only_one_byte_order_mark_is_skipped),
         cmocka_unit_test(text_may_be_in_any_script),
         cmocka_unit_test(a_member_of_another_type_is_not_read),
         cmocka_unit_test(a_number_that_does_not_fit_is_not_read),
