@@ -2,9 +2,11 @@
 
 #include <string.h>
 
+#include "protocol/base/http_text.h"
 #include "protocol/base/text.h"
 
 #define API_PATH "/api/v4"
+#define LOGIN_HEADER_SIGN "Basic " /* the login follows it, in base64 */
 #define DOCUMENT_BYTES (256 * KIB)
 #define LIST_BYTES (256 * MIB)
 #define PASSWORD_REST_MS (5 * MINUTE_MS)
@@ -46,25 +48,20 @@ bool domjudge_says(const struct domjudge_reply *reply, long status, const char *
     return reply->answer->status == status && message && strstr(message, words);
 }
 
-/* A proxy may quote the request. */
-static bool shows_login(const struct domjudge *domjudge, const char *text)
-{
-    return strstr(text, domjudge->options->password) || strstr(text, "Basic ");
-}
-
 static void describe_refusal(const struct domjudge *domjudge, struct domjudge_reply *reply)
 {
     const struct http_answer *answer = reply->answer;
     const char *message = json_member_string(reply->document, "message");
+    const char *password = domjudge->options->password;
 
     if (answer->status == 401)
         error_set(&reply->error, "DOMjudge refuses the login; check `username` and `password`");
-    else if (shows_login(domjudge, message ? message : buffer_text(&answer->body)))
+    else if (!message)
+        http_describe(answer, HTTP_SECRETS(password, LOGIN_HEADER_SIGN), &reply->error);
+    else if (strstr(message, password) || strstr(message, LOGIN_HEADER_SIGN))
         error_set(&reply->error, "HTTP %ld", answer->status);
-    else if (message)
-        error_set(&reply->error, "HTTP %ld: %.300s", answer->status, message);
     else
-        http_describe(answer, &reply->error);
+        error_set(&reply->error, "HTTP %ld: %.300s", answer->status, message);
 }
 
 static enum outcome read_answer(struct domjudge_call *call, struct domjudge_reply *reply)

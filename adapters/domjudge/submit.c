@@ -3,6 +3,7 @@
 #include "adapters/domjudge/languages.h"
 #include "adapters/domjudge/memo.h"
 #include "adapters/domjudge/upload.h"
+#include "protocol/base/http_text.h"
 
 struct sending {
     struct domjudge_call call;
@@ -50,13 +51,13 @@ static void on_reply(void *context, const struct domjudge_reply *reply)
 
 static void post(struct sending *sending, const struct domjudge_upload *upload)
 {
-    const struct http_part parts[] = {chain_field("problem", upload->problem),
-                                      chain_field("language", upload->language),
+    const struct http_part parts[] = {http_field_part("problem", upload->problem),
+                                      http_field_part("language", upload->language),
                                       {.name = "code[]",
                                        .file_name = upload->file_name,
                                        .bytes = buffer_text(&upload->source),
                                        .length = upload->source.length},
-                                      chain_field("entry_point", upload->entry_point)};
+                                      http_field_part("entry_point", upload->entry_point)};
     struct http_request http = {.method = "POST",
                                 .once = true,
                                 .parts = parts,

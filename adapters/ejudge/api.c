@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "protocol/base/http_text.h"
 #include "protocol/base/text.h"
 
 #define TIMEOUT_MS (5 * MINUTE_MS)
@@ -101,12 +102,7 @@ struct ejudge_reply ejudge_reply_parse(const char *bytes, size_t length)
 static void describe_stranger(const struct ejudge *ejudge, const struct http_answer *answer,
                               struct error *error)
 {
-    const char *token = bare_token(ejudge->options->token);
-
-    if (memmem(buffer_text(&answer->body), answer->body.length, token, strlen(token)))
-        error_set(error, "HTTP %ld", answer->status);
-    else
-        http_describe(answer, error);
+    http_describe(answer, HTTP_SECRETS(bare_token(ejudge->options->token)), error);
     if (!answer->fault && answer->status < 500 && answer->status != 429)
         error_set(error,
                   "%s; check `url`, and that the web server routes /ej/ and passes on the "
@@ -135,7 +131,7 @@ struct ejudge_reply ejudge_receive_optional(struct chain *chain, const struct ht
     struct ejudge_reply reply = ejudge_receive(chain, answer);
 
     /* An unknown action gets the contest's main page. */
-    if (!answer->fault && answer->status == 200)
+    if (http_answered(answer, 200))
         reply.outcome = OUTCOME_DONE;
     return reply;
 }

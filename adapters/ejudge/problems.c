@@ -5,6 +5,7 @@
 
 #include "adapters/ejudge/api.h"
 #include "adapters/ejudge/languages.h"
+#include "protocol/base/http_text.h"
 #include "protocol/base/text.h"
 
 #define NAME_BYTES 1024
@@ -121,7 +122,7 @@ static void on_statement(void *context, const struct http_answer *answer)
     struct ejudge_reply reply = {.outcome = OUTCOME_DONE};
 
     statement->format = STATEMENT_NONE;
-    if (answer->fault || answer->status != 200 || *body == '{') {
+    if (!http_answered(answer, 200) || *body == '{') {
         reply = ejudge_receive(&fetch->chain, answer);
         json_object_put(reply.document);
     } else if (!strstr(body, NO_STATEMENT) && !text_is_blank(body)) {

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "adapters/ejudge/status.h"
+#include "protocol/base/http_text.h"
 #include "protocol/base/text.h"
 
 enum field {
@@ -53,10 +54,10 @@ void runs_request(struct chain *chain, char *filter, http_done_fn *done)
     snprintf(last, sizeof last, "%d", RUN_LIST_SIZE - 1);
     snprintf(fields, sizeof fields, "%d", FIELD_SCORE | FIELD_STATUS | FIELD_UUID | FIELD_EXT_USER);
     const struct http_part parts[] = {
-        chain_field("filter_expr", filter),
-        chain_field("first_run", "0"), /* positions among the matches */
-        chain_field("last_run", last),
-        chain_field("field_mask", fields),
+        http_field_part("filter_expr", filter),
+        http_field_part("first_run", "0"), /* positions among the matches */
+        http_field_part("last_run", last),
+        http_field_part("field_mask", fields),
     };
 
     ejudge_send(chain, "judge/list-runs-json",

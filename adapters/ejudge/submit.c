@@ -4,6 +4,7 @@
 
 #include "adapters/ejudge/languages.h"
 #include "adapters/ejudge/runs.h"
+#include "protocol/base/http_text.h"
 #include "protocol/base/text.h"
 
 /* ejudge answers a request of over 10 MiB with a page that says nothing of the cause. */
@@ -70,12 +71,12 @@ struct call *ejudge_submit(struct backend *backend, struct ticket *ticket, outco
     struct marker marker = ticket_marker(ticket);
     const char *compiler = ejudge_compiler(ticket);
     const struct http_part parts[] = {
-        chain_field("problem_name", ticket->problem),
-        chain_field("lang_id", compiler), /* takes a short name too */
-        chain_field("ext_user_kind", "uuid"),
+        http_field_part("problem_name", ticket->problem),
+        http_field_part("lang_id", compiler), /* takes a short name too */
+        http_field_part("ext_user_kind", "uuid"),
         {.name = "file", .file_name = "source", .path = ticket->submission->source_path},
         /* Last, so that a request that is cut short can never become this job's run. */
-        chain_field("ext_user", marker.text),
+        http_field_part("ext_user", marker.text),
     };
 
     sending->ticket = ticket;

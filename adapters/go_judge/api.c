@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "protocol/base/http_text.h"
 #include "protocol/base/text.h"
 
 #define FILE_ID_BYTES 64
@@ -45,16 +46,11 @@ struct call *go_judge_run(const struct go_judge *judge, json_object *body, http_
     return go_judge_send(judge->setup->loop, judge->options, "/run", NULL, request, done, context);
 }
 
-bool go_judge_answered(const struct http_answer *answer, long status)
-{
-    return !answer->fault && answer->status == status;
-}
-
 json_object *go_judge_parse(const struct http_answer *answer, json_type type)
 {
     struct error unused;
 
-    if (!go_judge_answered(answer, 200))
+    if (!http_answered(answer, 200))
         return NULL;
     json_object *value = json_parse(buffer_text(&answer->body), answer->body.length, &unused);
     if (json_object_is_type(value, type))
@@ -68,7 +64,7 @@ bool go_judge_is_file_id(const char *id)
     return id && text_is_made_of(id, TEXT_ALPHANUMERIC "-_=", FILE_ID_BYTES);
 }
 
-static const char *advice(const struct http_answer *answer)
+static const char *remedy(const struct http_answer *answer)
 {
     if (answer->fault)
         return "";
@@ -88,17 +84,11 @@ static const char *advice(const struct http_answer *answer)
 enum outcome go_judge_refusal(const struct go_judge_options *options,
                               const struct http_answer *answer, struct error *error)
 {
-    const char *body = buffer_text(&answer->body), *token = options->token;
-    struct error what;
+    http_describe(answer, HTTP_SECRETS(options->token), error);
+    error_set(error, "%s%s", error->text, remedy(answer));
 
-    if (token && !answer->fault && memmem(body, answer->body.length, token, strlen(token)))
-        error_set(&what, "HTTP %ld", answer->status);
-    else
-        http_describe(answer, &what);
-    error_set(error, "%s%s", what.text, advice(answer));
-
-    if (go_judge_answered(answer, 429) ||
-        (go_judge_answered(answer, 500) && strstr(body, "worker queue is full")))
+    if (http_answered(answer, 429) ||
+        (http_answered(answer, 500) && http_mentions(answer, "worker queue is full")))
         return OUTCOME_BUSY;
-    return go_judge_answered(answer, 413) ? OUTCOME_UNFIT : OUTCOME_FAILED;
+    return http_answered(answer, 413) ? OUTCOME_UNFIT : OUTCOME_FAILED;
 }

@@ -14,8 +14,6 @@ struct call *go_judge_send(struct loop *loop, const struct go_judge_options *opt
 struct call *go_judge_run(const struct go_judge *judge, json_object *body, http_done_fn *done,
                           void *context);
 
-bool go_judge_answered(const struct http_answer *answer, long status);
-
 /* The body of a 200 answer. NULL unless it is JSON of that type. */
 json_object *go_judge_parse(const struct http_answer *answer, json_type type);
 

@@ -4,6 +4,7 @@
 
 #include "adapters/go_judge/api.h"
 #include "adapters/go_judge/step.h"
+#include "protocol/base/http_text.h"
 #include "protocol/base/text.h"
 #include "protocol/base/timer.h"
 
@@ -179,7 +180,7 @@ static void on_answer(void *context, const struct http_answer *answer)
     passage->request = NULL;
     if (results)
         take_results(passage, results);
-    else if (go_judge_answered(answer, 500) &&
+    else if (http_answered(answer, 500) &&
              shelf_is_named_in(passage->stage.shelf, buffer_text(&answer->body)))
         repeat_step(passage);
     else

@@ -7,6 +7,7 @@
 #include "adapters/go_judge/api.h"
 #include "adapters/go_judge/janitor.h"
 #include "adapters/shared/stream.h"
+#include "protocol/base/http_text.h"
 #include "protocol/base/text.h"
 
 #define STORE_BLOCK_BYTES (4 * KIB)
@@ -80,7 +81,7 @@ static void on_uploaded(void *context, const struct http_answer *answer)
     json_object_put(id);
     enum outcome outcome = go_judge_refusal(shelf->judge->options, answer, &error);
     error_prefix(&error, "go-judge did not store a file%s",
-                 go_judge_answered(answer, 500) ? ", so its file store may be full" : "");
+                 http_answered(answer, 500) ? ", so its file store may be full" : "");
     shelf->done(shelf->context, outcome, error.text);
 }
 
@@ -117,7 +118,7 @@ static void on_deleted(void *context, const struct http_answer *answer)
     struct shelf *shelf = context;
 
     shelf->transfer = NULL;
-    if (!go_judge_answered(answer, 200) && !go_judge_answered(answer, 404))
+    if (!http_answered(answer, 200) && !http_answered(answer, 404))
         shelf->littered = true;
     remove_item(shelf, shelf->moving);
     shelf->done(shelf->context, OUTCOME_DONE, NULL);
@@ -162,10 +163,10 @@ static void on_downloaded(void *context, const struct http_answer *answer)
     struct error error;
 
     shelf->transfer = NULL;
-    shelf->lost = go_judge_answered(answer, 404);
+    shelf->lost = http_answered(answer, 404);
     if (shelf->lost)
         remove_item(shelf, shelf->moving);
-    else if (!go_judge_answered(answer, 200))
+    else if (!http_answered(answer, 200))
         outcome = go_judge_refusal(shelf->judge->options, answer, &error);
     else if (!keep_partial(shelf, &error))
         outcome = OUTCOME_FAILED;

@@ -1,6 +1,7 @@
 #include "adapters/go_judge/sweep.h"
 
 #include "adapters/go_judge/api.h"
+#include "protocol/base/http_text.h"
 
 struct sweep {
     struct call call;
@@ -50,7 +51,7 @@ static void on_deleted(void *context, const struct http_answer *answer)
     struct sweep *sweep = context;
 
     sweep->request = NULL;
-    if (go_judge_answered(answer, 200) || go_judge_answered(answer, 404))
+    if (http_answered(answer, 200) || http_answered(answer, 404))
         delete_next(sweep);
     else
         give_up(sweep, answer);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "protocol/base/http_text.h"
 #include "protocol/base/json.h"
 #include "protocol/base/text.h"
 
@@ -40,18 +41,13 @@ struct call *api_send(const struct jobe *jobe, const char *path, struct http_req
     return call;
 }
 
-bool api_answered(const struct http_answer *answer, long status)
-{
-    return !answer->fault && answer->status == status;
-}
-
 static const char *remedy(const struct http_answer *answer)
 {
-    if (api_answered(answer, 401) || api_answered(answer, 403))
+    if (http_answered(answer, 401) || http_answered(answer, 403))
         return "; check `api_key`";
-    if (api_answered(answer, 404) || api_answered(answer, 200))
+    if (http_answered(answer, 404) || http_answered(answer, 200))
         return "; `url` should end in /jobe/index.php/restapi";
-    if (api_answered(answer, 413) || api_answered(answer, 500))
+    if (http_answered(answer, 413) || http_answered(answer, 500))
         return "; Jobe needs room on its disk, requests of 8 MiB and 128 MiB of PHP memory";
     return "";
 }
@@ -59,20 +55,15 @@ static const char *remedy(const struct http_answer *answer)
 enum outcome api_refusal(const struct jobe *jobe, const struct http_answer *answer,
                          struct error *error)
 {
-    const char *body = buffer_text(&answer->body), *key = jobe->options->api_key;
+    http_describe(answer, HTTP_SECRETS(jobe->options->api_key), error);
 
-    if (key && memmem(body, answer->body.length, key, strlen(key)))
-        error_set(error, "HTTP %ld", answer->status);
-    else
-        http_describe(answer, error);
-
-    if (api_answered(answer, 400) && strstr(body, "cputime exceeds")) {
+    if (http_answered(answer, 400) && http_mentions(answer, "cputime exceeds")) {
         error_set(error, "%s; set Jobe's cputime_upper_limit_secs to %d", error->text,
                   API_CPU_SECONDS);
         return OUTCOME_UNFIT;
     }
     error_set(error, "%s%s", error->text, remedy(answer));
-    return api_answered(answer, 429) ? OUTCOME_BUSY : OUTCOME_FAILED;
+    return http_answered(answer, 429) ? OUTCOME_BUSY : OUTCOME_FAILED;
 }
 
 static json_object *list_of(const char *text)

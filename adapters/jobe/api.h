@@ -18,8 +18,6 @@
 struct call *api_send(const struct jobe *jobe, const char *path, struct http_request request,
                       http_done_fn *done, void *context);
 
-bool api_answered(const struct http_answer *answer, long status);
-
 /* For any answer but the one wanted. Never OUTCOME_DONE. */
 enum outcome api_refusal(const struct jobe *jobe, const struct http_answer *answer,
                          struct error *error);

@@ -2,6 +2,7 @@
 
 #include "adapters/jobe/api.h"
 #include "adapters/shared/stream.h"
+#include "protocol/base/http_text.h"
 #include "protocol/base/worker.h"
 
 #define UPLOAD_FILE "upload.json"
@@ -70,7 +71,7 @@ static void on_stored(void *context, const struct http_answer *answer)
     struct restock *restock = context;
 
     restock->step = NULL;
-    if (!api_answered(answer, 204)) {
+    if (!http_answered(answer, 204)) {
         end_refused(restock, answer);
         return;
     }
@@ -139,7 +140,7 @@ static void on_looked_up(void *context, const struct http_answer *answer)
     struct restock *restock = context;
 
     restock->step = NULL;
-    if (api_answered(answer, 404))
+    if (http_answered(answer, 404))
         upload_piece(restock);
     else
         on_stored(restock, answer);

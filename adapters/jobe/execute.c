@@ -19,6 +19,7 @@
 #include "adapters/jobe/cache.h"
 #include "adapters/jobe/languages.h"
 #include "adapters/jobe/request.h"
+#include "protocol/base/http_text.h"
 #include "protocol/base/log.h"
 #include "protocol/base/text.h"
 #include "protocol/base/timer.h"
@@ -172,9 +173,9 @@ static void on_answer(void *context, const struct http_answer *answer)
 
     attempt->step = NULL;
     close_answer(attempt);
-    if (api_answered(answer, 200))
+    if (http_answered(answer, 200))
         start_chore(attempt, &answer_read, on_answer_read);
-    else if (api_answered(answer, 404) && !answer->is_html && attempt->batch->piece_count > 0)
+    else if (http_answered(answer, 404) && !answer->is_html && attempt->batch->piece_count > 0)
         restock(attempt);
     else
         attempt_end(attempt, api_refusal(attempt->jobe, answer, &error), error.text);

@@ -6,6 +6,7 @@
 #include "adapters/jobe/api.h"
 #include "adapters/shared/launcher/wire.h"
 #include "adapters/shared/toolchain.h"
+#include "protocol/base/http_text.h"
 #include "protocol/base/json.h"
 #include "protocol/base/log.h"
 #include "protocol/base/text.h"
@@ -145,8 +146,8 @@ static void on_survey(void *context, const struct http_answer *answer)
     struct probe *probe = context;
     struct error error;
     struct buffer output = {0};
-    enum outcome outcome = api_answered(answer, 200) ? api_read_run(&answer->body, &output, &error)
-                                                     : api_refusal(probe->jobe, answer, &error);
+    enum outcome outcome = http_answered(answer, 200) ? api_read_run(&answer->body, &output, &error)
+                                                      : api_refusal(probe->jobe, answer, &error);
 
     probe->request = NULL;
     if (outcome == OUTCOME_DONE && !keep_survey(probe, buffer_text(&output), &error))
@@ -186,7 +187,7 @@ static enum outcome read_languages(struct probe *probe, const struct http_answer
     json_object *languages = json_parse(buffer_text(&answer->body), answer->body.length, error);
     enum outcome outcome = OUTCOME_DONE;
 
-    if (!api_answered(answer, 200) || !json_object_is_type(languages, json_type_array)) {
+    if (!http_answered(answer, 200) || !json_object_is_type(languages, json_type_array)) {
         outcome = api_refusal(probe->jobe, answer, error);
     } else if (!lists_c(languages)) {
         error_set(error, "Jobe does not list the language c, which the launcher is written in");

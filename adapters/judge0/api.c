@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "protocol/base/http_text.h"
 #include "protocol/base/json.h"
 #include "protocol/base/text.h"
 
@@ -24,8 +25,8 @@ struct call *judge0_send(const struct judge0 *judge0, const char *path, struct h
 
     request.url = url;
     request.route = (struct http_route){options->ca_file, options->proxy};
-    request.headers[0] = token ? token : user;
-    request.headers[1] = token ? user : NULL;
+    request.headers[0] = token;
+    request.headers[1] = user;
     request.timeout_ms = TIMEOUT_MS;
     request.stall_ms = STALL_MS;
     if (!request.method)
@@ -37,11 +38,6 @@ struct call *judge0_send(const struct judge0 *judge0, const char *path, struct h
     free(token);
     free(url);
     return call;
-}
-
-static bool mentions(const struct buffer *body, const char *text)
-{
-    return text && memmem(buffer_text(body), body->length, text, strlen(text));
 }
 
 static const char *remedy(long status)
@@ -63,19 +59,16 @@ static const char *remedy(long status)
 enum outcome judge0_refusal(const struct judge0 *judge0, const struct http_answer *answer,
                             struct error *error)
 {
-    const struct buffer *body = &answer->body;
+    const struct judge0_options *options = judge0->options;
     long status = answer->fault ? 0 : answer->status;
 
-    if (mentions(body, judge0->options->auth_token) || mentions(body, judge0->options->auth_user))
-        error_set(error, "HTTP %ld", answer->status);
-    else
-        http_describe(answer, error);
+    http_describe(answer, HTTP_SECRETS(options->auth_token, options->auth_user), error);
     error_set(error, "%s%s", error->text, remedy(status));
 
     /* A proxy's 503 is a page, and says that Judge0 is gone. */
-    if (status == 429 || (status == 503 && mentions(body, "\"error\"")))
+    if (status == 429 || (status == 503 && http_mentions(answer, "\"error\"")))
         return OUTCOME_BUSY;
-    if (status == 413 || (status == 422 && mentions(body, "\"source_code\"")))
+    if (status == 413 || (status == 422 && http_mentions(answer, "\"source_code\"")))
         return OUTCOME_UNFIT;
     return OUTCOME_FAILED;
 }

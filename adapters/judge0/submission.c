@@ -9,6 +9,7 @@
 #include "adapters/judge0/answer.h"
 #include "adapters/judge0/api.h"
 #include "adapters/judge0/request.h"
+#include "protocol/base/http_text.h"
 #include "protocol/base/json.h"
 #include "protocol/base/log.h"
 #include "protocol/base/text.h"
@@ -191,7 +192,7 @@ static void on_downloaded(void *context, const struct http_answer *answer)
 
     journey->step = NULL;
     close_answer(journey);
-    if (!answer->fault && answer->status == 200)
+    if (http_answered(answer, 200))
         start_chore(journey, &judge0_answer_read, on_answer_read);
     else
         take_refusal(journey, judge0_refusal(journey->judge0, answer, &error), error.text);

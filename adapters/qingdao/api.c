@@ -44,7 +44,7 @@ struct call *qingdao_post(const struct qingdao *server, const char *path,
 bool qingdao_check_status(const struct http_answer *answer, struct error *error)
 {
     if (answer->fault) {
-        http_describe(answer, error);
+        *error = answer->error;
         return false;
     }
     /* The body is a proxy's, and may repeat the token's header. */

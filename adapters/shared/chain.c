@@ -77,9 +77,3 @@ void chain_end(struct chain *chain, enum outcome outcome, const char *why)
     done(context, outcome, kept);
     free(kept);
 }
-
-struct http_part chain_field(const char *name, const char *text)
-{
-    return (struct http_part){
-        .name = name, .bytes = text ? text : "", .length = text ? strlen(text) : 0};
-}

@@ -42,6 +42,3 @@ void chain_keep_quiet(struct chain *chain, int64_t ms);
 
 /* Frees the owner. `why` is ignored for OUTCOME_DONE. */
 void chain_end(struct chain *chain, enum outcome outcome, const char *why);
-
-/* A plain field of a multipart form. NULL is taken for an empty text. */
-struct http_part chain_field(const char *name, const char *text);

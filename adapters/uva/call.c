@@ -1,5 +1,7 @@
 #include "adapters/uva/call.h"
 
+#include "protocol/base/http_text.h"
+
 static void call_clear(void *context)
 {
     struct uva_call *call = context;
@@ -105,7 +107,7 @@ static void on_uhunt_answer(void *context, const struct http_answer *answer)
 {
     struct uva_call *call = context;
 
-    if (answer->fault || answer->status != 200)
+    if (!http_answered(answer, 200))
         refuse(call, "uHunt at `api_url`", answer);
     else
         call->on_answer(call, answer);

@@ -4,6 +4,7 @@
 #include "adapters/uva/call.h"
 #include "adapters/uva/listing.h"
 #include "adapters/uva/order.h"
+#include "protocol/base/http_text.h"
 
 #define PROBLEMS_IN_A_VOLUME 100
 #define PDF_SIGNATURE "%PDF-"
@@ -45,7 +46,7 @@ static void on_statement(struct uva_call *call, const struct http_answer *answer
     statement->format = STATEMENT_NONE;
     if (answer->status == 404) {
         uva_done(call);
-    } else if (answer->fault || answer->status != 200) {
+    } else if (!http_answered(answer, 200)) {
         uva_refused(call, answer);
     } else if (strncmp(buffer_text(body), PDF_SIGNATURE, strlen(PDF_SIGNATURE)) != 0) {
         uva_fail(call, "the statement of problem %s is not a PDF", statement->problem);

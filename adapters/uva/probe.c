@@ -5,6 +5,7 @@
 
 #include "adapters/uva/session.h"
 #include "adapters/uva/verdict.h"
+#include "protocol/base/http_text.h"
 
 #define LATEST_ROWS 20
 

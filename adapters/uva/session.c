@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "adapters/uva/page.h"
+#include "protocol/base/http_text.h"
 
 #define MAX_REDIRECTS 5
 
@@ -97,7 +98,7 @@ static void on_front_page(struct uva_call *call, const struct http_answer *answe
 
     if (!answer->fault && answer->location)
         follow(call, answer->location);
-    else if (answer->fault || answer->status != 200)
+    else if (!http_answered(answer, 200))
         uva_refused(call, answer);
     else if (uva_read_login_form(page, &form))
         send_password(call, &form);

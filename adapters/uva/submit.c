@@ -8,6 +8,7 @@
 #include "adapters/uva/order.h"
 #include "adapters/uva/page.h"
 #include "adapters/uva/session.h"
+#include "protocol/base/http_text.h"
 
 #define MAX_SOURCE_BYTES MIB
 #define FORM_QUERY "option=com_onlinejudge&Itemid=25&page="
@@ -165,7 +166,7 @@ static void on_submitted(struct uva_call *call, const struct http_answer *answer
         read_receipt(call, answer);
     else if (answer->status == 413)
         uva_end(call, OUTCOME_UNFIT, "the site takes no source of this size");
-    else if (answer->fault || answer->status != 200)
+    else if (!http_answered(answer, 200))
         uva_refused(call, answer);
     else if (uva_read_login_form(buffer_text(&answer->body), NULL))
         note_lapse(call);

@@ -1,14 +1,13 @@
 #include "protocol/base/http.h"
 
 #include <assert.h>
-#include <curl/curl.h>
-#include <event2/event.h>
 #include <inttypes.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/param.h>
 
 #include "protocol/base/clock.h"
+#include "protocol/base/http_client.h"
 #include "protocol/base/shortage.h"
 #include "protocol/base/text.h"
 #include "protocol/base/timer.h"
@@ -16,14 +15,6 @@
 #define CONNECT_TIMEOUT_MS (10 * SECOND_MS)
 #define MAX_RETRY_AFTER_MS HOUR_MS
 #define MAX_KEPT_BESIDE_SINK (64 * KIB) /* a refusal is small, whatever the real answer is */
-#define IDLE_CONNECTIONS 256L
-#define EXCERPT_BYTES 200
-
-struct http_client {
-    struct loop *loop;
-    CURLM *multi;
-    struct timer *timer;
-};
 
 struct http_cookies {
     CURLSH *share;
@@ -32,7 +23,7 @@ struct http_cookies {
 struct transfer {
     struct call call;
     struct http_client *client;
-    CURL *easy;
+    struct http_handle handle;
     struct curl_slist *headers;
     curl_mime *form;
     FILE *upload;
@@ -53,8 +44,8 @@ static void transfer_free(struct call *call)
 {
     struct transfer *transfer = (struct transfer *)call;
 
-    curl_multi_remove_handle(transfer->client->multi, transfer->easy);
-    curl_easy_cleanup(transfer->easy);
+    http_client_remove(transfer->client, &transfer->handle);
+    curl_easy_cleanup(transfer->handle.easy);
     curl_slist_free_all(transfer->headers);
     curl_mime_free(transfer->form);
     if (transfer->upload)
@@ -72,84 +63,37 @@ static void transfer_end(void *context)
     transfer_free(&transfer->call);
 }
 
-static void complete_answer(struct transfer *transfer, CURLcode code)
+static void note_transport_fault(struct transfer *transfer, CURLcode code)
 {
+    struct http_answer *answer = &transfer->answer;
+    const char *said = *transfer->curl_error ? transfer->curl_error : curl_easy_strerror(code);
+
+    answer->fault = HTTP_FAULT_TRANSPORT;
+    answer->is_untrusted = code == CURLE_PEER_FAILED_VERIFICATION;
+    if (strstr(said, "Unsupported proxy")) /* libcurl goes on to quote it, password and all */
+        said = "`proxy` is not usable; write it as http://[USER:PASSWORD@]HOST:PORT";
+    if (shortage_of_descriptors())
+        error_errno(&answer->error, "%s", said);
+    else
+        error_set(&answer->error, "%s", said);
+}
+
+static void on_ended(struct http_handle *handle, CURLcode code)
+{
+    struct transfer *transfer = CONTAINER_OF(handle, struct transfer, handle);
     struct http_answer *answer = &transfer->answer;
     const char *type = NULL;
     curl_off_t retry_after = 0;
 
-    curl_easy_getinfo(transfer->easy, CURLINFO_RESPONSE_CODE, &answer->status);
-    curl_easy_getinfo(transfer->easy, CURLINFO_CONTENT_TYPE, &type);
-    curl_easy_getinfo(transfer->easy, CURLINFO_RETRY_AFTER, &retry_after);
-    curl_easy_getinfo(transfer->easy, CURLINFO_REDIRECT_URL, &answer->location);
-    answer->content_type = type ? type : "";
-    answer->is_html = strcasestr(answer->content_type, "text/html");
+    curl_easy_getinfo(handle->easy, CURLINFO_RESPONSE_CODE, &answer->status);
+    curl_easy_getinfo(handle->easy, CURLINFO_CONTENT_TYPE, &type);
+    curl_easy_getinfo(handle->easy, CURLINFO_RETRY_AFTER, &retry_after);
+    curl_easy_getinfo(handle->easy, CURLINFO_REDIRECT_URL, &answer->location);
+    answer->is_html = type && strcasestr(type, "text/html");
     answer->retry_after_ms = MIN(MAX(retry_after, 0), MAX_RETRY_AFTER_MS / SECOND_MS) * SECOND_MS;
-    if (code != CURLE_OK && !answer->fault) {
-        answer->fault = HTTP_FAULT_TRANSPORT;
-        answer->is_untrusted = code == CURLE_PEER_FAILED_VERIFICATION;
-        error_set(&answer->error, "%s",
-                  *transfer->curl_error ? transfer->curl_error : curl_easy_strerror(code));
-        if (shortage_of_descriptors())
-            error_errno(&answer->error, "%s", answer->error.text);
-    }
-}
-
-static void drive(struct http_client *client, curl_socket_t fd, int readiness)
-{
-    CURLMsg *message;
-    int remaining;
-
-    curl_multi_socket_action(client->multi, fd, readiness, &remaining);
-    while ((message = curl_multi_info_read(client->multi, &remaining))) {
-        char *transfer;
-
-        curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &transfer);
-        complete_answer((struct transfer *)transfer, message->data.result);
-        transfer_end(transfer);
-    }
-}
-
-static void on_socket_ready(evutil_socket_t fd, short what, void *client)
-{
-    drive(client, fd,
-          (what & EV_READ ? CURL_CSELECT_IN : 0) | (what & EV_WRITE ? CURL_CSELECT_OUT : 0));
-}
-
-static void on_timeout(void *client)
-{
-    drive(client, CURL_SOCKET_TIMEOUT, 0);
-}
-
-static int watch_socket(CURL *easy, curl_socket_t fd, int wish, void *context, void *watched)
-{
-    struct http_client *client = context;
-    struct event *event = NULL;
-
-    (void)easy;
-    if (watched)
-        event_free(watched);
-    if (wish != CURL_POLL_REMOVE) {
-        int what = (wish & CURL_POLL_IN ? EV_READ : 0) | (wish & CURL_POLL_OUT ? EV_WRITE : 0);
-
-        event = allocated(event_new(client->loop->events, fd, (short)(what | EV_PERSIST),
-                                    on_socket_ready, client));
-        event_add(event, NULL);
-    }
-    curl_multi_assign(client->multi, fd, event);
-    return 0;
-}
-
-static int set_timeout(CURLM *multi, long delay_ms, void *context)
-{
-    struct http_client *client = context;
-
-    (void)multi;
-    if (delay_ms < 0)
-        timer_stop(client->timer);
-    else
-        timer_set(client->timer, delay_ms);
-    return 0;
+    if (code != CURLE_OK && !answer->fault)
+        note_transport_fault(transfer, code);
+    transfer_end(transfer);
 }
 
 /* Runs before each sending of the request, libcurl's own repeats too. */
@@ -187,7 +131,7 @@ static size_t on_body(const char *bytes, size_t size, size_t length, void *conte
     struct http_answer *answer = &transfer->answer;
 
     (void)size;
-    curl_easy_getinfo(transfer->easy, CURLINFO_RESPONSE_CODE, &answer->status);
+    curl_easy_getinfo(transfer->handle.easy, CURLINFO_RESPONSE_CODE, &answer->status);
     bool streamed = transfer->sink && answer->status / 100 == 2;
     int64_t limit = transfer->sink && !streamed ? MAX_KEPT_BESIDE_SINK : transfer->max_bytes;
 
@@ -211,7 +155,7 @@ static void add_header(struct transfer *transfer, const char *line)
 
 static bool set_form(struct transfer *transfer, const struct http_part *parts, size_t count)
 {
-    transfer->form = allocated(curl_mime_init(transfer->easy));
+    transfer->form = allocated(curl_mime_init(transfer->handle.easy));
     for (size_t i = 0; i < count; i++) {
         curl_mimepart *part = allocated(curl_mime_addpart(transfer->form));
 
@@ -223,7 +167,7 @@ static bool set_form(struct transfer *transfer, const struct http_part *parts, s
         curl_mime_filename(part, parts[i].file_name);
         curl_mime_type(part, parts[i].content_type);
     }
-    curl_easy_setopt(transfer->easy, CURLOPT_MIMEPOST, transfer->form);
+    curl_easy_setopt(transfer->handle.easy, CURLOPT_MIMEPOST, transfer->form);
     return true;
 }
 
@@ -234,7 +178,7 @@ static int seek_upload(void *upload, curl_off_t offset, int origin)
 
 static bool set_upload(struct transfer *transfer, const char *path)
 {
-    CURL *easy = transfer->easy;
+    CURL *easy = transfer->handle.easy;
 
     transfer->upload = fopen(path, "rbe");
     if (!transfer->upload)
@@ -249,7 +193,7 @@ static bool set_upload(struct transfer *transfer, const char *path)
 
 static bool set_message(struct transfer *transfer, const struct http_request *request)
 {
-    CURL *easy = transfer->easy;
+    CURL *easy = transfer->handle.easy;
 
     curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, request->method);
     curl_easy_setopt(easy, CURLOPT_NOBODY, (long)text_equal(request->method, "HEAD"));
@@ -311,15 +255,14 @@ struct call *http_send(struct loop *loop, const struct http_request *request, ht
     assert(request->max_answer_bytes > 0 && request->timeout_ms > 0);
     *transfer = (struct transfer){.call = {transfer_free},
                                   .client = loop->http,
-                                  .easy = easy,
+                                  .handle = {easy, on_ended},
                                   .sink = request->sink,
                                   .sink_context = request->sink_context,
                                   .max_bytes = request->max_answer_bytes,
                                   .once = request->once,
-                                  .answer = {.unsent = true, .content_type = ""},
+                                  .answer = {.unsent = true},
                                   .done = done,
                                   .context = context};
-    curl_easy_setopt(easy, CURLOPT_PRIVATE, transfer);
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->curl_error);
     curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, on_connected);
     curl_easy_setopt(easy, CURLOPT_PREREQDATA, transfer);
@@ -330,46 +273,13 @@ struct call *http_send(struct loop *loop, const struct http_request *request, ht
     set_connection(easy, request);
 
     if (set_message(transfer, request)) {
-        curl_multi_add_handle(loop->http->multi, easy);
+        http_client_add(loop->http, &transfer->handle);
     } else {
         transfer->answer.fault = HTTP_FAULT_LOCAL;
         transfer->early_end = timer_new(loop, transfer_end, transfer);
         timer_set(transfer->early_end, 0);
     }
     return &transfer->call;
-}
-
-void http_describe(const struct http_answer *answer, struct error *error)
-{
-    if (answer->fault) {
-        *error = answer->error;
-    } else if (answer->is_html && strchr(buffer_text(&answer->body), '<')) {
-        error_set(error, "HTTP %ld with an HTML page, from a proxy or a wrong address",
-                  answer->status);
-    } else {
-        char *excerpt = text_clean(answer->body.data, answer->body.length, EXCERPT_BYTES);
-
-        error_set(error, "HTTP %ld%s%s", answer->status, *excerpt ? ": " : "", excerpt);
-        free(excerpt);
-    }
-}
-
-char *http_escape(const char *text)
-{
-    char *escaped = allocated(curl_easy_escape(NULL, text, 0));
-    char *copy = xstrdup(escaped);
-
-    curl_free(escaped);
-    return copy;
-}
-
-void http_add_field(struct buffer *fields, const char *name, const char *value)
-{
-    char *escaped_name = http_escape(name), *escaped_value = http_escape(value);
-
-    buffer_printf(fields, "%s%s=%s", fields->length ? "&" : "", escaped_name, escaped_value);
-    free(escaped_name);
-    free(escaped_value);
 }
 
 struct http_cookies *http_cookies_new(void)
@@ -385,29 +295,4 @@ void http_cookies_free(struct http_cookies *cookies)
 {
     curl_share_cleanup(cookies->share);
     free(cookies);
-}
-
-struct http_client *http_client_new(struct loop *loop)
-{
-    struct http_client *client = xcalloc(1, sizeof *client);
-
-    if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
-        abort();
-    client->loop = loop;
-    client->timer = timer_new(loop, on_timeout, client);
-    client->multi = allocated(curl_multi_init());
-    curl_multi_setopt(client->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
-    curl_multi_setopt(client->multi, CURLMOPT_SOCKETDATA, client);
-    curl_multi_setopt(client->multi, CURLMOPT_TIMERFUNCTION, set_timeout);
-    curl_multi_setopt(client->multi, CURLMOPT_TIMERDATA, client);
-    curl_multi_setopt(client->multi, CURLMOPT_MAXCONNECTS, IDLE_CONNECTIONS);
-    return client;
-}
-
-void http_client_free(struct http_client *client)
-{
-    curl_multi_cleanup(client->multi);
-    timer_free(client->timer);
-    free(client);
-    curl_global_cleanup();
 }

@@ -61,8 +61,7 @@ struct http_answer {
     bool unsent;        /* no byte of the request left, so the peer cannot have acted on it */
     bool is_untrusted;  /* the fault is the peer's certificate */
     struct buffer body;
-    const char *content_type; /* empty if not given */
-    const char *location;     /* of a redirect, made absolute; otherwise NULL */
+    const char *location; /* of a redirect, made absolute; otherwise NULL */
     bool is_html;
     int64_t retry_after_ms; /* 0 if not given */
     int64_t date_ms;        /* the peer's own clock; 0 if not given */
@@ -73,20 +72,6 @@ typedef void http_done_fn(void *context, const struct http_answer *answer);
 struct call *http_send(struct loop *loop, const struct http_request *request, http_done_fn *done,
                        void *context);
 
-/* Says what came instead of the answer that was wanted: the fault, or the status and a few words of
- * the body. */
-void http_describe(const struct http_answer *answer, struct error *error);
-
-/* Percent-encoded, for a piece of a path or a query. */
-NEVER_NULL char *http_escape(const char *text);
-
-/* Adds name=value to a query or a form. */
-void http_add_field(struct buffer *fields, const char *name, const char *value);
-
 /* A cookie jar, in memory. It must outlast the requests that use it. */
 NEVER_NULL struct http_cookies *http_cookies_new(void);
 void http_cookies_free(struct http_cookies *cookies);
-
-/* For loop.c. */
-struct http_client *http_client_new(struct loop *loop);
-void http_client_free(struct http_client *client);

@@ -5,7 +5,7 @@
 #include <sodium.h>
 
 #include "protocol/base/child.h"
-#include "protocol/base/http.h"
+#include "protocol/base/http_client.h"
 #include "protocol/base/worker.h"
 
 struct loop *loop_new(void)

@@ -6,11 +6,10 @@
 #include <yaml.h>
 
 #include "protocol/base/text.h"
+#include "protocol/base/yaml_syntax.h"
 
 /* A few aliases of a long text could fill memory without coming near the limit on nodes. */
 #define MAX_TEXT_BYTES (16 * MIB)
-
-#define NO_BREAK_SPACE "\xC2\xA0"
 
 struct anchor {
     char *name;
@@ -21,8 +20,7 @@ struct anchor {
 struct reader {
     yaml_parser_t parser;
     yaml_event_t event;
-    const char *bytes;
-    size_t length;
+    struct yaml_text text;
     void *anchors; /* a search tree */
     size_t nodes;
     size_t text_bytes;
@@ -30,85 +28,11 @@ struct reader {
     struct error *error;
 };
 
-static int line_of_offset(const struct reader *reader, size_t offset)
-{
-    int line = 1;
-
-    for (size_t at = 0; at < offset && at < reader->length; at++)
-        line += reader->bytes[at] == '\n';
-    return line;
-}
-
-static size_t offset_of_line(const struct reader *reader, int line)
-{
-    size_t at = 0;
-
-    while (line > 1 && at < reader->length)
-        line -= reader->bytes[at++] == '\n';
-    return at;
-}
-
-/* One that follows a key shows as a fault only on the next line. 0 if neither line has one. */
-static int line_of_no_break_space(const struct reader *reader, int line)
-{
-    size_t start = offset_of_line(reader, line - 1);
-    const char *found = memmem(reader->bytes + start, offset_of_line(reader, line + 1) - start,
-                               ":" NO_BREAK_SPACE, strlen(":" NO_BREAK_SPACE));
-
-    return found ? line_of_offset(reader, (size_t)(found - reader->bytes)) : 0;
-}
-
-static bool is_indented_with_tab(const struct reader *reader, int line)
-{
-    size_t at = offset_of_line(reader, line);
-
-    while (at < reader->length && reader->bytes[at] == ' ')
-        at++;
-    return at < reader->length && reader->bytes[at] == '\t';
-}
-
-static const char *remedy_for(const char *problem)
-{
-    if (strstr(problem, "mapping values are not allowed"))
-        return "; check the indentation, and put a value that contains \": \" in quotes";
-    if (strstr(problem, "cannot start any token") || strstr(problem, "alphabetic or numeric"))
-        return "; put the value in quotes";
-    if (strstr(problem, "expected key") || strstr(problem, "expected '-'"))
-        return "; check the indentation";
-    if (strstr(problem, "expected ':'"))
-        return "; write a setting as \"key: value\"";
-    return "";
-}
-
-static bool explain_syntax(struct reader *reader)
-{
-    const yaml_parser_t *parser = &reader->parser;
-    /* Only a failed allocation leaves the problem unnamed. */
-    const char *problem = allocated((char *)parser->problem);
-
-    if (parser->error == YAML_READER_ERROR) {
-        reader->line = line_of_offset(reader, parser->problem_offset);
-        return error_set(reader->error, "%s; save the file as UTF-8 text", problem);
-    }
-    reader->line = (int)parser->problem_mark.line + 1;
-    if (is_indented_with_tab(reader, reader->line))
-        return error_set(reader->error, "a tab indents this line; YAML needs spaces");
-    int pasted_line = line_of_no_break_space(reader, reader->line);
-    if (pasted_line) {
-        reader->line = pasted_line;
-        return error_set(reader->error, "a no-break space follows the colon; type a plain one");
-    }
-    if (!parser->context)
-        return error_set(reader->error, "%s%s", problem, remedy_for(problem));
-    return error_set(reader->error, "%s %s that starts on line %zu%s", problem, parser->context,
-                     parser->context_mark.line + 1, remedy_for(problem));
-}
-
 static bool advance(struct reader *reader)
 {
     yaml_event_delete(&reader->event);
     if (!yaml_parser_parse(&reader->parser, &reader->event))
-        return explain_syntax(reader);
+        return yaml_explain_syntax(&reader->parser, &reader->text, &reader->line, reader->error);
     reader->line = (int)reader->event.start_mark.line + 1;
     return true;
 }
@@ -315,8 +239,7 @@ static bool read_map(struct reader *reader, int depth, struct yaml_value *map)
     return false;
 }
 
-/* Reads from the current event to the value's last. After a failure `value` can still be cleared.
- */
+/* Reads from the current event to the value's last. A failure leaves `value` fit to clear. */
 static bool read_value(struct reader *reader, int depth, struct yaml_value *value)
 {
     yaml_event_type_t type = reader->event.type;
@@ -350,10 +273,10 @@ static bool advance_past_boundary(struct reader *reader)
 
 static bool read_document(struct reader *reader, struct yaml_value *root)
 {
-    const char *nul = memchr(reader->bytes, '\0', reader->length);
+    const char *nul = memchr(reader->text.bytes, '\0', reader->text.length);
 
     if (nul) {
-        reader->line = line_of_offset(reader, (size_t)(nul - reader->bytes));
+        reader->line = yaml_line_of_offset(&reader->text, (size_t)(nul - reader->text.bytes));
         return error_set(reader->error, "it has a NUL byte; save the file as UTF-8, not UTF-16");
     }
     if (!advance_past_boundary(reader))
@@ -370,12 +293,12 @@ static bool read_document(struct reader *reader, struct yaml_value *root)
 
 struct yaml_value *yaml_read(const char *bytes, size_t length, int *line, struct error *error)
 {
-    struct reader reader = {.bytes = length ? bytes : "", .length = length, .error = error};
+    struct reader reader = {.text = {length ? bytes : "", length}, .error = error};
     struct yaml_value *root = xcalloc(1, sizeof *root);
 
     if (!yaml_parser_initialize(&reader.parser))
         allocated(NULL);
-    yaml_parser_set_input_string(&reader.parser, (const unsigned char *)reader.bytes, length);
+    yaml_parser_set_input_string(&reader.parser, (const unsigned char *)reader.text.bytes, length);
     if (!read_document(&reader, root)) {
         *line = reader.line;
         yaml_value_free(root);

@@ -1,19 +1,21 @@
 #include "protocol/runner/server.h"
 
 #include "protocol/base/clock.h"
+#include "protocol/base/http_text.h"
 #include "protocol/base/text.h"
 
 #define CALL_TIMEOUT_MS (15 * SECOND_MS)
 #define TRANSFER_TIMEOUT_MS HOUR_MS
 #define TRANSFER_STALL_MS (30 * SECOND_MS)
-#define MAX_ANSWER_BYTES \
-    (8 * MIB) /* a claim has three documents of 256 kB, perhaps all escapes \
-               */
 #define MAX_ID_LENGTH 128
+
+/* A claim has three documents of 256 kB, perhaps all escapes. */
+#define MAX_ANSWER_BYTES (8 * MIB)
 
 struct exchange {
     struct call call;
     struct call *http;
+    char *token; /* may be NULL */
     const char *promised;
     bool promises_list;
     bool may_be_empty;
@@ -54,7 +56,8 @@ static enum reply_kind classify(const struct exchange *exchange, const struct re
     return code_means_lease_lost(reply->code) ? REPLY_LEASE_LOST : REPLY_REFUSED;
 }
 
-static void explain(struct reply *reply, const struct http_answer *answer)
+static void explain(const struct exchange *exchange, struct reply *reply,
+                    const struct http_answer *answer)
 {
     const char *detail = json_member_string(reply->body, "detail");
 
@@ -64,8 +67,17 @@ static void explain(struct reply *reply, const struct http_answer *answer)
     else if (!answer->fault && !answer->is_html && reply->status / 100 == 2)
         /* Not quoted, since what is left of it may hold a token. */
         error_set(&reply->why, "HTTP %ld with an answer that is not the Server's", reply->status);
-    else
-        http_describe(answer, &reply->why);
+    else /* a request's body has its secrets under these names */
+        http_describe(answer, HTTP_SECRETS(exchange->token, "leaseToken", "password"), &reply->why);
+}
+
+static void exchange_free(struct call *call)
+{
+    struct exchange *exchange = (struct exchange *)call;
+
+    call_cancel(&exchange->http);
+    free(exchange->token);
+    free(exchange);
 }
 
 static void on_answer(void *context, const struct http_answer *answer)
@@ -78,6 +90,7 @@ static void on_answer(void *context, const struct http_answer *answer)
                           .retry_after_ms = answer->retry_after_ms,
                           .server_time_ms = answer->date_ms};
 
+    exchange->http = NULL;
     if (!answer->fault) {
         reply.body = json_parse(answer->body.data, answer->body.length, &reply.why);
         reply.code = reply.status >= 400 ? json_member_string(reply.body, "code") : NULL;
@@ -86,18 +99,10 @@ static void on_answer(void *context, const struct http_answer *answer)
         reply.kind = REPLY_DAMAGED;
     }
     if (reply.kind != REPLY_OK)
-        explain(&reply, answer);
+        explain(exchange, &reply, answer);
     exchange->done(exchange->context, &reply);
     json_object_put(reply.body);
-    free(exchange);
-}
-
-static void cancel_exchange(struct call *call)
-{
-    struct exchange *exchange = (struct exchange *)call;
-
-    call_cancel(&exchange->http);
-    free(exchange);
+    exchange_free(&exchange->call);
 }
 
 struct call *server_send(const struct server *server, const char *token,
@@ -123,8 +128,9 @@ struct call *server_send(const struct server *server, const char *token,
         .stall_ms = is_transfer ? TRANSFER_STALL_MS : 0,
     };
 
-    *exchange = (struct exchange){.call = {cancel_exchange},
+    *exchange = (struct exchange){.call = {exchange_free},
                                   .http = http_send(server->loop, &http, on_answer, exchange),
+                                  .token = xstrdup(token),
                                   .promised = request->promised,
                                   .promises_list = request->promises_list,
                                   .may_be_empty = request->may_be_empty,

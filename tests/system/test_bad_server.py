@@ -56,6 +56,35 @@ def test_each_step_of_a_delivery_can_be_repeated(rig, fault):
     assert rig.history(job)[0]["state"] == "delivered"
 
 
+class Echo(faults.Fault):
+    """A proxy's plain error page, which repeats a part of the request."""
+
+    def __init__(self, part):
+        self.part = part
+
+    def see(self, call):
+        self.page = self.part(call).encode()
+        return True
+
+    def apply(self, handle):
+        return faults.RawBody(self.page, 502, "text/plain").apply(handle)
+
+
+@pytest.mark.parametrize(
+    "part",
+    [lambda call: call.headers["Authorization"], lambda call: json.dumps(call.body)],
+    ids=["token", "lease"],
+)
+def test_a_secret_that_a_proxy_repeats_is_not_logged(rig, part):
+    echo = Echo(part)
+    rig.server.inject("report", echo, when=echo.see)
+    gateway = rig.start(rig.judge())
+    job = rig.submit()
+
+    assert rig.verdict(job) == "Accepted" and "HTTP 502" in gateway.log
+    assert "Bearer" not in gateway.log and echo.page[:40].decode() not in gateway.log
+
+
 def test_an_outage_is_waited_out(rig):
     judge = rig.judge()
     judge.hold()

@@ -182,6 +182,13 @@ def test_the_api_key_is_sent(jobe, run):
     assert "check `api_key`" in run(api_key="wrong", patience="1s")["failureReason"]
 
 
+@pytest.mark.parametrize("form", ["ftp://me:{}@{}", "http://me:{}@{}x"], ids=["scheme", "port"])
+def test_a_mistyped_proxy_does_not_show_its_password(jobe, run, form):
+    proxy = form.format(KEY, jobe.url.split("/")[2])
+    reason = run(proxy=proxy, patience="1s")["failureReason"]
+    assert "`proxy` is not usable" in reason and KEY not in reason
+
+
 def test_a_wrong_address_is_explained(jobe, run):
     answer = run(url=jobe.url + "/runs", patience="1s")
     assert "should end in /jobe/index.php/restapi" in answer["failureReason"]

@@ -85,7 +85,6 @@ static void answer_request(void *context)
     bool is_html = *buffer_text(&exchange->body) == '<';
     struct http_answer answer = {
         .status = exchange->status,
-        .content_type = is_html ? "text/html" : "application/json",
         .is_html = is_html,
         .location = exchange->status / 100 == 3 && *exchange->location ? exchange->location : NULL,
         .date_ms = exchange->status ? clock_wall_ms() : 0,
