@@ -72,9 +72,8 @@ class RedisPair(contextlib.ExitStack):
             f"sentinel down-after-milliseconds {MASTER} {DOWN_AFTER_MS}\n"
             f"sentinel failover-timeout {MASTER} {2 * DOWN_AFTER_MS}\n"
         )
-        sentinel = subprocess.Popen(
-            ["redis-sentinel", config], stdout=subprocess.PIPE, text=True, process_group=0
-        )
+        command = ["redis-server", str(config), "--sentinel"]
+        sentinel = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, process_group=0)
         follower = threading.Thread(target=self._follow, args=(sentinel,))
         follower.start()
         self.callback(follower.join)
