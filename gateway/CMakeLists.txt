@@ -15,7 +15,7 @@ add_library(aj_gateway STATIC
     ledger/inquiry.c ledger/ledger.c ledger/link.c ledger/presence.c ledger/private_redis.c
     ledger/records.c ledger/script.c
     ledger/shares.c
-    pool/arbiter.c pool/attempt.c pool/drill.c pool/health.c pool/member.c pool/poller.c
+    pool/arbiter.c pool/attempt.c pool/checkup.c pool/drill.c pool/health.c pool/member.c pool/poller.c
     pool/pool.c pool/probe.c pool/roster.c pool/slot.c pool/survey.c pool/task.c pool/turns.c)
 target_link_libraries(aj_gateway PUBLIC aj_config PkgConfig::hiredis)
 

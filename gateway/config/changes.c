@@ -32,7 +32,6 @@ void changes_needing_restart(const struct config *running, const struct config *
         {"redis.sentinel_username", SAME_TEXT(redis.sentinel_username)},
         {"redis.sentinel_password", SAME_TEXT(redis.sentinel_password)},
         {"http.listen", SAME_TEXT(http.listen)},
-        {"judging.trials", running->judging.trials == wanted->judging.trials},
     };
 #undef SAME_TEXT
 

@@ -203,7 +203,7 @@ static void assemble(struct daemon *daemon)
     daemon->renewal = renewal_new(jobs);
     daemon->replicas = replicas_new(jobs, daemon->renewal);
     daemon->intake = intake_new(jobs, daemon->renewal);
-    daemon->trials = config->judging.trials ? trials_new(jobs, daemon->intake) : NULL;
+    daemon->trials = trials_new(jobs, daemon->intake);
     daemon->greeter = greeter_new(jobs->loop, jobs->session, config);
     daemon->publisher = publisher_new(daemon);
     daemon->steering = steering_new(daemon);

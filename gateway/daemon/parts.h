@@ -24,7 +24,7 @@ struct daemon {
     struct renewal *renewal;
     struct replicas *replicas;
     struct intake *intake;
-    struct trials *trials; /* NULL if they are off */
+    struct trials *trials;
     struct greeter *greeter;
     struct publisher *publisher;
     struct steering *steering;

@@ -11,6 +11,7 @@ struct evaluation {
     struct call call;
     const struct evaluation_request *request;
     struct errand planning;
+    bool is_planned; /* the gateway reads the package; no executor can take the job otherwise */
     int64_t trouble_since; /* 0 unless planning has failed */
     struct call *step;
     struct work solving;
@@ -101,11 +102,42 @@ static struct call *start_solving(void *context, struct attempt *attempt)
                                  .retries = judging->retries});
 }
 
+static void submit_to_pool(struct evaluation *evaluation)
+{
+    evaluation->step = pool_submit(evaluation->request->pool, &evaluation->solving);
+}
+
+/* Whether the gateway reads the package itself. */
+static bool is_planned_here(const struct pool *pool, const char *problem_type)
+{
+    if (text_equal(problem_type, OUTPUT_ONLY_TYPE))
+        return !pool_has(pool, ADAPTER_GRADER, problem_type);
+    return pool_has(pool, ADAPTER_EXECUTOR, problem_type);
+}
+
+/* For a job that the pool has given up on. True if a reload has left it another way to go. */
+static bool reroute(struct evaluation *evaluation)
+{
+    const struct evaluation_request *request = evaluation->request;
+
+    if (grading_rebind(evaluation->grading, request->pool))
+        submit_to_pool(evaluation);
+    else if (!evaluation->is_planned &&
+             is_planned_here(request->pool, request->submission.problem_type))
+        errand_start(&evaluation->planning);
+    else
+        return false;
+    return true;
+}
+
 static void on_solved(void *context, const char *failure)
 {
     struct evaluation *evaluation = context;
     const struct evaluation_request *request = evaluation->request;
 
+    evaluation->step = NULL;
+    if (failure && reroute(evaluation))
+        return;
     if (failure || !evaluation->sheet.plan || !sheet_needs_checking(&evaluation->sheet)) {
         finish(evaluation, failure);
         return;
@@ -113,11 +145,6 @@ static void on_solved(void *context, const char *failure)
     if (request->awaits_checker)
         request->awaits_checker(request->context);
     evaluation->step = pool_submit(request->pool, &evaluation->checking);
-}
-
-static void submit_to_pool(struct evaluation *evaluation)
-{
-    evaluation->step = pool_submit(evaluation->request->pool, &evaluation->solving);
 }
 
 /* A grader has its own idea of a package and of a language. */
@@ -186,22 +213,16 @@ static void on_planned(void *context, struct plan *plan, enum outcome outcome, c
     }
 }
 
-/* Whether the gateway reads the package itself. */
-static bool is_planned_here(const struct pool *pool, const char *problem_type)
-{
-    if (text_equal(problem_type, OUTPUT_ONLY_TYPE))
-        return !pool_has(pool, ADAPTER_GRADER, problem_type);
-    return pool_has(pool, ADAPTER_EXECUTOR, problem_type);
-}
-
 static void begin(void *context)
 {
     struct evaluation *evaluation = context;
     const struct evaluation_request *request = evaluation->request;
 
+    evaluation->is_planned = is_planned_here(request->pool, request->submission.problem_type);
+    evaluation->solving.demand.takes_executor = evaluation->is_planned;
     if (remote_refuse(&request->submission, &evaluation->result))
         finish(evaluation, NULL);
-    else if (!is_planned_here(request->pool, request->submission.problem_type))
+    else if (!evaluation->is_planned)
         submit_to_pool(evaluation);
     else
         evaluation->planning.call =
@@ -224,7 +245,6 @@ struct call *evaluate(const struct evaluation_request *request)
                    .language = official ? official->id : submission->language,
                    .judge = evaluation->remote.judge,
                    .problem = evaluation->remote.problem,
-                   .takes_executor = true,
                    .takes_grader = !request->measures},
         .attempt = start_solving,
         .set_back = on_set_back,

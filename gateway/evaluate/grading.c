@@ -85,10 +85,13 @@ void grading_conclude(struct grading *grading, bool is_judges_word)
         attempt_conclude(grading->attempt);
 }
 
-static void bind_to(struct grading *grading, const char *backend)
+/* NULL sets the ticket free. */
+static void bind_to(struct grading *grading, const struct backend_config *backend)
 {
-    text_replace(&grading->bound_to, backend);
+    text_replace(&grading->bound_to, backend ? backend->name : NULL);
+    text_replace(&grading->site, backend ? backend->site.hex : NULL);
     grading->demand->backend = grading->bound_to;
+    grading->demand->site = grading->site;
 }
 
 struct call *grading_keep_ticket(struct grading *grading, ticket_kept_fn *done)
@@ -98,7 +101,7 @@ struct call *grading_keep_ticket(struct grading *grading, ticket_kept_fn *done)
     const struct ticket_store *store = grading->store;
     bool is_bound = ticket->state != TICKET_NEW;
 
-    bind_to(grading, is_bound ? backend->name : NULL);
+    bind_to(grading, is_bound ? backend : NULL);
     grading->attempt->slot->outlasts_attempt = is_bound;
     if (!store->keep)
         return NULL;
@@ -163,8 +166,8 @@ void grading_add_facts(const struct grading *grading, json_object *facts)
 /* On another site the memo would name somebody else's submission, so there it is sent anew. */
 static void resume(struct grading *grading, const struct pool *pool, json_object *record)
 {
-    const char *backend = pool_find_site(pool, json_member_string(record, "backend"),
-                                         json_member_string(record, "site"));
+    const struct backend_config *backend = pool_find_site(
+        pool, json_member_string(record, "backend"), json_member_string(record, "site"));
     json_object *memo = json_member(record, "memo", json_type_object);
     bool pending = text_equal(json_member_string(record, "state"), "pending");
 
@@ -174,6 +177,18 @@ static void resume(struct grading *grading, const struct pool *pool, json_object
     grading->ticket.state = pending ? TICKET_PENDING : TICKET_IN_DOUBT;
     json_object_put(grading->ticket.memo);
     grading->ticket.memo = json_object_get(memo);
+}
+
+bool grading_rebind(struct grading *grading, const struct pool *pool)
+{
+    if (!grading->bound_to)
+        return false;
+
+    const struct backend_config *backend = pool_find_site(pool, grading->bound_to, grading->site);
+    if (backend && text_equal(backend->name, grading->bound_to))
+        return false;
+    bind_to(grading, backend);
+    return true;
 }
 
 struct grading *grading_new(const struct pool *pool, const struct submission *submission,
@@ -198,5 +213,6 @@ void grading_free(struct grading *grading)
 {
     json_object_put(grading->ticket.memo);
     free(grading->bound_to);
+    free(grading->site);
     free(grading);
 }

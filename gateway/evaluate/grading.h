@@ -31,5 +31,9 @@ void grading_free(struct grading *grading);
 /* One attempt. It fills in `result` if it ends in OUTCOME_DONE. */
 struct call *grading_start(struct grading *grading, struct attempt *attempt, struct result *result);
 
+/* Between attempts: follows a backend that a reload has renamed. If none is left for its site, the
+ * submission will be sent anew. False if nothing has changed. */
+bool grading_rebind(struct grading *grading, const struct pool *pool);
+
 /* Adds the judge's own record of the submission, if there is one. */
 void grading_add_facts(const struct grading *grading, json_object *facts);

@@ -12,7 +12,8 @@ struct grading {
     const struct ticket_store *store;
     struct demand *demand;
     struct ticket ticket;
-    char *bound_to;
+    char *bound_to; /* the backend that may have the submission, or NULL */
+    char *site;     /* what that name stood for at the time */
 
     /* For the attempt under way. */
     struct attempt *attempt;

@@ -162,8 +162,8 @@ static void claim(void *context)
     struct trials *trials = context;
     struct jobs *jobs = trials->jobs;
 
-    if (intake_found_no_job(trials->intake) && jobs->counts[JOB_WAITING] == 0 &&
-        pool_load(jobs->pool).free_slots > 0)
+    if (jobs->config->judging.trials && intake_found_no_job(trials->intake) &&
+        jobs->counts[JOB_WAITING] == 0 && pool_load(jobs->pool).free_slots > 0)
         trials->claiming.call =
             trial_claim(jobs->session, jobs->config->server.lease_ms, on_claimed, trials);
     else
@@ -186,13 +186,11 @@ struct trials *trials_new(struct jobs *jobs, const struct intake *intake)
 
 bool trials_are_idle(const struct trials *trials)
 {
-    return !trials || !trials->claim.document;
+    return !trials->claim.document;
 }
 
 void trials_free(struct trials *trials)
 {
-    if (!trials)
-        return;
     drop_trial(trials);
     errand_destroy(&trials->claiming);
     errand_destroy(&trials->renewing);

@@ -6,8 +6,7 @@
 
 NEVER_NULL struct trials *trials_new(struct jobs *jobs, const struct intake *intake);
 
-/* NULL is allowed. */
 bool trials_are_idle(const struct trials *trials);
 
-/* Abandons the trial under way, since the Server takes none back. NULL is allowed. */
+/* Abandons the trial under way, since the Server takes none back. */
 void trials_free(struct trials *trials);

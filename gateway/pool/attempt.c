@@ -1,5 +1,6 @@
 #include "gateway/pool/attempt.h"
 
+#include "gateway/pool/checkup.h"
 #include "gateway/pool/health.h"
 
 static void stop_work(struct attempt *attempt)
@@ -49,7 +50,7 @@ void attempt_end(void *context, enum outcome outcome, const char *why)
 
     leave_backend(attempt);
     if (outcome == OUTCOME_DONE && attempt->doubtful) {
-        attempt->running = health_confirm(attempt->member, attempt->language, finish, attempt);
+        attempt->running = checkup_confirm(attempt->member, attempt->language, finish, attempt);
         return;
     }
     if (outcome == OUTCOME_BUSY)

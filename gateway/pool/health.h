@@ -22,10 +22,16 @@ void health_note_failure(struct member *member, struct member_language *language
 /* The end of a poll, or of a search for a ticket. It is no job's fault. */
 void health_note_inquiry(struct member *member, enum outcome outcome, const char *why);
 
-/* Finds out whether a language works now. `done` gets OUTCOME_DONE if it does. Cancelling only
- * stops the caller from hearing. */
-struct call *health_confirm(struct member *member, struct member_language *language,
-                            outcome_fn *done, void *context);
+/* For checkup.c. `language` is NULL for a grader's probe. The last two take the backend down. */
+void health_note_probe_passed(struct member *member, struct member_language *language);
+void health_note_probe_busy(struct member *member, const char *why);
+void health_note_probe_failed(struct member *member, struct member_language *language,
+                              const char *why);
+void health_note_unusable(struct member *member, const char *why);
+void health_note_no_language_works(struct member *member);
+
+/* For a language whose last probe failed. */
+struct error health_explain_language(const struct member_language *language);
 
 /* Probes a language that a job is waiting for, if that is needed and a slot is free. */
 void health_try_language(struct member *member, struct member_language *language);

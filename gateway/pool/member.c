@@ -15,6 +15,7 @@ bool demand_equal(const struct demand *a, const struct demand *b)
            a->takes_grader == b->takes_grader && text_equal(a->problem_type, b->problem_type) &&
            text_equal(a->language, b->language) && text_equal(a->judge, b->judge) &&
            text_equal(a->problem, b->problem) && text_equal(a->backend, b->backend) &&
+           text_equal(a->site, b->site) &&
            text_equal(a->interactor_language, b->interactor_language);
 }
 
@@ -83,7 +84,7 @@ void member_free(struct member *member)
     poller_free(member->poller);
     member->backend->calls->close(member->backend);
     for (size_t i = 0; i < member->config->language_count; i++)
-        free(member->languages[i].problem);
+        free(member->languages[i].failure);
     free(member->languages);
     config_free(member->tuned_by);
     config_free(member->opened_by);
@@ -123,15 +124,21 @@ bool member_serves(const struct member *member, const struct demand *demand)
     const struct backend_config *config = member->config;
     const struct member_language *language = member_language(member, demand->language);
 
-    if (!(config->kind == ADAPTER_EXECUTOR ? demand->takes_executor && suits_role(member, demand)
-                                           : demand->takes_grader))
+    if (!(member_is_executor(member) ? demand->takes_executor && suits_role(member, demand)
+                                     : demand->takes_grader))
         return false;
     if (demand->backend)
-        return text_equal(demand->backend, config->name);
+        return text_equal(demand->backend, config->name) &&
+               text_equal(demand->site, config->site.hex);
     if (demand->judge && !backend_is_called(config, demand->judge))
         return false;
     return string_list_has(&config->problem_types, demand->problem_type) &&
            (language ? member_offers(member, language) : config->language_count == 0);
+}
+
+bool member_is_executor(const struct member *member)
+{
+    return member->config->kind == ADAPTER_EXECUTOR;
 }
 
 bool member_stores_submissions(const struct member *member)

@@ -15,6 +15,7 @@ struct demand {
     const char *judge;               /* a backend or a group; NULL for any */
     const char *problem;             /* the judge's id for it; may be NULL */
     const char *backend;             /* the one that already has the submission; NULL for any */
+    const char *site;                /* with `backend`: its site, which a reload may change */
     const char *interactor_language; /* NULL without an interactor */
     bool checks;                     /* the program is a checker, and will be given the answers */
     bool takes_executor;
@@ -41,7 +42,7 @@ enum language_health {
 struct member_language {
     const struct backend_language *config;
     enum language_health health;
-    char *problem; /* why its last probe failed */
+    char *failure; /* why its last probe failed, or NULL */
 };
 
 /* What the members of a pool share. */
@@ -121,6 +122,7 @@ bool member_offers(const struct member *member, const struct member_language *la
 /* Whether it is meant for such work, whatever its health. */
 bool member_serves(const struct member *member, const struct demand *demand);
 
+bool member_is_executor(const struct member *member);
 bool member_stores_submissions(const struct member *member);
 
 /* Whether one of its machines could start such work; READINESS_FREE unless they dial in. */

@@ -63,9 +63,10 @@ const struct slot_request **pool_list_slots(const struct pool *pool, const char 
 void pool_visit_stranded(struct pool *pool, void (*visit)(void *context, const struct work *work),
                          void *context);
 
-/* The name of the backend that a ticket belongs to, which may have been renamed since. NULL if none
+/* The backend that a ticket belongs to, which may have been renamed since. NULL if none
  * is left for that site. A NULL site is any. */
-const char *pool_find_site(const struct pool *pool, const char *backend, const char *site);
+const struct backend_config *pool_find_site(const struct pool *pool, const char *backend,
+                                            const char *site);
 
 /* Whether any backend, healthy or not, is meant for such work. */
 bool pool_serves(const struct pool *pool, const struct demand *demand);

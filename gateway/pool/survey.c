@@ -6,15 +6,16 @@
 #include "protocol/base/text.h"
 #include "protocol/problem/package.h"
 
-const char *pool_find_site(const struct pool *pool, const char *backend, const char *site)
+const struct backend_config *pool_find_site(const struct pool *pool, const char *backend,
+                                            const char *site)
 {
     const struct member *named = roster_find(&pool->roster, backend);
 
     if (named && (!site || text_equal(named->config->site.hex, site)))
-        return named->config->name;
+        return named->config;
     for (size_t i = 0; i < pool->roster.count; i++)
         if (text_equal(pool->roster.members[i]->config->site.hex, site))
-            return pool->roster.members[i]->config->name;
+            return pool->roster.members[i]->config;
     return NULL;
 }
 

@@ -48,9 +48,7 @@ static bool is_candidate(const struct task *task, const struct member *member)
 /* NULL for a grader, whose languages are not probed. */
 static struct member_language *probed_language(const struct task *task, const struct member *member)
 {
-    return member->config->kind == ADAPTER_EXECUTOR
-               ? member_language(member, task->work->demand.language)
-               : NULL;
+    return member_is_executor(member) ? member_language(member, task->work->demand.language) : NULL;
 }
 
 static bool is_broken(const struct member_language *language)
@@ -226,7 +224,9 @@ static void explain_obstacle(const struct task *task, const struct member *membe
         error_set(why, "it is drained");
     else if (member->health != HEALTH_UP ||
              member_readiness(member, &task->work->demand, why) != READINESS_ABSENT)
-        error_set(why, "%s", is_broken(language) ? language->problem : member->last_error.text);
+        error_set(why, "%s",
+                  is_broken(language) ? health_explain_language(language).text
+                                      : member->last_error.text);
 }
 
 static void explain_starvation(const struct task *task, const struct member *candidate,

@@ -1,5 +1,7 @@
 """Slots, routing, intake, and what happens when a backend fails."""
 
+import re
+
 import pytest
 
 from support.puppet import BUSY, Exit, failing, is_probe, judge_well
@@ -333,3 +335,36 @@ def test_a_compiler_that_breaks_everywhere_is_not_the_jobs_fault(rig):
     rig.let_time_pass()
     judges[0].behave = judge_well
     assert rig.verdict(job) == "Accepted"
+
+
+def test_a_language_that_failed_before_the_backend_came_up_is_probed_again(rig):
+    judge = rig.judge(languages=["cpp17-gcc", "python3"])
+
+    def behave(question):
+        if is_probe(question) and len(judge.probes) <= 2:
+            raise Exit([1, BUSY][len(judge.probes) - 1])
+        return judge_well(question)
+
+    judge.behave = behave
+    rig.start(judge)
+    rig.wait_for_backend("judge", "up")
+    assert rig.verdict(rig.submit(language=judge.probes[0]["language"])) == "Accepted"
+
+
+@pytest.mark.parametrize(
+    "odd_one, example", [(None, ""), ("c11-gcc", "; the probe of cpp17-gcc failed")]
+)
+def test_a_backend_that_fails_every_probe_shows_the_common_cause(rig, odd_one, example):
+    judge = rig.judge(languages=["c11-gcc", "cpp17-gcc", "python3"])
+    shown = set()
+
+    def behave(question):
+        if rig.redis.hget("aj:backend:judge", "state") == "down":
+            shown.add(rig.redis.hget("aj:backend:judge", "lastError"))
+        raise Exit(1, "no compiler" if question["language"] == odd_one else "no sandbox")
+
+    judge.behave = behave
+    rig.start(judge)
+    wait_until(lambda: len(judge.probes) > 9)
+    assert len(shown) == 1
+    assert re.fullmatch(f"no language passes its probe{example}: .*no sandbox", shown.pop())

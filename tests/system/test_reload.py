@@ -1,6 +1,9 @@
 """A reload follows all of the file or none of it, and disturbs no job."""
 
 from standins.jobe import Jobe
+from support.console import shown
+from support.domjudge_site import DomjudgeSite
+from support.grader_site import Bench
 from support.puppet import failing
 from support.waiting import wait_until
 
@@ -109,3 +112,51 @@ def test_a_bad_file_or_a_fixed_setting_changes_nothing(rig):
 
     assert rig.verdict(rig.submit()) == "Accepted"
     assert judge.jobs and not other.probes and rig.redis.smembers("aj:backends") == {"judge"}
+
+
+def test_a_job_that_waited_for_a_grader_goes_to_the_executor_that_replaces_it(rig):
+    grader, executor = rig.judge("grader", "grader"), rig.judge("executor")
+    grader.hold()
+    gateway = rig.start(grader)
+    running = rig.submit("Verdict")
+    wait_until(lambda: grader.jobs)
+    waiting = rig.submit()
+    rig.wait_for_state(waiting, "waiting")
+    rig.let_time_pass()
+
+    gateway.reload(backends=[executor.backend])
+    gateway.wait_for_log(f"job {waiting.id} delivered")
+    assert rig.verdict(waiting) == "Accepted" and len(waiting.reports) == 1
+    grader.release()
+    assert rig.verdict(running) == "Verdict"
+
+
+def start_pending(rig, bench):
+    bench.site.set_judging(False)
+    gateway = bench.start()
+    job = bench.submit("Wrong answer")
+    key = f"aj:private:job:{job.id}"
+    wait_until(lambda: '"pending"' in (rig.redis.hget(key, "ticket") or ""))
+    return gateway, job
+
+
+def test_a_submission_is_not_looked_up_on_another_site_of_the_same_name(rig):
+    """Both sites count their submissions alike, so the id is another job's there."""
+    old, new = Bench(rig, DomjudgeSite(7)), Bench(rig, DomjudgeSite(7))
+    gateway, job = start_pending(rig, old)
+    gateway.reload(backends=[new.backend()])
+    new.assert_judged_once(new.submit("Accepted"))
+
+    shown(gateway.config, "retry", job.id)
+    assert rig.verdict(job) == "Wrong answer" and len(job.reports) == 1
+
+
+def test_a_submission_follows_its_backend_to_a_new_name(rig):
+    bench = Bench(rig, DomjudgeSite(7))
+    gateway, job = start_pending(rig, bench)
+    gateway.reload(backends=[bench.backend(name="renamed", group="judge")])
+
+    shown(gateway.config, "retry", job.id)
+    bench.site.set_judging(True)
+    bench.assert_judged_once(job, "Wrong answer")
+    assert len(job.reports) == 1

@@ -84,3 +84,12 @@ def test_they_can_be_off(rig, keys):
     for _ in range(3):
         rig.let_time_pass()
     assert not rig.server.calls_to("trial_claim")
+
+
+def test_a_reload_that_adds_the_first_executor_turns_trials_on(rig):
+    grader = rig.judge("grader", "grader")
+    gateway = rig.start(grader)
+    rig.wait_for_backend("grader", "up")
+
+    assert "reloaded" in gateway.reload(backends=[grader.backend, rig.judge().backend])
+    assert "measured" in outcome(rig.server.submit_trial(with_models("right")))
