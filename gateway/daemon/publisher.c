@@ -192,6 +192,7 @@ struct publisher *publisher_new(struct daemon *daemon)
     publisher->beat_at = clock_steady_ms();
     publisher->beat = timer_new(daemon->jobs.loop, on_beat, publisher);
     timer_make_urgent(publisher->beat);
+    timer_set(publisher->beat, PRESENCE_BEAT_MS); /* or a wait for Redis would look like a freeze */
     publisher->delay = timer_new(daemon->jobs.loop, on_delay, publisher);
     return publisher;
 }

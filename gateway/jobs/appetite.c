@@ -16,5 +16,5 @@ int64_t appetite(struct holdings holdings, struct pool_load load, int64_t max_pa
     int64_t ahead = MAX(2, load.usable_slots / 4);
     int64_t wanted = load.free_slots + ahead - holdings.arriving - (load.free_slots ? 0 : queued);
 
-    return parked >= max_parked ? 0 : MAX(0, MIN(under_cap, wanted));
+    return parked >= MAX(max_parked, 1) ? 0 : MAX(0, MIN(under_cap, wanted));
 }

@@ -68,10 +68,11 @@ enum job_part {
 struct keeping {
     struct write *writes; /* sent, and not yet answered */
     struct call *recall;
-    int64_t epoch; /* 0 while it is being taken */
-    bool taken;    /* Redis knows that this lease is ours */
-    bool recalled; /* we know what Redis had on it before */
-    bool intact;   /* Redis has all of it but `changed_parts` */
+    int64_t epoch;      /* 0 while it is being taken */
+    bool taken;         /* Redis knows that this lease is ours */
+    bool recalled;      /* we know what Redis had on it before */
+    bool intact;        /* Redis has all of it but `changed_parts` */
+    bool spares_ticket; /* Redis may have one that was never read here */
     unsigned changed_parts;
     char *history; /* of a job that has ended */
     char *end_note;

@@ -23,6 +23,13 @@ void keeping_clear(struct keeping *keeping)
     free(keeping->end_note);
 }
 
+void keeping_note_staged(struct keeping *keeping)
+{
+    keeping->spares_ticket |= !keeping->recalled;
+    keeping->recalled = true;
+    keeping->changed_parts |= PART_STAGED;
+}
+
 bool keeping_is_safe(const struct job *job)
 {
     const struct keeping *keeping = &job->keeping;
@@ -112,7 +119,7 @@ static void send_record(struct job *job, const char *reason)
 
     /* Until it has been read, earlier work must not be written over. */
     if (keeping->recalled) {
-        if (parts & PART_TICKET)
+        if ((parts & PART_TICKET) && !keeping->spares_ticket)
             record.ticket = job->ticket ? job->ticket : "";
         if (parts & PART_STAGED)
             record.staged = &job->staged;

@@ -7,6 +7,9 @@
 /* `reason` makes the write an event too, and may be NULL. */
 void keeping_save(struct job *job, const char *reason);
 
+/* The job has a new result, which replaces any that Redis has, read or not. */
+void keeping_note_staged(struct keeping *keeping);
+
 /* Whether Redis has confirmed the job as it is now. */
 bool keeping_is_safe(const struct job *job);
 

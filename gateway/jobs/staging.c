@@ -1,5 +1,6 @@
 #include "gateway/jobs/staging.h"
 
+#include "gateway/jobs/keeping.h"
 #include "gateway/jobs/story.h"
 #include "protocol/base/text.h"
 
@@ -46,8 +47,7 @@ void staging_stage(struct job *job, struct result *result, json_object *facts)
         free(story);
     }
     job->attached = false;
-    job->keeping.recalled = true; /* whatever Redis had, this replaces it */
-    job->keeping.changed_parts |= PART_STAGED;
+    keeping_note_staged(&job->keeping);
     staging_describe(staged, &note);
     job_move(job, (struct job_move){.to = JOB_STAGED, .note = note.text, .facts = facts});
 }

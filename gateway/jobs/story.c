@@ -35,11 +35,20 @@ json_object *story_steps(const struct story *story)
     return steps ? steps : json_new_array();
 }
 
+static const char *handed_by(json_object *step)
+{
+    return json_member_string(json_member(step, "facts", json_type_object), "handedBy");
+}
+
+/* Hand-overs are counted from the story, so they go last. */
 static void drop_middle(struct story *story)
 {
     json_object *steps = story_steps(story);
+    size_t at = MAX_STEPS / 2;
 
-    json_object_array_del_idx(steps, MAX_STEPS / 2, 1);
+    while (at + 1 < story->steps && handed_by(json_object_array_get_idx(steps, at)))
+        at++;
+    json_object_array_del_idx(steps, at, 1);
     text_replace(&story->text, json_print(steps));
     story->steps--;
     json_object_put(steps);
@@ -112,8 +121,7 @@ int64_t story_last_handed(const struct story *story, const char *instance, int64
     *count = 0;
     for (size_t i = 0; i < json_object_array_length(steps); i++) {
         json_object *step = json_object_array_get_idx(steps, i);
-        json_object *facts = json_member(step, "facts", json_type_object);
-        const char *by = json_member_string(facts, "handedBy");
+        const char *by = handed_by(step);
 
         *count += by != NULL;
         if (text_equal(by, instance))

@@ -106,3 +106,29 @@ def test_the_private_redis_can_be_a_valkey_server(rig):
     assert rig.verdict(rig.submit()) == "Accepted" and "connected to Redis" in gateway.log
     report = aj("doctor", "--json", "-c", gateway.config, env=only_valkey).stdout
     assert json.loads(report)["redis"]["usable"]
+
+
+def test_a_long_wait_for_redis_at_the_start_is_not_taken_for_a_freeze(rig):
+    rig.redis_server.freeze()
+    gateway = rig.start(rig.judge(), log={"level": "debug"})
+    wait_until(lambda: gateway.log.count("cannot wait for orders") > 1)
+    rig.redis_server.thaw()
+
+    assert rig.verdict(rig.submit()) == "Accepted"
+    assert "stood still" not in gateway.log
+
+
+def test_a_failure_while_redis_is_away_leaves_the_ticket_of_an_earlier_delivery(rig):
+    gateway = rig.start(rig.judge(languages=["python3"]))
+    wait_until(lambda: rig.server.open_claims)
+    ticket = json.dumps({"backend": "remote", "state": "pending", "memo": {"id": 7}})
+    with gateway.frozen():
+        job = rig.submit(language="cpp")
+        key = f"aj:private:job:{job.id}"
+        rig.redis.hset(key, "ticket", ticket)
+        rig.redis_server.freeze()
+
+    wait_until(lambda: job.reports)
+    rig.redis_server.thaw()
+    assert "no backend" in rig.failure(job)
+    assert rig.redis.hget(key, "ticket") == ticket

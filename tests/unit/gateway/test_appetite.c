@@ -41,11 +41,21 @@ static void a_full_pool_fetches_only_a_few_ahead(void **state)
     assert_int_equal(appetite((struct holdings){.judging = 32, .waiting = 8}, full, MAX_PARKED), 0);
 }
 
+static void with_no_room_to_park_it_claims_until_a_job_is_parked(void **state)
+{
+    struct pool_load idle = {.usable_slots = 1, .free_slots = 1};
+
+    (void)state;
+    assert_int_equal(appetite((struct holdings){0}, idle, 0), 2);
+    assert_int_equal(appetite((struct holdings){.parked = 1}, idle, 0), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(it_keeps_the_slots_full_and_never_hoards),
         cmocka_unit_test(a_full_pool_fetches_only_a_few_ahead),
+        cmocka_unit_test(with_no_room_to_park_it_claims_until_a_job_is_parked),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
