@@ -88,7 +88,7 @@ static void answer_request(void *context)
         .is_html = is_html,
         .location = exchange->status / 100 == 3 && *exchange->location ? exchange->location : NULL,
         .date_ms = exchange->status ? clock_wall_ms() : 0,
-        .error = {"the connection broke"}};
+        .error = {.text = "the connection broke"}};
 
     if (!exchange->status)
         answer.fault = HTTP_FAULT_TRANSPORT;

@@ -141,8 +141,8 @@ static void a_filter_is_short_for_consecutive_runs_and_shallow_for_any(void **st
         depth += (*c == '(') - (*c == ')');
         deepest = MAX(deepest, depth);
     }
-    assert_in_range(deepest, 1, 28);
-    assert_in_range(strlen(filter), 1, MIB);
+    assert_true(deepest >= 1 && deepest <= 28);
+    assert_true(*filter && strlen(filter) <= MIB);
     free(filter);
 }
 

@@ -10,8 +10,10 @@ static void pauses_double_up_to_the_ceiling_and_start_over(void **state)
 
     (void)state;
     for (int round = 0; round < 100; round++) {
-        for (int64_t full = 100, step = 0; step < 8; step++, full = MIN(full * 2, 1000))
-            assert_in_range(backoff_next(&backoff, 0), full / 2, full);
+        for (int64_t full = 100, step = 0; step < 8; step++, full = MIN(full * 2, 1000)) {
+            int64_t wait_ms = backoff_next(&backoff, 0);
+            assert_true(wait_ms >= full / 2 && wait_ms <= full);
+        }
         backoff_reset(&backoff);
     }
 }
@@ -22,7 +24,8 @@ static void a_retry_after_only_lengthens(void **state)
 
     (void)state;
     assert_int_equal(backoff_next(&backoff, 5000), 5000);
-    assert_in_range(backoff_next(&backoff, 1), 50, 100);
+    int64_t wait_ms = backoff_next(&backoff, 1);
+    assert_true(wait_ms >= 50 && wait_ms <= 100);
 }
 
 int main(void)
