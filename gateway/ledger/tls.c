@@ -7,6 +7,8 @@
 struct tls {
     SSL *ssl;
     const char *alert; /* with which the server broke off, if it did */
+    bool was_asked_for_certificate;
+    uint64_t handshake_bytes; /* how many had been read when it ended */
 };
 
 static const char *take_reason(void)
@@ -46,12 +48,21 @@ static bool expect_host(SSL *ssl, const char *host, struct error *error)
            error_set(error, "%s is no name for TLS: %s", host, take_reason());
 }
 
+static uint64_t bytes_read(const SSL *ssl)
+{
+    return BIO_number_read(SSL_get_rbio(ssl));
+}
+
 static void on_progress(const SSL *ssl, int where, int alert)
 {
     struct tls *tls = SSL_get_app_data(ssl);
 
     if (where == SSL_CB_READ_ALERT && alert >> 8 == SSL3_AL_FATAL)
         tls->alert = SSL_alert_desc_string_long(alert);
+    if (SSL_get_state(ssl) == TLS_ST_CR_CERT_REQ)
+        tls->was_asked_for_certificate = true;
+    if (where == SSL_CB_HANDSHAKE_DONE)
+        tls->handshake_bytes = bytes_read(ssl);
 }
 
 struct tls *tls_new(const struct redis_tls *config, const char *host, struct error *error)
@@ -81,6 +92,13 @@ bool tls_start(struct tls *tls, redisContext *redis)
     return true;
 }
 
+/* In TLS 1.3 the server judges our certificate after our handshake has ended. If it hangs up
+ * before our first write, that write fails and its alert is never read. */
+static bool was_dropped_after_certificate(const struct tls *tls)
+{
+    return tls->was_asked_for_certificate && tls->handshake_bytes == bytes_read(tls->ssl);
+}
+
 bool tls_explain(const struct tls *tls, struct error *why)
 {
     long verdict = SSL_get_verify_result(tls->ssl);
@@ -91,7 +109,11 @@ bool tls_explain(const struct tls *tls, struct error *why)
                     X509_verify_cert_error_string(verdict));
     else if (tls->alert)
         error_write(why, "it broke off TLS (alert: %s); see redis.cert_file", tls->alert);
-    return verdict != X509_V_OK || tls->alert;
+    else if (was_dropped_after_certificate(tls))
+        error_write(why, "it asked for a client's certificate and hung up; see redis.cert_file");
+    else
+        return false;
+    return true;
 }
 
 void tls_free(struct tls *tls)

@@ -1,5 +1,9 @@
 """rediss://, in a build whose hiredis has TLS, and its refusal in one that has not."""
 
+import socketserver
+import ssl
+import threading
+
 import pytest
 
 from support.certificates import make_certificate
@@ -86,6 +90,32 @@ def test_a_missing_client_certificate_is_told(rig):
     assert "redis.cert_file" in complaint(config, "jobs")
     rig.redis.config_set("tls-auth-clients", "no")
     assert document(config, "jobs")["jobs"] == []
+
+
+@with_tls
+@pytest.mark.parametrize("asks, answers", [(True, False), (True, True), (False, False)])
+def test_a_hang_up_without_an_alert_blames_the_certificate_only_if_it_may_be_why(
+    rig, asks, answers
+):
+    certificate, key = make_certificate(rig.folder, "server", "IP:127.0.0.1")
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    context.verify_mode = ssl.CERT_OPTIONAL if asks else ssl.CERT_NONE
+    context.num_tickets = 0
+
+    def hang_up(connection, *_):
+        with context.wrap_socket(connection, server_side=True) as secured:
+            if answers:
+                secured.recv(1024)
+                secured.sendall(b"+PONG\r\n")
+
+    server = rig.enter_context(socketserver.TCPServer(("127.0.0.1", 0), hang_up))
+    threading.Thread(target=server.serve_forever).start()
+    rig.callback(server.shutdown)
+    section = {"url": f"rediss://127.0.0.1:{server.server_address[1]}", "ca_file": certificate}
+
+    said = complaint(rig.configure(rig.judge(), redis=section).config, "jobs")
+    assert ("redis.cert_file" in said) == (asks and not answers), said
 
 
 @with_tls
