@@ -10,7 +10,7 @@
     "The source is not UTF-8 text, which is all that this judge takes. Its other bytes were " \
     "replaced with U+FFFD.\n"
 
-struct sitting {
+struct grading {
     struct call call;
     struct follower follower;
     struct judge *judge; /* NULL once it is released or lost */
@@ -75,67 +75,67 @@ enum readiness dmoj_readiness(const struct backend *backend, const char *problem
     return judge_is_free(judge) ? READINESS_FREE : READINESS_OCCUPIED;
 }
 
-static void release_judge(struct sitting *sitting)
+static void release_judge(struct grading *grading)
 {
-    if (sitting->judge)
-        judge_release(sitting->judge, transcript_has_ended(&sitting->transcript));
-    sitting->judge = NULL;
+    if (grading->judge)
+        judge_release(grading->judge, transcript_has_ended(&grading->transcript));
+    grading->judge = NULL;
 }
 
-static void sitting_free(struct call *call)
+static void grading_free(struct call *call)
 {
-    struct sitting *sitting = (struct sitting *)call;
+    struct grading *grading = (struct grading *)call;
 
-    release_judge(sitting);
-    transcript_clear(&sitting->transcript);
-    free(sitting);
+    release_judge(grading);
+    transcript_clear(&grading->transcript);
+    free(grading);
 }
 
-static void finish(struct sitting *sitting, const char *failure)
+static void finish(struct grading *grading, const char *failure)
 {
-    release_judge(sitting);
-    sitting->ticket->state = failure ? TICKET_NEW : TICKET_GRADED;
-    sitting->done(sitting->context, failure ? OUTCOME_FAILED : OUTCOME_DONE, failure);
-    sitting_free(&sitting->call);
+    release_judge(grading);
+    grading->ticket->state = failure ? TICKET_NEW : TICKET_GRADED;
+    grading->done(grading->context, failure ? OUTCOME_FAILED : OUTCOME_DONE, failure);
+    grading_free(&grading->call);
 }
 
-static bool conclude(struct sitting *sitting, struct error *error)
+static bool conclude(struct grading *grading, struct error *error)
 {
-    struct ticket *ticket = sitting->ticket;
+    struct ticket *ticket = grading->ticket;
 
-    if (!transcript_conclude(&sitting->transcript, sitting->limits, sitting->remark,
+    if (!transcript_conclude(&grading->transcript, grading->limits, grading->remark,
                              &ticket->result, error))
         return false;
-    json_set_string(ticket->memo, "judge", sitting->judge->account->id);
-    json_set_int(ticket->memo, "id", sitting->follower.submission_id);
+    json_set_string(ticket->memo, "judge", grading->judge->account->id);
+    json_set_int(ticket->memo, "id", grading->follower.submission_id);
     return true;
 }
 
 static void on_packet(struct follower *follower, json_object *packet)
 {
-    struct sitting *sitting = CONTAINER_OF(follower, struct sitting, follower);
+    struct grading *grading = CONTAINER_OF(follower, struct grading, follower);
     struct error error;
-    bool sound = transcript_add(&sitting->transcript, packet, &error);
+    bool sound = transcript_add(&grading->transcript, packet, &error);
 
-    if (sound && !transcript_has_ended(&sitting->transcript))
+    if (sound && !transcript_has_ended(&grading->transcript))
         return;
-    if (sound && conclude(sitting, &error)) {
-        finish(sitting, NULL);
+    if (sound && conclude(grading, &error)) {
+        finish(grading, NULL);
         return;
     }
-    error_write_prefix(&error, "judge %s", sitting->judge->account->id);
-    judge_shun(sitting->judge, sitting->ticket->problem);
-    finish(sitting, error.text);
+    error_write_prefix(&error, "judge %s", grading->judge->account->id);
+    judge_shun(grading->judge, grading->ticket->problem);
+    finish(grading, error.text);
 }
 
 static void on_lost(struct follower *follower, const char *why)
 {
-    struct sitting *sitting = CONTAINER_OF(follower, struct sitting, follower);
+    struct grading *grading = CONTAINER_OF(follower, struct grading, follower);
     struct error error;
 
-    error_write(&error, "judge %s was lost: %s", sitting->judge->account->id, why);
-    sitting->judge = NULL;
-    finish(sitting, error.text);
+    error_write(&error, "judge %s was lost: %s", grading->judge->account->id, why);
+    grading->judge = NULL;
+    finish(grading, error.text);
 }
 
 /* OUTCOME_DONE with a free judge and a request for it, or why the ticket cannot be sent. */
@@ -171,9 +171,9 @@ struct call *dmoj_submit(struct backend *backend, struct ticket *ticket, outcome
         ticket->state = TICKET_NEW;
         return outcome_later(bridge->setup->loop, outcome, why.text, done, context);
     }
-    struct sitting *sitting = xcalloc(1, sizeof *sitting);
+    struct grading *grading = xcalloc(1, sizeof *grading);
 
-    *sitting = (struct sitting){.call = {sitting_free},
+    *grading = (struct grading){.call = {grading_free},
                                 .follower = {++bridge->last_submission_id, on_packet, on_lost},
                                 .judge = judge,
                                 .ticket = ticket,
@@ -181,6 +181,6 @@ struct call *dmoj_submit(struct backend *backend, struct ticket *ticket, outcome
                                 .remark = request.source_was_altered ? ALTERED_REMARK : NULL,
                                 .done = done,
                                 .context = context};
-    judge_assign(judge, request.packet, &sitting->follower);
-    return &sitting->call;
+    judge_assign(judge, request.packet, &grading->follower);
+    return &grading->call;
 }

@@ -3,11 +3,10 @@
 #include <ctype.h>
 #include <sodium.h>
 #include <string.h>
-#include <zip.h>
 
 #include "adapters/domjudge/documents.h"
+#include "adapters/shared/zip_writer.h"
 #include "protocol/base/file.h"
-#include "protocol/base/shortage.h"
 #include "protocol/base/text.h"
 
 #define IDENTIFIER TEXT_ALPHANUMERIC "_"
@@ -103,26 +102,6 @@ bool domjudge_upload_read(struct domjudge_upload *upload, const struct ticket *t
     return true;
 }
 
-/* Not compressed, since this runs on the loop. */
-static bool write_archive(const struct domjudge_upload *upload, const char *path,
-                          struct error *error)
-{
-    zip_t *archive = zip_open(path, ZIP_CREATE | ZIP_TRUNCATE, NULL);
-
-    if (!archive)
-        return error_set(error, "cannot create %s", path);
-    zip_source_t *source =
-        zip_source_buffer(archive, buffer_text(&upload->source), upload->source.length, 0);
-    if (!source || zip_file_add(archive, upload->file_name, source, 0) < 0)
-        zip_source_free(source);
-    else if (zip_set_file_compression(archive, 0, ZIP_CM_STORE, 0) == 0 && zip_close(archive) == 0)
-        return true;
-    shortage_note(zip_error_code_system(zip_get_error(archive)));
-    error_set(error, "cannot write %s: %s", path, zip_strerror(archive));
-    zip_discard(archive);
-    return false;
-}
-
 static json_object *describe_files(const struct buffer *archive)
 {
     size_t size = sodium_base64_ENCODED_LEN(archive->length, sodium_base64_VARIANT_ORIGINAL);
@@ -141,10 +120,12 @@ json_object *domjudge_upload_to_json(const struct domjudge_upload *upload, const
                                      const char *folder, struct error *error)
 {
     char *path = xasprintf("%s/source.zip", folder);
+    struct zip_member source = {upload->file_name, .bytes = buffer_text(&upload->source),
+                                .length = upload->source.length};
     struct buffer archive = {0};
     json_object *body = NULL;
 
-    if (write_archive(upload, path, error) &&
+    if (zip_writer_write(path, &source, 1, error) &&
         file_read(path, 2 * UPLOAD_SOURCE_BYTES, &archive, error)) {
         body = json_new_object();
         json_set_string(body, "id", id);

@@ -1,3 +1,3 @@
 target_sources(aj_adapters PRIVATE
-    api.c command.c ending.c execute.c go_judge.c janitor.c probe.c recognise.c shelf.c step.c
+    api.c cmd.c ending.c execute.c go_judge.c janitor.c probe.c recognise.c shelf.c step.c
     sweep.c)

@@ -2,7 +2,7 @@
  * an overflow shows in it only after a clean exit, where that of the discarded stream does too. */
 #pragma once
 
-#include "adapters/go_judge/command.h"
+#include "adapters/go_judge/cmd.h"
 
 struct ending {
     struct run_result result;

@@ -4,9 +4,9 @@
 
 #include "adapters/go_judge/api.h"
 #include "adapters/go_judge/step.h"
+#include "adapters/shared/chain.h"
 #include "protocol/base/http_text.h"
 #include "protocol/base/text.h"
-#include "protocol/base/timer.h"
 
 /* How often one step starts again because the judge has lost a file. */
 #define MAX_REPEATS 2
@@ -15,60 +15,46 @@
 #define MAX_TIME_MS (4 * HOUR_MS)
 #define MAX_MEMORY_BYTES (INT64_MAX / 2)
 
-struct passage {
-    struct call call;
+struct attempt {
+    struct chain chain;
     struct execution *execution;
     struct stage stage;
-    struct timer *start;
     size_t runs_done;
 
-    json_object *body;       /* of the step under way; NULL between steps */
-    struct player *building; /* NULL if that is a run */
-    struct call *request;
+    json_object *body;               /* of the step under way; NULL between steps */
+    struct staged_program *building; /* NULL if that is a run */
     bool downloading;
     int repeats;
-
-    outcome_fn *done;
-    void *context;
 };
 
-static void player_init(struct player *player, const struct go_judge *judge,
+static void staged_init(struct staged_program *staged, const struct go_judge *judge,
                         struct program *program, const char *folder, const char *role)
 {
-    player->program = program;
-    player->built = !program;
+    staged->program = program;
+    staged->built = !program;
     if (!program)
         return;
-    toolchain_init(&player->toolchain, program->language);
-    player->built_path =
+    toolchain_init(&staged->toolchain, program->language);
+    staged->built_path =
         program->build_path ? xstrdup(program->build_path) : xasprintf("%s/%s", folder, role);
-    player->built = file_size(player->built_path) >= 0;
+    staged->built = file_size(staged->built_path) >= 0;
     text_replace(&program->compiler, json_member_string(judge->compilers, program->language->id));
 }
 
-static void player_clear(struct player *player)
+static void staged_clear(struct staged_program *staged)
 {
-    toolchain_clear(&player->toolchain);
-    free(player->built_path);
+    toolchain_clear(&staged->toolchain);
+    free(staged->built_path);
 }
 
-static void passage_free(struct call *call)
+static void attempt_clear(void *context)
 {
-    struct passage *passage = (struct passage *)call;
+    struct attempt *attempt = context;
 
-    call_cancel(&passage->request);
-    timer_free(passage->start);
-    shelf_free(passage->stage.shelf);
-    json_object_put(passage->body);
-    player_clear(&passage->stage.solution);
-    player_clear(&passage->stage.interactor);
-    free(passage);
-}
-
-static void finish(struct passage *passage, enum outcome outcome, const char *why)
-{
-    passage->done(passage->context, outcome, why);
-    passage_free(&passage->call);
+    shelf_free(attempt->stage.shelf);
+    json_object_put(attempt->body);
+    staged_clear(&attempt->stage.solution);
+    staged_clear(&attempt->stage.interactor);
 }
 
 static bool is_refused(const struct execution *execution)
@@ -77,115 +63,116 @@ static bool is_refused(const struct execution *execution)
 }
 
 /* Leaves no body if there is no further step. */
-static void plan_step(struct passage *passage)
+static void plan_step(struct attempt *attempt)
 {
-    struct stage *stage = &passage->stage;
-    const struct execution *execution = passage->execution;
-    struct player *player = stage->solution.built ? &stage->interactor : &stage->solution;
+    struct stage *stage = &attempt->stage;
+    const struct execution *execution = attempt->execution;
+    struct staged_program *staged = stage->solution.built ? &stage->interactor : &stage->solution;
 
-    passage->building = player->built ? NULL : player;
-    passage->repeats = 0;
-    if (is_refused(execution) || (player->built && passage->runs_done == execution->run_count))
+    attempt->building = staged->built ? NULL : staged;
+    attempt->repeats = 0;
+    if (is_refused(execution) || (staged->built && attempt->runs_done == execution->run_count))
         shelf_retire(stage->shelf, SHELF_WHOLE_CALL);
-    else if (passage->building)
-        passage->body = step_build_request(stage, player);
+    else if (attempt->building)
+        attempt->body = step_build_request(stage, staged);
     else
-        passage->body = step_run_request(stage, &execution->runs[passage->runs_done]);
+        attempt->body = step_run_request(stage, &execution->runs[attempt->runs_done]);
 }
 
 static http_done_fn on_answer;
 
-static void advance(struct passage *passage)
+static void advance(struct attempt *attempt)
 {
-    struct shelf *shelf = passage->stage.shelf;
+    struct shelf *shelf = attempt->stage.shelf;
 
-    if (!passage->body)
-        plan_step(passage);
+    if (!attempt->body)
+        plan_step(attempt);
     if (shelf_delete_one(shelf) || shelf_upload_one(shelf))
         return;
-    if (passage->body)
-        passage->request = go_judge_run(passage->stage.judge, passage->body, on_answer, passage);
+    if (attempt->body)
+        attempt->chain.step = go_judge_run(attempt->stage.judge, attempt->body, on_answer, attempt);
     else
-        finish(passage, OUTCOME_DONE, NULL);
+        chain_end(&attempt->chain, OUTCOME_DONE, NULL);
 }
 
-static void end_step(struct passage *passage)
+static void end_step(struct attempt *attempt)
 {
-    struct execution *execution = passage->execution;
+    struct execution *execution = attempt->execution;
 
-    json_object_put(passage->body);
-    passage->body = NULL;
-    shelf_retire(passage->stage.shelf, SHELF_ONE_STEP);
-    if (passage->building)
-        passage->building->built = true;
+    json_object_put(attempt->body);
+    attempt->body = NULL;
+    shelf_retire(attempt->stage.shelf, SHELF_ONE_STEP);
+    if (attempt->building)
+        attempt->building->built = true;
     else
-        execution->run_ended(execution, &execution->runs[passage->runs_done++]);
-    advance(passage);
+        execution->run_ended(execution, &execution->runs[attempt->runs_done++]);
+    advance(attempt);
 }
 
-static void repeat_step(struct passage *passage)
+static void repeat_step(struct attempt *attempt)
 {
-    if (passage->repeats++ == MAX_REPEATS) {
-        finish(passage, OUTCOME_FAILED,
-               "go-judge keeps losing files; is its -file-timeout too short, or does `url` lead to "
-               "more than one?");
+    if (attempt->repeats++ == MAX_REPEATS) {
+        chain_end(
+            &attempt->chain, OUTCOME_FAILED,
+            "go-judge keeps losing files; is its -file-timeout too short, or does `url` lead to "
+            "more than one?");
         return;
     }
-    shelf_distrust(passage->stage.shelf);
-    advance(passage);
+    shelf_distrust(attempt->stage.shelf);
+    advance(attempt);
 }
 
 static void on_transferred(void *context, enum outcome outcome, const char *why)
 {
-    struct passage *passage = context;
-    bool downloaded = passage->downloading;
+    struct attempt *attempt = context;
+    bool downloaded = attempt->downloading;
 
-    passage->downloading = false;
+    attempt->downloading = false;
     if (outcome != OUTCOME_DONE)
-        finish(passage, outcome, why);
+        chain_end(&attempt->chain, outcome, why);
     else if (!downloaded)
-        advance(passage);
-    else if (shelf_has_lost(passage->stage.shelf))
-        repeat_step(passage);
+        advance(attempt);
+    else if (shelf_has_lost(attempt->stage.shelf))
+        repeat_step(attempt);
     else
-        end_step(passage);
+        end_step(attempt);
 }
 
-static void take_results(struct passage *passage, json_object *results)
+static void take_results(struct attempt *attempt, json_object *results)
 {
-    const struct stage *stage = &passage->stage;
+    const struct stage *stage = &attempt->stage;
     struct shelf_product product;
     struct error error;
     enum outcome outcome =
-        passage->building ? step_read_build(stage, passage->building, results, &product, &error)
-                          : step_read_run(stage, &passage->execution->runs[passage->runs_done],
+        attempt->building ? step_read_build(stage, attempt->building, results, &product, &error)
+                          : step_read_run(stage, &attempt->execution->runs[attempt->runs_done],
                                           results, &product, &error);
 
     if (outcome != OUTCOME_DONE) {
-        finish(passage, outcome, error.text);
+        chain_end(&attempt->chain, outcome, error.text);
     } else if (product.id) {
-        passage->downloading = true;
+        attempt->downloading = true;
         shelf_download(stage->shelf, &product);
     } else {
-        end_step(passage);
+        end_step(attempt);
     }
 }
 
 static void on_answer(void *context, const struct http_answer *answer)
 {
-    struct passage *passage = context;
+    struct attempt *attempt = context;
     json_object *results = go_judge_parse(answer, json_type_array);
     struct error error;
 
-    passage->request = NULL;
+    attempt->chain.step = NULL;
     if (results)
-        take_results(passage, results);
+        take_results(attempt, results);
     else if (http_answered(answer, 500) &&
-             shelf_is_named_in(passage->stage.shelf, buffer_text(&answer->body)))
-        repeat_step(passage);
+             shelf_is_named_in(attempt->stage.shelf, buffer_text(&answer->body)))
+        repeat_step(attempt);
     else
-        finish(passage, go_judge_refusal(passage->stage.judge->options, answer, &error),
-               error.text);
+        chain_end(&attempt->chain, go_judge_refusal(attempt->stage.judge->options, answer, &error),
+                  error.text);
     json_object_put(results);
 }
 
@@ -200,13 +187,13 @@ static bool fits(const struct execution *execution)
 
 static void begin(void *context)
 {
-    struct passage *passage = context;
+    struct attempt *attempt = context;
 
-    if (fits(passage->execution))
-        advance(passage);
+    if (fits(attempt->execution))
+        advance(attempt);
     else
-        finish(passage, OUTCOME_UNFIT,
-               "a test's limit is over 4 hours, or more memory than can be asked for");
+        chain_end(&attempt->chain, OUTCOME_UNFIT,
+                  "a test's limit is over 4 hours, or more memory than can be asked for");
 }
 
 static int64_t longest_duration_ms(const struct execution *execution)
@@ -222,18 +209,16 @@ struct call *go_judge_execute(struct backend *backend, struct execution *executi
                               outcome_fn *done, void *context)
 {
     const struct go_judge *judge = (struct go_judge *)backend;
-    struct passage *passage = xcalloc(1, sizeof *passage);
-    struct stage *stage = &passage->stage;
+    struct attempt *attempt =
+        chain_new(sizeof *attempt, backend, judge->setup->loop, done, context);
+    struct stage *stage = &attempt->stage;
 
-    *passage = (struct passage){.call = {passage_free},
-                                .execution = execution,
-                                .start = timer_new(judge->setup->loop, begin, passage),
-                                .done = done,
-                                .context = context};
+    attempt->chain.clear = attempt_clear;
+    attempt->execution = execution;
     stage->judge = judge;
-    stage->shelf = shelf_new(judge, longest_duration_ms(execution), on_transferred, passage);
-    player_init(&stage->solution, judge, &execution->program, execution->folder, "solution");
-    player_init(&stage->interactor, judge, execution->interactor, execution->folder, "interactor");
-    timer_set(passage->start, 0);
-    return &passage->call;
+    stage->shelf = shelf_new(judge, longest_duration_ms(execution), on_transferred, attempt);
+    staged_init(&stage->solution, judge, &execution->program, execution->folder, "solution");
+    staged_init(&stage->interactor, judge, execution->interactor, execution->folder, "interactor");
+    chain_begin(&attempt->chain, begin);
+    return &attempt->chain.call;
 }

@@ -3,7 +3,7 @@
  *
  *   probe.c      learns how the judge measures, and which compilers it has
  *   execute.c    takes an execution through its builds and runs, one request each
- *   step.c       writes such a request from command.c's parts, and reads it with ending.c
+ *   step.c       writes such a request from cmd.c's parts, and reads it with ending.c
  *   shelf.c      moves an execution's files to and from the judge
  *   janitor.c    names those files, and has sweep.c remove any that were left behind */
 #pragma once

@@ -5,6 +5,7 @@
 #include "adapters/go_judge/api.h"
 #include "adapters/go_judge/ending.h"
 #include "adapters/go_judge/janitor.h"
+#include "adapters/shared/chain.h"
 #include "adapters/shared/toolchain.h"
 #include "protocol/base/log.h"
 #include "protocol/base/text.h"
@@ -18,30 +19,15 @@ static const struct cmd_limits survey_limits = {.time_ms = 20 * SECOND_MS,
                                                 .processes = RUN_PROCESSES};
 
 struct probe {
-    struct call call;
+    struct chain chain;
     struct go_judge *judge;
-    struct call *request;
-    outcome_fn *done;
-    void *context;
 };
-
-static void probe_free(struct call *call)
-{
-    call_cancel(&((struct probe *)call)->request);
-    free(call);
-}
-
-static void finish(struct probe *probe, enum outcome outcome, const char *why)
-{
-    probe->done(probe->context, outcome, why);
-    probe_free(&probe->call);
-}
 
 static void give_up(struct probe *probe, const struct http_answer *answer)
 {
     struct error error;
 
-    finish(probe, go_judge_refusal(probe->judge->options, answer, &error), error.text);
+    chain_end(&probe->chain, go_judge_refusal(probe->judge->options, answer, &error), error.text);
 }
 
 /* Only a standard that had a draft name is new enough for a compiler to lack it. */
@@ -130,18 +116,18 @@ static void on_survey(void *context, const struct http_answer *answer)
     bool is_first = !judge->compilers;
     struct error error;
 
-    probe->request = NULL;
+    probe->chain.step = NULL;
     if (!results) {
         give_up(probe, answer);
     } else if (!read_survey(judge, json_object_array_get_idx(results, 0), &error)) {
-        finish(probe, OUTCOME_FAILED, error.text);
+        chain_end(&probe->chain, OUTCOME_FAILED, error.text);
     } else {
         if (is_first && !judge->has_memory_cgroup)
             log_warning("backend %s: go-judge has no memory cgroup, so it limits and measures runs "
                         "less exactly; start it as root or in a privileged container",
                         judge->setup->name);
         janitor_sweep_soon(judge->janitor);
-        finish(probe, OUTCOME_DONE, NULL);
+        chain_end(&probe->chain, OUTCOME_DONE, NULL);
     }
     json_object_put(results);
 }
@@ -162,7 +148,7 @@ static void on_config(void *context, const struct http_answer *answer)
     struct go_judge *judge = probe->judge;
     json_object *config = go_judge_parse(answer, json_type_object);
 
-    probe->request = NULL;
+    probe->chain.step = NULL;
     if (!config) {
         give_up(probe, answer);
         return;
@@ -173,17 +159,17 @@ static void on_config(void *context, const struct http_answer *answer)
     json_object_put(config);
 
     json_object *body = survey_request(judge);
-    probe->request = go_judge_run(judge, body, on_survey, probe);
+    probe->chain.step = go_judge_run(judge, body, on_survey, probe);
     json_object_put(body);
 }
 
 struct call *go_judge_probe(struct backend *backend, outcome_fn *done, void *context)
 {
     struct go_judge *judge = (struct go_judge *)backend;
-    struct probe *probe = xcalloc(1, sizeof *probe);
+    struct probe *probe = chain_new(sizeof *probe, backend, judge->setup->loop, done, context);
 
-    *probe = (struct probe){.call = {probe_free}, .judge = judge, .done = done, .context = context};
-    probe->request = go_judge_send(judge->setup->loop, judge->options, "/config", NULL,
-                                   (struct http_request){.method = "GET"}, on_config, probe);
-    return &probe->call;
+    probe->judge = judge;
+    probe->chain.step = go_judge_send(judge->setup->loop, judge->options, "/config", NULL,
+                                      (struct http_request){.method = "GET"}, on_config, probe);
+    return &probe->chain.call;
 }

@@ -6,6 +6,7 @@
 #include "adapters/go_judge/api.h"
 #include "adapters/go_judge/ending.h"
 #include "adapters/go_judge/janitor.h"
+#include "adapters/shared/build_end.h"
 #include "protocol/base/text.h"
 
 #define MESSAGES "messages"
@@ -30,9 +31,9 @@ static void add_all(struct string_list *list, const struct string_list *more)
         string_list_add(list, more->items[i]);
 }
 
-json_object *step_build_request(const struct stage *stage, const struct player *player)
+json_object *step_build_request(const struct stage *stage, const struct staged_program *staged)
 {
-    const struct toolchain *toolchain = &player->toolchain;
+    const struct toolchain *toolchain = &staged->toolchain;
     const char *stored_name = shelf_file_name(stage->shelf);
     const char *shell[] = {
         "sh",       "-c", build_and_rename, "sh", toolchain->source_name, toolchain->program_name,
@@ -48,7 +49,7 @@ json_object *step_build_request(const struct stage *stage, const struct player *
     cmd_set_streams(cmd, cmd_empty_file(), cmd_collector(MESSAGES, BUILD_LOG_BYTES),
                     cmd_collector(MESSAGES, BUILD_LOG_BYTES));
     cmd_add_file(cmd, toolchain->source_name,
-                 shelf_refer(stage->shelf, player->program->source_path, SHELF_ONE_STEP));
+                 shelf_refer(stage->shelf, staged->program->source_path, SHELF_ONE_STEP));
     cmd_keep(cmd, stored_name, BUILD_PROGRAM_BYTES);
     string_list_clear(&environment);
     string_list_clear(&argv);
@@ -71,55 +72,57 @@ static bool find_stored(const struct stage *stage, json_object *reported,
            error_set(error, "go-judge did not store what a command made");
 }
 
-static bool judge_build(struct player *player, json_object *reported, const struct ending *ending,
-                        struct error *error)
+static bool judge_build(struct staged_program *staged, json_object *reported,
+                        const struct ending *ending, struct error *error)
 {
-    struct program *program = player->program;
+    struct program *program = staged->program;
     char *messages = json_member_text(json_member(reported, "files", json_type_object), MESSAGES,
                                       BUILD_LOG_BYTES);
     struct build_end end = {.result = ending->result,
                             .program_bytes = ending->file_too_large ? BUILD_PROGRAM_BYTES + 1 : 0,
-                            .messages = messages};
+                            .messages = messages,
+                            .source_name = staged->toolchain.source_name,
+                            .shown_path = staged->toolchain.shown_path};
 
     if (!messages)
         return error_set(error, "go-judge did not return the compiler's messages");
     text_replace(&program->build_log, NULL);
-    bool ok = toolchain_judge_build(&player->toolchain, &end, &program->refused,
-                                    &program->build_log, error);
+    bool ok = build_end_judge(&end, &program->refused, &program->build_log, error);
     free(messages);
     return ok;
 }
 
-enum outcome step_read_build(const struct stage *stage, struct player *player, json_object *results,
-                             struct shelf_product *product, struct error *error)
+enum outcome step_read_build(const struct stage *stage, struct staged_program *staged,
+                             json_object *results, struct shelf_product *product,
+                             struct error *error)
 {
     json_object *reported = json_object_array_get_idx(results, 0);
     struct ending ending;
 
     *product = (struct shelf_product){
-        .path = player->built_path, .max_bytes = BUILD_PROGRAM_BYTES, .life = SHELF_WHOLE_CALL};
+        .path = staged->built_path, .max_bytes = BUILD_PROGRAM_BYTES, .life = SHELF_WHOLE_CALL};
     if (!has_count(results, 1, error))
         return OUTCOME_FAILED;
     enum outcome outcome = ending_read(reported, &build_limits, &ending, error);
     if (outcome != OUTCOME_DONE)
         return outcome;
-    if (!judge_build(player, reported, &ending, error))
+    if (!judge_build(staged, reported, &ending, error))
         return OUTCOME_FAILED;
-    if (!player->program->refused)
+    if (!staged->program->refused)
         return find_stored(stage, reported, product, error) ? OUTCOME_DONE : OUTCOME_FAILED;
     if (json_has(reported, "fileIds"))
         janitor_sweep_soon(stage->judge->janitor); /* it was built, but over a limit */
     return OUTCOME_DONE;
 }
 
-static struct cmd_limits limits_of(const struct player *player, const struct run *run)
+static struct cmd_limits limits_of(const struct staged_program *staged, const struct run *run)
 {
     int64_t time_ms = run->limits.time_ms;
 
     return (struct cmd_limits){.time_ms = run_stop_time_ms(time_ms),
                                .wall_ms = run_wall_limit_ms(time_ms),
                                .memory_bytes = run->limits.memory_bytes,
-                               .processes = player->toolchain.processes};
+                               .processes = staged->toolchain.processes};
 }
 
 static struct cmd_limits interactor_limits(const struct stage *stage, const struct run *run)
@@ -140,24 +143,24 @@ static char *place_of(const struct stage *stage, const struct run *run, const ch
 }
 
 /* All but the streams. */
-static json_object *start_command(const struct stage *stage, const struct player *player,
+static json_object *start_command(const struct stage *stage, const struct staged_program *staged,
                                   const struct run *run, struct cmd_limits limits)
 {
     struct string_list argv = {0}, environment = {0};
 
-    add_all(&argv, &player->toolchain.start);
+    add_all(&argv, &staged->toolchain.start);
     for (size_t i = 0; i < run->argv.count; i++) {
         char *place = place_of(stage, run, run->argv.items[i]);
 
         string_list_add(&argv, place);
         free(place);
     }
-    toolchain_add_environment(&player->toolchain, limits.memory_bytes, &environment);
+    toolchain_add_environment(&staged->toolchain, limits.memory_bytes, &environment);
     add_all(&environment, &run->env);
 
     json_object *cmd = cmd_new(stage->judge, &argv, &environment, &limits);
-    cmd_add_file(cmd, player->toolchain.program_name,
-                 shelf_refer(stage->shelf, player->built_path, SHELF_WHOLE_CALL));
+    cmd_add_file(cmd, staged->toolchain.program_name,
+                 shelf_refer(stage->shelf, staged->built_path, SHELF_WHOLE_CALL));
     for (size_t i = 0; i < run->files.count; i++) {
         char *place = place_of(stage, run, run->files.items[i]);
 

@@ -5,7 +5,7 @@
 #include "adapters/shared/toolchain.h"
 
 /* A program of the execution. */
-struct player {
+struct staged_program {
     struct program *program; /* NULL where there is no interactor */
     struct toolchain toolchain;
     char *built_path;
@@ -16,16 +16,18 @@ struct player {
 struct stage {
     const struct go_judge *judge;
     struct shelf *shelf;
-    struct player solution, interactor;
+    struct staged_program solution, interactor;
 };
 
 /* The bodies for POST /run. They put the files that they name on the shelf. */
-NEVER_NULL json_object *step_build_request(const struct stage *stage, const struct player *player);
+NEVER_NULL json_object *step_build_request(const struct stage *stage,
+                                           const struct staged_program *staged);
 NEVER_NULL json_object *step_run_request(const struct stage *stage, const struct run *run);
 
 /* These read the answer's array into the program or the run, and say what is to be downloaded. The
  * id is borrowed from `results`. It is NULL for nothing. */
-enum outcome step_read_build(const struct stage *stage, struct player *player, json_object *results,
-                             struct shelf_product *product, struct error *error);
+enum outcome step_read_build(const struct stage *stage, struct staged_program *staged,
+                             json_object *results, struct shelf_product *product,
+                             struct error *error);
 enum outcome step_read_run(const struct stage *stage, struct run *run, json_object *results,
                            struct shelf_product *product, struct error *error);

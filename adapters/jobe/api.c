@@ -21,8 +21,8 @@ enum jobe_outcome {
     JOBE_OVERLOADED = 21,
 };
 
-struct call *api_send(const struct jobe *jobe, const char *path, struct http_request request,
-                      http_done_fn *done, void *context)
+struct call *jobe_send(const struct jobe *jobe, const char *path, struct http_request request,
+                       http_done_fn *done, void *context)
 {
     const struct jobe_options *options = jobe->options;
     char *url = xasprintf("%s%s", options->url, path);
@@ -32,9 +32,9 @@ struct call *api_send(const struct jobe *jobe, const char *path, struct http_req
     request.route = (struct http_route){options->ca_file, options->proxy};
     request.headers[0] = key;
     if (!request.timeout_ms)
-        request.timeout_ms = API_TIMEOUT_MS;
+        request.timeout_ms = JOBE_TIMEOUT_MS;
     if (!request.max_answer_bytes)
-        request.max_answer_bytes = API_SMALL_ANSWER_BYTES;
+        request.max_answer_bytes = JOBE_SMALL_ANSWER_BYTES;
     struct call *call = http_send(jobe->setup->loop, &request, done, context);
     free(key);
     free(url);
@@ -52,14 +52,14 @@ static const char *remedy(const struct http_answer *answer)
     return "";
 }
 
-enum outcome api_refusal(const struct jobe *jobe, const struct http_answer *answer,
-                         struct error *error)
+enum outcome jobe_refusal(const struct jobe *jobe, const struct http_answer *answer,
+                          struct error *error)
 {
     http_describe(answer, HTTP_SECRETS(jobe->options->api_key), error);
 
     if (http_answered(answer, 400) && http_mentions(answer, "cputime exceeds")) {
         error_set(error, "%s; set Jobe's cputime_upper_limit_secs to %d", error->text,
-                  API_CPU_SECONDS);
+                  JOBE_CPU_SECONDS);
         return OUTCOME_UNFIT;
     }
     error_set(error, "%s%s", error->text, remedy(answer));
@@ -74,12 +74,12 @@ static json_object *list_of(const char *text)
     return list;
 }
 
-json_object *api_new_run_spec(const char *source, const char *compile_arguments,
-                              const char *run_arguments, int processes)
+json_object *jobe_new_run_spec(const char *source, const char *compile_arguments,
+                               const char *run_arguments, int processes)
 {
     json_object *spec = json_new_object(), *parameters = json_new_object();
 
-    json_set_int(parameters, "cputime", API_CPU_SECONDS);
+    json_set_int(parameters, "cputime", JOBE_CPU_SECONDS);
     json_set_int(parameters, "memorylimit", 0);      /* Jobe's is on address space */
     json_set_int(parameters, "numprocs", processes); /* Jobe adds one: the launcher */
     json_set_int(parameters, "streamsize", STREAM_MEGABYTES);
@@ -130,7 +130,7 @@ static enum outcome read_outcome(json_object *result, struct error *error)
     }
 }
 
-enum outcome api_read_run(const struct buffer *body, struct buffer *output, struct error *error)
+enum outcome jobe_read_run(const struct buffer *body, struct buffer *output, struct error *error)
 {
     json_object *result = json_parse(buffer_text(body), body->length, error);
 

@@ -5,27 +5,27 @@
 #include "protocol/base/http.h"
 
 /* The most processor time that a stock Jobe grants a request. It allows twice that on the clock. */
-#define API_CPU_SECONDS 120
-#define API_WALL_MS (2 * API_CPU_SECONDS * SECOND_MS)
+#define JOBE_CPU_SECONDS 120
+#define JOBE_WALL_MS (2 * JOBE_CPU_SECONDS * SECOND_MS)
 
 /* For all but the run itself: Jobe's wait for a free slot, the transfer, and its cleaning up. */
-#define API_TIMEOUT_MS MINUTE_MS
+#define JOBE_TIMEOUT_MS MINUTE_MS
 
-#define API_SMALL_ANSWER_BYTES MIB
+#define JOBE_SMALL_ANSWER_BYTES MIB
 
 /* Completes `request` with the address of `path`, the route and the API key, and where it has none
  * with a timeout and a size limit. */
-struct call *api_send(const struct jobe *jobe, const char *path, struct http_request request,
-                      http_done_fn *done, void *context);
+struct call *jobe_send(const struct jobe *jobe, const char *path, struct http_request request,
+                       http_done_fn *done, void *context);
 
 /* For any answer but the one wanted. Never OUTCOME_DONE. */
-enum outcome api_refusal(const struct jobe *jobe, const struct http_answer *answer,
-                         struct error *error);
+enum outcome jobe_refusal(const struct jobe *jobe, const struct http_answer *answer,
+                          struct error *error);
 
 /* A run_spec in the language `c` that allows what the launcher needs. No text from outside may go
  * into either list of arguments, which Jobe joins into shell lines. */
-json_object *api_new_run_spec(const char *source, const char *compile_arguments,
-                              const char *run_arguments, int processes);
+json_object *jobe_new_run_spec(const char *source, const char *compile_arguments,
+                               const char *run_arguments, int processes);
 
 /* Reads the body of the answer to POST /runs. OUTCOME_DONE adds what was printed to `output`. */
-enum outcome api_read_run(const struct buffer *body, struct buffer *output, struct error *error);
+enum outcome jobe_read_run(const struct buffer *body, struct buffer *output, struct error *error);

@@ -50,7 +50,7 @@ struct batch *batch_new(const struct jobe *jobe, const struct execution *executi
 {
     struct batch *batch = xcalloc(1, sizeof *batch);
     size_t first = progress->runs_done;
-    size_t count = progress->has_bytes > 0 ? 1 : count_fitting(execution, first);
+    size_t count = progress->fetched_bytes > 0 ? 1 : count_fitting(execution, first);
     bool more_follow = first + count < execution->run_count;
 
     *batch = (struct batch){.holders = 1,
@@ -65,7 +65,7 @@ struct batch *batch_new(const struct jobe *jobe, const struct execution *executi
                             .progress = *progress};
     batch->program_path = batch_path(batch, BATCH_PROGRAM_FILE);
     memcpy(batch->secret, jobe->setup->secret, sizeof batch->secret);
-    toolchain_init(&batch->toolchain, languages_choose(execution->program.on_backend));
+    toolchain_init(&batch->toolchain, jobe_choose_language(execution->program.on_backend));
     for (size_t i = 0; i < count; i++)
         batch->runs[i] = copy_run(&execution->runs[first + i]);
     return batch;

@@ -12,10 +12,10 @@
 /* How far an execution has come. */
 struct progress {
     size_t runs_done;
-    bool built;        /* the source is known to compile */
-    bool has_program;  /* and the gateway has what was built */
-    int64_t has_bytes; /* of the next run's output, if it was longer than one answer */
-    struct record run; /* that run's record */
+    bool built;            /* the source is known to compile */
+    bool has_program;      /* and the gateway has what was built */
+    int64_t fetched_bytes; /* of the next run's output, if it was longer than one answer */
+    struct record run;     /* that run's record */
 };
 
 /* A part of a file that goes through Jobe's cache. */
@@ -48,12 +48,12 @@ struct batch {
     bool wants_program; /* for a later batch or a later call */
     bool trusted;
 
-    /* From request_write(). */
+    /* From batch_write_request. */
     uint8_t key[WIRE_KEY_BYTES];
     struct piece *pieces;
     size_t piece_count;
 
-    /* From answer_read(). */
+    /* From batch_read_answer. */
     struct progress progress;
     bool has_damage;
     bool compile_failed;

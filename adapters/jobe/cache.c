@@ -1,6 +1,7 @@
 #include "adapters/jobe/cache.h"
 
 #include "adapters/jobe/api.h"
+#include "adapters/shared/chain.h"
 #include "adapters/shared/stream.h"
 #include "protocol/base/http_text.h"
 #include "protocol/base/worker.h"
@@ -8,13 +9,10 @@
 #define UPLOAD_FILE "upload.json"
 
 struct restock {
-    struct call call;
+    struct chain chain;
     const struct jobe *jobe;
     struct batch *batch;
     size_t at; /* the piece in hand */
-    struct call *step;
-    outcome_fn *done;
-    void *context;
 };
 
 /* The chore that writes the body of a PUT. */
@@ -33,28 +31,18 @@ static size_t next_in_doubt(const struct batch *batch, size_t at)
     return at;
 }
 
-static void restock_free(struct call *call)
+static void restock_clear(void *context)
 {
-    struct restock *restock = (struct restock *)call;
-
-    call_cancel(&restock->step);
-    batch_release(restock->batch);
-    free(restock);
-}
-
-static void restock_end(struct restock *restock, enum outcome outcome, const char *why)
-{
-    restock->done(restock->context, outcome, why);
-    restock_free(&restock->call);
+    batch_release(((struct restock *)context)->batch);
 }
 
 static void end_refused(struct restock *restock, const struct http_answer *answer)
 {
     struct error error;
-    enum outcome outcome = api_refusal(restock->jobe, answer, &error);
+    enum outcome outcome = jobe_refusal(restock->jobe, answer, &error);
 
     error_prefix(&error, "cannot put a file in Jobe's cache");
-    restock_end(restock, outcome, error.text);
+    chain_end(&restock->chain, outcome, error.text);
 }
 
 static void send_about_piece(struct restock *restock, struct http_request request,
@@ -62,7 +50,7 @@ static void send_about_piece(struct restock *restock, struct http_request reques
 {
     char *path = xasprintf("/files/%s", restock->batch->pieces[restock->at].id);
 
-    restock->step = api_send(restock->jobe, path, request, done, restock);
+    restock->chain.step = jobe_send(restock->jobe, path, request, done, restock);
     free(path);
 }
 
@@ -70,7 +58,7 @@ static void on_stored(void *context, const struct http_answer *answer)
 {
     struct restock *restock = context;
 
-    restock->step = NULL;
+    restock->chain.step = NULL;
     if (!http_answered(answer, 204)) {
         end_refused(restock, answer);
         return;
@@ -80,7 +68,7 @@ static void on_stored(void *context, const struct http_answer *answer)
     if (restock->at < restock->batch->piece_count)
         look_at_piece(restock);
     else
-        restock_end(restock, OUTCOME_DONE, NULL);
+        chain_end(&restock->chain, OUTCOME_DONE, NULL);
 }
 
 static void write_upload(void *chore)
@@ -115,12 +103,12 @@ static void on_upload_written(void *context, void *chore)
     struct restock *restock = context;
     const struct upload *upload = chore;
 
-    restock->step = NULL;
+    restock->chain.step = NULL;
     if (restock->batch->outcome == OUTCOME_DONE)
         send_about_piece(restock, (struct http_request){.method = "PUT", .json_path = upload->path},
                          on_stored);
     else
-        restock_end(restock, restock->batch->outcome, restock->batch->error.text);
+        chain_end(&restock->chain, restock->batch->outcome, restock->batch->error.text);
 }
 
 static void upload_piece(struct restock *restock)
@@ -131,7 +119,7 @@ static void upload_piece(struct restock *restock)
     *upload = (struct upload){.batch = batch_hold(restock->batch),
                               .piece = &restock->batch->pieces[restock->at],
                               .path = batch_path(restock->batch, UPLOAD_FILE)};
-    restock->step =
+    restock->chain.step =
         worker_run(restock->jobe->setup->loop, &writing, upload, on_upload_written, restock);
 }
 
@@ -139,7 +127,7 @@ static void on_looked_up(void *context, const struct http_answer *answer)
 {
     struct restock *restock = context;
 
-    restock->step = NULL;
+    restock->chain.step = NULL;
     if (http_answered(answer, 404))
         upload_piece(restock);
     else
@@ -155,17 +143,15 @@ static void look_at_piece(struct restock *restock)
         send_about_piece(restock, (struct http_request){.method = "HEAD"}, on_looked_up);
 }
 
-struct call *cache_restock(const struct jobe *jobe, struct batch *batch, outcome_fn *done,
-                           void *context)
+struct call *cache_restock(struct jobe *jobe, struct batch *batch, outcome_fn *done, void *context)
 {
-    struct restock *restock = xcalloc(1, sizeof *restock);
+    struct restock *restock =
+        chain_new(sizeof *restock, &jobe->backend, jobe->setup->loop, done, context);
 
-    *restock = (struct restock){.call = {restock_free},
-                                .jobe = jobe,
-                                .batch = batch_hold(batch),
-                                .at = next_in_doubt(batch, 0),
-                                .done = done,
-                                .context = context};
+    restock->chain.clear = restock_clear;
+    restock->jobe = jobe;
+    restock->batch = batch_hold(batch);
+    restock->at = next_in_doubt(batch, 0);
     look_at_piece(restock);
-    return &restock->call;
+    return &restock->chain.call;
 }

@@ -6,5 +6,4 @@
 
 /* Uploads the batch's damaged pieces; if it has none, those that Jobe lacks. The batch must have
  * at least one piece. */
-struct call *cache_restock(const struct jobe *jobe, struct batch *batch, outcome_fn *done,
-                           void *context);
+struct call *cache_restock(struct jobe *jobe, struct batch *batch, outcome_fn *done, void *context);

@@ -7,77 +7,60 @@
  * The first batch builds the program, and brings it back if there will be another or the build
  * is to be kept. The launcher ends a batch early when its answer is full or time is short; the next
  * one starts from there. */
-#include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/param.h>
-#include <unistd.h>
 
 #include "adapters/jobe/answer.h"
 #include "adapters/jobe/api.h"
 #include "adapters/jobe/cache.h"
 #include "adapters/jobe/languages.h"
 #include "adapters/jobe/request.h"
+#include "adapters/shared/chain.h"
+#include "adapters/shared/kept_build.h"
+#include "adapters/shared/stream.h"
 #include "protocol/base/http_text.h"
-#include "protocol/base/log.h"
 #include "protocol/base/text.h"
-#include "protocol/base/timer.h"
 
 /* More than one, since another job's upload of the same piece can be caught half done. */
 #define MAX_RESTOCKS 4
 
 /* A run that starts last must still be over, and reported, when Jobe ends the request. */
-#define MAX_RUN_WALL_MS (API_WALL_MS - WIRE_LAST_START_MS - 5 * SECOND_MS)
+#define MAX_RUN_WALL_MS (JOBE_WALL_MS - WIRE_LAST_START_MS - 5 * SECOND_MS)
 
 struct attempt {
-    struct call call;
+    struct chain chain;
     struct jobe *jobe;
     struct execution *execution;
-    outcome_fn *done;
-    void *context;
 
-    struct timer *start;
     char *folder; /* of its own, since the chore of a cancelled call may still be writing */
     struct batch *batch;
     int restocks; /* of this batch */
-    int answer_fd;
-    struct call *step;
+    FILE *answer; /* while one is coming */
 };
 
 static void post_batch(struct attempt *attempt);
 static void start_batch(struct attempt *attempt, struct progress progress);
 
-static void close_answer(struct attempt *attempt)
+static void attempt_clear(void *context)
 {
-    if (attempt->answer_fd >= 0)
-        close(attempt->answer_fd);
-    attempt->answer_fd = -1;
-}
+    struct attempt *attempt = context;
 
-static void attempt_free(struct call *call)
-{
-    struct attempt *attempt = (struct attempt *)call;
-
-    call_cancel(&attempt->step);
-    close_answer(attempt);
+    if (attempt->answer)
+        fclose(attempt->answer);
     batch_release(attempt->batch);
-    timer_free(attempt->start);
     free(attempt->folder);
-    free(attempt);
 }
 
 static void attempt_end(struct attempt *attempt, enum outcome outcome, const char *why)
 {
     if (outcome == OUTCOME_FAILED)
         attempt->jobe->survey.in_doubt = true;
-    attempt->done(attempt->context, outcome, why);
-    attempt_free(&attempt->call);
+    chain_end(&attempt->chain, outcome, why);
 }
 
 static void start_chore(struct attempt *attempt, const struct chore_type *type, chore_done_fn *done)
 {
-    attempt->step =
+    attempt->chain.step =
         worker_run(attempt->jobe->setup->loop, type, batch_hold(attempt->batch), done, attempt);
 }
 
@@ -85,7 +68,7 @@ static void on_restocked(void *context, enum outcome outcome, const char *why)
 {
     struct attempt *attempt = context;
 
-    attempt->step = NULL;
+    attempt->chain.step = NULL;
     attempt->batch->has_damage = false;
     if (outcome == OUTCOME_DONE)
         post_batch(attempt);
@@ -96,7 +79,7 @@ static void on_restocked(void *context, enum outcome outcome, const char *why)
 static void restock(struct attempt *attempt)
 {
     if (attempt->restocks++ < MAX_RESTOCKS)
-        attempt->step = cache_restock(attempt->jobe, attempt->batch, on_restocked, attempt);
+        attempt->chain.step = cache_restock(attempt->jobe, attempt->batch, on_restocked, attempt);
     else
         attempt_end(attempt, OUTCOME_FAILED,
                     "Jobe's file cache keeps losing or changing the files that are put there");
@@ -122,17 +105,6 @@ static bool hand_over_runs(const struct attempt *attempt, struct error *error)
     return ok;
 }
 
-/* A link appears whole, and never replaces a build that another call is sending. If it cannot be
- * made, the next call compiles again. */
-static void keep_build(const struct batch *batch, const char *build_path)
-{
-    bool was_built_now = batch->compile_log && batch->progress.has_program;
-
-    if (build_path && was_built_now && link(batch->program_path, build_path) != 0 &&
-        errno != EEXIST)
-        log_warning("cannot keep a build as %s: %s", build_path, strerror(errno));
-}
-
 static void take_results(struct attempt *attempt)
 {
     const struct batch *batch = attempt->batch;
@@ -142,7 +114,8 @@ static void take_results(struct attempt *attempt)
     if (batch->compile_log)
         text_replace(&execution->program.build_log, batch->compile_log);
     execution->program.refused = batch->compile_failed;
-    keep_build(batch, execution->program.build_path);
+    if (batch->compile_log && batch->progress.has_program) /* this batch has built it */
+        kept_build_store(&execution->program, batch->program_path);
 
     if (!hand_over_runs(attempt, &error))
         attempt_end(attempt, OUTCOME_FAILED, error.text);
@@ -157,7 +130,7 @@ static void on_answer_read(void *context, void *chore)
     struct attempt *attempt = context;
     const struct batch *batch = chore;
 
-    attempt->step = NULL;
+    attempt->chain.step = NULL;
     if (batch->outcome != OUTCOME_DONE)
         attempt_end(attempt, batch->outcome, batch->error.text);
     else if (batch->has_damage)
@@ -170,23 +143,18 @@ static void on_answer(void *context, const struct http_answer *answer)
 {
     struct attempt *attempt = context;
     struct error error;
+    bool is_saved = stream_close(attempt->answer, true, &error);
 
-    attempt->step = NULL;
-    close_answer(attempt);
-    if (http_answered(answer, 200))
-        start_chore(attempt, &answer_read, on_answer_read);
+    attempt->chain.step = NULL;
+    attempt->answer = NULL;
+    if (!is_saved)
+        attempt_end(attempt, OUTCOME_FAILED, error.text);
+    else if (http_answered(answer, 200))
+        start_chore(attempt, &batch_read_answer, on_answer_read);
     else if (http_answered(answer, 404) && !answer->is_html && attempt->batch->piece_count > 0)
         restock(attempt);
     else
-        attempt_end(attempt, api_refusal(attempt->jobe, answer, &error), error.text);
-}
-
-static bool save_answer(void *context, const char *bytes, size_t length, struct error *error)
-{
-    const struct attempt *attempt = context;
-
-    return file_write_all(attempt->answer_fd, bytes, length) ||
-           error_errno(error, "cannot write in %s", attempt->folder);
+        attempt_end(attempt, jobe_refusal(attempt->jobe, answer, &error), error.text);
 }
 
 static int64_t longest_launch_ms(const struct batch *batch)
@@ -204,20 +172,17 @@ static void post_batch(struct attempt *attempt)
     char *answer_path = batch_path(attempt->batch, BATCH_ANSWER_FILE);
     struct http_request request = {.method = "POST",
                                    .json_path = request_path,
-                                   .sink = save_answer,
-                                   .sink_context = attempt,
+                                   .sink = stream_to_file,
                                    .max_answer_bytes = ANSWER_MAX_BYTES,
                                    .timeout_ms =
-                                       API_TIMEOUT_MS + longest_launch_ms(attempt->batch)};
+                                       JOBE_TIMEOUT_MS + longest_launch_ms(attempt->batch)};
     struct error error;
 
-    attempt->answer_fd = open(answer_path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    if (attempt->answer_fd >= 0) {
-        attempt->step = api_send(attempt->jobe, "/runs", request, on_answer, attempt);
-    } else {
-        error_errno(&error, "cannot create %s", answer_path);
+    request.sink_context = attempt->answer = stream_open(answer_path, "we", &error);
+    if (attempt->answer)
+        attempt->chain.step = jobe_send(attempt->jobe, "/runs", request, on_answer, attempt);
+    else
         attempt_end(attempt, OUTCOME_FAILED, error.text);
-    }
     free(request_path);
     free(answer_path);
 }
@@ -227,7 +192,7 @@ static void on_request_written(void *context, void *chore)
     struct attempt *attempt = context;
     const struct batch *batch = chore;
 
-    attempt->step = NULL;
+    attempt->chain.step = NULL;
     if (batch->outcome == OUTCOME_DONE)
         post_batch(attempt);
     else
@@ -239,13 +204,13 @@ static void start_batch(struct attempt *attempt, struct progress progress)
     batch_release(attempt->batch);
     attempt->batch = batch_new(attempt->jobe, attempt->execution, attempt->folder, &progress);
     attempt->restocks = 0;
-    start_chore(attempt, &request_write, on_request_written);
+    start_chore(attempt, &batch_write_request, on_request_written);
 }
 
 static bool check_fit(const struct jobe *jobe, struct execution *execution, struct error *error)
 {
-    const struct language *language = languages_choose(execution->program.on_backend);
-    const char *compiler = language ? languages_compiler(&jobe->survey, language) : NULL;
+    const struct language *language = jobe_choose_language(execution->program.on_backend);
+    const char *compiler = language ? jobe_compiler(&jobe->survey, language) : NULL;
 
     if (!compiler)
         return error_set(error, "this Jobe cannot run %s", execution->program.on_backend->id);
@@ -262,26 +227,17 @@ static bool check_fit(const struct jobe *jobe, struct execution *execution, stru
                              "a time limit of %s is too long for Jobe, which ends a request "
                              "after %s",
                              clock_format_duration(time_ms).text,
-                             clock_format_duration(API_WALL_MS).text);
+                             clock_format_duration(JOBE_WALL_MS).text);
     }
     return true;
 }
 
-/* With a link of its own, the attempt does not mind if the build is removed meanwhile. */
-static bool borrow_build(const struct attempt *attempt)
-{
-    const char *build_path = attempt->execution->program.build_path;
-    char *own_path = xasprintf("%s/" BATCH_PROGRAM_FILE, attempt->folder);
-    bool borrowed = build_path && link(build_path, own_path) == 0;
-
-    free(own_path);
-    return borrowed;
-}
-
 static void start_first_batch(struct attempt *attempt)
 {
-    bool built = borrow_build(attempt);
+    char *own_path = xasprintf("%s/" BATCH_PROGRAM_FILE, attempt->folder);
+    bool built = kept_build_borrow(&attempt->execution->program, own_path);
 
+    free(own_path);
     if (built && attempt->execution->run_count == 0)
         attempt_end(attempt, OUTCOME_DONE, NULL);
     else
@@ -308,15 +264,11 @@ struct call *jobe_execute(struct backend *backend, struct execution *execution, 
                           void *context)
 {
     struct jobe *jobe = (struct jobe *)backend;
-    struct attempt *attempt = xcalloc(1, sizeof *attempt);
+    struct attempt *attempt = chain_new(sizeof *attempt, backend, jobe->setup->loop, done, context);
 
-    *attempt = (struct attempt){.call = {attempt_free},
-                                .jobe = jobe,
-                                .execution = execution,
-                                .done = done,
-                                .context = context,
-                                .start = timer_new(jobe->setup->loop, on_start, attempt),
-                                .answer_fd = -1};
-    timer_set(attempt->start, 0);
-    return &attempt->call;
+    attempt->chain.clear = attempt_clear;
+    attempt->jobe = jobe;
+    attempt->execution = execution;
+    chain_begin(&attempt->chain, on_start);
+    return &attempt->chain.call;
 }

@@ -5,16 +5,16 @@
 static bool jobe_offers(const struct backend *backend, const struct backend_language *wanted)
 {
     const struct survey *survey = &((const struct jobe *)backend)->survey;
-    const struct language *language = languages_choose(wanted);
+    const struct language *language = jobe_choose_language(wanted);
 
-    return language && (!survey->launcher || languages_compiler(survey, language));
+    return language && (!survey->launcher || jobe_compiler(survey, language));
 }
 
 static void jobe_close(struct backend *backend)
 {
     struct jobe *jobe = (struct jobe *)backend;
 
-    survey_clear(&jobe->survey);
+    jobe_survey_clear(&jobe->survey);
     free(jobe);
 }
 

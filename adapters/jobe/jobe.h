@@ -40,4 +40,4 @@ struct call *jobe_probe(struct backend *backend, outcome_fn *done, void *context
 struct call *jobe_execute(struct backend *backend, struct execution *execution, outcome_fn *done,
                           void *context);
 
-void survey_clear(struct survey *survey);
+void jobe_survey_clear(struct survey *survey);

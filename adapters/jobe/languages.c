@@ -26,7 +26,7 @@ static bool is_same_standard(const struct language *a, const struct language *b)
     return a->family == b->family;
 }
 
-const struct language *languages_choose(const struct backend_language *wanted)
+const struct language *jobe_choose_language(const struct backend_language *wanted)
 {
     const struct language *language = wanted->language;
 
@@ -44,7 +44,7 @@ const struct language *languages_choose(const struct backend_language *wanted)
 }
 
 /* A tool that is given by its path is left to the language's own probe. */
-const char *languages_compiler(const struct survey *survey, const struct language *language)
+const char *jobe_compiler(const struct survey *survey, const struct language *language)
 {
     if (!language->unofficial)
         return json_member_string(survey->compilers, language->id);

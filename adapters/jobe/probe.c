@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "adapters/jobe/api.h"
+#include "adapters/shared/chain.h"
 #include "adapters/shared/launcher/wire.h"
 #include "adapters/shared/toolchain.h"
 #include "protocol/base/http_text.h"
@@ -16,15 +17,12 @@
 extern const char jobe_launcher_source[];
 
 struct probe {
-    struct call call;
+    struct chain chain;
     struct jobe *jobe;
-    struct call *request;
     char *languages;
-    outcome_fn *done;
-    void *context;
 };
 
-void survey_clear(struct survey *survey)
+void jobe_survey_clear(struct survey *survey)
 {
     free(survey->languages);
     free(survey->launcher);
@@ -33,19 +31,9 @@ void survey_clear(struct survey *survey)
     *survey = (struct survey){0};
 }
 
-static void probe_free(struct call *call)
+static void probe_clear(void *context)
 {
-    struct probe *probe = (struct probe *)call;
-
-    call_cancel(&probe->request);
-    free(probe->languages);
-    free(probe);
-}
-
-static void probe_end(struct probe *probe, enum outcome outcome, const struct error *error)
-{
-    probe->done(probe->context, outcome, outcome == OUTCOME_DONE ? NULL : error->text);
-    probe_free(&probe->call);
+    free(((struct probe *)context)->languages);
 }
 
 static void add_standard_check(struct buffer *script, const struct language *language)
@@ -132,7 +120,7 @@ static bool keep_survey(struct probe *probe, const char *output, struct error *e
             "backend %s: its kernel has no Landlock, so each test takes a request of its "
             "own, solutions can reach all the files that Jobe lets them, and it runs no checkers",
             jobe->setup->name);
-    survey_clear(&jobe->survey);
+    jobe_survey_clear(&jobe->survey);
     jobe->survey = (struct survey){.languages = xstrdup(probe->languages),
                                    .launcher = launcher,
                                    .compilers = read_compilers(output),
@@ -146,14 +134,15 @@ static void on_survey(void *context, const struct http_answer *answer)
     struct probe *probe = context;
     struct error error;
     struct buffer output = {0};
-    enum outcome outcome = http_answered(answer, 200) ? api_read_run(&answer->body, &output, &error)
-                                                      : api_refusal(probe->jobe, answer, &error);
+    enum outcome outcome = http_answered(answer, 200)
+                               ? jobe_read_run(&answer->body, &output, &error)
+                               : jobe_refusal(probe->jobe, answer, &error);
 
-    probe->request = NULL;
+    probe->chain.step = NULL;
     if (outcome == OUTCOME_DONE && !keep_survey(probe, buffer_text(&output), &error))
         outcome = OUTCOME_FAILED;
     buffer_clear(&output);
-    probe_end(probe, outcome, &error);
+    chain_end(&probe->chain, outcome, error.text);
 }
 
 static void start_survey(struct probe *probe)
@@ -162,9 +151,9 @@ static void start_survey(struct probe *probe)
     json_object *body = json_new_object();
 
     json_set(body, "run_spec",
-             api_new_run_spec(jobe_launcher_source, COMPILE_ARGUMENTS, script, RUN_PROCESSES));
+             jobe_new_run_spec(jobe_launcher_source, COMPILE_ARGUMENTS, script, RUN_PROCESSES));
     struct http_request request = {.method = "POST", .json = json_print(body)};
-    probe->request = api_send(probe->jobe, "/runs", request, on_survey, probe);
+    probe->chain.step = jobe_send(probe->jobe, "/runs", request, on_survey, probe);
     json_object_put(body);
     free(script);
 }
@@ -188,7 +177,7 @@ static enum outcome read_languages(struct probe *probe, const struct http_answer
     enum outcome outcome = OUTCOME_DONE;
 
     if (!http_answered(answer, 200) || !json_object_is_type(languages, json_type_array)) {
-        outcome = api_refusal(probe->jobe, answer, error);
+        outcome = jobe_refusal(probe->jobe, answer, error);
     } else if (!lists_c(languages)) {
         error_set(error, "Jobe does not list the language c, which the launcher is written in");
         outcome = OUTCOME_FAILED;
@@ -206,21 +195,22 @@ static void on_languages(void *context, const struct http_answer *answer)
     struct error error;
     enum outcome outcome = read_languages(probe, answer, &error);
 
-    probe->request = NULL;
+    probe->chain.step = NULL;
     if (outcome == OUTCOME_DONE &&
         (survey->in_doubt || !text_equal(survey->languages, probe->languages)))
         start_survey(probe);
     else
-        probe_end(probe, outcome, &error);
+        chain_end(&probe->chain, outcome, error.text);
 }
 
 struct call *jobe_probe(struct backend *backend, outcome_fn *done, void *context)
 {
-    struct probe *probe = xcalloc(1, sizeof *probe);
+    struct jobe *jobe = (struct jobe *)backend;
+    struct probe *probe = chain_new(sizeof *probe, backend, jobe->setup->loop, done, context);
 
-    *probe = (struct probe){
-        .call = {probe_free}, .jobe = (struct jobe *)backend, .done = done, .context = context};
-    probe->request = api_send(probe->jobe, "/languages", (struct http_request){.method = "GET"},
-                              on_languages, probe);
-    return &probe->call;
+    probe->chain.clear = probe_clear;
+    probe->jobe = jobe;
+    probe->chain.step = jobe_send(probe->jobe, "/languages", (struct http_request){.method = "GET"},
+                                  on_languages, probe);
+    return &probe->chain.call;
 }

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "adapters/shared/build_end.h"
 #include "adapters/shared/report_reader.h"
 #include "adapters/shared/stream.h"
 #include "protocol/base/log.h"
@@ -38,10 +39,13 @@ static bool read_build(const struct reader *reader)
     if (reader->record.length > BUILD_LOG_BYTES || batch->compile_log)
         return report_out_of_place(reader->error);
     bool ok = report_take_messages(reader->file, &reader->record, &messages, reader->error);
-    struct build_end end = {record_result(&reader->record), reader->record.whole_bytes, messages};
+    struct build_end end = {.result = record_result(&reader->record),
+                            .program_bytes = reader->record.whole_bytes,
+                            .messages = messages,
+                            .source_name = batch->toolchain.source_name,
+                            .shown_path = batch->toolchain.shown_path};
 
-    ok = ok && toolchain_judge_build(&batch->toolchain, &end, &batch->compile_failed,
-                                     &batch->compile_log, reader->error);
+    ok = ok && build_end_judge(&end, &batch->compile_failed, &batch->compile_log, reader->error);
     free(messages);
     if (ok && batch->compile_failed && batch->progress.built)
         return error_set(reader->error, "a source that had compiled did not compile again");
@@ -105,21 +109,21 @@ static void finish_run(struct batch *batch)
 
     batch->runs[progress->runs_done - batch->first_run].result = record_result(&progress->run);
     progress->runs_done++;
-    progress->has_bytes = 0;
+    progress->fetched_bytes = 0;
 }
 
 static bool read_window(struct reader *reader, const char *path)
 {
     struct progress *progress = &reader->batch->progress;
-    bool is_first = progress->has_bytes == 0;
+    bool is_first = progress->fetched_bytes == 0;
 
     if (is_first)
         progress->run = reader->record;
     if (!report_save_bytes(reader->file, &reader->record, path, is_first ? "we" : "ae",
                            reader->error))
         return false;
-    progress->has_bytes += reader->record.length;
-    if (progress->has_bytes < progress->run.whole_bytes &&
+    progress->fetched_bytes += reader->record.length;
+    if (progress->fetched_bytes < progress->run.whole_bytes &&
         reader->record.length == WIRE_WINDOW_BYTES)
         return true;
     if (!is_first && !check_joined_windows(reader, path))
@@ -159,7 +163,7 @@ static bool read_record(struct reader *reader)
     }
 }
 
-enum outcome report_read(struct batch *batch, const char *path)
+enum outcome batch_read_report(struct batch *batch, const char *path)
 {
     int64_t sealed_bytes = file_size(path) - WIRE_DIGEST_BYTES;
     struct reader reader = {.file = stream_open(path, "re", &batch->error),

@@ -5,4 +5,4 @@
 
 /* Checks the seal, and then takes in the records: damage, the build, the program, and each run,
  * whose output goes to batch_output_path(). It blocks. Sets the batch's error unless it is done. */
-enum outcome report_read(struct batch *batch, const char *path);
+enum outcome batch_read_report(struct batch *batch, const char *path);

@@ -139,7 +139,7 @@ static bool put_run(struct writer *writer, const struct batch_run *run)
 {
     const struct string_list *start = &writer->batch->toolchain.start;
 
-    plan_start_run(writer->body, &run->limits, writer->batch->progress.has_bytes);
+    plan_start_run(writer->body, &run->limits, writer->batch->progress.fetched_bytes);
     plan_put_number(writer->body, (int64_t)(start->count + run->argv.count));
     plan_put_texts(writer->body, start);
     for (size_t i = 0; i < run->argv.count; i++)
@@ -196,8 +196,8 @@ static bool put_body(struct writer *writer)
     if (!put_plan(writer))
         return false;
 
-    json_object *rest = api_new_run_spec(writer->batch->launcher, COMPILE_ARGUMENTS, RUN_ARGUMENTS,
-                                         writer->batch->toolchain.processes);
+    json_object *rest = jobe_new_run_spec(writer->batch->launcher, COMPILE_ARGUMENTS, RUN_ARGUMENTS,
+                                          writer->batch->toolchain.processes);
     json_set(rest, "file_list", new_file_list(writer->batch));
     fprintf(writer->body, "\",%s}", json_print(rest) + strlen("{"));
     json_object_put(rest);
@@ -216,4 +216,4 @@ static void write_request(void *chore)
     free(path);
 }
 
-const struct chore_type request_write = {write_request, batch_release};
+const struct chore_type batch_write_request = {write_request, batch_release};

@@ -11,12 +11,12 @@
 
 #include "adapters/judge0/allowance.h"
 #include "adapters/judge0/api.h"
-#include "adapters/judge0/catalog.h"
+#include "adapters/judge0/languages.h"
 #include "adapters/judge0/recipe.h"
 #include "adapters/judge0/submission.h"
-#include "adapters/shared/toolchain.h"
+#include "adapters/shared/build_end.h"
+#include "adapters/shared/chain.h"
 #include "protocol/base/text.h"
-#include "protocol/base/timer.h"
 #include "protocol/base/worker.h"
 
 /* Judge0's words for a compiler that it stopped, and the shell's or the compiler's for SIGXFSZ. */
@@ -29,41 +29,33 @@
 extern const char judge0_syntax_check[];
 
 struct attempt {
-    struct call call;
+    struct chain chain;
     struct judge0 *judge0;
     struct execution *execution;
-    outcome_fn *done;
-    void *context;
 
-    struct timer *start;
     struct recipe recipe;
     char *build_path;
-    bool compiles; /* the source is known to */
+    bool compiles; /* the source is known to compile */
     size_t runs_done;
     struct parcel *parcel;
     void (*take_report)(struct attempt *attempt);
-    struct call *step;
     struct error error;
 };
 
 static void proceed(struct attempt *attempt);
 
-static void attempt_free(struct call *call)
+static void attempt_clear(void *context)
 {
-    struct attempt *attempt = (struct attempt *)call;
+    struct attempt *attempt = context;
 
-    call_cancel(&attempt->step);
     parcel_release(attempt->parcel);
     json_object_put(attempt->recipe.commands);
-    timer_free(attempt->start);
     free(attempt->build_path);
-    free(attempt);
 }
 
 static void attempt_end(struct attempt *attempt, enum outcome outcome)
 {
-    attempt->done(attempt->context, outcome, outcome == OUTCOME_DONE ? NULL : attempt->error.text);
-    attempt_free(&attempt->call);
+    chain_end(&attempt->chain, outcome, attempt->error.text);
 }
 
 static PRINTF_LIKE(3, 4) void give_up(struct attempt *attempt, enum outcome outcome,
@@ -89,14 +81,13 @@ static const char *usable_build(const struct attempt *attempt)
 static void judge_refusal(struct attempt *attempt, const char *messages, struct run_result result)
 {
     struct program *program = &attempt->execution->program;
-    struct build_end end = {.result = result, .messages = messages};
-    struct toolchain toolchain;
+    struct build_end end = {.result = result,
+                            .messages = messages,
+                            .source_name = attempt->recipe.source_file,
+                            .shown_path = program->language->family->shown_path};
     char *log = NULL;
+    bool ok = build_end_judge(&end, &program->refused, &log, &attempt->error);
 
-    toolchain_init(&toolchain, program->language);
-    text_replace(&toolchain.source_name, attempt->recipe.source_file);
-    bool ok = toolchain_judge_build(&toolchain, &end, &program->refused, &log, &attempt->error);
-    toolchain_clear(&toolchain);
     free(program->build_log);
     program->build_log = log;
     attempt_end(attempt, ok ? OUTCOME_DONE : OUTCOME_FAILED);
@@ -139,7 +130,7 @@ static void on_submitted(void *context, enum outcome outcome, const char *why)
     struct attempt *attempt = context;
     const struct parcel *parcel = attempt->parcel;
 
-    attempt->step = NULL;
+    attempt->chain.step = NULL;
     if (outcome != OUTCOME_DONE)
         give_up(attempt, outcome, "%s", why);
     else if (parcel->report.status == JUDGE0_NOT_COMPILED)
@@ -155,7 +146,7 @@ static void on_submitted(void *context, enum outcome outcome, const char *why)
 static void submit(struct attempt *attempt, void (*take_report)(struct attempt *attempt))
 {
     attempt->take_report = take_report;
-    attempt->step = judge0_submit(attempt->judge0, attempt->parcel, on_submitted, attempt);
+    attempt->chain.step = judge0_submit(attempt->judge0, attempt->parcel, on_submitted, attempt);
 }
 
 static void take_run(struct attempt *attempt)
@@ -290,7 +281,7 @@ static void on_commands(void *context, const struct http_answer *answer)
     json_object *commands;
     enum outcome outcome = judge0_read(attempt->judge0, answer, &commands, &attempt->error);
 
-    attempt->step = NULL;
+    attempt->chain.step = NULL;
     if (outcome != OUTCOME_DONE) {
         attempt_end(attempt, outcome);
     } else if (!recipe_take_commands(&attempt->recipe, commands, &attempt->error)) {
@@ -327,7 +318,7 @@ static void on_start(void *context)
     }
     char *path = xasprintf("/languages/%" PRId64, attempt->recipe.language_id);
     attempt->compiles = file_size(attempt->build_path) >= 0;
-    attempt->step =
+    attempt->chain.step =
         judge0_send(attempt->judge0, path, (struct http_request){0}, on_commands, attempt);
     free(path);
 }
@@ -337,21 +328,19 @@ struct call *judge0_execute(struct backend *backend, struct execution *execution
 {
     struct judge0 *judge0 = (struct judge0 *)backend;
     const struct program *program = &execution->program;
-    struct attempt *attempt = xcalloc(1, sizeof *attempt);
+    struct attempt *attempt =
+        chain_new(sizeof *attempt, backend, judge0->setup->loop, done, context);
 
-    *attempt = (struct attempt){
-        .call = {attempt_free},
-        .judge0 = judge0,
-        .execution = execution,
-        .done = done,
-        .context = context,
-        .start = timer_new(judge0->setup->loop, on_start, attempt),
-        .recipe = {.program = program,
-                   .language_id = catalog_choose(judge0->offer.languages, program->on_backend),
-                   .scripts_id = judge0->offer.scripts_id,
-                   .is_static = program->language->flags[0] != NULL},
-        .build_path = program->build_path ? xstrdup(program->build_path)
-                                          : xasprintf("%s/build", execution->folder)};
-    timer_set(attempt->start, 0);
-    return &attempt->call;
+    attempt->chain.clear = attempt_clear;
+    attempt->judge0 = judge0;
+    attempt->execution = execution;
+    attempt->recipe = (struct recipe){
+        .program = program,
+        .language_id = judge0_choose_language(judge0->offer.languages, program->on_backend),
+        .scripts_id = judge0->offer.scripts_id,
+        .is_static = program->language->flags[0] != NULL};
+    attempt->build_path = program->build_path ? xstrdup(program->build_path)
+                                              : xasprintf("%s/build", execution->folder);
+    chain_begin(&attempt->chain, on_start);
+    return &attempt->chain.call;
 }

@@ -1,12 +1,12 @@
 #include "adapters/judge0/judge0.h"
 
-#include "adapters/judge0/catalog.h"
+#include "adapters/judge0/languages.h"
 
 static bool judge0_offers(const struct backend *backend, const struct backend_language *wanted)
 {
     json_object *languages = ((const struct judge0 *)backend)->offer.languages;
 
-    return languages ? catalog_choose(languages, wanted) != 0 : catalog_could_have(wanted);
+    return languages ? judge0_choose_language(languages, wanted) != 0 : judge0_could_have(wanted);
 }
 
 static void judge0_close(struct backend *backend)

@@ -1,7 +1,7 @@
 /* The Judge0 adapter. A submission to Judge0 is one compilation and one run, and keeps nothing. So
  * an execution is a submission that builds the program and prints it, and then one for each run.
  *
- *   probe.c       learns the judge's maxima and languages; catalog.c picks among those
+ *   probe.c       learns the judge's maxima and languages; languages.c picks among those
  *   execute.c     takes an execution through its submissions
  *   recipe.c      says what each of them is to do
  *   allowance.c   fits limits under the maxima, and says what a run's end then means

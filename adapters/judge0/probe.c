@@ -3,21 +3,19 @@
 
 #include "adapters/judge0/allowance.h"
 #include "adapters/judge0/api.h"
-#include "adapters/judge0/catalog.h"
+#include "adapters/judge0/languages.h"
+#include "adapters/shared/chain.h"
 #include "protocol/base/json.h"
 #include "protocol/base/log.h"
 
 #define FIRST_SAFE_VERSION "1.13.1"
 
 struct inquiry {
-    struct call call;
+    struct chain chain;
     struct judge0 *judge0;
     size_t question;
-    struct call *step;
     struct offer offer;
     bool takes_archives;
-    outcome_fn *done;
-    void *context;
 };
 
 static bool is_on(json_object *config, const char *name)
@@ -91,7 +89,7 @@ static enum outcome read_languages(struct inquiry *inquiry, json_object *list, s
     json_object_put(judge0->offer.languages);
     judge0->offer = inquiry->offer;
     judge0->offer.languages = json_object_get(list);
-    judge0->offer.scripts_id = inquiry->takes_archives ? catalog_scripts_id(list) : 0;
+    judge0->offer.scripts_id = inquiry->takes_archives ? judge0_scripts_id(list) : 0;
     judge0->backend.keeps_builds = judge0->backend.runs_checkers = judge0->offer.scripts_id != 0;
     return OUTCOME_DONE;
 }
@@ -102,20 +100,12 @@ static const struct {
 } questions[] = {
     {"/about", read_about}, {"/config_info", read_config}, {"/languages", read_languages}};
 
-static void inquiry_free(struct call *call)
-{
-    struct inquiry *inquiry = (struct inquiry *)call;
-
-    call_cancel(&inquiry->step);
-    free(inquiry);
-}
-
 static void on_answer(void *context, const struct http_answer *answer);
 
 static void ask(struct inquiry *inquiry)
 {
-    inquiry->step = judge0_send(inquiry->judge0, questions[inquiry->question].path,
-                                (struct http_request){0}, on_answer, inquiry);
+    inquiry->chain.step = judge0_send(inquiry->judge0, questions[inquiry->question].path,
+                                      (struct http_request){0}, on_answer, inquiry);
 }
 
 static void on_answer(void *context, const struct http_answer *answer)
@@ -125,7 +115,7 @@ static void on_answer(void *context, const struct http_answer *answer)
     struct error error;
     enum outcome outcome = judge0_read(inquiry->judge0, answer, &document, &error);
 
-    inquiry->step = NULL;
+    inquiry->chain.step = NULL;
     if (outcome == OUTCOME_DONE)
         outcome = questions[inquiry->question].read(inquiry, document, &error);
     json_object_put(document);
@@ -136,18 +126,16 @@ static void on_answer(void *context, const struct http_answer *answer)
         ask(inquiry);
         return;
     }
-    inquiry->done(inquiry->context, outcome, outcome == OUTCOME_DONE ? NULL : error.text);
-    inquiry_free(&inquiry->call);
+    chain_end(&inquiry->chain, outcome, error.text);
 }
 
 struct call *judge0_probe(struct backend *backend, outcome_fn *done, void *context)
 {
-    struct inquiry *inquiry = xcalloc(1, sizeof *inquiry);
+    struct judge0 *judge0 = (struct judge0 *)backend;
+    struct inquiry *inquiry =
+        chain_new(sizeof *inquiry, backend, judge0->setup->loop, done, context);
 
-    *inquiry = (struct inquiry){.call = {inquiry_free},
-                                .judge0 = (struct judge0 *)backend,
-                                .done = done,
-                                .context = context};
+    inquiry->judge0 = judge0;
     ask(inquiry);
-    return &inquiry->call;
+    return &inquiry->chain.call;
 }

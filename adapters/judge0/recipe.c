@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "adapters/judge0/catalog.h"
+#include "adapters/judge0/languages.h"
 #include "protocol/base/file.h"
 #include "protocol/base/json.h"
 #include "protocol/base/text.h"
@@ -50,7 +50,7 @@ static void add_file(struct order *order, const char *folder, const char *name, 
     string_list_add(&order->file_paths, path);
 }
 
-/* The source goes by the name ./NAME, which toolchain_judge_build() looks for in messages. */
+/* The source goes by the name ./NAME, which build_end_judge() looks for in messages. */
 static void add_compile_line(struct buffer *script, const struct recipe *recipe)
 {
     const struct language *language = recipe->program->language;
@@ -61,7 +61,7 @@ static void add_compile_line(struct buffer *script, const struct recipe *recipe)
         buffer_add_text(script, recipe->compile_command);
         return;
     }
-    char *options = catalog_options(language, recipe->is_static);
+    char *options = judge0_compiler_options(language, recipe->is_static);
     buffer_add(script, recipe->compile_command, (size_t)(slot - recipe->compile_command));
     buffer_add_text(script, options);
     if (!language->unofficial && *rest == ' ' && text_equal(rest + 1, recipe->source_file))
@@ -74,7 +74,7 @@ static void add_compile_line(struct buffer *script, const struct recipe *recipe)
 /* The command that runs a script is its interpreter, and then its name. */
 static void add_check_line(struct buffer *script, const struct recipe *recipe)
 {
-    const char *option = catalog_check_option(recipe->program->language);
+    const char *option = judge0_check_option(recipe->program->language);
     const char *gap = strrchr(recipe->run_command, ' ');
 
     if (!option || !gap)
@@ -119,7 +119,7 @@ int recipe_take_exit_code(const char **output)
 
 static void add_run_command(struct buffer *script, const struct recipe *recipe)
 {
-    const char *options = catalog_run_options(recipe->program->language);
+    const char *options = judge0_run_options(recipe->program->language);
     const char *gap = strrchr(recipe->run_command, ' ');
 
     if (options && gap)
@@ -170,7 +170,8 @@ static void order_plain_run(const struct recipe *recipe, struct order *order)
     order->language_id = recipe->language_id;
     order->source_path = xstrdup(recipe->program->source_path);
     if (recipe->compile_command)
-        order->compiler_options = catalog_options(recipe->program->language, recipe->is_static);
+        order->compiler_options =
+            judge0_compiler_options(recipe->program->language, recipe->is_static);
 }
 
 void recipe_order_run(const struct recipe *recipe, const char *build_path, const struct run *run,

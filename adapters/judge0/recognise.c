@@ -1,11 +1,11 @@
 /* Judge0 lists its languages, unless it has a token. It then refuses each of its calls without a
  * word, and only its own: a site that is locked as a whole refuses any path. */
-#include "adapters/judge0/catalog.h"
+#include "adapters/judge0/languages.h"
 #include "adapters/recogniser.h"
 
 static bool has_language(json_object *list, const struct language *language)
 {
-    return catalog_choose(list, &(struct backend_language){.language = language}) != 0;
+    return judge0_choose_language(list, &(struct backend_language){.language = language}) != 0;
 }
 
 static bool read_languages(const struct http_answer *answer, json_object *list,

@@ -1,49 +1,34 @@
 #include "adapters/judge0/request.h"
 
 #include <string.h>
-#include <zip.h>
 
 #include "adapters/judge0/allowance.h"
 #include "adapters/judge0/parcel.h"
 #include "adapters/shared/stream.h"
+#include "adapters/shared/zip_writer.h"
 #include "protocol/base/json.h"
-#include "protocol/base/shortage.h"
 
-/* Stored as it is: Judge0 allows two seconds for unpacking. */
-static bool add_entry(zip_t *archive, const char *name, zip_source_t *source)
+static struct zip_member script_member(const char *name, const char *script)
 {
-    zip_int64_t index = source ? zip_file_add(archive, name, source, 0) : -1;
-
-    if (index < 0) {
-        zip_source_free(source);
-        return false;
-    }
-    return zip_set_file_compression(archive, (zip_uint64_t)index, ZIP_CM_STORE, 0) == 0;
+    return (struct zip_member){name, .bytes = script, .length = strlen(script)};
 }
 
-static bool add_script(zip_t *archive, const char *name, const char *script)
-{
-    return add_entry(archive, name, zip_source_buffer(archive, script, strlen(script), 0));
-}
-
-/* Judge0 ignores a failure to unpack. The scripts go last, so that if they run, all is there. */
+/* Judge0 allows two seconds for unpacking, and ignores a failure. The scripts go last, so that if
+ * they run, all is there. */
 static bool write_archive(const struct order *order, const char *path, struct error *error)
 {
-    zip_t *archive = zip_open(path, ZIP_CREATE | ZIP_TRUNCATE, NULL);
-    bool ok = true;
+    size_t count = order->file_names.count;
+    struct zip_member *members = xcalloc(count + 2, sizeof *members);
 
-    if (!archive)
-        return error_set(error, "cannot create %s", path);
-    for (size_t i = 0; ok && i < order->file_names.count; i++)
-        ok = add_entry(archive, order->file_names.items[i],
-                       zip_source_file(archive, order->file_paths.items[i], 0, -1));
-    if (ok && add_script(archive, "compile", order->compile_script) &&
-        add_script(archive, "run", order->run_script) && zip_close(archive) == 0)
-        return true;
-    shortage_note(zip_error_code_system(zip_get_error(archive)));
-    error_set(error, "cannot write %s: %s", path, zip_strerror(archive));
-    zip_discard(archive);
-    return false;
+    for (size_t i = 0; i < count; i++)
+        members[i] =
+            (struct zip_member){order->file_names.items[i], .path = order->file_paths.items[i]};
+    members[count++] = script_member("compile", order->compile_script);
+    members[count++] = script_member("run", order->run_script);
+    bool ok = zip_writer_write(path, members, count, error);
+
+    free(members);
+    return ok;
 }
 
 /* An operator can change every default, so none is relied on. */

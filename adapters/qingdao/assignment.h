@@ -3,6 +3,7 @@
  * at a time. */
 #pragma once
 
+#include "adapters/shared/build_end.h"
 #include "adapters/shared/launcher/wire.h"
 #include "adapters/shared/toolchain.h"
 #include "protocol/base/worker.h"
@@ -24,7 +25,7 @@ struct assigned_run {
 struct assignment {
     size_t holders;
     char *launcher;
-    struct toolchain toolchain; /* workers keep away from its `language` */
+    struct toolchain toolchain;
     struct string_list build_environment;
     char *source_path;
     bool keeps_build;

@@ -4,19 +4,16 @@
  *
  * The first builds the program, and brings it back if it is needed later. The launcher stops when
  * time or room is short (launcher/room.h), and the next request goes on from there. */
-#include <errno.h>
 #include <inttypes.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "adapters/qingdao/api.h"
 #include "adapters/qingdao/assignment.h"
 #include "adapters/qingdao/launcher/room.h"
+#include "adapters/shared/chain.h"
+#include "adapters/shared/kept_build.h"
 #include "adapters/shared/stream.h"
 #include "protocol/base/json.h"
-#include "protocol/base/log.h"
 #include "protocol/base/text.h"
-#include "protocol/base/timer.h"
 
 /* The server holds a request in memory several times over, and sets no limit of its own. */
 #define LARGEST_INPUT_BYTES (256 * MIB)
@@ -26,71 +23,53 @@
 
 #define LARGEST_ANSWER_BYTES (ROOM_FULL_BYTES / 3 * 4 + QINGDAO_SMALL_ANSWER_BYTES)
 
-struct progress {
-    struct call call;
+struct attempt {
+    struct chain chain;
     struct qingdao *server;
     struct execution *execution;
-    outcome_fn *done;
-    void *context;
 
-    struct timer *start;
     struct assignment *assignment;
-    struct call *step;
     FILE *answer;
     size_t runs_handed_over;
     bool has_full_room; /* in the request that is under way */
 };
 
-static void start_request(struct progress *progress);
+static void start_request(struct attempt *attempt);
 
-static void progress_free(struct call *call)
+static void attempt_clear(void *context)
 {
-    struct progress *progress = (struct progress *)call;
+    struct attempt *attempt = context;
 
-    call_cancel(&progress->step);
-    timer_free(progress->start);
-    if (progress->answer)
-        fclose(progress->answer);
-    assignment_release(progress->assignment);
-    free(progress);
+    if (attempt->answer)
+        fclose(attempt->answer);
+    assignment_release(attempt->assignment);
 }
 
-static void finish(struct progress *progress, enum outcome outcome, const char *why)
+static void fail(struct attempt *attempt, const struct error *error)
 {
-    progress->done(progress->context, outcome, why);
-    progress_free(&progress->call);
+    attempt->server->needs_survey = true;
+    chain_end(&attempt->chain, OUTCOME_FAILED, error->text);
 }
 
-static void fail(struct progress *progress, const struct error *error)
+static bool take_build(const struct attempt *attempt, struct error *error)
 {
-    progress->server->needs_survey = true;
-    finish(progress, OUTCOME_FAILED, error->text);
-}
+    const struct assignment *assignment = attempt->assignment;
+    struct program *program = &attempt->execution->program;
 
-static bool take_build(const struct progress *progress, struct error *error)
-{
-    const struct assignment *assignment = progress->assignment;
-    struct program *program = &progress->execution->program;
-
-    if (!toolchain_judge_build(&assignment->toolchain, &assignment->build, &program->refused,
-                               &program->build_log, error))
+    if (!build_end_judge(&assignment->build, &program->refused, &program->build_log, error))
         return false;
-    if (program->refused || !program->build_path)
-        return true;
-
-    /* A link appears whole. Without it, the next call compiles again. */
-    if (link(assignment->program_path, program->build_path) != 0 && errno != EEXIST)
-        log_warning("cannot keep a build as %s: %s", program->build_path, strerror(errno));
+    if (!program->refused)
+        kept_build_store(program, assignment->program_path);
     return true;
 }
 
-static bool hand_over_runs(struct progress *progress, struct error *error)
+static bool hand_over_runs(struct attempt *attempt, struct error *error)
 {
-    struct execution *execution = progress->execution;
+    struct execution *execution = attempt->execution;
 
-    while (progress->runs_handed_over < progress->assignment->runs_done) {
-        const struct assigned_run *ended = &progress->assignment->runs[progress->runs_handed_over];
-        struct run *run = &execution->runs[progress->runs_handed_over++];
+    while (attempt->runs_handed_over < attempt->assignment->runs_done) {
+        const struct assigned_run *ended = &attempt->assignment->runs[attempt->runs_handed_over];
+        struct run *run = &execution->runs[attempt->runs_handed_over++];
 
         if (rename(ended->output_path, run->stdout_path) != 0)
             return error_errno(error, "cannot create %s", run->stdout_path);
@@ -101,84 +80,84 @@ static bool hand_over_runs(struct progress *progress, struct error *error)
 }
 
 /* An answer must bring the end nearer, or the requests would never stop. */
-static bool take_steps(struct progress *progress, struct error *error)
+static bool take_steps(struct attempt *attempt, struct error *error)
 {
-    const struct assignment *assignment = progress->assignment;
-    bool has_runs = assignment->runs_done > progress->runs_handed_over;
+    const struct assignment *assignment = attempt->assignment;
+    bool has_runs = assignment->runs_done > attempt->runs_handed_over;
     bool built_now = assignment->build_messages != NULL;
 
-    if (built_now && !take_build(progress, error))
+    if (built_now && !take_build(attempt, error))
         return false;
-    if (progress->execution->program.refused)
+    if (attempt->execution->program.refused)
         return true;
     if (built_now && !assignment->has_program && assignment->runs_done < assignment->run_count)
         return error_set(error, "the launcher did not send the program that it built");
-    if (!built_now && !has_runs && (progress->has_full_room || !assignment->is_out_of_room))
+    if (!built_now && !has_runs && (attempt->has_full_room || !assignment->is_out_of_room))
         return error_set(error, "the launcher achieved nothing; does the server limit files to "
                                 "less than twice the expected output?");
-    return hand_over_runs(progress, error);
+    return hand_over_runs(attempt, error);
 }
 
 static void on_answer_read(void *context, void *chore)
 {
-    struct progress *progress = context;
+    struct attempt *attempt = context;
     struct assignment *assignment = chore;
     bool is_built = assignment->has_program || assignment->build_messages;
 
-    progress->step = NULL;
-    if (!assignment->ok || !take_steps(progress, &assignment->error))
-        fail(progress, &assignment->error);
-    else if (progress->execution->program.refused ||
+    attempt->chain.step = NULL;
+    if (!assignment->ok || !take_steps(attempt, &assignment->error))
+        fail(attempt, &assignment->error);
+    else if (attempt->execution->program.refused ||
              (is_built && assignment->runs_done == assignment->run_count))
-        finish(progress, OUTCOME_DONE, NULL);
+        chain_end(&attempt->chain, OUTCOME_DONE, NULL);
     else
-        start_request(progress);
+        start_request(attempt);
 }
 
 static void on_answer(void *context, const struct http_answer *answer)
 {
-    struct progress *progress = context;
+    struct attempt *attempt = context;
     struct error error;
-    bool ok = stream_close(progress->answer, qingdao_check_status(answer, &error), &error);
+    bool ok = stream_close(attempt->answer, qingdao_check_status(answer, &error), &error);
 
-    progress->step = NULL;
-    progress->answer = NULL;
+    attempt->chain.step = NULL;
+    attempt->answer = NULL;
     if (ok)
-        progress->step =
-            worker_run(progress->server->loop, &assignment_read_answer,
-                       assignment_hold(progress->assignment), on_answer_read, progress);
+        attempt->chain.step =
+            worker_run(attempt->server->loop, &assignment_read_answer,
+                       assignment_hold(attempt->assignment), on_answer_read, attempt);
     else
-        fail(progress, &error);
+        fail(attempt, &error);
 }
 
 static void on_request_written(void *context, void *chore)
 {
-    struct progress *progress = context;
+    struct attempt *attempt = context;
     struct assignment *assignment = chore;
 
-    progress->step = NULL;
+    attempt->chain.step = NULL;
     if (assignment->ok)
-        progress->answer = stream_open(assignment->answer_path, "we", &assignment->error);
-    if (!progress->answer) {
-        fail(progress, &assignment->error);
+        attempt->answer = stream_open(assignment->answer_path, "we", &assignment->error);
+    if (!attempt->answer) {
+        fail(attempt, &assignment->error);
         return;
     }
     struct http_request request = {.json_path = assignment->request_path,
                                    .sink = stream_to_file,
-                                   .sink_context = progress->answer,
+                                   .sink_context = attempt->answer,
                                    .max_answer_bytes = LARGEST_ANSWER_BYTES,
                                    .timeout_ms = assignment->longest_ms};
-    progress->step = qingdao_post(progress->server, "/judge", request, on_answer, progress);
+    attempt->chain.step = qingdao_post(attempt->server, "/judge", request, on_answer, attempt);
 }
 
-static void start_request(struct progress *progress)
+static void start_request(struct attempt *attempt)
 {
-    struct assignment *assignment = progress->assignment;
+    struct assignment *assignment = attempt->assignment;
 
     text_replace(&assignment->build_messages, NULL);
-    progress->has_full_room = assignment->is_out_of_room;
-    progress->step = worker_run(progress->server->loop, &assignment_write_request,
-                                assignment_hold(assignment), on_request_written, progress);
+    attempt->has_full_room = assignment->is_out_of_room;
+    attempt->chain.step = worker_run(attempt->server->loop, &assignment_write_request,
+                                     assignment_hold(assignment), on_request_written, attempt);
 }
 
 static bool check_run_fits(const struct assigned_run *run, struct error *error)
@@ -195,58 +174,55 @@ static bool check_run_fits(const struct assigned_run *run, struct error *error)
     return true;
 }
 
-static void start_if_fit(struct progress *progress)
+static void start_if_fit(struct attempt *attempt)
 {
-    struct assignment *assignment = progress->assignment;
-    const char *build_path = progress->execution->program.build_path;
+    struct assignment *assignment = attempt->assignment;
 
     for (size_t i = 0; i < assignment->run_count; i++) {
         if (!check_run_fits(&assignment->runs[i], &assignment->error)) {
-            finish(progress, OUTCOME_UNFIT, assignment->error.text);
+            chain_end(&attempt->chain, OUTCOME_UNFIT, assignment->error.text);
             return;
         }
     }
-    /* With a link of its own, the call does not mind if the kept build is removed meanwhile. */
-    assignment->has_program = build_path && link(build_path, assignment->program_path) == 0;
+    assignment->has_program =
+        kept_build_borrow(&attempt->execution->program, assignment->program_path);
     if (assignment->has_program && assignment->run_count == 0)
-        finish(progress, OUTCOME_DONE, NULL);
+        chain_end(&attempt->chain, OUTCOME_DONE, NULL);
     else
-        start_request(progress);
+        start_request(attempt);
 }
 
 static void on_start(void *context)
 {
-    struct progress *progress = context;
-    const struct qingdao *server = progress->server;
-    struct program *program = &progress->execution->program;
+    struct attempt *attempt = context;
+    const struct qingdao *server = attempt->server;
+    struct program *program = &attempt->execution->program;
     struct error error;
 
     /* Of its own, since the chore of a cancelled call may still be writing. */
-    char *folder = file_make_unique_folder(progress->execution->folder, "qingdao", &error);
+    char *folder = file_make_unique_folder(attempt->execution->folder, "qingdao", &error);
     if (!folder) {
-        finish(progress, OUTCOME_FAILED, error.text);
+        chain_end(&attempt->chain, OUTCOME_FAILED, error.text);
         return;
     }
-    progress->assignment = assignment_new(progress->execution, folder, server->launcher);
+    attempt->assignment = assignment_new(attempt->execution, folder, server->launcher);
     free(folder);
     text_replace(&program->compiler,
                  program->language->unofficial
                      ? program->language->tool
                      : json_member_string(server->compilers, program->language->id));
-    start_if_fit(progress);
+    start_if_fit(attempt);
 }
 
 struct call *qingdao_execute(struct backend *backend, struct execution *execution, outcome_fn *done,
                              void *context)
 {
-    struct progress *progress = xcalloc(1, sizeof *progress);
+    struct qingdao *server = (struct qingdao *)backend;
+    struct attempt *attempt = chain_new(sizeof *attempt, backend, server->loop, done, context);
 
-    *progress = (struct progress){.call = {progress_free},
-                                  .server = (struct qingdao *)backend,
-                                  .execution = execution,
-                                  .done = done,
-                                  .context = context};
-    progress->start = timer_new(progress->server->loop, on_start, progress);
-    timer_set(progress->start, 0);
-    return &progress->call;
+    attempt->chain.clear = attempt_clear;
+    attempt->server = server;
+    attempt->execution = execution;
+    chain_begin(&attempt->chain, on_start);
+    return &attempt->chain.call;
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "adapters/qingdao/api.h"
+#include "adapters/shared/chain.h"
 #include "adapters/shared/toolchain.h"
 #include "protocol/base/json.h"
 #include "protocol/base/text.h"
@@ -14,24 +15,13 @@
 extern const char qingdao_launcher_source[];
 
 struct probe {
-    struct call call;
+    struct chain chain;
     struct qingdao *server;
-    struct call *request;
-    outcome_fn *done;
-    void *context;
 };
-
-static void probe_cancel(struct call *call)
-{
-    call_cancel(&((struct probe *)call)->request);
-    free(call);
-}
 
 static void probe_end(struct probe *probe, bool passed, const struct error *error)
 {
-    probe->done(probe->context, passed ? OUTCOME_DONE : OUTCOME_FAILED,
-                passed ? NULL : error->text);
-    free(probe);
+    chain_end(&probe->chain, passed ? OUTCOME_DONE : OUTCOME_FAILED, error->text);
 }
 
 /* Prints the language's id and its tool's version, if the tool is there and knows the standard. */
@@ -90,6 +80,7 @@ static void on_survey(void *context, const struct http_answer *answer)
                        ? qingdao_read_output(&answer->body, &is_out_of_room, &error)
                        : NULL;
 
+    probe->chain.step = NULL;
     probe_end(probe, output && keep_survey(probe->server, output, &error), &error);
     free(output);
 }
@@ -102,7 +93,7 @@ static void start_survey(struct probe *probe)
     json_append(tests, new_survey_test());
     json_set(job, "test_case", tests);
     struct http_request request = {.json = json_print(job), .timeout_ms = SURVEY_MS};
-    probe->request = qingdao_post(probe->server, "/judge", request, on_survey, probe);
+    probe->chain.step = qingdao_post(probe->server, "/judge", request, on_survey, probe);
     json_object_put(job);
 }
 
@@ -124,6 +115,7 @@ static void on_ping(void *context, const struct http_answer *answer)
     struct error error;
     bool is_there = check_pong(answer, &error);
 
+    probe->chain.step = NULL;
     if (is_there && probe->server->needs_survey)
         start_survey(probe);
     else
@@ -132,10 +124,11 @@ static void on_ping(void *context, const struct http_answer *answer)
 
 struct call *qingdao_probe(struct backend *backend, outcome_fn *done, void *context)
 {
-    struct probe *probe = xcalloc(1, sizeof *probe);
+    struct qingdao *server = (struct qingdao *)backend;
+    struct probe *probe = chain_new(sizeof *probe, backend, server->loop, done, context);
 
-    *probe = (struct probe){{probe_cancel}, (struct qingdao *)backend, NULL, done, context};
-    probe->request =
+    probe->server = server;
+    probe->chain.step =
         qingdao_post(probe->server, "/ping", (struct http_request){.json = "{}"}, on_ping, probe);
-    return &probe->call;
+    return &probe->chain.call;
 }

@@ -8,7 +8,9 @@ static bool take_build(struct assignment *assignment, FILE *report, const struct
 
     assignment->build = (struct build_end){.result = record_result(record),
                                            .program_bytes = record->whole_bytes,
-                                           .messages = assignment->build_messages};
+                                           .messages = assignment->build_messages,
+                                           .source_name = assignment->toolchain.source_name,
+                                           .shown_path = assignment->toolchain.shown_path};
     return ok;
 }
 

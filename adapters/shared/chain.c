@@ -7,7 +7,7 @@ static void chain_free(struct call *call)
 {
     struct chain *chain = (struct chain *)call;
 
-    call_cancel(&chain->request);
+    call_cancel(&chain->step);
     timer_free(chain->start);
     if (chain->clear)
         chain->clear(chain);
@@ -34,7 +34,7 @@ static void pass_answer(void *context, const struct http_answer *answer)
 {
     struct chain *chain = context;
 
-    chain->request = NULL;
+    chain->step = NULL;
     chain->on_answer(chain, answer);
 }
 
@@ -42,7 +42,7 @@ void chain_send(struct chain *chain, const struct http_request *request, http_do
 {
     chain->on_answer = on_answer;
     chain->was_once = request->once;
-    chain->request = http_send(chain->loop, request, pass_answer, chain);
+    chain->step = http_send(chain->loop, request, pass_answer, chain);
 }
 
 void chain_keep_quiet(struct chain *chain, int64_t ms)

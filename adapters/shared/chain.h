@@ -1,5 +1,5 @@
-/* A call on a judge that is made of one HTTP request after another, and what any such judge means
- * by a refusal. */
+/* A call on a judge that is made of one step after another, most of them HTTP requests, and what
+ * any such judge means by a refusal. */
 #pragma once
 
 #include "adapters/adapter.h"
@@ -13,12 +13,15 @@ struct chain {
     struct backend *backend;
     void (*clear)(void *owner); /* frees what the owner holds; the owner's to set, or to leave */
 
-    /* The rest is chain.c's. */
+    /* Under way, and cancelled with the chain. An owner that starts one without chain_send() puts
+     * it here, and forgets it in its `done`. */
+    struct call *step;
     struct loop *loop;
+
+    /* The rest is chain.c's. */
     outcome_fn *done;
     void *context;
     struct timer *start;
-    struct call *request;
     http_done_fn *on_answer;
     bool was_once; /* the latest request was not safe to send twice */
 };
@@ -40,5 +43,6 @@ enum outcome chain_heed_refusal(struct chain *chain, const struct http_answer *a
 /* No call on the backend starts for at least so long. */
 void chain_keep_quiet(struct chain *chain, int64_t ms);
 
-/* Frees the owner. `why` is ignored for OUTCOME_DONE. */
+/* Frees the owner and then calls `done`, which may therefore close the backend. `why` may lie in
+ * the owner, and is ignored for OUTCOME_DONE. */
 void chain_end(struct chain *chain, enum outcome outcome, const char *why);

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "adapters/shared/toolchain.h"
+#include "protocol/base/error.h"
 
 void plan_put_number(FILE *plan, int64_t number);
 void plan_put_bytes(FILE *plan, const void *bytes, size_t length);

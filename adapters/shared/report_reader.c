@@ -1,11 +1,15 @@
 #include "adapters/shared/report_reader.h"
 
 #include <endian.h>
+#include <string.h>
 
 #include "adapters/shared/stream.h"
 #include "adapters/shared/toolchain.h"
 #include "protocol/base/text.h"
 
+#define BASE64URL_DIGITS TEXT_ALPHANUMERIC "-_"
+#define STEP_DIGITS (4 * 4096)
+#define MAX_BYTES_BESIDE_REPORT MIB
 #define LARGEST_NUMBER (INT64_C(1) << 48) /* far above any size or time, and safe to scale */
 
 static const enum run_status statuses[ENDING_COUNT] = {
@@ -17,6 +21,50 @@ static const enum run_status statuses[ENDING_COUNT] = {
     [ENDING_IDLE_LIMIT] = RUN_IDLE_LIMIT,
     [ENDING_OUTPUT_LIMIT] = RUN_OUTPUT_LIMIT,
 };
+
+/* Stops before the first byte that is no digit. A report that is damaged fails at its seal. */
+static void decode_report(FILE *answer, FILE *report)
+{
+    char digits[STEP_DIGITS + 1];
+    uint8_t bytes[STEP_DIGITS];
+    size_t got, count, length;
+
+    do {
+        got = fread(digits, 1, STEP_DIGITS, answer);
+        digits[got] = '\0';
+        count = strspn(digits, BASE64URL_DIGITS);
+        if (sodium_base642bin(bytes, sizeof bytes, digits, count, NULL, &length, NULL,
+                              sodium_base64_VARIANT_URLSAFE_NO_PADDING) == 0)
+            fwrite(bytes, 1, length, report);
+    } while (count == STEP_DIGITS);
+    fseeko(answer, -(off_t)(got - count), SEEK_CUR);
+}
+
+static bool take_apart(FILE *answer, FILE *report, struct buffer *rest, struct error *error)
+{
+    for (int byte, before = EOF; (byte = getc(answer)) != EOF; before = byte) {
+        if (rest->length == MAX_BYTES_BESIDE_REPORT)
+            return error_set(error, "the answer is long, and is not the launcher's report");
+        buffer_add(rest, &(char){(char)byte}, 1);
+        if (before == '"' && byte == WIRE_REPORT_MARK)
+            decode_report(answer, report);
+    }
+    return true;
+}
+
+bool report_extract(const char *answer_path, const char *report_path, struct buffer *rest,
+                    struct error *error)
+{
+    FILE *answer = stream_open(answer_path, "re", error);
+
+    if (!answer)
+        return false;
+    FILE *report = stream_open(report_path, "we", error);
+    bool ok = report && stream_close(report, take_apart(answer, report, rest, error), error);
+
+    fclose(answer);
+    return ok;
+}
 
 bool report_is_sealed(FILE *report, int64_t sealed_bytes, const uint8_t key[WIRE_KEY_BYTES])
 {

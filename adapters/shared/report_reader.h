@@ -1,14 +1,20 @@
-/* The parts of a launcher's report (launcher/wire.h), once it is out of base64. These block. */
+/* A launcher's report (launcher/wire.h), from the judge's answer to its records. These block. */
 #pragma once
 
 #include <stdio.h>
 
 #include "adapters/shared/launcher/wire.h"
+#include "protocol/base/buffer.h"
 #include "protocol/base/error.h"
 #include "protocol/problem/run.h"
 
-/* Whether the first `sealed_bytes` are followed by their digest. If so, the first record is next.
- */
+/* A judge's answer may be too large to parse in memory, but nearly all of it is the report: a JSON
+ * string that starts with a mark. What follows the mark is decoded into a file, and all else is
+ * added to `rest`. */
+bool report_extract(const char *answer_path, const char *report_path, struct buffer *rest,
+                    struct error *error);
+
+/* Whether the first `sealed_bytes` are followed by their digest. If so, it rewinds the file. */
 bool report_is_sealed(FILE *report, int64_t sealed_bytes, const uint8_t key[WIRE_KEY_BYTES]);
 
 /* Reads the next record, in this machine's byte order. False if it is cut off or out of range. */

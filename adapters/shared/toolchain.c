@@ -1,9 +1,7 @@
 #include "adapters/shared/toolchain.h"
 
 #include <inttypes.h>
-#include <string.h>
 
-#include "protocol/base/buffer.h"
 #include "protocol/base/text.h"
 
 static const struct {
@@ -11,17 +9,6 @@ static const struct {
     const char *draft;
 } draft_standards[] = {
     {"-std=c23", "-std=c2x"}, {"-std=c++20", "-std=c++2a"}, {"-std=c++23", "-std=c++2b"}};
-
-/* What a compiler says when its machine lets it down. */
-static const char *const machine_faults[] = {
-    "fatal error: Killed signal", ": No space left on device", "fatal error: cannot execute",
-    "unable to execute command: Killed", "ld terminated with signal 9"};
-
-/* A shell's exit codes from this one on say that a command could not start, or was killed. */
-#define SHELL_FIRST_FAULT 126
-
-/* Room at the end of a log for saying which limit was hit. */
-#define LIMIT_SENTENCE_BYTES 80
 
 const char *toolchain_draft_flag(const char *flag)
 {
@@ -88,8 +75,9 @@ static void init_unofficial(struct toolchain *toolchain, const struct language *
 
 void toolchain_init(struct toolchain *toolchain, const struct language *language)
 {
-    *toolchain = (struct toolchain){.language = language,
-                                    .source_name = xstrdup(language->family->file_name),
+    *toolchain = (struct toolchain){.source_name = xstrdup(language->family->file_name),
+                                    .shown_path = xstrdup(language->family->shown_path),
+                                    .is_unofficial = language->unofficial,
                                     .program_name = "program",
                                     .processes = RUN_PROCESSES};
     if (language->unofficial)
@@ -103,6 +91,7 @@ void toolchain_init(struct toolchain *toolchain, const struct language *language
 void toolchain_clear(struct toolchain *toolchain)
 {
     free(toolchain->source_name);
+    free(toolchain->shown_path);
     string_list_clear(&toolchain->build);
     string_list_clear(&toolchain->start);
 }
@@ -113,72 +102,6 @@ void toolchain_add_environment(const struct toolchain *toolchain, int64_t memory
     string_list_add(environment, "LANG=C.UTF-8");
     string_list_add(environment, "HOME=.");
     string_list_add(environment, "TMPDIR=.");
-    if (toolchain->language->unofficial)
+    if (toolchain->is_unofficial)
         string_list_printf(environment, "AJ_MEMORY_MIB=%" PRId64, memory_bytes / MIB);
-}
-
-static char *with_shown_path(const struct toolchain *toolchain, const char *messages)
-{
-    struct buffer log = {0};
-    char *path = xasprintf("./%s", toolchain->source_name);
-
-    for (const char *at; (at = strstr(messages, path)); messages = at + strlen(path)) {
-        buffer_add(&log, messages, (size_t)(at - messages));
-        buffer_add_text(&log, toolchain->language->family->shown_path);
-    }
-    buffer_add_text(&log, messages);
-
-    char *shown = text_clean(log.data, log.length, BUILD_LOG_BYTES - LIMIT_SENTENCE_BYTES);
-    buffer_clear(&log);
-    free(path);
-    return shown;
-}
-
-/* Which limit the build hit; NULL for none. */
-static const char *limit_hit(const struct build_end *end)
-{
-    switch (end->result.status) {
-    case RUN_EXITED:
-        return end->program_bytes > BUILD_PROGRAM_BYTES ? "the size of the program" : NULL;
-    case RUN_MEMORY_LIMIT:
-        return "memory";
-    case RUN_OUTPUT_LIMIT:
-        return "messages";
-    default:
-        return "time";
-    }
-}
-
-bool toolchain_names_machine_fault(const char *messages)
-{
-    for (size_t i = 0; i < COUNT_OF(machine_faults); i++)
-        if (strstr(messages, machine_faults[i]))
-            return true;
-    return false;
-}
-
-static bool blames_machine(const struct build_end *end)
-{
-    if (end->result.exit_code != 0 && toolchain_names_machine_fault(end->messages))
-        return true;
-    return end->result.exit_code >= SHELL_FIRST_FAULT && end->result.exit_code < UINT8_MAX;
-}
-
-bool toolchain_judge_build(const struct toolchain *toolchain, const struct build_end *end,
-                           bool *refused, char **log, struct error *error)
-{
-    if (end->result.status == RUN_SIGNALLED)
-        return error_set(error, "the compiler was ended by signal %d", end->result.signal);
-    if (end->result.status == RUN_EXITED && blames_machine(end))
-        return error_set(error, "the compiler could not work: %s", end->messages);
-
-    const char *limit = limit_hit(end);
-    char *shown = with_shown_path(toolchain, end->messages);
-
-    *refused = limit || end->result.exit_code != 0;
-    *log = limit ? xasprintf("%s%sThe build went over its limit on %s.\n", shown,
-                             *shown ? "\n" : "", limit)
-                 : xstrdup(shown);
-    free(shown);
-    return true;
 }

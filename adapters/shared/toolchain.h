@@ -1,22 +1,23 @@
-/* How an executor builds and starts a program on a judge's machine, and what a build's end means.
+/* How an executor builds and starts a program on a judge's machine.
  *
  * In a folder that holds the source as `source_name`, `build` leaves `program_name`. That one file
  * is the whole build: in any folder that holds it, `start` and then a run's arguments start it. */
 #pragma once
 
 #include "adapters/executor.h"
-#include "protocol/base/error.h"
 
 struct toolchain {
-    const struct language *language;
     char *source_name;        /* without a folder */
-    const char *program_name; /* the same; for Python it is the source itself */
+    char *shown_path;         /* what a participant's log calls the source */
+    const char *program_name; /* without a folder; for Python it is the source itself */
     struct string_list build; /* argv; the first is to be looked up on PATH */
     struct string_list start; /* the same, unless it has a slash */
-    int processes;            /* and threads, that a build or a run must be allowed */
+    bool is_unofficial;
+    int processes; /* and threads, that a build or a run must be allowed */
 };
 
-/* `language` must outlast the toolchain. An unofficial one must have its two lines. */
+/* An unofficial language must have its two lines. Nothing is borrowed from it, since a reload can
+ * free it while the chore of a cancelled call still has the toolchain. */
 void toolchain_init(struct toolchain *toolchain, const struct language *language);
 void toolchain_clear(struct toolchain *toolchain);
 
@@ -31,18 +32,3 @@ const char *toolchain_draft_flag(const char *flag);
 /* A shell command that fails if the language's tool does not know its standard, for the caller to
  * free. NULL if the language names no standard that is that new. */
 char *toolchain_standard_check(const struct language *language);
-
-/* Whether a compiler that failed says that its machine let it down. */
-bool toolchain_names_machine_fault(const char *messages);
-
-struct build_end {
-    struct run_result result; /* of `build`; only the status, exit code and signal are read */
-    int64_t program_bytes;    /* 0 if it is not known */
-    const char *messages;     /* both streams of the compiler, as valid UTF-8 */
-};
-
-/* Says whether the source was refused, and leaves the participant's log, with the official path of
- * the source, in `*log`. False, with neither set, if the build failed through no fault of the
- * source. */
-bool toolchain_judge_build(const struct toolchain *toolchain, const struct build_end *end,
-                           bool *refused, char **log, struct error *error);

@@ -5,19 +5,19 @@
 #include "adapters/judge0/judge0.h"
 
 /* Whether there is a default for it, or the configuration gives an id. */
-bool catalog_could_have(const struct backend_language *wanted);
+bool judge0_could_have(const struct backend_language *wanted);
 
 /* The configured id, or else that of the newest tool that has the standard. 0 if there is none. */
-int64_t catalog_choose(json_object *languages, const struct backend_language *wanted);
+int64_t judge0_choose_language(json_object *languages, const struct backend_language *wanted);
 
 /* The id of "Multi-file program", which runs a submission's own scripts. 0 if there is none. */
-int64_t catalog_scripts_id(json_object *languages);
+int64_t judge0_scripts_id(json_object *languages);
 
 /* The options for the compiler, which the caller frees. */
-NEVER_NULL char *catalog_options(const struct language *language, bool is_static);
+NEVER_NULL char *judge0_compiler_options(const struct language *language, bool is_static);
 
 /* The option that has an interpreter only check a source. NULL if there is none. */
-const char *catalog_check_option(const struct language *language);
+const char *judge0_check_option(const struct language *language);
 
 /* What lifts an interpreter's own limits, as shell words that may use AJ_MEMORY_MIB; or NULL. */
-const char *catalog_run_options(const struct language *language);
+const char *judge0_run_options(const struct language *language);

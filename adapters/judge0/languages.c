@@ -1,4 +1,4 @@
-#include "adapters/judge0/catalog.h"
+#include "adapters/judge0/languages.h"
 
 #include <string.h>
 
@@ -94,12 +94,12 @@ static int64_t find_configured(json_object *languages, const char *judge_id)
     return 0;
 }
 
-bool catalog_could_have(const struct backend_language *wanted)
+bool judge0_could_have(const struct backend_language *wanted)
 {
     return wanted->judge_id || kind_of(wanted->language)->prefix;
 }
 
-int64_t catalog_choose(json_object *languages, const struct backend_language *wanted)
+int64_t judge0_choose_language(json_object *languages, const struct backend_language *wanted)
 {
     const char *prefix = kind_of(wanted->language)->prefix;
 
@@ -108,12 +108,12 @@ int64_t catalog_choose(json_object *languages, const struct backend_language *wa
     return prefix ? find_newest(languages, prefix, first_version(wanted->language)) : 0;
 }
 
-int64_t catalog_scripts_id(json_object *languages)
+int64_t judge0_scripts_id(json_object *languages)
 {
     return find_newest(languages, "Multi-file program", 0);
 }
 
-char *catalog_options(const struct language *language, bool is_static)
+char *judge0_compiler_options(const struct language *language, bool is_static)
 {
     const char *own = kind_of(language)->options;
     struct buffer options = {0};
@@ -129,12 +129,12 @@ char *catalog_options(const struct language *language, bool is_static)
     return buffer_take(&options);
 }
 
-const char *catalog_check_option(const struct language *language)
+const char *judge0_check_option(const struct language *language)
 {
     return kind_of(language)->check_option;
 }
 
-const char *catalog_run_options(const struct language *language)
+const char *judge0_run_options(const struct language *language)
 {
     return kind_of(language)->run_options;
 }

@@ -1,4 +1,4 @@
-#include "adapters/go_judge/command.h"
+#include "adapters/go_judge/cmd.h"
 
 #include <unistd.h>
 
