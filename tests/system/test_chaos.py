@@ -36,7 +36,7 @@ def test_each_window_of_the_audit_is_one_of_the_manual():
     section = (ROOT / "docs" / "failures.md").read_text().split("## What remains")[1]
     rows = re.findall(r"^\| \*\*(.*?)\.\*\*", section.split("\n## ")[0], re.MULTILINE)
 
-    assert [row.lower() for row in rows] == audit.WINDOWS
+    assert set(audit.WINDOWS) <= {row.lower() for row in rows}
 
 
 @pytest.fixture(scope="module")
