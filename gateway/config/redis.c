@@ -126,6 +126,7 @@ static void take_sentinels(const struct entry *section, struct redis_config *red
     struct entry list = entry_member(section, "sentinels");
     struct entry master = entry_member(section, "master");
     size_t count = redis->sentinels.count;
+    bool is_listed = list.value->kind == YAML_KIND_LIST;
 
     text_replace(&redis->url, "sentinel:");
     if (!entry_is_given(&master))
@@ -135,7 +136,7 @@ static void take_sentinels(const struct entry *section, struct redis_config *red
         !has_key(section, "sentinel_password_file"))
         entry_report(section, "add \"sentinel_password:\"",
                      "has a user name for the Sentinels but no password");
-    if (list.value->kind != YAML_KIND_LIST || list.value->count != count)
+    if (is_listed ? list.value->count != count : !settings_is_variable(&list))
         return; /* which has been reported */
     if (count == 0 || count > MAX_SENTINELS) {
         entry_report(&list, "list each Sentinel as HOST:PORT", "must have 1 to %d items",
@@ -144,7 +145,7 @@ static void take_sentinels(const struct entry *section, struct redis_config *red
     }
     redis->sentinel_addresses = xcalloc(count, sizeof *redis->sentinel_addresses);
     for (size_t i = 0; i < count; i++) {
-        struct entry item = entry_child(&list, i);
+        struct entry item = is_listed ? entry_child(&list, i) : list;
 
         take_sentinel(&item, redis->sentinels.items[i], &redis->sentinel_addresses[i]);
     }

@@ -68,8 +68,10 @@ static void read_choice(const struct entry *entry, const struct setting *setting
     free(text);
 }
 
-static bool is_variable(const struct yaml_value *value)
+bool settings_is_variable(const struct entry *entry)
 {
+    const struct yaml_value *value = entry->value;
+
     return value->kind == YAML_KIND_SCALAR && strncmp(value->text, "${", strlen("${")) == 0;
 }
 
@@ -94,7 +96,7 @@ static void read_list_from_variable(const struct entry *entry, size_t item_limit
 
 static void read_list(const struct entry *entry, size_t item_limit, struct string_list *list)
 {
-    if (is_variable(entry->value)) {
+    if (settings_is_variable(entry)) {
         read_list_from_variable(entry, item_limit, list);
         return;
     }

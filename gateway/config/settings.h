@@ -18,5 +18,8 @@ bool settings_read_section(const struct entry *map, const struct setting *table,
 void settings_refuse(const struct entry *map, const struct setting *table, const char *whom,
                      struct string_list *known);
 
+/* Whether a given SETTING_LIST is written as a variable, so that its items are no entries. */
+bool settings_is_variable(const struct entry *entry);
+
 /* Frees the members that the table names. */
 void settings_clear(const struct setting *table, void *target);

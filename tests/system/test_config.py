@@ -308,6 +308,12 @@ def test_a_useless_variable_is_no_default(check, value, message):
     assert problem["message"] == f"redis.url {message}"
 
 
+@pytest.mark.parametrize("value, message", [("a,redis://b", "not an address"), (",", "1 to 16")])
+def test_sentinels_from_a_variable_are_checked(check, value, message):
+    [problem] = check(section("redis: {sentinels: '${SOME}', master: m}"), SOME=value)
+    assert message in problem["message"]
+
+
 def test_a_key_cannot_steer_the_terminal(check):
     [problem] = check(section('"a\\e[2J\\nb": 1'))
     assert problem["message"].isprintable()

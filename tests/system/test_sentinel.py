@@ -133,6 +133,14 @@ def test_one_working_sentinel_is_enough_and_doctor_names_the_others(rig, deploym
     assert rig.verdict(rig.submit()) == "Accepted" and "unavailable" not in gateway.log
 
 
+def test_a_variable_can_name_the_sentinels(rig, deployment):
+    addresses = ", ".join(deployment.add_sentinel().address for _ in range(2))
+    config = rig.configure(rig.judge(), redis=deployment.section(sentinels="${SOME}")).config
+
+    done = aj("jobs", "-c", config, env={"SOME": addresses})
+    assert (done.returncode, done.stdout) == (0, "No job is held.\n")
+
+
 def test_a_replica_that_is_named_as_the_master_is_not_used(rig, deployment):
     deployment.add_sentinel(deployment.replica, password="cut off")
     gateway = rig.start(rig.judge(), redis=deployment.section())
