@@ -259,5 +259,10 @@ int main(int argc, char **argv)
         output_complaint("cannot write the output: %s", strerror(errno));
         return EXIT_RUN_TIME;
     }
+    /* A write that failed earlier has left nothing to flush, and no errno. */
+    if (status == EXIT_DONE && ferror(stdout)) {
+        output_complaint("cannot write the output");
+        return EXIT_RUN_TIME;
+    }
     return (int)status;
 }

@@ -113,6 +113,19 @@ def test_judge_needs_a_language_for_a_standard_io_package(rig, files):
     assert (done.returncode, done.stdout) == (2, "") and "needs --language" in done.stderr
 
 
+@pytest.mark.parametrize("log_bytes", [10, 20000])
+def test_output_that_cannot_be_written_is_a_failure(rig, files, log_bytes):
+    grader = rig.judge(kind="grader")
+    grader.behave = lambda _: {"verdict": "OK", "score": 1, "maxScore": 1, "log": "x" * log_bytes}
+    command = [BINARY, "judge", "package.zip", "main.py", "--language", "python3", "--json"]
+    command += ["-c", rig.configure(grader).config]
+    with open("/dev/full", "w") as full:
+        done = subprocess.run(
+            command, cwd=files, env=ENVIRONMENT, stdout=full, stderr=subprocess.PIPE, text=True
+        )
+    assert done.returncode == 1 and "cannot write the output" in done.stderr
+
+
 def test_an_interrupted_judge_cleans_up(rig, files):
     puppet = rig.judge()
     puppet.hold()
