@@ -4,7 +4,6 @@
 #include "gateway/evaluate/shift.h"
 #include "gateway/evaluate/testing.h"
 #include "protocol/base/errand.h"
-#include "protocol/base/file.h"
 #include "protocol/base/text.h"
 
 struct evaluation {
@@ -47,7 +46,7 @@ static void finish(struct evaluation *evaluation, const char *failure)
     grading_add_facts(evaluation->grading, facts);
     if (failure)
         result_fail(&evaluation->result, "%s", failure);
-    else if (evaluation->sheet.plan && file_size(evaluation->plan.solution.source_path) < 0)
+    else if (evaluation->sheet.plan && !sheet_has_its_files(&evaluation->sheet))
         result_fail(&evaluation->result, "its work folder was emptied while it was being judged");
     else if (evaluation->sheet.plan)
         sheet_conclude(&evaluation->sheet, &evaluation->result, facts);

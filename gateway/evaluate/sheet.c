@@ -1,5 +1,7 @@
 #include "gateway/evaluate/sheet.h"
 
+#include "protocol/base/file.h"
+
 void sheet_clear(struct sheet *sheet)
 {
     for (size_t i = 0; sheet->plan && i < sheet->plan->package->test_count; i++) {
@@ -32,6 +34,14 @@ bool sheet_is_interactive(const struct sheet *sheet)
 bool sheet_needs_checking(const struct sheet *sheet)
 {
     return sheet->plan->package->checker.source_path && !sheet->refused;
+}
+
+bool sheet_has_its_files(const struct sheet *sheet)
+{
+    for (size_t i = 0; sheet_needs_checking(sheet) && i < sheet->plan->package->test_count; i++)
+        if (sheet->rows[i].output_path && file_size(sheet->rows[i].output_path) < 0)
+            return false;
+    return file_size(sheet->plan->solution.source_path) >= 0;
 }
 
 static void note_facts(const struct sheet *sheet, json_object *facts)

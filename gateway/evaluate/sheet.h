@@ -31,5 +31,9 @@ void sheet_clear(struct sheet *sheet);
 bool sheet_is_interactive(const struct sheet *sheet);
 bool sheet_needs_checking(const struct sheet *sheet);
 
+/* Whether the source and the outputs kept for a checker are still there. A compiler or a checker
+ * that misses one would blame the participant. */
+bool sheet_has_its_files(const struct sheet *sheet);
+
 /* Every test has been run and judged, unless the solution was refused or the checker is broken. */
 void sheet_conclude(const struct sheet *sheet, struct result *result, json_object *facts);

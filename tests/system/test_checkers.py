@@ -162,6 +162,26 @@ def test_a_crash_while_the_checker_runs_costs_nothing(rig):
     assert rig.verdict(job) == "Accepted" and len(job.lease_tokens) == 1
 
 
+@failure_is_final
+def test_an_output_that_is_gone_before_the_checker_runs_is_no_wrong_answer(rig):
+    def check_what_is_there(question):
+        result = judge_well(question)
+        for run in question["runs"] if is_checker(question) else []:
+            Path(run["stdout"]).write_text("OK\n" if Path(run["argv"][1]).exists() else "WRONG\n")
+        return result
+
+    runner, vault = rig.judge("runner"), rig.judge("vault", checkers_only=True)
+    vault.behave = check_what_is_there
+    vault.hold()
+    rig.start(runner, vault)
+    job = rig.submit(package=checked_package())
+    wait_until(lambda: vault.jobs)
+
+    Path(runner.jobs[0]["runs"][0]["stdout"]).unlink()
+    vault.release()
+    assert "its work folder was emptied" in rig.failure(job)
+
+
 def test_nonsense_from_the_solutions_backend_is_not_left_to_the_checker(rig):
     bad, good = rig.judge("bad"), rig.judge("good", priority=1)
     vault = rig.judge("vault", checkers_only=True)
