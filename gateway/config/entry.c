@@ -155,13 +155,25 @@ char *entry_text(const struct entry *entry, size_t limit)
     return NULL;
 }
 
+/* Taken as written, ~/state would be a new folder beside the file, with a new key in it. */
+static bool is_for_a_shell(const char *path)
+{
+    return (path[0] == '~' && (path[1] == '/' || path[1] == '\0')) ||
+           (path[0] == '$' && isalpha((unsigned char)path[1]));
+}
+
 char *entry_path(const struct entry *entry)
 {
     char *text = entry_text(entry, 0);
+    char *path = NULL;
 
     if (!text || *text == '/')
         return text;
-    char *path = path_within(entry->folder, text);
+    if (is_for_a_shell(text))
+        entry_report(entry, "write ${HOME}/… with braces, or ./ before a name that starts so",
+                     "starts with %c, which only a shell expands", *text);
+    else
+        path = path_within(entry->folder, text);
     free(text);
     return path;
 }

@@ -41,8 +41,13 @@ static void add_program(const struct entry *entry, struct string_list *argv)
 
     if (!name)
         return;
-    char *path = strchr(name, '/') ? entry_path(entry) : program_find(name);
+    bool is_path = strchr(name, '/');
+    char *path = is_path ? entry_path(entry) : program_find(name);
 
+    if (is_path && !path) { /* which has been reported */
+        free(name);
+        return;
+    }
     if (path && is_executable(path))
         string_list_add(argv, path);
     else if (strchr(name, ' ') && (!path || file_size(path) < 0))
