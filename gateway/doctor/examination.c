@@ -56,15 +56,21 @@ static void wait_while_busy(struct examination *examination, const char *why)
     conclude(examination, CONDITION_BUSY);
 }
 
+/* False if the backend was busy, so that the step is taken again or the examination is over. */
+static bool end_step(struct examination *examination, enum outcome outcome, const char *why)
+{
+    examination->step = NULL;
+    if (outcome == OUTCOME_BUSY)
+        wait_while_busy(examination, why);
+    return outcome != OUTCOME_BUSY;
+}
+
 static void on_specimen(void *context, enum outcome outcome, const char *why)
 {
     struct examination *examination = context;
 
-    examination->step = NULL;
-    if (outcome == OUTCOME_BUSY) {
-        wait_while_busy(examination, why);
+    if (!end_step(examination, outcome, why))
         return;
-    }
     if (outcome != OUTCOME_DONE)
         findings_problem(examination->findings, name_of(examination),
                          "take it out of the pool until its sandbox and its limits are mended",
@@ -118,11 +124,8 @@ static void on_probe(void *context, enum outcome outcome, const char *why)
     struct examination *examination = context;
     const char *id = examination->member->config->languages[examination->next_language].id;
 
-    examination->step = NULL;
-    if (outcome == OUTCOME_BUSY) {
-        wait_while_busy(examination, why);
+    if (!end_step(examination, outcome, why))
         return;
-    }
     if (outcome != OUTCOME_DONE)
         findings_problem(examination->findings, name_of(examination),
                          "mend that language on the judge, or leave it out of `languages`",
@@ -171,11 +174,8 @@ static void on_listed(void *context, enum outcome outcome, const char *why)
 {
     struct examination *examination = context;
 
-    examination->step = NULL;
-    if (outcome == OUTCOME_BUSY) {
-        wait_while_busy(examination, why);
+    if (!end_step(examination, outcome, why))
         return;
-    }
     examination->has_catalog = outcome == OUTCOME_DONE;
     if (!examination->has_catalog)
         findings_warning(examination->findings, name_of(examination),
