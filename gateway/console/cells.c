@@ -15,6 +15,13 @@ int64_t cell_number(json_object *object, const char *name)
     return number;
 }
 
+bool cell_flag(json_object *object, const char *name)
+{
+    bool value = false;
+
+    return json_member_bool(object, name, &value) && value;
+}
+
 struct time_text cell_age(json_object *object, const char *name)
 {
     int64_t ms = clock_wall_ms() - cell_number(object, name);

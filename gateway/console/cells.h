@@ -1,4 +1,4 @@
-/* The members of a view, as they go into a table. What is missing is empty, or 0. */
+/* The members of a view, as they go into a table. What is missing is empty, 0 or false. */
 #pragma once
 
 #include "protocol/base/clock.h"
@@ -6,6 +6,7 @@
 
 NEVER_NULL const char *cell_text(json_object *object, const char *name);
 int64_t cell_number(json_object *object, const char *name);
+bool cell_flag(json_object *object, const char *name);
 
 /* How long ago the time in that member was, in whole seconds. */
 struct time_text cell_age(json_object *object, const char *name);

@@ -6,23 +6,16 @@
 #include "gateway/console/output.h"
 #include "gateway/console/visit.h"
 
-static bool is_true(json_object *failure, const char *name)
-{
-    bool value;
-
-    return json_member_bool(failure, name, &value) && value;
-}
-
 static bool needs_rejudge(json_object *failure)
 {
-    return !is_true(failure, "judgedSince") && !is_true(failure, "heldAgain");
+    return !cell_flag(failure, "judgedSince") && !cell_flag(failure, "heldAgain");
 }
 
 static const char *fate_of(json_object *failure)
 {
     if (needs_rejudge(failure))
         return "needs a rejudge";
-    return is_true(failure, "judgedSince") ? "judged" : "being judged";
+    return cell_flag(failure, "judgedSince") ? "judged" : "being judged";
 }
 
 /* The last failure of each submission, in their order, with the number of them as `times`. */

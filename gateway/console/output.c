@@ -36,14 +36,24 @@ void output_line(const char *format, ...)
     va_end(arguments);
 }
 
-void output_text(const char *text)
+static void print_lines(void (*print)(const char *format, ...), const char *text)
 {
     while (*text) {
         size_t length = strcspn(text, "\n");
 
-        output_line("%.*s", (int)length, text);
+        print("%.*s", (int)length, text);
         text += length + (text[length] == '\n');
     }
+}
+
+void output_text(const char *text)
+{
+    print_lines(output_line, text);
+}
+
+void output_complaints(const char *text)
+{
+    print_lines(output_complaint, text);
 }
 
 void output_json(json_object *document)

@@ -9,8 +9,9 @@ void output_complaint(const char *format, ...) PRINTF_LIKE(1, 2);
 /* One line on standard output. */
 void output_line(const char *format, ...) PRINTF_LIKE(1, 2);
 
-/* Text of many lines. */
+/* Text of many lines, on standard output and on standard error. */
 void output_text(const char *text);
+void output_complaints(const char *text);
 
 /* Prints a document and frees it. */
 void output_json(json_object *document);

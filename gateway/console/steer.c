@@ -1,7 +1,6 @@
 /* The commands that give an order. */
 #include <limits.h>
 #include <pwd.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "gateway/console/idle.h"
@@ -25,16 +24,6 @@ static char *who_am_i(void)
     if (!user && account)
         user = account->pw_name;
     return user ? xasprintf("%s@%s", user, host) : xasprintf("%u@%s", getuid(), host);
-}
-
-static void complain_in_lines(const char *message)
-{
-    while (*message) {
-        size_t length = strcspn(message, "\n");
-
-        output_complaint("%.*s", (int)length, message);
-        message += length + (message[length] == '\n');
-    }
 }
 
 static enum order_end give(struct visit *visit, struct order order, char **message)
@@ -69,7 +58,7 @@ static enum exit_status steer(const struct arguments *arguments, enum order_acti
     json_set_string(document, "outcome", outcomes[end]);
     json_set_string(document, "message", message);
     if (!is_done)
-        complain_in_lines(message);
+        output_complaints(message);
     else if (!arguments->json)
         output_text(message);
     if (arguments->wait) {

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "gateway/console/cells.h"
 #include "gateway/console/output.h"
 
 #define NOTE_BYTES 200
@@ -61,8 +62,7 @@ static void print_tests(json_object *tests)
     static const char *const headings[] = {"TEST", "STATUS", "TIME", "MEMORY", "SCORE", "NOTE"};
     struct string_list cells = {0};
 
-    for (size_t i = 0; i < COUNT_OF(headings); i++)
-        string_list_add(&cells, headings[i]);
+    cells_add(&cells, headings, COUNT_OF(headings));
     for (size_t i = 0; i < json_object_array_length(tests); i++)
         add_row(&cells, json_object_array_get_idx(tests, i));
     output_table(&cells, COUNT_OF(headings));

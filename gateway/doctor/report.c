@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "gateway/console/cells.h"
 #include "gateway/console/output.h"
 #include "gateway/doctor/server_check.h"
 #include "protocol/base/text.h"
@@ -13,23 +14,16 @@ static const char *text_or(json_object *object, const char *name, const char *fa
     return text ? text : fallback;
 }
 
-static bool is_set(json_object *object, const char *name)
-{
-    bool value = false;
-
-    return json_member_bool(object, name, &value) && value;
-}
-
 static void print_services(json_object *server, json_object *redis)
 {
-    if (is_set(server, "reachable"))
-        output_line("Server  %s: generation %s; approval: %s", text_or(server, "url", ""),
-                    text_or(server, "generation", ""), text_or(server, "approval", ""));
+    if (cell_flag(server, "reachable"))
+        output_line("Server  %s: generation %s; approval: %s", cell_text(server, "url"),
+                    cell_text(server, "generation"), cell_text(server, "approval"));
     else
-        output_line("Server  %s: unreachable", text_or(server, "url", ""));
-    if (is_set(redis, "usable"))
+        output_line("Server  %s: unreachable", cell_text(server, "url"));
+    if (cell_flag(redis, "usable"))
         output_line("Redis   %sversion %s; persistence: %s; eviction policy: %s",
-                    is_set(redis, "private") ? "private, " : "",
+                    cell_flag(redis, "private") ? "private, " : "",
                     text_or(redis, "version", "unknown"), text_or(redis, "persistence", "unknown"),
                     text_or(redis, "evictionPolicy", "unknown"));
     else
@@ -41,14 +35,14 @@ static void add_backend_row(struct string_list *cells, json_object *backend)
     int64_t time_ms;
     double factor = 1;
 
-    string_list_add(cells, text_or(backend, "name", ""));
-    string_list_add(cells, text_or(backend, "adapter", ""));
-    string_list_add(cells, text_or(backend, "group", ""));
-    string_list_add(cells, text_or(backend, "state", ""));
+    string_list_add(cells, cell_text(backend, "name"));
+    string_list_add(cells, cell_text(backend, "adapter"));
+    string_list_add(cells, cell_text(backend, "group"));
+    string_list_add(cells, cell_text(backend, "state"));
     json_member_number(backend, "timeFactor", &factor);
     string_list_printf(cells, "%g", factor);
     if (json_member_int(backend, "timeMs", &time_ms))
-        string_list_printf(cells, "%" PRId64 " ms in %s", time_ms, text_or(backend, "timedIn", ""));
+        string_list_printf(cells, "%" PRId64 " ms in %s", time_ms, cell_text(backend, "timedIn"));
     else
         string_list_add(cells, "");
 }
@@ -59,8 +53,7 @@ static void print_backends(json_object *backends)
                                            "STATE",   "FACTOR",  "FIXED PROGRAM"};
     struct string_list cells = {0};
 
-    for (size_t i = 0; i < COUNT_OF(headings); i++)
-        string_list_add(&cells, headings[i]);
+    cells_add(&cells, headings, COUNT_OF(headings));
     for (size_t i = 0; i < json_object_array_length(backends); i++)
         add_backend_row(&cells, json_object_array_get_idx(backends, i));
     output_line("%s", "");
@@ -81,7 +74,7 @@ static void print_languages(json_object *backends)
 
     string_list_add(&cells, "LANGUAGE");
     for (size_t i = 0; i < count; i++) {
-        string_list_add(&cells, text_or(json_object_array_get_idx(backends, i), "name", ""));
+        string_list_add(&cells, cell_text(json_object_array_get_idx(backends, i), "name"));
         json_object_object_foreachC(languages_of(backends, i), language)
         {
             if (!string_list_has(&ids, language.key))
@@ -128,7 +121,7 @@ static void print_catalogs(json_object *backends)
         if (first)
             output_line("%s", "");
         first = false;
-        output_line("%s has %" PRId64 " problem%s; languages: %s", text_or(backend, "name", ""),
+        output_line("%s has %" PRId64 " problem%s; languages: %s", cell_text(backend, "name"),
                     count, count == 1 ? "" : "s", *languages ? languages : "none that is known");
         free(languages);
     }
@@ -162,7 +155,7 @@ static void print_coverage(json_object *coverage, json_object *server)
     print_surplus("Only an official Runner has:",
                   json_member(coverage, "onlyOfficial", json_type_object));
     print_surplus("Only this pool has:", json_member(coverage, "onlyHere", json_type_object));
-    if (!is_set(coverage, "needsTags"))
+    if (!cell_flag(coverage, "needsTags"))
         return;
     output_line(
         "Either may be handed a standard-io@1 job that it cannot judge as the other would.");
@@ -178,10 +171,10 @@ static void print_findings(json_object *findings, bool ok)
     for (size_t i = 0; i < json_object_array_length(findings); i++) {
         json_object *finding = json_object_array_get_idx(findings, i);
 
-        output_line("%s: %s: %s", text_or(finding, "level", ""), text_or(finding, "subject", ""),
-                    text_or(finding, "message", ""));
-        if (*text_or(finding, "remedy", ""))
-            output_line("    to do: %s", text_or(finding, "remedy", ""));
+        output_line("%s: %s: %s", cell_text(finding, "level"), cell_text(finding, "subject"),
+                    cell_text(finding, "message"));
+        if (*cell_text(finding, "remedy"))
+            output_line("    to do: %s", cell_text(finding, "remedy"));
     }
     if (ok)
         output_line("No problem was found.");
@@ -197,5 +190,5 @@ void report_print(json_object *report)
     print_languages(backends);
     print_catalogs(backends);
     print_coverage(json_member(report, "coverage", json_type_object), server);
-    print_findings(json_member(report, "findings", json_type_array), is_set(report, "ok"));
+    print_findings(json_member(report, "findings", json_type_array), cell_flag(report, "ok"));
 }
