@@ -6,8 +6,7 @@
 
 #include "protocol/base/file.h"
 #include "protocol/base/log.h"
-
-#define BOM "\xEF\xBB\xBF"
+#include "protocol/base/text.h"
 
 /* Any byte can be part of a password, so what looks like an accident is kept, and named. */
 static char *copy_secret(const char *source, const char *line, size_t length)
@@ -21,11 +20,9 @@ static char *copy_secret(const char *source, const char *line, size_t length)
 
 char *secret_only_line(const char *source, const char *text, size_t size, struct error *error)
 {
-    const char *start = text;
+    const char *start = text + text_bom_length(text, size);
     const char *end = text + size;
 
-    if (strncmp(start, BOM, strlen(BOM)) == 0)
-        start += strlen(BOM);
     for (const char *at = end; at > start && isspace((unsigned char)at[-1]); at--)
         if (at[-1] == '\n' || at[-1] == '\r')
             end = at - 1;

@@ -6,7 +6,6 @@
 
 #include "gateway/console/output.h"
 #include "gateway/daemon/daemon.h"
-#include "protocol/base/text.h"
 
 static const char *config_path(const struct arguments *arguments)
 {
@@ -21,15 +20,12 @@ static void print_problems(const char *path, const struct config_problems *probl
 {
     for (size_t i = 0; i < problems->count; i++) {
         const struct config_problem *problem = &problems->items[i];
-        char *message = text_one_line(problem->message);
-        char *remedy = text_one_line(problem->remedy);
 
         if (problem->line)
-            fprintf(stderr, "%s:%d: %s\n    %s\n", path, problem->line, message, remedy);
+            fprintf(stderr, "%s:%d: %s\n    %s\n", path, problem->line, problem->message,
+                    problem->remedy);
         else
-            fprintf(stderr, "%s: %s\n    %s\n", path, message, remedy);
-        free(remedy);
-        free(message);
+            fprintf(stderr, "%s: %s\n    %s\n", path, problem->message, problem->remedy);
     }
 }
 
@@ -92,8 +88,7 @@ enum exit_status command_check(const struct arguments *arguments)
     else if (config)
         output_line("%s is valid", path);
     config_problems_clear(&problems);
-    if (config)
-        config_free(config);
+    config_free(config);
     return status;
 }
 

@@ -22,12 +22,10 @@ void controls_pause(struct daemon *daemon, bool paused)
     announce(daemon);
 }
 
-bool controls_drain(struct daemon *daemon, const char *backend, bool drained)
+void controls_drain(struct daemon *daemon, const char *backend, bool drained)
 {
-    bool exists = pool_drain(daemon->jobs.pool, backend, drained);
-
+    pool_drain(daemon->jobs.pool, backend, drained);
     announce(daemon);
-    return exists;
 }
 
 static struct job *find_unjudged(struct daemon *daemon, const char *job_id, struct error *why)
@@ -81,8 +79,7 @@ static void follow(struct daemon *daemon, const struct config *config)
     jobs->config = config_hold(config);
     log_set_level(config->log.level);
     log_set_format(config->log.format);
-    if (daemon->web)
-        web_set_token(daemon->web, config->http.token);
+    web_set_token(daemon->web, config->http.token);
     pool_reconfigure(jobs->pool, config);
     cache_set_limit(jobs->cache, config->cache.max_bytes);
     jobs->ledger->history_ms = config->jobs.history_ms;

@@ -7,8 +7,8 @@
 /* Only claiming stops. Jobs that are held, or on their way, are judged. */
 void controls_pause(struct daemon *daemon, bool paused);
 
-/* False if there is no such backend; the wish then holds for one that a reload brings. */
-bool controls_drain(struct daemon *daemon, const char *backend, bool drained);
+/* If there is no such backend, the wish holds for one that a reload brings. */
+void controls_drain(struct daemon *daemon, const char *backend, bool drained);
 
 /* Takes a job off its backend, and places it afresh. A judge that has stored it keeps it. */
 bool controls_retry(struct daemon *daemon, const char *job_id, struct error *why);
