@@ -1,25 +1,20 @@
 add_subdirectory(config)
 
 add_library(aj_gateway STATIC
-    console/judge.c console/output.c console/setup.c console/status.c console/verdict.c
-    daemon/controls.c daemon/daemon.c daemon/greeter.c daemon/publisher.c daemon/state_dir.c
-    daemon/supervisor.c
-    evaluate/calibrate.c evaluate/comparing.c evaluate/evaluate.c evaluate/grading.c
-    evaluate/plan.c evaluate/remote.c evaluate/runs.c evaluate/sheet.c evaluate/shift.c
-    evaluate/sending.c evaluate/testing.c evaluate/watching.c
     jobs/appetite.c jobs/cache.c jobs/delivery.c jobs/fetch.c jobs/intake.c jobs/inventory.c
     jobs/job.c
     jobs/judging.c jobs/keeping.c jobs/life.c jobs/quarantine.c jobs/recovery.c jobs/renewal.c
     jobs/replicas.c jobs/sharing.c jobs/snag.c jobs/staging.c jobs/story.c jobs/trials.c
     jobs/unpack.c
-    ledger/inquiry.c ledger/ledger.c ledger/link.c ledger/presence.c ledger/private_redis.c
-    ledger/records.c ledger/script.c
-    ledger/shares.c
     pool/arbiter.c pool/attempt.c pool/checkup.c pool/drill.c pool/health.c pool/member.c pool/poller.c
     pool/pool.c pool/probe.c pool/roster.c pool/slot.c pool/survey.c pool/task.c pool/turns.c)
 target_link_libraries(aj_gateway PUBLIC aj_config PkgConfig::hiredis)
 
-target_sources(aj_gateway PRIVATE ledger/approach.c ledger/connection.c ledger/sentinels.c)
+target_sources(aj_gateway PRIVATE
+    ledger/approach.c ledger/connection.c ledger/inquiry.c ledger/inspection.c ledger/ledger.c
+    ledger/link.c ledger/orders.c ledger/orders_inbox.c ledger/presence.c ledger/private_redis.c
+    ledger/records.c ledger/replies.c ledger/script.c ledger/sentinels.c ledger/shares.c
+    ledger/views.c ledger/watch.c)
 if(hiredis_ssl_FOUND)
     target_sources(aj_gateway PRIVATE ledger/tls.c)
     target_link_libraries(aj_gateway PUBLIC PkgConfig::hiredis_ssl)
@@ -27,11 +22,15 @@ else()
     target_sources(aj_gateway PRIVATE ledger/no_tls.c)
 endif()
 
-foreach(script adopt_jobs beat count_slots end_job free_slot hand_over hello leave
-        save_backend save_job take_slot turn)
+foreach(script adopt_jobs beat collect_orders count_slots end_job free_slot give_order hand_over
+        hello inspect leave read_answers save_backend save_job take_slot turn view_job_ids view_jobs
+        view_overview view_stories view_stream)
     embed_text(aj_gateway ${script}_script ledger/scripts/${script}.lua)
 endforeach()
+
 add_subdirectory(console)
+add_subdirectory(daemon)
+add_subdirectory(evaluate)
 add_subdirectory(doctor)
 add_subdirectory(web)
 add_subdirectory(export)

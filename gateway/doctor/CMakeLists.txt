@@ -1,6 +1,5 @@
 target_sources(aj_gateway PRIVATE
     coverage.c doctor.c examination.c findings.c redis_check.c report.c server_check.c specimen.c
-    speed.c ../ledger/inspection.c)
-embed_text(aj_gateway inspect_script ../ledger/scripts/inspect.lua)
+    speed.c)
 embed_text(aj_gateway specimen_source_c programs/specimen.c)
 embed_text(aj_gateway specimen_source_python programs/specimen.py)

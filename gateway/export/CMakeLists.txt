@@ -1,3 +1,2 @@
 target_sources(aj_gateway PRIVATE
-    bundle.c dial_in.c draft.c export.c foreground.c lookup.c manager.c origin.c push.c selection.c
-    ../console/export.c ../console/export_report.c ../console/password.c ../console/progress.c)
+    bundle.c dial_in.c draft.c export.c foreground.c lookup.c manager.c origin.c push.c selection.c)
