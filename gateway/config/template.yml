@@ -84,7 +84,7 @@ backends:
 #  history: 90d
 
 #judging:
-#  # Whether a source is checked against its package's policy.
+#  # Whether a source is checked against the official Runner's policy.
 #  policy: true
 #  # How many runs that narrowly missed their time limit are repeated in one job.
 #  retries: 3
