@@ -30,7 +30,7 @@ static char *describe_pool(const struct config *config)
         buffer_printf(&text, "\n%s\n  adapter: %s\n  slots: %" PRId64 "\n  problem types: %s\n",
                       backend->name, backend->adapter->name, backend->slots, types);
         free(types);
-        if (backend->language_count == 0 || backend->language_count == official_language_count)
+        if (!backend->lists_languages)
             continue;
         for (size_t k = 0; k < backend->language_count; k++)
             buffer_printf(&text, "%s%s", k ? ", " : "  languages: ", backend->languages[k].id);

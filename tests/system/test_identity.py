@@ -86,6 +86,13 @@ def test_registers_what_is_configured_and_describes_the_pool(rig):
     wait_until(lambda: runner.heartbeats)
 
 
+def test_a_list_as_long_as_the_official_one_is_described_too(rig):
+    rig.start(rig.judge(kind="grader", languages=[f"own{number}" for number in range(18)]))
+
+    (runner,) = wait_until(lambda: rig.server.runners)
+    assert b"own17" in wait_until(lambda: runner.files.get("pool.txt")).content
+
+
 @pytest.mark.every_generation
 def test_a_forgotten_token_is_replaced_in_mid_job(rig):
     judge = rig.judge()
