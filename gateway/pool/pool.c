@@ -248,8 +248,7 @@ static void close_retired(struct pool *pool)
     }
 }
 
-/* `unplaced` is the latest work with no past that found no slot: its like would find none either.
- */
+/* `unplaced` is the latest work with no past that found no slot, as its like would not either. */
 static bool try_to_place(struct entry *entry, const struct demand **unplaced)
 {
     const struct demand *demand = &entry->task.work->demand;

@@ -78,8 +78,7 @@ static bool has_fresh_prospect(const struct task *task)
     return false;
 }
 
-/* Machines that dial in seem free until the adapter is given their work, so that goes one by one.
- */
+/* Machines that dial in seem free until the adapter has their work, so that goes one by one. */
 static bool has_free_machine(const struct task *task, const struct member *member)
 {
     struct error why;

@@ -159,7 +159,7 @@ class MarkedEjudge(StoringBackend):
                 **self.address(replica)}
 
     def is_submit(self, request: Request) -> bool:
-        return "/submit-run" in request.path
+        return request.method == "POST" and "/submit-run" in request.path
 
     def count(self) -> int:
         return len(self._site.runs)

@@ -69,7 +69,8 @@ class Course:
         return [point for point in runs[0] if point in runs[1]]
 
     def sendings(self):
-        return [call for call in self.judge_proxy.calls if self.judge.is_submit(call)]
+        submits = [call for call in self.judge_proxy.calls if self.judge.is_submit(call)]
+        return [call for call in submits if not is_probe(call)]
 
     def crash_at(self, point):
         """Says whether the job had to wait for its lease."""
@@ -111,6 +112,11 @@ def plain_text(body):
     return b"".join(
         base64.urlsafe_b64decode(word + b"==") for word in re.findall(rb" :([-\w]*)(?= )", body)
     )
+
+
+def is_probe(call):
+    """Each start runs one on an executor."""
+    return b"aj-gateway\n" in plain_text(call.body)
 
 
 def result_of(order):
