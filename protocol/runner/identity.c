@@ -55,7 +55,9 @@ bool identity_read_or_create(struct identity *identity, const char *path, struct
 {
     struct stat status;
 
-    if (lstat(path, &status) != 0 && errno == ENOENT && !create_key_file(path, error))
+    /* A replica that shares the file may be the first to create it. */
+    if (lstat(path, &status) != 0 && errno == ENOENT && !create_key_file(path, error) &&
+        error->cause != EEXIST)
         return false;
     return identity_read(identity, path, error);
 }
