@@ -1,7 +1,9 @@
 #include "adapters/command/exchange.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sysexits.h>
 #include <unistd.h>
 
@@ -70,10 +72,26 @@ static void hide_value(char **text, const char *variable)
     *text = buffer_take(&hidden);
 }
 
+/* Only the end of standard error is kept, and that may begin inside a secret. */
+static size_t cut_secret_length(const struct string_list *env, const struct buffer *bytes)
+{
+    size_t longest = 0;
+
+    for (size_t i = 0; bytes->length == CHILD_COMPLAINT_BYTES && i < env->count; i++) {
+        const char *rest = strchr(env->items[i], '=') + 1;
+
+        while (strncmp(bytes->data, rest, strlen(rest)) != 0)
+            rest++;
+        longest = MAX(longest, strlen(rest));
+    }
+    return longest;
+}
+
 /* Standard error, fit to be shown. */
 static char *read_complaints(const struct command_backend *judge, const struct buffer *bytes)
 {
-    char *text = text_clean(buffer_text(bytes), bytes->length, SIZE_MAX);
+    size_t skipped = cut_secret_length(judge->env, bytes);
+    char *text = text_clean(buffer_text(bytes) + skipped, bytes->length - skipped, SIZE_MAX);
 
     for (size_t i = 0; i < judge->env->count; i++)
         hide_value(&text, judge->env->items[i]);
@@ -108,13 +126,19 @@ static bool read_answer(struct exchange *exchange, const struct buffer *output)
 }
 
 /* The judge works on our disk. If that is full, it may have taken a cut-off output for a wrong one,
- * or a compiler's failure for the source's. */
+ * or a compiler's failure for the source's. The file is a new one, since a solution could have left
+ * a link under any name that it knows. */
 static bool check_room(const char *folder, struct error *error)
 {
     static const char block[4 * KIB];
-    char *path = xasprintf("%s/.room", folder);
-    bool ok = file_write(path, block, sizeof block, error) || error->cause == ENOENT;
+    char *path = xasprintf("%s/.room-XXXXXX", folder);
+    int fd = mkostemp(path, O_CLOEXEC);
+    bool ok = fd >= 0 ? file_write_all(fd, block, sizeof block) : errno == ENOENT;
 
+    if (!ok)
+        error_write_errno(error, "cannot write in %s", folder);
+    if (fd >= 0)
+        close(fd);
     free(path);
     return ok;
 }

@@ -13,7 +13,6 @@
 
 #include "protocol/base/file.h"
 
-#define KEPT_COMPLAINTS ((size_t)(4 * KIB))
 #define MAX_PIPE_BYTES MIB /* the most that a process without privileges can make a pipe hold */
 
 struct child {
@@ -130,7 +129,7 @@ static void collect(struct child *child)
 
     drain(&child->output, &result->output);
     drain(&child->complaints, &result->complaints);
-    keep_tail(&result->complaints, KEPT_COMPLAINTS);
+    keep_tail(&result->complaints, CHILD_COMPLAINT_BYTES);
     if (result->output.length > child->max_output) {
         result->finished =
             error_set(&result->error, "its answer is longer than %zu bytes", child->max_output);

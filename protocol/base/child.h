@@ -19,13 +19,15 @@ struct child_command {
 bool child_spawn(const struct child_command *command, const int streams[3], pid_t *pid,
                  struct error *error);
 
+#define CHILD_COMPLAINT_BYTES ((size_t)(4 * KIB))
+
 struct child_result {
     bool finished;      /* false if it could not start, or was killed for writing too much */
     struct error error; /* says which */
     int exit_code;
     int signal; /* what killed it, or 0 */
     struct buffer output;
-    struct buffer complaints; /* the last few KiB of standard error */
+    struct buffer complaints; /* the last CHILD_COMPLAINT_BYTES of standard error */
 };
 
 typedef void child_done_fn(void *context, const struct child_result *result);

@@ -215,6 +215,18 @@ def test_standard_error_of_a_success_is_one_line_of_the_log(scripted):
     assert "is low" not in done.stdout
 
 
+def test_a_secret_that_the_kept_end_cuts_in_two_is_not_logged(scripted):
+    script = 'sys.stderr.write(os.environ["TOKEN"] + "." * (4096 - len("its-tail")))'
+    done = scripted.run(scripted.configure("grader", script, env={"TOKEN": "a-head-its-tail"}))
+    assert "standard error: ..." in done.stderr and "tail" not in done.stderr
+
+
+def test_a_link_that_a_solution_left_is_not_written_through(scripted, tmp_path):
+    (tmp_path / "key").write_text("precious")
+    assert scripted.execute('os.symlink(HERE / "key", ".room")')["verdict"] == "Accepted"
+    assert (tmp_path / "key").read_text() == "precious"
+
+
 def test_a_failing_probe_keeps_jobs_away(scripted, tmp_path):
     answer = scripted.grade("note(1)", probe=["sh", "-c", "echo no licence >&2; exit 4"])
     assert "status 4; standard error: no licence" in failure_of(answer)

@@ -7,6 +7,7 @@ import zipfile
 import pytest
 
 from support.packages import MIB, make_package, package_files, zip_of
+from support.puppet import judge_well
 
 # It packs to far less than the limit, and unpacks to more.
 LARGE = "".join(random.Random(1).choices(["a" * 10, "b" * 10], k=200_000))
@@ -38,3 +39,17 @@ def test_a_package_that_does_not_fit_holds_up_other_jobs_only_for_a_while(rig, p
 
     assert rig.verdict(rig.submit()) == "Accepted"
     assert all("File too large" in rig.failure(job) for job in too_large)
+
+
+def test_what_a_command_says_on_a_full_disk_is_no_verdict(rig):
+    def fill_the_disk(question):
+        is_full = question["text"] == "right" and len(judge.jobs) <= 4
+        limit_files(gateway, 2048 if is_full else resource.RLIM_INFINITY)
+        return {"compileError": "cannot write the program"} if is_full else judge_well(question)
+
+    judge = rig.judge()
+    gateway = rig.start(judge)
+    judge.behave = fill_the_disk
+    job = rig.submit()
+    assert rig.verdict(job) == "Accepted" and len(job.reports) == 1
+    assert "had no room to work in" in str(rig.redis.xrange("aj:events"))

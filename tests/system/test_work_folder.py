@@ -84,21 +84,6 @@ def test_a_judge_that_always_damages_the_package_gives_no_verdict(rig):
     assert "damaged each time" in rig.failure(rig.submit("Accepted"))
 
 
-def test_what_a_command_says_on_a_full_disk_is_no_verdict(rig):
-    def fill_the_disk(question):
-        if question["text"] != "right" or len(judge.jobs) > 4:
-            return judge_well(question)
-        Path(f"/proc/{question['pid']}/cwd/.room").symlink_to("/dev/full")
-        return {"compileError": "cannot write the program"}
-
-    judge = rig.judge()
-    judge.behave = fill_the_disk
-    gateway = rig.start(judge)
-    job = rig.submit()
-    assert rig.verdict(job) == "Accepted" and len(job.reports) == 1
-    assert "No space left on device" in gateway.log
-
-
 def test_a_crash_ends_a_commands_group_at_once_and_the_restart_its_folder(rig):
     notes = rig.folder / "pids"
     script = f"sleep 600 & echo $$ $! >draft; mv draft {notes}; wait"
