@@ -38,7 +38,7 @@ struct janitor {
     struct timer *timer;
     struct call *sweep;
     int64_t due_ms; /* when the sweep that was last asked for may begin; 0 once it has */
-    bool owed;      /* from the asking until a sweep succeeds */
+    bool owed;      /* from the asking until a sweep has been tried */
 };
 
 static struct tag tag_of(const uint8_t *bytes)
@@ -100,9 +100,8 @@ static void on_swept(void *context, enum outcome outcome, const char *why)
     const struct backend_setup *setup = janitor->judge->setup;
 
     janitor->sweep = NULL;
-    if (outcome == OUTCOME_DONE)
-        janitor->owed = janitor->due_ms != 0;
-    else
+    janitor->owed = janitor->due_ms != 0;
+    if (outcome != OUTCOME_DONE)
         log_warning("backend %s: files may be left on the judge: %s", setup->name, why);
 
     if (janitor->loop != setup->loop)

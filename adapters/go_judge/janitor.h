@@ -12,7 +12,8 @@
 
 NEVER_NULL struct janitor *janitor_new(const struct go_judge *judge);
 
-/* If a sweep is owed it blocks for that, a few seconds at most, since nothing would do it later. */
+/* If a sweep is owed it blocks for that, a few seconds at most, since nothing would do it later.
+ * One that has failed is not owed, or each dead judge would hold up the loop at a reload. */
 void janitor_free(struct janitor *janitor);
 
 /* A name for the files of a call that lasts at most this long. It is valid until it is returned. */

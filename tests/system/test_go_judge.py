@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from standins.go_judge import GoJudge
-from standins.judge import Reply, json_reply
+from standins.judge import HANG_UP, Reply, json_reply
 from support.cli import BINARY, ENVIRONMENT, judge, write_config
 from support.packages import MIB, make_package, package_files, zip_of
 from support.waiting import wait_until
@@ -242,6 +242,21 @@ def test_a_refused_deletion_is_made_up_for(go, run):
     assert run()["verdict"] == "Accepted"
     assert sum(map(runs_a_test, go.requests)) == len(TESTS)
     assert go.store.names() == {}
+
+
+def test_a_reload_does_not_wait_for_a_judge_that_failed_its_sweep(go, backend, rig):
+    def is_sweep(request):
+        return (request.method, request.path) == ("GET", "/file")
+
+    disturb(go, is_sweep, lambda _: HANG_UP)
+    gateway = rig.start(backend)
+    gateway.wait_for_log("files may be left")
+    assert rig.verdict(rig.submit(ECHO)) == "Accepted"
+    go.requests.clear()
+
+    gateway.reload(backends=[rig.judge().backend])
+    gateway.stop()
+    assert not any(map(is_sweep, go.requests))
 
 
 def test_without_cgroups_the_peak_decides(go, run):
