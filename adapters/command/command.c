@@ -58,8 +58,7 @@ static struct string_list make_environment(const struct string_list *env)
         if (value && !defines(env, inherited[i]))
             string_list_printf(&environment, "%s=%s", inherited[i], value);
     }
-    for (size_t i = 0; i < env->count; i++)
-        string_list_add(&environment, env->items[i]);
+    string_list_add_all(&environment, env);
     return environment;
 }
 

@@ -22,10 +22,7 @@ static bool domjudge_offers(const struct backend *backend, const struct backend_
 
 static void domjudge_advise(const struct backend *backend, struct string_list *advice)
 {
-    const struct string_list *found = &((const struct domjudge *)backend)->site.advice;
-
-    for (size_t i = 0; i < found->count; i++)
-        string_list_add(advice, found->items[i]);
+    string_list_add_all(advice, &((const struct domjudge *)backend)->site.advice);
 }
 
 static void domjudge_close(struct backend *backend)

@@ -84,7 +84,7 @@ static bool read_run(json_object *row, struct ejudge_run *run)
            json_member_int(row, "run_id", &run->id) && run->id >= 0 && run->id <= INT32_MAX;
 }
 
-bool runs_read(json_object *document, struct run_list *list, struct error *error)
+static bool read_list(json_object *document, struct run_list *list, struct error *error)
 {
     json_object *result = json_member(document, "result", json_type_object);
     json_object *rows = json_member(result, "runs", json_type_array);
@@ -109,7 +109,7 @@ enum outcome runs_receive(struct chain *chain, const struct http_answer *answer,
 {
     struct ejudge_reply reply = ejudge_receive(chain, answer);
 
-    if (reply.document && !runs_read(reply.document, list, &reply.error))
+    if (reply.document && !read_list(reply.document, list, &reply.error))
         reply.outcome = OUTCOME_FAILED;
     json_object_put(reply.document);
     *error = reply.error;

@@ -32,9 +32,7 @@ NEVER_NULL char *runs_filter_marked(struct marker marker);
 /* Takes the filter over. */
 void runs_request(struct chain *chain, char *filter, http_done_fn *done);
 
-bool runs_read(json_object *document, struct run_list *list, struct error *error);
-
-/* ejudge_receive() and runs_read() in one. */
+/* As ejudge_receive(), for the answer to such a request. */
 enum outcome runs_receive(struct chain *chain, const struct http_answer *answer,
                           struct run_list *list, struct error *error);
 

@@ -79,18 +79,6 @@ static json_object *survey_request(const struct go_judge *judge)
     return cmd_alone(cmd);
 }
 
-static json_object *compilers_in(char *lines)
-{
-    json_object *compilers = json_new_object();
-
-    for (char *line; (line = strsep(&lines, "\n"));) {
-        const char *id = strsep(&line, " ");
-
-        json_set_string(compilers, id, line);
-    }
-    return compilers;
-}
-
 static bool read_survey(struct go_judge *judge, json_object *reported, struct error *error)
 {
     struct ending ending;
@@ -102,7 +90,7 @@ static bool read_survey(struct go_judge *judge, json_object *reported, struct er
     bool ok = lines && ending.result.status == RUN_EXITED && ending.result.exit_code == 0;
     if (ok) {
         json_object_put(judge->compilers);
-        judge->compilers = compilers_in(lines);
+        judge->compilers = toolchain_read_versions(lines);
     }
     free(lines);
     return ok || error_set(error, "the script that looks for compilers did not finish");

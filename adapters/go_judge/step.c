@@ -25,12 +25,6 @@ static const struct cmd_limits build_limits = {.time_ms = BUILD_TIME_MS,
                                                .memory_bytes = BUILD_MEMORY_BYTES,
                                                .processes = UNOFFICIAL_PROCESSES};
 
-static void add_all(struct string_list *list, const struct string_list *more)
-{
-    for (size_t i = 0; i < more->count; i++)
-        string_list_add(list, more->items[i]);
-}
-
 json_object *step_build_request(const struct stage *stage, const struct staged_program *staged)
 {
     const struct toolchain *toolchain = &staged->toolchain;
@@ -42,7 +36,7 @@ json_object *step_build_request(const struct stage *stage, const struct staged_p
 
     for (size_t i = 0; i < COUNT_OF(shell); i++)
         string_list_add(&argv, shell[i]);
-    add_all(&argv, &toolchain->build);
+    string_list_add_all(&argv, &toolchain->build);
     toolchain_add_environment(toolchain, BUILD_MEMORY_BYTES, &environment);
 
     json_object *cmd = cmd_new(stage->judge, &argv, &environment, &build_limits);
@@ -148,7 +142,7 @@ static json_object *start_command(const struct stage *stage, const struct staged
 {
     struct string_list argv = {0}, environment = {0};
 
-    add_all(&argv, &staged->toolchain.start);
+    string_list_add_all(&argv, &staged->toolchain.start);
     for (size_t i = 0; i < run->argv.count; i++) {
         char *place = place_of(stage, run, run->argv.items[i]);
 
@@ -156,7 +150,7 @@ static json_object *start_command(const struct stage *stage, const struct staged
         free(place);
     }
     toolchain_add_environment(&staged->toolchain, limits.memory_bytes, &environment);
-    add_all(&environment, &run->env);
+    string_list_add_all(&environment, &run->env);
 
     json_object *cmd = cmd_new(stage->judge, &argv, &environment, &limits);
     cmd_add_file(cmd, staged->toolchain.program_name,

@@ -27,22 +27,14 @@ static size_t count_fitting(const struct execution *execution, size_t first)
     return count;
 }
 
-static struct string_list copy_list(const struct string_list *list)
-{
-    struct string_list copy = {0};
-
-    for (size_t i = 0; i < list->count; i++)
-        string_list_add(&copy, list->items[i]);
-    return copy;
-}
-
 static struct batch_run copy_run(const struct run *run)
 {
-    return (struct batch_run){.stdin_path = xstrdup(run->stdin_path),
-                              .argv = copy_list(&run->argv),
-                              .files = copy_list(&run->files),
-                              .env = copy_list(&run->env),
-                              .limits = run->limits};
+    struct batch_run copy = {.stdin_path = xstrdup(run->stdin_path), .limits = run->limits};
+
+    string_list_add_all(&copy.argv, &run->argv);
+    string_list_add_all(&copy.files, &run->files);
+    string_list_add_all(&copy.env, &run->env);
+    return copy;
 }
 
 struct batch *batch_new(const struct jobe *jobe, const struct execution *execution,

@@ -4,12 +4,6 @@
 
 #include "protocol/base/file.h"
 
-static void add_all(struct string_list *to, const struct string_list *from)
-{
-    for (size_t i = 0; i < from->count; i++)
-        string_list_add(to, from->items[i]);
-}
-
 static void add_argument(struct assigned_run *copy, const struct run *run, const char *argument)
 {
     if (!string_list_has(&run->files, argument)) {
@@ -33,11 +27,11 @@ static struct assigned_run copy_run(const struct toolchain *toolchain, const str
                                 .expected_bytes = run->expected_bytes,
                                 .output_path = xasprintf("%s/%s.out", folder, run->id)};
 
-    add_all(&copy.argv, &toolchain->start);
+    string_list_add_all(&copy.argv, &toolchain->start);
     for (size_t i = 0; i < run->argv.count; i++)
         add_argument(&copy, run, run->argv.items[i]);
     toolchain_add_environment(toolchain, run->limits.memory_bytes, &copy.environment);
-    add_all(&copy.environment, &run->env);
+    string_list_add_all(&copy.environment, &run->env);
     return copy;
 }
 

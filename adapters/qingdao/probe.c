@@ -61,12 +61,7 @@ static bool keep_survey(struct qingdao *server, char *output, struct error *erro
         return error_set(error, "the server did not send back the launcher that it built");
     text_replace(&server->launcher, launcher);
     json_object_put(server->compilers);
-    server->compilers = json_new_object();
-    for (char *version; (version = strsep(&output, "\n"));) {
-        const char *id = strsep(&version, " ");
-
-        json_set_string(server->compilers, id, version);
-    }
+    server->compilers = toolchain_read_versions(output);
     server->needs_survey = false;
     return true;
 }

@@ -1,6 +1,7 @@
 #include "adapters/shared/toolchain.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "protocol/base/text.h"
 
@@ -104,4 +105,16 @@ void toolchain_add_environment(const struct toolchain *toolchain, int64_t memory
     string_list_add(environment, "TMPDIR=.");
     if (toolchain->is_unofficial)
         string_list_printf(environment, "AJ_MEMORY_MIB=%" PRId64, memory_bytes / MIB);
+}
+
+json_object *toolchain_read_versions(char *lines)
+{
+    json_object *compilers = json_new_object();
+
+    for (char *line; (line = strsep(&lines, "\n"));) {
+        const char *id = strsep(&line, " ");
+
+        json_set_string(compilers, id, line);
+    }
+    return compilers;
 }

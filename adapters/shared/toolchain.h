@@ -5,6 +5,7 @@
 #pragma once
 
 #include "adapters/executor.h"
+#include "protocol/base/json.h"
 
 struct toolchain {
     char *source_name;        /* without a folder */
@@ -32,3 +33,7 @@ const char *toolchain_draft_flag(const char *flag);
 /* A shell command that fails if the language's tool does not know its standard, for the caller to
  * free. NULL if the language names no standard that is that new. */
 char *toolchain_standard_check(const struct language *language);
+
+/* From lines that each have a language's id, a space and its tool's version, to an object of the
+ * versions by id. It cuts `lines` up, which may be NULL. */
+NEVER_NULL json_object *toolchain_read_versions(char *lines);

@@ -18,6 +18,12 @@ void string_list_add(struct string_list *list, const char *text)
     append(list, xstrdup(text));
 }
 
+void string_list_add_all(struct string_list *list, const struct string_list *more)
+{
+    for (size_t i = 0; i < more->count; i++)
+        string_list_add(list, more->items[i]);
+}
+
 void string_list_printf(struct string_list *list, const char *format, ...)
 {
     va_list arguments;

@@ -12,6 +12,7 @@ struct string_list {
 };
 
 void string_list_add(struct string_list *list, const char *text);
+void string_list_add_all(struct string_list *list, const struct string_list *more);
 void string_list_printf(struct string_list *list, const char *format, ...) PRINTF_LIKE(2, 3);
 void string_list_remove(struct string_list *list, const char *text); /* if it is there */
 bool string_list_has(const struct string_list *list, const char *text);

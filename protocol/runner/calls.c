@@ -21,16 +21,23 @@ struct call *runner_send_with_lease(struct session *session, const char *collect
     return call;
 }
 
+json_object *runner_ask_for_lease(int64_t lease_ms)
+{
+    json_object *body = json_new_object();
+
+    json_set_int(body, "leaseSeconds", lease_ms / SECOND_MS);
+    return body;
+}
+
 struct call *runner_claim(struct session *session, int64_t lease_ms, int64_t wait_ms,
                           reply_fn *done, void *context)
 {
     struct server_request request = {.path = "/runner/jobs/claim",
-                                     .body = json_new_object(),
+                                     .body = runner_ask_for_lease(lease_ms),
                                      .promised = "jobId",
                                      .may_be_empty = true,
                                      .wait_ms = wait_ms};
 
-    json_set_int(request.body, "leaseSeconds", lease_ms / SECOND_MS);
     json_set_int(request.body, "waitSeconds", wait_ms / SECOND_MS);
     return session_send(session, &request, done, context);
 }
@@ -38,9 +45,9 @@ struct call *runner_claim(struct session *session, int64_t lease_ms, int64_t wai
 struct call *runner_renew(struct session *session, struct lease lease, int64_t lease_ms,
                           reply_fn *done, void *context)
 {
-    struct server_request request = {.body = json_new_object(), .promised = "leaseExpiresAt"};
+    struct server_request request = {.body = runner_ask_for_lease(lease_ms),
+                                     .promised = "leaseExpiresAt"};
 
-    json_set_int(request.body, "leaseSeconds", lease_ms / SECOND_MS);
     return runner_send_with_lease(session, "jobs", lease, "lease", request, done, context);
 }
 

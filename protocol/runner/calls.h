@@ -13,6 +13,9 @@ struct call *runner_send_with_lease(struct session *session, const char *collect
                                     struct lease lease, const char *action,
                                     struct server_request request, reply_fn *done, void *context);
 
+/* The start of the body of a claim or a renewal. */
+NEVER_NULL json_object *runner_ask_for_lease(int64_t lease_ms);
+
 /* A reply that is OK has a job as its body, or no body if there was none. */
 struct call *runner_claim(struct session *session, int64_t lease_ms, int64_t wait_ms,
                           reply_fn *done, void *context);

@@ -299,8 +299,7 @@ static void on_registered(void *context, const struct reply *reply)
 static void copy_types(struct string_list *to, const struct string_list *from)
 {
     string_list_clear(to);
-    for (size_t i = 0; i < from->count; i++)
-        string_list_add(to, from->items[i]);
+    string_list_add_all(to, from);
 }
 
 static void register_runner(void *context)

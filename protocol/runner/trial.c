@@ -24,21 +24,20 @@ void trial_claim_clear(struct trial_claim *claim)
 struct call *trial_claim(struct session *session, int64_t lease_ms, reply_fn *done, void *context)
 {
     struct server_request request = {.path = "/runner/trials/claim",
-                                     .body = json_new_object(),
+                                     .body = runner_ask_for_lease(lease_ms),
                                      .promised = "trialId",
                                      .may_be_empty = true,
                                      .may_be_missing = true};
 
-    json_set_int(request.body, "leaseSeconds", lease_ms / SECOND_MS);
     return session_send(session, &request, done, context);
 }
 
 struct call *trial_renew(struct session *session, struct lease lease, int64_t lease_ms,
                          reply_fn *done, void *context)
 {
-    struct server_request request = {.body = json_new_object(), .promised = "leaseExpiresAt"};
+    struct server_request request = {.body = runner_ask_for_lease(lease_ms),
+                                     .promised = "leaseExpiresAt"};
 
-    json_set_int(request.body, "leaseSeconds", lease_ms / SECOND_MS);
     return runner_send_with_lease(session, "trials", lease, "lease", request, done, context);
 }
 
