@@ -7,11 +7,11 @@
 #include <sysexits.h>
 #include <unistd.h>
 
+#include "adapters/shared/chain.h"
 #include "protocol/base/child.h"
 #include "protocol/base/file.h"
 #include "protocol/base/log.h"
 #include "protocol/base/text.h"
-#include "protocol/base/timer.h"
 #include "protocol/base/worker.h"
 
 #define MAX_ANSWER_BYTES (16 * MIB)
@@ -20,38 +20,23 @@
 #define SHORTEST_SECRET 8          /* shorter values, such as "1", turn up in any text */
 
 struct exchange {
-    struct call call;
+    struct chain chain;
     const struct command_backend *judge;
     const char *program;
     answer_fn *take_answer; /* NULL for a probe, whose exit status says it all */
     void *subject;
     const char *folder; /* a question's */
     char *own_folder;   /* a probe's */
-    struct call *child;
-    struct timer *false_start; /* reports `why` if no process could be started */
     struct error why;
-    outcome_fn *done;
-    void *context;
 };
 
-static void exchange_free(struct call *call)
+static void exchange_clear(void *context)
 {
-    struct exchange *exchange = (struct exchange *)call;
+    struct exchange *exchange = context;
 
-    call_cancel(&exchange->child);
-    timer_free(exchange->false_start);
     if (exchange->own_folder)
-        worker_remove_tree(exchange->judge->loop, exchange->own_folder);
+        worker_remove_tree(exchange->chain.loop, exchange->own_folder);
     free(exchange->own_folder);
-    free(exchange);
-}
-
-static void finish(struct exchange *exchange, enum outcome outcome)
-{
-    struct exchange ended = *exchange;
-
-    exchange_free(&exchange->call);
-    ended.done(ended.context, outcome, outcome == OUTCOME_DONE ? NULL : ended.why.text);
 }
 
 /* Writes ${NAME} wherever the text has the value of `variable`, which is NAME=value. */
@@ -169,7 +154,7 @@ static void on_child_done(void *context, const struct child_result *result)
 {
     struct exchange *exchange = context;
 
-    exchange->child = NULL;
+    exchange->chain.step = NULL;
     enum outcome outcome = conclude(exchange, result);
     char *complaints = read_complaints(exchange->judge, &result->complaints);
 
@@ -178,24 +163,23 @@ static void on_child_done(void *context, const struct child_result *result)
     else if (*complaints)
         quote_complaints(&exchange->why, complaints);
     free(complaints);
-    finish(exchange, outcome);
+    chain_end(&exchange->chain, outcome, exchange->why.text);
 }
 
-static void on_false_start(void *exchange)
+static void on_false_start(void *context)
 {
-    finish(exchange, OUTCOME_FAILED);
+    struct exchange *exchange = context;
+
+    chain_end(&exchange->chain, OUTCOME_FAILED, exchange->why.text);
 }
 
 static struct exchange *exchange_new(const struct command_backend *judge, outcome_fn *done,
                                      void *context)
 {
-    struct exchange *exchange = xcalloc(1, sizeof *exchange);
+    struct exchange *exchange = chain_new(sizeof *exchange, NULL, judge->loop, done, context);
 
-    *exchange = (struct exchange){.call = {exchange_free},
-                                  .judge = judge,
-                                  .false_start = timer_new(judge->loop, on_false_start, exchange),
-                                  .done = done,
-                                  .context = context};
+    exchange->chain.clear = exchange_clear;
+    exchange->judge = judge;
     return exchange;
 }
 
@@ -212,7 +196,7 @@ static void start_child(struct exchange *exchange, const struct string_list *arg
     char *line = xasprintf("%s\n", document); /* a shell's `read` fails without the line end */
 
     exchange->program = basename(argv->items[0]);
-    exchange->child =
+    exchange->chain.step =
         child_run(judge->loop, &command, line, MAX_ANSWER_BYTES, on_child_done, exchange);
     free(line);
 }
@@ -267,9 +251,9 @@ struct call *exchange_start(const struct command_backend *judge, const struct qu
     if (add_sources(question, &exchange->why))
         start_child(exchange, judge->command, question->folder, json_print(question->document));
     else
-        timer_set(exchange->false_start, 0);
+        chain_begin(&exchange->chain, on_false_start);
     json_object_put(question->document);
-    return &exchange->call;
+    return &exchange->chain.call;
 }
 
 struct call *command_probe(struct backend *backend, outcome_fn *done, void *context)
@@ -281,6 +265,6 @@ struct call *command_probe(struct backend *backend, outcome_fn *done, void *cont
     if (exchange->own_folder)
         start_child(exchange, judge->probe, exchange->own_folder, "{}");
     else
-        timer_set(exchange->false_start, 0);
-    return &exchange->call;
+        chain_begin(&exchange->chain, on_false_start);
+    return &exchange->chain.call;
 }

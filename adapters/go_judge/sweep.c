@@ -1,35 +1,28 @@
 #include "adapters/go_judge/sweep.h"
 
 #include "adapters/go_judge/api.h"
+#include "adapters/shared/chain.h"
 #include "protocol/base/http_text.h"
 
 struct sweep {
-    struct call call;
-    struct loop *loop;
+    struct chain chain;
     const struct go_judge_options *options;
-    struct call *request;
     struct string_list litter; /* ids */
     size_t deleted;
     litter_fn *is_litter;
-    outcome_fn *done;
     void *context;
 };
 
-static void sweep_free(struct call *call)
+static void sweep_clear(void *context)
 {
-    struct sweep *sweep = (struct sweep *)call;
-
-    call_cancel(&sweep->request);
-    string_list_clear(&sweep->litter);
-    free(sweep);
+    string_list_clear(&((struct sweep *)context)->litter);
 }
 
 static void give_up(struct sweep *sweep, const struct http_answer *answer)
 {
     struct error error;
 
-    sweep->done(sweep->context, go_judge_refusal(sweep->options, answer, &error), error.text);
-    sweep_free(&sweep->call);
+    chain_end(&sweep->chain, go_judge_refusal(sweep->options, answer, &error), error.text);
 }
 
 static http_done_fn on_deleted;
@@ -37,20 +30,19 @@ static http_done_fn on_deleted;
 static void delete_next(struct sweep *sweep)
 {
     if (sweep->deleted == sweep->litter.count) {
-        sweep->done(sweep->context, OUTCOME_DONE, NULL);
-        sweep_free(&sweep->call);
+        chain_end(&sweep->chain, OUTCOME_DONE, NULL);
         return;
     }
-    sweep->request =
-        go_judge_send(sweep->loop, sweep->options, "/file/", sweep->litter.items[sweep->deleted++],
-                      (struct http_request){.method = "DELETE"}, on_deleted, sweep);
+    sweep->chain.step = go_judge_send(sweep->chain.loop, sweep->options, "/file/",
+                                      sweep->litter.items[sweep->deleted++],
+                                      (struct http_request){.method = "DELETE"}, on_deleted, sweep);
 }
 
 static void on_deleted(void *context, const struct http_answer *answer)
 {
     struct sweep *sweep = context;
 
-    sweep->request = NULL;
+    sweep->chain.step = NULL;
     if (http_answered(answer, 200) || http_answered(answer, 404))
         delete_next(sweep);
     else
@@ -63,7 +55,7 @@ static void on_listed(void *context, const struct http_answer *answer)
     json_object *names = go_judge_parse(answer, json_type_object);
     struct json_object_iter file;
 
-    sweep->request = NULL;
+    sweep->chain.step = NULL;
     if (!names) {
         give_up(sweep, answer);
         return;
@@ -82,15 +74,13 @@ static void on_listed(void *context, const struct http_answer *answer)
 struct call *sweep_start(struct loop *loop, const struct go_judge_options *options,
                          litter_fn *is_litter, outcome_fn *done, void *context)
 {
-    struct sweep *sweep = xcalloc(1, sizeof *sweep);
+    struct sweep *sweep = chain_new(sizeof *sweep, NULL, loop, done, context);
 
-    *sweep = (struct sweep){.call = {sweep_free},
-                            .loop = loop,
-                            .options = options,
-                            .is_litter = is_litter,
-                            .done = done,
-                            .context = context};
-    sweep->request = go_judge_send(loop, options, "/file", NULL,
-                                   (struct http_request){.method = "GET"}, on_listed, sweep);
-    return &sweep->call;
+    sweep->chain.clear = sweep_clear;
+    sweep->options = options;
+    sweep->is_litter = is_litter;
+    sweep->context = context;
+    sweep->chain.step = go_judge_send(loop, options, "/file", NULL,
+                                      (struct http_request){.method = "GET"}, on_listed, sweep);
+    return &sweep->chain.call;
 }

@@ -26,7 +26,8 @@ struct chain {
     bool was_once; /* the latest request was not safe to send twice */
 };
 
-/* `size` is that of the owner's struct, which is zeroed. */
+/* `size` is that of the owner's struct, which is zeroed. `backend` may be NULL for a call that
+ * never keeps it quiet or heeds a refusal. */
 NEVER_NULL void *chain_new(size_t size, struct backend *backend, struct loop *loop,
                            outcome_fn *done, void *context);
 

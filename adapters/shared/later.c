@@ -1,44 +1,33 @@
 #include "adapters/shared/later.h"
 
-#include "protocol/base/timer.h"
+#include "adapters/shared/chain.h"
 
 struct later {
-    struct call call;
-    struct timer *timer;
+    struct chain chain;
     enum outcome outcome;
     char *why;
-    outcome_fn *done;
-    void *context;
 };
 
-static void later_free(struct call *call)
+static void later_clear(void *context)
 {
-    struct later *later = (struct later *)call;
-
-    timer_free(later->timer);
-    free(later->why);
-    free(later);
+    free(((struct later *)context)->why);
 }
 
 static void tell(void *context)
 {
     struct later *later = context;
 
-    later->done(later->context, later->outcome, later->why);
-    later_free(&later->call);
+    chain_end(&later->chain, later->outcome, later->why);
 }
 
 struct call *outcome_later(struct loop *loop, enum outcome outcome, const char *why,
                            outcome_fn *done, void *context)
 {
-    struct later *later = xcalloc(1, sizeof *later);
+    struct later *later = chain_new(sizeof *later, NULL, loop, done, context);
 
-    *later = (struct later){.call = {later_free},
-                            .timer = timer_new(loop, tell, later),
-                            .outcome = outcome,
-                            .why = xstrdup(why),
-                            .done = done,
-                            .context = context};
-    timer_set(later->timer, 0);
-    return &later->call;
+    later->chain.clear = later_clear;
+    later->outcome = outcome;
+    later->why = xstrdup(why);
+    chain_begin(&later->chain, tell);
+    return &later->chain.call;
 }
