@@ -36,6 +36,12 @@ void uva_done(struct uva_call *call)
     chain_end(&call->chain, OUTCOME_DONE, NULL);
 }
 
+void uva_done_with_memo(struct uva_call *call)
+{
+    uva_memo_write(&call->memo, call->ticket->memo);
+    uva_done(call);
+}
+
 void uva_end(struct uva_call *call, enum outcome outcome, const char *format, ...)
 {
     struct error why;

@@ -6,6 +6,7 @@
 #include "adapters/uva/uva.h"
 
 #define UVA_ANSWER_BYTES (4 * MIB)
+#define UVA_SOURCE_BYTES MIB
 
 struct uva_call;
 
@@ -46,6 +47,7 @@ void uva_ask(struct uva_call *call, uva_answer_fn *on_answer, const char *path_f
 /* Each of the following ends the call, and frees it. */
 
 void uva_done(struct uva_call *call);
+void uva_done_with_memo(struct uva_call *call); /* which goes into the ticket */
 void uva_end(struct uva_call *call, enum outcome outcome, const char *format, ...)
     PRINTF_LIKE(3, 4);
 
