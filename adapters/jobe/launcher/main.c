@@ -11,6 +11,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "adapters/shared/launcher/build.h"
 #include "adapters/shared/launcher/confine.h"
 #include "adapters/shared/launcher/folder.h"
 #include "adapters/shared/launcher/need.h"
@@ -41,17 +42,10 @@ static void protect_self(const char *own_path)
 
 static bool build(struct launch *launch)
 {
-    struct plan *plan = &launch->plan;
-    struct folder folder = folder_new(&plan->build);
+    struct record record;
     int messages = span_new_file();
-    struct record record = watch_task(&plan->build, folder.path, messages, true);
-    bool built = record.ending == ENDING_EXITED && record.code == 0;
+    bool built = build_program(&launch->plan, messages, &record);
 
-    if (built)
-        plan->program.contents = folder_take(&folder, plan->program.name);
-    folder_remove(&folder);
-    record.kind = RECORD_BUILD;
-    record.whole_bytes = plan->program.contents.length;
     report_add(&launch->report, record, span_of_file(messages));
     close(messages);
     launch->can_send_program = built && record.whole_bytes <= WIRE_WINDOW_BYTES;

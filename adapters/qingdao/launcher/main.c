@@ -16,6 +16,7 @@
 
 #include "adapters/qingdao/launcher/guard.h"
 #include "adapters/qingdao/launcher/room.h"
+#include "adapters/shared/launcher/build.h"
 #include "adapters/shared/launcher/confine.h"
 #include "adapters/shared/launcher/folder.h"
 #include "adapters/shared/launcher/need.h"
@@ -108,17 +109,9 @@ static void conclude(struct launch *launch, struct record record, int bytes_fd, 
 
 static void build(struct launch *launch)
 {
-    struct plan *plan = &launch->plan;
-    struct folder folder = folder_new(&plan->build);
+    struct record record;
     int messages = span_new_file();
-    struct record record = watch_task(&plan->build, folder.path, messages, true);
-    bool built = record.ending == ENDING_EXITED && record.code == 0;
-
-    if (built)
-        plan->program.contents = folder_take(&folder, plan->program.name);
-    folder_remove(&folder);
-    record.kind = RECORD_BUILD;
-    record.whole_bytes = plan->program.contents.length;
+    bool built = build_program(&launch->plan, messages, &record);
 
     bool fits = record.whole_bytes + span_of_file(messages).length <= free_room(launch);
     conclude(launch, record, messages, !fits || met_file_limit(&record, span_of_file(messages)));
