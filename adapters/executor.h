@@ -13,7 +13,7 @@ struct program {
 
     /* For a backend that `keeps_builds`: where the built program stays between calls. If the file
      * is there, an earlier call of this adapter on a like machine made it, and nothing is compiled.
-     * Otherwise the adapter puts it there with one rename. NULL if no later call can want it. */
+     * Otherwise the adapter puts it there whole, at once. NULL if no later call can want it. */
     const char *build_path;
 
     /* A checker or an interactor. Its limits only guard against a broken one and decide no verdict,

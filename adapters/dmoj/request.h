@@ -5,9 +5,9 @@
 #include "protocol/problem/run.h"
 
 #define REQUEST_MAX_SOURCE_BYTES (4 * MIB)
-#define REQUEST_MIN_MEMORY_BYTES \
-    MIB /* less is a mistake of units, and 0 KiB would mean no limit \
-         */
+
+/* Less is a mistake of units, and 0 KiB would mean no limit. */
+#define REQUEST_MIN_MEMORY_BYTES MIB
 
 struct request {
     json_object *packet; /* without an id */

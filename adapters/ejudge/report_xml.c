@@ -6,9 +6,7 @@
 #include "protocol/base/text.h"
 
 #define MAX_DEPTH 16
-#define MAX_TAG_BYTES \
-    (256 * KIB) /* Expat holds an unfinished tag, and scans it again and again \
-                 */
+#define MAX_TAG_BYTES (256 * KIB) /* Expat holds an unfinished tag, and keeps scanning it */
 #define SLICE_BYTES (16 * KIB)
 
 /* The child of the root that is open. */

@@ -1,4 +1,3 @@
-
 #include "adapters/qingdao/api.h"
 #include "adapters/qingdao/assignment.h"
 #include "adapters/shared/report_reader.h"

@@ -31,8 +31,7 @@ struct claim {
     const char *defect; /* if set, why the job can only be reported as a failure */
 };
 
-/* False if it names no job and lease, so that nothing can even be
- * reported. */
+/* False if it names no job and lease, so that nothing can even be reported. */
 bool claim_read(struct claim *claim, json_object *document, struct json_shelf *shelf);
 
 /* The whole document again, for the caller to free. */

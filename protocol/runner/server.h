@@ -19,10 +19,9 @@ struct server_request {
     size_t part_count;
     sink_fn *sink; /* takes the bytes of a file */
     void *sink_context;
-    const char
-        *promised;      /* a member that an answer must have, unless it is 204 and `may_be_empty` */
-    bool promises_list; /* in place of `promised`: the answer is an array */
-    bool once;          /* it is not safe to send twice */
+    const char *promised; /* a member that an answer must have, unless it is an allowed 204 */
+    bool promises_list;   /* in place of `promised`: the answer is an array */
+    bool once;            /* it is not safe to send twice */
     bool may_be_empty;
     bool may_be_missing; /* a 404 is an answer: an older Server lacks the call, say */
     int64_t wait_ms;     /* how long the Server may hold it */
