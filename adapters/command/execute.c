@@ -2,6 +2,7 @@
  * a judge meant could become a verdict. */
 #include <errno.h>
 #include <signal.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 #include "adapters/command/answer.h"
@@ -53,6 +54,16 @@ static bool read_status(json_object *report, const char *member, const struct st
                      json_print(json_object_object_get(report, member)));
 }
 
+/* Unknown members are ignored, but this one would let a crash pass for a clean exit. */
+static bool check_exit_code_spelling(json_object *report, struct error *error)
+{
+    json_object_object_foreach (report, name, value)
+        if ((strcasecmp(name, "exitcode") == 0 || strcasecmp(name, "exit_code") == 0) &&
+            json_object_get_int64(value) != 0 && !json_has(report, "exitCode"))
+            return error_set(error, "\"%s\" must be spelled \"exitCode\"", name);
+    return true;
+}
+
 static bool read_ending(json_object *report, struct run_result *result, struct error *error)
 {
     enum run_status time_limit = RUN_CPU_LIMIT;
@@ -66,7 +77,8 @@ static bool read_ending(json_object *report, struct run_result *result, struct e
     case RUN_EXITED:
         if (!answer_code(report, "signal", 0, 0, &result->signal, error))
             return error_set(error, "it \"exited\", yet has a \"signal\"");
-        return answer_code(report, "exitCode", 0, MAX_EXIT_CODE, &result->exit_code, error);
+        return check_exit_code_spelling(report, error) &&
+               answer_code(report, "exitCode", 0, MAX_EXIT_CODE, &result->exit_code, error);
     case RUN_SIGNALLED:
         return answer_require(report, "signal", error) &&
                answer_code(report, "signal", 1, NSIG - 1, &result->signal, error);

@@ -373,6 +373,7 @@ def test_what_an_executor_is_told(scripted):
     [
         ("run.update(exitCode=None, signal=None, limit=None, memoryBytes=None, other=1)", ""),
         ("answer.update(compileError=None, compileLog='a warning'); run.update(signal=0)", ""),
+        ("run.update(exitCode=None, exit_code=0)", ""),
         ("run.update(exitCode=3)", "Runtime error, exit code 3"),
         (
             "run.update(status='signalled', signal=11, exitCode=-11); stdout.unlink()",
@@ -439,6 +440,8 @@ def test_a_compile_error_is_a_verdict_whatever_its_bytes(scripted):
         ("run.update(status='timeLimit', limit='real')", 'unknown "limit" "real"'),
         ("run.update(exitCode='0')", '"exitCode" is not'),
         ("run.update(exitCode=256)", '"exitCode" is not'),
+        ("run.update(exitCode=None, exit_code=1)", '"exit_code" must be spelled "exitCode"'),
+        ("run.update(exitCode=None, ExitCode=1)", '"ExitCode" must be spelled "exitCode"'),
         ("run.update(exitCode=-11)", '"exitCode" is not'),
         ("run.update(signal=11)", 'yet has a "signal"'),
         ("run.update(status='signalled')", '"signal" is missing'),
