@@ -37,16 +37,18 @@ static bool unpack(const uint8_t *body, size_t length, size_t limit, struct buff
                    struct error *error)
 {
     z_stream stream = {.next_in = body, .avail_in = (uInt)length};
-    int status = inflateInit(&stream);
+    int status;
 
-    while (status == Z_OK && text->length <= limit) {
+    if (inflateInit(&stream) != Z_OK)
+        return error_set(error, "zlib cannot be started");
+    do {
         Bytef piece[16 * KIB];
 
         stream.next_out = piece;
         stream.avail_out = sizeof piece;
         status = inflate(&stream, Z_NO_FLUSH);
         buffer_add(text, piece, sizeof piece - stream.avail_out);
-    }
+    } while (status == Z_OK && text->length <= limit);
     inflateEnd(&stream);
     if (text->length > limit)
         return error_set(error, "it sent a packet that inflates to more than %zu bytes", limit);

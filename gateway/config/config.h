@@ -95,19 +95,19 @@ struct backend_config {
     struct sha256 site;   /* of the keys that say where a grader keeps what it is sent */
     enum adapter_kind kind;
     bool checkers_only;
-    char *group; /* the backend's name unless given */
+    bool lists_languages;
+    bool lists_output_only; /* an executor did; the type is then not among its `problem_types` */
+    char *group;            /* the backend's name unless given */
     int64_t slots;
     int64_t priority;
     int64_t timeout_ms; /* 0 unless given */
     double time_factor; /* how many times longer it takes than the limits assume */
     struct string_list problem_types;
-    bool lists_output_only; /* an executor did; the type is then not among its `problem_types` */
 
     /* Unless they are given, an executor has every official language here, and a grader has none,
      * which means any. */
     struct backend_language *languages;
     size_t language_count;
-    bool lists_languages;
     struct language_description *descriptions; /* one for each; what an unofficial one points to */
 };
 

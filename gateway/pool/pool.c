@@ -368,9 +368,9 @@ void pool_hush(struct pool *pool, const char *backend, int64_t ms)
     }
 }
 
-bool pool_drain(struct pool *pool, const char *backend, bool drained)
+void pool_drain(struct pool *pool, const char *backend, bool drained)
 {
-    return roster_drain(&pool->roster, backend, drained);
+    roster_drain(&pool->roster, backend, drained);
 }
 
 void pool_expect_work(struct pool *pool, bool expected)

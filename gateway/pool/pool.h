@@ -42,8 +42,8 @@ struct call *pool_submit(struct pool *pool, struct work *work);
 /* Backends come, go and change. Work under way ends where it is. */
 void pool_reconfigure(struct pool *pool, const struct config *config);
 
-/* A drained backend gets no new work. False if there is none of that name. */
-bool pool_drain(struct pool *pool, const char *backend, bool drained);
+/* A drained backend gets no new work. */
+void pool_drain(struct pool *pool, const char *backend, bool drained);
 
 /* Cancels a job's attempt, if it has one, and places it afresh: elsewhere, if it can be. A judge
  * that has the submission keeps it. False if the pool does not have the job. */

@@ -54,7 +54,7 @@ void roster_follow(struct roster *roster, const struct config *config)
     roster->count = count;
 }
 
-bool roster_drain(struct roster *roster, const char *name, bool drained)
+void roster_drain(struct roster *roster, const char *name, bool drained)
 {
     struct member *member = roster_find(roster, name);
 
@@ -66,7 +66,6 @@ bool roster_drain(struct roster *roster, const char *name, bool drained)
         member->is_drained = drained;
         member_changed(member, true);
     }
-    return member != NULL;
 }
 
 struct member *roster_take_idle(struct roster *roster)

@@ -19,8 +19,8 @@ void roster_follow(struct roster *roster, const struct config *config);
 /* NULL if there is none of that name. */
 struct member *roster_find(const struct roster *roster, const char *name);
 
-/* False if there is no such member. The wish is kept all the same. */
-bool roster_drain(struct roster *roster, const char *name, bool drained);
+/* The wish is kept even if there is no such member yet. */
+void roster_drain(struct roster *roster, const char *name, bool drained);
 
 /* Takes out a retired member that has no work left, for the caller to free. NULL if none is. */
 struct member *roster_take_idle(struct roster *roster);

@@ -15,7 +15,8 @@ class Names:
     def __init__(self, folder):
         self.folder = folder
         source, library = Path(__file__).parent / "support/slow_names.c", folder / "slow_names.so"
-        subprocess.run(["cc", "-shared", "-fPIC", "-o", library, source], check=True)
+        flags = ["-D_GNU_SOURCE", "-shared", "-fPIC"]
+        subprocess.run(["cc", *flags, "-o", library, source], check=True)
         self.env = preloading(library, SLOW_NAMES=str(folder))
 
     def hang(self, name):

@@ -1,6 +1,5 @@
 /* Preloaded in place of the system's resolver. A name in .test is loopback, and its look-up lasts
  * while $SLOW_NAMES/NAME exists; each adds a byte to that file. No other name is known. */
-#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <limits.h>
