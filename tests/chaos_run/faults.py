@@ -258,7 +258,7 @@ class Strike:
 
 
 # In a thousand. Those that stop all work for some seconds are the rare ones.
-WEIGHTS = {
+WEIGHTS: dict[Callable[[Strike], None], int] = {
     Strike.kill: 130, Strike.terminate: 50, Strike.rolling_restart: 15, Strike.freeze: 70,
     Strike.reload: 90, Strike.drain: 50,
     Strike.full_disk: 35, Strike.no_descriptors: 35, Strike.damaged_cache: 25,
@@ -274,7 +274,7 @@ WEIGHTS = {
 
 def deal(chance: random.Random, count: int) -> list[Callable[[Strike], None]]:
     """Every kind once, if there is room for that, and the rest by weight."""
-    kinds: list[Callable[[Strike], None]] = list(WEIGHTS)
+    kinds = list(WEIGHTS)
     deck = chance.sample(kinds, min(count, len(kinds)))
     deck += chance.choices(kinds, list(WEIGHTS.values()), k=count - len(deck))
     chance.shuffle(deck)

@@ -19,7 +19,7 @@ class Replica:
         folder.mkdir()
         self.name = folder.name
         self.state = folder / "state"
-        self.config = {**config, "state_dir": str(self.state)}
+        self.config: Keys = {**config, "state_dir": str(self.state)}
         self.crashes: list[str] = []
         self._config_path = folder / "aj-gateway.yml"
         self._binary = binary
