@@ -15,6 +15,7 @@
 #define CONNECT_TIMEOUT_MS (10 * SECOND_MS)
 #define MAX_RETRY_AFTER_MS HOUR_MS
 #define MAX_KEPT_BESIDE_SINK (64 * KIB) /* a refusal is small, whatever the real answer is */
+#define SLICE_BYTES (512 * KIB)
 
 struct http_cookies {
     CURLSH *share;
@@ -28,12 +29,14 @@ struct transfer {
     curl_mime *form;
     FILE *upload;
     struct timer *early_end; /* only for a request that could not start */
+    struct timer *next_slice;
     char curl_error[CURL_ERROR_SIZE];
 
     sink_fn *sink;
     void *sink_context;
     int64_t max_bytes;
     int64_t received;
+    int64_t slice_start;
     bool once;
     struct http_answer answer;
     http_done_fn *done;
@@ -51,6 +54,7 @@ static void transfer_free(struct call *call)
     if (transfer->upload)
         fclose(transfer->upload);
     timer_free(transfer->early_end);
+    timer_free(transfer->next_slice);
     buffer_clear(&transfer->answer.body);
     free(transfer);
 }
@@ -124,6 +128,23 @@ static size_t on_header(const char *line, size_t size, size_t length, void *cont
     return length;
 }
 
+static void begin_slice(void *context)
+{
+    struct transfer *transfer = context;
+    CURLcode code = curl_easy_pause(transfer->handle.easy, CURLPAUSE_CONT);
+
+    if (code != CURLE_OK)
+        on_ended(&transfer->handle, code);
+}
+
+/* libcurl reads for as long as there are bytes, so a fast peer would have the loop to itself. */
+static void end_slice(struct transfer *transfer)
+{
+    transfer->slice_start = transfer->received;
+    curl_easy_pause(transfer->handle.easy, CURLPAUSE_RECV);
+    timer_set(transfer->next_slice, 0);
+}
+
 /* Counts for itself, since CURLOPT_MAXFILESIZE overlooks a chunked answer. */
 static size_t on_body(const char *bytes, size_t size, size_t length, void *context)
 {
@@ -144,7 +165,11 @@ static size_t on_body(const char *bytes, size_t size, size_t length, void *conte
     } else if (!transfer->sink(transfer->sink_context, bytes, length, &answer->error)) {
         answer->fault = HTTP_FAULT_LOCAL;
     }
-    return answer->fault ? 0 : length;
+    if (answer->fault)
+        return 0;
+    if (transfer->received - transfer->slice_start >= SLICE_BYTES)
+        end_slice(transfer);
+    return length;
 }
 
 static void add_header(struct transfer *transfer, const char *line)
@@ -256,6 +281,7 @@ struct call *http_send(struct loop *loop, const struct http_request *request, ht
     *transfer = (struct transfer){.call = {transfer_free},
                                   .client = loop->http,
                                   .handle = {easy, on_ended},
+                                  .next_slice = timer_new(loop, begin_slice, transfer),
                                   .sink = request->sink,
                                   .sink_context = request->sink_context,
                                   .max_bytes = request->max_answer_bytes,
