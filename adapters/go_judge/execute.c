@@ -87,8 +87,9 @@ static void advance(struct attempt *attempt)
 
     if (!attempt->body)
         plan_step(attempt);
-    if (shelf_delete_one(shelf) || shelf_upload_one(shelf))
-        return;
+    shelf_delete_retired(shelf);
+    if (shelf_upload_one(shelf) || shelf_is_deleting(shelf))
+        return; /* a run needs the room */
     if (attempt->body)
         attempt->chain.step = go_judge_run(attempt->stage.judge, attempt->body, on_answer, attempt);
     else

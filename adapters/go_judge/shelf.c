@@ -16,9 +16,11 @@
 static const char filler[64 * KIB] = {0};
 
 struct item {
+    struct shelf *shelf;
     char *path;             /* NULL for one that only waits to be deleted */
     json_object *reference; /* shared with the requests that name it */
     enum shelf_life life;
+    struct call *deletion;
     struct item *prev, *next;
 };
 
@@ -46,7 +48,8 @@ static struct item *add_item(struct shelf *shelf, const char *path, enum shelf_l
 {
     struct item *item = xcalloc(1, sizeof *item);
 
-    *item = (struct item){.path = xstrdup(path), .reference = json_new_object(), .life = life};
+    *item = (struct item){
+        .shelf = shelf, .path = xstrdup(path), .reference = json_new_object(), .life = life};
     DL_APPEND(shelf->items, item);
     return item;
 }
@@ -54,16 +57,19 @@ static struct item *add_item(struct shelf *shelf, const char *path, enum shelf_l
 static void remove_item(struct shelf *shelf, struct item *item)
 {
     DL_DELETE(shelf->items, item);
+    call_cancel(&item->deletion);
     json_object_put(item->reference);
     free(item->path);
     free(item);
 }
 
-static void start_transfer(struct shelf *shelf, const char *id, struct http_request request,
-                           http_done_fn *done)
+static struct call *send_about(const struct item *item, struct http_request request,
+                               http_done_fn *done, void *context)
 {
-    shelf->transfer = go_judge_send(shelf->judge->setup->loop, shelf->judge->options,
-                                    id ? "/file/" : "/file", id, request, done, shelf);
+    const struct go_judge *judge = item->shelf->judge;
+
+    return go_judge_send(judge->setup->loop, judge->options, id_of(item) ? "/file/" : "/file",
+                         id_of(item), request, done, context);
 }
 
 static void on_uploaded(void *context, const struct http_answer *answer)
@@ -96,9 +102,9 @@ static void upload(struct shelf *shelf, struct item *item)
                              .path = item->path};
 
     shelf->moving = item;
-    start_transfer(shelf, NULL,
-                   (struct http_request){.method = "POST", .parts = &part, .part_count = 1},
-                   on_uploaded);
+    shelf->transfer =
+        send_about(item, (struct http_request){.method = "POST", .parts = &part, .part_count = 1},
+                   on_uploaded, shelf);
 }
 
 bool shelf_upload_one(struct shelf *shelf)
@@ -112,28 +118,37 @@ bool shelf_upload_one(struct shelf *shelf)
     return item != NULL;
 }
 
+bool shelf_is_deleting(const struct shelf *shelf)
+{
+    const struct item *item = shelf->items;
+
+    while (item && !item->deletion)
+        item = item->next;
+    return item != NULL;
+}
+
 /* A file that stays is no reason to fail a job. */
 static void on_deleted(void *context, const struct http_answer *answer)
 {
-    struct shelf *shelf = context;
+    struct item *item = context;
+    struct shelf *shelf = item->shelf;
 
-    shelf->transfer = NULL;
+    item->deletion = NULL;
     if (!http_answered(answer, 200) && !http_answered(answer, 404))
         shelf->littered = true;
-    remove_item(shelf, shelf->moving);
-    shelf->done(shelf->context, OUTCOME_DONE, NULL);
+    remove_item(shelf, item);
+    if (!shelf->transfer && !shelf_is_deleting(shelf))
+        shelf->done(shelf->context, OUTCOME_DONE, NULL);
 }
 
-bool shelf_delete_one(struct shelf *shelf)
+void shelf_delete_retired(struct shelf *shelf)
 {
-    struct item *item = shelf->items;
+    struct item *item;
 
-    while (item && item->path)
-        item = item->next;
-    shelf->moving = item;
-    if (item)
-        start_transfer(shelf, id_of(item), (struct http_request){.method = "DELETE"}, on_deleted);
-    return item != NULL;
+    DL_FOREACH (shelf->items, item)
+        if (!item->path && !item->deletion)
+            item->deletion =
+                send_about(item, (struct http_request){.method = "DELETE"}, on_deleted, item);
 }
 
 static void drop_partial(struct shelf *shelf)
@@ -192,12 +207,12 @@ void shelf_download(struct shelf *shelf, const struct shelf_product *product)
         shelf->done(shelf->context, OUTCOME_FAILED, error.text);
         return;
     }
-    start_transfer(shelf, id_of(shelf->moving),
-                   (struct http_request){.method = "GET",
-                                         .sink = stream_to_file,
-                                         .sink_context = shelf->partial,
-                                         .max_answer_bytes = product->max_bytes},
-                   on_downloaded);
+    shelf->transfer = send_about(shelf->moving,
+                                 (struct http_request){.method = "GET",
+                                                       .sink = stream_to_file,
+                                                       .sink_context = shelf->partial,
+                                                       .max_answer_bytes = product->max_bytes},
+                                 on_downloaded, shelf);
 }
 
 json_object *shelf_refer(struct shelf *shelf, const char *path, enum shelf_life life)

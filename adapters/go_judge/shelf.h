@@ -1,6 +1,6 @@
 /* An execution's files on the judge. Each is the copy of a file here, so one that the judge has
- * lost can be sent again. A shelf makes one transfer at a time, and reports each to the same
- * `done`. */
+ * lost can be sent again. A shelf makes one upload or download at a time, and reports each to the
+ * same `done`. */
 #pragma once
 
 #include "adapters/go_judge/go_judge.h"
@@ -30,9 +30,13 @@ NEVER_NULL const char *shelf_file_name(const struct shelf *shelf);
 /* A file for a command. Its id is filled in when it is uploaded. */
 NEVER_NULL json_object *shelf_refer(struct shelf *shelf, const char *path, enum shelf_life life);
 
-/* Each starts a transfer, or returns false if there is nothing left to do. */
+/* False if the judge has every file. */
 bool shelf_upload_one(struct shelf *shelf);
-bool shelf_delete_one(struct shelf *shelf);
+
+/* Deletions go side by side, also with an upload. Unless one is under way then, the end of the last
+ * is reported to `done`. */
+void shelf_delete_retired(struct shelf *shelf);
+bool shelf_is_deleting(const struct shelf *shelf);
 
 /* The file appears with one rename. If the judge has lost it, the transfer is done all the same,
  * and shelf_has_lost() says so. */
