@@ -72,12 +72,14 @@ def processor_seconds(pid: int) -> float:
 class Stage:
     """A peer, and after `start` a gateway that talks to it."""
 
-    def __init__(self, bench: Bench, round_trip_ms: int = 0, run_ms: int = 0) -> None:
+    def __init__(
+        self, bench: Bench, round_trip_ms: int = 0, run_ms: int = 0, spread_ms: int = 0
+    ) -> None:
         self._stack = contextlib.ExitStack()
         self.bench = bench
         folder = tempfile.TemporaryDirectory(prefix="aj-bench-")
         self.folder = Path(self._stack.enter_context(folder))
-        arguments = [str(each) for each in (self.folder, round_trip_ms, run_ms, INSTANT_OUTPUT)]
+        arguments = map(str, (self.folder, round_trip_ms, run_ms, spread_ms, INSTANT_OUTPUT))
         self._peer = self._stack.enter_context(
             subprocess.Popen([bench.tools / "bench-peer", *arguments], stdout=subprocess.PIPE)
         )

@@ -2,6 +2,7 @@
  * stores every run and judges none. */
 #include <event2/event.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "protocol/base/clock.h"
@@ -37,6 +38,13 @@ static void end_run(evutil_socket_t fd, short what, void *http)
     reply_send(http, 0);
 }
 
+static int64_t run_length_ms(const struct peer *peer)
+{
+    static unsigned seed;
+
+    return peer->run_ms - peer->spread_ms + rand_r(&seed) % (2 * peer->spread_ms + 1);
+}
+
 static void run(const struct request *request)
 {
     json_object *commands = json_member(request->body, "cmd", json_type_array);
@@ -45,7 +53,7 @@ static void run(const struct request *request)
     const char *name = kept ? json_object_get_string(json_object_array_get_idx(kept, 0)) : "";
     json_object *words = json_member(command, "args", json_type_array);
     bool is_solution = words && json_object_array_length(words) == 1;
-    int64_t ms = request->peer->run_ms;
+    int64_t ms = run_length_ms(request->peer);
 
     evbuffer_add_printf(evhttp_request_get_output_buffer(request->http), RESULT,
                         (int)strcspn(name, "?"), name);

@@ -1,4 +1,4 @@
-/* bench-peer FOLDER ROUND_TRIP_MS RUN_MS OUTPUT
+/* bench-peer FOLDER ROUND_TRIP_MS RUN_MS SPREAD_MS OUTPUT
  *
  * Prints its port on the loopback address, and serves until it is killed. The benchmark steers it
  * through the routes under /bench/. */
@@ -134,12 +134,18 @@ static int listen_on_any_port(struct evhttp *http)
 
 int main(int argc, char **argv)
 {
-    if (argc != 5) {
-        fputs("usage: bench-peer FOLDER ROUND_TRIP_MS RUN_MS OUTPUT\n", stderr);
+    if (argc != 6) {
+        fputs("usage: bench-peer FOLDER ROUND_TRIP_MS RUN_MS SPREAD_MS OUTPUT\n", stderr);
         return 2;
     }
-    struct peer peer = {loop_new(), argv[1], strtoll(argv[2], NULL, 10), strtoll(argv[3], NULL, 10),
-                        argv[4]};
+    struct peer peer = {
+        .loop = loop_new(),
+        .folder = argv[1],
+        .round_trip_ms = strtoll(argv[2], NULL, 10),
+        .run_ms = strtoll(argv[3], NULL, 10),
+        .spread_ms = strtoll(argv[4], NULL, 10),
+        .output = argv[5],
+    };
     struct evhttp *http = allocated(evhttp_new(peer.loop->events));
 
     evhttp_set_timeout(http, 3600);

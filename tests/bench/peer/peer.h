@@ -13,6 +13,7 @@ struct peer {
     const char *folder; /* the Server's files, named by their ids */
     int64_t round_trip_ms;
     int64_t run_ms;
+    int64_t spread_ms;  /* by which a run may be shorter or longer */
     const char *output; /* of every program */
 };
 
