@@ -142,6 +142,7 @@ def test_a_cached_archive_that_cannot_be_opened_is_kept(rig):
     package_id = (first := rig.submit()).package.id
     rig.verdict(first)
     gateway.stop()
+    wait_until(lambda: not rig.server.open_claims)
     gateway.start()
     wait_until(lambda: rig.server.open_claims and rig.server.open_claims[0].body["waitSeconds"])
 
