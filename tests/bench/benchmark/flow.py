@@ -20,7 +20,7 @@ STALL_GOAL_MS = 50
 
 
 def _utilisation(bench: Bench, run_ms: int, spread_ms: int) -> tuple[Figure, int]:
-    """Also returns the most jobs that were held at once."""
+    """Also returns the most jobs that were in the pool at once."""
     slots, rounds = bench.size(*SLOTS), bench.size(20, 2)
     with Stage(bench, ROUND_TRIP_MS, run_ms, spread_ms) as stage:
         stage.start(stage.executor(slots))
@@ -37,7 +37,7 @@ def _utilisation(bench: Bench, run_ms: int, spread_ms: int) -> tuple[Figure, int
         Amount(100, "%", "never idle"),
         at_least(percent, 98, "%"),
     )
-    return figure, last.most_held
+    return figure, last.most_in_pool
 
 
 def utilisation(bench: Bench) -> Iterator[Figure]:
@@ -46,7 +46,7 @@ def utilisation(bench: Bench) -> Iterator[Figure]:
     figures, held = zip(*(_utilisation(bench, run_ms, spread) for spread in (0, run_ms // 10)))
     yield from figures
     cap = Amount(2 * bench.size(*SLOTS), "jobs", "the cap")
-    yield within(1, "most jobs held", Amount(max(held), "jobs"), cap)
+    yield within(1, "most jobs held before delivery", Amount(max(held), "jobs"), cap)
 
 
 def _floor_ms(stage: Stage) -> float:

@@ -42,7 +42,7 @@ class Counts:
     calls: int
     connections: int
     held: int
-    most_held: int
+    most_in_pool: int  # jobs between their claim and their first attachment
     reported: int
     accepted: int
     lapsed: int  # leases that ran out

@@ -14,12 +14,14 @@ struct job {
     int64_t queued_us;
     int64_t expires_us; /* 0 unless it is held */
     int64_t took_us;
+    bool has_attachment;
 };
 
 static struct {
     struct job *jobs;
     size_t queued, claimed;
-    int64_t held, most_held, reported, accepted, lapsed;
+    int64_t held, reported, accepted, lapsed;
+    int64_t in_pool, most_in_pool; /* the cap leaves out the jobs that are being delivered */
     struct request long_poll; /* a gateway has one open at most */
     struct timer *long_poll_end;
 } server;
@@ -58,8 +60,9 @@ static void answer_claim(const struct request *request)
         json_set_string(job->claim, "leaseToken", id);
         grant_lease(job, request->body, job->claim);
         reply_add_json(request, json_object_get(job->claim));
-        if (++server.held > server.most_held)
-            server.most_held = server.held;
+        server.held++;
+        if (++server.in_pool > server.most_in_pool)
+            server.most_in_pool = server.in_pool;
         free(id);
     }
     reply_send(request->http, request->peer->round_trip_ms);
@@ -111,6 +114,14 @@ static json_object *renew_all(json_object *asked)
     }
     json_set(answer, "results", results);
     return answer;
+}
+
+static void take_attachment(struct job *job)
+{
+    if (job && !job->has_attachment) {
+        job->has_attachment = true;
+        server.in_pool--;
+    }
 }
 
 static void take_report(struct job *job, json_object *report)
@@ -167,6 +178,8 @@ void server_answer(const struct request *request)
     } else if (text_equal(basename(path), "report")) {
         take_report(find_job(strstr(path, ID_PREFIX)), request->body);
         evbuffer_add_printf(answer, "{\"state\":\"completed\"}");
+    } else if (strstr(path, ID_PREFIX) && text_equal(basename(path), "files")) {
+        take_attachment(find_job(strstr(path, ID_PREFIX)));
     } else {
         evbuffer_add_printf(answer, "%s", fixed_answer(path));
     }
@@ -194,7 +207,7 @@ void server_add_counts(json_object *counts)
     for (size_t i = 0; i < server.claimed; i++)
         lapsed += has_lapsed(&server.jobs[i]);
     json_set_int(counts, "held", server.held);
-    json_set_int(counts, "most_held", server.most_held);
+    json_set_int(counts, "most_in_pool", server.most_in_pool);
     json_set_int(counts, "reported", server.reported);
     json_set_int(counts, "accepted", server.accepted);
     json_set_int(counts, "lapsed", lapsed);
