@@ -119,7 +119,7 @@ def test_one_that_stalls_while_redis_answers_for_a_new_job_survives_its_adoption
 
 def test_a_staged_result_is_delivered_by_the_adopter(rig):
     judge, first, second, jobs = start_pair_with_held_jobs(rig)
-    slow = rig.server.inject("upload", faults.Hold())
+    slow = rig.server.inject("upload", faults.Hold(), times=None)
     judge.release()
     for job in jobs:
         rig.wait_for_state(job, "delivering")
