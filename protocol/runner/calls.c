@@ -5,6 +5,18 @@
 #include <time.h>
 
 #include "protocol/base/clock.h"
+#include "protocol/base/text.h"
+
+bool lease_is_usable(struct lease lease)
+{
+    if (!server_id_is_plain(lease.job_id) || !lease.token)
+        return false;
+    char *as_sent = text_clean(lease.token, strlen(lease.token), SIZE_MAX);
+    bool is_unchanged = text_equal(as_sent, lease.token);
+
+    free(as_sent);
+    return is_unchanged;
+}
 
 struct call *runner_send_with_lease(struct session *session, const char *collection,
                                     struct lease lease, const char *action,

@@ -8,6 +8,9 @@ struct lease {
     const char *token;
 };
 
+/* Whether the id can go into a URL, and the token can go back to the Server unchanged. */
+bool lease_is_usable(struct lease lease);
+
 /* Sends to /runner/<collection>/<id>/<action>, with the lease token added to the body. */
 struct call *runner_send_with_lease(struct session *session, const char *collection,
                                     struct lease lease, const char *action,

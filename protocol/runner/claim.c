@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "protocol/base/text.h"
-#include "protocol/runner/server.h"
+#include "protocol/runner/calls.h"
 
 bool stored_file_read(struct stored_file *file, const char *id, const char *sha256)
 {
@@ -98,7 +98,7 @@ bool claim_read(struct claim *claim, json_object *document, struct json_shelf *s
     const char *submission_id = json_member_string(document, "submissionId");
     json_object *props = json_object_object_get(document, "props");
 
-    if (!server_id_is_plain(job_id) || !lease_token)
+    if (!lease_is_usable((struct lease){job_id, lease_token}))
         return false;
     *claim = (struct claim){
         .rest = write_rest(document),

@@ -7,7 +7,7 @@ bool trial_claim_read(struct trial_claim *claim, json_object *document)
     struct lease lease = {json_member_string(document, "trialId"),
                           json_member_string(document, "leaseToken")};
 
-    if (!server_id_is_plain(lease.job_id) || !lease.token)
+    if (!lease_is_usable(lease))
         return false;
     *claim = (struct trial_claim){.document = json_object_get(document), .lease = lease};
     stored_file_read(&claim->package, json_member_string(document, "packageFileId"),
