@@ -5,6 +5,7 @@
 #include "protocol/base/timer.h"
 
 #define IDLE_CONNECTIONS 256L
+#define MAX_LOOK_UPS 1024L
 
 struct http_client {
     struct loop *loop;
@@ -94,6 +95,11 @@ struct http_client *http_client_new(struct loop *loop)
     curl_multi_setopt(client->multi, CURLMOPT_TIMERFUNCTION, set_timeout);
     curl_multi_setopt(client->multi, CURLMOPT_TIMERDATA, client);
     curl_multi_setopt(client->multi, CURLMOPT_MAXCONNECTS, IDLE_CONNECTIONS);
+#if CURL_AT_LEAST_VERSION(8, 20, 0)
+    /* Look-ups share a pool of threads. Slow ones must hold up neither a stop nor other names. */
+    curl_multi_setopt(client->multi, CURLMOPT_QUICK_EXIT, 1L);
+    curl_multi_setopt(client->multi, CURLMOPT_RESOLVE_THREADS_MAX, MAX_LOOK_UPS);
+#endif
     return client;
 }
 
