@@ -19,6 +19,8 @@
 #include "protocol/base/text.h"
 #include "protocol/base/worker.h"
 
+#define MAX_NAME_BYTES 200
+
 /* Judge0's words for a compiler that it stopped, and the shell's or the compiler's for SIGXFSZ. */
 #define COMPILER_TIMED_OUT "Compilation time limit exceeded."
 #define FILE_TOO_LARGE "File size limit exceeded"
@@ -287,7 +289,10 @@ static void on_commands(void *context, const struct http_answer *answer)
     } else if (!recipe_take_commands(&attempt->recipe, commands, &attempt->error)) {
         attempt_end(attempt, OUTCOME_FAILED);
     } else {
-        text_replace(&attempt->execution->program.compiler, attempt->recipe.name);
+        char *name = json_member_text(commands, "name", MAX_NAME_BYTES);
+
+        text_replace(&attempt->execution->program.compiler, name);
+        free(name);
         proceed(attempt);
     }
 }

@@ -18,7 +18,7 @@ struct recipe {
 
     /* From the answer to GET /languages/ID, which owns them. */
     json_object *commands;
-    const char *name, *source_file, *run_command;
+    const char *source_file, *run_command;
     const char *compile_command; /* may be NULL */
 };
 
