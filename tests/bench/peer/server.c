@@ -22,7 +22,7 @@ static struct {
     size_t queued, claimed;
     int64_t held, reported, accepted, lapsed;
     int64_t in_pool, most_in_pool; /* the cap leaves out the jobs that are being delivered */
-    struct request long_poll; /* a gateway has one open at most */
+    struct request long_poll;      /* a gateway has one open at most */
     struct timer *long_poll_end;
 } server;
 
