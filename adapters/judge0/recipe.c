@@ -36,7 +36,7 @@ bool recipe_take_commands(struct recipe *recipe, json_object *commands, struct e
     recipe->source_file = json_member_string(commands, "source_file");
     recipe->compile_command = json_member_string(commands, "compile_cmd");
     recipe->run_command = json_member_string(commands, "run_cmd");
-    if (!recipe->run_command || !recipe->source_file ||
+    if (!json_member_string(commands, "name") || !recipe->run_command || !recipe->source_file ||
         !text_is_made_of(recipe->source_file, TEXT_ALPHANUMERIC "._-", 64))
         return error_set(error, "Judge0 gives no commands for its language %" PRId64,
                          recipe->language_id);

@@ -470,6 +470,17 @@ def test_a_rejected_submission_is_a_failure(judge0, run, reply, reason):
     assert reason in run(patience="1s")["failureReason"]
 
 
+@pytest.mark.parametrize("member", ["name", "source_file", "run_cmd"])
+def test_an_incomplete_language_is_a_failure(judge0, run, member):
+    def leave_out(request):
+        if "/languages/" not in request.path:
+            return None
+        return json_reply(200, json.loads(judge0.answer(request).body) | {member: None})
+
+    judge0.fault = leave_out
+    assert "gives no commands" in run(patience="1s")["failureReason"]
+
+
 def test_a_version_with_known_escapes_draws_a_warning(judge0, run_with_log):
     judge0.version = "1.13.0"
     assert "escape from Judge0 1.13.0" in run_with_log().stderr
