@@ -3,19 +3,14 @@
 #include <string.h>
 #include <sys/param.h>
 #include <time.h>
+#include <unistr.h>
 
 #include "protocol/base/clock.h"
-#include "protocol/base/text.h"
 
 bool lease_is_usable(struct lease lease)
 {
-    if (!server_id_is_plain(lease.job_id) || !lease.token)
-        return false;
-    char *as_sent = text_clean(lease.token, strlen(lease.token), SIZE_MAX);
-    bool is_unchanged = text_equal(as_sent, lease.token);
-
-    free(as_sent);
-    return is_unchanged;
+    return server_id_is_plain(lease.job_id) && lease.token &&
+           !u8_check((const uint8_t *)lease.token, strlen(lease.token));
 }
 
 struct call *runner_send_with_lease(struct session *session, const char *collection,
