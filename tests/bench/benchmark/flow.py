@@ -14,39 +14,33 @@ from .workload import instant
 
 ROUND_TRIP_MS = 20
 FLOOR_ROUND_TRIPS = 4
-SLOTS = 32, 2  # in a full run, and in a smoke test
 CEILING_SLOTS = 16
 STALL_GOAL_MS = 50
 
 
-def _utilisation(bench: Bench, run_ms: int, spread_ms: int) -> tuple[Figure, int]:
-    """Also returns the most jobs that were in the pool at once."""
-    slots, rounds = bench.size(*SLOTS), bench.size(20, 2)
-    with Stage(bench, ROUND_TRIP_MS, run_ms, spread_ms) as stage:
-        stage.start(stage.executor(slots))
-        stage.queue(stage.publish(instant()), 1000 * slots)
-        stage.await_verdicts(2 * slots)
-        first = stage.counts()
-        stage.await_verdicts(first.reported + rounds * slots)
-        last = stage.counts()
-
-    percent = 100 * (last.busy_us - first.busy_us) / (slots * (last.now_us - first.now_us))
-    figure = Figure(
-        f"{slots} slots, runs of {run_ms} ± {spread_ms} ms",
-        Amount(percent, "%"),
-        Amount(100, "%", "never idle"),
-        at_least(percent, 98, "%"),
-    )
-    return figure, last.most_in_pool
-
-
 def utilisation(bench: Bench) -> Iterator[Figure]:
-    """Runs of one length stay in step and queue for the processor; unequal ones drift apart."""
-    run_ms = bench.size(500, 20)
-    figures, held = zip(*(_utilisation(bench, run_ms, spread) for spread in (0, run_ms // 10)))
-    yield from figures
-    cap = Amount(2 * bench.size(*SLOTS), "jobs", "the cap")
-    yield within(1, "most jobs held before delivery", Amount(max(held), "jobs"), cap)
+    slots, rounds, run_ms = bench.size(32, 2), bench.size(20, 2), bench.size(500, 20)
+    most_in_pool = 0
+    # Runs of one length stay in step and queue for the processor; unequal ones drift apart.
+    for spread_ms in 0, run_ms // 10:
+        with Stage(bench, ROUND_TRIP_MS, run_ms, spread_ms) as stage:
+            stage.start(stage.executor(slots))
+            stage.queue(stage.publish(instant()), 1000 * slots)
+            stage.await_verdicts(2 * slots)
+            first = stage.counts()
+            stage.await_verdicts(first.reported + rounds * slots)
+            last = stage.counts()
+
+        most_in_pool = max(most_in_pool, last.most_in_pool)
+        percent = 100 * (last.busy_us - first.busy_us) / (slots * (last.now_us - first.now_us))
+        yield Figure(
+            f"{slots} slots, runs of {run_ms} ± {spread_ms} ms",
+            Amount(percent, "%"),
+            Amount(100, "%", "never idle"),
+            at_least(percent, 98, "%"),
+        )
+    cap = Amount(2 * slots, "jobs", "the cap")
+    yield within(1, "most jobs held before delivery", Amount(most_in_pool, "jobs"), cap)
 
 
 def _floor_ms(stage: Stage) -> float:
