@@ -14,9 +14,8 @@
 #include "protocol/base/text.h"
 #include "protocol/base/worker.h"
 
-#define MARGIN_MS \
-    (30 * SECOND_MS) /* for queueing and transport, on top of the runs' own limits \
-                      */
+/* For queueing and transport, on top of the runs' own limits. */
+#define MARGIN_MS (30 * SECOND_MS)
 #define TURN_POLL_MS 25
 #define COMMENT_BYTES ((size_t)(4 * MIB)) /* of one job, in equal parts for its tests */
 
