@@ -7,6 +7,7 @@
 #include "protocol/base/worker.h"
 #include "protocol/problem/output_only.h"
 #include "protocol/problem/policy.h"
+#include "protocol/problem/source.h"
 #include "protocol/problem/standard_io.h"
 
 struct planning {
@@ -106,8 +107,8 @@ static bool read_job(struct planning *planning, struct error *error)
            resolve(planning, "submission", planning->language, &plan->solution, error);
 }
 
-static bool place(const struct plan *plan, const char *source_path, struct planned_program *program,
-                  struct error *error)
+static bool choose_path(const struct plan *plan, struct planned_program *program,
+                        struct error *error)
 {
     char *folder = file_make_unique_folder(plan->folder, "program", error);
 
@@ -115,38 +116,57 @@ static bool place(const struct plan *plan, const char *source_path, struct plann
         return false;
     program->source_path = xasprintf("%s/%s", folder, program->language->family->file_name);
     free(folder);
-    return link(source_path, program->source_path) == 0 ||
-           error_errno(error, "cannot create %s", program->source_path);
+    return true;
 }
 
 static bool place_checker(struct plan *plan, struct error *error)
 {
-    if (!plan->checker.origin)
+    struct planned_program *checker = &plan->checker;
+
+    if (!checker->origin)
         return true;
     plan->empty_path = xasprintf("%s/empty", plan->folder);
-    return place(plan, plan->checker.origin, &plan->checker, error) &&
-           file_write(plan->empty_path, "", 0, error);
+    if (!choose_path(plan, checker, error) || !file_write(plan->empty_path, "", 0, error))
+        return false;
+    return link(checker->origin, checker->source_path) == 0 ||
+           error_errno(error, "cannot create %s", checker->source_path);
 }
 
-static bool check_source(struct planning *planning, struct error *error)
+/* True if that has decided the result. */
+static bool refuse_text(struct plan *plan, struct buffer *source)
+{
+    const struct language *language = plan->solution.language;
+    char *violations = plan->config->judging.policy
+                           ? policy_check(buffer_text(source), source->length, language)
+                           : NULL;
+    char *refusal = violations ? NULL : source_prepare(language, source);
+    bool is_refused = violations || refusal;
+
+    if (violations)
+        standard_io_policy_violation(plan->package, language, violations, &plan->result);
+    if (refusal)
+        standard_io_compile_error(plan->package, language, refusal, &plan->result);
+    free(violations);
+    free(refusal);
+    return is_refused;
+}
+
+static bool place_solution(struct planning *planning, struct error *error)
 {
     struct plan *plan = &planning->plan;
-    const struct language *language = plan->solution.language;
     struct buffer source = {0};
 
-    if (standard_io_refuse(plan->package, language, planning->file_name,
-                           file_size(planning->source_path), &plan->result) ||
-        !planning->plan.config->judging.policy)
+    if (standard_io_refuse(plan->package, plan->solution.language, planning->file_name,
+                           file_size(planning->source_path), &plan->result))
         return true;
     if (!file_read(planning->source_path, STANDARD_IO_SOURCE_BYTES, &source, error))
         return false;
 
-    char *violations = policy_check(buffer_text(&source), source.length, language);
-    if (violations)
-        standard_io_policy_violation(plan->package, language, violations, &plan->result);
-    free(violations);
+    bool ok = refuse_text(plan, &source) ||
+              (choose_path(plan, &plan->solution, error) &&
+               file_write(plan->solution.source_path, buffer_text(&source), source.length, error));
     buffer_clear(&source);
-    return true;
+    return ok;
 }
 
 static bool lay_out(struct planning *planning, struct error *error)
@@ -159,9 +179,7 @@ static bool lay_out(struct planning *planning, struct error *error)
     if (text_equal(planning->problem_type, OUTPUT_ONLY_TYPE))
         return output_only_judge(plan->package, planning->source_path, planning->file_name,
                                  plan->folder, &plan->result, error);
-    return place_checker(plan, error) &&
-           place(plan, planning->source_path, &plan->solution, error) &&
-           check_source(planning, error);
+    return place_checker(plan, error) && place_solution(planning, error);
 }
 
 static void work(void *chore)
