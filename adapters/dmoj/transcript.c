@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "adapters/dmoj/frame.h"
-#include "adapters/shared/build_end.h"
 #include "protocol/base/text.h"
 #include "protocol/problem/language.h"
 
@@ -71,8 +70,6 @@ static bool take_refusal(struct transcript *transcript, json_object *packet, str
         strtol(log + strlen(TIMED_OUT), NULL, 10) < FAIR_COMPILER_SECONDS)
         return error_set(error, "%.40s: set its compiler_time_limit to %d", log,
                          FAIR_COMPILER_SECONDS);
-    if (build_log_blames_machine(log))
-        return error_set(error, "its compiler could not work: %.500s", log);
     return !text_is_blank(log) || error_set(error, "its compiler failed without a message");
 }
 

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #define SEARCH_PATH "PATH=/usr/local/bin:/usr/bin:/bin"
-#define STACK_BYTES (8 * MIB)
 
 /* The judge stops a run by one stopwatch and reports another, which may be a little behind. */
 #define CLOCK_SLACK_MS 200
@@ -24,7 +23,7 @@ json_object *cmd_new(const struct go_judge *judge, const struct string_list *arg
     json_set_int(cmd, "cpuLimit", limits->time_ms * NANOSECONDS_PER_MS);
     json_set_int(cmd, "clockLimit", (limits->wall_ms + CLOCK_SLACK_MS) * NANOSECONDS_PER_MS);
     json_set_int(cmd, "memoryLimit", limits->memory_bytes + slack_bytes);
-    json_set_int(cmd, "stackLimit", STACK_BYTES);
+    json_set_int(cmd, "stackLimit", run_stack_bytes(limits->memory_bytes));
     json_set_int(cmd, "procLimit", limits->processes);
     json_set(cmd, "copyIn", json_new_object());
     return cmd;

@@ -1,18 +1,16 @@
 #include "adapters/shared/build_end.h"
 
+#include <signal.h>
 #include <string.h>
 
 #include "protocol/base/buffer.h"
 #include "protocol/base/text.h"
 #include "protocol/problem/language.h"
 
-/* What a compiler says when its machine lets it down. */
-static const char *const machine_faults[] = {
-    "fatal error: Killed signal", ": No space left on device", "fatal error: cannot execute",
-    "unable to execute command: Killed", "ld terminated with signal 9"};
-
-/* A shell's exit codes from this one on say that a command could not start, or was killed. */
-#define SHELL_FIRST_FAULT 126
+/* A shell's exit codes: a command could not start, or was ended by the signal that is added. */
+#define SHELL_CANNOT_EXECUTE 126
+#define SHELL_NOT_FOUND 127
+#define SHELL_SIGNAL_BASE 128
 
 /* Room at the end of a log for saying which limit was hit. */
 #define LIMIT_SENTENCE_BYTES 80
@@ -35,12 +33,42 @@ static char *with_shown_path(const struct build_end *end)
     return shown;
 }
 
+/* 0 if the compiler exited by itself. */
+static int signal_of(const struct run_result *result)
+{
+    if (result->status == RUN_SIGNALLED)
+        return result->signal;
+    return result->status == RUN_EXITED ? MAX(result->exit_code - SHELL_SIGNAL_BASE, 0) : 0;
+}
+
+/* A driver exits with a plain failure when its assembler or linker runs out of room. This only
+ * chooses a sentence for a build that is refused anyway. Lines that quote the source are indented,
+ * or name it. */
+static bool tells_of_large_file(const struct build_end *end)
+{
+    static const char *const signs[] = {"File size limit exceeded", "File too large",
+                                        "No space left on device"};
+    char *copy = xstrdup(end->messages), *rest = copy;
+    bool found = false;
+
+    for (char *line; !found && (line = strsep(&rest, "\n"));)
+        for (size_t i = 0; i < COUNT_OF(signs); i++)
+            found |= !strchr(" \t", *line) && strcasestr(line, signs[i]) &&
+                     !strstr(line, end->source_name);
+    free(copy);
+    return found;
+}
+
 /* Which limit the build hit; NULL for none. */
-static const char *limit_hit(const struct build_end *end)
+static const char *limit_hit(const struct build_end *end, bool failed)
 {
     switch (end->result.status) {
     case RUN_EXITED:
-        return end->program_bytes > BUILD_PROGRAM_BYTES ? "the size of the program" : NULL;
+    case RUN_SIGNALLED:
+        if (end->program_bytes > BUILD_PROGRAM_BYTES || signal_of(&end->result) == SIGXFSZ ||
+            (failed && tells_of_large_file(end)))
+            return "the size of the program";
+        return NULL;
     case RUN_MEMORY_LIMIT:
         return "memory";
     case RUN_OUTPUT_LIMIT:
@@ -50,35 +78,36 @@ static const char *limit_hit(const struct build_end *end)
     }
 }
 
-bool build_log_blames_machine(const char *messages)
+/* A source can crash a compiler, but can neither remove it nor have it killed within its limits. */
+static bool check_machine(const struct build_end *end, struct error *error)
 {
-    for (size_t i = 0; i < COUNT_OF(machine_faults); i++)
-        if (strstr(messages, machine_faults[i]))
-            return true;
-    return false;
-}
+    int signal = signal_of(&end->result);
+    int code = end->result.status == RUN_EXITED ? end->result.exit_code : 0;
 
-static bool blames_machine(const struct build_end *end)
-{
-    if (end->result.exit_code != 0 && build_log_blames_machine(end->messages))
-        return true;
-    return end->result.exit_code >= SHELL_FIRST_FAULT && end->result.exit_code < UINT8_MAX;
+    if (signal == SIGKILL || signal == SIGTERM)
+        return error_set(error, "the compiler was ended by signal %d", signal);
+    return (code != SHELL_CANNOT_EXECUTE && code != SHELL_NOT_FOUND) ||
+           error_set(error, "the compiler could not work: %s", end->messages);
 }
 
 bool build_end_judge(const struct build_end *end, bool *refused, char **log, struct error *error)
 {
-    if (end->result.status == RUN_SIGNALLED)
-        return error_set(error, "the compiler was ended by signal %d", end->result.signal);
-    if (end->result.status == RUN_EXITED && blames_machine(end))
-        return error_set(error, "the compiler could not work: %s", end->messages);
+    if (!check_machine(end, error))
+        return false;
 
-    const char *limit = limit_hit(end);
+    bool failed = end->result.status != RUN_EXITED || end->result.exit_code != 0;
+    const char *limit = limit_hit(end, failed);
     char *shown = with_shown_path(end);
+    const char *gap = *shown ? "\n" : "";
 
-    *refused = limit || end->result.exit_code != 0;
-    *log = limit ? xasprintf("%s%sThe build went over its limit on %s.\n", shown,
-                             *shown ? "\n" : "", limit)
-                 : xstrdup(shown);
+    *refused = failed || limit;
+    if (limit)
+        *log = xasprintf("%s%sThe build went over its limit on %s.\n", shown, gap, limit);
+    else if (end->result.status == RUN_SIGNALLED)
+        *log =
+            xasprintf("%s%sThe compiler crashed with signal %d.\n", shown, gap, end->result.signal);
+    else
+        *log = xstrdup(shown);
     free(shown);
     return true;
 }

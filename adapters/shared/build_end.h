@@ -1,11 +1,11 @@
-/* What the end of a build means: a program, a refused source, or a fault of the machine. */
+/* What the end of a build means: a program, a refused source, or a fault of the machine.
+ *
+ * A compiler's messages quote the participant, so they never decide that. A refusal may thus be the
+ * machine's doing, which the probe that follows each one finds out. */
 #pragma once
 
 #include "protocol/base/error.h"
 #include "protocol/problem/run.h"
-
-/* Whether a compiler that failed says that its machine let it down. */
-bool build_log_blames_machine(const char *messages);
 
 struct build_end {
     struct run_result result; /* of the compiler; only the status, exit code and signal are read */
@@ -16,5 +16,5 @@ struct build_end {
 };
 
 /* Says whether the source was refused, and leaves the participant's log in `*log`. False, with
- * neither set, if the build failed through no fault of the source. */
+ * neither set, if the compiler could not start or was killed from outside. */
 bool build_end_judge(const struct build_end *end, bool *refused, char **log, struct error *error);

@@ -37,18 +37,8 @@ static void init_compiler(struct toolchain *toolchain, const struct language *la
     string_list_add(&toolchain->build, "-o");
     string_list_add(&toolchain->build, toolchain->program_name);
     string_list_printf(&toolchain->build, "./%s", toolchain->source_name);
-    string_list_printf(&toolchain->start, "./%s", toolchain->program_name);
-}
-
-static void init_python(struct toolchain *toolchain, const struct language *language)
-{
-    toolchain->program_name = "program.py";
-    text_replace(&toolchain->source_name, toolchain->program_name);
-    string_list_add(&toolchain->build, language->tool);
-    string_list_add(&toolchain->build, "-m");
-    string_list_add(&toolchain->build, "py_compile");
-    string_list_printf(&toolchain->build, "./%s", toolchain->source_name);
-    string_list_add(&toolchain->start, language->tool);
+    if (language->family->library)
+        string_list_add(&toolchain->build, language->family->library);
     string_list_printf(&toolchain->start, "./%s", toolchain->program_name);
 }
 
@@ -59,6 +49,24 @@ static void add_shell_line(struct string_list *argv, const char *line)
     string_list_add(argv, "-c");
     string_list_printf(argv, "export HOME=\"$PWD\" TMPDIR=\"$PWD\"; %s", line);
     string_list_add(argv, "sh");
+}
+
+static void init_python(struct toolchain *toolchain, const struct language *language)
+{
+    toolchain->program_name = "program.py";
+    text_replace(&toolchain->source_name, toolchain->program_name);
+    string_list_add(&toolchain->build, language->tool);
+    string_list_add(&toolchain->build, "-m");
+    string_list_add(&toolchain->build, "py_compile");
+    string_list_printf(&toolchain->build, "./%s", toolchain->source_name);
+    if (language->runtime) {
+        char *line = xasprintf("%sexec \"$@\"", language->runtime->settings);
+
+        add_shell_line(&toolchain->start, line);
+        free(line);
+    }
+    string_list_add(&toolchain->start, language->tool);
+    string_list_printf(&toolchain->start, "./%s", toolchain->program_name);
 }
 
 static void init_unofficial(struct toolchain *toolchain, const struct language *language)
@@ -78,7 +86,7 @@ void toolchain_init(struct toolchain *toolchain, const struct language *language
 {
     *toolchain = (struct toolchain){.source_name = xstrdup(language->family->file_name),
                                     .shown_path = xstrdup(language->family->shown_path),
-                                    .is_unofficial = language->unofficial,
+                                    .reads_memory_limit = language->unofficial || language->runtime,
                                     .program_name = "program",
                                     .processes = RUN_PROCESSES};
     if (language->unofficial)
@@ -103,7 +111,7 @@ void toolchain_add_environment(const struct toolchain *toolchain, int64_t memory
     string_list_add(environment, "LANG=C.UTF-8");
     string_list_add(environment, "HOME=.");
     string_list_add(environment, "TMPDIR=.");
-    if (toolchain->is_unofficial)
+    if (toolchain->reads_memory_limit)
         string_list_printf(environment, "AJ_MEMORY_MIB=%" PRId64, memory_bytes / MIB);
 }
 

@@ -13,8 +13,8 @@ struct toolchain {
     const char *program_name; /* without a folder; for Python it is the source itself */
     struct string_list build; /* argv; the first is to be looked up on PATH */
     struct string_list start; /* the same, unless it has a slash */
-    bool is_unofficial;
-    int processes; /* and threads, that a build or a run must be allowed */
+    bool reads_memory_limit;  /* from $AJ_MEMORY_MIB */
+    int processes;            /* and threads, that a build or a run must be allowed */
 };
 
 /* An unofficial language must have its two lines. Nothing is borrowed from it, since a reload can

@@ -83,8 +83,10 @@ static void inherit_lines(struct language_description *description, const struct
         description->build_line = build_line_for(description->family.file_name, model);
         description->language.tool = model->tool;
     }
-    if (!description->start_line)
+    if (!description->start_line) {
         description->start_line = xstrdup(model->start_line);
+        description->language.runtime = model->runtime;
+    }
 }
 
 static void check_lines(const struct entry *entry, const struct language_description *description)

@@ -4,20 +4,60 @@
 
 #include "protocol/base/text.h"
 
-static const struct language_family c = {"c", "main.c", "/src/main.c", {".c"}};
-static const struct language_family cpp = {
-    "cpp", "main.cpp", "/src/main.cpp", {".cpp", ".cc", ".cxx", ".c++"}};
-static const struct language_family python = {"python", "main.py", "/out/program.py", {".py"}};
-
-#define FAMILY(name, file_name, ...) \
-    (&(const struct language_family){name, file_name, "/src/" file_name, {__VA_ARGS__}})
+#define FAMILY(id, file, ...) \
+    { \
+        .name = (id), .file_name = (file), .shown_path = "/src/" file, .extensions = __VA_ARGS__ \
+    }
+#define OWN_FAMILY(...) (&(const struct language_family)FAMILY(__VA_ARGS__))
 #define LINES(build, start) .build_line = (build), .start_line = (start), .unofficial = true
 #define NATIVE "exec ./program"
 
+static const struct language_family c = FAMILY("c", "main.c", {".c"}, .library = "-lm");
+static const struct language_family cpp =
+    FAMILY("cpp", "main.cpp", {".cpp", ".cc", ".cxx", ".c++"});
+static const struct language_family python = {
+    "python", "main.py", "/out/program.py", {".py"}, .encoding = ENCODING_PYTHON3};
+
+/* A heap gets the limit less what its runtime needs besides, so that it is collected, or is found
+ * full, before the process passes the limit. Neither runtime takes a stack of over 1 GiB. */
+#define SIZES(own_mib) \
+    "heap=$((AJ_MEMORY_MIB > 2 * " own_mib " ? AJ_MEMORY_MIB - " own_mib " : " \
+    "AJ_MEMORY_MIB / 2 + 1)); stack=$((AJ_MEMORY_MIB < 1024 ? AJ_MEMORY_MIB : 1024)); "
+
 /* A small young generation leaves most of the heap to one large array. */
-#define JVM \
-    "exec java -Xmx${AJ_MEMORY_MIB}m -Xss256m -XX:+UseSerialGC -XX:NewRatio=7 -XX:-UsePerfData " \
-    "-Dfile.encoding=UTF-8 -Dstdout.encoding=UTF-8 -jar program"
+#define JVM_SETTINGS SIZES("52")
+#define JVM_OPTIONS \
+    "-Xmx${heap}m -Xss${stack}m -XX:+UseSerialGC -XX:NewRatio=7 -XX:-UsePerfData " \
+    "-XX:+CrashOnOutOfMemoryError -XX:+SuppressFatalErrorMessage " \
+    "-Dfile.encoding=UTF-8 -Dstdout.encoding=UTF-8"
+#define JVM JVM_SETTINGS "exec java " JVM_OPTIONS " -jar program"
+
+#define NODE_SETTINGS SIZES("52")
+#define NODE_OPTIONS \
+    "--max-old-space-size=$((heap * 7 / 8)) --max-semi-space-size=$((heap / 64 + 1)) " \
+    "--stack-size=$((stack * 1000))"
+
+#define GO_SETTINGS "export GOMAXPROCS=1 GOMEMLIMIT=$((AJ_MEMORY_MIB * 768))KiB; "
+#define MONO_SETTINGS \
+    "export MONO_GC_PARAMS=major=marksweep,soft-heap-limit=$((AJ_MEMORY_MIB * 640))k; "
+#define PHP_OPTIONS "-d display_errors=stderr -d memory_limit=-1"
+
+/* PyPy would size its nursery by the processor's cache, and its steps by the machine's memory. */
+#define PYPY_SETTINGS "export PYPY_GC_NURSERY=4MB PYPY_GC_MAX_DELTA=$((AJ_MEMORY_MIB * 64))KB; "
+
+#define RUBY_SETTINGS \
+    "step=$((AJ_MEMORY_MIB << 16)); export RUBY_THREAD_VM_STACK_SIZE=$((AJ_MEMORY_MIB << 20)) " \
+    "RUBY_GC_MALLOC_LIMIT=$step RUBY_GC_MALLOC_LIMIT_MAX=$step RUBY_GC_OLDMALLOC_LIMIT=$step " \
+    "RUBY_GC_OLDMALLOC_LIMIT_MAX=$step RUBY_GC_HEAP_OLDOBJECT_LIMIT_FACTOR=1.3; "
+
+static const struct runtime jvm = {JVM_SETTINGS, JVM_OPTIONS, .aborts_without_memory = true};
+static const struct runtime node = {NODE_SETTINGS, NODE_OPTIONS, .aborts_without_memory = true};
+static const struct runtime go = {.settings = GO_SETTINGS, .options = ""};
+static const struct runtime mono = {.settings = MONO_SETTINGS, .options = ""};
+static const struct runtime php = {.settings = "", .options = PHP_OPTIONS};
+static const struct runtime pypy = {.settings = PYPY_SETTINGS, .options = ""};
+static const struct runtime ruby = {.settings = RUBY_SETTINGS, .options = ""};
+
 #define JDK_TOOL "-J-Xmx256m -J-XX:+UseSerialGC -J-XX:TieredStopAtLevel=1 -J-XX:-UsePerfData"
 
 /* clang-format off */
@@ -39,36 +79,46 @@ const struct language official_languages[] = {
     {"cpp23-gcc",   "C++23 (GCC)",          &cpp, "g++",     .flags = {"-O2", "-std=c++23", "-static"}},
     {"cpp23-clang", "C++23 (Clang)",        &cpp, "clang++", .flags = {"-O2", "-std=c++23", "-static"}},
     {"python3",     "Python 3 (CPython)",   &python, "python3", .flags = {NULL}},
-    {"pypy3",       "Python 3 (PyPy)",      &python, "pypy3",   .flags = {NULL}},
+    {"pypy3",       "Python 3 (PyPy)",      &python, "pypy3",   .runtime = &pypy},
 };
 
 const struct language unofficial_languages[] = {
-    {"java", "Java", FAMILY("java", "Main.java", ".java"), "javac",
+    /* The class that is named after the file starts the program, in whatever package it is. */
+    {"java", "Java",
+     OWN_FAMILY("java", "Main.java", {".java"}, .encoding = ENCODING_UTF8, .trips_on_bom = true),
+     "javac", .runtime = &jvm,
      LINES("mkdir classes && javac " JDK_TOOL " -encoding UTF-8 -d classes Main.java && "
-           "jar " JDK_TOOL " cfe program Main -C classes .", JVM)},
-    {"pascal", "Pascal (Free Pascal)", FAMILY("pascal", "main.pas", ".pas", ".pp"), "fpc",
+           "class=$(find classes -name \"$(basename Main.java .java).class\") && "
+           "class=${class#classes/} && "
+           "jar " JDK_TOOL " cfe program \"${class%.class}\" -C classes .", JVM)},
+    {"pascal", "Pascal (Free Pascal)", OWN_FAMILY("pascal", "main.pas", {".pas", ".pp"}), "fpc",
      LINES("fpc -l- -O2 -XS -oprogram main.pas", NATIVE)},
-    {"go", "Go", FAMILY("go", "main.go", ".go"), "go",
+    {"go", "Go", OWN_FAMILY("go", "main.go", {".go"}, .encoding = ENCODING_UTF8), "go",
+     .runtime = &go,
      LINES("GOCACHE=\"$PWD/cache\" GOPATH=\"$PWD/path\" CGO_ENABLED=0 go build -o program main.go",
-           "GOMAXPROCS=1 GOMEMLIMIT=${AJ_MEMORY_MIB}MiB " NATIVE)},
-    {"rust", "Rust", FAMILY("rust", "main.rs", ".rs"), "rustc",
+           GO_SETTINGS NATIVE)},
+    {"rust", "Rust", OWN_FAMILY("rust", "main.rs", {".rs"}, .encoding = ENCODING_UTF8), "rustc",
      LINES("rustc --edition 2021 -O -o program main.rs", NATIVE)},
-    {"javascript", "JavaScript (Node.js)", FAMILY("javascript", "main.js", ".js"), "node",
+    {"javascript", "JavaScript (Node.js)", OWN_FAMILY("javascript", "main.js", {".js"}), "node",
+     .runtime = &node,
      LINES("node --check main.js && cp main.js program",
-           "exec node --max-old-space-size=$AJ_MEMORY_MIB --stack-size=7500 program")},
-    {"csharp", "C# (Mono)", FAMILY("csharp", "main.cs", ".cs"), "mcs",
+           NODE_SETTINGS "exec node " NODE_OPTIONS " program")},
+    {"csharp", "C# (Mono)", OWN_FAMILY("csharp", "main.cs", {".cs"}, .encoding = ENCODING_UNICODE),
+     "mcs", .runtime = &mono,
      LINES("mcs -optimize+ -r:System.Numerics -out:main.exe main.cs && mv main.exe program",
-           "exec mono program")},
-    {"kotlin", "Kotlin", FAMILY("kotlin", "main.kt", ".kt"), "kotlinc",
+           MONO_SETTINGS "exec mono program")},
+    {"kotlin", "Kotlin", OWN_FAMILY("kotlin", "main.kt", {".kt"}, .trips_on_bom = true), "kotlinc",
+     .runtime = &jvm,
      LINES("kotlinc main.kt -include-runtime -d main.jar && mv main.jar program", JVM)},
-    {"php", "PHP", FAMILY("php", "main.php", ".php"), "php",
+    {"php", "PHP", OWN_FAMILY("php", "main.php", {".php"}, .trips_on_bom = true), "php",
+     .runtime = &php,
      LINES("php -n -d display_errors=stderr -l main.php >/dev/null && cp main.php program",
-           "exec php -d display_errors=stderr -d memory_limit=-1 program")},
-    {"python2", "Python 2 (CPython)", FAMILY("python2", "main.py", ".py"), "python2",
+           "exec php " PHP_OPTIONS " program")},
+    {"python2", "Python 2 (CPython)",
+     OWN_FAMILY("python2", "main.py", {".py"}, .encoding = ENCODING_PYTHON2), "python2",
      LINES("python2 -m py_compile main.py && cp main.py program", "exec python2 program")},
-    {"ruby", "Ruby", FAMILY("ruby", "main.rb", ".rb"), "ruby",
-     LINES("ruby -c main.rb >/dev/null && cp main.rb program",
-           "RUBY_THREAD_VM_STACK_SIZE=67108864 exec ruby program")},
+    {"ruby", "Ruby", OWN_FAMILY("ruby", "main.rb", {".rb"}), "ruby", .runtime = &ruby,
+     LINES("ruby -c main.rb >/dev/null && cp main.rb program", RUBY_SETTINGS "exec ruby program")},
 };
 
 /* For other dialects of the official families. */

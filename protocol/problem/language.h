@@ -14,11 +14,31 @@
 
 #define UNOFFICIAL_PROCESSES 256 /* in place of RUN_PROCESSES */
 
+/* What a family's tools make of a source's bytes. None but C#'s reads UTF-16. */
+enum source_encoding {
+    ENCODING_BYTES,   /* they take any, or say themselves which line they cannot read */
+    ENCODING_UNICODE, /* the same, and UTF-16 too */
+    ENCODING_UTF8,
+    ENCODING_PYTHON3, /* UTF-8, unless the source declares another */
+    ENCODING_PYTHON2, /* ASCII, unless the source declares another */
+};
+
 struct language_family {
     const char *name;          /* c, cpp or python, if it has official languages */
     const char *file_name;     /* what a source is called when it is built */
     const char *shown_path;    /* what diagnostics call it */
     const char *extensions[5]; /* with the dot; NULL ends the list */
+    const char *library;       /* a flag that a compiler gets after the source, or NULL */
+    enum source_encoding encoding;
+    bool trips_on_bom; /* its tools refuse a byte order mark, or print it */
+};
+
+/* How a runtime is told to collect its garbage before the memory limit, and to let the stack use
+ * that limit. Both texts are for `sh`, with the limit in $AJ_MEMORY_MIB, and may be empty. */
+struct runtime {
+    const char *settings;       /* commands that export variables, each with its semicolon */
+    const char *options;        /* for the interpreter, after `settings` have run */
+    bool aborts_without_memory; /* SIGABRT means that its heap is full */
 };
 
 struct language {
@@ -26,7 +46,8 @@ struct language {
     const char *label;
     const struct language_family *family;
     const char *tool; /* the compiler or interpreter; NULL with a configured `build_line` or none */
-    const char *flags[5]; /* for a compiler; NULL ends the list */
+    const char *flags[5];          /* for a compiler; NULL ends the list */
+    const struct runtime *runtime; /* NULL if it needs no telling; `start_line` has applied it */
 
     /* Only for a language that the official Runner lacks: two lines for `sh -c`, never from a
      * participant. In a folder with the family's `file_name`, the first leaves one file, `program`.

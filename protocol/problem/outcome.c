@@ -10,6 +10,7 @@
 #include <string.h>
 
 #define SIGNAL_EXIT_BASE 128
+#define ABORT_EXIT_CODE 134
 #define CLOSED_STREAM_EXIT_CODE 141
 
 static const struct {
@@ -30,7 +31,7 @@ static const struct {
 /* By exit code: these are a judge's signal numbers, not this machine's. */
 static const char *const deaths[] = {
     [132] = "illegal instruction",
-    [134] = "aborted",
+    [ABORT_EXIT_CODE] = "aborted",
     [135] = "bus error",
     [136] = "arithmetic error, such as division by zero",
     [137] = "killed",
@@ -203,6 +204,11 @@ struct test_outcome outcome_of_interaction(const struct run_result *run,
         drained.exit_code = 0;
     }
     return outcome_of_checked_run(&drained, limits, judgement);
+}
+
+bool outcome_is_abort(const struct run_result *run)
+{
+    return crashed(run) && exit_code_of(run) == ABORT_EXIT_CODE;
 }
 
 bool outcome_is_narrow_miss(const struct run_result *run, const struct run_limits *limits)

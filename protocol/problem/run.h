@@ -33,6 +33,12 @@ struct run_result {
     int64_t memory_bytes; /* the peak; 0 if it was not measured */
 };
 
+/* A stack may use the whole memory limit, and is never smaller than Linux's usual one. */
+static inline int64_t run_stack_bytes(int64_t memory_bytes)
+{
+    return MAX(memory_bytes, 8 * MIB);
+}
+
 /* The processor time at which the official Runner kills a program. */
 static inline int64_t run_kill_time_ms(int64_t time_ms)
 {

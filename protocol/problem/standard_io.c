@@ -106,14 +106,19 @@ void standard_io_compile_error(const struct package *package, const struct langu
 }
 
 static struct test_outcome outcome_of_record(const struct package *package,
+                                             const struct language *language,
                                              const struct test_record *record,
                                              const struct run_limits *limits)
 {
+    struct run_result run = record->run;
+
+    if (language->runtime && language->runtime->aborts_without_memory && outcome_is_abort(&run))
+        run.status = RUN_MEMORY_LIMIT;
     if (package->interactor.source_path)
-        return outcome_of_interaction(&record->run, limits, &record->judgement);
+        return outcome_of_interaction(&run, limits, &record->judgement);
     if (package->checker.source_path)
-        return outcome_of_checked_run(&record->run, limits, &record->judgement);
-    return outcome_of_run(&record->run, limits, &record->comparison);
+        return outcome_of_checked_run(&run, limits, &record->judgement);
+    return outcome_of_run(&run, limits, &record->comparison);
 }
 
 void standard_io_score(const struct package *package, const struct language *language,
@@ -126,7 +131,7 @@ void standard_io_score(const struct package *package, const struct language *lan
     for (size_t i = 0; i < package->test_count; i++) {
         struct run_limits limits = package_test_limits(package, i, language);
 
-        outcomes[i] = outcome_of_record(package, &records[i], &limits);
+        outcomes[i] = outcome_of_record(package, language, &records[i], &limits);
     }
     /* Warnings go into the log alone. */
     conclude(package, language, outcomes, (struct compilation){"OK", ""}, log, result);

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -15,8 +16,7 @@
 #include "adapters/shared/launcher/confine.h"
 #include "adapters/shared/launcher/need.h"
 
-/* The official Runner leaves the stack as its container has it, which is Linux's default. */
-#define STACK_BYTES (8 << 20)
+#define LEAST_STACK_BYTES (8 << 20)
 #define WRITTEN_FILE_BYTES (256 << 20)
 
 /* A seekable file that holds this input and no other. */
@@ -32,12 +32,13 @@ static int open_input(struct span input)
     return fd;
 }
 
-static void set_limits(void)
+/* The stack may use the whole memory limit, as far as the judge allows. */
+static void set_limits(const struct limits *limits)
 {
     struct rlimit stack, file = {WRITTEN_FILE_BYTES, WRITTEN_FILE_BYTES};
 
     need(getrlimit(RLIMIT_STACK, &stack) == 0, "read the stack limit");
-    stack.rlim_cur = STACK_BYTES;
+    stack.rlim_cur = MIN((rlim_t)MAX(limits->memory_bytes, LEAST_STACK_BYTES), stack.rlim_max);
     need(setrlimit(RLIMIT_STACK, &stack) == 0 && setrlimit(RLIMIT_FSIZE, &file) == 0,
          "set the limits of the stack and of files");
 }
@@ -69,7 +70,7 @@ static void prepare(const struct task *task, const char *folder, const int strea
         need(dup2(streams[fd], fd) == fd, "connect the standard streams");
     need(chdir(folder) == 0, "enter the task's folder");
     need(setpgid(0, 0) == 0, "start a process group");
-    set_limits();
+    set_limits(&task->limits);
     set_environment(task->environment);
     reset_signals();
     need(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0, "give up privileges");

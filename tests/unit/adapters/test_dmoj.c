@@ -85,7 +85,6 @@ static void gives_no_verdict_for_what_is_odd(void **state)
         {"{'name':'compile-error','log':'\\u001b[m\\r\\n'}", "without a message"},
         {"{'name':'compile-error','log':'compiler timed out (> 10 seconds)'}",
          "compiler_time_limit"},
-        {"{'name':'compile-error','log':'ld: No space left on device'}", "could not work"},
         {"{'name':'compile-error'}", "without a log"},
         {"{'name':'internal-error'}", "no message"},
     };
