@@ -34,3 +34,12 @@ const char *outcome_verb(enum outcome outcome)
 
     return verbs[outcome];
 }
+
+bool adapter_warns(const struct adapter *adapter, const void *options, struct error *warning)
+{
+    const struct objection *objection = adapter->warn ? adapter->warn(options) : NULL;
+
+    if (objection)
+        error_write(warning, "%s %s; %s", objection->key, objection->message, objection->remedy);
+    return objection;
+}

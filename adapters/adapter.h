@@ -106,9 +106,9 @@ struct backend_calls {
     struct call *(*prepare)(struct backend *backend, struct ticket *ticket, outcome_fn *done,
                             void *context);
 
-    /* Looks for a TICKET_IN_DOUBT. It becomes TICKET_PENDING if the judge has it, TICKET_NEW only
-     * if it surely has not, and otherwise stays in doubt, to be looked for again. What it notes in
-     * the memo meanwhile is there at the next look, unless the gateway restarts. */
+    /* Looks for a TICKET_IN_DOUBT. It becomes TICKET_PENDING if the judge has it, and TICKET_NEW
+     * if it has not, or if that will never be known. Otherwise it stays in doubt, to be looked for
+     * again. What it notes in the memo is there at the next look, unless the gateway restarts. */
     struct call *(*find)(struct backend *backend, struct ticket *ticket, outcome_fn *done,
                          void *context);
 
@@ -166,6 +166,13 @@ struct adapter {
     /* Optional. What is wrong with options whose keys are each valid; NULL if nothing is. */
     const struct objection *(*object)(const void *options);
 
+    /* Optional. What is valid and yet will fail some jobs; NULL if nothing is. */
+    const struct objection *(*warn)(const void *options);
+
+    /* Optional, for a judge where submissions can take turns: a text that is the same, but for
+     * letter case, for backends that would submit side by side as one user. The caller frees it. */
+    char *(*account)(const void *options);
+
     /* Sends nothing and cannot fail: a judge that is away shows in the first probe. */
     struct backend *(*open)(const struct backend_setup *setup);
 
@@ -175,6 +182,9 @@ struct adapter {
 
 /* Every adapter. NULL ends the list. */
 extern const struct adapter *const adapters[];
+
+/* The adapter's warning about these options, as a sentence. False if there is none. */
+bool adapter_warns(const struct adapter *adapter, const void *options, struct error *warning);
 
 /* By name, in any letter case. NULL if there is none. */
 const struct adapter *adapter_find(const char *name);

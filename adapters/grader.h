@@ -21,7 +21,7 @@ struct submission {
 };
 
 enum ticket_state {
-    TICKET_NEW,      /* the judge surely does not have it */
+    TICKET_NEW,      /* the judge does not have it, or it cannot be found there */
     TICKET_IN_DOUBT, /* it may have been sent */
     TICKET_PENDING,  /* the judge has it */
     TICKET_GRADED,   /* `result` is its verdict, or the judge's own failure to give one */
@@ -55,6 +55,10 @@ struct ticket {
 #define TURN_PREPARE_MS (30 * SECOND_MS)
 #define TURN_SUBMIT_MS MINUTE_MS
 #define TURN_OWN_MS (2 * MINUTE_MS)
+
+/* For so long after a stranger has used the account, no submission is adopted by inference. One in
+ * doubt is sent again, since a double does less harm than somebody else's verdict. */
+#define STRANGER_MEMORY_MS (7 * DAY_MS)
 
 /* Whether a judge whose machines come and go could start a submission. */
 enum readiness {

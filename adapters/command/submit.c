@@ -6,6 +6,7 @@
 #include "adapters/command/answer.h"
 #include "adapters/command/exchange.h"
 #include "protocol/base/text.h"
+#include "protocol/problem/outcome.h"
 
 static json_object *describe_ticket(const struct ticket *ticket)
 {
@@ -106,6 +107,15 @@ static bool read_extra(json_object *answer, struct result *result, struct error 
     return result->extra || error_prefix(error, "\"extra\"");
 }
 
+/* A grader that has found no tests passes every one of them. */
+static bool check_points(const struct result *result, struct error *error)
+{
+    return result->max_score > 0 ||
+           text_equal(result->verdict, test_reason_verdict(REASON_COMPILATION_ERROR)) ||
+           text_equal(result->verdict, test_reason_verdict(REASON_POLICY_VIOLATION)) ||
+           error_set(error, "it gave 0 points of 0, as if it had no tests");
+}
+
 static bool read_result(json_object *answer, struct result *result, struct error *error)
 {
     return answer_require(answer, "verdict", error) && answer_require(answer, "score", error) &&
@@ -115,7 +125,7 @@ static bool read_result(json_object *answer, struct result *result, struct error
            answer_number(answer, "maxScore", &result->max_score, error) &&
            answer_text(answer, "log", BUILD_LOG_BYTES, &result->log, error) &&
            read_details(answer, result, error) && read_extra(answer, result, error) &&
-           result_check(result, error);
+           result_check(result, error) && check_points(result, error);
 }
 
 static bool take_verdict(void *subject, json_object *answer, struct error *error)

@@ -102,6 +102,25 @@ static const struct objection *dmoj_object(const void *options)
                                                                                      : &by_name;
 }
 
+#define UNSET_LIMIT "is not set, and a DMOJ judge does not know a problem's limits"
+#define LIMITS_REMEDY(members) \
+    "give each problem its " members " in the assignment's Configuration, or its jobs fail"
+
+static const struct objection *dmoj_warn(const void *given)
+{
+    static const struct objection no_time = {"time_limit", UNSET_LIMIT,
+                                             LIMITS_REMEDY("limits.timeMs")};
+    static const struct objection no_memory = {"memory_limit", UNSET_LIMIT,
+                                               LIMITS_REMEDY("limits.memoryBytes")};
+    static const struct objection neither = {"time_limit, like memory_limit,", UNSET_LIMIT,
+                                             LIMITS_REMEDY("limits.timeMs and limits.memoryBytes")};
+    const struct dmoj_options *options = given;
+
+    if (options->time_limit_ms)
+        return options->memory_limit_bytes ? NULL : &no_memory;
+    return options->memory_limit_bytes ? &no_time : &neither;
+}
+
 static const struct setting account_settings[] = {
     {"id", SETTING_TEXT, .required = true, .offset = offsetof(struct dmoj_account, id), .max = 100},
     {"key", SETTING_SECRET, .required = true, .offset = offsetof(struct dmoj_account, key)},
@@ -114,9 +133,9 @@ static const struct setting settings[] = {
     {"listen", SETTING_ADDRESS, .required = true, OPTION(listen)},
     {"judges", SETTING_RECORDS, .required = true, OPTION(judges), .fields = account_settings,
      .record_size = sizeof(struct dmoj_account)},
-    {"time_limit", SETTING_DURATION, OPTION(time_limit_ms), .fallback = "2s", .min = 1,
+    {"time_limit", SETTING_DURATION, OPTION(time_limit_ms), .min = 1,
      .max = PACKAGE_MAX_TIME_MS},
-    {"memory_limit", SETTING_SIZE, OPTION(memory_limit_bytes), .fallback = "256MiB",
+    {"memory_limit", SETTING_SIZE, OPTION(memory_limit_bytes),
      .min = REQUEST_MIN_MEMORY_BYTES, .max = PACKAGE_MAX_MEMORY_BYTES},
     /* A probe may wait this long, and has 30 s. */
     {"handshake_timeout", SETTING_DURATION, OPTION(handshake_timeout_ms), .fallback = "15s",
@@ -134,4 +153,5 @@ const struct adapter dmoj_adapter = {.name = "dmoj",
                                      .slots = MAX_JUDGES,
                                      .kind = dmoj_kind,
                                      .object = dmoj_object,
+ .warn = dmoj_warn,
                                      .open = dmoj_open};

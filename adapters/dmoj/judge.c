@@ -1,6 +1,7 @@
 #include "adapters/dmoj/judge.h"
 
 #include <assert.h>
+#include <inttypes.h>
 #include <strings.h>
 
 #include "protocol/base/log.h"
@@ -37,10 +38,11 @@ static void hang_up(struct judge *judge)
     channel_free(judge->channel);
     json_object_put(judge->executors);
     json_object_put(judge->problems);
+    json_object_put(judge->case_counts);
     timer_stop(judge->pinger);
     text_replace(&judge->twin, NULL);
     judge->channel = NULL;
-    judge->executors = judge->problems = NULL;
+    judge->executors = judge->problems = judge->case_counts = NULL;
     judge->follower = NULL;
 }
 
@@ -80,6 +82,9 @@ static bool learn_problems(struct judge *judge, json_object *packet, struct erro
     }
     json_object_put(judge->problems);
     judge->problems = problems;
+    /* It lists them whenever a file has changed, and the times do not show which. */
+    json_object_put(judge->case_counts);
+    judge->case_counts = json_new_object();
     return true;
 }
 
@@ -192,6 +197,25 @@ bool judge_is_shunned(const struct judge *judge, const char *problem)
     int64_t until;
 
     return json_member_int(judge->problems, problem, &until) && clock_steady_ms() < until;
+}
+
+bool judge_check_case_count(struct judge *judge, const char *problem, size_t count,
+                            struct error *error)
+{
+    const struct bridge *bridge = judge->bridge;
+
+    for (size_t i = 0; i < bridge->judge_count; i++) {
+        const struct judge *witness = &bridge->judges[i];
+        int64_t shown;
+
+        if (json_member_int(witness->case_counts, problem, &shown) && (int64_t)count < shown)
+            return error_set(error,
+                             "it ended after %zu of the %" PRId64 " cases that judge %s has shown "
+                             "for %s; if the problem has changed, send that judge SIGUSR2",
+                             count, shown, witness->account->id, problem);
+    }
+    json_set_int(judge->case_counts, problem, (int64_t)count);
+    return true;
 }
 
 void judge_assign(struct judge *judge, json_object *request, struct follower *follower)

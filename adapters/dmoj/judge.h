@@ -22,6 +22,7 @@ struct judge {
     struct channel *channel;
     json_object *executors; /* an object, by DMOJ's key for the language */
     json_object *problems;  /* by id: the steady time until which others are better for it */
+    json_object *case_counts; /* by a problem's id, since the judge last listed its problems */
     struct timer *pinger;
     int64_t pings;
     int64_t awaited_ping; /* its answer shows that unwanted work has stopped; 0 if there is none */
@@ -47,6 +48,11 @@ const char *judge_executor(const struct judge *judge, const char *key);
 /* For a while after it has failed on a problem, other judges are better for that one. */
 void judge_shun(struct judge *judge, const char *problem);
 bool judge_is_shunned(const struct judge *judge, const char *problem);
+
+/* A judge does not say how many cases a problem has, but it reports every one, also those that it
+ * skips. So this notes a submission's count, and fails if a connected judge has shown more. */
+bool judge_check_case_count(struct judge *judge, const char *problem, size_t count,
+                            struct error *error);
 
 /* Sends a request, which it takes over, to a free judge. */
 void judge_assign(struct judge *judge, json_object *request, struct follower *follower);

@@ -54,14 +54,24 @@ static bool overlay_document(json_object *document, const char *language, struct
            overlay_limits(overrides, official ? official->id : language, limits, error);
 }
 
+static bool require_limit(int64_t limit, const char *member, const char *key, struct error *error)
+{
+    return limit || error_set(error,
+                              "the problem has no limits.%s; copy it from the DMOJ site into the "
+                              "assignment's Configuration, or set the backend's `%s`",
+                              member, key);
+}
+
 /* DMOJ keeps limits on its site and not with the tests, so here they come from the job. */
 static bool find_limits(const struct submission *submission, struct run_limits *limits,
                         struct error *error)
 {
     if (!overlay_document(submission->problem_version_props, submission->language, limits, error))
         return error_prefix(error, "the limits in the problem version's props are unusable");
-    return overlay_document(submission->config, submission->language, limits, error) ||
-           error_prefix(error, "the limits in the assignment's config are unusable");
+    if (!overlay_document(submission->config, submission->language, limits, error))
+        return error_prefix(error, "the limits in the assignment's config are unusable");
+    return require_limit(limits->time_ms, "timeMs", "time_limit", error) &&
+           require_limit(limits->memory_bytes, "memoryBytes", "memory_limit", error);
 }
 
 static void add_source(struct request *request, const struct buffer *source)

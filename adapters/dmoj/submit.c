@@ -15,6 +15,7 @@ struct grading {
     struct follower follower;
     struct judge *judge; /* NULL once it is released or lost */
     struct ticket *ticket;
+    json_object *spare_request; /* for a second try; NULL once that is made */
     struct run_limits limits;
     const char *remark;
     struct transcript transcript;
@@ -88,6 +89,7 @@ static void grading_free(struct call *call)
 
     release_judge(grading);
     transcript_clear(&grading->transcript);
+    json_object_put(grading->spare_request);
     free(grading);
 }
 
@@ -101,14 +103,30 @@ static void finish(struct grading *grading, const char *failure)
 
 static bool conclude(struct grading *grading, struct error *error)
 {
+    const struct transcript *transcript = &grading->transcript;
     struct ticket *ticket = grading->ticket;
 
-    if (!transcript_conclude(&grading->transcript, grading->limits, grading->remark,
+    if (transcript->stage == STAGE_GRADED &&
+        !judge_check_case_count(grading->judge, ticket->problem, transcript->row_count, error))
+        return false;
+    if (!transcript_conclude(transcript, grading->limits, grading->remark,
                              &ticket->result, error))
         return false;
     json_set_string(ticket->memo, "judge", grading->judge->account->id);
     json_set_int(ticket->memo, "id", grading->follower.submission_id);
     return true;
+}
+
+/* A loaded machine can spend DMOJ's usual 10 s on compiling a sound program. */
+static void try_again(struct grading *grading)
+{
+    struct judge *judge = grading->judge;
+
+    transcript_clear(&grading->transcript);
+    judge_release(judge, true);
+    grading->follower.submission_id = ++judge->bridge->last_submission_id;
+    judge_assign(judge, grading->spare_request, &grading->follower);
+    grading->spare_request = NULL;
 }
 
 static void on_packet(struct follower *follower, json_object *packet)
@@ -119,6 +137,10 @@ static void on_packet(struct follower *follower, json_object *packet)
 
     if (sound && !transcript_has_ended(&grading->transcript))
         return;
+    if (sound && grading->spare_request && transcript_compiler_timed_out(&grading->transcript)) {
+        try_again(grading);
+        return;
+    }
     if (sound && conclude(grading, &error)) {
         finish(grading, NULL);
         return;
@@ -177,6 +199,7 @@ struct call *dmoj_submit(struct backend *backend, struct ticket *ticket, outcome
                                 .follower = {++bridge->last_submission_id, on_packet, on_lost},
                                 .judge = judge,
                                 .ticket = ticket,
+ .spare_request = json_object_get(request.packet),
                                 .limits = request.limits,
                                 .remark = request.source_was_altered ? ALTERED_REMARK : NULL,
                                 .done = done,

@@ -1,5 +1,6 @@
 #include "adapters/dmoj/transcript.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -11,8 +12,7 @@
 #define ESCAPE '\x1b'
 #define MAX_FIGURE 1e9 /* of seconds, KiB or points */
 #define STATUS_SKIPPED 32
-#define TIMED_OUT "compiler timed out (> "
-#define FAIR_COMPILER_SECONDS 30
+#define TIMED_OUT "compiler timed out (> +([0-9]) seconds)"
 
 /* Every failure sets the last bit too, so the first match counts. */
 static const struct {
@@ -58,19 +58,11 @@ static bool take_log(struct transcript *transcript, json_object *packet, struct 
     return true;
 }
 
-/* A compiler that was killed has found no fault in the source. Nor has one that ran out of DMOJ's
- * usual 10 s, which a loaded machine can spend on a sound program. */
 static bool take_refusal(struct transcript *transcript, json_object *packet, struct error *error)
 {
-    if (!take_log(transcript, packet, error))
-        return false;
-    const char *log = transcript->compiler_log;
-
-    if (strncmp(log, TIMED_OUT, strlen(TIMED_OUT)) == 0 &&
-        strtol(log + strlen(TIMED_OUT), NULL, 10) < FAIR_COMPILER_SECONDS)
-        return error_set(error, "%.40s: set its compiler_time_limit to %d", log,
-                         FAIR_COMPILER_SECONDS);
-    return !text_is_blank(log) || error_set(error, "its compiler failed without a message");
+    return take_log(transcript, packet, error) &&
+           (!text_is_blank(transcript->compiler_log) ||
+            error_set(error, "its compiler failed without a message"));
 }
 
 static bool check_whole(struct transcript *transcript, json_object *packet, struct error *error)
@@ -261,6 +253,13 @@ bool transcript_has_ended(const struct transcript *transcript)
     return transcript->stage >= STAGE_NOT_COMPILED;
 }
 
+/* The judge puts this sentence in place of all that the compiler said. */
+bool transcript_compiler_timed_out(const struct transcript *transcript)
+{
+    return transcript->stage == STAGE_NOT_COMPILED &&
+           fnmatch(TIMED_OUT, transcript->compiler_log, FNM_EXTMATCH) == 0;
+}
+
 /* The first failure names the verdict, as on the official Runner. */
 static bool find_reason(const struct transcript *transcript, enum test_reason *reason,
                         struct error *error)
@@ -286,10 +285,8 @@ bool transcript_conclude(const struct transcript *transcript, struct run_limits 
 
     if (!find_reason(transcript, &card.reason, error))
         return false;
-    if (card.max_score == 0) { /* nothing ran, or no case is worth anything */
-        card.score = card.reason == REASON_NONE;
+    if (card.max_score == 0 && card.reason) /* nothing ran, or no case is worth anything */
         card.max_score = 1;
-    }
     char *log = xasprintf("%s%s", remark ? remark : "",
                           transcript->compiler_log ? transcript->compiler_log : "");
 

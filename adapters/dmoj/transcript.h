@@ -28,6 +28,9 @@ bool transcript_add(struct transcript *transcript, json_object *packet, struct e
 
 bool transcript_has_ended(const struct transcript *transcript);
 
+/* For one that took every packet. */
+bool transcript_compiler_timed_out(const struct transcript *transcript);
+
 /* For one that took every packet and has ended. `remark` goes before the log, and may be NULL. */
 bool transcript_conclude(const struct transcript *transcript, struct run_limits limits,
                          const char *remark, struct result *result, struct error *error);

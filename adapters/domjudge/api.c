@@ -100,15 +100,14 @@ static void add_escaped(struct buffer *url, const char *text)
 }
 
 /* The configured address may end in /api or /api/v4. */
-static void add_api_address(struct buffer *url, const char *site)
+size_t domjudge_site_length(const char *url)
 {
-    const char *api = strrchr(site, '/');
+    const char *api = strrchr(url, '/');
 
     if (text_equal(api, "/v4"))
-        api = memrchr(site, '/', (size_t)(api - site));
+        api = memrchr(url, '/', (size_t)(api - url));
     bool has_api = (text_equal(api, "/api") || text_equal(api, API_PATH)) && api[-1] != '/';
-    buffer_add(url, site, has_api ? (size_t)(api - site) : strlen(site));
-    buffer_add_text(url, API_PATH);
+    return has_api ? (size_t)(api - url) : strlen(url);
 }
 
 void domjudge_send(struct domjudge_call *call, struct domjudge_request request,
@@ -118,7 +117,8 @@ void domjudge_send(struct domjudge_call *call, struct domjudge_request request,
     struct http_request *http = &request.http;
     struct buffer url = {0};
 
-    add_api_address(&url, options->url);
+    buffer_add(&url, options->url, domjudge_site_length(options->url));
+    buffer_add_text(&url, API_PATH);
     size_t api_length = url.length;
     if (!request.is_global) {
         buffer_add_text(&url, "/contests/");

@@ -34,6 +34,9 @@ NEVER_NULL void *domjudge_call_new(size_t size, struct backend *backend, timer_f
 /* Ends the call if the reply is a failure, and says whether. */
 bool domjudge_end_on_failure(struct domjudge_call *call, const struct domjudge_reply *reply);
 
+/* How much of `url` is the site, without the path of the API. */
+size_t domjudge_site_length(const char *url);
+
 /* The request goes to `path`, `id` and `suffix`, one after the other. */
 struct domjudge_request {
     const char *path;   /* below the contest, or with `is_global` below the API */

@@ -1,5 +1,8 @@
 #include "adapters/domjudge/domjudge.h"
 
+#include <string.h>
+
+#include "adapters/domjudge/api.h"
 #include "adapters/domjudge/languages.h"
 #include "protocol/problem/package.h"
 
@@ -60,6 +63,15 @@ static enum adapter_kind domjudge_kind(const void *options)
     return ADAPTER_GRADER;
 }
 
+static char *domjudge_account(const void *given)
+{
+    const struct domjudge_options *options = given;
+    const char *site = strstr(options->url, "://");
+
+    return xasprintf("%.*s\n%s\n%s", (int)domjudge_site_length(site), site, options->contest,
+                     options->username);
+}
+
 #define OPTION(member) .offset = offsetof(struct domjudge_options, member)
 
 static const struct setting settings[] = {
@@ -80,5 +92,6 @@ const struct adapter domjudge_adapter = {.name = "domjudge",
                                          .problem_type = REMOTE_TYPE,
                                          .slots = 16,
                                          .kind = domjudge_kind,
+ .account = domjudge_account,
                                          .open = domjudge_open,
                                          .recogniser = &domjudge_recogniser};

@@ -22,12 +22,12 @@ struct domjudge_options {
 /* What a probe found. */
 struct domjudge_site {
     long major, minor; /* of its version */
-    char *team_id;     /* as submissions spell it */
+    char *team_id;     /* as submissions spell it; NULL before 7.2 */
     char *team_name;
     bool reads_all; /* it has `api_reader` */
     bool takes_markers;
     json_object *languages; /* each document under its id; NULL before the first probe */
-    json_object *problems;  /* each under its id, cut down to `name` and `time_limit` */
+    json_object *problems;  /* each under its id, cut down to its name, limit and count of tests */
     struct string_list advice;
 };
 

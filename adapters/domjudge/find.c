@@ -1,5 +1,6 @@
 /* With a marker, the judge says whether it has a submission, and refuses a second one. Without,
- * the submission is the one that the team made in the ticket's turn (see TURN_MS). */
+ * the submission is the one that the team made in the ticket's turn (see TURN_MS), provided that
+ * nobody else is seen to submit for the team (see STRANGER_MEMORY_MS). */
 #include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
@@ -7,6 +8,7 @@
 #include "adapters/domjudge/api.h"
 #include "adapters/domjudge/languages.h"
 #include "adapters/domjudge/memo.h"
+#include "protocol/base/log.h"
 #include "protocol/base/text.h"
 
 struct search {
@@ -14,9 +16,9 @@ struct search {
     struct ticket *ticket;
     int64_t now; /* the judge's time, from before its list was made */
     int64_t after, at;
+    int64_t stranger_at; /* 0 if none has been seen */
 
-    /* The submissions that could be the ticket's, and the last of them. */
-    size_t matches;
+    /* The first submission that could be the ticket's. */
     char *id;
     int64_t number;
 };
@@ -69,11 +71,23 @@ static bool end_unless_absent(struct search *search, const struct domjudge_reply
 /* Not one with a marker, from a replica that has already seen the account get `api_writer`. */
 static bool is_teams(const struct search *search, const struct domjudge_submission *submission)
 {
-    return text_equal(submission->team, search->call.domjudge->site.team_id) &&
+    const char *team = search->call.domjudge->site.team_id;
+
+    return team && text_equal(submission->team, team) &&
            strlen(submission->id) != sizeof(struct marker) - 1;
 }
 
 /* Preparing. */
+
+/* The previous ticket has accounted for all up to its own turn, and for its own submission. */
+static bool is_news(const struct search *search, const struct domjudge_submission *submission)
+{
+    int64_t seen = 0, own = 0;
+
+    json_member_int(search->ticket->previous, MEMO_AFTER, &seen);
+    json_member_int(search->ticket->previous, MEMO_NUMBER, &own);
+    return submission->number > seen && submission->number != own;
+}
 
 static bool take_earlier(void *context, json_object *item, struct error *error)
 {
@@ -82,8 +96,11 @@ static bool take_earlier(void *context, json_object *item, struct error *error)
 
     if (!domjudge_read_submission(item, &submission, error))
         return false;
-    if (is_teams(search, &submission))
-        search->after = MAX(search->after, submission.number);
+    if (!is_teams(search, &submission))
+        return true;
+    search->after = MAX(search->after, submission.number);
+    if (is_news(search, &submission))
+        search->stranger_at = MAX(search->stranger_at, submission.time);
     return true;
 }
 
@@ -94,6 +111,8 @@ static void on_earlier_listed(void *context, const struct domjudge_reply *reply)
     if (domjudge_end_on_failure(&search->call, reply))
         return;
     json_set_int(search->ticket->memo, MEMO_AFTER, search->after);
+    if (search->stranger_at > search->at - STRANGER_MEMORY_MS)
+        json_set_int(search->ticket->memo, MEMO_STRANGER_AT, search->stranger_at);
     chain_end(&search->call.chain, OUTCOME_DONE, NULL);
 }
 
@@ -110,7 +129,9 @@ static void on_state_before(void *context, const struct domjudge_reply *reply)
     } else if (!reply->answer->date_ms) {
         chain_end(&search->call.chain, OUTCOME_FAILED, "its web server sends no Date header");
     } else {
-        json_set_int(memo, MEMO_AT, reply->answer->date_ms);
+        search->at = reply->answer->date_ms;
+        json_set_int(memo, MEMO_AT, search->at);
+        json_member_int(search->ticket->previous, MEMO_STRANGER_AT, &search->stranger_at);
         domjudge_send(&search->call,
                       (struct domjudge_request){"/submissions", .take = take_earlier},
                       on_earlier_listed);
@@ -175,12 +196,14 @@ static bool take_candidate(void *context, json_object *item, struct error *error
         return true;
     if (!submission.time)
         return error_set(error, "submission %" PRId64 " has no time", submission.number);
-    if (submission.time <= search->at + TURN_OWN_MS &&
-        is_as_noted(search, MEMO_PROBLEM, submission.problem) &&
+    if (submission.time > search->at + TURN_OWN_MS)
+        return true;
+    if (!search->id && is_as_noted(search, MEMO_PROBLEM, submission.problem) &&
         is_as_noted(search, MEMO_LANGUAGE, submission.language)) {
-        search->matches++;
         search->number = submission.number;
-        text_replace(&search->id, submission.id);
+        search->id = xstrdup(submission.id);
+    } else {
+        search->stranger_at = submission.time;
     }
     return true;
 }
@@ -191,13 +214,16 @@ static void on_candidates_listed(void *context, const struct domjudge_reply *rep
 
     if (domjudge_end_on_failure(&search->call, reply))
         return;
-    if (search->matches == 1)
+    if (search->id && !search->stranger_at) {
         domjudge_note_stored(search->ticket, search->id, search->number);
-    else if (search->matches == 0 && search->now > search->at + TURN_OWN_MS)
+    } else if (search->now > search->at + TURN_OWN_MS) { /* it can no longer land in another turn */
+        if (search->id)
+            log_warning("job %s is sent again, since others submit for the team and submission %s "
+                        "may be theirs",
+                        search->ticket->submission->job_id, search->id);
         search->ticket->state = TICKET_NEW;
-    chain_end(&search->call.chain, search->matches > 1 ? OUTCOME_BUSY : OUTCOME_DONE,
-              "several submissions could be the one whose answer was lost; nobody else may "
-              "submit for the team");
+    }
+    chain_end(&search->call.chain, OUTCOME_DONE, NULL);
 }
 
 static void on_state_after(void *context, const struct domjudge_reply *reply)
@@ -234,6 +260,7 @@ static void begin_finding(void *context)
     struct search *search = context;
     json_object *memo = search->ticket->memo;
 
+    json_member_int(memo, MEMO_STRANGER_AT, &search->stranger_at);
     if (json_member_string(memo, MEMO_MARKER))
         ask_marker(search, on_marker_after);
     else if (json_member_int(memo, MEMO_AFTER, &search->after) &&

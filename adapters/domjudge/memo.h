@@ -12,6 +12,10 @@
 #define MEMO_PROBLEM "problem"
 #define MEMO_LANGUAGE "language"
 
+/* When the team last made a submission that is not known to be the gateway's, if that is recent.
+ * Each ticket takes it over from the one before. */
+#define MEMO_STRANGER_AT "strangerAt"
+
 /* Once it is pending, its id and, if the judge says, its number in the database. */
 #define MEMO_ID "id"
 #define MEMO_NUMBER "number"

@@ -1,4 +1,5 @@
 /* One list of judgements for all pending tickets, and then the runs of each that has ended. */
+#include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -46,11 +47,15 @@ static int compare_rows(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
+/* As of the probe. NULL for one that is newer. */
+static json_object *problem_of(const struct domjudge_site *site, const struct ticket *ticket)
+{
+    return ticket->problem ? json_member(site->problems, ticket->problem, json_type_object) : NULL;
+}
+
 static int64_t time_limit_ms(const struct domjudge_site *site, const struct ticket *ticket)
 {
-    json_object *problem =
-        ticket->problem ? json_member(site->problems, ticket->problem, json_type_object) : NULL;
-    int64_t limit_ms = domjudge_member_ms(problem, "time_limit");
+    int64_t limit_ms = domjudge_member_ms(problem_of(site, ticket), "time_limit");
     int64_t factor = domjudge_member_ms(domjudge_ticket_language(site, ticket), "time_factor");
 
     if (limit_ms < 0 || limit_ms > DAY_MS)
@@ -58,10 +63,22 @@ static int64_t time_limit_ms(const struct domjudge_site *site, const struct tick
     return factor > 0 && factor < DAY_MS ? limit_ms * factor / SECOND_MS : limit_ms;
 }
 
-/* Grades the next entry, with the rows that have been read. */
-static void grade(struct round *round)
+/* False if the next entry is accepted on fewer runs than `problem`, which may be NULL, has tests. */
+static bool check_run_count(const struct round *round, json_object *problem, struct error *error)
 {
-    const struct entry *entry = &round->entries[round->next++];
+    int64_t tests;
+
+    return !text_equal(round->entries[round->next].type, "AC") ||
+           !json_member_int(problem, "test_data_count", &tests) ||
+           (int64_t)round->row_count >= tests ||
+           error_set(error, "it is accepted after %zu of its %" PRId64 " tests", round->row_count,
+                     tests);
+}
+
+/* Grades the next entry, with the rows that have been read. They are held to `problem`. */
+static void grade(struct round *round, json_object *problem)
+{
+    const struct entry *entry = &round->entries[round->next];
     struct ticket *ticket = entry->ticket;
     struct scorecard card = {.max_score = FULL_SCORE,
                              .time_ms = entry->time_ms,
@@ -69,7 +86,8 @@ static void grade(struct round *round)
                              .rows = round->rows,
                              .row_count = round->row_count};
     struct error error;
-    bool is_verdict = domjudge_read_verdict(entry->type, &card.reason, &error);
+    bool is_verdict = domjudge_read_verdict(entry->type, &card.reason, &error) &&
+                      check_run_count(round, problem, &error);
 
     card.score = card.reason == REASON_NONE ? FULL_SCORE : 0;
     if (round->row_count)
@@ -80,6 +98,7 @@ static void grade(struct round *round)
     json_object_object_del(ticket->memo, MEMO_TRIES);
     ticket->state = TICKET_GRADED;
     round->row_count = 0;
+    round->next++;
 }
 
 static bool take_run(void *context, json_object *run, struct error *error)
@@ -111,11 +130,24 @@ static bool deserves_another_try(struct ticket *ticket, const struct domjudge_re
     return tries + 1 < TABLE_TRIES;
 }
 
+static void on_problem_fetched(void *context, const struct domjudge_reply *reply)
+{
+    struct round *round = context;
+
+    if (deserves_another_try(round->entries[round->next].ticket, reply) &&
+        domjudge_end_on_failure(&round->call, reply))
+        return;
+    grade(round, reply->document);
+    grade_the_rest(round);
+}
+
 /* A table that DOMjudge will not give must not hold up this verdict, or those behind it. */
 static void on_runs_listed(void *context, const struct domjudge_reply *reply)
 {
     struct round *round = context;
     struct ticket *ticket = round->entries[round->next].ticket;
+    json_object *problem = problem_of(&round->call.domjudge->site, ticket);
+    struct error error;
 
     if (deserves_another_try(ticket, reply) && domjudge_end_on_failure(&round->call, reply))
         return;
@@ -123,8 +155,13 @@ static void on_runs_listed(void *context, const struct domjudge_reply *reply)
         log_warning("job %s gets its verdict without single tests: %s", ticket->submission->job_id,
                     reply->error.text);
         round->row_count = 0;
+    } else if (ticket->problem && (!problem || !check_run_count(round, problem, &error))) {
+        /* The problem may have come, or lost tests, since the probe. */
+        domjudge_send(&round->call, (struct domjudge_request){"/problems/", .id = ticket->problem},
+                      on_problem_fetched);
+        return;
     }
-    grade(round);
+    grade(round, NULL);
     grade_the_rest(round);
 }
 
@@ -145,7 +182,7 @@ static void grade_the_rest(struct round *round)
         if (!entry->type) {
             round->next++;
         } else if (!has_table(round, entry->type)) {
-            grade(round);
+            grade(round, NULL);
         } else if (round->tables++ == TABLES_PER_POLL) {
             *round->unfinished = true;
             break;

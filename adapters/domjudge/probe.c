@@ -38,6 +38,11 @@ static enum outcome read_info(struct inquiry *inquiry, const struct domjudge_rep
     return OUTCOME_DONE;
 }
 
+static bool is_before(const struct domjudge_site *site, long major, long minor)
+{
+    return site->major < major || (site->major == major && site->minor < minor);
+}
+
 static bool has_role(json_object *user, const char *role)
 {
     json_object *roles = json_member(user, "roles", json_type_array);
@@ -54,10 +59,11 @@ static enum outcome read_user(struct inquiry *inquiry, const struct domjudge_rep
     struct domjudge_site *site = &inquiry->site;
     json_object *user = reply->document;
     bool is_admin = has_role(user, "admin");
+    bool names_team = !is_before(site, 7, 2);
 
     site->team_id = xstrdup(domjudge_member_id(user, "team_id"));
     site->team_name = xstrdup(json_member_string(user, "team"));
-    if (!site->team_id || !has_role(user, "team")) {
+    if ((names_team && !site->team_id) || !has_role(user, "team")) {
         error_set(error, "the account cannot submit; give it a team and the role `team`");
         return OUTCOME_FAILED;
     }
@@ -66,10 +72,14 @@ static enum outcome read_user(struct inquiry *inquiry, const struct domjudge_rep
     if (!site->reads_all)
         string_list_add(&site->advice, "results show no single tests; give the account the role "
                                        "`api_reader`");
+    if (!site->team_id)
+        string_list_add(&site->advice,
+                        "before 7.2 DOMjudge does not say which team the account has, so a lost "
+                        "answer costs a second submission; upgrade it");
     if (!site->takes_markers)
         string_list_printf(&site->advice,
-                           "submissions are sent one at a time, and nobody else may submit for the "
-                           "team; %sgive the account the role `api_writer`",
+                           "submissions are sent one at a time, and nobody else should submit for "
+                           "the team; %sgive the account the role `api_writer`",
                            site->major < 8 ? "upgrade to DOMjudge 8 and " : "");
     return OUTCOME_DONE;
 }
@@ -139,10 +149,13 @@ static bool take_problem(void *context, json_object *problem, struct error *erro
     json_object *kept = json_new_object();
     char *name = json_member_text(problem, "name", NAME_BYTES);
     double time_limit;
+    int64_t test_count;
 
     json_set_string(kept, "name", name);
     if (json_member_number(problem, "time_limit", &time_limit))
         json_set_number(kept, "time_limit", time_limit);
+    if (json_member_int(problem, "test_data_count", &test_count))
+        json_set_int(kept, "test_data_count", test_count);
     free(name);
     return file_under_id(inquiry->site.problems, problem, kept, MAX_PROBLEMS, error);
 }
@@ -164,7 +177,7 @@ static bool take_team(void *context, json_object *team, struct error *error)
 /* Before 8.1 a user has its team's number, even where submissions have the team's external id. */
 static bool must_look_up_team(const struct domjudge_site *site)
 {
-    return site->team_name && (site->major < 8 || (site->major == 8 && site->minor < 1));
+    return site->team_name && is_before(site, 8, 1);
 }
 
 static enum outcome read_teams(struct inquiry *inquiry, const struct domjudge_reply *reply,

@@ -38,6 +38,11 @@ bool grade_run(const struct ejudge_run *run, const struct report *report, struct
     bool has_points = report->max_score > 0;
     double max_score = has_points ? (double)report->max_score : 1;
 
+    if ((int64_t)report->test_count < report->stated_count)
+        return error_set(error, "its report lists %zu of its %" PRId64 " tests", report->test_count,
+                         report->stated_count);
+    if (passed && report->test_count == 0)
+        return error_set(error, "it passed without a single test");
     if (has_points && run->score < 0 && status->kind == STATUS_PARTIAL)
         return error_set(error, "it is partly right, and has no score");
 

@@ -73,6 +73,7 @@ static void read_uuid(struct report *report, const bson_iter_t *member)
 static bool read_member(struct report *report, const bson_iter_t *member, struct error *error)
 {
     take_number(member, "max_score", &report->max_score);
+    take_number(member, "run_tests", &report->stated_count);
     take_number(member, "time_limit_ms", &report->time_limit_ms);
     if (BSON_ITER_IS_KEY(member, "uuid") && BSON_ITER_HOLDS_BINARY(member))
         read_uuid(report, member);

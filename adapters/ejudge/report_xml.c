@@ -60,6 +60,7 @@ static void read_root(struct xml_reader *reader, const char *name, const char **
     if (!text_equal(name, "testing-report"))
         refuse(reader, "it is not a testing report");
     reader->report->max_score = MAX(number(attributes, "max-score"), 0);
+    reader->report->stated_count = MAX(number(attributes, "run-tests"), 0);
     reader->report->time_limit_ms = MAX(number(attributes, "time-limit-ms"), 0);
 }
 

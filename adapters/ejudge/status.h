@@ -13,7 +13,7 @@ enum status_kind {
 
 struct ejudge_status {
     int code;
-    const char *letters; /* NULL if no filter or report is known to have any for it */
+    const char *letters;
     enum status_kind kind;
     enum test_reason reason; /* of a verdict */
     const char *note;        /* what `reason` does not say; may be NULL */

@@ -4,6 +4,7 @@
 
 #include "adapters/uva/call.h"
 #include "adapters/uva/inference.h"
+#include "protocol/base/log.h"
 
 static void on_listing(struct uva_call *call, const struct http_answer *answer)
 {
@@ -15,13 +16,13 @@ static void on_listing(struct uva_call *call, const struct http_answer *answer)
         uva_fail(call, "%s", error.text);
         return;
     }
-    if (uva_infer(&call->memo, &listing, &call->memo.own.sid, &error)) {
-        uva_memo_write(&call->memo, ticket->memo);
-        ticket->state = call->memo.own.sid ? TICKET_PENDING : TICKET_NEW;
-    } else {
-        result_fail(&ticket->result, "cannot tell whether UVa has the submission: %s", error.text);
-        ticket->state = TICKET_GRADED;
+    if (!uva_infer(&call->memo, &listing, &call->memo.own.sid, &error)) {
+        log_warning("job %s is sent again, since there is no telling whether UVa has it: %s",
+                    ticket->submission->job_id, error.text);
+        call->memo.own.sid = 0;
     }
+    uva_memo_write(&call->memo, ticket->memo);
+    ticket->state = call->memo.own.sid ? TICKET_PENDING : TICKET_NEW;
     uva_listing_clear(&listing);
     uva_done(call);
 }

@@ -7,6 +7,17 @@
 #define CLOCK_SLACK_SECONDS 5
 #define OWN_SECONDS (TURN_OWN_MS / SECOND_MS)
 
+void uva_note_account(struct uva_memo *memo, const struct uva_memo *previous,
+                      const struct uva_listing *listing)
+{
+    const struct uva_row *newest = listing->count ? &listing->rows[listing->count - 1] : NULL;
+
+    memo->newest_sid = newest ? newest->sid : 0;
+    memo->previous = previous->own;
+    memo->stranger_time =
+        newest && newest->sid > previous->own.sid ? newest->time : previous->stranger_time;
+}
+
 int64_t uva_latest_time(const struct uva_memo *memo)
 {
     return memo->own.time + OWN_SECONDS;
@@ -40,10 +51,11 @@ static bool check_previous(const struct uva_sending *previous, const struct uva_
     return true;
 }
 
-static bool could_be_it(const struct uva_memo *memo, const struct uva_row *row)
+/* Later rows may be other tickets'. */
+static bool is_in_turn(const struct uva_memo *memo, const struct uva_row *row)
 {
-    return row->sid > MAX(memo->newest_sid, memo->previous.sid) && row->pid == memo->pid &&
-           row->language == memo->language && row->time <= uva_latest_time(memo);
+    return row->sid > MAX(memo->newest_sid, memo->previous.sid) &&
+           row->time <= uva_latest_time(memo);
 }
 
 bool uva_infer(const struct uva_memo *memo, const struct uva_listing *listing, int64_t *sid,
@@ -56,17 +68,17 @@ bool uva_infer(const struct uva_memo *memo, const struct uva_listing *listing, i
         return false;
 
     for (const struct uva_row *row = listing->rows; row < listing->rows + listing->count; row++) {
-        if (!could_be_it(memo, row))
+        if (!is_in_turn(memo, row))
             continue;
+        if (*sid || row->pid != memo->pid || row->language != memo->language)
+            return error_set(error, "somebody else has used the account meanwhile");
         if (row->time < earliest_time(memo))
             return error_set(error, "submission %" PRId64 " fits, but is dated too early",
                              row->sid);
-        if (*sid)
-            return error_set(error,
-                             "submissions %" PRId64 " and %" PRId64
-                             " both fit, so somebody else uses the account",
-                             *sid, row->sid);
         *sid = row->sid;
     }
+    if (*sid && memo->stranger_time &&
+        memo->stranger_time > memo->own.time - STRANGER_MEMORY_MS / SECOND_MS)
+        return error_set(error, "submission %" PRId64 " fits, but others use the account", *sid);
     return true;
 }

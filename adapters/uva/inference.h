@@ -1,9 +1,14 @@
 /* Which row of the account, if any, is a submission whose answer was lost. The site takes no marker
- * and shows no source, so this rests on turns (see TURN_MS) and on an account of our own. */
+ * and shows no source, so this rests on turns (see TURN_MS) and on an account that shows no use by
+ * others (see STRANGER_MEMORY_MS). */
 #pragma once
 
 #include "adapters/uva/listing.h"
 #include "adapters/uva/memo.h"
+
+/* Notes how things stand before a submission. `listing` ends with the account's newest row. */
+void uva_note_account(struct uva_memo *memo, const struct uva_memo *previous,
+                      const struct uva_listing *listing);
 
 /* The latest time that the submission can bear. */
 int64_t uva_latest_time(const struct uva_memo *memo);

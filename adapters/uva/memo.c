@@ -10,6 +10,7 @@ static const struct {
     {"sid", offsetof(struct uva_memo, own.sid)},
     {"time", offsetof(struct uva_memo, own.time)},
     {"answerTime", offsetof(struct uva_memo, own.answer_time)},
+    {"strangerTime", offsetof(struct uva_memo, stranger_time)},
     {"newestSid", offsetof(struct uva_memo, newest_sid)},
     {"previousSid", offsetof(struct uva_memo, previous.sid)},
     {"previousTime", offsetof(struct uva_memo, previous.time)},

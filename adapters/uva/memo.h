@@ -17,6 +17,10 @@ struct uva_memo {
     int64_t language; /* the form's value */
     struct uva_sending own;
 
+    /* Of the account's latest submission that is not known to be the gateway's. Each
+     * ticket takes it over from the one before. */
+    int64_t stranger_time;
+
     /* How things stood just before it was sent. */
     int64_t newest_sid; /* on the account */
     struct uva_sending previous;

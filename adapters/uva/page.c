@@ -171,7 +171,7 @@ static enum uva_receipt classify(const char *message, int64_t *sid)
     for (size_t i = 0; i < COUNT_OF(rejections); i++)
         if (strstr(message, rejections[i]))
             return UVA_REJECTED;
-    return UVA_UNCLEAR;
+    return *message ? UVA_UNCLEAR : UVA_SILENT;
 }
 
 enum uva_receipt uva_read_receipt(const char *location, int64_t *sid, struct error *why)
@@ -182,8 +182,7 @@ enum uva_receipt uva_read_receipt(const char *location, int64_t *sid, struct err
     if (receipt == UVA_REJECTED)
         error_write(why, "the site refuses the submission: %.200s", message);
     else if (receipt == UVA_UNCLEAR)
-        error_write(why, "the site gave the submission no id%s%.200s", *message ? ": " : "",
-                    message);
+        error_write(why, "the site gave the submission no id: %.200s", message);
     free(message);
     return receipt;
 }

@@ -12,7 +12,9 @@ enum uva_receipt {
     UVA_RECEIVED,
     UVA_REJECTED, /* for what was sent, and nothing is stored */
     UVA_UNCLEAR,
+    UVA_SILENT, /* the address has no message, but a later one may */
 };
 
-/* Reads the address that a submission is redirected to. It sets `sid` or else `why`. */
+/* Reads the address that a submission is redirected to. It sets `sid`, or `why` for a message
+ * that gives none. */
 enum uva_receipt uva_read_receipt(const char *location, int64_t *sid, struct error *why);

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <unistr.h>
 
-#include "adapters/uva/listing.h"
+#include "adapters/uva/inference.h"
 #include "adapters/uva/order.h"
 #include "adapters/uva/session.h"
 
@@ -35,8 +35,9 @@ static void on_newest(struct uva_call *call, const struct http_answer *answer)
         uva_fail(call, "%s", error.text);
         return;
     }
-    call->memo.newest_sid = listing.count ? listing.rows[listing.count - 1].sid : 0;
-    call->memo.previous = uva_memo_read(call->ticket->previous).own;
+    struct uva_memo previous = uva_memo_read(call->ticket->previous);
+
+    uva_note_account(&call->memo, &previous, &listing);
     uva_listing_clear(&listing);
     uva_sign_in(call, uva_done_with_memo);
 }

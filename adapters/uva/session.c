@@ -67,16 +67,16 @@ static void send_password(struct uva_call *call, struct buffer *form)
     }
 }
 
-static void follow(struct uva_call *call, const char *location)
+void uva_follow(struct uva_call *call, const char *location, uva_answer_fn *on_answer)
 {
     const char *site = call->uva->options->url;
 
     if (strncasecmp(location, site, strlen(site)) != 0 || location[strlen(site)] != '/')
         uva_fail(call, "the site redirects to another address; check `url`");
     else if (++call->redirects > MAX_REDIRECTS)
-        uva_fail(call, "the site's front page redirects without end");
+        uva_fail(call, "the site redirects without end");
     else
-        uva_visit(call, (struct http_request){.url = location}, on_front_page);
+        uva_visit(call, (struct http_request){.url = location}, on_answer);
 }
 
 static void enter(struct uva_call *call, int64_t site_time_ms)
@@ -97,7 +97,7 @@ static void on_front_page(struct uva_call *call, const struct http_answer *answe
     struct buffer form = {0};
 
     if (!answer->fault && answer->location)
-        follow(call, answer->location);
+        uva_follow(call, answer->location, on_front_page);
     else if (!http_answered(answer, 200))
         uva_refused(call, answer);
     else if (uva_read_login_form(page, &form))

@@ -11,5 +11,8 @@ void uva_sign_in(struct uva_call *call, uva_step_fn *signed_in);
 void uva_post(struct uva_call *call, const char *query, const char *referrer,
               const struct buffer *form, uva_answer_fn *on_answer);
 
+/* Follows a redirect within the site. Any other, or one too many, fails the call. */
+void uva_follow(struct uva_call *call, const char *location, uva_answer_fn *on_answer);
+
 /* Ends the call, and keeps away for long: insisting could get the account banned. */
 void uva_lock_out(struct uva_call *call, const char *why);

@@ -8,6 +8,8 @@
 
 #define FORM_QUERY "option=com_onlinejudge&Itemid=25&page="
 
+static void on_landed(struct uva_call *call, const struct http_answer *answer);
+
 static void read_receipt(struct uva_call *call, const struct http_answer *answer)
 {
     struct uva *uva = call->uva;
@@ -27,6 +29,9 @@ static void read_receipt(struct uva_call *call, const struct http_answer *answer
     case UVA_UNCLEAR:
         uva_fail(call, "%s", why.text);
         break;
+    case UVA_SILENT:
+        uva_follow(call, answer->location, on_landed);
+        break;
     }
 }
 
@@ -43,21 +48,32 @@ static void note_lapse(struct uva_call *call)
         uva_end(call, OUTCOME_BUSY, "the session on the site has lapsed");
 }
 
+/* Once the form has been redirected, a refusal no longer shows that nothing was stored. */
+static void on_landed(struct uva_call *call, const struct http_answer *answer)
+{
+    if (answer->location) {
+        read_receipt(call, answer);
+    } else if (!http_answered(answer, 200)) {
+        chain_heed_refusal(&call->chain, answer);
+        uva_fail(call, "the page that the submission was redirected to cannot be read");
+    } else if (uva_read_login_form(buffer_text(&answer->body), NULL)) {
+        note_lapse(call);
+    } else {
+        uva_fail(call, "the site answered the submission with a page, and gave it no id");
+    }
+}
+
 static void on_submitted(struct uva_call *call, const struct http_answer *answer)
 {
     if (answer->unsent)
         call->ticket->state = TICKET_NEW;
 
-    if (answer->location)
-        read_receipt(call, answer);
+    if (answer->location || http_answered(answer, 200))
+        on_landed(call, answer);
     else if (answer->status == 413)
         uva_end(call, OUTCOME_UNFIT, "the site takes no source of this size");
-    else if (!http_answered(answer, 200))
-        uva_refused(call, answer);
-    else if (uva_read_login_form(buffer_text(&answer->body), NULL))
-        note_lapse(call);
     else
-        uva_fail(call, "the site answered the submission with a page, and gave it no id");
+        uva_refused(call, answer);
 }
 
 /* The source goes unchanged, so a NUL must not end it. */

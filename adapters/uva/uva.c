@@ -52,6 +52,13 @@ static const struct objection *uva_object(const void *given)
     return NULL;
 }
 
+static char *uva_account(const void *given)
+{
+    const struct uva_options *options = given;
+
+    return xasprintf("%s\n%s", is_public(options->url) ? "" : options->url, options->username);
+}
+
 static bool uva_offers(const struct backend *backend, const struct backend_language *language)
 {
     (void)backend;
@@ -134,4 +141,5 @@ const struct adapter uva_adapter = {.name = "uva",
                                     .is_external = true,
                                     .kind = uva_kind,
                                     .object = uva_object,
+ .account = uva_account,
                                     .open = uva_open};

@@ -1,5 +1,7 @@
 #include "gateway/config/backends.h"
 
+#include <strings.h>
+
 #include "gateway/config/languages.h"
 #include "gateway/config/settings.h"
 #include "gateway/config/suggest.h"
@@ -180,6 +182,26 @@ static void check_external(const struct entry *map, const struct backend_config 
                      backend->adapter->name);
 }
 
+/* Turns are taken within a backend, so two on one account could take each other's verdicts. */
+static void check_account(const struct entry *map, const struct backend_config *backend,
+                          const struct config *config)
+{
+    const struct adapter *adapter = backend->adapter;
+    char *account = adapter->account ? adapter->account(backend->options) : NULL;
+    struct entry username = entry_member(map, "username");
+
+    for (const struct backend_config *other = config->backends; account && other < backend;
+         other++) {
+        char *others = other->adapter == adapter ? adapter->account(other->options) : NULL;
+
+        if (others && strcasecmp(account, others) == 0)
+            entry_report(&username, "give each backend an account of its own, or join the two",
+                         "is the account of the backend \"%s\" too", other->name);
+        free(others);
+    }
+    free(account);
+}
+
 /* Redis keeps this with each ticket, so a later release must come to the same. */
 static struct sha256 digest_site(const struct entry *map, const struct backend_config *backend)
 {
@@ -216,6 +238,7 @@ static void add_backend(const struct entry *map, struct config *config)
     struct backend_config *backend = &config->backends[config->backend_count++];
     struct entry languages = entry_member(map, "languages");
     struct buffer transcript = {0};
+    struct error warning;
 
     languages.transcript = &transcript;
     read_keys(map, backend, &transcript);
@@ -226,8 +249,12 @@ static void add_backend(const struct entry *map, struct config *config)
     languages_read(&languages, backend);
     backend->digest = sha256_of(buffer_text(&transcript), transcript.length);
     buffer_clear(&transcript);
-    if (!map->problems->count)
-        backend->site = digest_site(map, backend);
+    if (map->problems->count)
+        return;
+    backend->site = digest_site(map, backend);
+    check_account(map, backend, config);
+    if (adapter_warns(backend->adapter, backend->options, &warning))
+        log_warning("backend %s: %s", backend->name, warning.text);
 }
 
 static void check_some_judge(const struct entry *list, const struct config *config)

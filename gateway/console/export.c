@@ -142,6 +142,8 @@ static enum exit_status run_and_report(struct session *session)
     json_object *report = session->report;
     struct error error;
 
+    if (adapter_warns(session->backend->adapter, session->backend->options, &error))
+        json_set_string(report, "warning", error.text);
     json_set_string(report, "backend", session->export.drafts.judge);
     json_set_string(report, "type", session->export.drafts.type);
     json_set(report, "languages", json_new_array());

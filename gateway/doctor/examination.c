@@ -158,14 +158,6 @@ static void try_language(struct examination *examination)
 
 static void conclude_grader(struct examination *examination)
 {
-    const struct backend *backend = examination->member->backend;
-    struct string_list advice = {0};
-
-    if (backend->calls->advise)
-        backend->calls->advise(backend, &advice);
-    for (size_t i = 0; i < advice.count; i++)
-        findings_warning(examination->findings, name_of(examination), "", "%s", advice.items[i]);
-    string_list_clear(&advice);
     conclude(examination,
              health_has_probe(examination->member) ? CONDITION_OK : CONDITION_UNTESTED);
 }
@@ -229,6 +221,22 @@ static void face_outage(struct examination *examination)
     conclude(examination, CONDITION_DOWN);
 }
 
+static void gather_advice(struct examination *examination)
+{
+    const struct backend_config *config = examination->member->config;
+    const struct backend *backend = examination->member->backend;
+    struct string_list advice = {0};
+    struct error warning;
+
+    if (adapter_warns(config->adapter, config->options, &warning))
+        string_list_add(&advice, warning.text);
+    if (backend->calls->advise)
+        backend->calls->advise(backend, &advice);
+    for (size_t i = 0; i < advice.count; i++)
+        findings_warning(examination->findings, name_of(examination), "", "%s", advice.items[i]);
+    string_list_clear(&advice);
+}
+
 static void await_checkup(struct examination *examination)
 {
     const struct member *member = examination->member;
@@ -239,6 +247,8 @@ static void await_checkup(struct examination *examination)
         wait_while_busy(examination, member->last_error.text);
     } else {
         examination->is_up = member->health == HEALTH_UP;
+        if (examination->is_up)
+            gather_advice(examination);
         timer_set(examination->resume, CHECKUP_POLL_MS);
     }
 }

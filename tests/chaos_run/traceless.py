@@ -46,7 +46,8 @@ class Dmoj(Backend):
     def keys(self, replica: str) -> Keys:
         accounts = [{"id": judge.name, "key": KEY} for judge in self._judges]
         listen = f"127.0.0.1:{self._ports[replica]}"
-        return {"adapter": "dmoj", "listen": listen, "judges": accounts}
+        limits = {"time_limit": "2s", "memory_limit": "256MiB"}
+        return {"adapter": "dmoj", "listen": listen, "judges": accounts, **limits}
 
     @contextlib.contextmanager
     def troubled(self, trouble: str) -> Iterator[None]:

@@ -40,6 +40,7 @@ class Domjudge(Judge):
     def __init__(self, version: int = 9, *roles: str, external_ids: bool = False) -> None:
         super().__init__("domjudge", "/domjudge")
         self.version = version
+        self.release = VERSIONS[version]
         self.roles = ["team", *roles]
         self.clock_offset = 0.0
         self.contest = Contest(version, external_ids or version >= 9, self.now)
@@ -109,6 +110,8 @@ class Domjudge(Judge):
                 return [{"id": contest.team_id(team), "name": team} for team in TEAMS]
             case ["GET", "problems"]:
                 return contest.show_problems() if is_open else []
+            case ["GET", "problems", problem_id] if is_open and contest.problem(problem_id):
+                return next(each for each in contest.show_problems() if each["id"] == problem_id)
             case ["GET", "problems", problem_id, "statement"] if self.version >= 8:
                 return self._statement(problem_id)
             case ["GET", "submissions"]:
@@ -130,13 +133,15 @@ class Domjudge(Judge):
         raise Refusal(404, "Not Found")
 
     def _info(self) -> Document:
-        version = VERSIONS[self.version]
+        version = self.release
         if self.version < 8:
             return {"api_version": 4, "domjudge_version": version, "environment": "prod"}
         own = {"apiversion": 4, "version": version, "environment": "prod"}
         return {"version": "2023-06", "name": "DOMjudge", "domjudge": own}
 
     def _user(self) -> Document:
+        if self.release < "7.2":
+            return {"roles": self.roles}
         # Before 8.1 this is the number in the database, whatever the other documents use.
         number = TEAMS.index(OWN_TEAM) + 1
         is_external = self.version >= 8 and self.contest.external_ids

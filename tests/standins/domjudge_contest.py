@@ -33,6 +33,7 @@ class Problem:
     name: str
     time_limit: float
     statement: bytes | None = None
+    test_count: int = 1
 
 
 @dataclass(eq=False)
@@ -166,6 +167,7 @@ class Contest:
                 "label": chr(ord("A") + ordinal),
                 "name": problem.name,
                 "time_limit": problem.time_limit,
+                "test_data_count": problem.test_count,
             }
             for ordinal, problem in enumerate(self.problems)
         ]

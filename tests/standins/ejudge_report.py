@@ -48,7 +48,8 @@ def judge(source: bytes, has_points: bool) -> Report:
         tests.append(run_test(number, words[min(number, len(words)) - 1], has_points))
         if tests[-1]["status"] == "CF" or (tests[-1]["status"] != "OK" and not has_points):
             break
-    report |= {"status": tests[-1]["status"], "time_limit_ms": 1000, "tests": tests}
+    report |= {"status": tests[-1]["status"], "time_limit_ms": 1000}
+    report |= {"run_tests": len(tests), "tests": tests}
     if has_points and report["status"] != "CF":
         score, most = sum(test["score"] for test in tests), POINTS * len(tests)
         report |= {"status": "OK" if score == most else "PT", "score": score, "max_score": most}

@@ -160,6 +160,8 @@ class Judge0(Judge):
             for name, (least, _, _) in RANGES.items()
             if not least <= submission[name] <= self.config[f"max_{name}"]
         }
+        if self.version < "1.13":
+            errors |= {name: "must be greater than 0" for name in RANGES if not submission[name]}
         is_project = submission["language_id"] == MULTI_FILE
         if bool(submission.get("source_code", b"").strip()) == is_project:
             errors["source_code"] = "must be blank" if is_project else "can't be blank"

@@ -295,12 +295,17 @@ def test_a_graders_result_is_passed_on(scripted, details):
 
 def test_a_graders_text_is_cleaned(scripted):
     raw = (
-        b'\xef\xbb\xbf{"verdict": "a\xff", "score": 0, "maxScore": 0, "log": "\\u0000\xe2",\r\n'
+        b'\xef\xbb\xbf{"verdict": "a\xff", "score": 0, "maxScore": 1, "log": "\\u0000\xe2",\r\n'
         b'"details": {"k\xe2": ["\xf0\x9f", "\\udc80"]}, "extra": {"k": "\xff"}}\r\n'
     )
     answer = scripted.grade(f"say({raw!r})")
     assert (answer["verdict"], answer["log"]) == ("a\ufffd", "\ufffd\ufffd")
     assert answer["details"] == {"k\ufffd": ["\ufffd", "\ufffd"]}
+
+
+def test_a_source_that_is_refused_needs_no_tests(scripted):
+    answer = scripted.grade('answer.update(verdict="Compilation error", score=0, maxScore=0)')
+    assert answer["verdict"] == "Compilation error"
 
 
 def test_an_answer_in_utf_16_is_refused_by_name(scripted):
@@ -325,6 +330,7 @@ def test_a_long_log_is_cut(scripted):
         ("score=float('nan')", '"score" is not a number'),
         ("score=2", "not between 0 and the maximum"),
         ("score=-1", "not between 0 and the maximum"),
+        ("score=0, maxScore=0", "0 points of 0"),
         ("maxScore=None", '"maxScore" is missing'),
         ("log=[]", '"log" is not a string'),
         ("details=1", '"details" is not an object'),

@@ -175,7 +175,7 @@ def test_a_wrong_key_is_refused_and_named(rig, bridge):
 
 
 def test_the_judge_command_waits_for_a_judge(rig, bridge):
-    config = bridge.configure(time_limit="30s").config
+    config = bridge.configure(time_limit="30s", memory_limit="256MiB").config
     (rig.folder / "main.c").write_text(RIGHT)
     bridge.judge()
 

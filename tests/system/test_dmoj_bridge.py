@@ -94,6 +94,8 @@ def test_what_no_judge_can_take_is_a_named_failure(rig, bridge):
         "timeMs is not a whole number": bridge.submit(config={"limits": {"timeMs": "1s"}}),
         "memoryBytes is not": bridge.submit(limits={"memoryBytes": 256}),
         "other than timeMs": bridge.submit(config={"limits": {"time": 1}}),
+        "no limits.timeMs": bridge.submit(limits={}),
+        "no limits.memoryBytes": bridge.submit(limits={"timeMs": 1000}),
         "the source is over 4 MiB": bridge.submit(b" " * (4 * MIB + 1)),
     }
     for reason, job in jobs.items():
@@ -115,6 +117,60 @@ def test_limits_come_from_the_backend_the_version_and_the_assignment(rig, bridge
     ]:
         rig.verdict(bridge.submit(**options))
         assert (judge.requests[-1]["time-limit"], judge.requests[-1]["memory-limit"]) == expected
+
+
+@pytest.mark.parametrize("keys", [{}, {"time_limit": "1s"}, {"memory_limit": "64MiB"}])
+def test_a_limit_that_is_not_set_is_named_in_advance(rig, bridge, keys):
+    gateway = bridge.configure(ids=["one"], **keys)
+    bridge.judge()
+    checked = aj("check", "-c", gateway.config)
+    exported = aj("export", "dmoj", "--json", "-c", gateway.config, cwd=rig.folder)
+
+    assert checked.returncode == exported.returncode == 0
+    for said in checked.stderr, doctor(gateway), json.loads(exported.stdout)["warning"]:
+        for key, member in ("time_limit", "timeMs"), ("memory_limit", "memoryBytes"):
+            assert (key in said) == (f"limits.{member}" in said) == (key not in keys)
+
+
+def ending_early(packets):
+    return (each for each in packets if each.get("cases", [{}])[0].get("position", 0) < 3)
+
+
+@failure_is_final
+def test_a_submission_with_fewer_cases_than_an_earlier_one_gets_no_verdict(rig, bridge):
+    bridge.start()
+    judge = bridge.judge()
+    assert rig.verdict(bridge.submit()) == "Accepted"
+
+    judge.fault = ending_early
+    assert "after 2 of the 3 cases" in rig.failure(bridge.submit())
+
+    judge.send({"name": "supported-problems", "problems": [["sum", 1.0]]})
+    job = bridge.submit()
+    assert rig.verdict(job) == "Accepted" and job.result["maxScore"] == 2
+
+
+def test_a_judge_with_fewer_cases_than_another_leaves_the_problem_to_that(rig, bridge):
+    bridge.start()
+    whole = bridge.judge("two")
+    assert rig.verdict(bridge.submit()) == "Accepted"
+    stale = bridge.judge("one", problems={"sum": SUM[:1]})
+    bridge.wait_for_slots(2)
+
+    job = bridge.submit(program(statuses=[0, 0, WA]))
+    assert rig.verdict(job) == "Wrong answer"
+    assert (len(stale.requests), len(whole.requests)) == (1, 2)
+
+
+@pytest.mark.parametrize("timeouts, verdict", [(1, "Accepted"), (9, "Compilation error")])
+def test_a_compiler_that_timed_out_gets_one_more_try(rig, bridge, timeouts, verdict):
+    stopped = {"name": "compile-error", "log": "compiler timed out (> 10 seconds)"}
+    bridge.start()
+    judge = bridge.judge()
+    judge.fault = lambda packets: [stopped] if len(judge.requests) <= timeouts else packets
+
+    assert rig.verdict(bridge.submit()) == verdict
+    assert len(set(judge.accepted)) == len(judge.accepted) == 2
 
 
 def test_packets_of_an_old_id_are_not_taken_for_the_new_one(rig, bridge):
@@ -163,7 +219,8 @@ def test_recordings_of_a_real_judge(rig, bridge):
         ("nonzero-exit", "Runtime error", 0, "Runtime error"),
     ]:
         judge.fault = replay(name)
-        job = bridge.submit()
+        judge.add_problem(name, SUM)
+        job = bridge.submit(problem=name)
         assert (rig.verdict(job), job.result["score"]) == (verdict, score), name
         assert note in [test["note"] for test in job.details["tests"]], name
 

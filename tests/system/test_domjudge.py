@@ -7,7 +7,7 @@ import zipfile
 import pytest
 from standins.domjudge_contest import OWN_TEAM, Submission
 from standins.judge import Reply, json_reply
-from support.cli import aj
+from support.cli import aj, write_config
 from support.domjudge_site import DomjudgeSite
 from support.grader_site import Bench
 from support.saboteur import Answer
@@ -204,9 +204,8 @@ def test_a_job_that_the_judge_cannot_take(bench, rig, options, words):
 @pytest.mark.parametrize("version", [7, 8])
 def test_a_lost_answer_among_other_submissions(make, version, moment, external_ids):
     bench = make(version, "api_reader", external_ids=external_ids)
-    stranger(bench)
-    others = [{"team": "Strangers"}, {"problem": 1}, {"language": "c"}]
-    job = lose_answer(bench, moment, lambda: [stranger(bench, **other) for other in others])
+    stranger(bench).time -= 8 * 86400
+    job = lose_answer(bench, moment, lambda: stranger(bench, "Strangers"))
     if moment == "before":
         bench.site.settle()
     bench.assert_judged_once(job, WRONG)
@@ -243,14 +242,83 @@ def test_one_in_doubt_holds_up_the_next_after_redis_has_lost_its_turn(make, rig)
     bench.assert_judged_once(later)
 
 
-def test_two_that_could_be_it_stay_in_doubt_until_the_jury_ignores_one(make):
-    bench = make(9)
-    job = lose_answer(bench, "after", lambda: stranger(bench))
+def assert_sent_again(bench, job, copies):
     bench.site.settle()
+    assert bench.rig.verdict(job) == WRONG
+    assert (bench.copies(job), len(job.reports)) == (copies, 1)
+
+
+def test_of_two_that_could_be_it_neither_is_taken(make):
+    bench = make(9)
+    assert_sent_again(bench, lose_answer(bench, "after", lambda: stranger(bench)), 2)
+
+
+@pytest.mark.parametrize("sign", ["earlier", "between ours", "meanwhile"])
+def test_nothing_is_adopted_from_a_team_that_others_use(make, sign):
+    bench = make(9)
+    if sign == "earlier":
+        stranger(bench, problem=1)
+    bench.start()
+    bench.assert_judged_once(bench.submit())
+    if sign == "between ours":
+        stranger(bench, problem=1)
+    bench.assert_judged_once(bench.submit())
+
+    trap = bench.trap_submit("before")
+    job = bench.submit(WRONG)
+    wait_until(lambda: trap.caught)
+    if sign == "meanwhile":
+        stranger(bench, language="c")
+    stranger(bench)
+    trap.release()
+    assert_sent_again(bench, job, 1)
+
+
+def test_the_gateways_own_submissions_are_no_sign_of_others(make):
+    bench = make(9)
+    bench.start()
+    for _ in range(2):
+        bench.assert_judged_once(bench.submit())
+    bench.trap_submit("after").release()
+    bench.assert_judged_once(bench.submit(WRONG), WRONG)
+
+
+def test_a_version_that_does_not_name_the_accounts_team(make):
+    bench = make(7)
+    bench.site.judge.release = "7.1.3"
+    findings = bench.doctor()
+    assert "problem: " not in findings and "does not say which team" in findings
+
+    job = lose_answer(bench, "before", lambda: stranger(bench, "Strangers"))
     wait_for_more(bench, "/submissions")
-    assert not job.reports
-    bench.site.contest.submissions[-1].valid = False
-    bench.assert_judged_once(job, WRONG)
+    assert_sent_again(bench, job, 1)
+
+
+def test_an_accepted_submission_must_have_run_every_test(bench, rig):
+    hello = bench.site.contest.problems[0]
+    hello.test_count = 3
+    bench.start()
+    assert "after 2 of its 3 tests" in rig.failure(bench.submit())
+    bench.assert_judged_once(bench.submit(WRONG), WRONG)
+    hello.test_count = 2
+    bench.assert_judged_once(bench.submit())
+
+
+@pytest.mark.parametrize(
+    "keys, is_refused",
+    [
+        ({}, True),
+        ({"url": "http://DJ.invalid/api/v4/", "username": "Gateway"}, True),
+        ({"username": "another"}, False),
+        ({"contest": "another"}, False),
+    ],
+)
+def test_check_refuses_two_backends_on_one_account(tmp_path, keys, is_refused):
+    first = {"name": "first", "adapter": "domjudge", "url": "http://dj.invalid"}
+    first |= {"username": "gateway", "password": "unused", "contest": "practice"}
+    done = aj("check", "-c", write_config(tmp_path, backends=[first, first | keys | {"name": "b"}]))
+    assert done.returncode == 2 * is_refused
+    assert ('the account of the backend "first"' in done.stderr) == is_refused
 
 
 def test_a_submission_that_the_end_of_the_contest_hides_is_not_sent_again(make):

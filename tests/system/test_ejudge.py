@@ -169,7 +169,7 @@ def test_a_status_that_is_no_verdict_is_a_named_failure(bench, ejudge, rig):
     assert len(ejudge.runs) == len(held)
 
 
-@pytest.mark.parametrize("status", [STATUSES["AC"], STATUSES["PD"], 95])
+@pytest.mark.parametrize("status", [STATUSES["AC"], STATUSES["PD"]])
 def test_a_run_that_is_still_to_be_tested_stays_pending(bench, ejudge, rig, status):
     bench.start(timeout="1s")
     job, run = hold(bench)
@@ -183,6 +183,15 @@ def test_a_judges_own_decision_outranks_the_report(bench, rig):
     job, run = hold(bench, verdict=WRONG)
     run.status = STATUSES["OK"]
     assert rig.verdict(job) == "Accepted" and job.result["score"] == 1
+
+
+@pytest.mark.parametrize("change, words", [({"run_tests": 9}, "5 of its 9"), ({"tests": []}, "single")])
+def test_a_report_that_lacks_tests_is_no_verdict(bench, ejudge, rig, each_format, change, words):
+    bench.start()
+    job, run = hold(bench)
+    run.report |= {"run_tests": 0} | change
+    ejudge.is_judging = True
+    assert words in rig.failure(job)
 
 
 def test_hidden_tests_have_no_row_and_skipped_ones_no_time(bench, ejudge, rig, each_format):

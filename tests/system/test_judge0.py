@@ -5,6 +5,7 @@ import itertools
 import json
 import random
 import shutil
+import time
 
 import pytest
 from standins.judge import HTML, Reply, json_reply
@@ -393,6 +394,25 @@ def test_a_submission_is_not_sent_again_for_a_429(judge0, run, ending):
     judge0.fault = throttle
     assert verdict(run()) == "Accepted"
     assert next(count) > 2 and sum(map(is_test, judge0.submissions.values())) == 1
+
+
+@pytest.mark.parametrize("part", ["/about", "/submissions?", "fields=status_id"])
+def test_retry_after_is_kept(judge0, run, part):
+    since_refusal = []
+
+    def refuse_once(request):
+        if since_refusal or part in request.path:
+            since_refusal.append(time.monotonic())
+        return Reply(429, headers={"Retry-After": "2"}) if len(since_refusal) == 1 else None
+
+    judge0.fault = refuse_once
+    assert verdict(run(max_wait="1s")) == "Accepted"
+    assert since_refusal[1] - since_refusal[0] > 1.9
+
+
+def test_a_version_that_takes_no_limit_of_zero(judge0, run):
+    judge0.version = "1.12.0"
+    assert verdict(run(patience="5s")) == "Accepted"
 
 
 def test_a_proxy_that_misses_judge0_is_not_busy(judge0, run_with_log):

@@ -111,6 +111,13 @@ def test_check_wants_an_external_runner(tmp_path):
     assert "runner.external is false" in problem
 
 
+def test_check_refuses_two_backends_on_one_account(tmp_path):
+    backends = [ACCOUNT, ACCOUNT | {"name": "b", "username": "Robot"}]
+    backends.append(ACCOUNT | {"name": "c", "username": "another"})
+    (problem,) = problems(write_config(tmp_path, runner=EXTERNAL, backends=backends))
+    assert 'the account of the backend "uva"' in problem
+
+
 def test_the_manuals_example_passes(tmp_path):
     (example,) = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/uva.md").read_text(), re.DOTALL)
     (tmp_path / "uva.password").write_text("unused\n")
@@ -414,15 +421,20 @@ def test_a_lagging_uhunt_causes_neither_a_second_submission_nor_a_mix_up(rig, uv
     assert len(uva.submissions) == 3
 
 
-def test_rows_that_do_not_fit_are_not_taken(rig, uva):
-    uva.store("earlier")
+def assert_sent_again(rig, job):
+    rig.site.settle()
+    assert rig.verdict(job) == "WrongAnswer" and len(job.reports) == 1
+    assert job.details["external"]["submissionId"] == rig.site.judge.submissions[-1].sid
+
+
+@pytest.mark.parametrize("stored", [True, False])
+def test_rows_from_long_before_or_from_later_do_not_count(rig, uva, stored):
+    uva.store("earlier").time -= 8 * 86400
     start(rig)
-    job = lose_an_answer(rig, uva, stored=False)
-    uva.store("another problem", problem=101)
-    uva.store("another language", language=3)
+    job = lose_an_answer(rig, uva, stored)
     rig.site.settle()
     uva.store("too late")
-    assert rig.verdict(job) == "WrongAnswer"
+    assert rig.verdict(job) == "WrongAnswer" and len(uva.submissions) == 3
 
 
 def test_of_two_rows_that_fit_neither_is_taken(rig, uva):
@@ -430,23 +442,64 @@ def test_of_two_rows_that_fit_neither_is_taken(rig, uva):
     job = lose_an_answer(rig, uva, stored=False)
     uva.store("a stranger's")
     wait_for_more(uva, FEED)
-    uva.store("verdict=70")
-    rig.site.settle()
+    uva.store("another's")
+    assert_sent_again(rig, job)
 
-    assert "both fit, so somebody else uses the account" in rig.failure(job)
-    assert len(uva.requests_to(SAVE)) == 1
+
+@pytest.mark.parametrize("sign", ["earlier", "between ours", "meanwhile"])
+def test_nothing_is_adopted_from_an_account_that_others_use(rig, uva, sign):
+    if sign == "earlier":
+        uva.store("a stranger's", problem=101)
+    start(rig)
+    assert rig.verdict(submit(rig)) == "Accepted"
+    if sign == "between ours":
+        uva.store("a stranger's", problem=101)
+    assert rig.verdict(submit(rig)) == "Accepted"
+    job = lose_an_answer(rig, uva, stored=False)
+    if sign == "meanwhile":
+        uva.store("a stranger's", language=3)
+    uva.store("a stranger's, which fits")
+    assert_sent_again(rig, job)
 
 
 def test_rows_are_not_told_apart_by_a_clock_that_is_wrong(rig, uva):
-    start(rig)
+    gateway = start(rig)
     assert rig.verdict(submit(rig)) == "Accepted"
     job = lose_an_answer(rig, uva, stored=True)
     for each in uva.submissions:
         each.time += 3600
     uva.clock_offset += 3600
 
-    assert "clocks of uHunt and the site differ" in rig.failure(job)
-    assert len(uva.requests_to(SAVE)) == 2
+    assert_sent_again(rig, job)
+    assert "clocks of uHunt and the site differ" in gateway.log
+
+
+def test_a_receipt_is_found_behind_further_redirects(rig, uva):
+    receipts = []
+
+    def detour(request):
+        if SAVE in request.path:
+            receipts.append(uva.answer(request))
+            return Reply(302, headers={"Location": "/saved"})
+        return receipts[-1] if request.path == "/saved" else None
+
+    uva.fault = detour
+    start(rig)
+    job = submit(rig)
+    wait_until(lambda: job.finished or uva.requests_to(FEED))
+    assert not uva.requests_to(FEED) and rig.verdict(job) == "Accepted"
+
+
+@pytest.mark.parametrize("status", [413, 429])
+def test_a_refusal_behind_a_redirect_leaves_the_submission_in_doubt(rig, uva, status):
+    spoil(uva, SAVE, Reply(302, headers={"Location": "/saved"}), served=True)
+    redirect_once = uva.fault
+    uva.fault = lambda request: Reply(status) if request.path == "/saved" else redirect_once(request)
+    start(rig)
+    job = submit(rig)
+    wait_for_more(uva, FEED)
+    rig.site.settle()
+    assert rig.verdict(job) == "Accepted" and len(uva.submissions) == 1
 
 
 # doctor, judge and export

@@ -27,6 +27,7 @@ TESTS = [{"in": f"{n}.in", "out": f"{n}.out"} for n in range(1, 6)]
 SUM = [{**test, "points": 1} for test in TESTS[:3]]
 BATCHED = [{"points": 40, "batched": TESTS[:3]}, {"points": 60, "batched": TESTS[3:]}]
 PROBLEMS = {"sum": SUM, "batched": BATCHED}
+LIMITS = {"timeMs": 30000, "memoryBytes": 256 << 20}
 
 
 def program(step="", **fate):
@@ -170,7 +171,7 @@ class Bridge:
             language,
             None,
             problem_type="standard-io@remote",
-            problem_version_props={"remote": remote, "limits": {"timeMs": 30000}, **props},
+            problem_version_props={"remote": remote, "limits": LIMITS, **props},
             config=config,
         )
 

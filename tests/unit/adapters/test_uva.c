@@ -32,7 +32,6 @@ static void the_login_form_is_read_however_it_is_spelled(void **state)
 static void only_a_whole_id_is_a_receipt(void **state)
 {
     static const char *const unclear[] = {
-        "/index.php",
         "/?mosmsg=Submission+received+with+ID+",
         "/?mosmsg=Submission+received+with+ID+0",
         "/?mosmsg=Submission+received+with+ID+-5",
@@ -46,6 +45,7 @@ static void only_a_whole_id_is_a_receipt(void **state)
     assert_int_equal(uva_read_receipt("/?mosmsg=Submission%20received+with ID+31&a=1", &sid, &why),
                      UVA_RECEIVED);
     assert_int_equal(sid, 31);
+    assert_int_equal(uva_read_receipt("/index.php", &sid, &why), UVA_SILENT);
     for (size_t i = 0; i < COUNT_OF(unclear); i++)
         assert_int_equal(uva_read_receipt(unclear[i], &sid, &why), UVA_UNCLEAR);
 }
