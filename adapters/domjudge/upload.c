@@ -8,6 +8,7 @@
 #include "adapters/shared/zip_writer.h"
 #include "protocol/base/file.h"
 #include "protocol/base/text.h"
+#include "protocol/problem/source.h"
 
 #define IDENTIFIER TEXT_ALPHANUMERIC "_"
 #define CLASS_NAME_BYTES 100
@@ -51,14 +52,36 @@ static char *choose_java_class(const char *file_name, const struct buffer *sourc
     return stem;
 }
 
+/* Makes a source start from the usual file's class, whatever its own class or package. One that
+ * cannot be made to is left for DOMjudge to judge as it is. */
+static bool settle_main(const char *language_id, struct buffer *source)
+{
+    struct buffer settled = {0};
+
+    buffer_add(&settled, buffer_text(source), source->length);
+    char *refusal = source_prepare(language_find_unofficial(language_id), &settled);
+    bool is_settled = !refusal;
+
+    buffer_clear(is_settled ? source : &settled);
+    if (is_settled)
+        *source = settled;
+    free(refusal);
+    return is_settled;
+}
+
+/* It may change the source to suit the name. */
 static char *choose_file_name(const struct ticket *ticket, json_object *language,
-                              const struct buffer *source)
+                              struct buffer *source)
 {
     const char *given = ticket->submission->file_name ? ticket->submission->file_name : "";
     const char *extension = choose_extension(language, given);
 
     if (ticket->language && ticket->language->file_name)
         return xstrdup(ticket->language->file_name);
+    if (text_equal(extension, "java") && settle_main("java", source))
+        return xstrdup("Main.java");
+    if (text_equal(extension, "kt"))
+        settle_main("kotlin", source);
     char *stem = text_equal(extension, "java") ? choose_java_class(given, source) : xstrdup("main");
     char *name = xasprintf("%s.%s", stem, extension);
     free(stem);

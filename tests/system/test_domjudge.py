@@ -173,6 +173,16 @@ def test_languages_files_and_entry_points(make, rig, roles):
     } == {source: stored for (_, _, source), stored in cases.items()}
 
 
+def test_pasted_java_is_sent_so_that_it_starts_as_main(bench, rig):
+    source = "\ufeffpackage week3;\npublic class Adder { public static void main(String[] a) {} }"
+    bench.start()
+    rig.verdict(bench.submit(language="java", name="source.txt", source=source))
+    (stored,) = bench.site.contest.submissions
+    assert stored.file_name == "Main.java" and stored.source.isascii()
+    assert b"class Main" in stored.source and b"class Adder" in stored.source
+    assert b"week3" not in stored.source and b"public class Adder" not in stored.source
+
+
 def test_a_mapped_language_and_its_time_factor(bench, rig):
     bench.start(languages={"python3": {"id": "java", "file": "Other.java"}})
     job = bench.submit()
