@@ -16,8 +16,8 @@ struct dmoj_account {
 struct dmoj_options {
     char *listen;
     struct setting_records judges; /* of struct dmoj_account */
-    int64_t time_limit_ms; /* 0 if not given */
-    int64_t memory_limit_bytes; /* the same */
+    int64_t time_limit_ms;         /* 0 if not given */
+    int64_t memory_limit_bytes;    /* the same */
     int64_t handshake_timeout_ms;
     int64_t silence_timeout_ms;
 };

@@ -20,8 +20,8 @@ struct judge {
 
     /* While it is connected. */
     struct channel *channel;
-    json_object *executors; /* an object, by DMOJ's key for the language */
-    json_object *problems;  /* by id: the steady time until which others are better for it */
+    json_object *executors;   /* an object, by DMOJ's key for the language */
+    json_object *problems;    /* by id: the steady time until which others are better for it */
     json_object *case_counts; /* by a problem's id, since the judge last listed its problems */
     struct timer *pinger;
     int64_t pings;

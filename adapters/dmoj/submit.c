@@ -109,8 +109,7 @@ static bool conclude(struct grading *grading, struct error *error)
     if (transcript->stage == STAGE_GRADED &&
         !judge_check_case_count(grading->judge, ticket->problem, transcript->row_count, error))
         return false;
-    if (!transcript_conclude(transcript, grading->limits, grading->remark,
-                             &ticket->result, error))
+    if (!transcript_conclude(transcript, grading->limits, grading->remark, &ticket->result, error))
         return false;
     json_set_string(ticket->memo, "judge", grading->judge->account->id);
     json_set_int(ticket->memo, "id", grading->follower.submission_id);
@@ -199,7 +198,7 @@ struct call *dmoj_submit(struct backend *backend, struct ticket *ticket, outcome
                                 .follower = {++bridge->last_submission_id, on_packet, on_lost},
                                 .judge = judge,
                                 .ticket = ticket,
- .spare_request = json_object_get(request.packet),
+                                .spare_request = json_object_get(request.packet),
                                 .limits = request.limits,
                                 .remark = request.source_was_altered ? ALTERED_REMARK : NULL,
                                 .done = done,

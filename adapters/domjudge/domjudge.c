@@ -92,6 +92,6 @@ const struct adapter domjudge_adapter = {.name = "domjudge",
                                          .problem_type = REMOTE_TYPE,
                                          .slots = 16,
                                          .kind = domjudge_kind,
- .account = domjudge_account,
+                                         .account = domjudge_account,
                                          .open = domjudge_open,
                                          .recogniser = &domjudge_recogniser};

@@ -63,7 +63,8 @@ static int64_t time_limit_ms(const struct domjudge_site *site, const struct tick
     return factor > 0 && factor < DAY_MS ? limit_ms * factor / SECOND_MS : limit_ms;
 }
 
-/* False if the next entry is accepted on fewer runs than `problem`, which may be NULL, has tests. */
+/* False if the next entry is accepted on fewer runs than `problem`, which may be NULL, has tests.
+ */
 static bool check_run_count(const struct round *round, json_object *problem, struct error *error)
 {
     int64_t tests;

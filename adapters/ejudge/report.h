@@ -21,7 +21,7 @@ struct report {
     struct scorecard_row *rows; /* the tests that participants may see */
     size_t row_count;
     size_t test_count;             /* with the hidden ones */
-    int64_t stated_count; /* how many tests it says were run; 0 if it does not say */
+    int64_t stated_count;          /* how many tests it says were run; 0 if it does not say */
     enum test_reason first_reason; /* of the first test that failed, even a hidden one */
 };
 

@@ -11,8 +11,12 @@
 
 /* The judge's numbers, not this machine's. The shell reports a signal as an exit code. */
 #define SIGNAL_KILL 9
+#define SIGNAL_SEGMENTATION 11
 #define SIGNAL_LAST 64
 #define SIGNAL_EXIT_BASE 128
+
+/* None is wanted, but versions before 1.13 refuse 0. */
+#define EXTRA_MS 1
 
 /* A run that used less than this part of its time on the clock was asleep, and not starved. */
 #define IDLE_PARTS 20
@@ -21,18 +25,24 @@ static struct allowance wanted_for(const struct program *program, const struct r
 {
     return (struct allowance){.cpu_ms = run_stop_time_ms(limits->time_ms) + SHELL_MS,
                               .wall_ms = run_wall_limit_ms(limits->time_ms),
+                              .stack_kib = howmany(run_stack_bytes(limits->memory_bytes), KIB),
                               .memory_kib = howmany(limits->memory_bytes, KIB) + SHELL_KIB,
                               .file_kib = limits->output_bytes / KIB + 1,
                               .processes = program->language->unofficial ? UNOFFICIAL_PROCESSES
                                                                          : ALLOWANCE_PROCESSES};
 }
 
-struct allowance allowance_for(const struct allowance *most, const struct program *program,
+struct allowance allowance_for(const struct offer *offer, const struct program *program,
                                const struct run_limits *limits)
 {
+    const struct allowance *most = &offer->most;
     struct allowance wanted = wanted_for(program, limits);
 
+    if (wanted.stack_kib > most->stack_kib)
+        wanted.stack_kib = offer->lifts_stack ? 0 : most->stack_kib;
     return (struct allowance){.cpu_ms = MIN(wanted.cpu_ms, most->cpu_ms),
+                              .extra_ms = MIN(EXTRA_MS, most->extra_ms),
+                              .stack_kib = wanted.stack_kib,
                               .wall_ms = MIN(wanted.wall_ms, most->wall_ms),
                               .memory_kib = MIN(wanted.memory_kib, most->memory_kib),
                               .file_kib = MIN(wanted.file_kib, most->file_kib),
@@ -91,6 +101,9 @@ static const char *unjust_maximum(const struct parcel *parcel, const struct run 
     const char *lowered_wall =
         given->wall_ms < run_wall_limit_ms(run->limits.time_ms) ? "MAX_WALL_TIME_LIMIT" : NULL;
 
+    if (run->result.signal == SIGNAL_SEGMENTATION && given->stack_kib &&
+        given->stack_kib * KIB < run->limits.memory_bytes && report->memory_kib >= given->stack_kib)
+        return "MAX_STACK_LIMIT";
     switch (run->result.status) {
     case RUN_MEMORY_LIMIT:
         return given->memory_kib * KIB < run->limits.memory_bytes ? "MAX_MEMORY_LIMIT" : NULL;

@@ -6,10 +6,9 @@
 
 #include "adapters/judge0/parcel.h"
 
-#define ALLOWANCE_STACK_KIB 8192
 #define ALLOWANCE_PROCESSES (RUN_PROCESSES + 1) /* with the shell that Judge0 starts */
 
-struct allowance allowance_for(const struct allowance *most, const struct program *program,
+struct allowance allowance_for(const struct offer *offer, const struct program *program,
                                const struct run_limits *limits);
 
 /* Whether a right program could pass at all. */

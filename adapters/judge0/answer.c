@@ -17,6 +17,11 @@
 /* The message when the sandbox itself got a signal, which the status lays on the program. */
 #define SANDBOX_INTERRUPTED "Interrupted"
 
+/* Its sandbox cannot start on cgroup v2, and its message then names only a missing file. */
+#define CGROUP_HINT \
+    " (if every run has, its machine lacks cgroup v1: boot it with " \
+    "systemd.unified_cgroup_hierarchy=0)"
+
 enum {
     STDOUT,
     STDERR,
@@ -156,7 +161,8 @@ static bool read_status(json_object *submission, struct report *report, struct e
     if (report->status == JUDGE0_EXITED_WITH_ZERO || report->status == JUDGE0_TIME_LIMIT ||
         (report->status >= JUDGE0_FIRST_DEATH && report->status <= JUDGE0_LAST_DEATH))
         return read_run(submission, report, error);
-    return error_set(error, "it has status %" PRId64 ": %s", report->status,
+    return error_set(error, "it has status %" PRId64 "%s: %s", report->status,
+                     report->status == JUDGE0_INTERNAL_ERROR ? CGROUP_HINT : "",
                      *report->message ? report->message : "no reason was given");
 }
 

@@ -56,29 +56,30 @@ static const char *remedy(long status)
     }
 }
 
-enum outcome judge0_refusal(const struct judge0 *judge0, const struct http_answer *answer,
+enum outcome judge0_refusal(struct chain *chain, const struct http_answer *answer,
                             struct error *error)
 {
-    const struct judge0_options *options = judge0->options;
+    const struct judge0_options *options = ((struct judge0 *)chain->backend)->options;
     long status = answer->fault ? 0 : answer->status;
 
     http_describe(answer, HTTP_SECRETS(options->auth_token, options->auth_user), error);
     error_set(error, "%s%s", error->text, remedy(status));
 
     /* A proxy's 503 is a page, and says that Judge0 is gone. */
-    if (status == 429 || (status == 503 && http_mentions(answer, "\"error\"")))
+    if (chain_heed_refusal(chain, answer) == OUTCOME_BUSY ||
+        (status == 503 && http_mentions(answer, "\"error\"")))
         return OUTCOME_BUSY;
     if (status == 413 || (status == 422 && http_mentions(answer, "\"source_code\"")))
         return OUTCOME_UNFIT;
     return OUTCOME_FAILED;
 }
 
-enum outcome judge0_read(const struct judge0 *judge0, const struct http_answer *answer,
+enum outcome judge0_read(struct chain *chain, const struct http_answer *answer,
                          json_object **document, struct error *error)
 {
     *document = NULL;
     if (answer->fault || answer->status / 100 != 2)
-        return judge0_refusal(judge0, answer, error);
+        return judge0_refusal(chain, answer, error);
     *document = json_parse(buffer_text(&answer->body), answer->body.length, error);
     if (*document)
         return OUTCOME_DONE;

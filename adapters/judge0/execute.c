@@ -21,9 +21,14 @@
 
 #define MAX_NAME_BYTES 200
 
-/* Judge0's words for a compiler that it stopped, and the shell's or the compiler's for SIGXFSZ. */
+/* What Judge0 puts in place of all the messages of a compiler that it has stopped. */
 #define COMPILER_TIMED_OUT "Compilation time limit exceeded."
+
+/* A source can have these quoted, so they only earn it another try and a sentence in its log. */
 #define FILE_TOO_LARGE "File size limit exceeded"
+#define KILLED "Killed"
+
+#define EXIT_CODE_OF_KILL 137
 
 /* Where the true one is not to be had. */
 #define EXIT_CODE_OF_REFUSAL 1
@@ -37,7 +42,8 @@ struct attempt {
 
     struct recipe recipe;
     char *build_path;
-    bool compiles; /* the source is known to compile */
+    bool compiles;    /* the source is known to compile */
+    bool has_retried; /* a compilation that a loaded machine may have spoilt */
     size_t runs_done;
     struct parcel *parcel;
     void (*take_report)(struct attempt *attempt);
@@ -95,35 +101,56 @@ static void judge_refusal(struct attempt *attempt, const char *messages, struct 
     attempt_end(attempt, ok ? OUTCOME_DONE : OUTCOME_FAILED);
 }
 
-/* A compiler runs under Judge0's maxima, which are lower than what the official Runner gives it. */
+/* Tells the participant how this compiler falls short of the official one. */
+static void refuse_build(struct attempt *attempt, const char *messages, struct run_result result,
+                         bool hit_limit)
+{
+    const struct recipe *recipe = &attempt->recipe;
+    const struct allowance *most = &attempt->judge0->offer.most;
+    struct buffer log = {0};
+
+    if (recipe->older_standard)
+        buffer_printf(&log,
+                      "This judge has %s, which lacks much of C++20. The source was built with %s, "
+                      "its newest standard.\n",
+                      attempt->execution->program.compiler, recipe->older_standard);
+    if (hit_limit)
+        buffer_printf(&log,
+                      "On this judge a build has %s, %" PRId64 " KiB of memory and %" PRId64
+                      " KiB for a file.\n",
+                      clock_format_duration(MIN(most->cpu_ms, most->wall_ms)).text,
+                      most->memory_kib, most->file_kib);
+    buffer_add_text(&log, messages);
+    judge_refusal(attempt, buffer_text(&log), result);
+    buffer_clear(&log);
+}
+
+/* A compiler that was stopped gets one more try, and so does any whose end Judge0 does not report.
+ * What happens twice is the source's doing, unless the probe that follows a refusal fails too. */
 static void take_compiler_failure(struct attempt *attempt)
 {
-    const struct allowance *most = &attempt->judge0->offer.most;
     const char *messages = attempt->parcel->report.compile_output;
+    bool has_scripts = attempt->recipe.scripts_id;
     bool timed_out = text_equal(messages, COMPILER_TIMED_OUT);
-    int exit_code = attempt->recipe.scripts_id && !timed_out ? recipe_take_exit_code(&messages)
-                                                             : EXIT_CODE_OF_REFUSAL;
+    int exit_code =
+        has_scripts && !timed_out ? recipe_take_exit_code(&messages) : EXIT_CODE_OF_REFUSAL;
+    bool killed = exit_code == EXIT_CODE_OF_KILL || strstr(messages, KILLED);
     bool too_large = strstr(messages, FILE_TOO_LARGE);
+    enum run_status status = timed_out ? RUN_WALL_LIMIT : killed ? RUN_MEMORY_LIMIT : RUN_EXITED;
 
     if (too_large && attempt->recipe.is_static) {
         attempt->recipe.is_static = false;
         proceed(attempt);
-    } else if (attempt->compiles || exit_code == 0 || !*messages) {
+    } else if (!attempt->has_retried && (status != RUN_EXITED || !has_scripts)) {
+        attempt->has_retried = true;
+        proceed(attempt);
+    } else if (attempt->compiles || exit_code == 0 || (!*messages && !killed)) {
         give_up(attempt, OUTCOME_FAILED, "Judge0 could not prepare the program: %s",
                 *messages ? messages : "no reason was given");
-    } else if (too_large && most->file_kib * KIB < BUILD_PROGRAM_BYTES) {
-        give_up(attempt, OUTCOME_UNFIT,
-                "the program is over Judge0's %" PRId64 " KiB; raise its MAX_MAX_FILE_SIZE",
-                most->file_kib);
-    } else if (timed_out && MIN(most->cpu_ms, most->wall_ms) < BUILD_TIME_MS) {
-        give_up(attempt, OUTCOME_UNFIT,
-                "Judge0 stopped the compiler before its %s; raise MAX_CPU_TIME_LIMIT and "
-                "MAX_WALL_TIME_LIMIT",
-                clock_format_duration(BUILD_TIME_MS).text);
     } else {
-        judge_refusal(attempt, timed_out ? "" : messages,
-                      (struct run_result){.status = timed_out ? RUN_WALL_LIMIT : RUN_EXITED,
-                                          .exit_code = exit_code});
+        refuse_build(attempt, timed_out ? "" : messages,
+                     (struct run_result){.status = status, .exit_code = exit_code},
+                     too_large || status != RUN_EXITED);
     }
 }
 
@@ -175,8 +202,7 @@ static void start_run(struct attempt *attempt)
     struct order *order = &attempt->parcel->order;
 
     recipe_order_run(&attempt->recipe, usable_build(attempt), run, order);
-    order->allowance =
-        allowance_for(&attempt->judge0->offer.most, &execution->program, &run->limits);
+    order->allowance = allowance_for(&attempt->judge0->offer, &execution->program, &run->limits);
     submit(attempt, take_run);
 }
 
@@ -281,7 +307,7 @@ static void on_commands(void *context, const struct http_answer *answer)
 {
     struct attempt *attempt = context;
     json_object *commands;
-    enum outcome outcome = judge0_read(attempt->judge0, answer, &commands, &attempt->error);
+    enum outcome outcome = judge0_read(&attempt->chain, answer, &commands, &attempt->error);
 
     attempt->chain.step = NULL;
     if (outcome != OUTCOME_DONE) {

@@ -9,6 +9,12 @@ static bool judge0_offers(const struct backend *backend, const struct backend_la
     return languages ? judge0_choose_language(languages, wanted) != 0 : judge0_could_have(wanted);
 }
 
+static void judge0_advise(const struct backend *backend, struct string_list *advice)
+{
+    if (!((const struct judge0 *)backend)->offer.deletes)
+        string_list_add(advice, JUDGE0_KEEPS_TESTS);
+}
+
 static void judge0_close(struct backend *backend)
 {
     struct judge0 *judge0 = (struct judge0 *)backend;
@@ -23,7 +29,8 @@ static struct backend *judge0_open(const struct backend_setup *setup)
     static const struct backend_calls calls = {.close = judge0_close,
                                                .probe = judge0_probe,
                                                .offers = judge0_offers,
-                                               .execute = judge0_execute};
+                                               .execute = judge0_execute,
+                                               .advise = judge0_advise};
     struct judge0 *judge0 = xcalloc(1, sizeof *judge0);
 
     *judge0 =

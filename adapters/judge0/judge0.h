@@ -12,6 +12,11 @@
 
 #include "adapters/adapter.h"
 
+/* Judge0 stores all that it is sent, so no key could be kept from whoever reads its database. */
+#define JUDGE0_KEEPS_TESTS \
+    "Judge0 keeps every test in its database for good; set ENABLE_SUBMISSION_DELETE=true and an " \
+    "AUTHZ_TOKEN there, and give that as `auth_user`"
+
 struct judge0_options {
     char *url;
     char *auth_token, *auth_token_header;
@@ -25,7 +30,9 @@ struct judge0_options {
 /* What a submission may use, in Judge0's own steps. */
 struct allowance {
     int64_t cpu_ms;
+    int64_t extra_ms; /* a run is not stopped before this either */
     int64_t wall_ms;
+    int64_t stack_kib; /* 0 for no limit but that on memory */
     int64_t memory_kib;
     int64_t file_kib; /* for each file, and standard output is one */
     int64_t processes;
@@ -37,6 +44,7 @@ struct offer {
     struct allowance most;
     int64_t unpacked_kib; /* the largest file that a ZIP may hold */
     int64_t scripts_id;   /* of the language that runs our own scripts; 0 if it cannot be used */
+    bool lifts_stack;     /* it takes a stack limit of 0 */
     bool has_batches;
     bool deletes;
 };

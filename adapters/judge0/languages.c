@@ -13,7 +13,6 @@ static const struct kind {
     const char *prefix;  /* of Judge0's name; the version follows */
     const char *options; /* for the compiler, where the language has no official ones */
     const char *check_option;
-    const char *run_options; /* for the interpreter */
 } kinds[] = {
     {"gcc",        .prefix = "C (GCC "},
     {"g++",        .prefix = "C++ (GCC "},
@@ -26,13 +25,11 @@ static const struct kind {
     {"python",     .check_option = "-m py_compile"},
     {"csharp",     .prefix = "C# (Mono ", .options = "-optimize+ -r:System.Numerics"},
     {"go",         .prefix = "Go ("},
-    {"java",       .prefix = "Java (OpenJDK ", .options = "-encoding UTF-8"},
-    {"javascript", .prefix = "JavaScript (Node.js ", .check_option = "--check",
-                   .run_options = "--max-old-space-size=$AJ_MEMORY_MIB --stack-size=7500"},
+    {"java",       .prefix = "Java (OpenJDK ", .options = "-encoding UTF-8 -d ."},
+    {"javascript", .prefix = "JavaScript (Node.js ", .check_option = "--check"},
     {"kotlin",     .prefix = "Kotlin ("},
     {"pascal",     .prefix = "Pascal (FPC ", .options = "-O2"},
-    {"php",        .prefix = "PHP (", .check_option = "-l",
-                   .run_options = "-d display_errors=stderr -d memory_limit=-1"},
+    {"php",        .prefix = "PHP (", .check_option = "-l"},
     {"ruby",       .prefix = "Ruby (", .check_option = "-c"},
     {"rust",       .prefix = "Rust (", .options = "-O --edition=2018"},
 };
@@ -44,6 +41,11 @@ static const struct {
     long gcc, clang;
 } first_versions[] = {
     {"-std=c23", 13, 16}, {"-std=c++17", 7, 5}, {"-std=c++20", 10, 10}, {"-std=c++23", 12, 14}};
+
+/* What the Client's usual `cpp` stands for is served by any GCC that has C++17. */
+#define USUAL_CPP "cpp"
+#define FIRST_GCC_WITH_CPP17 7
+#define FIRST_GCC_WITH_CPP2A 8
 
 static const struct kind *kind_of(const struct language *language)
 {
@@ -64,6 +66,23 @@ static long first_version(const struct language *language)
                 return strstr(language->tool, "clang") ? first_versions[i].clang
                                                        : first_versions[i].gcc;
     return 0;
+}
+
+static bool is_usual_cpp(const struct language *language)
+{
+    return text_equal(language->id, language_find(USUAL_CPP)->id);
+}
+
+const char *judge0_older_standard(const struct language *language, const char *name)
+{
+    const char *prefix = kind_of(language)->prefix;
+
+    if (!is_usual_cpp(language) || strncmp(name, prefix, strlen(prefix)) != 0)
+        return NULL;
+    long version = strtol(name + strlen(prefix), NULL, 10);
+    if (version >= first_version(language))
+        return NULL;
+    return version >= FIRST_GCC_WITH_CPP2A ? "-std=c++2a" : "-std=c++17";
 }
 
 static int64_t find_newest(json_object *languages, const char *prefix, long least_version)
@@ -105,7 +124,11 @@ int64_t judge0_choose_language(json_object *languages, const struct backend_lang
 
     if (wanted->judge_id)
         return find_configured(languages, wanted->judge_id);
-    return prefix ? find_newest(languages, prefix, first_version(wanted->language)) : 0;
+    if (!prefix)
+        return 0;
+    return find_newest(languages, prefix,
+                       is_usual_cpp(wanted->language) ? FIRST_GCC_WITH_CPP17
+                                                      : first_version(wanted->language));
 }
 
 int64_t judge0_scripts_id(json_object *languages)
@@ -113,13 +136,15 @@ int64_t judge0_scripts_id(json_object *languages)
     return find_newest(languages, "Multi-file program", 0);
 }
 
-char *judge0_compiler_options(const struct language *language, bool is_static)
+char *judge0_compiler_options(const struct language *language, const char *standard, bool is_static)
 {
     const char *own = kind_of(language)->options;
     struct buffer options = {0};
 
     for (const char *const *flag = language->flags; *flag; flag++)
-        if (is_static || !text_equal(*flag, "-static"))
+        if (standard && strncmp(*flag, "-std=", strlen("-std=")) == 0)
+            buffer_printf(&options, "%s ", standard);
+        else if (is_static || !text_equal(*flag, "-static"))
             buffer_printf(&options, "%s ", toolchain_draft_flag(*flag));
     /* These two change no code, and keep the build's files under Judge0's limit on their size. */
     if (language->flags[0])
@@ -132,9 +157,4 @@ char *judge0_compiler_options(const struct language *language, bool is_static)
 const char *judge0_check_option(const struct language *language)
 {
     return kind_of(language)->check_option;
-}
-
-const char *judge0_run_options(const struct language *language)
-{
-    return kind_of(language)->run_options;
 }

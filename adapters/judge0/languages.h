@@ -13,11 +13,13 @@ int64_t judge0_choose_language(json_object *languages, const struct backend_lang
 /* The id of "Multi-file program", which runs a submission's own scripts. 0 if there is none. */
 int64_t judge0_scripts_id(json_object *languages);
 
-/* The options for the compiler, which the caller frees. */
-NEVER_NULL char *judge0_compiler_options(const struct language *language, bool is_static);
+/* The flag for the newest standard of the compiler that Judge0 calls `name`, if that stands in for
+ * the language's own. Otherwise NULL. */
+const char *judge0_older_standard(const struct language *language, const char *name);
+
+/* The options that go before the source, which the caller frees. `standard` may be NULL. */
+NEVER_NULL char *judge0_compiler_options(const struct language *language, const char *standard,
+                                         bool is_static);
 
 /* The option that has an interpreter only check a source. NULL if there is none. */
 const char *judge0_check_option(const struct language *language);
-
-/* What lifts an interpreter's own limits, as shell words that may use AJ_MEMORY_MIB; or NULL. */
-const char *judge0_run_options(const struct language *language);

@@ -15,6 +15,7 @@ enum judge0_status {
     JUDGE0_NOT_COMPILED = 6,
     JUDGE0_FIRST_DEATH = 7, /* from here to the last: a signal, or an exit code */
     JUDGE0_LAST_DEATH = 12,
+    JUDGE0_INTERNAL_ERROR = 13,
 };
 
 struct order {

@@ -9,6 +9,8 @@
 #include "protocol/base/log.h"
 
 #define FIRST_SAFE_VERSION "1.13.1"
+#define FIRST_VERSION_TO_TAKE_ZERO "1.13.0" /* as a limit */
+#define LEAST_STACK_KIB 8192
 
 struct inquiry {
     struct chain chain;
@@ -37,6 +39,7 @@ static enum outcome read_about(struct inquiry *inquiry, json_object *about, stru
     if (!judge0->offer.languages && strverscmp(version, FIRST_SAFE_VERSION) < 0)
         log_warning("backend %s: a program can escape from Judge0 %.20s; upgrade it to %s",
                     judge0->setup->name, version, FIRST_SAFE_VERSION);
+    inquiry->offer.lifts_stack = strverscmp(version, FIRST_VERSION_TO_TAKE_ZERO) >= 0;
     return OUTCOME_DONE;
 }
 
@@ -48,26 +51,27 @@ static bool read_maximum(json_object *config, const char *name, int64_t *value)
 static enum outcome read_config(struct inquiry *inquiry, json_object *config, struct error *error)
 {
     struct offer *offer = &inquiry->offer;
-    int64_t stack_kib;
 
     if (is_on(config, "maintenance_mode")) {
         error_set(error, "Judge0 is in maintenance");
         return OUTCOME_BUSY;
     }
     if (!judge0_member_ms(config, "max_cpu_time_limit", &offer->most.cpu_ms) ||
+        !judge0_member_ms(config, "max_cpu_extra_time", &offer->most.extra_ms) ||
         !judge0_member_ms(config, "max_wall_time_limit", &offer->most.wall_ms) ||
         !read_maximum(config, "max_memory_limit", &offer->most.memory_kib) ||
         !read_maximum(config, "max_max_file_size", &offer->most.file_kib) ||
         !read_maximum(config, "max_max_processes_and_or_threads", &offer->most.processes) ||
-        !read_maximum(config, "max_stack_limit", &stack_kib) || offer->most.cpu_ms == 0) {
+        !read_maximum(config, "max_stack_limit", &offer->most.stack_kib) ||
+        offer->most.cpu_ms == 0) {
         error_set(error, "a maximum is missing");
         return OUTCOME_FAILED;
     }
-    if (stack_kib < ALLOWANCE_STACK_KIB || offer->most.processes < ALLOWANCE_PROCESSES) {
+    if (offer->most.stack_kib < LEAST_STACK_KIB || offer->most.processes < ALLOWANCE_PROCESSES) {
         error_set(error,
                   "set MAX_STACK_LIMIT to %d and MAX_MAX_PROCESSES_AND_OR_THREADS to %d, "
                   "or more",
-                  ALLOWANCE_STACK_KIB, ALLOWANCE_PROCESSES);
+                  LEAST_STACK_KIB, ALLOWANCE_PROCESSES);
         return OUTCOME_FAILED;
     }
     inquiry->takes_archives = is_on(config, "enable_additional_files") &&
@@ -86,6 +90,8 @@ static enum outcome read_languages(struct inquiry *inquiry, json_object *list, s
         error_set(error, "the answer is no list");
         return OUTCOME_FAILED;
     }
+    if (!judge0->offer.languages && !inquiry->offer.deletes && !judge0->setup->only_looks)
+        log_warning("backend %s: " JUDGE0_KEEPS_TESTS, judge0->setup->name);
     json_object_put(judge0->offer.languages);
     judge0->offer = inquiry->offer;
     judge0->offer.languages = json_object_get(list);
@@ -113,7 +119,7 @@ static void on_answer(void *context, const struct http_answer *answer)
     struct inquiry *inquiry = context;
     json_object *document;
     struct error error;
-    enum outcome outcome = judge0_read(inquiry->judge0, answer, &document, &error);
+    enum outcome outcome = judge0_read(&inquiry->chain, answer, &document, &error);
 
     inquiry->chain.step = NULL;
     if (outcome == OUTCOME_DONE)

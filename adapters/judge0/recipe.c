@@ -23,23 +23,28 @@
     "cat ../messages\n" \
     "exit $code\n"
 
-/* What the start lines in language.c give a JVM and Ruby. Only JDK_JAVA_OPTIONS sizes the main
- * thread's stack, only JAVA_OPTS displaces Kotlin's own heap size, and Java 8 reads neither. */
-#define RUNTIME_SETTINGS \
-    "export JAVA_OPTS=\"-Xss256m -XX:+UseSerialGC -XX:NewRatio=7 -Xmx${AJ_MEMORY_MIB}m\"\n" \
-    "export JDK_JAVA_OPTIONS=\"$JAVA_OPTS\" JAVA_TOOL_OPTIONS=\"$JAVA_OPTS\"\n" \
-    "export RUBY_THREAD_VM_STACK_SIZE=67108864\n"
+/* Only JDK_JAVA_OPTIONS sizes the main thread's stack, only JAVA_OPTS displaces Kotlin's own heap
+ * size, and Java 8 reads neither. */
+#define JVM_VARIABLES \
+    "export JAVA_OPTS=\"%s\"\n" \
+    "export JDK_JAVA_OPTIONS=\"$JAVA_OPTS\" JAVA_TOOL_OPTIONS=\"$JAVA_OPTS\"\n"
+
+/* The class may be in a package. */
+#define FIND_MAIN_CLASS "shopt -s globstar; class=(**/Main.class)\n"
+#define MAIN_CLASS " \"${class%.class}\""
 
 bool recipe_take_commands(struct recipe *recipe, json_object *commands, struct error *error)
 {
     recipe->commands = commands;
+    recipe->name = json_member_string(commands, "name");
     recipe->source_file = json_member_string(commands, "source_file");
     recipe->compile_command = json_member_string(commands, "compile_cmd");
     recipe->run_command = json_member_string(commands, "run_cmd");
-    if (!json_member_string(commands, "name") || !recipe->run_command || !recipe->source_file ||
+    if (!recipe->name || !recipe->run_command || !recipe->source_file ||
         !text_is_made_of(recipe->source_file, TEXT_ALPHANUMERIC "._-", 64))
         return error_set(error, "Judge0 gives no commands for its language %" PRId64,
                          recipe->language_id);
+    recipe->older_standard = judge0_older_standard(recipe->program->language, recipe->name);
     return true;
 }
 
@@ -60,13 +65,15 @@ static void add_compile_line(struct buffer *script, const struct recipe *recipe)
         buffer_add_text(script, recipe->compile_command);
         return;
     }
-    char *options = judge0_compiler_options(language, recipe->is_static);
+    char *options = judge0_compiler_options(language, recipe->older_standard, recipe->is_static);
     buffer_add(script, recipe->compile_command, (size_t)(slot - recipe->compile_command));
     buffer_add_text(script, options);
     if (!language->unofficial && *rest == ' ' && text_equal(rest + 1, recipe->source_file))
         buffer_printf(script, " ./%s", recipe->source_file);
     else
         buffer_add_text(script, rest);
+    if (language->family->library)
+        buffer_printf(script, " %s", language->family->library);
     free(options);
 }
 
@@ -116,16 +123,30 @@ int recipe_take_exit_code(const char **output)
     return (int)code;
 }
 
+/* Judge0's command is kept, and the runtime's options go into it or, for a JVM, around it. Several
+ * of Judge0's languages that the gateway does not know run on a JVM too. */
 static void add_run_command(struct buffer *script, const struct recipe *recipe)
 {
-    const char *options = judge0_run_options(recipe->program->language);
-    const char *gap = strrchr(recipe->run_command, ' ');
+    const struct language *language = recipe->program->language;
+    const struct runtime *jvm = language_find_unofficial("java")->runtime;
+    const struct runtime *runtime =
+        language->runtime || !language->unofficial ? language->runtime : jvm;
+    const char *command = recipe->run_command, *last_word = strrchr(command, ' ');
+    int head = last_word ? (int)(last_word - command) : 0;
 
-    if (options && gap)
-        buffer_printf(script, "%.*s %s%s", (int)(gap - recipe->run_command), recipe->run_command,
-                      options, gap);
+    if (!runtime) {
+        buffer_add_text(script, command);
+        return;
+    }
+    buffer_printf(script, "%s\n", runtime->settings);
+    if (runtime == jvm)
+        buffer_printf(script, JVM_VARIABLES, runtime->options);
+    if (language->runtime == jvm && text_equal(last_word, " Main"))
+        buffer_printf(script, FIND_MAIN_CLASS "%.*s%s", head, command, MAIN_CLASS);
+    else if (runtime != jvm && last_word)
+        buffer_printf(script, "%.*s %s%s", head, command, runtime->options, last_word);
     else
-        buffer_add_text(script, recipe->run_command);
+        buffer_add_text(script, command);
 }
 
 static void add_word(struct buffer *script, const char *prefix, const char *word)
@@ -144,9 +165,9 @@ static char *new_run_script(const struct recipe *recipe, const struct run *run)
     struct buffer script = {0};
 
     buffer_add_text(&script, RUN_PROLOGUE "exec 2>/dev/null\n");
-    if (recipe->program->language->unofficial)
-        buffer_printf(&script, "AJ_MEMORY_MIB=%" PRId64 "\n" RUNTIME_SETTINGS,
-                      run->limits.memory_bytes / MIB);
+    /* Without a limit on the stack, each thread would get a small one. */
+    buffer_printf(&script, "ulimit -s %" PRId64 "\nAJ_MEMORY_MIB=%" PRId64 "\n",
+                  run_stack_bytes(run->limits.memory_bytes) / KIB, run->limits.memory_bytes / MIB);
     for (size_t i = 0; i < run->env.count; i++) {
         buffer_add_text(&script, "export");
         add_word(&script, "", run->env.items[i]);
@@ -164,13 +185,21 @@ static char *new_run_script(const struct recipe *recipe, const struct run *run)
     return buffer_take(&script);
 }
 
+/* Judge0 puts all options before the source, where only a shared library has any effect. */
 static void order_plain_run(const struct recipe *recipe, struct order *order)
 {
+    const struct language *language = recipe->program->language;
+    const char *library = language->family->library;
+
     order->language_id = recipe->language_id;
     order->source_path = xstrdup(recipe->program->source_path);
-    if (recipe->compile_command)
-        order->compiler_options =
-            judge0_compiler_options(recipe->program->language, recipe->is_static);
+    if (!recipe->compile_command)
+        return;
+    char *options =
+        judge0_compiler_options(language, recipe->older_standard, recipe->is_static && !library);
+    order->compiler_options =
+        library ? xasprintf("%s -Wl,--no-as-needed %s", options, library) : xstrdup(options);
+    free(options);
 }
 
 void recipe_order_run(const struct recipe *recipe, const char *build_path, const struct run *run,

@@ -18,7 +18,8 @@ struct recipe {
 
     /* From the answer to GET /languages/ID, which owns them. */
     json_object *commands;
-    const char *source_file, *run_command;
+    const char *name, *source_file, *run_command;
+    const char *older_standard;  /* the flag, if the compiler lacks the language's own; or NULL */
     const char *compile_command; /* may be NULL */
 };
 

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "adapters/judge0/allowance.h"
 #include "adapters/judge0/parcel.h"
 #include "adapters/shared/stream.h"
 #include "adapters/shared/zip_writer.h"
@@ -40,10 +39,10 @@ static json_object *new_settings(const struct order *order)
     json_set_int(settings, "language_id", order->language_id);
     json_set_string(settings, "compiler_options", order->compiler_options);
     json_set_number(settings, "cpu_time_limit", (double)allowance->cpu_ms / SECOND_MS);
-    json_set_int(settings, "cpu_extra_time", 0);
+    json_set_number(settings, "cpu_extra_time", (double)allowance->extra_ms / SECOND_MS);
     json_set_number(settings, "wall_time_limit", (double)allowance->wall_ms / SECOND_MS);
     json_set_int(settings, "memory_limit", allowance->memory_kib);
-    json_set_int(settings, "stack_limit", ALLOWANCE_STACK_KIB);
+    json_set_int(settings, "stack_limit", allowance->stack_kib);
     json_set_int(settings, "max_file_size", allowance->file_kib);
     json_set_int(settings, "max_processes_and_or_threads", allowance->processes);
     json_set_int(settings, "number_of_runs", 1);

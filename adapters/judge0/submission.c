@@ -94,7 +94,7 @@ static void on_deleted(void *context, const struct http_answer *answer)
 
     sending->chain.step = NULL;
     if (answer->status == 403) {
-        judge0_refusal(judge0, answer, &error);
+        judge0_refusal(&sending->chain, answer, &error);
         log_warning("backend %s keeps its submissions: %s", judge0->setup->name, error.text);
         judge0->offer.deletes = false;
     } else if (answer->status == 200 || answer->status == 404) {
@@ -180,7 +180,7 @@ static void on_downloaded(void *context, const struct http_answer *answer)
     else if (http_answered(answer, 200))
         start_chore(sending, &judge0_answer_read, on_answer_read);
     else
-        take_refusal(sending, judge0_refusal(sending->judge0, answer, &error), error.text);
+        take_refusal(sending, judge0_refusal(&sending->chain, answer, &error), error.text);
 }
 
 /* Judge0 caches the answer about a single submission for a second, but not that about a batch. */
@@ -217,7 +217,7 @@ static void on_polled(void *context, const struct http_answer *answer)
     json_object *document;
     struct error error;
     int64_t status;
-    enum outcome outcome = judge0_read(sending->judge0, answer, &document, &error);
+    enum outcome outcome = judge0_read(&sending->chain, answer, &document, &error);
     bool known = json_member_int(judge0_submission_in(document), "status_id", &status);
 
     sending->chain.step = NULL;
@@ -232,17 +232,12 @@ static void on_polled(void *context, const struct http_answer *answer)
         download(sending);
 }
 
-static void poll_status(void *context)
-{
-    ask_for(context, "status_id", (struct http_request){0}, on_polled);
-}
-
 static void on_posted(void *context, const struct http_answer *answer)
 {
     struct sending *sending = context;
     json_object *document;
     struct error error;
-    enum outcome outcome = judge0_read(sending->judge0, answer, &document, &error);
+    enum outcome outcome = judge0_read(&sending->chain, answer, &document, &error);
     const char *token = json_member_string(document, "token");
 
     sending->chain.step = NULL;
@@ -257,16 +252,38 @@ static void on_posted(void *context, const struct http_answer *answer)
         wait_in(sending, JUDGE0_QUEUED);
 }
 
+static void post(struct sending *sending)
+{
+    struct http_request request = {.method = "POST", .json_path = sending->parcel->request_path};
+
+    sending->chain.step = judge0_send(sending->judge0, "/submissions?base64_encoded=true", request,
+                                      on_posted, sending);
+}
+
+/* A Retry-After holds for every submission, and does not count against Judge0's workers. */
+static void post_or_poll(void *context)
+{
+    struct sending *sending = context;
+    int64_t quiet_ms = sending->judge0->backend.quiet_until - clock_steady_ms();
+
+    if (quiet_ms > 0) {
+        sending->status_since += quiet_ms;
+        timer_set(sending->pause, quiet_ms);
+    } else if (sending->token) {
+        ask_for(sending, "status_id", (struct http_request){0}, on_polled);
+    } else {
+        post(sending);
+    }
+}
+
 static void on_request_written(void *context, void *chore)
 {
     struct sending *sending = context;
     const struct parcel *parcel = chore;
-    struct http_request request = {.method = "POST", .json_path = parcel->request_path};
 
     sending->chain.step = NULL;
     if (parcel->ok)
-        sending->chain.step = judge0_send(sending->judge0, "/submissions?base64_encoded=true",
-                                          request, on_posted, sending);
+        post_or_poll(sending);
     else
         chain_end(&sending->chain, OUTCOME_FAILED, parcel->error.text);
 }
@@ -280,7 +297,7 @@ struct call *judge0_submit(struct judge0 *judge0, struct parcel *parcel, outcome
     sending->chain.clear = sending_clear;
     sending->judge0 = judge0;
     sending->parcel = parcel_hold(parcel);
-    sending->pause = timer_new(judge0->setup->loop, poll_status, sending);
+    sending->pause = timer_new(judge0->setup->loop, post_or_poll, sending);
     start_chore(sending, &judge0_request_write, on_request_written);
     return &sending->chain.call;
 }

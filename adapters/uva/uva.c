@@ -141,5 +141,5 @@ const struct adapter uva_adapter = {.name = "uva",
                                     .is_external = true,
                                     .kind = uva_kind,
                                     .object = uva_object,
- .account = uva_account,
+                                    .account = uva_account,
                                     .open = uva_open};

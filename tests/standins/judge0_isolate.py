@@ -30,6 +30,8 @@ def become_program(script: str, stack_kib: float, file_kib: float) -> None:
     for limit, kib in sizes.items():
         _, hard = resource.getrlimit(limit)
         size = int(kib * 1024) if hard == resource.RLIM_INFINITY else min(int(kib * 1024), hard)
+        if limit == resource.RLIMIT_STACK and not kib:
+            size = hard
         resource.setrlimit(limit, (size, size))
     if os.geteuid() == 0:
         os.setgroups([])

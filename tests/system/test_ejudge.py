@@ -185,7 +185,9 @@ def test_a_judges_own_decision_outranks_the_report(bench, rig):
     assert rig.verdict(job) == "Accepted" and job.result["score"] == 1
 
 
-@pytest.mark.parametrize("change, words", [({"run_tests": 9}, "5 of its 9"), ({"tests": []}, "single")])
+@pytest.mark.parametrize(
+    "change, words", [({"run_tests": 9}, "5 of its 9"), ({"tests": []}, "without a single test")]
+)
 def test_a_report_that_lacks_tests_is_no_verdict(bench, ejudge, rig, each_format, change, words):
     bench.start()
     job, run = hold(bench)

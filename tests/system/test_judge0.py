@@ -99,7 +99,7 @@ def test_a_job_is_compiled_once_with_the_official_flags(judge0, run):
 
     assert verdict(run(in_c(""), tests, C)) == "Accepted"
     # The first is the probe's.
-    assert compilations.read_text() == "-O2 -std=c11 -static -pipe -s ./main.c\n" * 2
+    assert compilations.read_text() == "-O2 -std=c11 -static -pipe -s ./main.c -lm\n" * 2
 
 
 def test_an_execution_has_one_submission_at_a_time(judge0, run):
@@ -178,16 +178,42 @@ def test_a_standard_needs_a_compiler_that_has_it(judge0, run):
     def asked():
         return {one.path for one in judge0.requests if one.path.startswith("/languages/")}
 
-    source = '#include <cstdio>\nint main() { std::puts(__cplusplus > 201703 ? "marked" : ""); }'
-    assert "failureReason" in run(source, language="cpp20-gcc", patience="1s")
+    source = '#include <cstdio>\nint main() { std::puts(__cplusplus > 202002 ? "marked" : ""); }'
+    assert "failureReason" in run(source, language="cpp23-gcc", patience="1s")
     assert asked() == set()
 
-    assert verdict(run(source, language="cpp20-gcc", languages={"cpp20-gcc": 52})) == "Accepted"
+    assert verdict(run(source, language="cpp23-gcc", languages={"cpp23-gcc": 52})) == "Accepted"
     assert asked() == {"/languages/52"}
 
     judge0.languages[105] = Language("C++ (GCC 14.1.0)", "main.cpp", "g++ %s main.cpp", "./a.out")
-    assert verdict(run(source, language="cpp20-gcc")) == "Accepted"
+    assert verdict(run(source, language="cpp23-gcc")) == "Accepted"
     assert asked() == {"/languages/52", "/languages/105"}
+
+
+@pytest.mark.parametrize("version, flag", [(7, "-std=c++17"), (9, "-std=c++2a"), (14, None)])
+def test_cpp_is_built_with_the_newest_standard_that_the_compiler_has(judge0, run, version, flag):
+    judge0.languages[54] = dataclasses.replace(judge0.languages[54], name=f"C++ (GCC {version}.9)")
+    source = f"static_assert((__cplusplus > 201703) == {int(version > 7)});\n{in_c('')}"
+    answer = run(source, language="cpp")
+    assert verdict(answer) == "Accepted" and not answer.get("log")
+
+    log = run("nonsense", language="cpp")["log"]
+    assert "nonsense" in log and (f"built with {flag}" in log if flag else "C++20" not in log)
+
+
+DEEP = in_c("down(200);", "void down(int n) { volatile char page[1 << 20];"
+            " for (int i = 0; i < 1 << 20; i += 4096) page[i] = 1; if (n) down(n - 1); page[0]; }")
+
+
+def test_c_has_its_mathematics_and_a_stack_beyond_judge0s_maximum(each_way, run):
+    source = "#include <math.h>\n" + DEEP.replace("down(200)", "down(cbrt(getchar() * 1e5) - 20)")
+    assert verdict(run(source, language=C, limits={"memory_bytes": 256 * MIB})) == "Accepted"
+
+
+def test_a_stack_that_an_old_judge0_cuts_short_gives_no_verdict(judge0, run):
+    judge0.version = "1.12.0"
+    answer = run(DEEP, language=C, limits={"memory_bytes": 256 * MIB})
+    assert "MAX_STACK_LIMIT" in answer["failureReason"]
 
 
 def test_an_id_that_judge0_lacks_is_not_offered(judge0, run):
@@ -258,7 +284,8 @@ def test_a_large_program_is_linked_dynamically_or_not_at_all(run):
         return run(in_c("", f"char table[{size}] = {{1}};"), language=C)
 
     assert verdict(with_table(4 * MIB - 200_000)) == "Accepted"
-    assert "MAX_MAX_FILE_SIZE" in with_table(5 * MIB)["failureReason"]
+    log = with_table(5 * MIB)["log"]
+    assert "4096 KiB for a file" in log and "limit on the size of the program" in log
 
 
 def test_a_build_that_cannot_come_back_is_made_for_each_run(judge0, run):
@@ -270,28 +297,67 @@ def test_a_build_that_cannot_come_back_is_made_for_each_run(judge0, run):
     assert compilations.read_text().count("\n") == 4  # the probe, the build and two runs
 
 
-def test_a_compiler_that_judge0_stops_early_gives_no_verdict(judge0, run):
-    stopped = {"status_id": 6, "compile_output": b"Compilation time limit exceeded."}
-    judge0.mishap = lambda one: stopped if b"# slow" in one["additional_files"] else None
+def spoil_compiling(judge0, mishap, times):
+    """The first compilations of the job's source, and none of the probe's, meet the mishap."""
+    tally = judge0.folder / "tally"
+    tally.touch()
+    tally.chmod(0o666)
+    is_due = f"grep -q marked main.c && echo >>{tally} && test $(wc -l <{tally}) -le {times}"
+    command = f'cc() {{ if {is_due}; then {mishap}; else gcc "$@"; fi; }}; cc %s main.c'
+    judge0.languages[50] = dataclasses.replace(judge0.languages[50], compile_cmd=command)
+    return tally
 
-    assert "stopped the compiler" in run("# slow")["failureReason"]
-    judge0.config |= {"max_cpu_time_limit": 60.0, "max_wall_time_limit": 60.0}
-    assert verdict(run("# slow")) == "Compilation error"
+
+KILL = "sh -c 'kill -KILL $$'"
+
+
+@pytest.mark.parametrize("times, expected", [(1, "Accepted"), (9, "Compilation error")])
+def test_a_compiler_that_times_out_gets_one_more_try(judge0, run, times, expected):
+    stopped = {"status_id": 6, "compile_output": b"Compilation time limit exceeded."}
+    count = itertools.count()
+    judge0.mishap = lambda one: (
+        stopped if b"# slow" in one["additional_files"] and next(count) < times else None
+    )
+
+    answer = run(f"{ECHO} # slow")
+    assert verdict(answer) == expected
+    if times > 1:
+        assert next(count) == 2 and "15s" in answer["log"] and "limit on time" in answer["log"]
+
+
+def test_a_compiler_that_is_killed_once_costs_no_verdict(judge0, each_way, run):
+    spoil_compiling(judge0, KILL, 1)
+    assert verdict(run(in_c(""), language=C)) == "Accepted"
+
+
+def test_a_source_that_has_its_compiler_killed_twice_is_over_the_memory(judge0, run):
+    tally = spoil_compiling(judge0, KILL, 9)
+    assert "limit on memory" in run(in_c(""), language=C)["log"]
+    assert tally.read_text() == "\n" * 2
+
+
+@pytest.mark.parametrize("mishap", ["no-such-compiler", KILL], ids=["missing", "killed"])
+def test_a_compiler_that_breaks_after_the_probe_gives_no_verdict(judge0, run, mishap):
+    del judge0.languages[MULTI_FILE]
+
+    def break_at_the_job(request):
+        if request.method == "POST" and judge0.submissions:
+            judge0.languages[50] = dataclasses.replace(
+                judge0.languages[50], compile_cmd=f"{mishap} %s main.c"
+            )
+
+    judge0.fault = break_at_the_job
+    assert "failureReason" in run(in_c(""), language=C, patience="3s")
+    assert any(map(is_test, judge0.submissions.values()))
 
 
 @pytest.mark.parametrize(
     "mishap, reason",
-    [
-        ("no-such-compiler", "command not found"),
-        ("sh -c 'kill -KILL $$'", "Killed"),
-        ("kill -KILL $$", "could not prepare"),
-    ],
-    ids=["missing", "killed", "its script killed"],
+    [("no-such-compiler", "command not found"), ("kill -KILL $$", "could not prepare")],
+    ids=["missing", "its script killed"],
 )
 def test_a_compiler_that_cannot_work_gives_no_verdict(judge0, run, mishap, reason):
-    command = f"echo warning; if grep -q marked main.c; then {mishap}; else gcc %s main.c; fi"
-    judge0.languages[50] = dataclasses.replace(judge0.languages[50], compile_cmd=command)
-
+    spoil_compiling(judge0, mishap, 9)
     assert reason in run(in_c(""), language=C)["failureReason"]
 
 
@@ -504,3 +570,22 @@ def test_an_incomplete_language_is_a_failure(judge0, run, member):
 def test_a_version_with_known_escapes_draws_a_warning(judge0, run_with_log):
     judge0.version = "1.13.0"
     assert "escape from Judge0 1.13.0" in run_with_log().stderr
+
+
+def findings(config):
+    report = json.loads(aj("doctor", "--json", "-c", config).stdout)
+    return json.dumps([each for each in report["findings"] if each["subject"] == "j0"])
+
+
+def test_doctor_names_cgroups_when_every_run_is_an_internal_error(judge0, configure):
+    message = b"No such file or directory @ rb_sysopen - /box/script.py"
+    judge0.mishap = lambda submission: {"status_id": 13, "message": message}
+    assert "cgroup v1" in findings(configure(["python3"], patience="2s"))
+
+
+def test_the_operator_is_told_if_the_tests_stay_on_judge0(judge0, configure, run_with_log):
+    deleting(judge0)
+    assert "keeps every test" not in run_with_log(auth_user=USER).stderr
+    assert not judge0.submissions
+    assert "keeps every test" in run_with_log().stderr
+    assert "keeps every test" in findings(configure(["python3"]))

@@ -493,8 +493,8 @@ def test_a_receipt_is_found_behind_further_redirects(rig, uva):
 @pytest.mark.parametrize("status", [413, 429])
 def test_a_refusal_behind_a_redirect_leaves_the_submission_in_doubt(rig, uva, status):
     spoil(uva, SAVE, Reply(302, headers={"Location": "/saved"}), served=True)
-    redirect_once = uva.fault
-    uva.fault = lambda request: Reply(status) if request.path == "/saved" else redirect_once(request)
+    detour = uva.fault
+    uva.fault = lambda request: Reply(status) if request.path == "/saved" else detour(request)
     start(rig)
     job = submit(rig)
     wait_for_more(uva, FEED)
