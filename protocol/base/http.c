@@ -255,10 +255,15 @@ static void set_connection(CURL *easy, const struct http_request *request)
 #else
     curl_easy_setopt(easy, CURLOPT_PROTOCOLS, (long)(CURLPROTO_HTTP | CURLPROTO_HTTPS));
 #endif
+    /* With HTTP/2 all calls share a connection, which a timeout leaves open although it is dead. */
+    curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
     curl_easy_setopt(easy, CURLOPT_PROXY, request->route.proxy ? request->route.proxy : "");
+    curl_easy_setopt(easy, CURLOPT_NOPROXY, ""); /* NULL would mean the environment's */
     if (request->route.ca_file) {
         curl_easy_setopt(easy, CURLOPT_CAINFO, request->route.ca_file);
         curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
+        /* The system's folder stays for a proxy, whose certificate is often of another issuer. */
+        curl_easy_setopt(easy, CURLOPT_PROXY_CAINFO, request->route.ca_file);
     }
     /* A kept connection that the peer has just closed would leave the outcome in doubt. */
     curl_easy_setopt(easy, CURLOPT_FRESH_CONNECT, (long)request->once);
@@ -266,7 +271,7 @@ static void set_connection(CURL *easy, const struct http_request *request)
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);
-    curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)request->timeout_ms);
+    curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)(request->timeout_ms > 0 ? request->timeout_ms : HTTP_DEFAULT_TIMEOUT_MS));
     curl_easy_setopt(easy, CURLOPT_LOW_SPEED_LIMIT, 1L);
     curl_easy_setopt(easy, CURLOPT_LOW_SPEED_TIME, (long)(request->stall_ms / SECOND_MS));
 }
@@ -276,15 +281,15 @@ struct call *http_send(struct loop *loop, const struct http_request *request, ht
 {
     struct transfer *transfer = xcalloc(1, sizeof *transfer);
     CURL *easy = allocated(curl_easy_init());
+    int64_t max_bytes = request->max_answer_bytes > 0 ? request->max_answer_bytes : HTTP_DEFAULT_ANSWER_BYTES;
 
-    assert(request->max_answer_bytes > 0 && request->timeout_ms > 0);
     *transfer = (struct transfer){.call = {transfer_free},
                                   .client = loop->http,
                                   .handle = {easy, on_ended},
                                   .next_slice = timer_new(loop, begin_slice, transfer),
                                   .sink = request->sink,
                                   .sink_context = request->sink_context,
-                                  .max_bytes = request->max_answer_bytes,
+                                  .max_bytes = max_bytes,
                                   .once = request->once,
                                   .answer = {.unsent = true},
                                   .done = done,

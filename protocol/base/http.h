@@ -1,15 +1,19 @@
-/* The HTTP client: libcurl on the event loop. It reuses connections, verifies certificates, follows
- * no redirect and ignores the environment's proxy. libcurl silently repeats a request whose reused
+/* The HTTP client: HTTP/1.1 by libcurl, on the event loop. It reuses connections, verifies certificates, follows
+ * no redirect and ignores the environment's proxy settings. libcurl silently repeats a request whose reused
  * connection closes unanswered, so a request that is not safe to send twice must say `once`. */
 #pragma once
 
 #include "protocol/base/call.h"
+#include "protocol/base/clock.h"
 #include "protocol/base/file.h"
 #include "protocol/base/loop.h"
 
+#define HTTP_DEFAULT_TIMEOUT_MS (30 * SECOND_MS)
+#define HTTP_DEFAULT_ANSWER_BYTES (8 * MIB)
+
 /* How a peer is reached. Either may be NULL. */
 struct http_route {
-    const char *ca_file; /* trusted in place of the system's certificates */
+    const char *ca_file; /* trusted in place of the system's certificates; also for the proxy */
     const char *proxy;
 };
 
@@ -42,8 +46,8 @@ struct http_request {
 
     sink_fn *sink; /* takes the body of a 2xx answer in place of `http_answer.body` */
     void *sink_context;
-    int64_t max_answer_bytes;
-    int64_t timeout_ms; /* for the whole exchange */
+    int64_t max_answer_bytes; /* 0 for the default */
+    int64_t timeout_ms; /* for the whole exchange; 0 for the default */
     int64_t stall_ms;   /* for a time without traffic; 0 for none */
 };
 

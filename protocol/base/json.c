@@ -2,6 +2,7 @@
 
 #include <assert.h>
 #include <ctype.h>
+#include <json-c/json_visit.h>
 #include <limits.h>
 #include <math.h>
 #include <stdio.h>
@@ -9,6 +10,8 @@
 #include <sys/param.h>
 
 #include "protocol/base/text.h"
+
+#define EXPONENT "e0"
 
 /* In strict mode, json-c 0.18 takes every byte above 127 for a control character. Such a byte is
  * legal only in a string, where strictness means nothing else, so it is off until the string ends.
@@ -40,6 +43,86 @@ json_object *json_feed(json_tokener *tokener, int flags, const char *bytes, size
     return value;
 }
 
+/* Whether the number is an integer that neither int64_t nor uint64_t holds. */
+static bool is_huge_integer(const char *number, size_t length)
+{
+    const char *limit = *number == '-' ? "-9223372036854775808" : "18446744073709551615";
+    size_t sign = *number == '-';
+
+    if (length < strlen(limit) || number[sign] == '0')
+        return false;
+    for (size_t i = sign; i < length; i++)
+        if (!isdigit((unsigned char)number[i]))
+            return false;
+    return length > strlen(limit) || memcmp(number, limit, length) > 0;
+}
+
+static bool is_part_of_number(char byte)
+{
+    return byte && strchr("0123456789+-.eE", byte);
+}
+
+/* The offset after the first such integer, or 0. The bytes start outside a string. */
+static size_t find_huge_integer(const char *bytes, size_t length)
+{
+    for (size_t at = 0; at < length; at++) {
+        size_t start = at;
+
+        if (bytes[at] == '"') {
+            for (at++; at < length && bytes[at] != '"'; at++)
+                at += bytes[at] == '\\';
+        } else if (is_part_of_number(bytes[at])) {
+            while (at + 1 < length && is_part_of_number(bytes[at + 1]))
+                at++;
+            if (is_huge_integer(bytes + start, at + 1 - start))
+                return at + 1;
+        }
+    }
+    return 0;
+}
+
+// NOLINTBEGIN(readability-non-const-parameter): json-c's signature
+static int remove_exponent(json_object *value, int flags, json_object *parent, const char *key,
+                           size_t *index, void *context)
+// NOLINTEND(readability-non-const-parameter)
+{
+    char *text = json_object_is_type(value, json_type_double) ? json_object_get_userdata(value) : NULL;
+    char *exponent = text ? strchr(text, *EXPONENT) : NULL;
+
+    (void)flags, (void)parent, (void)key, (void)index, (void)context;
+    if (text_equal(exponent, EXPONENT) && is_huge_integer(text, (size_t)(exponent - text)))
+        *exponent = '\0';
+    return JSON_C_VISIT_RETURN_CONTINUE;
+}
+
+/* json-c clamps an integer beyond 64 bits or, from 0.17 on, refuses the document. But it keeps the
+ * text of a floating-point number, so such an integer has an exponent while it is read. */
+static json_object *feed_document(json_tokener *tokener, const char *bytes, size_t length,
+                                  size_t *end, enum json_tokener_error *status)
+{
+    json_object *value = NULL;
+    bool has_huge_integer = false;
+
+    *end = 0;
+    *status = json_tokener_continue;
+    while (*status == json_tokener_continue && *end < length) {
+        size_t used, through_integer = find_huge_integer(bytes + *end, length - *end);
+
+        value = json_feed(tokener, 0, bytes + *end, through_integer ? through_integer : length - *end, &used);
+        *end += used;
+        if (through_integer && json_tokener_get_error(tokener) == json_tokener_continue) {
+            has_huge_integer = true;
+            value = json_tokener_parse_ex(tokener, EXPONENT, strlen(EXPONENT));
+        }
+        *status = json_tokener_get_error(tokener);
+    }
+    if (*status == json_tokener_continue)
+        value = json_tokener_parse_ex(tokener, " ", 1); /* a bare number has no end of its own */
+    if (value && has_huge_integer)
+        json_c_visit(value, 0, remove_exponent, NULL);
+    return value;
+}
+
 json_object *json_parse(const char *bytes, size_t length, struct error *error)
 {
     size_t skipped = text_bom_length(bytes, length);
@@ -54,10 +137,8 @@ json_object *json_parse(const char *bytes, size_t length, struct error *error)
     bytes += skipped;
     json_tokener *tokener = allocated(json_tokener_new_ex(JSON_MAX_DEPTH));
     size_t end;
-    json_object *value = json_feed(tokener, 0, bytes, length, &end);
-    enum json_tokener_error status = json_tokener_get_error(tokener);
-    if (status == json_tokener_continue)
-        value = json_tokener_parse_ex(tokener, " ", 1); /* a bare number has no end of its own */
+    enum json_tokener_error status;
+    json_object *value = feed_document(tokener, bytes, length, &end, &status);
     json_tokener_free(tokener);
 
     if (value && end == length)

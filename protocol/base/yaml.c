@@ -163,8 +163,7 @@ static bool read_scalar(struct reader *reader, struct yaml_value *value)
         (tag || event->data.scalar.anchor))
         return error_set(reader->error, "put a value that starts with ! or & in quotes");
     value->kind = YAML_KIND_SCALAR;
-    value->plain = event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
-                   !text_equal(tag, YAML_STR_TAG) && !text_equal(tag, "!");
+    value->plain = event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE && !text_equal(tag, YAML_STR_TAG);
     return copy_text(reader, text, &value->text);
 }
 
@@ -239,6 +238,31 @@ static bool read_map(struct reader *reader, int depth, struct yaml_value *map)
     return false;
 }
 
+/* YAML would read the password "!abc def" as "def". The tag is not named, for the same reason. */
+static bool check_tag(struct reader *reader)
+{
+    static const struct {
+        yaml_event_type_t type;
+        const char *tag;
+    } known[] = {
+        {YAML_SCALAR_EVENT, YAML_STR_TAG},        {YAML_SCALAR_EVENT, YAML_INT_TAG},
+        {YAML_SCALAR_EVENT, YAML_FLOAT_TAG},      {YAML_SCALAR_EVENT, YAML_BOOL_TAG},
+        {YAML_SCALAR_EVENT, YAML_NULL_TAG},       {YAML_SCALAR_EVENT, YAML_TIMESTAMP_TAG},
+        {YAML_MAPPING_START_EVENT, YAML_MAP_TAG}, {YAML_SEQUENCE_START_EVENT, YAML_SEQ_TAG},
+    };
+    const yaml_event_t *event = &reader->event;
+    const yaml_char_t *tag = event->type == YAML_SCALAR_EVENT ? event->data.scalar.tag
+                             : event->type == YAML_MAPPING_START_EVENT
+                                 ? event->data.mapping_start.tag
+                                 : event->data.sequence_start.tag;
+
+    for (size_t i = 0; i < COUNT_OF(known); i++)
+        if (known[i].type == event->type && text_equal(known[i].tag, (const char *)tag))
+            return true;
+    return !tag || error_set(reader->error,
+                             "this tag is not known; put a value that starts with ! in quotes");
+}
+
 /* Reads from the current event to the value's last. A failure leaves `value` fit to clear. */
 static bool read_value(struct reader *reader, int depth, struct yaml_value *value)
 {
@@ -247,7 +271,7 @@ static bool read_value(struct reader *reader, int depth, struct yaml_value *valu
     value->line = reader->line;
     if (type == YAML_ALIAS_EVENT)
         return read_alias(reader, depth, value);
-    if (!count_node(reader, depth))
+    if (!count_node(reader, depth) || !check_tag(reader))
         return false;
 
     struct anchor *anchor = open_anchor(reader);

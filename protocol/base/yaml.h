@@ -23,7 +23,7 @@ struct yaml_value {
 };
 
 /* Reads one document, with or without a BOM or CRLF. An empty one is a null scalar. Refused: a key
- * that is repeated or is no scalar, a NUL, a second document, and more than the limits above. On
+ * that is repeated or is no scalar, a tag that is not one of YAML's own, a NUL, a second document, and more than the limits above. On
  * failure it returns NULL and sets `*line`. */
 struct yaml_value *yaml_read(const char *bytes, size_t length, int *line, struct error *error);
 void yaml_value_free(struct yaml_value *root);

@@ -1,13 +1,12 @@
 """The key, registration, approval, tokens, revocation and HTTPS."""
 
 import hashlib
-import ssl
-import subprocess
 
 import nacl.signing
 import pytest
 
 from practice.server import faults
+from support.certificates import tls_server
 from support.cli import aj
 from support.waiting import wait_until
 
@@ -136,18 +135,8 @@ def test_revocation_ends_the_gateway(rig):
     assert rig.verdict(job) == "Accepted"
 
 
-def make_certificate(folder, name, address):
-    certificate, key = folder / f"{name}.pem", folder / f"{name}.key"
-    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2".split()
-    command += ["-subj", f"/CN={name}", "-addext", f"subjectAltName=IP:{address}"]
-    subprocess.run([*command, "-out", certificate, "-keyout", key], check=True, capture_output=True)
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(certificate, key)
-    return str(certificate), context
-
-
 def test_https_works_with_a_ca_file(rig):
-    certificate, context = make_certificate(rig.folder, "server", "127.0.0.1")
+    certificate, context = tls_server(rig.folder, "server", "127.0.0.1")
     rig.use_server(tls=context)
     rig.start(rig.judge(), server={"ca_file": certificate})
     assert rig.verdict(rig.submit()) == "Accepted"
@@ -155,7 +144,7 @@ def test_https_works_with_a_ca_file(rig):
 
 @pytest.mark.parametrize("address, trusted", [("127.0.0.1", False), ("127.0.0.2", True)])
 def test_https_refuses_an_unknown_issuer_and_another_name(rig, address, trusted):
-    certificate, context = make_certificate(rig.folder, "server", address)
+    certificate, context = tls_server(rig.folder, "server", address)
     rig.use_server(tls=context)
     gateway = rig.start(rig.judge(), server={"ca_file": certificate} if trusted else {})
 

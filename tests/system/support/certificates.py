@@ -1,5 +1,6 @@
 """Certificates for servers that tests start."""
 
+import ssl
 import subprocess
 
 
@@ -10,3 +11,11 @@ def make_certificate(folder, name, subject):
     command += ["-subj", f"/CN={name}", "-addext", f"subjectAltName={subject}"]
     subprocess.run([*command, "-out", certificate, "-keyout", key], check=True, capture_output=True)
     return certificate, key
+
+
+def tls_server(folder, name, address="127.0.0.1"):
+    """A new certificate's path, and a context that serves with it."""
+    certificate, key = make_certificate(folder, name, f"IP:{address}")
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    return certificate, context

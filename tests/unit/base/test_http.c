@@ -126,8 +126,7 @@ static struct reader download(enum framing framing, size_t length, size_t limit)
                                      .url = url,
                                      .sink = take,
                                      .sink_context = &reader,
-                                     .max_answer_bytes = (int64_t)limit,
-                                     .timeout_ms = MINUTE_MS},
+                                     .max_answer_bytes = (int64_t)limit},
               on_answer, &reader);
     loop_run(reader.loop);
 
@@ -172,10 +171,19 @@ static void an_answer_arrives_whole_or_is_refused(void **state)
     }
 }
 
+static void a_request_without_limits_gets_the_defaults(void **state)
+{
+    (void)state;
+    assert_int_equal(download(BY_CHUNKS, HTTP_DEFAULT_ANSWER_BYTES, 0).fault, HTTP_FAULT_NONE);
+    assert_int_equal(download(BY_CHUNKS, HTTP_DEFAULT_ANSWER_BYTES + 1, 0).fault,
+                     HTTP_FAULT_TOO_LARGE);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_fast_peer_leaves_the_loop_to_others),
+        cmocka_unit_test(a_request_without_limits_gets_the_defaults),
         cmocka_unit_test(an_answer_arrives_whole_or_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

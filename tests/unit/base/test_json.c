@@ -72,12 +72,9 @@ static void a_member_of_another_type_is_not_read(void **state)
     json_object_put(object);
 }
 
-/* Depending on its version, json-c refuses the document, or takes it and spoils the number. */
 static void a_number_that_does_not_fit_is_not_read(void **state)
 {
-    static const char *const texts[] = {"{\"n\":99999999999999999999}",
-                                        "{\"n\":-99999999999999999999}", "{\"n\":NaN}",
-                                        "{\"n\":1e999}"};
+    static const char *const texts[] = {"{\"n\":NaN}", "{\"n\":1e999}"};
     double real;
 
     (void)state;
@@ -87,6 +84,32 @@ static void a_number_that_does_not_fit_is_not_read(void **state)
         assert_false(json_member_number(object, "n", &real));
         json_object_put(object);
     }
+}
+
+static void an_integer_beyond_64_bits_keeps_its_digits(void **state)
+{
+    static const char *const integers[] = {"18446744073709551615", "18446744073709551616",
+                                           "-9223372036854775808", "-9223372036854775809",
+                                           "123456789012345678901234567890"};
+    int64_t whole;
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(integers); i++) {
+        const char *n = integers[i];
+        char *text = xasprintf("{\"n\":%s,\"ż\\\"%s\":[\"\\\\\",%s,%s.5,%se2,1e-%s,1e0],\"last\":7}",
+                               n, n, n, n, n, n + (*n == '-'));
+        json_object *object = parse(text), *bare = parse(n);
+
+        assert_string_equal(json_print(object), text);
+        assert_string_equal(json_print(bare), n);
+        assert_false(json_member_int(object, "n", &whole));
+        assert_true(json_member_int(object, "last", &whole) && whole == 7);
+        json_object_put(object);
+        json_object_put(bare);
+        free(text);
+    }
+    assert_null(parse("[123456789012345678901234567890,]"));
+    assert_null(parse("123456789012345678901234567890 1"));
 }
 
 static void it_writes_what_the_server_can_read(void **state)
@@ -110,6 +133,7 @@ int main(void)
         cmocka_unit_test(text_may_be_in_any_script),
         cmocka_unit_test(a_member_of_another_type_is_not_read),
         cmocka_unit_test(a_number_that_does_not_fit_is_not_read),
+        cmocka_unit_test(an_integer_beyond_64_bits_keeps_its_digits),
         cmocka_unit_test(it_writes_what_the_server_can_read),
     };
 

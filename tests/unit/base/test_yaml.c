@@ -91,6 +91,13 @@ static void mistakes_are_placed_and_explained(void **state)
     assert_refused("[a]: 1\n", 1, "a key must be a text");
     assert_refused("a: 1\nb: *x\n", 2, "this alias has no anchor");
     assert_refused("a: 1\npassword: !secret\n", 2, "in quotes");
+    assert_refused("a: 1\npassword: !abc def\n", 2, "in quotes");
+    assert_refused("a: 1\npassword: ! def\n", 2, "in quotes");
+    assert_refused("a: 1\npassword: !!binary ZGVm\n", 2, "tag");
+    assert_refused("a: 1\npassword: !abc 'def'\n", 2, "tag");
+    assert_refused("a: 1\n!abc b: 2\n", 2, "tag");
+    assert_refused("a: 1\nb: !include [c]\n", 2, "tag");
+    assert_refused("a: 1\nb: !!str {c: d}\n", 2, "tag");
     assert_refused("a: 1\npassword: &secret\n", 2, "in quotes");
     assert_refused("a: &x\n  - *x\n", 2, "inside the value that it names");
 }
