@@ -8,8 +8,15 @@
 #include <unistd.h>
 
 #include "protocol/base/log.h"
+#include "protocol/base/timer.h"
 
 #define US_PER_MS 1000
+#define FEEDS_PER_TIMEOUT 4
+
+struct watchdog {
+    struct timer *timer;
+    int64_t interval_ms;
+};
 
 static void notify(const char *message)
 {
@@ -52,4 +59,33 @@ void supervisor_stopping(int64_t needed_ms)
 
     notify(message);
     free(message);
+}
+
+static void feed_watchdog(void *context)
+{
+    struct watchdog *watchdog = context;
+
+    notify("WATCHDOG=1");
+    timer_set(watchdog->timer, watchdog->interval_ms);
+}
+
+struct watchdog *watchdog_new(struct loop *loop)
+{
+    const char *timeout_us = getenv("WATCHDOG_USEC"), *pid = getenv("WATCHDOG_PID");
+    int64_t interval_ms = timeout_us ? strtoll(timeout_us, NULL, 10) / US_PER_MS / FEEDS_PER_TIMEOUT : 0;
+
+    if (interval_ms <= 0 || (pid && strtoll(pid, NULL, 10) != getpid()))
+        return NULL;
+    struct watchdog *watchdog = xcalloc(1, sizeof *watchdog);
+    *watchdog = (struct watchdog){timer_new(loop, feed_watchdog, watchdog), interval_ms};
+    timer_make_urgent(watchdog->timer);
+    timer_set(watchdog->timer, interval_ms);
+    return watchdog;
+}
+
+void watchdog_free(struct watchdog *watchdog)
+{
+    if (watchdog)
+        timer_free(watchdog->timer);
+    free(watchdog);
 }

@@ -2,7 +2,14 @@
  * nothing. None of them blocks. */
 #pragma once
 
-#include <stdint.h>
+#include "protocol/base/loop.h"
+
+/* Feeds the unit's watchdog from the loop, so that systemd ends a gateway whose loop stands still.
+ * NULL if the unit has none. */
+struct watchdog *watchdog_new(struct loop *loop);
+
+/* NULL is allowed. */
+void watchdog_free(struct watchdog *watchdog);
 
 /* After the start, and after each reload, followed or not. */
 void supervisor_ready(void);

@@ -207,6 +207,8 @@ static void write_process(struct exposition *out, const struct meter *meter)
            "The event loop's longest stall in the last minute.");
     single(out, OURS "loop_longest_stall_seconds", "gauge", seconds(totals->longest_stall_ms),
            "The event loop's longest stall since the start.");
+    single(out, OURS "log_dropped_lines_total", "counter", (double)log_dropped_lines(),
+           "Lines of the log that were lost, as when its reader did not keep up.");
     single(out, "process_start_time_seconds", "gauge", seconds(totals->started_at),
            "When the gateway started.");
     single(out, "process_cpu_seconds_total", "counter", (double)clock() / CLOCKS_PER_SEC,

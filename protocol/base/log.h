@@ -3,6 +3,8 @@
 
 #include "protocol/base/memory.h"
 
+#define LOG_QUEUE_BYTES (4 * MIB)
+
 enum log_level {
     LOG_LEVEL_DEBUG,
     LOG_LEVEL_INFO,
@@ -20,6 +22,16 @@ void log_set_level(enum log_level level);
 
 /* The default is text. */
 void log_set_format(enum log_format format);
+
+/* From now on no line waits for the reader of standard error. Call it once, before any thread
+ * starts, and log_flush() before the exit. */
+void log_start_queue(void);
+
+/* Returns when every line is written, or the reader has taken none for a few seconds. */
+void log_flush(void);
+
+/* Those that found the queue full, or could not be written. */
+int64_t log_dropped_lines(void);
 
 void log_line(enum log_level level, const char *format, ...) PRINTF_LIKE(2, 3);
 

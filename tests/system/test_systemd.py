@@ -101,3 +101,16 @@ def test_a_bad_socket_costs_only_a_warning(rig, tmp_path, name):
     gateway = rig.configure(rig.judge()).start({"NOTIFY_SOCKET": name.format(folder=tmp_path)})
     gateway.wait_for_log("cannot notify systemd")
     assert rig.verdict(rig.submit()) == "Accepted"
+
+
+def test_the_loop_feeds_the_watchdog(rig, systemd):
+    assert "WatchdogSec=30s" in UNIT
+    rig.configure(rig.judge()).start({**systemd.env, "WATCHDOG_USEC": "200000"})
+    assert [systemd.hear() for _ in range(4)] == [{"READY": "1"}] + 3 * [{"WATCHDOG": "1"}]
+
+
+def test_the_watchdog_of_another_process_is_not_fed(rig, systemd):
+    env = {**systemd.env, "WATCHDOG_USEC": "4000", "WATCHDOG_PID": "1"}
+    rig.configure(rig.judge()).start(env)
+    assert rig.verdict(rig.submit()) == "Accepted"
+    assert systemd.hear() == {"READY": "1"} and systemd.has_heard_all()

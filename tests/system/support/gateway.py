@@ -22,14 +22,14 @@ class Gateway:
         self.process = None
         self._log_path = folder / "gateway.log"
 
-    def start(self, env=None):
+    def start(self, env=None, stderr=None):
         with self._log_path.open("ab") as log:
             self._log_start = log.tell()
             self.process = subprocess.Popen(
                 [self.binary, "run", "-c", self.config],
                 env={**ENVIRONMENT, **(env or {})},
                 stdin=subprocess.DEVNULL,
-                stderr=log,
+                stderr=stderr or log,
             )
         return self
 
