@@ -1,3 +1,6 @@
+/* evhttp 2.1 shows a connection only with its first whole request, and has no way to close one
+ * before that. So each connection gets an evhttp of its own, which is freed to hang up. It borrows
+ * the listening socket until it has accepted that one connection. */
 #include "gateway/web/listener.h"
 
 #include <errno.h>
@@ -26,13 +29,13 @@
 
 struct listener {
     struct loop *loop;
-    struct evhttp *http;
-    struct evconnlistener *socket;
+    struct evconnlistener *socket; /* it only holds the descriptor */
     exchange_fn *handle;
     void *context;
 
-    struct bufferevent *newcomer; /* just accepted, and not yet among the exchanges */
-    struct event *adoption;
+    struct exchange *newcomer; /* for the next connection; NULL between two */
+    struct evhttp_bound_socket *acceptor; /* the newcomer's */
+    struct timer *admission;
     struct timer *gate;
     struct exchange *exchanges; /* oldest first */
     size_t count;
@@ -40,7 +43,8 @@ struct listener {
 
 struct exchange {
     struct listener *listener;
-    struct evhttp_connection *connection;
+    struct evhttp *http;
+    struct bufferevent *stream; /* evhttp's to free, so only for its own callbacks */
     struct evhttp_request *request; /* from when it is whole until it is answered */
     struct call *call;
     struct timer *deadline;
@@ -48,24 +52,20 @@ struct exchange {
     struct exchange *prev, *next;
 };
 
-static struct evbuffer *input_of(const struct exchange *exchange)
-{
-    return bufferevent_get_input(evhttp_connection_get_bufferevent(exchange->connection));
-}
-
 static void on_input(struct evbuffer *input, const struct evbuffer_cb_info *change, void *context)
 {
     struct exchange *exchange = context;
 
     (void)input;
     exchange->received += change->n_added;
-    if (exchange->received <= MAX_RECEIVED_BYTES)
+    if (!change->n_added || exchange->received <= MAX_RECEIVED_BYTES)
         return;
     /* More input would set the timer anew in each turn, just before it fires. */
-    bufferevent_disable(evhttp_connection_get_bufferevent(exchange->connection), EV_READ);
+    bufferevent_disable(exchange->stream, EV_READ);
     timer_set(exchange->deadline, 0);
 }
 
+/* Only a connection that has brought a request tells of its end. The others wait for the deadline. */
 static void on_closed(struct evhttp_connection *connection, void *context)
 {
     struct exchange *exchange = context;
@@ -75,9 +75,13 @@ static void on_closed(struct evhttp_connection *connection, void *context)
     /* When a connection breaks, evhttp leaves its unanswered request to us. */
     if (exchange->request && !evhttp_request_get_connection(exchange->request))
         evhttp_request_free(exchange->request);
-    evbuffer_remove_cb(input_of(exchange), on_input, exchange);
-    DL_DELETE(exchange->listener->exchanges, exchange);
-    exchange->listener->count--;
+    exchange->request = NULL;
+    timer_set(exchange->deadline, 0); /* evhttp cannot be freed from its own callback */
+}
+
+static void exchange_free(struct exchange *exchange)
+{
+    evhttp_free(exchange->http);
     timer_free(exchange->deadline);
     free(exchange);
 }
@@ -86,7 +90,9 @@ static void hang_up(void *context)
 {
     struct exchange *exchange = context;
 
-    evhttp_connection_free(exchange->connection);
+    DL_DELETE(exchange->listener->exchanges, exchange);
+    exchange->listener->count--;
+    exchange_free(exchange);
 }
 
 /* Whoever has been slow for longest goes, so that idle connections cannot lock out a probe. If all
@@ -100,44 +106,32 @@ static void make_room(struct listener *listener)
     hang_up(exchange);
 }
 
-/* evhttp 2.1 shows a connection only with its first whole request. Until then it can be found as
- * the argument of its bufferevent's callbacks, which are cleared if evhttp gave it up. */
-static void adopt(evutil_socket_t fd, short what, void *context)
+static void admit_newcomer(void *context)
 {
     struct listener *listener = context;
-    void *connection;
+    struct exchange *exchange = listener->newcomer;
 
-    (void)fd;
-    (void)what;
-    bufferevent_getcb(listener->newcomer, NULL, NULL, NULL, &connection);
-    bufferevent_decref(listener->newcomer);
+    evhttp_del_accept_socket(exchange->http, listener->acceptor);
+    listener->newcomer = NULL;
     timer_set(listener->gate, ACCEPT_GAP_MS);
-    if (!connection)
-        return;
-
-    struct exchange *exchange = xcalloc(1, sizeof *exchange);
-    exchange->listener = listener;
-    exchange->connection = connection;
-    exchange->deadline = timer_new(listener->loop, hang_up, exchange);
     timer_set(exchange->deadline, REQUEST_MS);
-    evhttp_connection_set_closecb(connection, on_closed, exchange);
-    allocated(evbuffer_add_cb(input_of(exchange), on_input, exchange));
     DL_APPEND(listener->exchanges, exchange);
     if (++listener->count > MAX_CONNECTIONS)
         make_room(listener);
 }
 
-/* The adoption runs in this same turn of the loop, before anything is read. */
+/* The admission is urgent, so it runs before anything is read. */
 static struct bufferevent *on_accepted(struct event_base *events, void *context)
 {
     struct listener *listener = context;
+    struct exchange *exchange = listener->newcomer;
 
-    evconnlistener_disable(listener->socket);
+    evconnlistener_disable(evhttp_bound_socket_get_listener(listener->acceptor));
     timer_stop(listener->gate);
-    listener->newcomer = allocated(bufferevent_socket_new(events, -1, BEV_OPT_CLOSE_ON_FREE));
-    bufferevent_incref(listener->newcomer);
-    event_active(listener->adoption, 0, 0);
-    return listener->newcomer;
+    timer_set(listener->admission, 0);
+    exchange->stream = allocated(bufferevent_socket_new(events, -1, BEV_OPT_CLOSE_ON_FREE));
+    allocated(evbuffer_add_cb(bufferevent_get_input(exchange->stream), on_input, exchange));
+    return exchange->stream;
 }
 
 /* Out of descriptors, the socket would stay readable and the loop would spin. */
@@ -147,25 +141,46 @@ static void on_accept_failed(struct evconnlistener *socket, void *http)
     evconnlistener_disable(socket);
 }
 
+static void on_request(struct evhttp_request *request, void *context)
+{
+    struct exchange *exchange = context;
+
+    exchange->request = request;
+    evhttp_connection_set_closecb(evhttp_request_get_connection(request), on_closed, exchange);
+    timer_set(exchange->deadline, ANSWER_MS);
+    exchange->listener->handle(exchange->listener->context, exchange);
+}
+
+static void prepare_newcomer(struct listener *listener)
+{
+    struct event_base *events = listener->loop->events;
+    struct exchange *exchange = xcalloc(1, sizeof *exchange);
+    struct evhttp *http = allocated(evhttp_new(events));
+    struct evconnlistener *socket = allocated(evconnlistener_new(
+        events, NULL, NULL, LEV_OPT_CLOSE_ON_EXEC, 0, evconnlistener_get_fd(listener->socket)));
+
+    *exchange = (struct exchange){.listener = listener,
+                                  .http = http,
+                                  .deadline = timer_new(listener->loop, hang_up, exchange)};
+    evhttp_set_allowed_methods(http, EVHTTP_REQ_GET | EVHTTP_REQ_HEAD | EVHTTP_REQ_POST);
+    evhttp_set_max_headers_size(http, MAX_HEAD_BYTES);
+    evhttp_set_max_body_size(http, MAX_BODY_BYTES);
+    evhttp_set_bevcb(http, on_accepted, listener);
+    evhttp_set_gencb(http, on_request, exchange);
+    evconnlistener_set_error_cb(socket, on_accept_failed);
+    listener->acceptor = allocated(evhttp_bind_listener(http, socket));
+    listener->newcomer = exchange;
+}
+
 /* It repeats, since on_accept_failed() has no way to reach the timer. */
 static void open_gate(void *context)
 {
     struct listener *listener = context;
 
-    evconnlistener_enable(listener->socket);
+    if (!listener->newcomer)
+        prepare_newcomer(listener);
+    evconnlistener_enable(evhttp_bound_socket_get_listener(listener->acceptor));
     timer_set(listener->gate, ACCEPT_RETRY_MS);
-}
-
-static void on_request(struct evhttp_request *request, void *context)
-{
-    struct listener *listener = context;
-    struct exchange *exchange = listener->exchanges;
-
-    while (exchange->connection != evhttp_request_get_connection(request))
-        exchange = exchange->next;
-    exchange->request = request;
-    timer_set(exchange->deadline, ANSWER_MS);
-    listener->handle(listener->context, exchange);
 }
 
 static struct evconnlistener *open_socket(struct loop *loop, const struct url *url,
@@ -205,27 +220,26 @@ struct listener *listener_new(struct loop *loop, const char *address, exchange_f
 
     struct listener *listener = xcalloc(1, sizeof *listener);
     *listener = (struct listener){.loop = loop,
-                                  .http = allocated(evhttp_new(loop->events)),
                                   .socket = socket,
                                   .handle = handle,
                                   .context = context,
-                                  .adoption = allocated(evtimer_new(loop->events, adopt, listener)),
+                                  .admission = timer_new(loop, admit_newcomer, listener),
                                   .gate = timer_new(loop, open_gate, listener)};
-    evhttp_set_allowed_methods(listener->http, EVHTTP_REQ_GET | EVHTTP_REQ_HEAD | EVHTTP_REQ_POST);
-    evhttp_set_max_headers_size(listener->http, MAX_HEAD_BYTES);
-    evhttp_set_max_body_size(listener->http, MAX_BODY_BYTES);
-    evhttp_set_bevcb(listener->http, on_accepted, listener);
-    evhttp_set_gencb(listener->http, on_request, listener);
-    allocated(evhttp_bind_listener(listener->http, socket));
-    evconnlistener_set_error_cb(socket, on_accept_failed);
+    timer_make_urgent(listener->admission);
     open_gate(listener);
     return listener;
 }
 
 void listener_free(struct listener *listener)
 {
-    evhttp_free(listener->http);
-    event_free(listener->adoption);
+    struct exchange *exchange, *next;
+
+    DL_FOREACH_SAFE (listener->exchanges, exchange, next)
+        exchange_free(exchange);
+    if (listener->newcomer)
+        exchange_free(listener->newcomer);
+    evconnlistener_free(listener->socket);
+    timer_free(listener->admission);
     timer_free(listener->gate);
     free(listener);
 }
@@ -254,7 +268,7 @@ const char *exchange_peer(const struct exchange *exchange)
     char *address;
     uint16_t port;
 
-    evhttp_connection_get_peer(exchange->connection, &address, &port);
+    evhttp_connection_get_peer(evhttp_request_get_connection(exchange->request), &address, &port);
     return address;
 }
 
