@@ -19,6 +19,6 @@ USER 10001:10001
 VOLUME /var/lib/aj-gateway
 EXPOSE 9410
 HEALTHCHECK --interval=30s --timeout=10s \
-    CMD ["curl", "--fail", "--silent", "--show-error", "--noproxy", "*", "http://127.0.0.1:9410/healthz"]
+    CMD curl --fail --silent --show-error --noproxy '*' "http://${AJ_HTTP_LISTEN:-127.0.0.1:9410}/healthz"
 ENTRYPOINT ["aj-gateway"]
 CMD ["run"]

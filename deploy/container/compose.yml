@@ -9,6 +9,8 @@ services:
     environment:
       AJ_SERVER_URL: ${AJ_SERVER_URL:?set it to the address of the AlgoJudge Server}
       AJ_HTTP_TOKEN: ${AJ_HTTP_TOKEN:?set it to a secret for the dashboard}
+      # The gateway's address on `default` alone, so that participants' programs cannot reach it.
+      AJ_HTTP_LISTEN: gateway-dashboard:9410
       AJ_RUNNER_NAME: ${AJ_RUNNER_NAME:-}
       AJ_JOBE_SLOTS: ${AJ_JOBE_SLOTS:-}
     volumes:
@@ -16,7 +18,11 @@ services:
       - state:/var/lib/aj-gateway
     ports:
       - 127.0.0.1:9410:9410
-    networks: [default, ledger, judges]
+    networks:
+      default:
+        aliases: [gateway-dashboard]
+      ledger: {}
+      judges: {}
     depends_on: [redis, jobe]
     init: true
     read_only: true
@@ -41,8 +47,9 @@ services:
     init: true
     restart: unless-stopped
 
-# Participants' programs run in Jobe, which has no route to Redis or to the Internet.
+# Participants' programs run in Jobe, which has no route to Redis, the dashboard or the Internet.
 networks:
+  default: {}
   ledger:
     internal: true
   judges:

@@ -130,3 +130,16 @@ def test_compose_gives_the_containers_configuration_what_it_needs():
     assert all("${" + name in config.read_text() for name in gateway["environment"])
     env = {name: given.get(name, "") for name in gateway["environment"]}
     assert aj("check", "-c", config, env=env).returncode == 0
+
+
+def test_compose_binds_the_listener_to_no_network_that_another_service_is_on():
+    services = yaml.safe_load((CONTAINER / "compose.yml").read_text())["services"]
+    gateway = services.pop("gateway")
+    host = gateway["environment"]["AJ_HTTP_LISTEN"].partition(":")[0]
+    bound = [name for name, keys in gateway["networks"].items() if host in keys.get("aliases", [])]
+
+    assert bound == ["default"] and host not in ("gateway", *services)
+    assert all("default" not in service["networks"] for service in services.values())
+    config = yaml.safe_load((CONTAINER / "config/aj-gateway.yml").read_text())
+    assert config["http"]["listen"].startswith("${AJ_HTTP_LISTEN:-")
+    assert "http://${AJ_HTTP_LISTEN:-" in (CONTAINER / "Dockerfile").read_text()

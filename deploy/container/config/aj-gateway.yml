@@ -11,9 +11,9 @@ state_dir: /var/lib/aj-gateway
 redis:
   url: ${AJ_REDIS_URL:-redis://redis}
 
-# The image's health check asks this port.
+# The image's health check asks the address in this variable too.
 http:
-  listen: 0.0.0.0:9410
+  listen: ${AJ_HTTP_LISTEN:-0.0.0.0:9410}
   token: ${AJ_HTTP_TOKEN}
 
 backends:
