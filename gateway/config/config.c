@@ -29,6 +29,13 @@
 #define TAG_LENGTH 64
 #define MAX_TAGS 16
 
+/* How much of the file a command needs. */
+enum scope {
+    SCOPE_ALL,
+    SCOPE_WITHOUT_SERVER,
+    SCOPE_REDIS,
+};
+
 static const struct setting top_settings[] = {
     {"state_dir", SETTING_PATH, MEMBER(config, state_dir), .fallback = "aj-gateway-state"},
     {0},
@@ -48,6 +55,11 @@ static const struct setting runner_settings[] = {
     {"external", SETTING_BOOLEAN, MEMBER(config, runner.external)},
     {"tags", SETTING_LIST, MEMBER(config, runner.tags), .max = TAG_LENGTH},
     {"key_path", SETTING_PATH, MEMBER(config, runner.key_path)},
+    {0},
+};
+
+static const struct setting listen_settings[] = {
+    {"listen", SETTING_ADDRESS, MEMBER(config, http.listen)},
     {0},
 };
 
@@ -158,16 +170,19 @@ static void check_state_dir(const struct entry *root, const char *path)
         entry_report(&entry, "name a folder; a missing one is created", "%s is not a folder", path);
 }
 
-static void read_root(const struct entry *root, struct config *config)
+static void read_root(const struct entry *root, enum scope scope, struct config *config)
 {
     struct entry redis = entry_member(root, "redis");
     struct entry backends = entry_member(root, "backends");
     struct entry judging = entry_member(root, "judging");
     struct string_list known = {0};
+    struct config_problems ignored = {0};
 
     for (size_t i = 0; i < COUNT_OF(sections); i++) {
         struct entry section = entry_member(root, sections[i].name);
 
+        if (scope == SCOPE_WITHOUT_SERVER && sections[i].settings == server_settings)
+            section.problems = &ignored;
         string_list_add(&known, sections[i].name);
         if (settings_read_section(&section, sections[i].settings, config) && sections[i].check)
             sections[i].check(&section, config);
@@ -181,6 +196,7 @@ static void read_root(const struct entry *root, struct config *config)
     string_list_add(&known, "judging");
     judging_config_read(&judging, config);
     entry_reject_unknown_keys(root, &known);
+    config_problems_clear(&ignored);
     string_list_clear(&known);
 }
 
@@ -188,10 +204,15 @@ static void read_way_to_redis(const struct entry *root, struct config *config)
 {
     struct entry redis = entry_member(root, "redis");
     struct string_list known = {0};
+    struct config_problems ignored = {0};
+    struct entry optional = *root;
 
+    optional.problems = &ignored;
     redis_config_read(&redis, &config->redis);
-    if (!config->redis.url)
-        settings_read(root, top_settings, config, &known);
+    settings_read(config->redis.url ? &optional : root, top_settings, config, &known);
+    struct entry http = entry_member(&optional, "http");
+    settings_read(&http, listen_settings, config, &known);
+    config_problems_clear(&ignored);
     string_list_clear(&known);
 }
 
@@ -208,9 +229,9 @@ static char *host_name(void)
 static void complete(struct config *config)
 {
     char *url = config->server.url;
-    size_t length = strlen(url);
+    size_t length = url ? strlen(url) : 0;
 
-    if (length < strlen(API_PATH) || !text_equal(url + length - strlen(API_PATH), API_PATH)) {
+    if (url && (length < strlen(API_PATH) || !text_equal(url + length - strlen(API_PATH), API_PATH))) {
         config->server.url = xasprintf("%s" API_PATH, url);
         free(url);
     }
@@ -258,8 +279,8 @@ static char *absolute_path(const char *path, struct config_problems *problems)
     return NULL;
 }
 
-/* With `backend_names`, it reads no more than config_load_redis() says. */
-static void read_file(struct config *config, struct string_list *backend_names,
+/* `backend_names` is for SCOPE_REDIS. */
+static void read_file(struct config *config, enum scope scope, struct string_list *backend_names,
                       struct config_problems *problems)
 {
     struct yaml_value *document = read_document(config->path, problems);
@@ -275,17 +296,17 @@ static void read_file(struct config *config, struct string_list *backend_names,
         !entry_is_given(&root) ||
         entry_expect(&root, YAML_KIND_MAP, "start from the file that `aj-gateway init` writes");
 
-    if (is_usable && backend_names) {
+    if (is_usable && scope == SCOPE_REDIS) {
         read_way_to_redis(&root, config);
         backends_list_names(&root, backend_names);
     } else if (is_usable) {
-        read_root(&root, config);
+        read_root(&root, scope, config);
     }
     free(scratch);
     yaml_value_free(document);
 }
 
-static struct config *load(const char *path, struct string_list *backend_names,
+static struct config *load(const char *path, enum scope scope, struct string_list *backend_names,
                            struct config_problems *problems)
 {
     struct config *config = xcalloc(1, sizeof *config);
@@ -293,27 +314,30 @@ static struct config *load(const char *path, struct string_list *backend_names,
     *problems = (struct config_problems){0};
     config->path = absolute_path(path, problems);
     if (config->path)
-        read_file(config, backend_names, problems);
+        read_file(config, scope, backend_names, problems);
     if (problems->count) {
         config_free(config);
         return NULL;
     }
+    if (scope != SCOPE_REDIS)
+        complete(config);
     return config;
 }
 
 struct config *config_load(const char *path, struct config_problems *problems)
 {
-    struct config *config = load(path, NULL, problems);
+    return load(path, SCOPE_ALL, NULL, problems);
+}
 
-    if (config)
-        complete(config);
-    return config;
+struct config *config_load_without_server(const char *path, struct config_problems *problems)
+{
+    return load(path, SCOPE_WITHOUT_SERVER, NULL, problems);
 }
 
 struct config *config_load_redis(const char *path, struct string_list *backend_names,
                                  struct config_problems *problems)
 {
-    return load(path, backend_names, problems);
+    return load(path, SCOPE_REDIS, backend_names, problems);
 }
 
 const struct config *config_hold(const struct config *config)

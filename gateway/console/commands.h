@@ -52,6 +52,7 @@ enum exit_status command_reload(const struct arguments *arguments);
 /* Loads the configuration that a command is to use, or prints what is wrong and returns NULL. */
 struct config *command_load_config(const struct arguments *arguments);
 
-/* The same, for config_load_redis(). */
+/* The same, for config_load_without_server() and config_load_redis(). */
+struct config *command_load_config_without_server(const struct arguments *arguments);
 struct config *command_load_redis_config(const struct arguments *arguments,
                                          struct string_list *backend_names);

@@ -29,11 +29,11 @@ static void print_problems(const char *path, const struct config_problems *probl
     }
 }
 
-struct config *command_load_config(const struct arguments *arguments)
+static struct config *load_with(const struct arguments *arguments, struct config *(*load)(const char *path, struct config_problems *problems))
 {
     struct config_problems problems = {0};
     const char *path = config_path(arguments);
-    struct config *config = config_load(path, &problems);
+    struct config *config = load(path, &problems);
 
     print_problems(path, &problems);
     config_problems_clear(&problems);
@@ -42,6 +42,16 @@ struct config *command_load_config(const struct arguments *arguments)
         log_set_format(config->log.format);
     }
     return config;
+}
+
+struct config *command_load_config(const struct arguments *arguments)
+{
+    return load_with(arguments, config_load);
+}
+
+struct config *command_load_config_without_server(const struct arguments *arguments)
+{
+    return load_with(arguments, config_load_without_server);
 }
 
 struct config *command_load_redis_config(const struct arguments *arguments,
@@ -98,7 +108,9 @@ enum exit_status command_run(const struct arguments *arguments)
 
     if (!config)
         return EXIT_USAGE;
+    log_start_queue();
     bool clean = daemon_run(config);
+    log_flush();
     config_free(config);
     return clean ? EXIT_DONE : EXIT_RUN_TIME;
 }

@@ -4,6 +4,7 @@
 #include "gateway/console/cells.h"
 #include "gateway/console/output.h"
 #include "gateway/console/visit.h"
+#include "gateway/web/access.h"
 #include "protocol/base/text.h"
 
 static void print_instance(json_object *instance, const char *fingerprint)
@@ -85,20 +86,34 @@ static void print_pool(json_object *overview, bool with_routing)
     print_wishes(overview);
 }
 
-static void print_status(json_object *overview)
+/* It is not in --json, which programs store and pass on. */
+static void print_dashboard_link(const struct config *config)
+{
+    char *token = config->http.listen && config->state_dir ? access_read_token(config->state_dir) : NULL;
+
+    if (token) {
+        output_line("%s", "");
+        output_line("Dashboard  http://%s/#token=%s", config->http.listen, token);
+    }
+    free(token);
+}
+
+static void print_status(const struct config *config, json_object *overview)
 {
     for (size_t i = 0; i < cell_count(overview, "instances"); i++)
         print_instance(cell_item(overview, "instances", i), cell_text(overview, "fingerprint"));
     print_pool(overview, false);
+    print_dashboard_link(config);
 }
 
-static void print_backends(json_object *overview)
+static void print_backends(const struct config *config, json_object *overview)
 {
+    (void)config;
     print_pool(overview, true);
 }
 
 static enum exit_status show(const struct arguments *arguments,
-                             void (*print)(json_object *overview))
+                             void (*print)(const struct config *config, json_object *overview))
 {
     struct visit visit;
 
@@ -121,7 +136,7 @@ static enum exit_status show(const struct arguments *arguments,
     if (arguments->json)
         output_json(json_object_get(overview));
     else if (running)
-        print(overview);
+        print(visit.config, overview);
     json_object_put(overview);
     visit_end(&visit);
     return running ? EXIT_DONE : EXIT_RUN_TIME;

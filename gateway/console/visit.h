@@ -6,7 +6,7 @@
 
 struct visit {
     const struct arguments *arguments;
-    struct config *config;       /* only `redis` and `state_dir` */
+    struct config *config;       /* only what config_load_redis() reads */
     struct string_list backends; /* the names in the configuration */
     struct inquiry *inquiry;     /* NULL if Redis is out of reach */
     struct error error;          /* why it is, or why the last view failed */

@@ -79,7 +79,7 @@ static void follow(struct daemon *daemon, const struct config *config)
     jobs->config = config_hold(config);
     log_set_level(config->log.level);
     log_set_format(config->log.format);
-    web_set_token(daemon->web, config->http.token);
+    web_reconfigure(daemon->web, config);
     pool_reconfigure(jobs->pool, config);
     cache_set_limit(jobs->cache, config->cache.max_bytes);
     jobs->ledger->history_ms = config->jobs.history_ms;

@@ -250,7 +250,7 @@ static bool prepare(struct daemon *daemon, struct error *error)
     log_info("aj-gateway " AJ_VERSION " starts as \"%s\", instance %s, fingerprint %s",
              config->runner.name, daemon->state.instance_id, daemon->identity.fingerprint.hex);
     if (config->http.listen) {
-        daemon->web = web_new(&config->http, &daemon->jobs, error);
+        daemon->web = web_new(config, &daemon->jobs, error);
         if (!daemon->web)
             return false;
     }
@@ -278,7 +278,9 @@ bool daemon_run(const struct config *config)
         assemble(&daemon);
         stop_signals_on_hangup(daemon.signals, on_hangup);
         supervisor_ready();
+        struct watchdog *watchdog = watchdog_new(daemon.jobs.loop);
         loop_run(daemon.jobs.loop);
+        watchdog_free(watchdog);
         take_apart(&daemon);
         log_info("stopped");
     } else {

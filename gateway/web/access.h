@@ -1,25 +1,35 @@
-/* Who may do what. There are no cookies and no CORS headers, so another site can neither borrow
- * the token nor read an answer. It could still point a name of its own at a loopback address, and
- * that is why reading without the token needs a loopback Host too. */
+/* Who may do what. The dashboard's data always needs a token, since any local process and any
+ * proxy can reach a loopback address. Without `http.token`, that is a read-only one which the
+ * gateway keeps in `state_dir`.
+ *
+ * There are no cookies and no CORS headers, so another site can neither borrow the token nor read
+ * an answer. It could still point a name of its own at a loopback address, and that is why the
+ * metrics are open only to a loopback Host. */
 #pragma once
 
+#include "gateway/config/config.h"
 #include "gateway/web/listener.h"
-#include "protocol/base/sha256.h"
 
 enum need {
-    NEED_NOTHING, /* the page's own files, and the probes */
+    NEED_NOTHING, /* the page's own files, which must load before it can ask for the token */
+    NEED_PROBING,
+    NEED_MONITORING,
     NEED_READING,
     NEED_STEERING,
 };
 
 struct access {
     bool is_loopback; /* the listener's address */
-    bool has_token;
-    struct sha256 token;
+    bool is_configured; /* the token is `http.token`, which also allows steering */
+    struct sha256 token; /* zeroed if there is none */
 };
 
-/* NULL for none. */
-void access_set_token(struct access *access, const char *token);
+/* Takes `http.token` and removes the read-only one, or else takes that, making it if need be. After
+ * a failure no token is accepted. */
+bool access_configure(struct access *access, const struct config *config, struct error *error);
+
+/* The read-only token in a `state_dir`. NULL if there is none, or this user may not read it. */
+char *access_read_token(const char *state_dir);
 
 bool access_allows(const struct access *access, const struct exchange *exchange, enum need need);
 

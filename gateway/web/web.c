@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "gateway/config/url.h"
 #include "gateway/web/access.h"
 #include "gateway/web/api.h"
 #include "gateway/web/metrics.h"
@@ -55,7 +54,7 @@ static void serve_readiness(struct web *web, const struct request *request)
     struct buffer text = {0};
 
     buffer_add_text(&text, obstacle ? "not ready" : "ready");
-    if (obstacle && access_allows(&web->access, request->exchange, NEED_READING))
+    if (obstacle && access_allows(&web->access, request->exchange, NEED_MONITORING))
         buffer_printf(&text, ": %s", obstacle);
     buffer_add_text(&text, "\n");
     exchange_answer(request->exchange, obstacle ? STATUS_UNAVAILABLE : STATUS_OK, PLAIN_TEXT,
@@ -83,7 +82,7 @@ static void serve_gateway(struct web *web, const struct request *request)
     json_set_string(document, "server", jobs->config->server.url);
     json_set_string(document, "session", session_state_name(session_state(jobs->session)));
     json_set_bool(document, "redis", ledger_is_open(jobs->ledger));
-    json_set_bool(document, "hasToken", web->access.has_token);
+    json_set_bool(document, "hasToken", web->access.is_configured);
     json_set_bool(document, "maySteer", may_steer);
     json_set_int(document, "now", clock_wall_ms());
     exchange_answer_json(request->exchange, STATUS_OK, document);
@@ -123,9 +122,9 @@ static const struct route routes[] = {
     {"/summary.js", NEED_NOTHING, serve_fixed, .type = SCRIPT, .file = page_summary_js},
     {"/tables.js", NEED_NOTHING, serve_fixed, .type = SCRIPT, .file = page_tables_js},
 
-    {"/healthz", NEED_NOTHING, serve_fixed, .type = PLAIN_TEXT, .file = "ok\n"},
-    {"/readyz", NEED_NOTHING, .serve = serve_readiness},
-    {"/metrics", NEED_READING, .serve = serve_metrics},
+    {"/healthz", NEED_PROBING, serve_fixed, .type = PLAIN_TEXT, .file = "ok\n"},
+    {"/readyz", NEED_PROBING, .serve = serve_readiness},
+    {"/metrics", NEED_MONITORING, .serve = serve_metrics},
     {"/api/gateway", NEED_READING, .serve = serve_gateway},
     {"/api/timeline", NEED_READING, .serve = serve_timeline},
 
@@ -203,10 +202,14 @@ static void handle(void *context, struct exchange *exchange)
     free(request.subject);
 }
 
-struct web *web_new(const struct http_config *http, const struct jobs *jobs, struct error *error)
+struct web *web_new(const struct config *config, const struct jobs *jobs, struct error *error)
 {
-    struct web *web = xcalloc(1, sizeof *web);
+    const struct http_config *http = &config->http;
+    struct access access;
 
+    if (!access_configure(&access, config, error))
+        return NULL;
+    struct web *web = xcalloc(1, sizeof *web);
     web->listener = listener_new(jobs->loop, http->listen, handle, web, error);
     if (!web->listener) {
         error_write_prefix(error, "cannot listen at %s (http.listen)", http->listen);
@@ -214,11 +217,11 @@ struct web *web_new(const struct http_config *http, const struct jobs *jobs, str
         return NULL;
     }
     web->jobs = jobs;
-    web->access.is_loopback = url_address_is_loopback(http->listen);
-    access_set_token(&web->access, http->token);
+    web->access = access;
     web->api = api_new(jobs->loop);
     web->meter = meter_new(jobs);
-    log_info("the dashboard is at http://%s/", http->listen);
+    log_info("the dashboard is at http://%s/%s", http->listen,
+             http->token ? "" : "; `aj-gateway status` prints the link with its token");
     return web;
 }
 
@@ -232,10 +235,12 @@ void web_free(struct web *web)
     free(web);
 }
 
-void web_set_token(struct web *web, const char *token)
+void web_reconfigure(struct web *web, const struct config *config)
 {
-    if (web)
-        access_set_token(&web->access, token);
+    struct error error;
+
+    if (web && !access_configure(&web->access, config, &error))
+        log_error("%s; the dashboard is closed until the next reload", error.text);
 }
 
 void web_note_pause(struct web *web, bool paused)

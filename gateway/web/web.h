@@ -4,17 +4,17 @@
 
 #include "gateway/jobs/job.h"
 
-/* It copies what it needs of `http`. `jobs` must have its loop now, and the rest once the loop
- * runs; all of it is read afresh at each request. NULL if the address cannot be listened at. */
-struct web *web_new(const struct http_config *http, const struct jobs *jobs, struct error *error);
+/* It copies what it needs of `config`. `jobs` must have its loop now, and the rest once the loop
+ * runs; all of it is read afresh at each request. NULL if the address cannot be listened at, or the read-only token cannot be kept. */
+struct web *web_new(const struct config *config, const struct jobs *jobs, struct error *error);
 
 /* Each of these does nothing if `web` is NULL. */
 
 /* Before the ledger and the pool go. */
 void web_free(struct web *web);
 
-/* A NULL token leaves a loopback listener read-only, and any other closed. */
-void web_set_token(struct web *web, const char *token);
+/* Follows a change of `http.token`. */
+void web_reconfigure(struct web *web, const struct config *config);
 
 void web_note_pause(struct web *web, bool paused);
 

@@ -37,7 +37,7 @@ def test_it_follows_a_job_from_claim_to_story(rig, page):
     judge = rig.judge("jobe-1", slots=2)
     judge.hold()
     site = Site(rig, judge, runner={"name": "lab-pool"})
-    page.driver.get(site.url)
+    page.driver.get(site.link)
     page.expect("#summary", "All is well", "1 of 1 backend at work, with 2 slots")
     page.expect(".top", "lab-pool", "Read-only")
 
@@ -71,7 +71,7 @@ def test_trouble_is_the_headline_and_its_words_stay_text(rig, page):
     sick, well = rig.judge("sick"), rig.judge("well", kind="grader")
     sick.behave = complain
     site = Site(rig, sick, well)
-    page.driver.get(site.url)
+    page.driver.get(site.link)
     page.expect("h1", "sick is down")
     page.expect("#backends", MARKUP)
     page.expect("#activity", "sick down", MARKUP)
@@ -95,7 +95,7 @@ def test_trouble_is_the_headline_and_its_words_stay_text(rig, page):
 
 def test_it_says_what_it_has_lost(rig, page):
     site = Site(rig)
-    page.driver.get(site.url)
+    page.driver.get(site.link)
     page.expect("h1", "All is well")
     rig.redis_server.stop()
     page.expect("h1", "Redis is away")
@@ -115,7 +115,7 @@ def test_it_shows_the_jobs_of_a_replica(rig, page):
     rig.start_replica("other", judge)
     job = rig.submit()
     rig.wait_for_state(job, "judging")
-    page.driver.get(Site(rig, judge, runner={"key_path": str(rig.folder / "shared.key")}).url)
+    page.driver.get(Site(rig, judge, runner={"key_path": str(rig.folder / "shared.key")}).link)
     page.expect("#summary", "REPLICA connected")
     page.expect("#jobs", job.submission_id[-8:], "judging")
     page.expect("#backends", "1 / 1")
@@ -127,7 +127,7 @@ def test_the_token_unlocks_the_buttons(rig, page):
     site = Site(rig, judge, http={"token": TOKEN})
     job = rig.submit()
     page.driver.get(site.url)
-    page.expect("#jobs", "judging")
+    page.expect("h1", "Locked")
     assert page.text("[data-order]") == ""
     page.click("[data-do=unlock]")
     page.enter("#unlock input", "żółw")
@@ -152,12 +152,14 @@ def test_the_token_unlocks_the_buttons(rig, page):
     wait_until(lambda: page.text("[data-order]") == "")
 
 
-def test_under_another_name_it_shows_nothing_without_the_token(rig, page):
-    address = f"http://gateway.test:{Site(rig, http={'token': TOKEN}).port}/"
+@pytest.mark.parametrize("host", ["127.0.0.1", "gateway.test"])
+def test_it_shows_nothing_without_the_token(rig, page, host):
+    site = Site(rig)
+    address = f"http://{host}:{site.port}/"
     page.driver.get(address)
     page.expect("h1", "Locked")
     assert page.text("#board") == ""
-    page.driver.get(f"{address}#token={TOKEN}")
+    page.driver.get(f"{address}#token={site.token}")
     page.expect("h1", "All is well")
     assert page.driver.current_url == address
 

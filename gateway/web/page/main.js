@@ -114,7 +114,7 @@ part("unlock").addEventListener("submit", async (event) => {
   setToken(event.target.token.value.trim());
   event.target.reset();
   await update();
-  if (known.contact === "live" && known.gateway.maySteer) part("unlock").close();
+  if (known.contact === "live") part("unlock").close();
   else if (known.contact === "lost") render(part("unlock-error"), "The gateway did not answer.");
   else render(part("unlock-error"), "That is not the token.");
 });

@@ -31,7 +31,9 @@ function these(backends, what) {
 
 // Yields [tone, headline, advice], the gravest first.
 function* findings({ contact, gateway, status, failures }) {
-  if (contact === "locked") yield ["plain", "Locked", "Reading this gateway needs its token."];
+  if (contact === "locked")
+    yield ["plain", "Locked",
+           "Reading this gateway needs its token. Unless http.token is set, aj-gateway status prints it."];
   if (contact === "lost")
     yield ["bad", "Lost contact with the gateway",
            gateway && `What you see is from ${timeOfDay(gateway.now)}. The page keeps trying.`];
@@ -106,8 +108,7 @@ export function controls({ contact, gateway, status }) {
   const button = (what, text) => element("button", { "data-do": what, "data-key": what }, text);
 
   if (contact === "lost") return [];
-  if (contact === "locked" || (gateway.hasToken && !gateway.maySteer))
-    return button("unlock", "Unlock");
+  if (contact === "locked") return button("unlock", "Unlock");
   if (!gateway.hasToken)
     return element("span", { class: "detail", title: "Set http.token to steer" }, "Read-only");
   return [

@@ -29,7 +29,16 @@ class Site:
         self.url = f"http://127.0.0.1:{self.port}/"
         http = {"listen": f"{host}:{self.port}", **(http or {})}
         self.gateway = rig.configure(*(judges or [rig.judge()]), http=http, **sections)
+        self._token = http.get("token")
         self.start()
+
+    @property
+    def token(self):
+        return self._token or (self.gateway.state / "dashboard.token").read_text().strip()
+
+    @property
+    def link(self):
+        return f"{self.url}#token={self.token}"
 
     def start(self):
         self.gateway.start().wait_for_log("the dashboard is at")
@@ -38,7 +47,7 @@ class Site:
         return fetch(self.port, path, method, **options)
 
     def read(self, path):
-        response = self.ask(path)
+        response = self.ask(path, token=self.token)
         assert response.status == 200, response.text
         return json.loads(response.text)
 
