@@ -260,7 +260,10 @@ static void read_secret(const struct entry *map, const struct setting *setting, 
     struct entry in_file = entry_member(map, known->items[known->count - 1]);
     struct entry in_place = entry_member(map, setting->name);
 
-    if (!entry_is_given(&in_file))
+    if (in_place.value && in_place.value->unused_anchor)
+        entry_report(&in_place, "put a value that starts with & in quotes",
+                     "would lose its first word, which YAML takes for an anchor");
+    else if (!entry_is_given(&in_file))
         read_setting(map, setting, secret);
     else if (entry_is_given(&in_place))
         entry_report(&in_file, "keep one of them", "is given together with %s", setting->name);

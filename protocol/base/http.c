@@ -271,7 +271,9 @@ static void set_connection(CURL *easy, const struct http_request *request)
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);
-    curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)(request->timeout_ms > 0 ? request->timeout_ms : HTTP_DEFAULT_TIMEOUT_MS));
+    curl_easy_setopt(
+        easy, CURLOPT_TIMEOUT_MS,
+        (long)(request->timeout_ms > 0 ? request->timeout_ms : HTTP_DEFAULT_TIMEOUT_MS));
     curl_easy_setopt(easy, CURLOPT_LOW_SPEED_LIMIT, 1L);
     curl_easy_setopt(easy, CURLOPT_LOW_SPEED_TIME, (long)(request->stall_ms / SECOND_MS));
 }
@@ -281,7 +283,8 @@ struct call *http_send(struct loop *loop, const struct http_request *request, ht
 {
     struct transfer *transfer = xcalloc(1, sizeof *transfer);
     CURL *easy = allocated(curl_easy_init());
-    int64_t max_bytes = request->max_answer_bytes > 0 ? request->max_answer_bytes : HTTP_DEFAULT_ANSWER_BYTES;
+    int64_t max_bytes =
+        request->max_answer_bytes > 0 ? request->max_answer_bytes : HTTP_DEFAULT_ANSWER_BYTES;
 
     *transfer = (struct transfer){.call = {transfer_free},
                                   .client = loop->http,

@@ -1,6 +1,7 @@
-/* The HTTP client: HTTP/1.1 by libcurl, on the event loop. It reuses connections, verifies certificates, follows
- * no redirect and ignores the environment's proxy settings. libcurl silently repeats a request whose reused
- * connection closes unanswered, so a request that is not safe to send twice must say `once`. */
+/* The HTTP client: HTTP/1.1 by libcurl, on the event loop. It reuses connections, verifies
+ * certificates, follows no redirect and ignores the environment's proxy settings. libcurl silently
+ * repeats a request whose reused connection closes unanswered, so a request that is not safe to
+ * send twice must say `once`. */
 #pragma once
 
 #include "protocol/base/call.h"
@@ -47,8 +48,8 @@ struct http_request {
     sink_fn *sink; /* takes the body of a 2xx answer in place of `http_answer.body` */
     void *sink_context;
     int64_t max_answer_bytes; /* 0 for the default */
-    int64_t timeout_ms; /* for the whole exchange; 0 for the default */
-    int64_t stall_ms;   /* for a time without traffic; 0 for none */
+    int64_t timeout_ms;       /* for the whole exchange; 0 for the default */
+    int64_t stall_ms;         /* for a time without traffic; 0 for none */
 };
 
 enum http_fault {

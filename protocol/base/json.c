@@ -86,11 +86,13 @@ static int remove_exponent(json_object *value, int flags, json_object *parent, c
                            size_t *index, void *context)
 // NOLINTEND(readability-non-const-parameter)
 {
-    char *text = json_object_is_type(value, json_type_double) ? json_object_get_userdata(value) : NULL;
+    char *text =
+        json_object_is_type(value, json_type_double) ? json_object_get_userdata(value) : NULL;
     char *exponent = text ? strchr(text, *EXPONENT) : NULL;
 
     (void)flags, (void)parent, (void)key, (void)index, (void)context;
-    if (text_equal(exponent, EXPONENT) && is_huge_integer(text, (size_t)(exponent - text)))
+    if (exponent && strcmp(exponent, EXPONENT) == 0 &&
+        is_huge_integer(text, (size_t)(exponent - text)))
         *exponent = '\0';
     return JSON_C_VISIT_RETURN_CONTINUE;
 }
@@ -108,7 +110,8 @@ static json_object *feed_document(json_tokener *tokener, const char *bytes, size
     while (*status == json_tokener_continue && *end < length) {
         size_t used, through_integer = find_huge_integer(bytes + *end, length - *end);
 
-        value = json_feed(tokener, 0, bytes + *end, through_integer ? through_integer : length - *end, &used);
+        value = json_feed(tokener, 0, bytes + *end,
+                          through_integer ? through_integer : length - *end, &used);
         *end += used;
         if (through_integer && json_tokener_get_error(tokener) == json_tokener_continue) {
             has_huge_integer = true;

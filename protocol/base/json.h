@@ -10,7 +10,8 @@
 /* The Server's own limit is 64, and a claim wraps what it stored. */
 #define JSON_MAX_DEPTH 128
 
-/* One whole document and nothing after it; a BOM is skipped. NULL on failure, and for `null`. An integer beyond 64 bits is a json_type_double that prints as it was written. */
+/* One whole document and nothing after it; a BOM is skipped. NULL on failure, and for `null`. An
+ * integer beyond 64 bits is a json_type_double that prints as it was written. */
 json_object *json_parse(const char *bytes, size_t length, struct error *error);
 
 /* As json_tokener_parse_ex() in strict mode with `flags`, for a document that comes in pieces.

@@ -14,6 +14,7 @@
 struct anchor {
     char *name;
     bool complete;
+    bool is_used;
     struct yaml_value value; /* borrows its text and children from the tree */
 };
 
@@ -75,6 +76,7 @@ static void clear_value(struct yaml_value *value)
     free(value->children);
     free(value->key);
     free(value->text);
+    free(value->unused_anchor);
 }
 
 static int compare_anchors(const void *a, const void *b)
@@ -139,7 +141,7 @@ static bool copy_value(struct reader *reader, const struct yaml_value *original,
 static bool read_alias(struct reader *reader, int depth, struct yaml_value *value)
 {
     const yaml_char_t *name = reader->event.data.alias.anchor;
-    const struct anchor *anchor = find_anchor(reader, name);
+    struct anchor *anchor = find_anchor(reader, name);
 
     if (!anchor) /* not named, since it may be a password that starts with a star */
         return error_set(
@@ -147,6 +149,7 @@ static bool read_alias(struct reader *reader, int depth, struct yaml_value *valu
             "this alias has no anchor before it; put a value that starts with * in quotes");
     if (!anchor->complete)
         return error_set(reader->error, "the alias *%s is inside the value that it names", name);
+    anchor->is_used = true;
     return copy_value(reader, &anchor->value, depth, value);
 }
 
@@ -163,7 +166,10 @@ static bool read_scalar(struct reader *reader, struct yaml_value *value)
         (tag || event->data.scalar.anchor))
         return error_set(reader->error, "put a value that starts with ! or & in quotes");
     value->kind = YAML_KIND_SCALAR;
-    value->plain = event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE && !text_equal(tag, YAML_STR_TAG);
+    value->plain =
+        event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE && !text_equal(tag, YAML_STR_TAG);
+    if (value->plain)
+        value->unused_anchor = xstrdup((const char *)event->data.scalar.anchor);
     return copy_text(reader, text, &value->text);
 }
 
@@ -191,6 +197,7 @@ static bool read_member(struct reader *reader, int depth, struct yaml_value *mem
         return ok && error_set(reader->error, "a key must be a text, not a list or a map");
     }
     member->key = key.text;
+    free(key.unused_anchor);
     ok = advance(reader) && read_value(reader, depth, member);
     member->line = key.line;
     return ok;
@@ -315,6 +322,17 @@ static bool read_document(struct reader *reader, struct yaml_value *root)
            error_set(reader->error, "a second document starts here; remove the \"---\"");
 }
 
+static void forget_used_anchors(struct reader *reader, struct yaml_value *value)
+{
+    const struct anchor *anchor =
+        value->unused_anchor ? find_anchor(reader, (yaml_char_t *)value->unused_anchor) : NULL;
+
+    if (anchor && anchor->is_used)
+        text_replace(&value->unused_anchor, NULL);
+    for (size_t i = 0; i < value->count; i++)
+        forget_used_anchors(reader, &value->children[i]);
+}
+
 struct yaml_value *yaml_read(const char *bytes, size_t length, int *line, struct error *error)
 {
     struct reader reader = {.text = {length ? bytes : "", length}, .error = error};
@@ -323,7 +341,9 @@ struct yaml_value *yaml_read(const char *bytes, size_t length, int *line, struct
     if (!yaml_parser_initialize(&reader.parser))
         allocated(NULL);
     yaml_parser_set_input_string(&reader.parser, (const unsigned char *)reader.text.bytes, length);
-    if (!read_document(&reader, root)) {
+    if (read_document(&reader, root)) {
+        forget_used_anchors(&reader, root);
+    } else {
         *line = reader.line;
         yaml_value_free(root);
         root = NULL;

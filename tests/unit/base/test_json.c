@@ -96,8 +96,9 @@ static void an_integer_beyond_64_bits_keeps_its_digits(void **state)
     (void)state;
     for (size_t i = 0; i < COUNT_OF(integers); i++) {
         const char *n = integers[i];
-        char *text = xasprintf("{\"n\":%s,\"ż\\\"%s\":[\"\\\\\",%s,%s.5,%se2,1e-%s,1e0],\"last\":7}",
-                               n, n, n, n, n, n + (*n == '-'));
+        char *text =
+            xasprintf("{\"n\":%s,\"ż\\\"%s\":[\"\\\\\",%s,%s.5,%se2,1e-%s,1e0],\"last\":7}", n, n,
+                      n, n, n, n + (*n == '-'));
         json_object *object = parse(text), *bare = parse(n);
 
         assert_string_equal(json_print(object), text);
