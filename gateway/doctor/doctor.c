@@ -1,4 +1,4 @@
-/* `doctor`: tries the Server, Redis and every backend, and changes nothing on any of them. */
+/* `doctor`: tries the Server, Redis and every backend, and disturbs no running gateway. */
 #include "gateway/console/commands.h"
 
 #include <errno.h>

@@ -18,7 +18,8 @@ static void print_services(json_object *server, json_object *redis)
 {
     if (cell_flag(server, "reachable"))
         output_line("Server  %s: generation %s; approval: %s", cell_text(server, "url"),
-                    cell_text(server, "generation"), cell_text(server, "approval"));
+                    cell_text(server, "generation"),
+                    cell_flag(server, "revoked") ? "revoked" : cell_text(server, "approval"));
     else
         output_line("Server  %s: unreachable", cell_text(server, "url"));
     if (cell_flag(redis, "usable"))

@@ -1,15 +1,27 @@
 #include "gateway/doctor/server_check.h"
 
 #include "gateway/doctor/findings.h"
+#include "gateway/ledger/inquiry.h"
 #include "protocol/base/text.h"
+#include "protocol/problem/package.h"
 #include "protocol/runner/handshake.h"
+#include "protocol/runner/session.h"
 
 #define SUBJECT "Server"
 #define UNKNOWN "unknown"
 #define NO_SUCH_ID "00000000-0000-0000-0000-000000000000"
 
+/* Why the Server gives a key that it knows no token. */
+enum refusal {
+    REFUSAL_UNEXPLAINED,
+    REFUSAL_PENDING,
+    REFUSAL_REVOKED,
+};
+
 struct interview {
+    const struct config *config;
     struct server server;
+    enum refusal refusal;
     json_object *findings;
     char *token;
     struct reply reply; /* the latest; its body is ours */
@@ -51,6 +63,90 @@ static bool check_health(struct interview *interview)
     return reply->kind == REPLY_OK;
 }
 
+/* False only if Redis shows that none runs. A private Redis runs only with its gateway. */
+static bool gateway_may_run(const struct config *config, bool *waits_for_approval)
+{
+    struct error ignored;
+    struct inquiry *inquiry = inquiry_open(&config->redis, config->state_dir, &ignored);
+    json_object *overview =
+        inquiry ? inquiry_view(inquiry, &(struct view){.kind = VIEW_OVERVIEW}, &ignored) : NULL;
+    json_object *instances = json_member(overview, "instances", json_type_array);
+    size_t count = instances ? json_object_array_length(instances) : 0;
+    bool may_run = instances ? count > 0 : inquiry || config->redis.url;
+
+    for (size_t i = 0; i < count; i++)
+        *waits_for_approval |=
+            text_equal(json_member_string(json_object_array_get_idx(instances, i), "session"),
+                       session_state_name(SESSION_PENDING_APPROVAL));
+    json_object_put(overview);
+    inquiry_close(inquiry);
+    return may_run;
+}
+
+static const struct reply *register_again(struct interview *interview,
+                                          const struct identity *identity)
+{
+    const struct config *config = interview->config;
+    const struct runner_config *runner = &config->runner;
+    struct string_list types = {0};
+
+    for (size_t i = 0; i < config->backend_count; i++) {
+        const struct string_list *served = &config->backends[i].problem_types;
+
+        for (size_t k = 0; k < served->count; k++)
+            if (!string_list_has(&types, served->items[k]))
+                string_list_add(&types, served->items[k]);
+    }
+    if (config->judging.output_only && !string_list_has(&types, OUTPUT_ONLY_TYPE))
+        string_list_add(&types, OUTPUT_ONLY_TYPE);
+    handshake_register(
+        &interview->server, identity,
+        &(struct registration){runner->name, runner->external, &runner->tags, &types}, keep_reply,
+        interview);
+    loop_run(interview->server.loop);
+    string_list_clear(&types);
+    return &interview->reply;
+}
+
+/* The Server refuses a token to a waiting key and to a revoked one in the same words. Only a
+ * registration tells them apart, and that replaces the last one. A running gateway registers again
+ * and again while it waits, so it is asked instead. */
+static enum refusal explain_refusal(struct interview *interview, const struct identity *identity)
+{
+    bool waits_for_approval = false;
+
+    if (text_equal(interview->reply.code, "runner.revoked"))
+        return REFUSAL_REVOKED;
+    if (gateway_may_run(interview->config, &waits_for_approval))
+        return waits_for_approval ? REFUSAL_PENDING : REFUSAL_UNEXPLAINED;
+
+    const struct reply *reply = register_again(interview, identity);
+    const char *state = reply->kind == REPLY_OK ? json_member_string(reply->body, "state") : NULL;
+    if (text_equal(reply->code, "runner.revoked") || text_equal(state, "revoked"))
+        return REFUSAL_REVOKED;
+    return text_equal(state, "pendingApproval") ? REFUSAL_PENDING : REFUSAL_UNEXPLAINED;
+}
+
+static void report_refusal(const struct interview *interview, const struct identity *identity)
+{
+    static const struct {
+        const char *state;
+        const char *remedy;
+    } texts[] = {
+        [REFUSAL_UNEXPLAINED] = {"is not approved",
+                                 "approve it under Runners in the manager panel. If it is revoked "
+                                 "there, move the key file away to get a new key"},
+        [REFUSAL_PENDING] = {"waits for approval", "approve it under Runners in the manager panel"},
+        [REFUSAL_REVOKED] = {"is revoked, which is permanent",
+                             "move the key file away, start `aj-gateway run`, and have the new key "
+                             "approved"},
+    };
+
+    findings_problem(interview->findings, SUBJECT, texts[interview->refusal].remedy,
+                     "the Runner with the fingerprint %s %s", identity->fingerprint.hex,
+                     texts[interview->refusal].state);
+}
+
 static const char *check_approval(struct interview *interview, const struct identity *identity)
 {
     const struct reply *reply = &interview->reply;
@@ -69,11 +165,8 @@ static const char *check_approval(struct interview *interview, const struct iden
     }
     if (text_equal(reply->code, "runner.notApproved") ||
         text_equal(reply->code, "runner.revoked")) {
-        findings_problem(interview->findings, SUBJECT,
-                         "approve it under Runners in the manager panel. If it is revoked there, "
-                         "move the key file away to get a new key",
-                         "the Runner with the fingerprint %s is not approved",
-                         identity->fingerprint.hex);
+        interview->refusal = explain_refusal(interview, identity);
+        report_refusal(interview, identity);
         return "not approved";
     }
     findings_problem(interview->findings, SUBJECT, "try again, and see the Server's log",
@@ -123,6 +216,7 @@ json_object *server_check(const struct config *config, const struct identity *id
 {
     const struct server_config *server = &config->server;
     struct interview interview = {
+        .config = config,
         .server = {loop_new(), server->url, {server->ca_file, server->proxy}},
         .findings = findings,
     };
@@ -139,6 +233,8 @@ json_object *server_check(const struct config *config, const struct identity *id
     json_set_bool(facts, "reachable", reachable);
     json_set_string(facts, "generation", generation);
     json_set_string(facts, "approval", approval);
+    if (interview.refusal != REFUSAL_UNEXPLAINED)
+        json_set_bool(facts, "revoked", interview.refusal == REFUSAL_REVOKED);
     json_set_string(facts, "fingerprint", identity ? identity->fingerprint.hex : NULL);
 
     json_object_put(interview.reply.body);

@@ -110,10 +110,43 @@ def test_a_key_that_is_unknown_unapproved_or_damaged(rig):
     assert not rig.server.runners
 
     gateway.start().wait_for_log("waiting for approval")
-    assert f"{gateway.fingerprint} is not approved" in said(doctor(gateway), "problem", "Server")
+    wait_until(lambda: "pendingApproval" in str(gateway.status()["instances"]))
+    renamed = gateway.config.read_text().replace('"key_path"', '"name": "x", "key_path"')
+    gateway.config.write_text(renamed)
+    assert f"{gateway.fingerprint} waits for approval" in said(doctor(gateway), "problem", "Server")
+    assert all(sent["name"] != "x" for sent in rig.server.runners[0].registrations)
 
     key.write_bytes(b"short")
     assert "has 5 bytes" in said(doctor(gateway), "problem", "key")
+
+
+@pytest.mark.every_generation
+@pytest.mark.parametrize("redis", [{}, {"redis": None}], ids=["shared", "private"])
+def test_a_revoked_key_is_told_from_one_that_waits(rig, redis):
+    rig.use_server(auto_approve=False)
+    gateway = rig.start(rig.judge(kind="grader"), **redis)
+    gateway.wait_for_log("waiting for approval")
+    fingerprint, types = gateway.fingerprint, rig.server.runners[0].problem_types
+    gateway.stop()
+
+    waiting = doctor(gateway)
+    assert "waits for approval" in said(waiting, "problem", "Server")
+    assert waiting["server"]["revoked"] is False and rig.server.runners[0].problem_types == types
+    rig.server.revoke(fingerprint)
+    revoked = doctor(gateway)
+    assert f"{fingerprint} is revoked" in said(revoked, "problem", "Server")
+    assert (revoked["server"]["approval"], revoked["server"]["revoked"]) == ("not approved", True)
+
+
+def test_without_redis_nothing_is_registered_since_a_gateway_may_run(rig):
+    rig.use_server(auto_approve=False)
+    gateway = rig.start(executor(rig))
+    gateway.wait_for_log("waiting for approval")
+    gateway.stop()
+    rig.redis_server.stop()
+    registered = len(rig.server.runners[0].registrations)
+    assert "is not approved" in said(doctor(gateway), "problem", "Server")
+    assert len(rig.server.runners[0].registrations) == registered
 
 
 def test_a_server_under_maintenance(rig):
