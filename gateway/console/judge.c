@@ -2,6 +2,7 @@
 #include "gateway/console/commands.h"
 
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "gateway/console/output.h"
@@ -12,7 +13,7 @@
 #include "gateway/jobs/unpack.h"
 #include "protocol/base/stop_signals.h"
 #include "protocol/base/text.h"
-#include "protocol/problem/package.h"
+#include "protocol/problem/package_warnings.h"
 
 #define MAX_JOB_CONFIG_BYTES MIB
 
@@ -28,6 +29,7 @@ struct local_job {
     struct evaluation_request request;
     struct call *step;
     struct result result;
+    struct string_list warnings;
     bool misused;
 };
 
@@ -65,6 +67,33 @@ static bool is_standard_io(const char *folder)
     return package != NULL;
 }
 
+static void warn_about_package(struct local_job *job)
+{
+    const struct submission *submission = &job->request.submission;
+    struct error reported_later;
+    struct package *package = package_load(submission->package_folder, submission->problem_type,
+                                           submission->config, &reported_later);
+
+    if (package)
+        package_list_warnings(package, &job->warnings);
+    package_free(package);
+    for (size_t i = 0; i < job->warnings.count; i++)
+        output_complaint("warning: %s", job->warnings.items[i]);
+}
+
+static void judge_on_package(struct local_job *job)
+{
+    job->misused = !job->arguments->language && is_standard_io(job->package_folder);
+    if (job->misused) {
+        output_complaint("this package needs --language, such as --language cpp17-gcc");
+        loop_stop(job->request.loop);
+        return;
+    }
+    job->request.submission.package_folder = job->package_folder;
+    warn_about_package(job);
+    job->step = evaluate(&job->request);
+}
+
 static void on_unpacked(void *context, struct unpacked *unpacked)
 {
     struct local_job *job = context;
@@ -75,15 +104,8 @@ static void on_unpacked(void *context, struct unpacked *unpacked)
         loop_stop(job->request.loop);
         return;
     }
-    job->misused = !job->arguments->language && is_standard_io(unpacked->folder);
-    if (job->misused) {
-        output_complaint("this package needs --language, such as --language cpp17-gcc");
-        loop_stop(job->request.loop);
-        return;
-    }
     job->package_folder = xstrdup(unpacked->folder);
-    job->request.submission.package_folder = job->package_folder;
-    job->step = evaluate(&job->request);
+    judge_on_package(job);
 }
 
 static void on_interrupt(void *context)
@@ -111,9 +133,13 @@ static void run_on_pool(struct local_job *job)
                                                       .identity = has_key ? &identity : NULL,
                                                       .only = job->arguments->backend});
     identity_wipe(&identity);
-    job->step = job->grader ? evaluate(&job->request)
-                            : unpack_package(loop, job->arguments->operands[0], NULL, job->folder,
-                                             on_unpacked, job);
+    if (job->grader)
+        job->step = evaluate(&job->request);
+    else if (job->package_folder)
+        judge_on_package(job);
+    else
+        job->step =
+            unpack_package(loop, job->arguments->operands[0], NULL, job->folder, on_unpacked, job);
     loop_run(loop);
     pool_free(job->request.pool);
     stop_signals_free(signals);
@@ -128,11 +154,16 @@ static bool check_backend(const struct config *config, const char *name, struct 
     return error_set(error, "%s has no backend or group called \"%s\"", config->path, name);
 }
 
-static bool check_package(const char *path, struct error *error)
+/* A folder is read where it is, and a ZIP is unpacked later. */
+static bool find_package(struct local_job *job, const char *path, struct error *error)
 {
-    if (access(path, R_OK) != 0)
+    struct stat status;
+
+    if (access(path, R_OK) != 0 || stat(path, &status) != 0 ||
+        (S_ISDIR(status.st_mode) && !(job->package_folder = realpath(path, NULL))))
         return error_errno(error, "cannot read the package %s", path);
-    return file_size(path) >= 0 || error_set(error, "the package %s must be a ZIP file", path);
+    return job->package_folder || S_ISREG(status.st_mode) ||
+           error_set(error, "the package %s must be a ZIP file or a folder", path);
 }
 
 static bool read_job_config(const char *path, json_object **config, struct error *error)
@@ -173,7 +204,7 @@ static bool read_operands(struct local_job *job, struct error *error)
     job->source_argument = arguments->operands[arguments->problem ? 0 : 1];
     if (!arguments->problem)
         return check_backend(job->config, arguments->backend, error) &&
-               check_package(arguments->operands[0], error);
+               find_package(job, arguments->operands[0], error);
     if (!arguments->backend || !arguments->language)
         return error_set(error, "--problem needs --backend NAME, the grader that has it, and "
                                 "--language ID, such as cpp17-gcc");
@@ -240,6 +271,7 @@ static void local_job_clear(struct local_job *job)
     json_object_put(job->request.submission.problem_version_props);
     json_object_put(job->request.submission.config);
     result_clear(&job->result);
+    string_list_clear(&job->warnings);
     config_free(job->config);
     free(job->folder);
     free(job->source_path);
@@ -258,7 +290,7 @@ enum exit_status command_judge(const struct arguments *arguments)
                          "see aj-gateway judge --help");
         return EXIT_USAGE;
     }
-    job.config = command_load_config(arguments);
+    job.config = command_load_config_without_server(arguments);
     if (!job.config)
         return EXIT_USAGE;
 
@@ -266,7 +298,10 @@ enum exit_status command_judge(const struct arguments *arguments)
         if (!job.grader || name_problem(&job))
             run_on_pool(&job);
         if (!job.misused) {
-            (arguments->json ? verdict_print_json : verdict_print)(&job.result);
+            if (arguments->json)
+                verdict_print_json(&job.result, &job.warnings);
+            else
+                verdict_print(&job.result);
             status = job.result.failure_reason ? EXIT_RUN_TIME : EXIT_DONE;
         }
     } else {

@@ -15,7 +15,7 @@ static json_object *details_of(const struct result *result)
     return result->details ? json_parse(result->details, strlen(result->details), &ignored) : NULL;
 }
 
-void verdict_print_json(const struct result *result)
+void verdict_print_json(const struct result *result, const struct string_list *warnings)
 {
     json_object *document = result_to_report(result);
 
@@ -24,6 +24,8 @@ void verdict_print_json(const struct result *result)
         json_set(document, "details", details_of(result));
         json_set_string(document, "log", result->log ? result->log : "");
     }
+    if (warnings->count)
+        json_set(document, "warnings", json_new_strings(warnings));
     output_json(document);
 }
 

@@ -4,4 +4,4 @@
 #include "protocol/runner/result.h"
 
 void verdict_print(const struct result *result);
-void verdict_print_json(const struct result *result);
+void verdict_print_json(const struct result *result, const struct string_list *warnings);

@@ -5,10 +5,13 @@
 #include "protocol/base/file.h"
 #include "protocol/base/worker.h"
 #include "protocol/problem/measurement.h"
+#include "protocol/problem/package_warnings.h"
+#include "protocol/runner/trial.h"
 
 struct loading {
     char *package_folder;
     struct package *package;
+    struct string_list warnings;
     struct error error;
 };
 
@@ -21,6 +24,7 @@ struct calibration {
     struct package *package;
     size_t model;
     json_object *rows;
+    struct string_list warnings;
     calibrated_fn *done;
     void *context;
 };
@@ -35,6 +39,7 @@ static void calibration_free(struct call *call)
     if (calibration->package)
         package_free(calibration->package);
     json_object_put(calibration->rows);
+    string_list_clear(&calibration->warnings);
     free(calibration->folder);
     free(calibration);
 }
@@ -42,9 +47,12 @@ static void calibration_free(struct call *call)
 static void finish(struct calibration *calibration, const char *failure)
 {
     char *measurement = failure ? NULL : measurement_print(calibration->rows);
+    char *reason = xstrdup(failure);
 
-    calibration->done(calibration->context, measurement, failure);
+    trial_add_warnings(&measurement, &reason, &calibration->warnings);
+    calibration->done(calibration->context, measurement, reason);
     free(measurement);
+    free(reason);
     calibration_free(&calibration->call);
 }
 
@@ -102,6 +110,8 @@ static void load(void *chore)
 
     loading->package =
         package_load(loading->package_folder, STANDARD_IO_TYPE, NULL, &loading->error);
+    if (loading->package)
+        package_list_warnings(loading->package, &loading->warnings);
 }
 
 static void release_loading(void *chore)
@@ -110,6 +120,7 @@ static void release_loading(void *chore)
 
     if (loading->package)
         package_free(loading->package);
+    string_list_clear(&loading->warnings);
     free(loading->package_folder);
     free(loading);
 }
@@ -133,6 +144,11 @@ static void on_loaded(void *context, void *chore)
     struct loading *loading = chore;
 
     calibration->step = NULL;
+    for (size_t i = 0; i < loading->warnings.count; i++)
+        log_warning("trial %s: %s", calibration->request.submission.job_id,
+                    loading->warnings.items[i]);
+    calibration->warnings = loading->warnings;
+    loading->warnings = (struct string_list){0};
     if (take_package(calibration, loading))
         judge_model(calibration);
     else

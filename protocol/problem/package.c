@@ -134,8 +134,11 @@ void package_free(struct package *package)
         return;
     for (size_t i = 0; i < package->override_count; i++)
         free(package->overrides[i].language);
-    for (size_t i = 0; i < package->test_count; i++)
+    for (size_t i = 0; i < package->test_count; i++) {
         free(package->tests[i].name);
+        free(package->tests[i].input_file);
+        free(package->tests[i].output_file);
+    }
     for (size_t i = 0; i < package->model_count; i++)
         program_clear(&package->models[i]);
     program_clear(&package->checker);
@@ -151,7 +154,11 @@ void package_free(struct package *package)
 
 char *package_test_path(const struct package *package, size_t test, const char *extension)
 {
-    return xasprintf("%s/tests/%s.%s", package->folder, package->tests[test].name, extension);
+    const struct package_test *found = &package->tests[test];
+    const char *file = text_equal(extension, "in") ? found->input_file : found->output_file;
+
+    return file ? xasprintf("%s/tests/%s", package->folder, file)
+                : xasprintf("%s/tests/%s.%s", package->folder, found->name, extension);
 }
 
 const char *package_program_name(const struct package *package,

@@ -40,6 +40,10 @@ struct package_group {
 struct package_test {
     char *name;   /* 1a */
     size_t group; /* an index into the package's groups */
+
+    /* The names in tests/, in whatever letter case they have; NULL for a file that is not there. */
+    char *input_file;
+    char *output_file;
 };
 
 /* A checker, an interactor or a model solution. */
@@ -69,7 +73,8 @@ struct package *package_load(const char *folder, const char *problem_type, json_
                              struct error *error);
 void package_free(struct package *package);
 
-/* `extension` is "in" or "out". The caller frees the path. */
+/* `extension` is "in" or "out". The file's own name may have capitals. The caller frees the path.
+ */
 char *package_test_path(const struct package *package, size_t test, const char *extension);
 
 /* The program's path within the package. */

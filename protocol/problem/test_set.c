@@ -1,5 +1,6 @@
 #include "protocol/problem/test_set.h"
 
+#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -15,7 +16,7 @@
 struct census {
     struct package *package;
     json_object *group_places; /* from a group's number to its index */
-    json_object *names;        /* of the tests so far */
+    json_object *names;        /* from the name of each test so far to its index */
     struct error *error;
 };
 
@@ -35,9 +36,10 @@ static bool add_test(struct census *census, const char *name, size_t group)
     if ((package->test_count & (package->test_count - 1)) == 0)
         package->tests =
             xreallocarray(package->tests, package->test_count * 2 + 1, sizeof *package->tests);
-    package->tests[package->test_count++] = (struct package_test){xstrdup(name), group};
+    json_set_int(census->names, name, (int64_t)package->test_count);
+    package->tests[package->test_count++] =
+        (struct package_test){.name = xstrdup(name), .group = group};
     package->groups[group].test_count++;
-    json_set_bool(census->names, name, true);
     return true;
 }
 
@@ -81,7 +83,7 @@ static bool add_named_test(struct census *census, const char *name, const char *
     if (letters == name || !text_is_made_of(letters, LETTERS, SIZE_MAX))
         return error_set(census->error,
                          "tests/%s is not named like a test; use the group's number and then "
-                         "lower-case letters, as in 1a.in",
+                         "letters, as in 1a.in",
                          file_name);
     if (!find_group(census, name, &index))
         return error_set(census->error,
@@ -98,15 +100,46 @@ static bool add_named_test(struct census *census, const char *name, const char *
     return add_test(census, name, (size_t)index);
 }
 
+static bool attach_file(struct census *census, const char *name, bool is_input,
+                        const char *file_name)
+{
+    int64_t index = (int64_t)census->package->test_count;
+
+    if (!json_member_int(census->names, name, &index) && !add_named_test(census, name, file_name))
+        return false;
+
+    struct package_test *test = &census->package->tests[index];
+    char **file = is_input ? &test->input_file : &test->output_file;
+    if (*file)
+        return error_set(census->error,
+                         "tests/%s and tests/%s differ only in letter case; keep one of them",
+                         *file, file_name);
+    *file = xstrdup(file_name);
+    return true;
+}
+
+/* The official Runner skips every name that ends in capitals. Of those, 1b.IN is meant as a test,
+ * but NOTES.IN is not, and must not have the package refused. */
+static bool is_meant_as_test(const char *file_name, const char *extension)
+{
+    int (*compare)(const char *, const char *) =
+        isdigit((unsigned char)*file_name) ? strcasecmp : strcmp;
+
+    return extension && extension != file_name &&
+           (compare(extension, ".in") == 0 || compare(extension, ".out") == 0);
+}
+
 static bool add_file(struct census *census, const char *file_name)
 {
     const char *extension = strrchr(file_name, '.');
 
-    if (extension == file_name || !(text_equal(extension, ".in") || text_equal(extension, ".out")))
+    if (!is_meant_as_test(file_name, extension))
         return true;
 
     char *name = xstrndup(file_name, (size_t)(extension - file_name));
-    bool ok = json_has(census->names, name) || add_named_test(census, name, file_name);
+    for (char *letter = name; *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    bool ok = attach_file(census, name, strcasecmp(extension, ".in") == 0, file_name);
     free(name);
     return ok;
 }

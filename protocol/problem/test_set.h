@@ -1,4 +1,5 @@
-/* Finds a package's tests: the files in tests/, and those that a group names by their number. */
+/* Finds a package's tests: the files in tests/, and those that a group names by their number. The
+ * letter case of a file's name makes no difference. */
 #pragma once
 
 #include "protocol/problem/package.h"

@@ -1,6 +1,9 @@
 #include "protocol/runner/trial.h"
 
 #include "protocol/base/clock.h"
+#include "protocol/base/text.h"
+
+#define MAX_WARNINGS 10
 
 bool trial_claim_read(struct trial_claim *claim, json_object *document)
 {
@@ -49,4 +52,30 @@ struct call *trial_report(struct session *session, struct lease lease, const cha
     json_set_string(request.body, "measurement", measurement);
     json_set_string(request.body, "failureReason", failure);
     return runner_send_with_lease(session, "trials", lease, "report", request, done, context);
+}
+
+void trial_add_warnings(char **measurement, char **failure, const struct string_list *warnings)
+{
+    struct string_list shown = {0};
+
+    for (size_t i = 0; i < warnings->count && i < MAX_WARNINGS; i++)
+        string_list_add(&shown, warnings->items[i]);
+    if (warnings->count > shown.count)
+        string_list_printf(&shown, "%zu more are in the gateway's log",
+                           warnings->count - shown.count);
+
+    if (shown.count && *measurement) {
+        json_object *document = json_parse_stored(*measurement, json_type_object);
+
+        json_set(document, "warnings", json_new_strings(&shown));
+        text_replace(measurement, json_print(document));
+        json_object_put(document);
+    }
+    for (size_t i = 0; *failure && i < shown.count; i++) {
+        char *longer = xasprintf("%s. Warning: %s", *failure, shown.items[i]);
+
+        free(*failure);
+        *failure = longer;
+    }
+    string_list_clear(&shown);
 }

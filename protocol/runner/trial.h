@@ -25,3 +25,7 @@ struct call *trial_renew(struct session *session, struct lease lease, int64_t le
 /* One of the two texts is NULL. */
 struct call *trial_report(struct session *session, struct lease lease, const char *measurement,
                           const char *failure, reply_fn *done, void *context);
+
+/* Puts the first few warnings about the package into whichever of a report's two texts is not NULL,
+ * since a trial has no log on the Server. */
+void trial_add_warnings(char **measurement, char **failure, const struct string_list *warnings);

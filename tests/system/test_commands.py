@@ -1,15 +1,17 @@
 """The command line: usage, `status` and `judge`. test_config.py has `init` and `check`."""
 
+import io
 import json
 import os
 import re
 import signal
 import subprocess
+import zipfile
 
 import pytest
 
 from practice.samples import SAMPLES
-from support.cli import BINARY, ENVIRONMENT, ROOT, aj, judge
+from support.cli import BINARY, ENVIRONMENT, ROOT, aj, judge, write_config
 from support.rig import PACKAGE
 from support.waiting import is_gone, wait_until
 
@@ -75,6 +77,21 @@ def test_judge_needs_no_server_redis_or_state(rig):
     assert not first.probes and not rig.server.calls and not gateway.state.exists()
 
 
+@pytest.mark.parametrize("server", [None, {"url": "${UNSET}"}], ids=["none", "unset"])
+def test_judge_takes_a_folder_and_needs_no_server_url(rig, server):
+    config = write_config(rig.folder, server=server, backends=[rig.judge().backend])
+    zipfile.ZipFile(io.BytesIO(PACKAGE)).extractall(rig.folder / "my problem")
+    before = sorted((rig.folder / "my problem").rglob("*"))
+    zipped = judge(config, PACKAGE, "one", "python3")
+
+    arguments = ["judge", "my problem/", "main.py", "--json", "-c", config]
+    done = aj(*arguments, "--language", "python3", cwd=rig.folder)
+    assert json.loads(done.stdout) == zipped and zipped["score"] == 10
+    assert sorted((rig.folder / "my problem").rglob("*")) == before
+    assert "needs --language" in aj(*arguments, cwd=rig.folder).stderr
+    assert aj("check", "-c", config).returncode == 2
+
+
 @pytest.fixture
 def files(rig):
     (rig.folder / "package.zip").write_bytes(PACKAGE)
@@ -95,7 +112,7 @@ def test_judge_prints_a_table_that_cannot_steer_the_terminal(rig, files):
     "arguments, complaint",
     [
         (["none.zip", "main.py"], "none.zip"),
-        ([".", "main.py"], "must be a ZIP file"),
+        (["/dev/null", "main.py"], "must be a ZIP file or a folder"),
         (["package.zip", "none.py"], "none.py"),
         (["package.zip", "main.py", "--backend", "nobody"], 'called "nobody"'),
         (["package.zip", "main.py", "--job-config", "main.py"], "not JSON"),

@@ -169,7 +169,10 @@ static void stray_test_files_are_refused(void **state)
     static const char *const cases[][2] = {
         {"tests/1.in", "tests/1.in is not named like a test"},
         {"tests/a.out", "tests/a.out is not named like a test"},
-        {"tests/1A.in", "is not named like a test"},
+        {"tests/1A.in", "tests/1A.in and tests/1a.in differ only in letter case"},
+        {"tests/1a.OUT", "tests/1a.OUT and tests/1a.out differ only in letter case"},
+        {"tests/1b.IN", "tests/1b.out is missing"},
+        {"tests/7a.IN", "which is not declared"},
         {"tests/1a2.in", "is not named like a test"},
         {"tests/7a.in", "tests/7a.in is in group 7, which is not declared"},
         {"tests/18446744073709551617a.in", "which is not declared"},
