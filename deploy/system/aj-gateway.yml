@@ -20,6 +20,6 @@ backends:
 # Holds the key, the package cache and the private Redis. The service can write nowhere else.
 state_dir: /var/lib/aj-gateway
 
-# The dashboard, /metrics, /healthz and /readyz.
+# The dashboard, /metrics, /healthz and /readyz. `aj-gateway status` prints the dashboard's link.
 #http:
 #  listen: 127.0.0.1:9410

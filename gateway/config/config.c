@@ -231,7 +231,8 @@ static void complete(struct config *config)
     char *url = config->server.url;
     size_t length = url ? strlen(url) : 0;
 
-    if (url && (length < strlen(API_PATH) || !text_equal(url + length - strlen(API_PATH), API_PATH))) {
+    if (url &&
+        (length < strlen(API_PATH) || !text_equal(url + length - strlen(API_PATH), API_PATH))) {
         config->server.url = xasprintf("%s" API_PATH, url);
         free(url);
     }

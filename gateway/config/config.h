@@ -149,7 +149,8 @@ struct config *config_load(const char *path, struct config_problems *problems);
 struct config *config_load_without_server(const char *path, struct config_problems *problems);
 
 /* For a command that only talks to Redis, perhaps from another machine. It reads `state_dir` and
- * `redis`, and adds the backends' names to a list; the rest may be missing or wrong. So may `state_dir`, unless Redis is the private one, and `http.listen`; each is then NULL. */
+ * `redis`, and adds the backends' names to a list; the rest may be missing or wrong. So may
+ * `state_dir`, unless Redis is the private one, and `http.listen`; each is then NULL. */
 struct config *config_load_redis(const char *path, struct string_list *backend_names,
                                  struct config_problems *problems);
 

@@ -29,7 +29,9 @@ static void print_problems(const char *path, const struct config_problems *probl
     }
 }
 
-static struct config *load_with(const struct arguments *arguments, struct config *(*load)(const char *path, struct config_problems *problems))
+static struct config *load_with(const struct arguments *arguments,
+                                struct config *(*load)(const char *path,
+                                                       struct config_problems *problems))
 {
     struct config_problems problems = {0};
     const char *path = config_path(arguments);

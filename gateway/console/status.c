@@ -89,7 +89,8 @@ static void print_pool(json_object *overview, bool with_routing)
 /* It is not in --json, which programs store and pass on. */
 static void print_dashboard_link(const struct config *config)
 {
-    char *token = config->http.listen && config->state_dir ? access_read_token(config->state_dir) : NULL;
+    char *token =
+        config->http.listen && config->state_dir ? access_read_token(config->state_dir) : NULL;
 
     if (token) {
         output_line("%s", "");

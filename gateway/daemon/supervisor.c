@@ -72,7 +72,8 @@ static void feed_watchdog(void *context)
 struct watchdog *watchdog_new(struct loop *loop)
 {
     const char *timeout_us = getenv("WATCHDOG_USEC"), *pid = getenv("WATCHDOG_PID");
-    int64_t interval_ms = timeout_us ? strtoll(timeout_us, NULL, 10) / US_PER_MS / FEEDS_PER_TIMEOUT : 0;
+    int64_t interval_ms =
+        timeout_us ? strtoll(timeout_us, NULL, 10) / US_PER_MS / FEEDS_PER_TIMEOUT : 0;
 
     if (interval_ms <= 0 || (pid && strtoll(pid, NULL, 10) != getpid()))
         return NULL;

@@ -19,8 +19,8 @@ enum need {
 };
 
 struct access {
-    bool is_loopback; /* the listener's address */
-    bool is_configured; /* the token is `http.token`, which also allows steering */
+    bool is_loopback;    /* the listener's address */
+    bool is_configured;  /* the token is `http.token`, which also allows steering */
     struct sha256 token; /* zeroed if there is none */
 };
 

@@ -33,7 +33,7 @@ struct listener {
     exchange_fn *handle;
     void *context;
 
-    struct exchange *newcomer; /* for the next connection; NULL between two */
+    struct exchange *newcomer;            /* for the next connection; NULL between two */
     struct evhttp_bound_socket *acceptor; /* the newcomer's */
     struct timer *admission;
     struct timer *gate;
@@ -44,7 +44,7 @@ struct listener {
 struct exchange {
     struct listener *listener;
     struct evhttp *http;
-    struct bufferevent *stream; /* evhttp's to free, so only for its own callbacks */
+    struct bufferevent *stream;     /* evhttp's to free, so only for its own callbacks */
     struct evhttp_request *request; /* from when it is whole until it is answered */
     struct call *call;
     struct timer *deadline;
@@ -65,7 +65,8 @@ static void on_input(struct evbuffer *input, const struct evbuffer_cb_info *chan
     timer_set(exchange->deadline, 0);
 }
 
-/* Only a connection that has brought a request tells of its end. The others wait for the deadline. */
+/* Only a connection that has brought a request tells of its end. The others wait for the deadline.
+ */
 static void on_closed(struct evhttp_connection *connection, void *context)
 {
     struct exchange *exchange = context;

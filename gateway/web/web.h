@@ -5,7 +5,8 @@
 #include "gateway/jobs/job.h"
 
 /* It copies what it needs of `config`. `jobs` must have its loop now, and the rest once the loop
- * runs; all of it is read afresh at each request. NULL if the address cannot be listened at, or the read-only token cannot be kept. */
+ * runs; all of it is read afresh at each request. NULL if the address cannot be listened at, or the
+ * read-only token cannot be kept. */
 struct web *web_new(const struct config *config, const struct jobs *jobs, struct error *error);
 
 /* Each of these does nothing if `web` is NULL. */

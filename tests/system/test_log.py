@@ -55,7 +55,7 @@ def test_a_late_reader_gets_every_line(rig, blocks):
     gateway.process.terminate()
     lines = reader.read().strip().splitlines()
     assert gateway.wait() == 0
-    assert "starts as" in lines[0] and lines[-1].endswith(" stopped")
+    assert "created a new key" in lines[0] and lines[-1].endswith(" stopped")
 
 
 def test_lines_beyond_the_cap_are_counted_and_the_gap_is_marked(rig):
