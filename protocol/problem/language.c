@@ -18,23 +18,22 @@ static const struct language_family cpp =
 static const struct language_family python = {
     "python", "main.py", "/out/program.py", {".py"}, .encoding = ENCODING_PYTHON3};
 
-/* A heap gets the limit less what its runtime needs besides, so that it is collected, or is found
- * full, before the process passes the limit. Neither runtime takes a stack of over 1 GiB. */
-#define SIZES(own_mib) \
-    "heap=$((AJ_MEMORY_MIB > 2 * " own_mib " ? AJ_MEMORY_MIB - " own_mib " : " \
-    "AJ_MEMORY_MIB / 2 + 1)); stack=$((AJ_MEMORY_MIB < 1024 ? AJ_MEMORY_MIB : 1024)); "
+/* A JVM and Node need about 40 MiB besides their heap. It gets the rest, so that it is collected,
+ * or is found full, before the process passes the limit. Neither takes a stack of over 1 GiB. */
+#define SIZES \
+    "heap=$((AJ_MEMORY_MIB > 80 ? AJ_MEMORY_MIB - 40 : AJ_MEMORY_MIB / 2 + 1)); " \
+    "stack=$((AJ_MEMORY_MIB < 1024 ? AJ_MEMORY_MIB : 1024)); "
 
-/* A small young generation leaves most of the heap to one large array. */
-#define JVM_SETTINGS SIZES("52")
+/* The heap starts at half the limit and grows only with live data. A small young generation leaves
+ * most of it to one large array. */
 #define JVM_OPTIONS \
-    "-Xmx${heap}m -Xss${stack}m -XX:+UseSerialGC -XX:NewRatio=7 -XX:-UsePerfData " \
-    "-XX:+CrashOnOutOfMemoryError -XX:+SuppressFatalErrorMessage " \
-    "-Dfile.encoding=UTF-8 -Dstdout.encoding=UTF-8"
-#define JVM JVM_SETTINGS "exec java " JVM_OPTIONS " -jar program"
+    "-Xmx${heap}m -Xms$((stack * 512))k -Xmn$((stack * 64))k -Xss${stack}m -XX:+UseSerialGC " \
+    "-XX:MinHeapFreeRatio=20 -XX:+CrashOnOutOfMemoryError -XX:+SuppressFatalErrorMessage " \
+    "-XX:-UsePerfData -Dfile.encoding=UTF-8 -Dstdout.encoding=UTF-8"
+#define JVM SIZES "exec java " JVM_OPTIONS " -jar program"
 
-#define NODE_SETTINGS SIZES("52")
 #define NODE_OPTIONS \
-    "--max-old-space-size=$((heap * 7 / 8)) --max-semi-space-size=$((heap / 64 + 1)) " \
+    "--max-old-space-size=$((heap * 7 / 8)) --max-semi-space-size=$((heap / 48 + 1)) " \
     "--stack-size=$((stack * 1000))"
 
 #define GO_SETTINGS "export GOMAXPROCS=1 GOMEMLIMIT=$((AJ_MEMORY_MIB * 768))KiB; "
@@ -42,16 +41,19 @@ static const struct language_family python = {
     "export MONO_GC_PARAMS=major=marksweep,soft-heap-limit=$((AJ_MEMORY_MIB * 640))k; "
 #define PHP_OPTIONS "-d display_errors=stderr -d memory_limit=-1"
 
-/* PyPy would size its nursery by the processor's cache, and its steps by the machine's memory. */
-#define PYPY_SETTINGS "export PYPY_GC_NURSERY=4MB PYPY_GC_MAX_DELTA=$((AJ_MEMORY_MIB * 64))KB; "
+/* Past half the limit PyPy collects often, and each time to the end. */
+#define PYPY_SETTINGS \
+    "export PYPY_GC_NURSERY=1MB PYPY_GC_MIN=$((AJ_MEMORY_MIB * 512))KB " \
+    "PYPY_GC_MAX_DELTA=$((AJ_MEMORY_MIB * 32))KB PYPY_GC_INCREMENT_STEP=1GB; "
 
 #define RUBY_SETTINGS \
     "step=$((AJ_MEMORY_MIB << 16)); export RUBY_THREAD_VM_STACK_SIZE=$((AJ_MEMORY_MIB << 20)) " \
     "RUBY_GC_MALLOC_LIMIT=$step RUBY_GC_MALLOC_LIMIT_MAX=$step RUBY_GC_OLDMALLOC_LIMIT=$step " \
-    "RUBY_GC_OLDMALLOC_LIMIT_MAX=$step RUBY_GC_HEAP_OLDOBJECT_LIMIT_FACTOR=1.3; "
+    "RUBY_GC_OLDMALLOC_LIMIT_MAX=$step RUBY_GC_HEAP_GROWTH_MAX_SLOTS=$((step / 80)) " \
+    "RUBY_GC_HEAP_OLDOBJECT_LIMIT_FACTOR=1.1; "
 
-static const struct runtime jvm = {JVM_SETTINGS, JVM_OPTIONS, .aborts_without_memory = true};
-static const struct runtime node = {NODE_SETTINGS, NODE_OPTIONS, .aborts_without_memory = true};
+static const struct runtime jvm = {SIZES, JVM_OPTIONS, .aborts_without_memory = true};
+static const struct runtime node = {SIZES, NODE_OPTIONS, .aborts_without_memory = true};
 static const struct runtime go = {.settings = GO_SETTINGS, .options = ""};
 static const struct runtime mono = {.settings = MONO_SETTINGS, .options = ""};
 static const struct runtime php = {.settings = "", .options = PHP_OPTIONS};
@@ -102,7 +104,7 @@ const struct language unofficial_languages[] = {
     {"javascript", "JavaScript (Node.js)", OWN_FAMILY("javascript", "main.js", {".js"}), "node",
      .runtime = &node,
      LINES("node --check main.js && cp main.js program",
-           NODE_SETTINGS "exec node " NODE_OPTIONS " program")},
+           SIZES "exec node " NODE_OPTIONS " program")},
     {"csharp", "C# (Mono)", OWN_FAMILY("csharp", "main.cs", {".cs"}, .encoding = ENCODING_UNICODE),
      "mcs", .runtime = &mono,
      LINES("mcs -optimize+ -r:System.Numerics -out:main.exe main.cs && mv main.exe program",

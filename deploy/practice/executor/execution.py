@@ -17,6 +17,7 @@ from .sandbox import Sandbox
 
 LAUNCHER_SOURCE = Path(__file__).with_name("launcher.c")
 SAMPLE_SECONDS = 0.01
+LEAST_STACK_BYTES = 8 << 20
 
 
 @dataclass(frozen=True)
@@ -98,6 +99,7 @@ def _start(sandbox: Sandbox, task: Task, channel: int) -> subprocess.Popen[bytes
             f"{sandbox.root}/launcher",
             *map(str, descriptors),
             str(task.limits.file_bytes),
+            str(max(task.limits.memory_bytes, LEAST_STACK_BYTES)),
             "keep-stderr" if task.building else "drop-stderr",
             *task.command,
         ],

@@ -24,6 +24,12 @@ CPP_STANDARDS = {
     "cpp23": "-std=c++2b",
 }
 
+# PyPy would collect its garbage by the machine's memory, and not by the limit.
+PYPY_SETTINGS = (
+    "export PYPY_GC_NURSERY=1MB PYPY_GC_MIN=$((AJ_MEMORY_MIB * 512))KB "
+    "PYPY_GC_MAX_DELTA=$((AJ_MEMORY_MIB * 32))KB PYPY_GC_INCREMENT_STEP=1GB;"
+)
+
 
 @dataclass(frozen=True)
 class Language:
@@ -37,21 +43,21 @@ class Language:
         return shutil.which(self.build[0], path=SYSTEM_PATH) is not None
 
 
-def _compiled(compiler: str, standard: str, source_path: str) -> Language:
+def _compiled(compiler: str, standard: str, source_path: str, *libraries: str) -> Language:
     program = "{root}/out/program"
     build = [compiler, "-O2", *standard.split(), "-static", "-o", program, "{root}/" + source_path]
-    return Language(source_path, build, [program], "int main(void) { return 0; }\n")
+    return Language(source_path, [*build, *libraries], [program], "int main(void) { return 0; }\n")
 
 
-def _python(interpreter: str) -> Language:
+def _python(interpreter: str, *wrapper: str) -> Language:
     program = "{root}/out/program.py"
     build = [interpreter, "-m", "py_compile", program]
-    return Language("out/program.py", build, [interpreter, program], "pass\n")
+    return Language("out/program.py", build, [*wrapper, interpreter, program], "pass\n")
 
 
 LANGUAGES = {
     **{
-        f"{name}-{vendor}": _compiled(compiler, standard, "src/main.c")
+        f"{name}-{vendor}": _compiled(compiler, standard, "src/main.c", "-lm")
         for vendor, compiler in (("gcc", "gcc"), ("clang", "clang"))
         for name, standard in C_STANDARDS.items()
     },
@@ -61,7 +67,7 @@ LANGUAGES = {
         for name, standard in CPP_STANDARDS.items()
     },
     "python3": _python("python3"),
-    "pypy3": _python("pypy3"),
+    "pypy3": _python("pypy3", "sh", "-c", f'{PYPY_SETTINGS} exec "$@"', "sh"),
 }
 
 

@@ -1,7 +1,7 @@
 /* Starts one program for the practice judge, and says how it ended.
  *
- *     launcher CHANNEL_FD INPUT_FD OUTPUT_FD MAX_FILE_BYTES keep-stderr|drop-stderr PROGRAM
- * [ARG...]
+ *     launcher CHANNEL_FD INPUT_FD OUTPUT_FD MAX_FILE_BYTES STACK_BYTES keep-stderr|drop-stderr
+ *              PROGRAM [ARG...]
  *
  * The judge cannot do this itself: bubblewrap reports a signal as an exit code, and a child of
  * Python starts with Python's memory on its account.
@@ -32,6 +32,7 @@ enum {
     ARG_INPUT,
     ARG_OUTPUT,
     ARG_MAX_FILE_BYTES,
+    ARG_STACK_BYTES,
     ARG_STDERR,
     ARG_PROGRAM
 };
@@ -53,6 +54,16 @@ static void close_streams(char **argv)
     close(descriptor(argv[ARG_OUTPUT]));
 }
 
+static bool set_stack(rlim_t bytes)
+{
+    struct rlimit stack;
+
+    if (getrlimit(RLIMIT_STACK, &stack) != 0)
+        return false;
+    stack.rlim_cur = bytes < stack.rlim_max ? bytes : stack.rlim_max;
+    return setrlimit(RLIMIT_STACK, &stack) == 0;
+}
+
 static _Noreturn void become_program(int channel, char **argv)
 {
     rlim_t file_bytes = strtoull(argv[ARG_MAX_FILE_BYTES], NULL, 10);
@@ -71,7 +82,8 @@ static _Noreturn void become_program(int channel, char **argv)
     close_streams(argv);
     if (errors < 0 || dup2(errors, STDERR_FILENO) < 0)
         fail(channel, "redirecting standard error");
-    if (setrlimit(RLIMIT_FSIZE, &file_limit) != 0 || setrlimit(RLIMIT_CORE, &no_core) != 0)
+    if (setrlimit(RLIMIT_FSIZE, &file_limit) != 0 || setrlimit(RLIMIT_CORE, &no_core) != 0 ||
+        !set_stack(strtoull(argv[ARG_STACK_BYTES], NULL, 10)))
         fail(channel, "setting limits");
     execvp(argv[ARG_PROGRAM], &argv[ARG_PROGRAM]);
     fail(channel, argv[ARG_PROGRAM]);

@@ -1,6 +1,7 @@
 """One program: built once in a workspace of its own, then started for each run."""
 
 import os
+import re
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,6 +14,9 @@ from .limits import BUILD_LIMITS, run_limits
 from .sandbox import choose_sandbox
 
 NOT_STARTED = (126, 127)  # a shell's exit codes for a tool that is missing or cannot run
+
+# How a driver says that its assembler or linker met the limit on files. It decides no verdict.
+FILE_TOO_LARGE = re.compile(r"^[\w+-]+: .*File size limit exceeded", re.MULTILINE)
 
 
 class CompileError(Exception):
@@ -90,6 +94,8 @@ class Program:
             messages = log.read().decode(errors="replace").replace(str(self._workspace), "")
         if ending.breach:
             messages += f"\nThe build went over its {ending.breach.value} limit.\n"
+        elif ending.exit_code != 0 and FILE_TOO_LARGE.search(messages):
+            messages += "\nThe build went over its limit on the size of the program.\n"
         return ending, messages
 
     def _located(self, command: list[str]) -> list[str]:
