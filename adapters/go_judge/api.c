@@ -81,14 +81,20 @@ static const char *remedy(const struct http_answer *answer)
     }
 }
 
-enum outcome go_judge_refusal(const struct go_judge_options *options,
-                              const struct http_answer *answer, struct error *error)
+void go_judge_describe(const struct go_judge_options *options, const struct http_answer *answer,
+                       struct error *error)
 {
     http_describe(answer, HTTP_SECRETS(options->token), error);
     error_set(error, "%s%s", error->text, remedy(answer));
+}
 
-    if (http_answered(answer, 429) ||
-        (http_answered(answer, 500) && http_mentions(answer, "worker queue is full")))
+enum outcome go_judge_refusal(struct chain *chain, const struct http_answer *answer,
+                              struct error *error)
+{
+    enum outcome outcome = chain_heed_refusal(chain, answer);
+
+    go_judge_describe(((const struct go_judge *)chain->backend)->options, answer, error);
+    if (http_answered(answer, 500) && http_mentions(answer, "worker queue is full"))
         return OUTCOME_BUSY;
-    return http_answered(answer, 413) ? OUTCOME_UNFIT : OUTCOME_FAILED;
+    return http_answered(answer, 413) ? OUTCOME_UNFIT : outcome;
 }

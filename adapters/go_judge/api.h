@@ -2,7 +2,7 @@
 #pragma once
 
 #include "adapters/go_judge/go_judge.h"
-#include "protocol/base/http.h"
+#include "adapters/shared/chain.h"
 
 /* Completes `request` with the route, the token and the address of `path`, followed by `file_id`
  * unless that is NULL. One without a size limit gets a small one. */
@@ -21,5 +21,9 @@ json_object *go_judge_parse(const struct http_answer *answer, json_type type);
 bool go_judge_is_file_id(const char *id);
 
 /* For any answer but the one wanted. Never OUTCOME_DONE. */
-enum outcome go_judge_refusal(const struct go_judge_options *options,
-                              const struct http_answer *answer, struct error *error);
+enum outcome go_judge_refusal(struct chain *chain, const struct http_answer *answer,
+                              struct error *error);
+
+/* Only its words, for a call that has no backend. */
+void go_judge_describe(const struct go_judge_options *options, const struct http_answer *answer,
+                       struct error *error);

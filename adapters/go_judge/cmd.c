@@ -7,22 +7,17 @@
 /* The judge stops a run by one stopwatch and reports another, which may be a little behind. */
 #define CLOCK_SLACK_MS 200
 
-/* Without a cgroup the limit makes allocations fail, which would look like a crash. So it is set
- * higher, and the peak decides. */
-#define RLIMIT_SLACK_BYTES GIB
-
-json_object *cmd_new(const struct go_judge *judge, const struct string_list *argv,
-                     const struct string_list *environment, const struct cmd_limits *limits)
+json_object *cmd_new(const struct string_list *argv, const struct string_list *environment,
+                     const struct cmd_limits *limits)
 {
     json_object *cmd = json_new_object(), *variables = json_new_strings(environment);
-    int64_t slack_bytes = judge->has_memory_cgroup ? 0 : RLIMIT_SLACK_BYTES;
 
     json_append(variables, json_new_string(SEARCH_PATH));
     json_set(cmd, "args", json_new_strings(argv));
     json_set(cmd, "env", variables);
     json_set_int(cmd, "cpuLimit", limits->time_ms * NANOSECONDS_PER_MS);
     json_set_int(cmd, "clockLimit", (limits->wall_ms + CLOCK_SLACK_MS) * NANOSECONDS_PER_MS);
-    json_set_int(cmd, "memoryLimit", limits->memory_bytes + slack_bytes);
+    json_set_int(cmd, "memoryLimit", limits->memory_bytes);
     json_set_int(cmd, "stackLimit", run_stack_bytes(limits->memory_bytes));
     json_set_int(cmd, "procLimit", limits->processes);
     json_set(cmd, "copyIn", json_new_object());

@@ -16,7 +16,7 @@ struct cmd_limits {
 };
 
 /* A command with an empty folder. PATH is added to `environment`. */
-NEVER_NULL json_object *cmd_new(const struct go_judge *judge, const struct string_list *argv,
+NEVER_NULL json_object *cmd_new(const struct string_list *argv,
                                 const struct string_list *environment,
                                 const struct cmd_limits *limits);
 

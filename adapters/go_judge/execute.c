@@ -25,6 +25,8 @@ struct attempt {
     struct staged_program *building; /* NULL if that is a run */
     bool downloading;
     int repeats;
+    bool measures_again;     /* the run under way is to be done once more */
+    size_t first_unrepeated; /* the runs before it have had their second chance */
 };
 
 static void staged_init(struct staged_program *staged, const struct go_judge *judge,
@@ -105,6 +107,8 @@ static void end_step(struct attempt *attempt)
     shelf_retire(attempt->stage.shelf, SHELF_ONE_STEP);
     if (attempt->building)
         attempt->building->built = true;
+    else if (attempt->measures_again)
+        attempt->first_unrepeated = attempt->runs_done + 1;
     else
         execution->run_ended(execution, &execution->runs[attempt->runs_done++]);
     advance(attempt);
@@ -149,6 +153,10 @@ static void take_results(struct attempt *attempt, json_object *results)
                           : step_read_run(stage, &attempt->execution->runs[attempt->runs_done],
                                           results, &product, &error);
 
+    attempt->measures_again =
+        outcome == OUTCOME_DONE && !attempt->building &&
+        attempt->runs_done >= attempt->first_unrepeated &&
+        step_outlived_memory_limit(&attempt->execution->runs[attempt->runs_done], results);
     if (outcome != OUTCOME_DONE) {
         chain_end(&attempt->chain, outcome, error.text);
     } else if (product.id) {
@@ -172,8 +180,7 @@ static void on_answer(void *context, const struct http_answer *answer)
              shelf_is_named_in(attempt->stage.shelf, buffer_text(&answer->body)))
         repeat_step(attempt);
     else
-        chain_end(&attempt->chain, go_judge_refusal(attempt->stage.judge->options, answer, &error),
-                  error.text);
+        chain_end(&attempt->chain, go_judge_refusal(&attempt->chain, answer, &error), error.text);
     json_object_put(results);
 }
 
@@ -217,7 +224,8 @@ struct call *go_judge_execute(struct backend *backend, struct execution *executi
     attempt->chain.clear = attempt_clear;
     attempt->execution = execution;
     stage->judge = judge;
-    stage->shelf = shelf_new(judge, longest_duration_ms(execution), on_transferred, attempt);
+    stage->shelf =
+        shelf_new(judge, longest_duration_ms(execution), on_transferred, &attempt->chain);
     staged_init(&stage->solution, judge, &execution->program, execution->folder, "solution");
     staged_init(&stage->interactor, judge, execution->interactor, execution->folder, "interactor");
     chain_begin(&attempt->chain, begin);

@@ -26,8 +26,7 @@ struct go_judge {
 
     /* As of the last probe. */
     json_object *compilers; /* for each official id that works, its tool's version; NULL at first */
-    bool has_memory_cgroup;
-    int64_t clock_lead_ms; /* of the judge's clock over ours */
+    int64_t clock_lead_ms;  /* of the judge's clock over ours */
 };
 
 extern const struct recogniser go_judge_recogniser;

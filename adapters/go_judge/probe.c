@@ -7,7 +7,6 @@
 #include "adapters/go_judge/janitor.h"
 #include "adapters/shared/chain.h"
 #include "adapters/shared/toolchain.h"
-#include "protocol/base/log.h"
 #include "protocol/base/text.h"
 
 #define SURVEY "survey"
@@ -27,7 +26,7 @@ static void give_up(struct probe *probe, const struct http_answer *answer)
 {
     struct error error;
 
-    chain_end(&probe->chain, go_judge_refusal(probe->judge->options, answer, &error), error.text);
+    chain_end(&probe->chain, go_judge_refusal(&probe->chain, answer, &error), error.text);
 }
 
 /* Only a standard that had a draft name is new enough for a compiler to lack it. */
@@ -65,10 +64,10 @@ static char *survey_script(void)
     return buffer_take(&script);
 }
 
-static json_object *survey_request(const struct go_judge *judge)
+static json_object *survey_request(void)
 {
     char *words[] = {"sh", "-c", survey_script(), NULL};
-    json_object *cmd = cmd_new(judge, &(struct string_list){words, COUNT_OF(words) - 1},
+    json_object *cmd = cmd_new(&(struct string_list){words, COUNT_OF(words) - 1},
                                &(struct string_list){0}, &survey_limits);
 
     cmd_set_streams(cmd, cmd_empty_file(), cmd_collector(SURVEY, SURVEY_BYTES),
@@ -101,7 +100,6 @@ static void on_survey(void *context, const struct http_answer *answer)
     struct probe *probe = context;
     struct go_judge *judge = probe->judge;
     json_object *results = go_judge_parse(answer, json_type_array);
-    bool is_first = !judge->compilers;
     struct error error;
 
     probe->chain.step = NULL;
@@ -110,10 +108,6 @@ static void on_survey(void *context, const struct http_answer *answer)
     } else if (!read_survey(judge, json_object_array_get_idx(results, 0), &error)) {
         chain_end(&probe->chain, OUTCOME_FAILED, error.text);
     } else {
-        if (is_first && !judge->has_memory_cgroup)
-            log_warning("backend %s: go-judge has no memory cgroup, so it limits and measures runs "
-                        "less exactly; start it as root or in a privileged container",
-                        judge->setup->name);
         janitor_sweep_soon(judge->janitor);
         chain_end(&probe->chain, OUTCOME_DONE, NULL);
     }
@@ -141,12 +135,18 @@ static void on_config(void *context, const struct http_answer *answer)
         give_up(probe, answer);
         return;
     }
-    judge->has_memory_cgroup =
-        has_memory_cgroup(json_member(config, "runnerConfig", json_type_object));
-    judge->clock_lead_ms = answer->date_ms ? answer->date_ms - clock_wall_ms() : 0;
-    json_object_put(config);
+    bool has_cgroup = has_memory_cgroup(json_member(config, "runnerConfig", json_type_object));
 
-    json_object *body = survey_request(judge);
+    json_object_put(config);
+    if (!has_cgroup) {
+        chain_end(&probe->chain, OUTCOME_FAILED,
+                  "go-judge has no memory cgroup, so it cannot measure runs rightly; start it as "
+                  "root or in a privileged container");
+        return;
+    }
+    judge->clock_lead_ms = answer->date_ms ? answer->date_ms - clock_wall_ms() : 0;
+
+    json_object *body = survey_request();
     probe->chain.step = go_judge_run(judge, body, on_survey, probe);
     json_object_put(body);
 }

@@ -7,7 +7,7 @@ static bool read_config(const struct http_answer *answer, json_object *config,
 {
     json_object *runner = json_member(config, "runnerConfig", json_type_object);
 
-    /* With and without cgroups, it measures a run differently. */
+    /* Each kind of cgroup measures a run differently. */
     buffer_add_text(&sighting->make, json_print(json_member(runner, "cgroupType", json_type_int)));
     return answer->status == 200 && runner;
 }

@@ -36,7 +36,7 @@ struct shelf {
     char *partial_path; /* of a download */
     FILE *partial;
     outcome_fn *done;
-    void *context;
+    struct chain *owner;
 };
 
 static const char *id_of(const struct item *item)
@@ -81,14 +81,14 @@ static void on_uploaded(void *context, const struct http_answer *answer)
     shelf->transfer = NULL;
     if (go_judge_is_file_id(json_object_get_string(id))) {
         json_set(shelf->moving->reference, "fileId", id);
-        shelf->done(shelf->context, OUTCOME_DONE, NULL);
+        shelf->done(shelf->owner, OUTCOME_DONE, NULL);
         return;
     }
     json_object_put(id);
-    enum outcome outcome = go_judge_refusal(shelf->judge->options, answer, &error);
+    enum outcome outcome = go_judge_refusal(shelf->owner, answer, &error);
     error_prefix(&error, "go-judge did not store a file%s",
                  http_answered(answer, 500) ? ", so its file store may be full" : "");
-    shelf->done(shelf->context, outcome, error.text);
+    shelf->done(shelf->owner, outcome, error.text);
 }
 
 /* An item without a path is sent as the filler. */
@@ -138,7 +138,7 @@ static void on_deleted(void *context, const struct http_answer *answer)
         shelf->littered = true;
     remove_item(shelf, item);
     if (!shelf->transfer && !shelf_is_deleting(shelf))
-        shelf->done(shelf->context, OUTCOME_DONE, NULL);
+        shelf->done(shelf->owner, OUTCOME_DONE, NULL);
 }
 
 void shelf_delete_retired(struct shelf *shelf)
@@ -182,7 +182,7 @@ static void on_downloaded(void *context, const struct http_answer *answer)
     if (shelf->lost)
         remove_item(shelf, shelf->moving);
     else if (!http_answered(answer, 200))
-        outcome = go_judge_refusal(shelf->judge->options, answer, &error);
+        outcome = go_judge_refusal(shelf->owner, answer, &error);
     else if (!keep_partial(shelf, &error))
         outcome = OUTCOME_FAILED;
     drop_partial(shelf);
@@ -192,7 +192,7 @@ static void on_downloaded(void *context, const struct http_answer *answer)
         file_size(shelf->moving->path) % STORE_BLOCK_BYTES == 0)
         upload(shelf, add_item(shelf, NULL, SHELF_ONE_STEP));
     else
-        shelf->done(shelf->context, outcome, outcome == OUTCOME_DONE ? NULL : error.text);
+        shelf->done(shelf->owner, outcome, outcome == OUTCOME_DONE ? NULL : error.text);
 }
 
 void shelf_download(struct shelf *shelf, const struct shelf_product *product)
@@ -204,7 +204,7 @@ void shelf_download(struct shelf *shelf, const struct shelf_product *product)
     shelf->partial_path = xasprintf("%s.%s", product->path, shelf->file_name);
     shelf->partial = stream_open(shelf->partial_path, "wbe", &error);
     if (!shelf->partial) {
-        shelf->done(shelf->context, OUTCOME_FAILED, error.text);
+        shelf->done(shelf->owner, OUTCOME_FAILED, error.text);
         return;
     }
     shelf->transfer = send_about(shelf->moving,
@@ -266,14 +266,14 @@ const char *shelf_file_name(const struct shelf *shelf)
 }
 
 struct shelf *shelf_new(const struct go_judge *judge, int64_t duration_ms, outcome_fn *done,
-                        void *context)
+                        struct chain *owner)
 {
     struct shelf *shelf = xcalloc(1, sizeof *shelf);
 
     *shelf = (struct shelf){.judge = judge,
                             .file_name = janitor_lend_name(judge->janitor, duration_ms),
                             .done = done,
-                            .context = context};
+                            .owner = owner};
     return shelf;
 }
 

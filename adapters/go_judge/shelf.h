@@ -4,6 +4,7 @@
 #pragma once
 
 #include "adapters/go_judge/go_judge.h"
+#include "adapters/shared/chain.h"
 
 enum shelf_life {
     SHELF_ONE_STEP,
@@ -18,8 +19,9 @@ struct shelf_product {
     enum shelf_life life;
 };
 
+/* `owner` is the context of `done`, and heeds what the judge refuses. */
 NEVER_NULL struct shelf *shelf_new(const struct go_judge *judge, int64_t duration_ms,
-                                   outcome_fn *done, void *context);
+                                   outcome_fn *done, struct chain *owner);
 
 /* Cancels the transfer. Unless the shelf was emptied, the janitor is told. */
 void shelf_free(struct shelf *shelf);

@@ -39,7 +39,7 @@ json_object *step_build_request(const struct stage *stage, const struct staged_p
     string_list_add_all(&argv, &toolchain->build);
     toolchain_add_environment(toolchain, BUILD_MEMORY_BYTES, &environment);
 
-    json_object *cmd = cmd_new(stage->judge, &argv, &environment, &build_limits);
+    json_object *cmd = cmd_new(&argv, &environment, &build_limits);
     cmd_set_streams(cmd, cmd_empty_file(), cmd_collector(MESSAGES, BUILD_LOG_BYTES),
                     cmd_collector(MESSAGES, BUILD_LOG_BYTES));
     cmd_add_file(cmd, toolchain->source_name,
@@ -152,7 +152,7 @@ static json_object *start_command(const struct stage *stage, const struct staged
     toolchain_add_environment(&staged->toolchain, limits.memory_bytes, &environment);
     string_list_add_all(&environment, &run->env);
 
-    json_object *cmd = cmd_new(stage->judge, &argv, &environment, &limits);
+    json_object *cmd = cmd_new(&argv, &environment, &limits);
     cmd_add_file(cmd, staged->toolchain.program_name,
                  shelf_refer(stage->shelf, staged->built_path, SHELF_WHOLE_CALL));
     for (size_t i = 0; i < run->files.count; i++) {
@@ -237,4 +237,12 @@ enum outcome step_read_run(const struct stage *stage, struct run *run, json_obje
     if (outcome == OUTCOME_DONE && !find_stored(stage, reported, product, error))
         return OUTCOME_FAILED;
     return outcome;
+}
+
+bool step_outlived_memory_limit(const struct run *run, json_object *results)
+{
+    int64_t code;
+
+    return run->result.status == RUN_MEMORY_LIMIT &&
+           json_member_int(json_object_array_get_idx(results, 0), "exitStatus", &code) && code == 0;
 }

@@ -31,3 +31,8 @@ enum outcome step_read_build(const struct stage *stage, struct staged_program *s
                              struct error *error);
 enum outcome step_read_run(const struct stage *stage, struct run *run, json_object *results,
                            struct shelf_product *product, struct error *error);
+
+/* Whether a run went over its memory limit and was not killed. A cgroup is charged for the files
+ * that it is the first to read, and gives those up, so the run may be within its limit next time.
+ */
+bool step_outlived_memory_limit(const struct run *run, json_object *results);

@@ -22,7 +22,8 @@ static void give_up(struct sweep *sweep, const struct http_answer *answer)
 {
     struct error error;
 
-    chain_end(&sweep->chain, go_judge_refusal(sweep->options, answer, &error), error.text);
+    go_judge_describe(sweep->options, answer, &error);
+    chain_end(&sweep->chain, OUTCOME_FAILED, error.text);
 }
 
 static http_done_fn on_deleted;

@@ -52,9 +52,11 @@ static const char *remedy(const struct http_answer *answer)
     return "";
 }
 
-enum outcome jobe_refusal(const struct jobe *jobe, const struct http_answer *answer,
+enum outcome jobe_refusal(struct chain *chain, const struct http_answer *answer,
                           struct error *error)
 {
+    const struct jobe *jobe = (const struct jobe *)chain->backend;
+
     http_describe(answer, HTTP_SECRETS(jobe->options->api_key), error);
 
     if (http_answered(answer, 400) && http_mentions(answer, "cputime exceeds")) {
@@ -63,7 +65,7 @@ enum outcome jobe_refusal(const struct jobe *jobe, const struct http_answer *ans
         return OUTCOME_UNFIT;
     }
     error_set(error, "%s%s", error->text, remedy(answer));
-    return http_answered(answer, 429) ? OUTCOME_BUSY : OUTCOME_FAILED;
+    return chain_heed_refusal(chain, answer);
 }
 
 static json_object *list_of(const char *text)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "adapters/jobe/jobe.h"
-#include "protocol/base/http.h"
+#include "adapters/shared/chain.h"
 
 /* The most processor time that a stock Jobe grants a request. It allows twice that on the clock. */
 #define JOBE_CPU_SECONDS 120
@@ -18,8 +18,8 @@
 struct call *jobe_send(const struct jobe *jobe, const char *path, struct http_request request,
                        http_done_fn *done, void *context);
 
-/* For any answer but the one wanted. Never OUTCOME_DONE. */
-enum outcome jobe_refusal(const struct jobe *jobe, const struct http_answer *answer,
+/* For any answer but the one wanted, whose Retry-After it keeps to. Never OUTCOME_DONE. */
+enum outcome jobe_refusal(struct chain *chain, const struct http_answer *answer,
                           struct error *error);
 
 /* A run_spec in the language `c` that allows what the launcher needs. No text from outside may go

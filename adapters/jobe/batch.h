@@ -24,6 +24,7 @@ struct piece {
     int64_t offset;
     int64_t length;
     char id[2 * WIRE_DIGEST_BYTES + 1];
+    uint8_t key[WIRE_KEY_BYTES]; /* the cache holds it enciphered */
     bool damaged;
 };
 

@@ -39,7 +39,7 @@ static void restock_clear(void *context)
 static void end_refused(struct restock *restock, const struct http_answer *answer)
 {
     struct error error;
-    enum outcome outcome = jobe_refusal(restock->jobe, answer, &error);
+    enum outcome outcome = jobe_refusal(&restock->chain, answer, &error);
 
     error_prefix(&error, "cannot put a file in Jobe's cache");
     chain_end(&restock->chain, outcome, error.text);
@@ -82,8 +82,9 @@ static void write_upload(void *chore)
     if (!body)
         return;
     fputs("{\"file_contents\":\"", body);
-    bool ok =
-        stream_part_of(piece->path, piece->offset, piece->length, stream_to_base64, body, error);
+    struct stream_cipher cipher = {.key = piece->key, .sink = stream_to_base64, .context = body};
+    bool ok = stream_part_of(piece->path, piece->offset, piece->length, stream_through_cipher,
+                             &cipher, error);
     fputs("\"}", body);
     if (stream_close(body, ok, error))
         upload->batch->outcome = OUTCOME_DONE;

@@ -154,7 +154,7 @@ static void on_answer(void *context, const struct http_answer *answer)
     else if (http_answered(answer, 404) && !answer->is_html && attempt->batch->piece_count > 0)
         restock(attempt);
     else
-        attempt_end(attempt, jobe_refusal(attempt->jobe, answer, &error), error.text);
+        attempt_end(attempt, jobe_refusal(&attempt->chain, answer, &error), error.text);
 }
 
 static int64_t longest_launch_ms(const struct batch *batch)

@@ -136,7 +136,7 @@ static void on_survey(void *context, const struct http_answer *answer)
     struct buffer output = {0};
     enum outcome outcome = http_answered(answer, 200)
                                ? jobe_read_run(&answer->body, &output, &error)
-                               : jobe_refusal(probe->jobe, answer, &error);
+                               : jobe_refusal(&probe->chain, answer, &error);
 
     probe->chain.step = NULL;
     if (outcome == OUTCOME_DONE && !keep_survey(probe, buffer_text(&output), &error))
@@ -177,7 +177,7 @@ static enum outcome read_languages(struct probe *probe, const struct http_answer
     enum outcome outcome = OUTCOME_DONE;
 
     if (!http_answered(answer, 200) || !json_object_is_type(languages, json_type_array)) {
-        outcome = jobe_refusal(probe->jobe, answer, error);
+        outcome = jobe_refusal(&probe->chain, answer, error);
     } else if (!lists_c(languages)) {
         error_set(error, "Jobe does not list the language c, which the launcher is written in");
         outcome = OUTCOME_FAILED;

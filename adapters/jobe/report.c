@@ -12,6 +12,8 @@
 #include "adapters/shared/stream.h"
 #include "protocol/base/log.h"
 
+#define RECORDS_FILE "records"
+
 struct reader {
     FILE *file;
     struct batch *batch;
@@ -163,18 +165,36 @@ static bool read_record(struct reader *reader)
     }
 }
 
+static bool decipher(struct batch *batch, const char *path, int64_t sealed_bytes, FILE *records)
+{
+    struct stream_cipher cipher = {.key = batch->key, .sink = stream_to_file, .context = records};
+    struct error *error = &batch->error;
+    FILE *report = stream_open(path, "re", error);
+
+    if (!report)
+        return false;
+    bool ok = report_is_sealed(report, sealed_bytes, batch->key)
+                  ? stream_part(report, sealed_bytes, stream_through_cipher, &cipher, error)
+                  : error_set(error, "the launcher's report is cut off or was tampered with");
+
+    fclose(report);
+    return ok && (fseeko(records, 0, SEEK_SET) == 0 ||
+                  error_errno(error, "cannot write in the work folder"));
+}
+
 enum outcome batch_read_report(struct batch *batch, const char *path)
 {
     int64_t sealed_bytes = file_size(path) - WIRE_DIGEST_BYTES;
-    struct reader reader = {.file = stream_open(path, "re", &batch->error),
+    char *records_path = batch_path(batch, RECORDS_FILE);
+    struct reader reader = {.file = stream_open(records_path, "w+e", &batch->error),
                             .batch = batch,
                             .error = &batch->error,
                             .failure = OUTCOME_FAILED};
 
+    free(records_path);
     if (!reader.file)
         return OUTCOME_FAILED;
-    bool ok = report_is_sealed(reader.file, sealed_bytes, batch->key) ||
-              error_set(reader.error, "the launcher's report is cut off or was tampered with");
+    bool ok = decipher(batch, path, sealed_bytes, reader.file);
     while (ok && !batch->compile_failed && ftello(reader.file) < sealed_bytes)
         ok = read_record(&reader);
     fclose(reader.file);

@@ -41,11 +41,12 @@ struct writer {
     int64_t room_bytes;
 };
 
-/* The id is keyed, since whoever knows it can read and replace the piece. */
+/* The id and the key follow from the contents and the gateway's secret, so that every job finds the
+ * piece and nobody else can name or read it. */
 static bool put_cached_piece(const struct writer *writer, struct piece piece)
 {
     struct batch *batch = writer->batch;
-    uint8_t digest[WIRE_DIGEST_BYTES], id[WIRE_DIGEST_BYTES];
+    uint8_t digest[WIRE_DIGEST_BYTES], derived[WIRE_DIGEST_BYTES + WIRE_KEY_BYTES];
     crypto_generichash_state hash;
 
     crypto_generichash_init(&hash, NULL, 0, sizeof digest);
@@ -53,13 +54,16 @@ static bool put_cached_piece(const struct writer *writer, struct piece piece)
                         writer->error))
         return false;
     crypto_generichash_final(&hash, digest, sizeof digest);
-    crypto_generichash(id, sizeof id, digest, sizeof digest, batch->secret, sizeof batch->secret);
-    sodium_bin2hex(piece.id, sizeof piece.id, id, sizeof id);
+    crypto_generichash(derived, sizeof derived, digest, sizeof digest, batch->secret,
+                       sizeof batch->secret);
+    sodium_bin2hex(piece.id, sizeof piece.id, derived, WIRE_DIGEST_BYTES);
+    memcpy(piece.key, derived + WIRE_DIGEST_BYTES, sizeof piece.key);
 
     batch->pieces = xreallocarray(batch->pieces, batch->piece_count + 1, sizeof piece);
     batch->pieces[batch->piece_count++] = piece;
     plan_put_number(writer->body, true);
     plan_put_bytes(writer->body, digest, sizeof digest);
+    plan_put_bytes(writer->body, piece.key, sizeof piece.key);
     return true;
 }
 

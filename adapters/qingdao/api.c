@@ -41,16 +41,20 @@ struct call *qingdao_post(const struct qingdao *server, const char *path,
     return call;
 }
 
-bool qingdao_check_status(const struct http_answer *answer, struct error *error)
+/* The body is a proxy's, and may repeat the token's header. */
+enum outcome qingdao_refusal(struct chain *chain, const struct http_answer *answer,
+                             struct error *error)
 {
-    if (answer->fault) {
+    enum outcome outcome = chain_heed_refusal(chain, answer);
+
+    if (answer->fault)
         *error = answer->error;
-        return false;
-    }
-    /* The body is a proxy's, and may repeat the token's header. */
-    return answer->status == 200 ||
-           error_set(error, "HTTP %ld, which is no answer of a QingdaoU JudgeServer; check `url`",
-                     answer->status);
+    else if (outcome == OUTCOME_BUSY)
+        error_set(error, "HTTP %ld", answer->status);
+    else
+        error_set(error, "HTTP %ld, which is no answer of a QingdaoU JudgeServer; check `url`",
+                  answer->status);
+    return outcome;
 }
 
 /* The server's two users share no group, so the launcher's folder is open to all, but unlisted. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "adapters/qingdao/qingdao.h"
-#include "protocol/base/http.h"
+#include "adapters/shared/chain.h"
 
 #define QINGDAO_SMALL_ANSWER_BYTES MIB
 
@@ -10,8 +10,9 @@
 struct call *qingdao_post(const struct qingdao *server, const char *path,
                           struct http_request request, http_done_fn *done, void *context);
 
-/* False unless a whole answer came with status 200, which is also the status of every error. */
-bool qingdao_check_status(const struct http_answer *answer, struct error *error);
+/* For any answer but HTTP 200, whose Retry-After it keeps to. Never OUTCOME_DONE. */
+enum outcome qingdao_refusal(struct chain *chain, const struct http_answer *answer,
+                             struct error *error);
 
 /* The body of /judge, without its `test_case`. `making` is a shell command that turns the file
  * "$0", which holds `source`, into the launcher "$1". In `command`, {exe_path} is the launcher and

@@ -12,6 +12,7 @@
 #include "adapters/shared/chain.h"
 #include "adapters/shared/kept_build.h"
 #include "adapters/shared/stream.h"
+#include "protocol/base/http_text.h"
 #include "protocol/base/json.h"
 #include "protocol/base/text.h"
 
@@ -118,7 +119,10 @@ static void on_answer(void *context, const struct http_answer *answer)
 {
     struct attempt *attempt = context;
     struct error error;
-    bool ok = stream_close(attempt->answer, qingdao_check_status(answer, &error), &error);
+    enum outcome outcome = http_answered(answer, 200)
+                               ? OUTCOME_DONE
+                               : qingdao_refusal(&attempt->chain, answer, &error);
+    bool ok = stream_close(attempt->answer, outcome == OUTCOME_DONE, &error);
 
     attempt->chain.step = NULL;
     attempt->answer = NULL;
@@ -126,6 +130,8 @@ static void on_answer(void *context, const struct http_answer *answer)
         attempt->chain.step =
             worker_run(attempt->server->loop, &assignment_read_answer,
                        assignment_hold(attempt->assignment), on_answer_read, attempt);
+    else if (outcome == OUTCOME_BUSY)
+        chain_end(&attempt->chain, outcome, error.text);
     else
         fail(attempt, &error);
 }

@@ -5,6 +5,7 @@
 #include "adapters/qingdao/api.h"
 #include "adapters/shared/chain.h"
 #include "adapters/shared/toolchain.h"
+#include "protocol/base/http_text.h"
 #include "protocol/base/json.h"
 #include "protocol/base/text.h"
 
@@ -66,16 +67,33 @@ static bool keep_survey(struct qingdao *server, char *output, struct error *erro
     return true;
 }
 
+/* True if that has ended the probe. */
+static bool end_if_refused(struct probe *probe, const struct http_answer *answer)
+{
+    struct error error;
+
+    probe->chain.step = NULL;
+    if (http_answered(answer, 200))
+        return false;
+    enum outcome outcome = qingdao_refusal(&probe->chain, answer, &error);
+
+    if (outcome == OUTCOME_BUSY)
+        chain_end(&probe->chain, outcome, error.text);
+    else
+        probe_end(probe, false, &error);
+    return true;
+}
+
 static void on_survey(void *context, const struct http_answer *answer)
 {
     struct probe *probe = context;
     struct error error;
     bool is_out_of_room;
-    char *output = qingdao_check_status(answer, &error)
-                       ? qingdao_read_output(&answer->body, &is_out_of_room, &error)
-                       : NULL;
 
-    probe->chain.step = NULL;
+    if (end_if_refused(probe, answer))
+        return;
+    char *output = qingdao_read_output(&answer->body, &is_out_of_room, &error);
+
     probe_end(probe, output && keep_survey(probe->server, output, &error), &error);
     free(output);
 }
@@ -94,9 +112,7 @@ static void start_survey(struct probe *probe)
 
 static bool check_pong(const struct http_answer *answer, struct error *error)
 {
-    json_object *data = qingdao_check_status(answer, error)
-                            ? qingdao_read_data(&answer->body, json_type_object, error)
-                            : NULL;
+    json_object *data = qingdao_read_data(&answer->body, json_type_object, error);
     bool is_pong = data && (text_equal(json_member_string(data, "action"), "pong") ||
                             error_set(error, "the answer to a ping is no pong; check `url`"));
 
@@ -108,9 +124,11 @@ static void on_ping(void *context, const struct http_answer *answer)
 {
     struct probe *probe = context;
     struct error error;
+
+    if (end_if_refused(probe, answer))
+        return;
     bool is_there = check_pong(answer, &error);
 
-    probe->chain.step = NULL;
     if (is_there && probe->server->needs_survey)
         start_survey(probe);
     else

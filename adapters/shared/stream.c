@@ -1,8 +1,10 @@
 #include "adapters/shared/stream.h"
 
+#include <assert.h>
 #include <sys/param.h>
 
 #define STEP_BYTES (3 * 8192)
+#define CIPHER_BLOCK_BYTES 64
 
 bool stream_part(FILE *from, int64_t length, sink_fn *sink, void *context, struct error *error)
 {
@@ -74,6 +76,19 @@ bool stream_to_base64url(void *context, const char *bytes, size_t length, struct
     (void)error;
     write_base64(context, bytes, length, sodium_base64_VARIANT_URLSAFE_NO_PADDING);
     return true;
+}
+
+bool stream_through_cipher(void *context, const char *bytes, size_t length, struct error *error)
+{
+    static const uint8_t nonce[crypto_stream_chacha20_NONCEBYTES];
+    struct stream_cipher *cipher = context;
+    uint8_t changed[STEP_BYTES];
+
+    assert(length <= sizeof changed);
+    crypto_stream_chacha20_xor_ic(changed, (const uint8_t *)bytes, length, nonce,
+                                  cipher->blocks_done, cipher->key);
+    cipher->blocks_done += length / CIPHER_BLOCK_BYTES;
+    return cipher->sink(cipher->context, (const char *)changed, length, error);
 }
 
 FILE *stream_open(const char *path, const char *mode, struct error *error)

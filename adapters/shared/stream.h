@@ -23,6 +23,16 @@ sink_fn stream_to_file;   /* a FILE */
  * step may be other than a multiple of three long. */
 sink_fn stream_to_base64, stream_to_base64url;
 
+/* A sink that passes ChaCha20 of the bytes on to another, which undoes it too. A key may hide only
+ * one text. Feed it from stream_part() or stream_part_of(), whose steps are whole blocks. */
+struct stream_cipher {
+    const uint8_t *key;
+    sink_fn *sink;
+    void *context;
+    uint64_t blocks_done;
+};
+sink_fn stream_through_cipher;
+
 /* NULL on failure. */
 FILE *stream_open(const char *path, const char *mode, struct error *error);
 

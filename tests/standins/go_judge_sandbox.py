@@ -77,7 +77,7 @@ class Store:
 class Machine:
     root: Path
     store: Store
-    has_cgroups: bool = True
+    has_cgroups: bool = True  # as it tells its clients
     work_folder_bytes: int = 128 * MIB
     path: str | None = None  # replaces a Cmd's PATH
 
@@ -205,7 +205,7 @@ class Container:
         limits["cpu"] = self._limit("cpuLimit") // SECOND + 1
         if self._limit("stackLimit"):
             limits["stack"] = min(self._limit("stackLimit"), memory)
-        if self.cmd.get("dataSegmentLimit") or not self.machine.has_cgroups:
+        if self.cmd.get("dataSegmentLimit"):
             limits["data"] = memory
         if self.cmd.get("addressSpaceLimit"):
             limits["as"] = memory
@@ -252,10 +252,9 @@ class Container:
         meter, result, started = Meter(init.pid, 1), self._result, time.monotonic_ns()
         clock_limit = self._limit("clockLimit") or self._limit("cpuLimit")
         while not select.select([report], [], [], 0.02)[0]:
-            if self.machine.has_cgroups:
-                meter.sample()
-                result.time = int(meter.usage.cpu_seconds * SECOND)
-                result.memory = meter.usage.memory_bytes
+            meter.sample()
+            result.time = int(meter.usage.cpu_seconds * SECOND)
+            result.memory = meter.usage.memory_bytes
             if (
                 is_cancelled()
                 or time.monotonic_ns() - started > clock_limit

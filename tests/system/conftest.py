@@ -3,6 +3,7 @@ import pytest
 pytest.register_assert_rewrite("support")
 
 from practice.server import GENERATIONS  # noqa: E402
+from support.executors import every_judge  # noqa: E402
 from support.rig import Rig  # noqa: E402
 
 
@@ -15,6 +16,16 @@ def generation():
 def rig(tmp_path, generation):
     with Rig(tmp_path, generation) as rig:
         yield rig
+
+
+@pytest.fixture(scope="module", params=every_judge())
+def judge_keys(request):
+    executor, is_real = request.param
+    if is_real:
+        yield executor, executor.real_keys()
+    else:
+        with executor.stand_in() as keys:
+            yield executor, keys
 
 
 def pytest_generate_tests(metafunc):

@@ -4,8 +4,10 @@ Each runs on its stand-in, and on a real judge if the environment names one.
 """
 
 import random
+import time
 
 import pytest
+from standins.judge import Reply
 from support.cli import judge, write_config
 from support.executors import EXECUTORS
 from support.packages import MIB, package_files, zip_of
@@ -109,16 +111,6 @@ int main(int count, char **paths) {
 """
 
 
-def every_judge():
-    for executor in EXECUTORS:
-        yield pytest.param((executor, False), id=f"{executor.name}-stand-in")
-        if executor.real:
-            unnamed = pytest.mark.skipif(
-                not executor.real_keys(), reason=f"needs {' and '.join(executor.real.values())}"
-            )
-            yield pytest.param((executor, True), id=f"{executor.name}-real", marks=unnamed)
-
-
 class Judge:
     def __init__(self, executor, keys, folder):
         self.executor = executor
@@ -168,16 +160,6 @@ class Result:
         assert self.summary[0] != "Compilation error" or key == "reason", self.answer["log"]
         rows = zip(self._names, self.answer["details"]["tests"], strict=True)
         return {name: row.get(key) for name, row in rows}
-
-
-@pytest.fixture(scope="module", params=every_judge())
-def judge_keys(request):
-    executor, is_real = request.param
-    if is_real:
-        yield executor, executor.real_keys()
-    else:
-        with executor.stand_in() as keys:
-            yield executor, keys
 
 
 @pytest.fixture
@@ -271,6 +253,32 @@ def test_a_large_test_is_judged_whole_or_not_at_all(run, size):
         assert result.summary == ("Accepted", 10)
     else:
         assert "unfit" in result.failure
+
+
+@pytest.mark.parametrize("refused", ["first", "with the job"])
+@pytest.mark.parametrize(
+    "executor",
+    [each for each in EXECUTORS if each.name in ("jobe", "go-judge", "qingdao")],
+    ids=lambda executor: executor.name,
+)
+def test_retry_after_is_kept(executor, refused, tmp_path):
+    """Only the job's source is that long."""
+    source = ECHO + " " * MIB
+    arrivals, refusals = [], []
+
+    def refuse_once(request):
+        if "/file" not in request.path or request.method != "GET":  # go-judge's sweep is no call
+            arrivals.append(time.monotonic())
+        if refusals or (refused == "with the job" and len(request.body) < MIB):
+            return None
+        refusals.append(time.monotonic())
+        return Reply(429, b"slow down", headers={"Retry-After": "2"})
+
+    with executor.stand_in(refuse_once) as keys:
+        result = Judge(executor, keys, tmp_path)(source, {"any": ("ok", "ok")})
+
+    assert result.summary == ("Accepted", 10)
+    assert min(at for at in arrivals if at > refusals[0]) > refusals[0] + 1.9
 
 
 def test_python(run):

@@ -259,11 +259,21 @@ def test_a_reload_does_not_wait_for_a_judge_that_failed_its_sweep(go, backend, r
     assert not any(map(is_sweep, go.requests))
 
 
-def test_without_cgroups_the_peak_decides(go, run):
+def test_a_judge_without_cgroups_gives_no_verdict(go, run):
     go.machine.has_cgroups = False
-    package = make_package({"1a": ("100", "1"), "2a": ("1", "1")}, memory_bytes=64 * MIB)
-    answer = run("hoard = b'x' * (int(input()) << 20); print(1)", package)
-    assert (answer["verdict"], answer["score"]) == ("Memory limit exceeded", 10)
+    assert "no memory cgroup" in run(patience="1s")["failureReason"]
+
+
+@pytest.mark.parametrize("times, verdict", [(1, "Accepted"), (None, "Memory limit exceeded")])
+def test_a_run_that_outlives_its_memory_limit_is_measured_again(go, run, times, verdict):
+    def charged_for_the_cache(request):
+        (result,) = json.loads(go.answer(request).body)
+        over = {"status": "Memory Limit Exceeded", "memory": 256 * MIB + 4096}
+        return json_reply(200, [result | over])
+
+    disturb(go, runs_a_test, charged_for_the_cache, times)
+    assert run()["verdict"] == verdict
+    assert sum(map(runs_a_test, go.requests)) == len(TESTS) + (times or len(TESTS))
 
 
 @pytest.mark.parametrize(

@@ -126,8 +126,8 @@ def test_a_run_gets_its_true_status(run):
             "seeks": 'rewind(stdin); if (getchar() == \'3\') puts("ok");',
             "thread": "pthread_t t; pthread_create(&t, 0, say, 0); pthread_join(t, 0);",
             "child": "if (!fork()) return !puts(\"ok\"); wait(0);",
-            "deep stack": "volatile char deep[7 << 20]; deep[0] = 1;" + OK,
-            "too deep": "volatile char *deep = alloca(9 << 20); deep[0] = 1;" + OK,
+            "deep stack": "volatile char deep[48 << 20]; deep[0] = 1;" + OK,
+            "too deep": "volatile char *deep = alloca(300 << 20); deep[0] = 1;" + OK,
         },
         prelude='static void *say(void *nothing) { puts("ok"); return nothing; }\n',
     )

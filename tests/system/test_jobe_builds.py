@@ -1,6 +1,7 @@
 """Builds that the Jobe adapter keeps, and what a checker leaves on Jobe. Stand-in only."""
 
 import base64
+import re
 
 import pytest
 from standins.jobe import Jobe
@@ -89,13 +90,33 @@ def test_a_checker_too_large_to_keep_is_compiled_again(rig, jobe):
     assert requests_with(jobe, checker) == 2
 
 
+def test_jobes_other_clients_can_read_no_test_data(rig, jobe):
+    """Of what lies in a run's folder after its start: the cache's files, and the report."""
+    reports = []
+
+    def keep_report(request):
+        reply = carry_out(jobe, request)
+        reports.extend(re.findall(rb'"stdout":"@([\w-]+)"', reply.body))
+        return reply
+
+    jobe.fault = keep_report
+    start(rig, jobe)
+    assert rig.verdict(submit(rig, with_checker())) == "Accepted"
+
+    readable = [base64.urlsafe_b64decode(report + b"==") for report in reports]
+    assert max(map(len, readable)) > 5000
+    readable += [path.read_bytes() for path in jobe.cache.iterdir()]
+    for secret in (b"hidden ", b" " * 20, b"\x7fELF\2"):
+        assert not any(secret in each for each in readable)
+
+
 def test_the_cache_keeps_no_output_and_gives_a_solution_no_answer(rig, jobe):
     start(rig, jobe)
     assert rig.verdict(submit(rig, with_checker())) == "Accepted"
-    cached = {path.read_bytes(): path for path in jobe.cache.iterdir()}
-    assert b"%5000d\n" % 1 not in cached
+    by_size = {path.stat().st_size: path for path in jobe.cache.iterdir()}
+    assert len("%5000d\n" % 1) not in by_size
 
-    path = cached[EXPECTED.encode()]
+    path = by_size[len(EXPECTED)]
     seeker = f'#include <stdio.h>\nint main(void) {{ printf("%d", !fopen("{path}", "r")); }}'
     assert rig.verdict(submit(rig, zip_of(package_files({"1a": ("", "1")})), seeker)) == "Accepted"
 

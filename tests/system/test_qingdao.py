@@ -18,7 +18,9 @@ from support.packages import MIB, make_package
 
 HEADERS = "#define _GNU_SOURCE\n" + "".join(
     f"#include <{name}.h>\n"
-    for name in "fcntl signal stdio stdlib string sys/resource sys/syscall time unistd".split()
+    for name in (
+        "fcntl signal stdio stdlib string sys/resource sys/stat sys/syscall time unistd".split()
+    )
 )
 ECHO = "import sys; sys.stdout.buffer.write(sys.stdin.buffer.read())"
 MARKED = {"1a": ("marked-test", "marked-test")}
@@ -189,6 +191,8 @@ def test_a_solution_reaches_neither_its_request_nor_a_neighbour(run):
         if (fcntl(1, F_SETOWN, other) == 0) puts("owner");
         if (open("../../1.in", O_RDONLY) >= 0) puts("plan");
         if (truncate("../../launcher", 0) == 0) puts("truncate");
+        chmod("../../launcher", 0);
+        if (access("../../launcher", X_OK) != 0) puts("mode");
         for (int descriptor = 3; descriptor < 64; descriptor++)
             if (fcntl(descriptor, F_GETFD) >= 0) puts("descriptor");
         for (pid_t child; children < 40 && (child = fork()) >= 0; children++)

@@ -2,7 +2,8 @@
  * program if it must, carries out as many runs as one answer can hold, and sends a sealed report.
  *
  * It has the same Unix user as the solution. So before any of the participant's text is compiled or
- * run, it makes itself unreadable, and takes everything that Jobe put in its folder. */
+ * run, it makes itself unreadable, and takes everything that Jobe put in its folder. Every user
+ * of the machine can read that folder, so the report is enciphered. */
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
@@ -12,6 +13,7 @@
 #include <unistd.h>
 
 #include "adapters/shared/launcher/build.h"
+#include "adapters/shared/launcher/chacha20.h"
 #include "adapters/shared/launcher/confine.h"
 #include "adapters/shared/launcher/folder.h"
 #include "adapters/shared/launcher/need.h"
@@ -58,7 +60,7 @@ static void run(struct launch *launch, const struct task *task)
     int output = span_new_file();
 
     folder_add(&folder, &launch->plan.program);
-    struct record record = watch_task(task, folder.path, output, false);
+    struct record record = watch_task(task, folder.path, output);
     folder_remove(&folder);
 
     struct span whole = span_of_file(output);
@@ -117,6 +119,7 @@ int main(int argc, char **argv)
     bool pieces_are_sound = launch.report.length == 0;
     if (pieces_are_sound)
         carry_out(&launch);
+    chacha20_apply(span_of_file(launch.report.fd), launch.plan.key);
     report_send(&launch.report, launch.plan.key);
     return 0;
 }

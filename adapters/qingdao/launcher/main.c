@@ -127,7 +127,7 @@ static void run(struct launch *launch, struct task task)
     need(!is_narrowed || launch->room < ROOM_FULL_BYTES, "make room for the largest output");
     task.limits.output_bytes = MIN(task.limits.output_bytes, free_room(launch));
     folder_add(&folder, &launch->plan.program);
-    struct record record = watch_task(&task, folder.path, output, false);
+    struct record record = watch_task(&task, folder.path, output);
     folder_remove(&folder);
 
     bool filled_room = is_narrowed && span_of_file(output).length == task.limits.output_bytes;

@@ -7,7 +7,7 @@ bool build_program(struct plan *plan, int messages_fd, struct record *record)
 {
     struct folder folder = folder_new(&plan->build);
 
-    *record = watch_task(&plan->build, folder.path, messages_fd, true);
+    *record = watch_task(&plan->build, folder.path, messages_fd);
     bool built = record->ending == ENDING_EXITED && record->code == 0;
 
     if (built)

@@ -26,6 +26,8 @@ enum {
     CALL_PIDFD_SEND_SIGNAL = 424,
     CALL_IO_URING_SETUP = 425,
     CALL_CLONE3 = 435,
+    CALL_FCHMODAT2 = 452,
+    CALL_SETXATTRAT = 463,
     FIRST_X32_CALL = 0x40000000,
 };
 
@@ -45,6 +47,13 @@ enum {
 #define ON_ARGUMENT(call, index, test, value, action) \
     LOAD(nr), ONLY_IF(BPF_JEQ, call, 3), LOAD(args[index]), ONLY_IF(test, value, 1), ANSWER(action)
 #define ON_TARGET(call, pid) ON_ARGUMENT(call, 0, BPF_JEQ, pid, KILL)
+
+static void install_filter(struct sock_filter *filter, size_t bytes)
+{
+    struct sock_fprog program = {(unsigned short)(bytes / sizeof *filter), filter};
+
+    need(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0, "install a seccomp filter");
+}
 
 void confine_calls(pid_t launcher, pid_t launcher_group)
 {
@@ -98,7 +107,24 @@ void confine_calls(pid_t launcher, pid_t launcher_group)
         ANSWER(SECCOMP_RET_ALLOW),
     };
     /* clang-format on */
-    struct sock_fprog program = {sizeof filter / sizeof *filter, filter};
+    install_filter(filter, sizeof filter);
+}
 
-    need(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0, "install a seccomp filter");
+/* An access list, which is an extended attribute, sets the mode too. */
+void confine_modes(void)
+{
+    /* clang-format off */
+    struct sock_filter filter[] = {
+#ifdef SYS_chmod
+        ON_CALL(SYS_chmod, PRETEND),
+#endif
+        ON_CALL(SYS_fchmodat, PRETEND),
+        ON_CALL(CALL_FCHMODAT2, PRETEND),
+        ON_CALL(SYS_setxattr, PRETEND),
+        ON_CALL(SYS_lsetxattr, PRETEND),
+        ON_CALL(CALL_SETXATTRAT, PRETEND),
+        ANSWER(SECCOMP_RET_ALLOW),
+    };
+    /* clang-format on */
+    install_filter(filter, sizeof filter);
 }

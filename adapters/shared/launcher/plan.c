@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "adapters/shared/launcher/base64.h"
+#include "adapters/shared/launcher/chacha20.h"
 #include "adapters/shared/launcher/need.h"
 
 struct reader {
@@ -71,7 +72,7 @@ static char **read_texts(void)
 
 static void read_cached_piece(struct reader *reader)
 {
-    uint8_t wanted[WIRE_DIGEST_BYTES], found[WIRE_DIGEST_BYTES];
+    uint8_t wanted[WIRE_DIGEST_BYTES], found[WIRE_DIGEST_BYTES], key[WIRE_KEY_BYTES];
     struct record damage = {.kind = RECORD_DAMAGED, .code = (int64_t)reader->piece_count};
     char name[32];
 
@@ -80,10 +81,15 @@ static void read_cached_piece(struct reader *reader)
     need(fd >= 0 && unlink(name) == 0, "take a file that Jobe was to provide");
 
     read_exactly(wanted, sizeof wanted);
-    span_digest(span_of_file(fd), NULL, found);
-    if (memcmp(wanted, found, sizeof found) == 0)
-        span_copy(span_of_file(fd), fileno(reader->store));
-    else
+    read_exactly(key, sizeof key);
+
+    int store = fileno(reader->store);
+    struct span stored = {store, span_of_file(store).length, span_of_file(fd).length};
+
+    span_copy(span_of_file(fd), store);
+    chacha20_apply(stored, key);
+    span_digest(stored, NULL, found);
+    if (memcmp(wanted, found, sizeof found) != 0)
         report_add(reader->report, damage, (struct span){0});
     close(fd);
 }
@@ -132,6 +138,7 @@ void plan_read(struct plan *plan, struct report *report)
     plan->wants_program = read_number();
     plan->program.name = read_text();
     plan->needs_build = read_number();
+    plan->build.is_build = true;
     if (plan->needs_build)
         read_task(&reader, &plan->build);
     else

@@ -19,6 +19,7 @@ struct named_file {
 };
 
 struct task {
+    bool is_build;
     struct limits limits;
     int64_t skip_bytes; /* of its output, which the gateway has already */
     char **argv;

@@ -76,6 +76,8 @@ static void prepare(const struct task *task, const char *folder, const int strea
     need(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0, "give up privileges");
     confine_files();
     confine_calls(getppid(), launcher_group);
+    if (!task->is_build)
+        confine_modes();
 }
 
 /* A process keeps its time and its peak memory across exec. So the one that was prepared starts a
@@ -136,14 +138,14 @@ static pid_t start_on(const struct task *task, const char *folder, const int str
     return pid;
 }
 
-pid_t spawn(const struct task *task, const char *folder, int output_fd, bool keeps_stderr)
+pid_t spawn(const struct task *task, const char *folder, int output_fd)
 {
     int input = open_input(task->input);
     int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
 
     need(nowhere >= 0, "open /dev/null");
     pid_t pid =
-        start_on(task, folder, (int[]){input, output_fd, keeps_stderr ? output_fd : nowhere});
+        start_on(task, folder, (int[]){input, output_fd, task->is_build ? output_fd : nowhere});
     close(input);
     close(nowhere);
     return pid;

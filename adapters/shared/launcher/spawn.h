@@ -5,5 +5,6 @@
 
 #include "adapters/shared/launcher/plan.h"
 
-/* Returns once the program is running. One that cannot start is the launcher's failure. */
-pid_t spawn(const struct task *task, const char *folder, int output_fd, bool keeps_stderr);
+/* Only a build keeps its standard error. Returns once the program is running. One that cannot start
+ * is the launcher's failure. */
+pid_t spawn(const struct task *task, const char *folder, int output_fd);

@@ -160,15 +160,14 @@ static void settle_ending(struct record *record, const struct limits *limits, in
     }
 }
 
-struct record watch_task(const struct task *task, const char *folder, int output_fd,
-                         bool keeps_stderr)
+struct record watch_task(const struct task *task, const char *folder, int output_fd)
 {
     struct watch watch = {.limits = &task->limits, .output_fd = output_fd};
     int ends[2];
 
     need(pipe2(ends, O_CLOEXEC) == 0 && fcntl(ends[0], F_SETFL, O_NONBLOCK) == 0, "make a pipe");
     watch.pipe_fd = ends[0];
-    watch.first = spawn(task, folder, ends[1], keeps_stderr);
+    watch.first = spawn(task, folder, ends[1]);
     close(ends[1]);
     watch.started_ms = watch.sampled_ms = watch.progress_ms = watch_clock_ms();
 

@@ -8,14 +8,17 @@
  *          runs:list(task)
  *   task   cpu_ms  wall_ms  idle_ms  memory_bytes  output_bytes  skip_bytes
  *          argv:list(BYTES)  environment:list(BYTES)  stdin:file  list(name:BYTES file)
- *   file   list(0 contents:BYTES | 1 digest:BYTES)
+ *   file   list(0 contents:BYTES | 1 digest:BYTES key:BYTES)
  *
  * A piece given by its digest comes from Jobe's cache. These are numbered from 0 in the order of
- * the plan, and lie in the launcher's folder as WIRE_PIECE_NAME.
+ * the plan, and lie in the launcher's folder as WIRE_PIECE_NAME, enciphered with their own key.
  *
  * The report is the launcher's standard output: WIRE_REPORT_MARK and one word of unpadded
  * base64url, which Jobe's text handling leaves alone. It holds records, each followed by `length`
- * bytes, and last a digest of them all, keyed with the plan's key. Digests are BLAKE2b. */
+ * bytes, and last a digest of them all, keyed with the plan's key. On Jobe, whose other users can
+ * read the output, the records are first enciphered with that key too.
+ *
+ * Digests are BLAKE2b, and the cipher is ChaCha20. */
 #pragma once
 
 #include <stdint.h>

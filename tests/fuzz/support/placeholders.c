@@ -27,9 +27,15 @@ static void add_report(struct input records, struct buffer *body)
     static const uint8_t key[WIRE_KEY_BYTES]; /* what the fake loop's random bytes make */
     uint8_t seal[WIRE_DIGEST_BYTES];
     struct buffer report = {0};
+    bool is_enciphered = records.bytes[0] == '~';
 
+    if (is_enciphered)
+        input_take_until(&records, "~");
     while (records.length > 0)
         add_record(input_take_until(&records, "|"), &report);
+    if (is_enciphered && report.data)
+        crypto_stream_chacha20_xor((uint8_t *)report.data, (uint8_t *)report.data, report.length,
+                                   (uint8_t[crypto_stream_chacha20_NONCEBYTES]){0}, key);
     crypto_generichash(seal, sizeof seal, (uint8_t *)report.data, report.length, key, sizeof key);
     buffer_add(&report, seal, sizeof seal);
 

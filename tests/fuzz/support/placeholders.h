@@ -2,7 +2,8 @@
  *
  *   {{name}}        the name that the request asks go-judge to store a file under
  *   {{RECORD|...}}  a launcher's report, with its seal and in base64. A RECORD is the seven numbers
- *                   of `struct record`, and then the bytes that follow it. */
+ *                   of `struct record`, and then the bytes that follow it.
+ *   {{~RECORD|...}} the same, enciphered as on Jobe */
 #pragma once
 
 #include "tests/fuzz/support/fuzz.h"

@@ -7,6 +7,8 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+import pytest
+
 from .cli import ROOT
 from .packages import MIB
 
@@ -27,17 +29,20 @@ class Executor:
         return keys if all(keys.values()) else None
 
 
-def served(path, *attributes):
+@dataclass(frozen=True)
+class Served:
     """A class in tests/standins that serves while it is entered. Its `url` and these attributes
     are the backend's keys."""
 
-    @contextlib.contextmanager
-    def start():
-        module, name = path.split(".")
-        with getattr(importlib.import_module(f"standins.{module}"), name)() as judge:
-            yield {key: getattr(judge, key) for key in ("url", *attributes)}
+    path: str
+    attributes: tuple = ()
 
-    return start
+    @contextlib.contextmanager
+    def __call__(self, fault=None):
+        module, name = self.path.split(".")
+        with getattr(importlib.import_module(f"standins.{module}"), name)() as judge:
+            judge.fault = fault or judge.fault
+            yield {key: getattr(judge, key) for key in ("url", *self.attributes)}
 
 
 def practice_judge():
@@ -47,25 +52,35 @@ def practice_judge():
 
 EXECUTORS = [
     Executor("practice", "command", practice_judge, interactors=True),
-    Executor("jobe", "jobe", served("jobe.Jobe"), {"url": "AJ_TEST_JOBE_URL"}),
+    Executor("jobe", "jobe", Served("jobe.Jobe"), {"url": "AJ_TEST_JOBE_URL"}),
     Executor(
         "go-judge",
         "go-judge",
-        served("go_judge.GoJudge", "token"),
+        Served("go_judge.GoJudge", ("token",)),
         {"url": "AJ_TEST_GO_JUDGE_URL"},
         interactors=True,
     ),
     Executor(
         "qingdao",
         "qingdao",
-        served("qingdao.Qingdao", "token"),
+        Served("qingdao.Qingdao", ("token",)),
         {"url": "AJ_TEST_QINGDAO_URL", "token": "AJ_TEST_QINGDAO_TOKEN"},
     ),
     Executor(
         "judge0",
         "judge0",
-        served("judge0.Judge0"),
+        Served("judge0.Judge0"),
         {"url": "AJ_TEST_JUDGE0_URL"},
         largest_test=4 * MIB - 1,
     ),
 ]
+
+
+def every_judge():
+    for executor in EXECUTORS:
+        yield pytest.param((executor, False), id=f"{executor.name}-stand-in")
+        if executor.real:
+            unnamed = pytest.mark.skipif(
+                not executor.real_keys(), reason=f"needs {' and '.join(executor.real.values())}"
+            )
+            yield pytest.param((executor, True), id=f"{executor.name}-real", marks=unnamed)
