@@ -6,6 +6,7 @@ import os
 import pytest
 
 from practice.samples import PACKAGE_FOLDER, SAMPLES
+from support import students
 from support.gateway import Gateway
 from support.packages import make_package, package_files, zip_of
 from support.real_server import RealServer, client_package
@@ -13,6 +14,7 @@ from support.waiting import wait_until
 
 SETTINGS = ["SERVER_URL", "SERVER_LOGIN", "SERVER_PASSWORD", "JOBE_URL"]
 SERVER_URL, LOGIN, PASSWORD, JOBE_URL = values = [os.environ.get(f"AJ_TEST_{s}") for s in SETTINGS]
+LANGUAGES = sorted({each.language for each in (*SAMPLES.values(), *students.PROGRAMS)})
 
 pytestmark = [
     pytest.mark.skipif(not all(values), reason="needs AJ_TEST_" + ", AJ_TEST_".join(SETTINGS)),
@@ -30,7 +32,9 @@ def gateway(server, tmp_path_factory):
     gateway = Gateway(
         tmp_path_factory.mktemp("real"),
         server={"url": SERVER_URL, "lease": "4s"},
-        backends=[{"name": "jobe", "adapter": "jobe", "url": JOBE_URL, "slots": 2}],
+        backends=[
+            {"name": "jobe", "adapter": "jobe", "url": JOBE_URL, "slots": 2, "languages": LANGUAGES}
+        ],
     ).start()
     try:
         gateway.wait_for_log("waiting for approval")
@@ -79,6 +83,21 @@ def test_the_server_shows_the_right_results(server, gateway, problem):
         else:
             assert all(test["memoryBytes"] > 0 for test in details["tests"]), name
     assert b"adapter: jobe" in server.runner_files(gateway.fingerprint)["pool.txt"]
+
+
+def test_programs_as_students_write_them(server, gateway, problem):
+    limits = {"timeMs": students.TIME_MS, "memoryBytes": students.MEMORY_BYTES}
+    assignment = server.create_assignment(problem, {"limits": limits})
+    submissions = {
+        program: server.submit(assignment, program.source, program.name, program.language)
+        for program in students.PROGRAMS
+    }
+
+    for program, submission in submissions.items():
+        result = server.wait_for_result(submission)
+        assert (result.state, result.verdict) == ("completed", program.verdict), program.name
+        assert result.score == (100 if program.verdict == "Accepted" else 0), program.name
+        assert program.log.encode() in result.attachments.get("log", b""), program.name
 
 
 def test_the_assignments_config_is_laid_over_the_package(server, gateway, problem):
