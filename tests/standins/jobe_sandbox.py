@@ -8,6 +8,7 @@ import contextlib
 import ctypes
 import os
 import signal
+import socket
 import subprocess
 import threading
 import time
@@ -132,7 +133,8 @@ class Sandbox:
             stdin = self.folder / "prog.in"
             stdin.write_text(given)
         user = NOBODY if os.geteuid() == 0 else None
-        with stdin.open("rb") as file:
+        # PHP can leave its listening socket open in a run. A write to it is fatal.
+        with stdin.open("rb") as file, socket.socket() as inherited:
             return subprocess.Popen(
                 command,
                 cwd=self.folder,
@@ -140,6 +142,7 @@ class Sandbox:
                 stdin=file,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
+                pass_fds=[inherited.fileno()],
                 start_new_session=True,
                 user=user,
                 group=user,

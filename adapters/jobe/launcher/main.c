@@ -5,11 +5,9 @@
  * run, it makes itself unreadable, and takes everything that Jobe put in its folder. Every user
  * of the machine can read that folder, so the report is enciphered. */
 #include <errno.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
-#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "adapters/shared/launcher/build.h"
@@ -17,6 +15,7 @@
 #include "adapters/shared/launcher/confine.h"
 #include "adapters/shared/launcher/folder.h"
 #include "adapters/shared/launcher/need.h"
+#include "adapters/shared/launcher/spawn.h"
 #include "adapters/shared/launcher/watch.h"
 
 #define JOBE_INPUT_FILE "prog.in"
@@ -28,19 +27,6 @@ struct launch {
     bool can_send_program; /* it was built here, and fits a window */
     bool output_remains;   /* of the last run, beyond its window */
 };
-
-static void protect_self(const char *own_path)
-{
-    sigset_t all;
-
-    sigfillset(&all);
-    need(sigprocmask(SIG_SETMASK, &all, NULL) == 0 && signal(SIGCHLD, SIG_DFL) != SIG_ERR,
-         "block signals");
-    need(prctl(PR_SET_DUMPABLE, 0) == 0, "hide the launcher's memory");
-    need(prctl(PR_SET_CHILD_SUBREAPER, 1) == 0, "adopt orphans");
-    need(unlink(own_path) == 0 && (unlink(JOBE_INPUT_FILE) == 0 || errno == ENOENT),
-         "remove the launcher and its plan");
-}
 
 static bool build(struct launch *launch)
 {
@@ -111,7 +97,9 @@ int main(int argc, char **argv)
         puts(confine_files_works() ? WIRE_CONFINES_FILES : "");
         return 0;
     }
-    protect_self(argv[0]);
+    spawn_protect_launcher();
+    need(unlink(argv[0]) == 0 && (unlink(JOBE_INPUT_FILE) == 0 || errno == ENOENT),
+         "remove the launcher and its plan");
     launch.started_ms = watch_clock_ms();
     launch.report.fd = span_new_file();
     plan_read(&launch.plan, &launch.report);

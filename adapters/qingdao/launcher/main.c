@@ -9,7 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -20,9 +19,8 @@
 #include "adapters/shared/launcher/confine.h"
 #include "adapters/shared/launcher/folder.h"
 #include "adapters/shared/launcher/need.h"
+#include "adapters/shared/launcher/spawn.h"
 #include "adapters/shared/launcher/watch.h"
-
-#define INHERITED_FILES 64
 
 /* For the mark, the seal, and the heads of a run's record and the program's. */
 #define FRAME_BYTES 1024
@@ -46,20 +44,6 @@ static void check_isolation(void)
     errno = 0;
     need(open("../neighbour", O_RDONLY | O_CLOEXEC) < 0,
          "hide one job's files from another: keep QingdaoU's work folder at /judger");
-}
-
-static void protect_self(void)
-{
-    sigset_t all;
-
-    /* QingdaoU leaves its log, the plan and the report open above the standard streams. */
-    for (int fd = STDERR_FILENO + 1; fd < INHERITED_FILES; fd++)
-        close(fd);
-    sigfillset(&all);
-    need(sigprocmask(SIG_SETMASK, &all, NULL) == 0 && signal(SIGCHLD, SIG_DFL) != SIG_ERR &&
-             prctl(PR_SET_DUMPABLE, 0) == 0 && prctl(PR_SET_CHILD_SUBREAPER, 1) == 0 &&
-             setrlimit(RLIMIT_CORE, &(struct rlimit){0}) == 0,
-         "protect the launcher");
 }
 
 static int64_t measure_room(void)
@@ -165,7 +149,7 @@ int main(int argc, char **argv)
 {
     static struct launch launch;
 
-    protect_self();
+    spawn_protect_launcher();
     need(argc > 1 && chdir(argv[1]) == 0, "enter the launcher's folder");
     need(confine_files_works(), "confine solutions without Landlock (Linux 5.13)");
     if (argc == 2) {

@@ -18,6 +18,20 @@
 
 #define LEAST_STACK_BYTES (8 << 20)
 #define WRITTEN_FILE_BYTES (256 << 20)
+#define INHERITED_FILES 1024
+
+void spawn_protect_launcher(void)
+{
+    sigset_t all;
+
+    for (int fd = STDERR_FILENO + 1; fd < INHERITED_FILES; fd++)
+        close(fd);
+    sigfillset(&all);
+    need(sigprocmask(SIG_SETMASK, &all, NULL) == 0 && signal(SIGCHLD, SIG_DFL) != SIG_ERR &&
+             prctl(PR_SET_DUMPABLE, 0) == 0 && prctl(PR_SET_CHILD_SUBREAPER, 1) == 0 &&
+             setrlimit(RLIMIT_CORE, &(struct rlimit){0}) == 0,
+         "protect the launcher");
+}
 
 /* A seekable file that holds this input and no other. */
 static int open_input(struct span input)
