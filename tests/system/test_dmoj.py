@@ -112,6 +112,26 @@ def test_a_job_waits_for_its_problem_and_holds_up_no_other(rig, bridge):
 
 
 @failure_is_final
+def test_a_problem_without_points_accepts_nothing(rig, bridge):
+    bridge.start()
+    bridge.judge(problems={"sum": [{**case, "points": 0} for case in SUM]})
+
+    assert "0 points of 0" in rig.failure(bridge.submit())
+
+
+def test_a_judge_with_fewer_cases_than_another_leaves_the_problem_to_that(rig, bridge):
+    bridge.start()
+    whole = bridge.judge("two")
+    assert rig.verdict(bridge.submit()) == "Accepted"
+    stale = bridge.judge("one", problems={"sum": SUM[:1]})
+    bridge.wait_for_slots(2)
+
+    job = bridge.submit(program(WRONG_ON_2, statuses=[0, WA]))
+    assert rig.verdict(job) == "Wrong answer"
+    assert (len(stale.accepted), len(whole.accepted)) == (1, 2)
+
+
+@failure_is_final
 def test_a_broken_problem_is_a_named_failure(rig, bridge):
     bridge.start()
     bridge.judge(problems={**PROBLEMS, "empty": []})

@@ -150,18 +150,6 @@ def test_a_submission_with_fewer_cases_than_an_earlier_one_gets_no_verdict(rig, 
     assert rig.verdict(job) == "Accepted" and job.result["maxScore"] == 2
 
 
-def test_a_judge_with_fewer_cases_than_another_leaves_the_problem_to_that(rig, bridge):
-    bridge.start()
-    whole = bridge.judge("two")
-    assert rig.verdict(bridge.submit()) == "Accepted"
-    stale = bridge.judge("one", problems={"sum": SUM[:1]})
-    bridge.wait_for_slots(2)
-
-    job = bridge.submit(program(statuses=[0, 0, WA]))
-    assert rig.verdict(job) == "Wrong answer"
-    assert (len(stale.requests), len(whole.requests)) == (1, 2)
-
-
 @pytest.mark.parametrize("timeouts, verdict", [(1, "Accepted"), (9, "Compilation error")])
 def test_a_compiler_that_timed_out_gets_one_more_try(rig, bridge, timeouts, verdict):
     stopped = {"name": "compile-error", "log": "compiler timed out (> 10 seconds)"}
