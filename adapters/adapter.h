@@ -39,15 +39,15 @@ struct backend_language {
     const char *probe_source;        /* prints the sum of the bytes of its input */
 };
 
-#define BACKEND_SECRET_BYTES 32
+#define JUDGE_SECRET_BYTES 32
 
 /* What an adapter is given to open a backend. It all outlasts the backend. */
-struct backend_setup {
+struct judge_setup {
     struct loop *loop;
     const char *name;
-    const void *options;                  /* the adapter's own struct, filled in from `settings` */
-    const char *work_folder;              /* where a call that has no folder can make one */
-    uint8_t secret[BACKEND_SECRET_BYTES]; /* for ids that nobody can guess; survives a restart */
+    const void *options;                /* the adapter's own struct, filled in from `settings` */
+    const char *work_folder;            /* where a call that has no folder can make one */
+    uint8_t secret[JUDGE_SECRET_BYTES]; /* for ids that nobody can guess; survives a restart */
 
     /* The command sends no work, and may run beside a gateway: `doctor` and `export`. */
     bool only_looks;
@@ -59,8 +59,8 @@ struct backend_setup {
 };
 
 /* One judge. It comes first in the adapter's own struct. */
-struct backend {
-    const struct backend_calls *calls;
+struct judge {
+    const struct judge_calls *calls;
 
     /* How a grader wants to be treated. The adapter may change these at any time. */
     int64_t poll_interval_ms;   /* between polls, and between searches for a ticket in doubt */
@@ -76,26 +76,26 @@ struct backend {
     bool joins_programs;
 };
 
-struct backend_calls {
+struct judge_calls {
     /* Every call on the backend is over or cancelled by then. */
-    void (*close)(struct backend *backend);
+    void (*close)(struct judge *judge);
 
     /* Optional. A cheap look at whether the judge is there, which may also learn what it offers.
      * It passes before any other call is made, and is repeated after a failure. */
-    struct call *(*probe)(struct backend *backend, outcome_fn *done, void *context);
+    struct call *(*probe)(struct judge *judge, outcome_fn *done, void *context);
 
     /* Optional. Whether the judge has a language, as of the last probe that passed; before that,
      * whether it could have it. Without this call the judge is taken to have them all. */
-    bool (*offers)(const struct backend *backend, const struct backend_language *language);
+    bool (*offers)(const struct judge *judge, const struct backend_language *language);
 
     /* An executor has this one. It compiles the program at most once, and carries out every run. */
-    struct call *(*execute)(struct backend *backend, struct execution *execution, outcome_fn *done,
+    struct call *(*execute)(struct judge *judge, struct execution *execution, outcome_fn *done,
                             void *context);
 
     /* A grader has this one. It leaves the ticket TICKET_PENDING or TICKET_GRADED. OUTCOME_BUSY and
      * OUTCOME_UNFIT say that the judge stored nothing. So does OUTCOME_FAILED with the ticket made
      * TICKET_NEW; any other failure leaves it in doubt. */
-    struct call *(*submit)(struct backend *backend, struct ticket *ticket, outcome_fn *done,
+    struct call *(*submit)(struct judge *judge, struct ticket *ticket, outcome_fn *done,
                            void *context);
 
     /* A grader whose judge stores submissions has these three as well. */
@@ -103,38 +103,38 @@ struct backend_calls {
     /* Writes into `ticket->memo` what `find` would need. It is in Redis before `submit` starts. It
      * may instead leave the ticket TICKET_PENDING, having found its marker on the judge, or
      * TICKET_GRADED, with a result that needs no judge. */
-    struct call *(*prepare)(struct backend *backend, struct ticket *ticket, outcome_fn *done,
+    struct call *(*prepare)(struct judge *judge, struct ticket *ticket, outcome_fn *done,
                             void *context);
 
     /* Looks for a TICKET_IN_DOUBT. It becomes TICKET_PENDING if the judge has it, and TICKET_NEW
      * if it has not, or if that will never be known. Otherwise it stays in doubt, to be looked for
      * again. What it notes in the memo is there at the next look, unless the gateway restarts. */
-    struct call *(*find)(struct backend *backend, struct ticket *ticket, outcome_fn *done,
+    struct call *(*find)(struct judge *judge, struct ticket *ticket, outcome_fn *done,
                          void *context);
 
     /* Asks about all pending tickets at once, and grades those that have ended. Trouble with one
      * submission is that ticket's `result`; a failure is the backend's, and the tickets wait. It
      * may stop early and leave some for the next poll, which then comes at once if it sets
      * `*unfinished`. It is cancelled whenever one of its tickets is dropped. */
-    struct call *(*poll)(struct backend *backend, struct ticket *const *tickets, size_t count,
+    struct call *(*poll)(struct judge *judge, struct ticket *const *tickets, size_t count,
                          bool *unfinished, outcome_fn *done, void *context);
 
     /* A grader whose machines dial in has these two. `slots` is then only a ceiling, and the
      * backend is down while it has no capacity, so its probe must fail then. `language` is as from
      * ticket_language(). `why` is set for READINESS_ABSENT. */
-    int64_t (*capacity)(const struct backend *backend);
-    enum readiness (*readiness)(const struct backend *backend, const char *problem,
+    int64_t (*capacity)(const struct judge *judge);
+    enum readiness (*readiness)(const struct judge *judge, const char *problem,
                                 const char *language, struct error *why);
 
     /* Optional, for a grader that owns its problems. Each needs a probe to have passed. */
-    struct call *(*list_problems)(struct backend *backend, struct catalog *catalog,
-                                  outcome_fn *done, void *context);
-    struct call *(*fetch_statement)(struct backend *backend, struct statement *statement,
+    struct call *(*list_problems)(struct judge *judge, struct catalog *catalog, outcome_fn *done,
+                                  void *context);
+    struct call *(*fetch_statement)(struct judge *judge, struct statement *statement,
                                     outcome_fn *done, void *context);
 
     /* Optional, for `doctor`, as of the last probe that passed: adds a sentence for each thing that
      * will cause trouble or could be better, with its remedy. */
-    void (*advise)(const struct backend *backend, struct string_list *advice);
+    void (*advise)(const struct judge *judge, struct string_list *advice);
 };
 
 enum adapter_kind {
@@ -174,7 +174,7 @@ struct adapter {
     char *(*account)(const void *options);
 
     /* Sends nothing and cannot fail: a judge that is away shows in the first probe. */
-    struct backend *(*open)(const struct backend_setup *setup);
+    struct judge *(*open)(const struct judge_setup *setup);
 
     /* Optional, for a judge that has a `url`: how `init` knows it. See recogniser.h. */
     const struct recogniser *recogniser;

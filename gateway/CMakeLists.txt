@@ -4,28 +4,28 @@ add_library(aj_gateway STATIC
     jobs/appetite.c jobs/cache.c jobs/delivery.c jobs/fetch.c jobs/intake.c jobs/inventory.c
     jobs/job.c
     jobs/judging.c jobs/keeping.c jobs/life.c jobs/quarantine.c jobs/recovery.c jobs/renewal.c
-    jobs/replicas.c jobs/sharing.c jobs/snag.c jobs/staging.c jobs/story.c jobs/trials.c
+    jobs/replicas.c jobs/sharing.c jobs/snag.c jobs/staging.c jobs/history.c jobs/trials.c
     jobs/unpack.c
     pool/arbiter.c pool/attempt.c pool/checkup.c pool/drill.c pool/health.c pool/member.c pool/poller.c
     pool/pool.c pool/probe.c pool/roster.c pool/slot.c pool/survey.c pool/task.c pool/turns.c)
 target_link_libraries(aj_gateway PUBLIC aj_config PkgConfig::hiredis)
 
 target_sources(aj_gateway PRIVATE
-    ledger/approach.c ledger/connection.c ledger/inquiry.c ledger/inspection.c ledger/ledger.c
-    ledger/link.c ledger/orders.c ledger/orders_inbox.c ledger/presence.c ledger/private_redis.c
-    ledger/records.c ledger/replies.c ledger/script.c ledger/sentinels.c ledger/shares.c
-    ledger/views.c ledger/watch.c)
+    redis/approach.c redis/connection.c redis/client.c redis/inspection.c redis/redis.c
+    redis/link.c redis/commands.c redis/command_inbox.c redis/presence.c redis/private_redis.c
+    redis/records.c redis/replies.c redis/script.c redis/sentinels.c redis/sharing.c
+    redis/views.c redis/streams.c)
 if(hiredis_ssl_FOUND)
-    target_sources(aj_gateway PRIVATE ledger/tls.c)
+    target_sources(aj_gateway PRIVATE redis/tls.c)
     target_link_libraries(aj_gateway PUBLIC PkgConfig::hiredis_ssl)
 else()
-    target_sources(aj_gateway PRIVATE ledger/no_tls.c)
+    target_sources(aj_gateway PRIVATE redis/no_tls.c)
 endif()
 
 foreach(script adopt_jobs beat collect_orders count_slots end_job free_slot give_order hand_over
         hello inspect leave read_answers save_backend save_job take_slot turn view_job_ids view_jobs
         view_overview view_stories view_stream)
-    embed_text(aj_gateway ${script}_script ledger/scripts/${script}.lua)
+    embed_text(aj_gateway ${script}_script redis/scripts/${script}.lua)
 endforeach()
 
 add_subdirectory(console)

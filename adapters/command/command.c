@@ -62,23 +62,23 @@ static struct string_list make_environment(const struct string_list *env)
     return environment;
 }
 
-static void command_close(struct backend *backend)
+static void command_close(struct judge *judge)
 {
-    struct command_backend *judge = (struct command_backend *)backend;
+    struct command_backend *script = (struct command_backend *)judge;
 
-    string_list_clear(&judge->environment);
-    free(judge);
+    string_list_clear(&script->environment);
+    free(script);
 }
 
-static struct backend *command_open(const struct backend_setup *setup)
+static struct judge *command_open(const struct judge_setup *setup)
 {
     const struct command_options *options = setup->options;
-    struct command_backend *judge = xcalloc(1, sizeof *judge);
+    struct command_backend *script = xcalloc(1, sizeof *script);
 
-    *judge = (struct command_backend){
-        .backend = {.calls = &judge->calls,
-                    .runs_checkers = options->kind == COMMAND_EXECUTOR,
-                    .joins_programs = options->kind == COMMAND_EXECUTOR && options->interactive},
+    *script = (struct command_backend){
+        .judge = {.calls = &script->calls,
+                  .runs_checkers = options->kind == COMMAND_EXECUTOR,
+                  .joins_programs = options->kind == COMMAND_EXECUTOR && options->interactive},
         .calls = {.close = command_close,
                   .probe = options->probe.count ? command_probe : NULL,
                   .execute = options->kind == COMMAND_EXECUTOR ? command_execute : NULL,
@@ -91,7 +91,7 @@ static struct backend *command_open(const struct backend_setup *setup)
         .env = &options->env,
         .environment = make_environment(&options->env),
     };
-    return &judge->backend;
+    return &script->judge;
 }
 
 const struct adapter command_adapter = {

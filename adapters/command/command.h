@@ -5,8 +5,8 @@
 #include "adapters/adapter.h"
 
 struct command_backend {
-    struct backend backend;
-    struct backend_calls calls;
+    struct judge judge;
+    struct judge_calls calls;
     struct loop *loop;
     const char *name;
     const char *work_folder;
@@ -16,8 +16,8 @@ struct command_backend {
     struct string_list environment; /* all that a process gets */
 };
 
-struct call *command_probe(struct backend *backend, outcome_fn *done, void *context);
-struct call *command_execute(struct backend *backend, struct execution *execution, outcome_fn *done,
+struct call *command_probe(struct judge *judge, outcome_fn *done, void *context);
+struct call *command_execute(struct judge *judge, struct execution *execution, outcome_fn *done,
                              void *context);
-struct call *command_submit(struct backend *backend, struct ticket *ticket, outcome_fn *done,
+struct call *command_submit(struct judge *judge, struct ticket *ticket, outcome_fn *done,
                             void *context);

@@ -21,7 +21,7 @@
 
 struct exchange {
     struct chain chain;
-    const struct command_backend *judge;
+    const struct command_backend *script;
     const char *program;
     answer_fn *take_answer; /* NULL for a probe, whose exit status says it all */
     void *subject;
@@ -73,13 +73,13 @@ static size_t cut_secret_length(const struct string_list *env, const struct buff
 }
 
 /* Standard error, fit to be shown. */
-static char *read_complaints(const struct command_backend *judge, const struct buffer *bytes)
+static char *read_complaints(const struct command_backend *script, const struct buffer *bytes)
 {
-    size_t skipped = cut_secret_length(judge->env, bytes);
+    size_t skipped = cut_secret_length(script->env, bytes);
     char *text = text_clean(buffer_text(bytes) + skipped, bytes->length - skipped, SIZE_MAX);
 
-    for (size_t i = 0; i < judge->env->count; i++)
-        hide_value(&text, judge->env->items[i]);
+    for (size_t i = 0; i < script->env->count; i++)
+        hide_value(&text, script->env->items[i]);
     for (size_t end = strlen(text); end > 0 && text_is_blank(text + end - 1); end--)
         text[end - 1] = '\0';
     return text;
@@ -156,10 +156,10 @@ static void on_child_done(void *context, const struct child_result *result)
 
     exchange->chain.step = NULL;
     enum outcome outcome = conclude(exchange, result);
-    char *complaints = read_complaints(exchange->judge, &result->complaints);
+    char *complaints = read_complaints(exchange->script, &result->complaints);
 
     if (*complaints && outcome == OUTCOME_DONE)
-        log_info("backend %s: standard error: %s", exchange->judge->name, complaints);
+        log_info("backend %s: standard error: %s", exchange->script->name, complaints);
     else if (*complaints)
         quote_complaints(&exchange->why, complaints);
     free(complaints);
@@ -173,13 +173,13 @@ static void on_false_start(void *context)
     chain_end(&exchange->chain, OUTCOME_FAILED, exchange->why.text);
 }
 
-static struct exchange *exchange_new(const struct command_backend *judge, outcome_fn *done,
+static struct exchange *exchange_new(const struct command_backend *script, outcome_fn *done,
                                      void *context)
 {
-    struct exchange *exchange = chain_new(sizeof *exchange, NULL, judge->loop, done, context);
+    struct exchange *exchange = chain_new(sizeof *exchange, NULL, script->loop, done, context);
 
     exchange->chain.clear = exchange_clear;
-    exchange->judge = judge;
+    exchange->script = script;
     return exchange;
 }
 
@@ -187,17 +187,17 @@ static void start_child(struct exchange *exchange, const struct string_list *arg
                         const char *folder, const char *document)
 {
     static char *const no_variables[] = {NULL};
-    const struct command_backend *judge = exchange->judge;
+    const struct command_backend *script = exchange->script;
     struct child_command command = {
         .argv = argv->items,
-        .environment = judge->environment.count ? judge->environment.items : no_variables,
+        .environment = script->environment.count ? script->environment.items : no_variables,
         .folder = folder,
     };
     char *line = xasprintf("%s\n", document); /* a shell's `read` fails without the line end */
 
     exchange->program = basename(argv->items[0]);
     exchange->chain.step =
-        child_run(judge->loop, &command, line, MAX_ANSWER_BYTES, on_child_done, exchange);
+        child_run(script->loop, &command, line, MAX_ANSWER_BYTES, on_child_done, exchange);
     free(line);
 }
 
@@ -240,30 +240,30 @@ static bool add_sources(const struct question *question, struct error *error)
            (!question->interactor || add_interactor_source(question, error));
 }
 
-struct call *exchange_start(const struct command_backend *judge, const struct question *question,
+struct call *exchange_start(const struct command_backend *script, const struct question *question,
                             outcome_fn *done, void *context)
 {
-    struct exchange *exchange = exchange_new(judge, done, context);
+    struct exchange *exchange = exchange_new(script, done, context);
 
     exchange->take_answer = question->take_answer;
     exchange->subject = question->subject;
     exchange->folder = question->folder;
     if (add_sources(question, &exchange->why))
-        start_child(exchange, judge->command, question->folder, json_print(question->document));
+        start_child(exchange, script->command, question->folder, json_print(question->document));
     else
         chain_begin(&exchange->chain, on_false_start);
     json_object_put(question->document);
     return &exchange->chain.call;
 }
 
-struct call *command_probe(struct backend *backend, outcome_fn *done, void *context)
+struct call *command_probe(struct judge *judge, outcome_fn *done, void *context)
 {
-    const struct command_backend *judge = (struct command_backend *)backend;
-    struct exchange *exchange = exchange_new(judge, done, context);
+    const struct command_backend *script = (struct command_backend *)judge;
+    struct exchange *exchange = exchange_new(script, done, context);
 
-    exchange->own_folder = file_make_work_folder(judge->work_folder, "probe", &exchange->why);
+    exchange->own_folder = file_make_work_folder(script->work_folder, "probe", &exchange->why);
     if (exchange->own_folder)
-        start_child(exchange, judge->probe, exchange->own_folder, "{}");
+        start_child(exchange, script->probe, exchange->own_folder, "{}");
     else
         chain_begin(&exchange->chain, on_false_start);
     return &exchange->chain.call;

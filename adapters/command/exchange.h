@@ -17,5 +17,5 @@ struct question {
     void *subject;
 };
 
-struct call *exchange_start(const struct command_backend *judge, const struct question *question,
+struct call *exchange_start(const struct command_backend *script, const struct question *question,
                             outcome_fn *done, void *context);

@@ -200,7 +200,7 @@ static bool take_runs(void *subject, json_object *answer, struct error *error)
     return true;
 }
 
-struct call *command_execute(struct backend *backend, struct execution *execution, outcome_fn *done,
+struct call *command_execute(struct judge *judge, struct execution *execution, outcome_fn *done,
                              void *context)
 {
     struct question question = {
@@ -213,5 +213,5 @@ struct call *command_execute(struct backend *backend, struct execution *executio
         .subject = execution,
     };
 
-    return exchange_start((struct command_backend *)backend, &question, done, context);
+    return exchange_start((struct command_backend *)judge, &question, done, context);
 }

@@ -143,7 +143,7 @@ static bool take_verdict(void *subject, json_object *answer, struct error *error
     return true;
 }
 
-struct call *command_submit(struct backend *backend, struct ticket *ticket, outcome_fn *done,
+struct call *command_submit(struct judge *judge, struct ticket *ticket, outcome_fn *done,
                             void *context)
 {
     struct question question = {
@@ -155,5 +155,5 @@ struct call *command_submit(struct backend *backend, struct ticket *ticket, outc
         .subject = ticket,
     };
 
-    return exchange_start((struct command_backend *)backend, &question, done, context);
+    return exchange_start((struct command_backend *)judge, &question, done, context);
 }

@@ -2,8 +2,8 @@
 
 #include <sodium.h>
 
-#include "adapters/dmoj/judge.h"
 #include "adapters/dmoj/lobby.h"
+#include "adapters/dmoj/machine.h"
 #include "adapters/dmoj/request.h"
 #include "adapters/dmoj/survey.h"
 #include "protocol/problem/package.h"
@@ -14,36 +14,36 @@ size_t bridge_count_connected(const struct bridge *bridge)
 {
     size_t count = 0;
 
-    for (size_t i = 0; i < bridge->judge_count; i++)
-        count += judge_is_connected(&bridge->judges[i]);
+    for (size_t i = 0; i < bridge->machine_count; i++)
+        count += machine_is_connected(&bridge->machines[i]);
     return count;
 }
 
 void bridge_changed(struct bridge *bridge)
 {
-    if (bridge->all_present && bridge_count_connected(bridge) == bridge->judge_count)
+    if (bridge->all_present && bridge_count_connected(bridge) == bridge->machine_count)
         timer_set(bridge->all_present, 0);
     if (bridge->setup->changed)
         bridge->setup->changed(bridge->setup->context);
 }
 
-static int64_t dmoj_capacity(const struct backend *backend)
+static int64_t dmoj_capacity(const struct judge *judge)
 {
-    const struct bridge *bridge = (const struct bridge *)backend;
+    const struct bridge *bridge = (const struct bridge *)judge;
 
     return bridge->survey ? survey_judge_count(bridge->survey)
                           : (int64_t)bridge_count_connected(bridge);
 }
 
-static void dmoj_close(struct backend *backend)
+static void dmoj_close(struct judge *judge)
 {
-    struct bridge *bridge = (struct bridge *)backend;
+    struct bridge *bridge = (struct bridge *)judge;
 
     listener_close(bridge->listener);
     lobby_free(bridge->lobby);
-    for (size_t i = 0; i < bridge->judge_count; i++)
-        judge_destroy(&bridge->judges[i]);
-    free(bridge->judges);
+    for (size_t i = 0; i < bridge->machine_count; i++)
+        machine_destroy(&bridge->machines[i]);
+    free(bridge->machines);
     json_object_put(bridge->survey);
     free(bridge);
 }
@@ -58,31 +58,32 @@ static int64_t random_submission_id(void)
     return (int64_t)(random >> 12);
 }
 
-static struct backend *dmoj_open(const struct backend_setup *setup)
+static struct judge *dmoj_open(const struct judge_setup *setup)
 {
-    static const struct backend_calls calls = {.close = dmoj_close,
-                                               .probe = dmoj_probe,
-                                               .offers = dmoj_offers,
-                                               .submit = dmoj_submit,
-                                               .capacity = dmoj_capacity,
-                                               .readiness = dmoj_readiness,
-                                               .list_problems = dmoj_list_problems,
-                                               .advise = dmoj_advise};
+    static const struct judge_calls calls = {.close = dmoj_close,
+                                             .probe = dmoj_probe,
+                                             .offers = dmoj_offers,
+                                             .submit = dmoj_submit,
+                                             .capacity = dmoj_capacity,
+                                             .readiness = dmoj_readiness,
+                                             .list_problems = dmoj_list_problems,
+                                             .advise = dmoj_advise};
     const struct dmoj_options *options = setup->options;
-    const struct dmoj_account *accounts = options->judges.items;
+    const struct dmoj_account *accounts = options->machines.items;
     struct bridge *bridge = xcalloc(1, sizeof *bridge);
 
-    *bridge = (struct bridge){.backend = {.calls = &calls},
-                              .setup = setup,
-                              .options = options,
-                              .judges = xcalloc(options->judges.count, sizeof *bridge->judges),
-                              .judge_count = options->judges.count,
-                              .last_submission_id = random_submission_id()};
+    *bridge =
+        (struct bridge){.judge = {.calls = &calls},
+                        .setup = setup,
+                        .options = options,
+                        .machines = xcalloc(options->machines.count, sizeof *bridge->machines),
+                        .machine_count = options->machines.count,
+                        .last_submission_id = random_submission_id()};
     endpoint_parse(options->listen, &bridge->endpoint);
-    for (size_t i = 0; i < bridge->judge_count; i++)
-        judge_init(&bridge->judges[i], bridge, &accounts[i]);
+    for (size_t i = 0; i < bridge->machine_count; i++)
+        machine_init(&bridge->machines[i], bridge, &accounts[i]);
     bridge->lobby = lobby_new(bridge);
-    return &bridge->backend;
+    return &bridge->judge;
 }
 
 static enum adapter_kind dmoj_kind(const void *options)
@@ -131,7 +132,7 @@ static const struct setting account_settings[] = {
 
 static const struct setting settings[] = {
     {"listen", SETTING_ADDRESS, .required = true, OPTION(listen)},
-    {"judges", SETTING_RECORDS, .required = true, OPTION(judges), .fields = account_settings,
+    {"judges", SETTING_RECORDS, .required = true, OPTION(machines), .fields = account_settings,
      .record_size = sizeof(struct dmoj_account)},
     {"time_limit", SETTING_DURATION, OPTION(time_limit_ms), .min = 1, .max = PACKAGE_MAX_TIME_MS},
     {"memory_limit", SETTING_SIZE, OPTION(memory_limit_bytes), .min = REQUEST_MIN_MEMORY_BYTES,

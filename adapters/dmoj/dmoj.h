@@ -15,22 +15,22 @@ struct dmoj_account {
 
 struct dmoj_options {
     char *listen;
-    struct setting_records judges; /* of struct dmoj_account */
-    int64_t time_limit_ms;         /* 0 if not given */
-    int64_t memory_limit_bytes;    /* the same */
+    struct setting_records machines; /* of struct dmoj_account */
+    int64_t time_limit_ms;           /* 0 if not given */
+    int64_t memory_limit_bytes;      /* the same */
     int64_t handshake_timeout_ms;
     int64_t silence_timeout_ms;
 };
 
 struct bridge {
-    struct backend backend;
-    const struct backend_setup *setup;
+    struct judge judge;
+    const struct judge_setup *setup;
     const struct dmoj_options *options;
     struct endpoint endpoint;
     struct listener *listener; /* NULL until a probe has bound the port */
     struct lobby *lobby;
-    struct judge *judges; /* one for each account, connected or not */
-    size_t judge_count;
+    struct machine *machines; /* one for each account, connected or not */
+    size_t machine_count;
     int64_t last_submission_id;
 
     /* For a command that only looks. */
@@ -43,8 +43,8 @@ void bridge_changed(struct bridge *bridge);
 
 size_t bridge_count_connected(const struct bridge *bridge);
 
-struct call *dmoj_probe(struct backend *backend, outcome_fn *done, void *context);
-struct call *dmoj_submit(struct backend *backend, struct ticket *ticket, outcome_fn *done,
+struct call *dmoj_probe(struct judge *judge, outcome_fn *done, void *context);
+struct call *dmoj_submit(struct judge *judge, struct ticket *ticket, outcome_fn *done,
                          void *context);
-enum readiness dmoj_readiness(const struct backend *backend, const char *problem,
-                              const char *language, struct error *why);
+enum readiness dmoj_readiness(const struct judge *judge, const char *problem, const char *language,
+                              struct error *why);

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <utlist.h>
 
-#include "adapters/dmoj/judge.h"
+#include "adapters/dmoj/machine.h"
 #include "adapters/dmoj/survey.h"
 #include "protocol/base/log.h"
 #include "protocol/base/sha256.h"
@@ -45,19 +45,19 @@ static void visitor_free(struct visitor *visitor)
 }
 
 /* `judge` is the one that it claims to be, or NULL. */
-static void refuse(struct visitor *visitor, struct judge *judge, const char *why)
+static void refuse(struct visitor *visitor, struct machine *machine, const char *why)
 {
     struct lobby *lobby = visitor->lobby;
     bool warns = clock_steady_ms() >= lobby->quiet_until;
     struct error refusal;
 
-    error_write(&refusal, "%s%s from %s was refused: %s", judge ? "judge " : "a connection",
-                judge ? judge->account->id : "", visitor->peer, why);
+    error_write(&refusal, "%s%s from %s was refused: %s", machine ? "judge " : "a connection",
+                machine ? machine->account->id : "", visitor->peer, why);
     log_line(warns ? LOG_LEVEL_WARNING : LOG_LEVEL_DEBUG, "backend %s: %s",
              lobby->bridge->setup->name, refusal.text);
     if (warns)
         lobby->quiet_until = clock_steady_ms() + WARNING_INTERVAL_MS;
-    text_replace(judge ? &judge->absence : &lobby->last_stranger, refusal.text);
+    text_replace(machine ? &machine->absence : &lobby->last_stranger, refusal.text);
     visitor_free(visitor);
 }
 
@@ -69,18 +69,19 @@ static bool is_same_secret(const char *shown, const char *known)
     return sodium_memcmp(a.hex, b.hex, sizeof a.hex) == 0;
 }
 
-static struct judge *find_judge(const struct bridge *bridge, const char *id)
+static struct machine *find_judge(const struct bridge *bridge, const char *id)
 {
-    for (size_t i = 0; i < bridge->judge_count; i++)
-        if (text_equal(bridge->judges[i].account->id, id))
-            return &bridge->judges[i];
+    for (size_t i = 0; i < bridge->machine_count; i++)
+        if (text_equal(bridge->machines[i].account->id, id))
+            return &bridge->machines[i];
     return NULL;
 }
 
-static bool welcome(struct visitor *visitor, struct judge *judge, struct error *error)
+static bool welcome(struct visitor *visitor, struct machine *machine, struct error *error)
 {
     json_object *handshake = channel_read_in_full(visitor->channel, error);
-    bool ok = handshake && judge_welcome(judge, visitor->channel, handshake, visitor->peer, error);
+    bool ok =
+        handshake && machine_welcome(machine, visitor->channel, handshake, visitor->peer, error);
 
     json_object_put(handshake);
     return ok;
@@ -89,16 +90,17 @@ static bool welcome(struct visitor *visitor, struct judge *judge, struct error *
 /* An unknown id is not quoted: it may be a key, given in the wrong place. */
 static void take_handshake(struct visitor *visitor, json_object *handshake)
 {
-    struct judge *judge = find_judge(visitor->lobby->bridge, json_member_string(handshake, "id"));
+    struct machine *machine =
+        find_judge(visitor->lobby->bridge, json_member_string(handshake, "id"));
     const char *key = json_member_string(handshake, "key");
     struct error error;
 
-    if (!judge) {
+    if (!machine) {
         refuse(visitor, NULL, "its id is not in `judges`");
-    } else if (!key || !is_same_secret(key, judge->account->key)) {
-        refuse(visitor, judge, "its key is wrong");
-    } else if (!welcome(visitor, judge, &error)) {
-        refuse(visitor, judge, error.text);
+    } else if (!key || !is_same_secret(key, machine->account->key)) {
+        refuse(visitor, machine, "its key is wrong");
+    } else if (!welcome(visitor, machine, &error)) {
+        refuse(visitor, machine, error.text);
     } else {
         visitor->channel = NULL;
         visitor_free(visitor);
@@ -108,7 +110,7 @@ static void take_handshake(struct visitor *visitor, json_object *handshake)
 /* Shows that a key is known without giving it to whatever else may hold the port. */
 static struct sha256 inquiry_token(const struct dmoj_options *options)
 {
-    const struct dmoj_account *first = options->judges.items;
+    const struct dmoj_account *first = options->machines.items;
     char *text = xasprintf(INQUIRY "\n%s\n%s", first->id, first->key);
     struct sha256 token = sha256_of(text, strlen(text));
 

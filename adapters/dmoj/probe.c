@@ -7,8 +7,8 @@
 #include <errno.h>
 #include <string.h>
 
-#include "adapters/dmoj/judge.h"
 #include "adapters/dmoj/lobby.h"
+#include "adapters/dmoj/machine.h"
 #include "adapters/dmoj/survey.h"
 #include "adapters/shared/later.h"
 #include "protocol/base/log.h"
@@ -84,7 +84,7 @@ static void on_answer(void *context, json_object *packet)
 static void inquire(struct probing *probing)
 {
     const struct bridge *bridge = probing->bridge;
-    struct channel_owner owner = {on_answer, on_no_answer, probing, &judge_frame_limits,
+    struct channel_owner owner = {on_answer, on_no_answer, probing, &machine_frame_limits,
                                   INQUIRY_MS};
 
     probing->inquiry =
@@ -98,7 +98,7 @@ static void await_judges(struct probing *probing)
     struct bridge *bridge = probing->bridge;
     const struct dmoj_options *options = bridge->options;
     size_t connected = bridge_count_connected(bridge);
-    bool waits = connected > 0 && connected < bridge->judge_count;
+    bool waits = connected > 0 && connected < bridge->machine_count;
 
     if (waits)
         log_info("%s: waiting up to %s for its other judges", bridge->setup->name,
@@ -132,9 +132,9 @@ static bool has_judge(const struct bridge *bridge, struct error *error)
     return false;
 }
 
-struct call *dmoj_probe(struct backend *backend, outcome_fn *done, void *context)
+struct call *dmoj_probe(struct judge *judge, outcome_fn *done, void *context)
 {
-    struct bridge *bridge = (struct bridge *)backend;
+    struct bridge *bridge = (struct bridge *)judge;
     struct loop *loop = bridge->setup->loop;
     struct error error;
 

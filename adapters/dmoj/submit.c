@@ -1,7 +1,7 @@
 /* Chooses a judge and follows one submission on it. DMOJ stores nothing, so whatever ends short of
  * a verdict leaves the ticket new, to be sent again under another id. */
-#include "adapters/dmoj/judge.h"
 #include "adapters/dmoj/languages.h"
+#include "adapters/dmoj/machine.h"
 #include "adapters/dmoj/request.h"
 #include "adapters/dmoj/transcript.h"
 #include "adapters/shared/later.h"
@@ -13,7 +13,7 @@
 struct grading {
     struct call call;
     struct follower follower;
-    struct judge *judge; /* NULL once it is released or lost */
+    struct machine *machine; /* NULL once it is released or lost */
     struct ticket *ticket;
     json_object *spare_request; /* for a second try; NULL once that is made */
     struct run_limits limits;
@@ -24,27 +24,27 @@ struct grading {
 };
 
 /* A broken judge fails at once, and so is always free. Work waits for one that has not failed. */
-static int merit(const struct judge *judge, const char *problem)
+static int merit(const struct machine *machine, const char *problem)
 {
-    return 2 * !judge_is_shunned(judge, problem) + judge_is_free(judge);
+    return 2 * !machine_is_shunned(machine, problem) + machine_is_free(machine);
 }
 
 /* It may be occupied. NULL if none has both the problem and the executor. */
-static struct judge *choose_judge(const struct bridge *bridge, const char *problem,
-                                  const char *executor, struct error *why)
+static struct machine *choose_judge(const struct bridge *bridge, const char *problem,
+                                    const char *executor, struct error *why)
 {
-    struct judge *best = NULL;
+    struct machine *best = NULL;
     bool problem_is_there = false;
 
-    for (size_t i = 0; i < bridge->judge_count; i++) {
-        struct judge *judge = &bridge->judges[i];
+    for (size_t i = 0; i < bridge->machine_count; i++) {
+        struct machine *machine = &bridge->machines[i];
 
-        if (!judge_has_problem(judge, problem))
+        if (!machine_has_problem(machine, problem))
             continue;
         problem_is_there = true;
-        if (judge_executor(judge, executor) &&
-            (!best || merit(judge, problem) > merit(best, problem)))
-            best = judge;
+        if (machine_executor(machine, executor) &&
+            (!best || merit(machine, problem) > merit(best, problem)))
+            best = machine;
     }
     if (!best && problem_is_there)
         error_write(why, "no connected judge that has the problem %s has the executor %.64s",
@@ -63,24 +63,24 @@ static bool could_ever_run(const char *problem, const char *language, struct err
     return language || error_set(why, "the submission has no language");
 }
 
-enum readiness dmoj_readiness(const struct backend *backend, const char *problem,
-                              const char *language, struct error *why)
+enum readiness dmoj_readiness(const struct judge *judge, const char *problem, const char *language,
+                              struct error *why)
 {
     if (!could_ever_run(problem, language, why))
         return READINESS_FREE; /* so that `submit` refuses it at once */
-    const struct judge *judge =
-        choose_judge((const struct bridge *)backend, problem, dmoj_executor_for(language), why);
+    const struct machine *machine =
+        choose_judge((const struct bridge *)judge, problem, dmoj_executor_for(language), why);
 
-    if (!judge)
+    if (!machine)
         return READINESS_ABSENT;
-    return judge_is_free(judge) ? READINESS_FREE : READINESS_OCCUPIED;
+    return machine_is_free(machine) ? READINESS_FREE : READINESS_OCCUPIED;
 }
 
 static void release_judge(struct grading *grading)
 {
-    if (grading->judge)
-        judge_release(grading->judge, transcript_has_ended(&grading->transcript));
-    grading->judge = NULL;
+    if (grading->machine)
+        machine_release(grading->machine, transcript_has_ended(&grading->transcript));
+    grading->machine = NULL;
 }
 
 static void grading_free(struct call *call)
@@ -111,7 +111,7 @@ static bool conclude(struct grading *grading, struct error *error)
         return false;
     if (!transcript_conclude(transcript, grading->limits, grading->remark, &ticket->result, error))
         return false;
-    json_set_string(ticket->memo, "judge", grading->judge->account->id);
+    json_set_string(ticket->memo, "judge", grading->machine->account->id);
     json_set_int(ticket->memo, "id", grading->follower.submission_id);
     return true;
 }
@@ -144,8 +144,8 @@ static void on_packet(struct follower *follower, json_object *packet)
         finish(grading, NULL);
         return;
     }
-    error_write_prefix(&error, "judge %s", grading->judge->account->id);
-    judge_shun(grading->judge, grading->ticket->problem);
+    error_write_prefix(&error, "judge %s", grading->machine->account->id);
+    machine_shun(grading->machine, grading->ticket->problem);
     finish(grading, error.text);
 }
 
@@ -154,14 +154,14 @@ static void on_lost(struct follower *follower, const char *why)
     struct grading *grading = CONTAINER_OF(follower, struct grading, follower);
     struct error error;
 
-    error_write(&error, "judge %s was lost: %s", grading->judge->account->id, why);
-    grading->judge = NULL;
+    error_write(&error, "judge %s was lost: %s", grading->machine->account->id, why);
+    grading->machine = NULL;
     finish(grading, error.text);
 }
 
 /* OUTCOME_DONE with a free judge and a request for it, or why the ticket cannot be sent. */
 static enum outcome arrange(const struct bridge *bridge, const struct ticket *ticket,
-                            struct judge **judge, struct request *request, struct error *why)
+                            struct machine **machine, struct request *request, struct error *why)
 {
     const char *language = ticket_language(ticket);
 
@@ -169,24 +169,25 @@ static enum outcome arrange(const struct bridge *bridge, const struct ticket *ti
         return OUTCOME_UNFIT;
     const char *executor = dmoj_executor_for(language);
 
-    *judge = choose_judge(bridge, ticket->problem, executor, why);
-    if (!*judge)
+    *machine = choose_judge(bridge, ticket->problem, executor, why);
+    if (!*machine)
         return OUTCOME_BUSY;
-    if (!judge_is_free(*judge)) {
+    if (!machine_is_free(*machine)) {
         error_write(why, "the judges that have %s are at work", ticket->problem);
         return OUTCOME_BUSY;
     }
-    return request_make(request, ticket, judge_executor(*judge, executor), bridge->options, why);
+    return request_make(request, ticket, machine_executor(*machine, executor), bridge->options,
+                        why);
 }
 
-struct call *dmoj_submit(struct backend *backend, struct ticket *ticket, outcome_fn *done,
+struct call *dmoj_submit(struct judge *judge, struct ticket *ticket, outcome_fn *done,
                          void *context)
 {
-    struct bridge *bridge = (struct bridge *)backend;
-    struct judge *judge;
+    struct bridge *bridge = (struct bridge *)judge;
+    struct machine *machine;
     struct request request;
     struct error why;
-    enum outcome outcome = arrange(bridge, ticket, &judge, &request, &why);
+    enum outcome outcome = arrange(bridge, ticket, &machine, &request, &why);
 
     if (outcome != OUTCOME_DONE) {
         ticket->state = TICKET_NEW;
@@ -196,13 +197,13 @@ struct call *dmoj_submit(struct backend *backend, struct ticket *ticket, outcome
 
     *grading = (struct grading){.call = {grading_free},
                                 .follower = {++bridge->last_submission_id, on_packet, on_lost},
-                                .judge = judge,
+                                .machine = machine,
                                 .ticket = ticket,
                                 .spare_request = json_object_get(request.packet),
                                 .limits = request.limits,
                                 .remark = request.source_was_altered ? ALTERED_REMARK : NULL,
                                 .done = done,
                                 .context = context};
-    judge_assign(judge, request.packet, &grading->follower);
+    machine_assign(machine, request.packet, &grading->follower);
     return &grading->call;
 }

@@ -3,9 +3,9 @@
 #include <string.h>
 #include <strings.h>
 
-#include "adapters/dmoj/judge.h"
 #include "adapters/dmoj/languages.h"
 #include "adapters/dmoj/lobby.h"
+#include "adapters/dmoj/machine.h"
 #include "adapters/dmoj/request.h"
 #include "adapters/shared/later.h"
 
@@ -20,43 +20,45 @@ static void add_keys(json_object *set, json_object *object)
     }
 }
 
-static void note_gaps(const struct judge *judge, json_object *problems, struct string_list *advice)
+static void note_gaps(const struct machine *machine, json_object *problems,
+                      struct string_list *advice)
 {
-    const char *id = judge->account->id;
+    const char *id = machine->account->id;
     const char *example = NULL;
     size_t lacking = 0;
 
     json_object_object_foreach (problems, problem, value) {
         (void)value;
-        if (!judge_has_problem(judge, problem) && lacking++ == 0)
+        if (!machine_has_problem(machine, problem) && lacking++ == 0)
             example = problem;
     }
-    if (json_object_object_length(judge->problems) == 0)
+    if (json_object_object_length(machine->problems) == 0)
         string_list_printf(advice, "judge %s has no problems: check its problem_storage_globs", id);
     else if (lacking)
         string_list_printf(advice,
                            "judge %s lacks %zu of the problems that others have, such as %.80s: "
                            "copy them to it",
                            id, lacking, example);
-    if (json_object_object_length(judge->executors) == 0)
+    if (json_object_object_length(machine->executors) == 0)
         string_list_printf(advice, "judge %s has no executors: check its self-test", id);
 }
 
-static void note_judge(const struct judge *judge, json_object *problems, struct string_list *advice)
+static void note_judge(const struct machine *machine, json_object *problems,
+                       struct string_list *advice)
 {
-    const char *id = judge->account->id;
+    const char *id = machine->account->id;
 
-    if (judge_is_connected(judge))
-        note_gaps(judge, problems, advice);
+    if (machine_is_connected(machine))
+        note_gaps(machine, problems, advice);
     else
         string_list_printf(advice,
                            "judge %s is not connected (%s): check that it runs, and its key", id,
-                           judge->absence ? judge->absence : "it has not dialled");
-    if (judge->twin)
+                           machine->absence ? machine->absence : "it has not dialled");
+    if (machine->twin)
         string_list_printf(advice,
                            "a second judge %s has dialled from %s: give each an id of its own", id,
-                           judge->twin);
-    if (strlen(judge->account->key) < SHORT_KEY_LENGTH)
+                           machine->twin);
+    if (strlen(machine->account->key) < SHORT_KEY_LENGTH)
         string_list_printf(advice,
                            "the key of judge %s is short, and whoever guesses it can give "
                            "verdicts: use %d random characters or more",
@@ -81,11 +83,12 @@ static json_object *gather_advice(const struct bridge *bridge, json_object *prob
 {
     struct string_list advice = {0};
 
-    if (lobby_last_stranger(bridge->lobby) && bridge_count_connected(bridge) < bridge->judge_count)
+    if (lobby_last_stranger(bridge->lobby) &&
+        bridge_count_connected(bridge) < bridge->machine_count)
         string_list_printf(&advice, "%s; if that was a judge, check its id and that it uses no TLS",
                            lobby_last_stranger(bridge->lobby));
-    for (size_t i = 0; i < bridge->judge_count; i++)
-        note_judge(&bridge->judges[i], problems, &advice);
+    for (size_t i = 0; i < bridge->machine_count; i++)
+        note_judge(&bridge->machines[i], problems, &advice);
     note_unusable_id(problems, &advice);
     json_object *sentences = json_new_strings(&advice);
 
@@ -98,10 +101,10 @@ json_object *survey_take(const struct bridge *bridge)
     json_object *survey = packet_new(SURVEY);
     json_object *problems = json_new_object(), *executors = json_new_object();
 
-    for (size_t i = 0; i < bridge->judge_count; i++) {
-        if (judge_is_connected(&bridge->judges[i])) {
-            add_keys(problems, bridge->judges[i].problems);
-            add_keys(executors, bridge->judges[i].executors);
+    for (size_t i = 0; i < bridge->machine_count; i++) {
+        if (machine_is_connected(&bridge->machines[i])) {
+            add_keys(problems, bridge->machines[i].problems);
+            add_keys(executors, bridge->machines[i].executors);
         }
     }
     json_set_int(survey, "judges", (int64_t)bridge_count_connected(bridge));
@@ -163,17 +166,17 @@ static bool has_executor(json_object *survey, const char *wanted)
     return false;
 }
 
-bool dmoj_offers(const struct backend *backend, const struct backend_language *language)
+bool dmoj_offers(const struct judge *judge, const struct backend_language *language)
 {
-    json_object *survey = ((const struct bridge *)backend)->survey;
+    json_object *survey = ((const struct bridge *)judge)->survey;
 
     return !survey || has_executor(survey, dmoj_executor_for(language->judge_id ? language->judge_id
                                                                                 : language->id));
 }
 
-void dmoj_advise(const struct backend *backend, struct string_list *advice)
+void dmoj_advise(const struct judge *judge, struct string_list *advice)
 {
-    copy_advice(((const struct bridge *)backend)->survey, advice);
+    copy_advice(((const struct bridge *)judge)->survey, advice);
 }
 
 static int by_id(const void *a, const void *b)
@@ -196,10 +199,10 @@ static void fill_catalog(json_object *survey, struct catalog *catalog)
             string_list_add(&catalog->languages, dmoj_languages[i].id);
 }
 
-struct call *dmoj_list_problems(struct backend *backend, struct catalog *catalog, outcome_fn *done,
+struct call *dmoj_list_problems(struct judge *judge, struct catalog *catalog, outcome_fn *done,
                                 void *context)
 {
-    struct bridge *bridge = (struct bridge *)backend;
+    struct bridge *bridge = (struct bridge *)judge;
     json_object *survey = bridge->survey ? json_object_get(bridge->survey) : survey_take(bridge);
 
     fill_catalog(survey, catalog);

@@ -16,7 +16,7 @@ bool survey_check(json_object *survey, struct error *error);
 
 /* These answer from the bridge's survey. A gateway has none, as its judges come and go: it offers
  * every language, and leaves the rest to `readiness`. */
-bool dmoj_offers(const struct backend *backend, const struct backend_language *language);
-void dmoj_advise(const struct backend *backend, struct string_list *advice);
-struct call *dmoj_list_problems(struct backend *backend, struct catalog *catalog, outcome_fn *done,
+bool dmoj_offers(const struct judge *judge, const struct backend_language *language);
+void dmoj_advise(const struct judge *judge, struct string_list *advice);
+struct call *dmoj_list_problems(struct judge *judge, struct catalog *catalog, outcome_fn *done,
                                 void *context);

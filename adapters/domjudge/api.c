@@ -22,11 +22,11 @@ static void call_clear(void *context)
         call->clear(call);
 }
 
-void *domjudge_call_new(size_t size, struct backend *backend, timer_fn *begin, outcome_fn *done,
+void *domjudge_call_new(size_t size, struct judge *judge, timer_fn *begin, outcome_fn *done,
                         void *context)
 {
-    struct domjudge *domjudge = (struct domjudge *)backend;
-    struct domjudge_call *call = chain_new(size, backend, domjudge->setup->loop, done, context);
+    struct domjudge *domjudge = (struct domjudge *)judge;
+    struct domjudge_call *call = chain_new(size, judge, domjudge->setup->loop, done, context);
 
     call->chain.clear = call_clear;
     call->domjudge = domjudge;

@@ -28,7 +28,7 @@ struct domjudge_call {
 };
 
 /* `size` is that of the owner's struct, which is zeroed. `begin` runs on the loop's next turn. */
-NEVER_NULL void *domjudge_call_new(size_t size, struct backend *backend, timer_fn *begin,
+NEVER_NULL void *domjudge_call_new(size_t size, struct judge *judge, timer_fn *begin,
                                    outcome_fn *done, void *context);
 
 /* Ends the call if the reply is a failure, and says whether. */

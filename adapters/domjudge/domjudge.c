@@ -16,45 +16,45 @@ void domjudge_site_clear(struct domjudge_site *site)
     *site = (struct domjudge_site){0};
 }
 
-static bool domjudge_offers(const struct backend *backend, const struct backend_language *language)
+static bool domjudge_offers(const struct judge *judge, const struct backend_language *language)
 {
-    const struct domjudge_site *site = &((const struct domjudge *)backend)->site;
+    const struct domjudge_site *site = &((const struct domjudge *)judge)->site;
 
     return !site->languages || domjudge_choose_language(site, language->id, language->judge_id);
 }
 
-static void domjudge_advise(const struct backend *backend, struct string_list *advice)
+static void domjudge_advise(const struct judge *judge, struct string_list *advice)
 {
-    string_list_add_all(advice, &((const struct domjudge *)backend)->site.advice);
+    string_list_add_all(advice, &((const struct domjudge *)judge)->site.advice);
 }
 
-static void domjudge_close(struct backend *backend)
+static void domjudge_close(struct judge *judge)
 {
-    domjudge_site_clear(&((struct domjudge *)backend)->site);
-    free(backend);
+    domjudge_site_clear(&((struct domjudge *)judge)->site);
+    free(judge);
 }
 
-static struct backend *domjudge_open(const struct backend_setup *setup)
+static struct judge *domjudge_open(const struct judge_setup *setup)
 {
-    static const struct backend_calls calls = {.close = domjudge_close,
-                                               .probe = domjudge_probe,
-                                               .offers = domjudge_offers,
-                                               .submit = domjudge_submit,
-                                               .prepare = domjudge_prepare,
-                                               .find = domjudge_find,
-                                               .poll = domjudge_poll,
-                                               .list_problems = domjudge_list_problems,
-                                               .fetch_statement = domjudge_fetch_statement,
-                                               .advise = domjudge_advise};
+    static const struct judge_calls calls = {.close = domjudge_close,
+                                             .probe = domjudge_probe,
+                                             .offers = domjudge_offers,
+                                             .submit = domjudge_submit,
+                                             .prepare = domjudge_prepare,
+                                             .find = domjudge_find,
+                                             .poll = domjudge_poll,
+                                             .list_problems = domjudge_list_problems,
+                                             .fetch_statement = domjudge_fetch_statement,
+                                             .advise = domjudge_advise};
     const struct domjudge_options *options = setup->options;
     struct domjudge *domjudge = xcalloc(1, sizeof *domjudge);
 
-    *domjudge = (struct domjudge){.backend = {.calls = &calls,
-                                              .poll_interval_ms = options->poll_interval_ms,
-                                              .takes_turns = true},
+    *domjudge = (struct domjudge){.judge = {.calls = &calls,
+                                            .poll_interval_ms = options->poll_interval_ms,
+                                            .takes_turns = true},
                                   .setup = setup,
                                   .options = options};
-    return &domjudge->backend;
+    return &domjudge->judge;
 }
 
 static enum adapter_kind domjudge_kind(const void *options)

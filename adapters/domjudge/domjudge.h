@@ -32,8 +32,8 @@ struct domjudge_site {
 };
 
 struct domjudge {
-    struct backend backend;
-    const struct backend_setup *setup;
+    struct judge judge;
+    const struct judge_setup *setup;
     const struct domjudge_options *options;
     struct domjudge_site site;
 };
@@ -42,16 +42,16 @@ void domjudge_site_clear(struct domjudge_site *site);
 
 extern const struct recogniser domjudge_recogniser;
 
-struct call *domjudge_probe(struct backend *backend, outcome_fn *done, void *context);
-struct call *domjudge_prepare(struct backend *backend, struct ticket *ticket, outcome_fn *done,
+struct call *domjudge_probe(struct judge *judge, outcome_fn *done, void *context);
+struct call *domjudge_prepare(struct judge *judge, struct ticket *ticket, outcome_fn *done,
                               void *context);
-struct call *domjudge_submit(struct backend *backend, struct ticket *ticket, outcome_fn *done,
+struct call *domjudge_submit(struct judge *judge, struct ticket *ticket, outcome_fn *done,
                              void *context);
-struct call *domjudge_find(struct backend *backend, struct ticket *ticket, outcome_fn *done,
+struct call *domjudge_find(struct judge *judge, struct ticket *ticket, outcome_fn *done,
                            void *context);
-struct call *domjudge_poll(struct backend *backend, struct ticket *const *tickets, size_t count,
+struct call *domjudge_poll(struct judge *judge, struct ticket *const *tickets, size_t count,
                            bool *unfinished, outcome_fn *done, void *context);
-struct call *domjudge_list_problems(struct backend *backend, struct catalog *catalog,
-                                    outcome_fn *done, void *context);
-struct call *domjudge_fetch_statement(struct backend *backend, struct statement *statement,
+struct call *domjudge_list_problems(struct judge *judge, struct catalog *catalog, outcome_fn *done,
+                                    void *context);
+struct call *domjudge_fetch_statement(struct judge *judge, struct statement *statement,
                                       outcome_fn *done, void *context);

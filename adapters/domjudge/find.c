@@ -28,10 +28,10 @@ static void search_clear(void *context)
     free(((struct search *)context)->id);
 }
 
-static struct call *search_start(struct backend *backend, struct ticket *ticket, timer_fn *begin,
+static struct call *search_start(struct judge *judge, struct ticket *ticket, timer_fn *begin,
                                  outcome_fn *done, void *context)
 {
-    struct search *search = domjudge_call_new(sizeof *search, backend, begin, done, context);
+    struct search *search = domjudge_call_new(sizeof *search, judge, begin, done, context);
 
     search->call.clear = search_clear;
     search->ticket = ticket;
@@ -169,10 +169,10 @@ static void begin_preparing(void *context)
     }
 }
 
-struct call *domjudge_prepare(struct backend *backend, struct ticket *ticket, outcome_fn *done,
+struct call *domjudge_prepare(struct judge *judge, struct ticket *ticket, outcome_fn *done,
                               void *context)
 {
-    return search_start(backend, ticket, begin_preparing, done, context);
+    return search_start(judge, ticket, begin_preparing, done, context);
 }
 
 /* Finding. */
@@ -270,8 +270,8 @@ static void begin_finding(void *context)
         chain_end(&search->call.chain, OUTCOME_BUSY, "the ticket does not say what to look for");
 }
 
-struct call *domjudge_find(struct backend *backend, struct ticket *ticket, outcome_fn *done,
+struct call *domjudge_find(struct judge *judge, struct ticket *ticket, outcome_fn *done,
                            void *context)
 {
-    return search_start(backend, ticket, begin_finding, done, context);
+    return search_start(judge, ticket, begin_finding, done, context);
 }

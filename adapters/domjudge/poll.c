@@ -222,7 +222,7 @@ static void on_judgements_listed(void *context, const struct domjudge_reply *rep
     if (domjudge_end_on_failure(&round->call, reply))
         return;
     /* A large contest takes DOMjudge seconds to list, and it has other work. */
-    domjudge->backend.poll_interval_ms =
+    domjudge->judge.poll_interval_ms =
         MAX(domjudge->options->poll_interval_ms, clock_steady_ms() - round->began);
     grade_the_rest(round);
 }
@@ -254,10 +254,10 @@ static void round_clear(void *context)
     free(round->rows);
 }
 
-struct call *domjudge_poll(struct backend *backend, struct ticket *const *tickets, size_t count,
+struct call *domjudge_poll(struct judge *judge, struct ticket *const *tickets, size_t count,
                            bool *unfinished, outcome_fn *done, void *context)
 {
-    struct round *round = domjudge_call_new(sizeof *round, backend, begin, done, context);
+    struct round *round = domjudge_call_new(sizeof *round, judge, begin, done, context);
 
     round->call.clear = round_clear;
     round->unfinished = unfinished;

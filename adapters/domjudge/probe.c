@@ -217,7 +217,7 @@ static void conclude(struct inquiry *inquiry)
 
     domjudge_site_clear(&domjudge->site);
     domjudge->site = inquiry->site;
-    domjudge->backend.takes_turns = !domjudge->site.takes_markers;
+    domjudge->judge.takes_turns = !domjudge->site.takes_markers;
     inquiry->site = (struct domjudge_site){0};
     chain_end(&inquiry->call.chain, OUTCOME_DONE, NULL);
 }
@@ -263,9 +263,9 @@ static void inquiry_clear(void *context)
     free(inquiry->namesake_id);
 }
 
-struct call *domjudge_probe(struct backend *backend, outcome_fn *done, void *context)
+struct call *domjudge_probe(struct judge *judge, outcome_fn *done, void *context)
 {
-    struct inquiry *inquiry = domjudge_call_new(sizeof *inquiry, backend, ask, done, context);
+    struct inquiry *inquiry = domjudge_call_new(sizeof *inquiry, judge, ask, done, context);
 
     inquiry->call.clear = inquiry_clear;
     inquiry->site.languages = json_new_object();

@@ -25,10 +25,10 @@ static void list(void *context)
     chain_end(&listing->call.chain, OUTCOME_DONE, NULL);
 }
 
-struct call *domjudge_list_problems(struct backend *backend, struct catalog *catalog,
-                                    outcome_fn *done, void *context)
+struct call *domjudge_list_problems(struct judge *judge, struct catalog *catalog, outcome_fn *done,
+                                    void *context)
 {
-    struct listing *listing = domjudge_call_new(sizeof *listing, backend, list, done, context);
+    struct listing *listing = domjudge_call_new(sizeof *listing, judge, list, done, context);
 
     listing->catalog = catalog;
     return &listing->call.chain.call;
@@ -72,10 +72,10 @@ static void fetch(void *context)
     domjudge_send(&download->call, request, on_statement);
 }
 
-struct call *domjudge_fetch_statement(struct backend *backend, struct statement *statement,
+struct call *domjudge_fetch_statement(struct judge *judge, struct statement *statement,
                                       outcome_fn *done, void *context)
 {
-    struct download *download = domjudge_call_new(sizeof *download, backend, fetch, done, context);
+    struct download *download = domjudge_call_new(sizeof *download, judge, fetch, done, context);
 
     download->statement = statement;
     return &download->call.chain.call;

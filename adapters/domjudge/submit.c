@@ -117,10 +117,10 @@ static void begin(void *context)
     }
 }
 
-struct call *domjudge_submit(struct backend *backend, struct ticket *ticket, outcome_fn *done,
+struct call *domjudge_submit(struct judge *judge, struct ticket *ticket, outcome_fn *done,
                              void *context)
 {
-    struct sending *sending = domjudge_call_new(sizeof *sending, backend, begin, done, context);
+    struct sending *sending = domjudge_call_new(sizeof *sending, judge, begin, done, context);
 
     sending->ticket = ticket;
     return &sending->call.chain.call;

@@ -16,9 +16,9 @@
 #define TOKEN_PREFIX "AQAA"
 #define TOKEN_LENGTH 43
 
-void *ejudge_chain_new(size_t size, struct backend *backend, outcome_fn *done, void *context)
+void *ejudge_chain_new(size_t size, struct judge *judge, outcome_fn *done, void *context)
 {
-    return chain_new(size, backend, ((struct ejudge *)backend)->setup->loop, done, context);
+    return chain_new(size, judge, ((struct ejudge *)judge)->setup->loop, done, context);
 }
 
 static const char *bare_token(const char *token)

@@ -5,12 +5,12 @@
 #include "adapters/shared/chain.h"
 
 /* As chain_new(). */
-NEVER_NULL void *ejudge_chain_new(size_t size, struct backend *backend, outcome_fn *done,
+NEVER_NULL void *ejudge_chain_new(size_t size, struct judge *judge, outcome_fn *done,
                                   void *context);
 
 static inline struct ejudge *ejudge_of(const struct chain *chain)
 {
-    return (struct ejudge *)chain->backend;
+    return (struct ejudge *)chain->judge;
 }
 
 /* `action` is "role/name", with or without a query. A request with parts is a POST. The address,

@@ -3,9 +3,9 @@
 #include "adapters/ejudge/languages.h"
 #include "protocol/problem/package.h"
 
-static void ejudge_close(struct backend *backend)
+static void ejudge_close(struct judge *judge)
 {
-    struct ejudge *ejudge = (struct ejudge *)backend;
+    struct ejudge *ejudge = (struct ejudge *)judge;
 
     json_object_put(ejudge->contest);
     json_object_put(ejudge->languages);
@@ -13,26 +13,26 @@ static void ejudge_close(struct backend *backend)
     free(ejudge);
 }
 
-static struct backend *ejudge_open(const struct backend_setup *setup)
+static struct judge *ejudge_open(const struct judge_setup *setup)
 {
-    static const struct backend_calls calls = {.close = ejudge_close,
-                                               .probe = ejudge_probe,
-                                               .offers = ejudge_offers,
-                                               .prepare = ejudge_find,
-                                               .submit = ejudge_submit,
-                                               .find = ejudge_find,
-                                               .poll = ejudge_poll,
-                                               .list_problems = ejudge_list_problems,
-                                               .fetch_statement = ejudge_fetch_statement,
-                                               .advise = ejudge_advise};
+    static const struct judge_calls calls = {.close = ejudge_close,
+                                             .probe = ejudge_probe,
+                                             .offers = ejudge_offers,
+                                             .prepare = ejudge_find,
+                                             .submit = ejudge_submit,
+                                             .find = ejudge_find,
+                                             .poll = ejudge_poll,
+                                             .list_problems = ejudge_list_problems,
+                                             .fetch_statement = ejudge_fetch_statement,
+                                             .advise = ejudge_advise};
     const struct ejudge_options *options = setup->options;
     struct ejudge *ejudge = xcalloc(1, sizeof *ejudge);
 
     *ejudge =
-        (struct ejudge){.backend = {.calls = &calls, .poll_interval_ms = options->poll_interval_ms},
+        (struct ejudge){.judge = {.calls = &calls, .poll_interval_ms = options->poll_interval_ms},
                         .setup = setup,
                         .options = options};
-    return &ejudge->backend;
+    return &ejudge->judge;
 }
 
 static enum adapter_kind ejudge_kind(const void *options)

@@ -23,8 +23,8 @@ struct ejudge_options {
 };
 
 struct ejudge {
-    struct backend backend;
-    const struct backend_setup *setup;
+    struct judge judge;
+    const struct judge_setup *setup;
     const struct ejudge_options *options;
     json_object *contest;   /* its state at the last probe */
     json_object *languages; /* by short name; NULL before a probe, or if ejudge does not say */
@@ -33,18 +33,18 @@ struct ejudge {
 
 extern const struct recogniser ejudge_recogniser;
 
-struct call *ejudge_probe(struct backend *backend, outcome_fn *done, void *context);
-void ejudge_advise(const struct backend *backend, struct string_list *advice);
+struct call *ejudge_probe(struct judge *judge, outcome_fn *done, void *context);
+void ejudge_advise(const struct judge *judge, struct string_list *advice);
 
-struct call *ejudge_submit(struct backend *backend, struct ticket *ticket, outcome_fn *done,
+struct call *ejudge_submit(struct judge *judge, struct ticket *ticket, outcome_fn *done,
                            void *context);
 /* It serves as `prepare` too, which is the same look for a ticket that is not in doubt. */
-struct call *ejudge_find(struct backend *backend, struct ticket *ticket, outcome_fn *done,
+struct call *ejudge_find(struct judge *judge, struct ticket *ticket, outcome_fn *done,
                          void *context);
-struct call *ejudge_poll(struct backend *backend, struct ticket *const *tickets, size_t count,
+struct call *ejudge_poll(struct judge *judge, struct ticket *const *tickets, size_t count,
                          bool *unfinished, outcome_fn *done, void *context);
 
-struct call *ejudge_list_problems(struct backend *backend, struct catalog *catalog,
-                                  outcome_fn *done, void *context);
-struct call *ejudge_fetch_statement(struct backend *backend, struct statement *statement,
+struct call *ejudge_list_problems(struct judge *judge, struct catalog *catalog, outcome_fn *done,
+                                  void *context);
+struct call *ejudge_fetch_statement(struct judge *judge, struct statement *statement,
                                     outcome_fn *done, void *context);

@@ -46,10 +46,10 @@ static void on_looked(void *context, const struct http_answer *answer)
     chain_end(&search->chain, outcome, error.text);
 }
 
-struct call *ejudge_find(struct backend *backend, struct ticket *ticket, outcome_fn *done,
+struct call *ejudge_find(struct judge *judge, struct ticket *ticket, outcome_fn *done,
                          void *context)
 {
-    struct search *search = ejudge_chain_new(sizeof *search, backend, done, context);
+    struct search *search = ejudge_chain_new(sizeof *search, judge, done, context);
 
     search->ticket = ticket;
     runs_request(&search->chain, runs_filter_marked(ticket_marker(ticket)), on_looked);

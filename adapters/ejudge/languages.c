@@ -43,9 +43,9 @@ static bool has_compiler(json_object *languages, const char *wanted)
     return false;
 }
 
-bool ejudge_offers(const struct backend *backend, const struct backend_language *language)
+bool ejudge_offers(const struct judge *judge, const struct backend_language *language)
 {
-    json_object *languages = ((const struct ejudge *)backend)->languages;
+    json_object *languages = ((const struct ejudge *)judge)->languages;
 
     return !languages || has_compiler(languages, listed_compiler(language));
 }

@@ -194,10 +194,10 @@ static int compare_ids(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-struct call *ejudge_poll(struct backend *backend, struct ticket *const *tickets, size_t count,
+struct call *ejudge_poll(struct judge *judge, struct ticket *const *tickets, size_t count,
                          bool *unfinished, outcome_fn *done, void *context)
 {
-    struct poll *poll = ejudge_chain_new(sizeof *poll, backend, done, context);
+    struct poll *poll = ejudge_chain_new(sizeof *poll, judge, done, context);
     int64_t *ids = xcalloc(count, sizeof *ids);
 
     poll->chain.clear = poll_clear;

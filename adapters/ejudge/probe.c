@@ -95,15 +95,15 @@ static void on_contest(void *context, const struct http_answer *answer)
     runs_request(&probe->chain, runs_filter_marked(nobody), on_searched);
 }
 
-struct call *ejudge_probe(struct backend *backend, outcome_fn *done, void *context)
+struct call *ejudge_probe(struct judge *judge, outcome_fn *done, void *context)
 {
-    struct probe *probe = ejudge_chain_new(sizeof *probe, backend, done, context);
+    struct probe *probe = ejudge_chain_new(sizeof *probe, judge, done, context);
 
     ejudge_send(&probe->chain, "judge/contest-status-json", (struct http_request){0}, on_contest);
     return &probe->chain.call;
 }
 
-void ejudge_advise(const struct backend *backend, struct string_list *advice)
+void ejudge_advise(const struct judge *judge, struct string_list *advice)
 {
     static const struct {
         const char *flag;
@@ -120,7 +120,7 @@ void ejudge_advise(const struct backend *backend, struct string_list *advice)
          "is an olympiad in accepting mode: a run that passes the samples waits until you set "
          "judging mode and rejudge it"},
     };
-    const struct ejudge *ejudge = (const struct ejudge *)backend;
+    const struct ejudge *ejudge = (const struct ejudge *)judge;
 
     for (size_t i = 0; i < COUNT_OF(states); i++) {
         bool value = false; /* a false flag is left out */

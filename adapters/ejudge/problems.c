@@ -103,10 +103,10 @@ static void on_problems(void *context, const struct http_answer *answer)
                     (struct http_request){.max_answer_bytes = LIMITS_BYTES}, on_limits);
 }
 
-struct call *ejudge_list_problems(struct backend *backend, struct catalog *catalog,
-                                  outcome_fn *done, void *context)
+struct call *ejudge_list_problems(struct judge *judge, struct catalog *catalog, outcome_fn *done,
+                                  void *context)
 {
-    struct listing *listing = ejudge_chain_new(sizeof *listing, backend, done, context);
+    struct listing *listing = ejudge_chain_new(sizeof *listing, judge, done, context);
 
     listing->catalog = catalog;
     ejudge_send(&listing->chain, "user/contest-status-json", (struct http_request){0}, on_problems);
@@ -146,10 +146,10 @@ static int64_t find_number(json_object *problems, const char *short_name)
     return 0;
 }
 
-struct call *ejudge_fetch_statement(struct backend *backend, struct statement *statement,
+struct call *ejudge_fetch_statement(struct judge *judge, struct statement *statement,
                                     outcome_fn *done, void *context)
 {
-    struct fetch *fetch = ejudge_chain_new(sizeof *fetch, backend, done, context);
+    struct fetch *fetch = ejudge_chain_new(sizeof *fetch, judge, done, context);
     char *action = xasprintf("user/problem-statement-json?problem=%" PRId64,
                              find_number(ejudge_of(&fetch->chain)->problems, statement->problem));
 

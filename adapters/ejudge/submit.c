@@ -64,10 +64,10 @@ static void on_submitted(void *context, const struct http_answer *answer)
     chain_end(&sending->chain, reply.outcome, reply.error.text);
 }
 
-struct call *ejudge_submit(struct backend *backend, struct ticket *ticket, outcome_fn *done,
+struct call *ejudge_submit(struct judge *judge, struct ticket *ticket, outcome_fn *done,
                            void *context)
 {
-    struct sending *sending = ejudge_chain_new(sizeof *sending, backend, done, context);
+    struct sending *sending = ejudge_chain_new(sizeof *sending, judge, done, context);
     struct marker marker = ticket_marker(ticket);
     const char *compiler = ejudge_compiler(ticket);
     const struct http_part parts[] = {

@@ -35,7 +35,7 @@ struct call *go_judge_send(struct loop *loop, const struct go_judge_options *opt
     return call;
 }
 
-struct call *go_judge_run(const struct go_judge *judge, json_object *body, http_done_fn *done,
+struct call *go_judge_run(const struct go_judge *service, json_object *body, http_done_fn *done,
                           void *context)
 {
     struct http_request request = {.method = "POST",
@@ -43,7 +43,8 @@ struct call *go_judge_run(const struct go_judge *judge, json_object *body, http_
                                    .max_answer_bytes = RUN_ANSWER_BYTES,
                                    .timeout_ms = DAY_MS};
 
-    return go_judge_send(judge->setup->loop, judge->options, "/run", NULL, request, done, context);
+    return go_judge_send(service->setup->loop, service->options, "/run", NULL, request, done,
+                         context);
 }
 
 json_object *go_judge_parse(const struct http_answer *answer, json_type type)

@@ -11,7 +11,7 @@ struct call *go_judge_send(struct loop *loop, const struct go_judge_options *opt
                            http_done_fn *done, void *context);
 
 /* POST /run. The pool's deadline ends a long wait in the judge's queue. */
-struct call *go_judge_run(const struct go_judge *judge, json_object *body, http_done_fn *done,
+struct call *go_judge_run(const struct go_judge *service, json_object *body, http_done_fn *done,
                           void *context);
 
 /* The body of a 200 answer. NULL unless it is JSON of that type. */

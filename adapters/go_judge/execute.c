@@ -29,7 +29,7 @@ struct attempt {
     size_t first_unrepeated; /* the runs before it have had their second chance */
 };
 
-static void staged_init(struct staged_program *staged, const struct go_judge *judge,
+static void staged_init(struct staged_program *staged, const struct go_judge *service,
                         struct program *program, const char *folder, const char *role)
 {
     staged->program = program;
@@ -40,7 +40,7 @@ static void staged_init(struct staged_program *staged, const struct go_judge *ju
     staged->built_path =
         program->build_path ? xstrdup(program->build_path) : xasprintf("%s/%s", folder, role);
     staged->built = file_size(staged->built_path) >= 0;
-    text_replace(&program->compiler, json_member_string(judge->compilers, program->language->id));
+    text_replace(&program->compiler, json_member_string(service->compilers, program->language->id));
 }
 
 static void staged_clear(struct staged_program *staged)
@@ -93,7 +93,8 @@ static void advance(struct attempt *attempt)
     if (shelf_upload_one(shelf) || shelf_is_deleting(shelf))
         return; /* a run needs the room */
     if (attempt->body)
-        attempt->chain.step = go_judge_run(attempt->stage.judge, attempt->body, on_answer, attempt);
+        attempt->chain.step =
+            go_judge_run(attempt->stage.service, attempt->body, on_answer, attempt);
     else
         chain_end(&attempt->chain, OUTCOME_DONE, NULL);
 }
@@ -180,7 +181,8 @@ static void on_answer(void *context, const struct http_answer *answer)
              shelf_is_named_in(attempt->stage.shelf, buffer_text(&answer->body)))
         repeat_step(attempt);
     else
-        chain_end(&attempt->chain, go_judge_refusal(&attempt->chain, answer, &error), error.text);
+        chain_end(&attempt->chain,
+                  go_judge_refusal(&attempt->chain, answer, &error), error.text);
     json_object_put(results);
 }
 
@@ -213,21 +215,22 @@ static int64_t longest_duration_ms(const struct execution *execution)
     return total_ms;
 }
 
-struct call *go_judge_execute(struct backend *backend, struct execution *execution,
-                              outcome_fn *done, void *context)
+struct call *go_judge_execute(struct judge *judge, struct execution *execution, outcome_fn *done,
+                              void *context)
 {
-    const struct go_judge *judge = (struct go_judge *)backend;
+    const struct go_judge *service = (struct go_judge *)judge;
     struct attempt *attempt =
-        chain_new(sizeof *attempt, backend, judge->setup->loop, done, context);
+        chain_new(sizeof *attempt, judge, service->setup->loop, done, context);
     struct stage *stage = &attempt->stage;
 
     attempt->chain.clear = attempt_clear;
     attempt->execution = execution;
-    stage->judge = judge;
+    stage->service = service;
     stage->shelf =
-        shelf_new(judge, longest_duration_ms(execution), on_transferred, &attempt->chain);
-    staged_init(&stage->solution, judge, &execution->program, execution->folder, "solution");
-    staged_init(&stage->interactor, judge, execution->interactor, execution->folder, "interactor");
+        shelf_new(service, longest_duration_ms(execution), on_transferred, &attempt->chain);
+    staged_init(&stage->solution, service, &execution->program, execution->folder, "solution");
+    staged_init(&stage->interactor, service, execution->interactor, execution->folder,
+                "interactor");
     chain_begin(&attempt->chain, begin);
     return &attempt->chain.call;
 }

@@ -3,38 +3,38 @@
 #include "adapters/go_judge/janitor.h"
 
 /* Whether a configured language works shows when the pool probes it. */
-static bool go_judge_offers(const struct backend *backend, const struct backend_language *wanted)
+static bool go_judge_offers(const struct judge *judge, const struct backend_language *wanted)
 {
-    json_object *compilers = ((const struct go_judge *)backend)->compilers;
+    json_object *compilers = ((const struct go_judge *)judge)->compilers;
 
     if (wanted->language->unofficial)
         return wanted->language->build_line && wanted->language->start_line;
     return !compilers || json_has(compilers, wanted->language->id);
 }
 
-static void go_judge_close(struct backend *backend)
+static void go_judge_close(struct judge *judge)
 {
-    struct go_judge *judge = (struct go_judge *)backend;
+    struct go_judge *service = (struct go_judge *)judge;
 
-    janitor_free(judge->janitor);
-    json_object_put(judge->compilers);
-    free(judge);
+    janitor_free(service->janitor);
+    json_object_put(service->compilers);
+    free(service);
 }
 
-static struct backend *go_judge_open(const struct backend_setup *setup)
+static struct judge *go_judge_open(const struct judge_setup *setup)
 {
-    static const struct backend_calls calls = {.close = go_judge_close,
-                                               .probe = go_judge_probe,
-                                               .offers = go_judge_offers,
-                                               .execute = go_judge_execute};
-    struct go_judge *judge = xcalloc(1, sizeof *judge);
+    static const struct judge_calls calls = {.close = go_judge_close,
+                                             .probe = go_judge_probe,
+                                             .offers = go_judge_offers,
+                                             .execute = go_judge_execute};
+    struct go_judge *service = xcalloc(1, sizeof *service);
 
-    judge->backend = (struct backend){
+    service->judge = (struct judge){
         .calls = &calls, .keeps_builds = true, .runs_checkers = true, .joins_programs = true};
-    judge->setup = setup;
-    judge->options = setup->options;
-    judge->janitor = janitor_new(judge);
-    return &judge->backend;
+    service->setup = setup;
+    service->options = setup->options;
+    service->janitor = janitor_new(service);
+    return &service->judge;
 }
 
 static enum adapter_kind go_judge_kind(const void *options)

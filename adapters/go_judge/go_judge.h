@@ -19,8 +19,8 @@ struct go_judge_options {
 };
 
 struct go_judge {
-    struct backend backend;
-    const struct backend_setup *setup;
+    struct judge judge;
+    const struct judge_setup *setup;
     const struct go_judge_options *options;
     struct janitor *janitor;
 
@@ -31,6 +31,6 @@ struct go_judge {
 
 extern const struct recogniser go_judge_recogniser;
 
-struct call *go_judge_probe(struct backend *backend, outcome_fn *done, void *context);
-struct call *go_judge_execute(struct backend *backend, struct execution *execution,
-                              outcome_fn *done, void *context);
+struct call *go_judge_probe(struct judge *judge, outcome_fn *done, void *context);
+struct call *go_judge_execute(struct judge *judge, struct execution *execution, outcome_fn *done,
+                              void *context);

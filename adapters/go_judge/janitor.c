@@ -30,7 +30,7 @@ struct loan {
 };
 
 struct janitor {
-    const struct go_judge *judge;
+    const struct go_judge *service;
     char *own_prefix;
     struct loan *loans;
 
@@ -50,7 +50,7 @@ static struct tag tag_of(const uint8_t *bytes)
 }
 
 /* Replicas share the secret, but no two processes on one host share a work folder. */
-static struct tag owner_tag(const struct backend_setup *setup)
+static struct tag owner_tag(const struct judge_setup *setup)
 {
     char host[HOST_NAME_MAX + 1] = "";
     uint8_t digest[crypto_generichash_BYTES];
@@ -82,7 +82,7 @@ static bool has_expired(const char *name, int64_t judge_ms)
 
 static int64_t judge_clock_ms(const struct janitor *janitor)
 {
-    return clock_wall_ms() + janitor->judge->clock_lead_ms;
+    return clock_wall_ms() + janitor->service->clock_lead_ms;
 }
 
 static bool is_litter(void *context, const char *name)
@@ -97,7 +97,7 @@ static bool is_litter(void *context, const char *name)
 static void on_swept(void *context, enum outcome outcome, const char *why)
 {
     struct janitor *janitor = context;
-    const struct backend_setup *setup = janitor->judge->setup;
+    const struct judge_setup *setup = janitor->service->setup;
 
     janitor->sweep = NULL;
     janitor->owed = janitor->due_ms != 0;
@@ -117,7 +117,7 @@ static void begin_sweep(void *context)
     if (janitor->due_ms <= clock_steady_ms())
         janitor->due_ms = 0; /* else a later wish needs another sweep */
     janitor->sweep =
-        sweep_start(janitor->loop, janitor->judge->options, is_litter, on_swept, janitor);
+        sweep_start(janitor->loop, janitor->service->options, is_litter, on_swept, janitor);
 }
 
 void janitor_sweep_soon(struct janitor *janitor)
@@ -152,13 +152,13 @@ void janitor_return_name(struct janitor *janitor, const char *name)
     free(loan);
 }
 
-struct janitor *janitor_new(const struct go_judge *judge)
+struct janitor *janitor_new(const struct go_judge *service)
 {
     struct janitor *janitor = xcalloc(1, sizeof *janitor);
 
-    janitor->judge = judge;
-    janitor->own_prefix = xasprintf(NAME_PREFIX "%s-", owner_tag(judge->setup).text);
-    janitor->loop = judge->setup->loop;
+    janitor->service = service;
+    janitor->own_prefix = xasprintf(NAME_PREFIX "%s-", owner_tag(service->setup).text);
+    janitor->loop = service->setup->loop;
     janitor->timer = timer_new(janitor->loop, begin_sweep, janitor);
     return janitor;
 }

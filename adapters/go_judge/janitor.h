@@ -10,7 +10,7 @@
 
 #include "adapters/go_judge/go_judge.h"
 
-NEVER_NULL struct janitor *janitor_new(const struct go_judge *judge);
+NEVER_NULL struct janitor *janitor_new(const struct go_judge *service);
 
 /* If a sweep is owed it blocks for that, a few seconds at most, since nothing would do it later.
  * One that has failed is not owed, or each dead judge would hold up the loop at a reload. */

@@ -19,7 +19,7 @@ static const struct cmd_limits survey_limits = {.time_ms = 20 * SECOND_MS,
 
 struct probe {
     struct chain chain;
-    struct go_judge *judge;
+    struct go_judge *service;
 };
 
 static void give_up(struct probe *probe, const struct http_answer *answer)
@@ -78,7 +78,7 @@ static json_object *survey_request(void)
     return cmd_alone(cmd);
 }
 
-static bool read_survey(struct go_judge *judge, json_object *reported, struct error *error)
+static bool read_survey(struct go_judge *service, json_object *reported, struct error *error)
 {
     struct ending ending;
 
@@ -88,8 +88,8 @@ static bool read_survey(struct go_judge *judge, json_object *reported, struct er
         json_member_text(json_member(reported, "files", json_type_object), SURVEY, SURVEY_BYTES);
     bool ok = lines && ending.result.status == RUN_EXITED && ending.result.exit_code == 0;
     if (ok) {
-        json_object_put(judge->compilers);
-        judge->compilers = toolchain_read_versions(lines);
+        json_object_put(service->compilers);
+        service->compilers = toolchain_read_versions(lines);
     }
     free(lines);
     return ok || error_set(error, "the script that looks for compilers did not finish");
@@ -98,17 +98,17 @@ static bool read_survey(struct go_judge *judge, json_object *reported, struct er
 static void on_survey(void *context, const struct http_answer *answer)
 {
     struct probe *probe = context;
-    struct go_judge *judge = probe->judge;
+    struct go_judge *service = probe->service;
     json_object *results = go_judge_parse(answer, json_type_array);
     struct error error;
 
     probe->chain.step = NULL;
     if (!results) {
         give_up(probe, answer);
-    } else if (!read_survey(judge, json_object_array_get_idx(results, 0), &error)) {
+    } else if (!read_survey(service, json_object_array_get_idx(results, 0), &error)) {
         chain_end(&probe->chain, OUTCOME_FAILED, error.text);
     } else {
-        janitor_sweep_soon(judge->janitor);
+        janitor_sweep_soon(service->janitor);
         chain_end(&probe->chain, OUTCOME_DONE, NULL);
     }
     json_object_put(results);
@@ -127,7 +127,7 @@ static bool has_memory_cgroup(json_object *runner)
 static void on_config(void *context, const struct http_answer *answer)
 {
     struct probe *probe = context;
-    struct go_judge *judge = probe->judge;
+    struct go_judge *service = probe->service;
     json_object *config = go_judge_parse(answer, json_type_object);
 
     probe->chain.step = NULL;
@@ -144,20 +144,20 @@ static void on_config(void *context, const struct http_answer *answer)
                   "root or in a privileged container");
         return;
     }
-    judge->clock_lead_ms = answer->date_ms ? answer->date_ms - clock_wall_ms() : 0;
+    service->clock_lead_ms = answer->date_ms ? answer->date_ms - clock_wall_ms() : 0;
 
     json_object *body = survey_request();
-    probe->chain.step = go_judge_run(judge, body, on_survey, probe);
+    probe->chain.step = go_judge_run(service, body, on_survey, probe);
     json_object_put(body);
 }
 
-struct call *go_judge_probe(struct backend *backend, outcome_fn *done, void *context)
+struct call *go_judge_probe(struct judge *judge, outcome_fn *done, void *context)
 {
-    struct go_judge *judge = (struct go_judge *)backend;
-    struct probe *probe = chain_new(sizeof *probe, backend, judge->setup->loop, done, context);
+    struct go_judge *service = (struct go_judge *)judge;
+    struct probe *probe = chain_new(sizeof *probe, judge, service->setup->loop, done, context);
 
-    probe->judge = judge;
-    probe->chain.step = go_judge_send(judge->setup->loop, judge->options, "/config", NULL,
+    probe->service = service;
+    probe->chain.step = go_judge_send(service->setup->loop, service->options, "/config", NULL,
                                       (struct http_request){.method = "GET"}, on_config, probe);
     return &probe->chain.call;
 }

@@ -25,7 +25,7 @@ struct item {
 };
 
 struct shelf {
-    const struct go_judge *judge;
+    const struct go_judge *service;
     const char *file_name;
     struct item *items;
     bool littered;
@@ -66,9 +66,9 @@ static void remove_item(struct shelf *shelf, struct item *item)
 static struct call *send_about(const struct item *item, struct http_request request,
                                http_done_fn *done, void *context)
 {
-    const struct go_judge *judge = item->shelf->judge;
+    const struct go_judge *service = item->shelf->service;
 
-    return go_judge_send(judge->setup->loop, judge->options, id_of(item) ? "/file/" : "/file",
+    return go_judge_send(service->setup->loop, service->options, id_of(item) ? "/file/" : "/file",
                          id_of(item), request, done, context);
 }
 
@@ -265,13 +265,13 @@ const char *shelf_file_name(const struct shelf *shelf)
     return shelf->file_name;
 }
 
-struct shelf *shelf_new(const struct go_judge *judge, int64_t duration_ms, outcome_fn *done,
+struct shelf *shelf_new(const struct go_judge *service, int64_t duration_ms, outcome_fn *done,
                         struct chain *owner)
 {
     struct shelf *shelf = xcalloc(1, sizeof *shelf);
 
-    *shelf = (struct shelf){.judge = judge,
-                            .file_name = janitor_lend_name(judge->janitor, duration_ms),
+    *shelf = (struct shelf){.service = service,
+                            .file_name = janitor_lend_name(service->janitor, duration_ms),
                             .done = done,
                             .owner = owner};
     return shelf;
@@ -282,8 +282,8 @@ void shelf_free(struct shelf *shelf)
     call_cancel(&shelf->transfer);
     drop_partial(shelf);
     if (shelf->littered || shelf->items)
-        janitor_sweep_soon(shelf->judge->janitor);
-    janitor_return_name(shelf->judge->janitor, shelf->file_name);
+        janitor_sweep_soon(shelf->service->janitor);
+    janitor_return_name(shelf->service->janitor, shelf->file_name);
     while (shelf->items)
         remove_item(shelf, shelf->items);
     free(shelf);

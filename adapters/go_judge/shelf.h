@@ -20,7 +20,7 @@ struct shelf_product {
 };
 
 /* `owner` is the context of `done`, and heeds what the judge refuses. */
-NEVER_NULL struct shelf *shelf_new(const struct go_judge *judge, int64_t duration_ms,
+NEVER_NULL struct shelf *shelf_new(const struct go_judge *service, int64_t duration_ms,
                                    outcome_fn *done, struct chain *owner);
 
 /* Cancels the transfer. Unless the shelf was emptied, the janitor is told. */

@@ -105,7 +105,7 @@ enum outcome step_read_build(const struct stage *stage, struct staged_program *s
     if (!staged->program->refused)
         return find_stored(stage, reported, product, error) ? OUTCOME_DONE : OUTCOME_FAILED;
     if (json_has(reported, "fileIds"))
-        janitor_sweep_soon(stage->judge->janitor); /* it was built, but over a limit */
+        janitor_sweep_soon(stage->service->janitor); /* it was built, but over a limit */
     return OUTCOME_DONE;
 }
 

@@ -14,7 +14,7 @@ struct staged_program {
 
 /* What the steps of an execution share. */
 struct stage {
-    const struct go_judge *judge;
+    const struct go_judge *service;
     struct shelf *shelf;
     struct staged_program solution, interactor;
 };

@@ -26,9 +26,9 @@ static enum outcome extract_report(const char *answer_path, const char *report_p
     return outcome;
 }
 
-static void read_answer(void *chore)
+static void read_answer(void *payload)
 {
-    struct batch *batch = chore;
+    struct batch *batch = payload;
     char *answer_path = batch_path(batch, BATCH_ANSWER_FILE);
     char *report_path = batch_path(batch, REPORT_FILE);
 
@@ -39,4 +39,4 @@ static void read_answer(void *chore)
     free(report_path);
 }
 
-const struct chore_type batch_read_answer = {read_answer, batch_release};
+const struct work_type batch_read_answer = {read_answer, batch_release};

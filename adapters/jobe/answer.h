@@ -8,4 +8,4 @@
 #define ANSWER_MAX_BYTES ((WIRE_FULL_BYTES + WIRE_WINDOW_BYTES) / 3 * 4 + 2 * MIB)
 
 /* A chore on a held batch. It reads BATCH_ANSWER_FILE, and moves the batch's progress on. */
-extern const struct chore_type batch_read_answer;
+extern const struct work_type batch_read_answer;

@@ -39,7 +39,7 @@ struct batch {
     size_t holders;
     char *folder;
     char *launcher;
-    uint8_t secret[BACKEND_SECRET_BYTES];
+    uint8_t secret[JUDGE_SECRET_BYTES];
     struct toolchain toolchain;
     char *source_path;
     char *program_path;

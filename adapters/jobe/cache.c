@@ -71,9 +71,9 @@ static void on_stored(void *context, const struct http_answer *answer)
         chain_end(&restock->chain, OUTCOME_DONE, NULL);
 }
 
-static void write_upload(void *chore)
+static void write_upload(void *payload)
 {
-    const struct upload *upload = chore;
+    const struct upload *upload = payload;
     const struct piece *piece = upload->piece;
     struct error *error = &upload->batch->error;
     FILE *body = stream_open(upload->path, "we", error);
@@ -90,19 +90,19 @@ static void write_upload(void *chore)
         upload->batch->outcome = OUTCOME_DONE;
 }
 
-static void release_upload(void *chore)
+static void release_upload(void *payload)
 {
-    struct upload *upload = chore;
+    struct upload *upload = payload;
 
     batch_release(upload->batch);
     free(upload->path);
     free(upload);
 }
 
-static void on_upload_written(void *context, void *chore)
+static void on_upload_written(void *context, void *payload)
 {
     struct restock *restock = context;
-    const struct upload *upload = chore;
+    const struct upload *upload = payload;
 
     restock->chain.step = NULL;
     if (restock->batch->outcome == OUTCOME_DONE)
@@ -114,7 +114,7 @@ static void on_upload_written(void *context, void *chore)
 
 static void upload_piece(struct restock *restock)
 {
-    static const struct chore_type writing = {write_upload, release_upload};
+    static const struct work_type writing = {write_upload, release_upload};
     struct upload *upload = xcalloc(1, sizeof *upload);
 
     *upload = (struct upload){.batch = batch_hold(restock->batch),
@@ -147,7 +147,7 @@ static void look_at_piece(struct restock *restock)
 struct call *cache_restock(struct jobe *jobe, struct batch *batch, outcome_fn *done, void *context)
 {
     struct restock *restock =
-        chain_new(sizeof *restock, &jobe->backend, jobe->setup->loop, done, context);
+        chain_new(sizeof *restock, &jobe->judge, jobe->setup->loop, done, context);
 
     restock->chain.clear = restock_clear;
     restock->jobe = jobe;

@@ -58,7 +58,7 @@ static void attempt_end(struct attempt *attempt, enum outcome outcome, const cha
     chain_end(&attempt->chain, outcome, why);
 }
 
-static void start_chore(struct attempt *attempt, const struct chore_type *type, chore_done_fn *done)
+static void start_chore(struct attempt *attempt, const struct work_type *type, work_done_fn *done)
 {
     attempt->chain.step =
         worker_run(attempt->jobe->setup->loop, type, batch_hold(attempt->batch), done, attempt);
@@ -125,10 +125,10 @@ static void take_results(struct attempt *attempt)
         start_batch(attempt, batch->progress);
 }
 
-static void on_answer_read(void *context, void *chore)
+static void on_answer_read(void *context, void *payload)
 {
     struct attempt *attempt = context;
-    const struct batch *batch = chore;
+    const struct batch *batch = payload;
 
     attempt->chain.step = NULL;
     if (batch->outcome != OUTCOME_DONE)
@@ -187,10 +187,10 @@ static void post_batch(struct attempt *attempt)
     free(answer_path);
 }
 
-static void on_request_written(void *context, void *chore)
+static void on_request_written(void *context, void *payload)
 {
     struct attempt *attempt = context;
-    const struct batch *batch = chore;
+    const struct batch *batch = payload;
 
     attempt->chain.step = NULL;
     if (batch->outcome == OUTCOME_DONE)
@@ -260,11 +260,11 @@ static void on_start(void *context)
         attempt_end(attempt, OUTCOME_FAILED, error.text);
 }
 
-struct call *jobe_execute(struct backend *backend, struct execution *execution, outcome_fn *done,
+struct call *jobe_execute(struct judge *judge, struct execution *execution, outcome_fn *done,
                           void *context)
 {
-    struct jobe *jobe = (struct jobe *)backend;
-    struct attempt *attempt = chain_new(sizeof *attempt, backend, jobe->setup->loop, done, context);
+    struct jobe *jobe = (struct jobe *)judge;
+    struct attempt *attempt = chain_new(sizeof *attempt, judge, jobe->setup->loop, done, context);
 
     attempt->chain.clear = attempt_clear;
     attempt->jobe = jobe;

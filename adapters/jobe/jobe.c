@@ -2,32 +2,32 @@
 
 #include "adapters/jobe/languages.h"
 
-static bool jobe_offers(const struct backend *backend, const struct backend_language *wanted)
+static bool jobe_offers(const struct judge *judge, const struct backend_language *wanted)
 {
-    const struct survey *survey = &((const struct jobe *)backend)->survey;
+    const struct survey *survey = &((const struct jobe *)judge)->survey;
     const struct language *language = jobe_choose_language(wanted);
 
     return language && (!survey->launcher || jobe_compiler(survey, language));
 }
 
-static void jobe_close(struct backend *backend)
+static void jobe_close(struct judge *judge)
 {
-    struct jobe *jobe = (struct jobe *)backend;
+    struct jobe *jobe = (struct jobe *)judge;
 
     jobe_survey_clear(&jobe->survey);
     free(jobe);
 }
 
-static struct backend *jobe_open(const struct backend_setup *setup)
+static struct judge *jobe_open(const struct judge_setup *setup)
 {
-    static const struct backend_calls calls = {
+    static const struct judge_calls calls = {
         .close = jobe_close, .probe = jobe_probe, .offers = jobe_offers, .execute = jobe_execute};
     struct jobe *jobe = xcalloc(1, sizeof *jobe);
 
-    *jobe = (struct jobe){.backend = {.calls = &calls, .keeps_builds = true, .runs_checkers = true},
+    *jobe = (struct jobe){.judge = {.calls = &calls, .keeps_builds = true, .runs_checkers = true},
                           .setup = setup,
                           .options = setup->options};
-    return &jobe->backend;
+    return &jobe->judge;
 }
 
 static enum adapter_kind jobe_kind(const void *options)

@@ -28,16 +28,16 @@ struct survey {
 };
 
 struct jobe {
-    struct backend backend;
-    const struct backend_setup *setup;
+    struct judge judge;
+    const struct judge_setup *setup;
     const struct jobe_options *options;
     struct survey survey;
 };
 
 extern const struct recogniser jobe_recogniser;
 
-struct call *jobe_probe(struct backend *backend, outcome_fn *done, void *context);
-struct call *jobe_execute(struct backend *backend, struct execution *execution, outcome_fn *done,
+struct call *jobe_probe(struct judge *judge, outcome_fn *done, void *context);
+struct call *jobe_execute(struct judge *judge, struct execution *execution, outcome_fn *done,
                           void *context);
 
 void jobe_survey_clear(struct survey *survey);

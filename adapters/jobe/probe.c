@@ -203,10 +203,10 @@ static void on_languages(void *context, const struct http_answer *answer)
         chain_end(&probe->chain, outcome, error.text);
 }
 
-struct call *jobe_probe(struct backend *backend, outcome_fn *done, void *context)
+struct call *jobe_probe(struct judge *judge, outcome_fn *done, void *context)
 {
-    struct jobe *jobe = (struct jobe *)backend;
-    struct probe *probe = chain_new(sizeof *probe, backend, jobe->setup->loop, done, context);
+    struct jobe *jobe = (struct jobe *)judge;
+    struct probe *probe = chain_new(sizeof *probe, judge, jobe->setup->loop, done, context);
 
     probe->chain.clear = probe_clear;
     probe->jobe = jobe;

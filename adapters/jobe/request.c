@@ -208,9 +208,9 @@ static bool put_body(struct writer *writer)
     return true;
 }
 
-static void write_request(void *chore)
+static void write_request(void *payload)
 {
-    struct batch *batch = chore;
+    struct batch *batch = payload;
     char *path = batch_path(batch, BATCH_REQUEST_FILE);
     struct writer writer = {stream_open(path, "we", &batch->error), batch, &batch->error,
                             INLINE_ROOM_BYTES};
@@ -220,4 +220,4 @@ static void write_request(void *chore)
     free(path);
 }
 
-const struct chore_type batch_write_request = {write_request, batch_release};
+const struct work_type batch_write_request = {write_request, batch_release};

@@ -6,4 +6,4 @@
 
 /* A chore on a held batch. It writes BATCH_REQUEST_FILE, and lists the pieces that Jobe's cache
  * must have. */
-extern const struct chore_type batch_write_request;
+extern const struct work_type batch_write_request;

@@ -181,9 +181,9 @@ static bool read_report(const struct splitter *splitter, struct report *report, 
     return ok;
 }
 
-static void read_answer(void *chore)
+static void read_answer(void *payload)
 {
-    struct parcel *parcel = chore;
+    struct parcel *parcel = payload;
     struct error *error = &parcel->error;
     FILE *output = stream_open(parcel->stdout_path, "we", error);
     struct splitter splitter = {.strands = {[STDOUT] = {"\"stdout\":\"", .file = output},
@@ -209,4 +209,4 @@ json_object *judge0_submission_in(json_object *answer)
     return batch ? json_object_array_get_idx(batch, 0) : answer;
 }
 
-const struct chore_type judge0_answer_read = {read_answer, parcel_release};
+const struct work_type judge0_answer_read = {read_answer, parcel_release};

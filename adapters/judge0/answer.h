@@ -13,4 +13,4 @@ json_object *judge0_submission_in(json_object *answer);
 
 /* A chore on a held parcel. It reads those fields from `answer_path`, fills in the report and
  * creates `stdout_path`. It fails unless the status is one that a program can cause. */
-extern const struct chore_type judge0_answer_read;
+extern const struct work_type judge0_answer_read;

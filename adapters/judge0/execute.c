@@ -354,13 +354,12 @@ static void on_start(void *context)
     free(path);
 }
 
-struct call *judge0_execute(struct backend *backend, struct execution *execution, outcome_fn *done,
+struct call *judge0_execute(struct judge *judge, struct execution *execution, outcome_fn *done,
                             void *context)
 {
-    struct judge0 *judge0 = (struct judge0 *)backend;
+    struct judge0 *judge0 = (struct judge0 *)judge;
     const struct program *program = &execution->program;
-    struct attempt *attempt =
-        chain_new(sizeof *attempt, backend, judge0->setup->loop, done, context);
+    struct attempt *attempt = chain_new(sizeof *attempt, judge, judge0->setup->loop, done, context);
 
     attempt->chain.clear = attempt_clear;
     attempt->judge0 = judge0;

@@ -2,9 +2,9 @@
 
 #include "adapters/judge0/languages.h"
 
-static bool judge0_offers(const struct backend *backend, const struct backend_language *wanted)
+static bool judge0_offers(const struct judge *judge, const struct backend_language *wanted)
 {
-    json_object *languages = ((const struct judge0 *)backend)->offer.languages;
+    json_object *languages = ((const struct judge0 *)judge)->offer.languages;
 
     return languages ? judge0_choose_language(languages, wanted) != 0 : judge0_could_have(wanted);
 }
@@ -15,29 +15,29 @@ static void judge0_advise(const struct backend *backend, struct string_list *adv
         string_list_add(advice, JUDGE0_KEEPS_TESTS);
 }
 
-static void judge0_close(struct backend *backend)
+static void judge0_close(struct judge *judge)
 {
-    struct judge0 *judge0 = (struct judge0 *)backend;
+    struct judge0 *judge0 = (struct judge0 *)judge;
 
     json_object_put(judge0->offer.languages);
     string_list_clear(&judge0->leftovers);
     free(judge0);
 }
 
-static struct backend *judge0_open(const struct backend_setup *setup)
+static struct judge *judge0_open(const struct judge_setup *setup)
 {
-    static const struct backend_calls calls = {.close = judge0_close,
-                                               .probe = judge0_probe,
-                                               .offers = judge0_offers,
-                                               .execute = judge0_execute,
-                                               .advise = judge0_advise};
+    static const struct judge_calls calls = {.close = judge0_close,
+                                             .probe = judge0_probe,
+                                             .offers = judge0_offers,
+                                             .execute = judge0_execute,
+                                             .advise = judge0_advise};
     struct judge0 *judge0 = xcalloc(1, sizeof *judge0);
 
     *judge0 =
-        (struct judge0){.backend = {.calls = &calls, .keeps_builds = true, .runs_checkers = true},
+        (struct judge0){.judge = {.calls = &calls, .keeps_builds = true, .runs_checkers = true},
                         .setup = setup,
                         .options = setup->options};
-    return &judge0->backend;
+    return &judge0->judge;
 }
 
 static enum adapter_kind judge0_kind(const void *options)

@@ -50,8 +50,8 @@ struct offer {
 };
 
 struct judge0 {
-    struct backend backend;
-    const struct backend_setup *setup;
+    struct judge judge;
+    const struct judge_setup *setup;
     const struct judge0_options *options;
     struct offer offer;
     struct string_list leftovers; /* tokens of submissions that were given up, to delete later */
@@ -59,6 +59,6 @@ struct judge0 {
 
 extern const struct recogniser judge0_recogniser;
 
-struct call *judge0_probe(struct backend *backend, outcome_fn *done, void *context);
-struct call *judge0_execute(struct backend *backend, struct execution *execution, outcome_fn *done,
+struct call *judge0_probe(struct judge *judge, outcome_fn *done, void *context);
+struct call *judge0_execute(struct judge *judge, struct execution *execution, outcome_fn *done,
                             void *context);

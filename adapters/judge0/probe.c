@@ -96,7 +96,7 @@ static enum outcome read_languages(struct inquiry *inquiry, json_object *list, s
     judge0->offer = inquiry->offer;
     judge0->offer.languages = json_object_get(list);
     judge0->offer.scripts_id = inquiry->takes_archives ? judge0_scripts_id(list) : 0;
-    judge0->backend.keeps_builds = judge0->backend.runs_checkers = judge0->offer.scripts_id != 0;
+    judge0->judge.keeps_builds = judge0->judge.runs_checkers = judge0->offer.scripts_id != 0;
     return OUTCOME_DONE;
 }
 
@@ -135,11 +135,10 @@ static void on_answer(void *context, const struct http_answer *answer)
     chain_end(&inquiry->chain, outcome, error.text);
 }
 
-struct call *judge0_probe(struct backend *backend, outcome_fn *done, void *context)
+struct call *judge0_probe(struct judge *judge, outcome_fn *done, void *context)
 {
-    struct judge0 *judge0 = (struct judge0 *)backend;
-    struct inquiry *inquiry =
-        chain_new(sizeof *inquiry, backend, judge0->setup->loop, done, context);
+    struct judge0 *judge0 = (struct judge0 *)judge;
+    struct inquiry *inquiry = chain_new(sizeof *inquiry, judge, judge0->setup->loop, done, context);
 
     inquiry->judge0 = judge0;
     ask(inquiry);

@@ -80,9 +80,9 @@ static bool write_body(const struct parcel *parcel, const char *archive_path, st
     return stream_close(body, ok, error);
 }
 
-static void write_request(void *chore)
+static void write_request(void *payload)
 {
-    struct parcel *parcel = chore;
+    struct parcel *parcel = payload;
     char *archive = parcel->order.run_script ? xasprintf("%s/files.zip", parcel->folder) : NULL;
 
     parcel->ok = (!archive || write_archive(&parcel->order, archive, &parcel->error)) &&
@@ -90,4 +90,4 @@ static void write_request(void *chore)
     free(archive);
 }
 
-const struct chore_type judge0_request_write = {write_request, parcel_release};
+const struct work_type judge0_request_write = {write_request, parcel_release};

@@ -4,4 +4,4 @@
 #include "protocol/base/worker.h"
 
 /* A chore on a held parcel. It writes the order to `request_path`. */
-extern const struct chore_type judge0_request_write;
+extern const struct work_type judge0_request_write;

@@ -61,7 +61,7 @@ static void sending_clear(void *context)
     parcel_release(sending->parcel);
 }
 
-static void start_chore(struct sending *sending, const struct chore_type *type, chore_done_fn *done)
+static void start_chore(struct sending *sending, const struct work_type *type, work_done_fn *done)
 {
     sending->chain.step =
         worker_run(sending->judge0->setup->loop, type, parcel_hold(sending->parcel), done, sending);
@@ -109,11 +109,11 @@ static void on_deleted(void *context, const struct http_answer *answer)
     delete_token(sending);
 }
 
-static void on_answer_read(void *context, void *chore)
+static void on_answer_read(void *context, void *payload)
 {
     struct sending *sending = context;
 
-    (void)chore;
+    (void)payload;
     sending->chain.step = NULL;
     if (sending->judge0->offer.deletes)
         delete_token(sending);
@@ -292,7 +292,7 @@ struct call *judge0_submit(struct judge0 *judge0, struct parcel *parcel, outcome
                            void *context)
 {
     struct sending *sending =
-        chain_new(sizeof *sending, &judge0->backend, judge0->setup->loop, done, context);
+        chain_new(sizeof *sending, &judge0->judge, judge0->setup->loop, done, context);
 
     sending->chain.clear = sending_clear;
     sending->judge0 = judge0;

@@ -2,9 +2,9 @@
 #include "adapters/qingdao/assignment.h"
 #include "adapters/shared/report_reader.h"
 
-static void read_answer(void *chore)
+static void read_answer(void *payload)
 {
-    struct assignment *assignment = chore;
+    struct assignment *assignment = payload;
     struct buffer rest = {0};
     char *output =
         report_extract(assignment->answer_path, assignment->report_path, &rest, &assignment->error)
@@ -16,4 +16,4 @@ static void read_answer(void *chore)
     buffer_clear(&rest);
 }
 
-const struct chore_type assignment_read_answer = {read_answer, assignment_release};
+const struct work_type assignment_read_answer = {read_answer, assignment_release};

@@ -58,10 +58,10 @@ NEVER_NULL struct assignment *assignment_hold(struct assignment *assignment);
 void assignment_release(void *held);
 
 /* Writes a request for the next steps to `request_path`. */
-extern const struct chore_type assignment_write_request;
+extern const struct work_type assignment_write_request;
 
 /* Reads `answer_path`, and leaves each output and the program in its file. */
-extern const struct chore_type assignment_read_answer;
+extern const struct work_type assignment_read_answer;
 
 /* The second half of that: checks the seal of `report_path`, and unpacks it. */
 bool assignment_read_report(struct assignment *assignment);

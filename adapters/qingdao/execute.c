@@ -99,10 +99,10 @@ static bool take_steps(struct attempt *attempt, struct error *error)
     return hand_over_runs(attempt, error);
 }
 
-static void on_answer_read(void *context, void *chore)
+static void on_answer_read(void *context, void *payload)
 {
     struct attempt *attempt = context;
-    struct assignment *assignment = chore;
+    struct assignment *assignment = payload;
     bool is_built = assignment->has_program || assignment->build_messages;
 
     attempt->chain.step = NULL;
@@ -136,10 +136,10 @@ static void on_answer(void *context, const struct http_answer *answer)
         fail(attempt, &error);
 }
 
-static void on_request_written(void *context, void *chore)
+static void on_request_written(void *context, void *payload)
 {
     struct attempt *attempt = context;
-    struct assignment *assignment = chore;
+    struct assignment *assignment = payload;
 
     attempt->chain.step = NULL;
     if (assignment->ok)
@@ -220,11 +220,11 @@ static void on_start(void *context)
     start_if_fit(attempt);
 }
 
-struct call *qingdao_execute(struct backend *backend, struct execution *execution, outcome_fn *done,
+struct call *qingdao_execute(struct judge *judge, struct execution *execution, outcome_fn *done,
                              void *context)
 {
-    struct qingdao *server = (struct qingdao *)backend;
-    struct attempt *attempt = chain_new(sizeof *attempt, backend, server->loop, done, context);
+    struct qingdao *server = (struct qingdao *)judge;
+    struct attempt *attempt = chain_new(sizeof *attempt, judge, server->loop, done, context);
 
     attempt->chain.clear = attempt_clear;
     attempt->server = server;

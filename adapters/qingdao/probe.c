@@ -135,10 +135,10 @@ static void on_ping(void *context, const struct http_answer *answer)
         probe_end(probe, is_there, &error);
 }
 
-struct call *qingdao_probe(struct backend *backend, outcome_fn *done, void *context)
+struct call *qingdao_probe(struct judge *judge, outcome_fn *done, void *context)
 {
-    struct qingdao *server = (struct qingdao *)backend;
-    struct probe *probe = chain_new(sizeof *probe, backend, server->loop, done, context);
+    struct qingdao *server = (struct qingdao *)judge;
+    struct probe *probe = chain_new(sizeof *probe, judge, server->loop, done, context);
 
     probe->server = server;
     probe->chain.step =

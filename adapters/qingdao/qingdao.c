@@ -3,9 +3,9 @@
 #include "protocol/base/json.h"
 
 /* Whether the tools of an unofficial language are there shows in that language's own probe. */
-static bool qingdao_offers(const struct backend *backend, const struct backend_language *wanted)
+static bool qingdao_offers(const struct judge *judge, const struct backend_language *wanted)
 {
-    json_object *compilers = ((const struct qingdao *)backend)->compilers;
+    json_object *compilers = ((const struct qingdao *)judge)->compilers;
     const struct language *language = wanted->language;
 
     if (language->unofficial)
@@ -13,30 +13,29 @@ static bool qingdao_offers(const struct backend *backend, const struct backend_l
     return !compilers || json_has(compilers, language->id);
 }
 
-static void qingdao_close(struct backend *backend)
+static void qingdao_close(struct judge *judge)
 {
-    struct qingdao *server = (struct qingdao *)backend;
+    struct qingdao *server = (struct qingdao *)judge;
 
     free(server->launcher);
     json_object_put(server->compilers);
     free(server);
 }
 
-static struct backend *qingdao_open(const struct backend_setup *setup)
+static struct judge *qingdao_open(const struct judge_setup *setup)
 {
-    static const struct backend_calls calls = {.close = qingdao_close,
-                                               .probe = qingdao_probe,
-                                               .offers = qingdao_offers,
-                                               .execute = qingdao_execute};
+    static const struct judge_calls calls = {.close = qingdao_close,
+                                             .probe = qingdao_probe,
+                                             .offers = qingdao_offers,
+                                             .execute = qingdao_execute};
     struct qingdao *server = xcalloc(1, sizeof *server);
 
     /* No probe passes on a machine where one job could read another's files. */
-    server->backend =
-        (struct backend){.calls = &calls, .keeps_builds = true, .runs_checkers = true};
+    server->judge = (struct judge){.calls = &calls, .keeps_builds = true, .runs_checkers = true};
     server->loop = setup->loop;
     server->options = setup->options;
     server->needs_survey = true;
-    return &server->backend;
+    return &server->judge;
 }
 
 static enum adapter_kind qingdao_kind(const void *options)

@@ -18,7 +18,7 @@ struct qingdao_options {
 };
 
 struct qingdao {
-    struct backend backend;
+    struct judge judge;
     struct loop *loop;
     const struct qingdao_options *options;
 
@@ -30,6 +30,6 @@ struct qingdao {
 
 extern const struct recogniser qingdao_recogniser;
 
-struct call *qingdao_probe(struct backend *backend, outcome_fn *done, void *context);
-struct call *qingdao_execute(struct backend *backend, struct execution *execution, outcome_fn *done,
+struct call *qingdao_probe(struct judge *judge, outcome_fn *done, void *context);
+struct call *qingdao_execute(struct judge *judge, struct execution *execution, outcome_fn *done,
                              void *context);

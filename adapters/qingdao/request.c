@@ -133,9 +133,9 @@ static void choose_runs(struct assignment *assignment)
         (assignment->has_program ? ROOM_LAST_START_MS : BUILD_TIME_MS) + run_ms + OVERHEAD_MS;
 }
 
-static void write_request(void *chore)
+static void write_request(void *payload)
 {
-    struct assignment *assignment = chore;
+    struct assignment *assignment = payload;
     struct writer writer = {.body = stream_open(assignment->request_path, "we", &assignment->error),
                             .assignment = assignment,
                             .ok = true};
@@ -146,4 +146,4 @@ static void write_request(void *chore)
     assignment->ok = writer.body && stream_close(writer.body, writer.ok, &assignment->error);
 }
 
-const struct chore_type assignment_write_request = {write_request, assignment_release};
+const struct work_type assignment_write_request = {write_request, assignment_release};

@@ -14,13 +14,13 @@ static void chain_free(struct call *call)
     free(chain);
 }
 
-void *chain_new(size_t size, struct backend *backend, struct loop *loop, outcome_fn *done,
+void *chain_new(size_t size, struct judge *judge, struct loop *loop, outcome_fn *done,
                 void *context)
 {
     struct chain *chain = xcalloc(1, size);
 
     *chain = (struct chain){
-        .call = {chain_free}, .backend = backend, .loop = loop, .done = done, .context = context};
+        .call = {chain_free}, .judge = judge, .loop = loop, .done = done, .context = context};
     return chain;
 }
 
@@ -47,11 +47,11 @@ void chain_send(struct chain *chain, const struct http_request *request, http_do
 
 void chain_keep_quiet(struct chain *chain, int64_t ms)
 {
-    struct backend *backend = chain->backend;
+    struct judge *judge = chain->judge;
     int64_t until = clock_steady_ms() + ms;
 
     if (ms > 0)
-        backend->quiet_until = MAX(backend->quiet_until, until);
+        judge->quiet_until = MAX(judge->quiet_until, until);
 }
 
 enum outcome chain_heed_refusal(struct chain *chain, const struct http_answer *answer)
@@ -59,7 +59,7 @@ enum outcome chain_heed_refusal(struct chain *chain, const struct http_answer *a
     int64_t asked_ms = answer->retry_after_ms;
 
     if (answer->status == 429) {
-        chain_keep_quiet(chain, asked_ms ? asked_ms : chain->backend->poll_interval_ms);
+        chain_keep_quiet(chain, asked_ms ? asked_ms : chain->judge->poll_interval_ms);
         return OUTCOME_BUSY;
     }
     chain_keep_quiet(chain, asked_ms);

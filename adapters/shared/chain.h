@@ -10,7 +10,7 @@
  * it. */
 struct chain {
     struct call call;
-    struct backend *backend;
+    struct judge *judge;
     void (*clear)(void *owner); /* frees what the owner holds; the owner's to set, or to leave */
 
     /* Under way, and cancelled with the chain. An owner that starts one without chain_send() puts
@@ -28,8 +28,8 @@ struct chain {
 
 /* `size` is that of the owner's struct, which is zeroed. `backend` may be NULL for a call that
  * never keeps it quiet or heeds a refusal. */
-NEVER_NULL void *chain_new(size_t size, struct backend *backend, struct loop *loop,
-                           outcome_fn *done, void *context);
+NEVER_NULL void *chain_new(size_t size, struct judge *judge, struct loop *loop, outcome_fn *done,
+                           void *context);
 
 /* For a first step that may end the call, and so must wait for the loop's next turn. */
 void chain_begin(struct chain *chain, timer_fn *begin);

@@ -17,11 +17,11 @@ static void on_start(void *context)
     call->first(call);
 }
 
-struct uva_call *uva_call_new(struct backend *backend, uva_step_fn *first, outcome_fn *done,
+struct uva_call *uva_call_new(struct judge *judge, uva_step_fn *first, outcome_fn *done,
                               void *context)
 {
-    struct uva *uva = (struct uva *)backend;
-    struct uva_call *call = chain_new(sizeof *call, backend, uva->setup->loop, done, context);
+    struct uva *uva = (struct uva *)judge;
+    struct uva_call *call = chain_new(sizeof *call, judge, uva->setup->loop, done, context);
 
     call->chain.clear = call_clear;
     call->uva = uva;

@@ -34,8 +34,8 @@ struct uva_call {
 };
 
 /* `first` runs on the next turn of the loop. */
-NEVER_NULL struct uva_call *uva_call_new(struct backend *backend, uva_step_fn *first,
-                                         outcome_fn *done, void *context);
+NEVER_NULL struct uva_call *uva_call_new(struct judge *judge, uva_step_fn *first, outcome_fn *done,
+                                         void *context);
 
 /* Sends a request to the site, with the session. `on_answer` hears whatever comes. */
 void uva_visit(struct uva_call *call, struct http_request request, uva_answer_fn *on_answer);

@@ -26,10 +26,10 @@ static void ask_problems(struct uva_call *call)
     uva_ask(call, on_problems, "p");
 }
 
-struct call *uva_list_problems(struct backend *backend, struct catalog *catalog, outcome_fn *done,
+struct call *uva_list_problems(struct judge *judge, struct catalog *catalog, outcome_fn *done,
                                void *context)
 {
-    struct uva_call *call = uva_call_new(backend, ask_problems, done, context);
+    struct uva_call *call = uva_call_new(judge, ask_problems, done, context);
 
     call->catalog = catalog;
     return &call->chain.call;
@@ -69,10 +69,10 @@ static void ask_statement(struct uva_call *call)
     free(url);
 }
 
-struct call *uva_fetch_statement(struct backend *backend, struct statement *statement,
-                                 outcome_fn *done, void *context)
+struct call *uva_fetch_statement(struct judge *judge, struct statement *statement, outcome_fn *done,
+                                 void *context)
 {
-    struct uva_call *call = uva_call_new(backend, ask_statement, done, context);
+    struct uva_call *call = uva_call_new(judge, ask_statement, done, context);
 
     call->statement = statement;
     return &call->chain.call;

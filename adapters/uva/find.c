@@ -46,10 +46,9 @@ static void ask_feed(struct uva_call *call)
     uva_ask(call, on_feed, "poll/0");
 }
 
-struct call *uva_find(struct backend *backend, struct ticket *ticket, outcome_fn *done,
-                      void *context)
+struct call *uva_find(struct judge *judge, struct ticket *ticket, outcome_fn *done, void *context)
 {
-    struct uva_call *call = uva_call_new(backend, ask_feed, done, context);
+    struct uva_call *call = uva_call_new(judge, ask_feed, done, context);
 
     call->ticket = ticket;
     call->memo = uva_memo_read(ticket->memo);

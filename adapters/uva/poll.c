@@ -46,7 +46,7 @@ static void on_listing(struct uva_call *call, const struct http_answer *answer)
                    answer->date_ms - memo.own.time * SECOND_MS >= uva->options->slow_poll_after_ms;
     }
     uva_listing_clear(&listing);
-    uva->backend.poll_interval_ms =
+    uva->judge.poll_interval_ms =
         overdue ? uva->slow_poll_interval_ms : uva->options->poll_interval_ms;
 
     /* The backend stays up, and a ticket that times out has this for its reason. */
@@ -68,10 +68,10 @@ static void ask_listing(struct uva_call *call)
     uva_ask(call, on_listing, "subs-user/%" PRId64 "/%" PRId64, call->uva->user_id, oldest - 1);
 }
 
-struct call *uva_poll(struct backend *backend, struct ticket *const *tickets, size_t count,
+struct call *uva_poll(struct judge *judge, struct ticket *const *tickets, size_t count,
                       bool *unfinished, outcome_fn *done, void *context)
 {
-    struct uva_call *call = uva_call_new(backend, ask_listing, done, context);
+    struct uva_call *call = uva_call_new(judge, ask_listing, done, context);
 
     *unfinished = false;
     call->tickets = tickets;

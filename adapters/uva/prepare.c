@@ -102,10 +102,10 @@ static void check_order(struct uva_call *call)
         uva_ask(call, on_problem, "p/num/%" PRId64, memo->problem);
 }
 
-struct call *uva_prepare(struct backend *backend, struct ticket *ticket, outcome_fn *done,
+struct call *uva_prepare(struct judge *judge, struct ticket *ticket, outcome_fn *done,
                          void *context)
 {
-    struct uva_call *call = uva_call_new(backend, check_order, done, context);
+    struct uva_call *call = uva_call_new(judge, check_order, done, context);
 
     call->ticket = ticket;
     return &call->chain.call;

@@ -71,19 +71,19 @@ static void ask_user_id(struct uva_call *call)
     free(name);
 }
 
-struct call *uva_probe(struct backend *backend, outcome_fn *done, void *context)
+struct call *uva_probe(struct judge *judge, outcome_fn *done, void *context)
 {
-    struct uva *uva = (struct uva *)backend;
+    struct uva *uva = (struct uva *)judge;
     struct uva_call *call =
-        uva_call_new(backend, uva->user_id ? ask_listing : ask_user_id, done, context);
+        uva_call_new(judge, uva->user_id ? ask_listing : ask_user_id, done, context);
 
     call->rest_ms = uva->slow_poll_interval_ms;
     return &call->chain.call;
 }
 
-void uva_advise(const struct backend *backend, struct string_list *advice)
+void uva_advise(const struct judge *judge, struct string_list *advice)
 {
-    const struct uva *uva = (const struct uva *)backend;
+    const struct uva *uva = (const struct uva *)judge;
 
     if (uva->unknown_verdict)
         string_list_printf(advice,

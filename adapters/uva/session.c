@@ -55,7 +55,7 @@ static void send_password(struct uva_call *call, struct buffer *form)
 
     if (uva->signing_in == call) {
         uva_lock_out(call, "the site refuses `username` and `password`");
-    } else if (uva->signing_in || uva->backend.quiet_until > clock_steady_ms()) {
+    } else if (uva->signing_in || uva->judge.quiet_until > clock_steady_ms()) {
         uva_end(call, OUTCOME_BUSY, "it is too soon to sign in again");
     } else {
         uva->signing_in = call;

@@ -18,7 +18,7 @@ static void read_receipt(struct uva_call *call, const struct http_answer *answer
     switch (uva_read_receipt(answer->location, &call->memo.own.sid, &why)) {
     case UVA_RECEIVED:
         uva->lapsed = false;
-        uva->backend.poll_interval_ms = uva->options->poll_interval_ms;
+        uva->judge.poll_interval_ms = uva->options->poll_interval_ms;
         call->memo.own.answer_time = answer->date_ms / SECOND_MS;
         call->ticket->state = TICKET_PENDING;
         uva_done_with_memo(call);
@@ -109,10 +109,9 @@ static void send_form(struct uva_call *call)
     buffer_clear(&source);
 }
 
-struct call *uva_submit(struct backend *backend, struct ticket *ticket, outcome_fn *done,
-                        void *context)
+struct call *uva_submit(struct judge *judge, struct ticket *ticket, outcome_fn *done, void *context)
 {
-    struct uva_call *call = uva_call_new(backend, send_form, done, context);
+    struct uva_call *call = uva_call_new(judge, send_form, done, context);
 
     call->ticket = ticket;
     call->memo = uva_memo_read(ticket->memo);

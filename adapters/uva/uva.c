@@ -59,40 +59,40 @@ static char *uva_account(const void *given)
     return xasprintf("%s\n%s", is_public(options->url) ? "" : options->url, options->username);
 }
 
-static bool uva_offers(const struct backend *backend, const struct backend_language *language)
+static bool uva_offers(const struct judge *judge, const struct backend_language *language)
 {
-    (void)backend;
+    (void)judge;
     return uva_listed_language(language) != 0;
 }
 
-static void uva_close(struct backend *backend)
+static void uva_close(struct judge *judge)
 {
-    struct uva *uva = (struct uva *)backend;
+    struct uva *uva = (struct uva *)judge;
 
     http_cookies_free(uva->cookies);
     json_object_put(uva->pids);
     free(uva);
 }
 
-static struct backend *uva_open(const struct backend_setup *setup)
+static struct judge *uva_open(const struct judge_setup *setup)
 {
-    static const struct backend_calls calls = {.close = uva_close,
-                                               .probe = uva_probe,
-                                               .offers = uva_offers,
-                                               .prepare = uva_prepare,
-                                               .submit = uva_submit,
-                                               .find = uva_find,
-                                               .poll = uva_poll,
-                                               .list_problems = uva_list_problems,
-                                               .fetch_statement = uva_fetch_statement,
-                                               .advise = uva_advise};
+    static const struct judge_calls calls = {.close = uva_close,
+                                             .probe = uva_probe,
+                                             .offers = uva_offers,
+                                             .prepare = uva_prepare,
+                                             .submit = uva_submit,
+                                             .find = uva_find,
+                                             .poll = uva_poll,
+                                             .list_problems = uva_list_problems,
+                                             .fetch_statement = uva_fetch_statement,
+                                             .advise = uva_advise};
     const struct uva_options *options = setup->options;
     struct uva *uva = xcalloc(1, sizeof *uva);
 
-    *uva = (struct uva){.backend = {.calls = &calls,
-                                    .poll_interval_ms = options->poll_interval_ms,
-                                    .submit_interval_ms = options->submit_interval_ms,
-                                    .takes_turns = true},
+    *uva = (struct uva){.judge = {.calls = &calls,
+                                  .poll_interval_ms = options->poll_interval_ms,
+                                  .submit_interval_ms = options->submit_interval_ms,
+                                  .takes_turns = true},
                         .setup = setup,
                         .options = options,
                         .slow_poll_interval_ms = options->slow_poll_interval_ms,
@@ -102,7 +102,7 @@ static struct backend *uva_open(const struct backend_setup *setup)
                         .pids = json_new_object()};
     if (!uva->slow_poll_interval_ms)
         uva->slow_poll_interval_ms = SLOW_POLL_FACTOR * options->poll_interval_ms;
-    return &uva->backend;
+    return &uva->judge;
 }
 
 static enum adapter_kind uva_kind(const void *options)

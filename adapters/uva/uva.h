@@ -21,8 +21,8 @@ struct uva_options {
 };
 
 struct uva {
-    struct backend backend;
-    const struct backend_setup *setup;
+    struct judge judge;
+    const struct judge_setup *setup;
     const struct uva_options *options;
     int64_t slow_poll_interval_ms;
 
@@ -36,17 +36,16 @@ struct uva {
     int64_t unknown_verdict; /* among the account's latest, at the last probe; otherwise 0 */
 };
 
-struct call *uva_probe(struct backend *backend, outcome_fn *done, void *context);
-void uva_advise(const struct backend *backend, struct string_list *advice);
-struct call *uva_prepare(struct backend *backend, struct ticket *ticket, outcome_fn *done,
+struct call *uva_probe(struct judge *judge, outcome_fn *done, void *context);
+void uva_advise(const struct judge *judge, struct string_list *advice);
+struct call *uva_prepare(struct judge *judge, struct ticket *ticket, outcome_fn *done,
                          void *context);
-struct call *uva_submit(struct backend *backend, struct ticket *ticket, outcome_fn *done,
+struct call *uva_submit(struct judge *judge, struct ticket *ticket, outcome_fn *done,
                         void *context);
-struct call *uva_find(struct backend *backend, struct ticket *ticket, outcome_fn *done,
-                      void *context);
-struct call *uva_poll(struct backend *backend, struct ticket *const *tickets, size_t count,
+struct call *uva_find(struct judge *judge, struct ticket *ticket, outcome_fn *done, void *context);
+struct call *uva_poll(struct judge *judge, struct ticket *const *tickets, size_t count,
                       bool *unfinished, outcome_fn *done, void *context);
-struct call *uva_list_problems(struct backend *backend, struct catalog *catalog, outcome_fn *done,
+struct call *uva_list_problems(struct judge *judge, struct catalog *catalog, outcome_fn *done,
                                void *context);
-struct call *uva_fetch_statement(struct backend *backend, struct statement *statement,
-                                 outcome_fn *done, void *context);
+struct call *uva_fetch_statement(struct judge *judge, struct statement *statement, outcome_fn *done,
+                                 void *context);

@@ -59,7 +59,7 @@ static void keep_printing(struct visit *visit, char **cursor)
     bool has_redis = true;
 
     while (fflush(stdout) == 0 && !ferror(stdout)) {
-        json_object *events = inquiry_await_events(visit->inquiry, cursor, &visit->error);
+        json_object *events = redis_client_await_events(visit->client, cursor, &visit->error);
 
         if (!events && has_redis)
             output_complaint("waiting for Redis to come back: %s", visit->error.text);

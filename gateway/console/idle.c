@@ -41,7 +41,7 @@ static bool look(struct visit *visit, const char *backend, struct remainder *lef
 
     if (!overview)
         return false;
-    char *wish = backend ? xasprintf(WISH_DRAIN_PREFIX "%s", backend) : xstrdup(WISH_PAUSED);
+    char *wish = backend ? xasprintf(CONTROL_DRAIN_PREFIX "%s", backend) : xstrdup(CONTROL_PAUSED);
     bool stands = json_has(json_member(overview, "control", json_type_object), wish);
     bool is_running = cell_count(overview, "instances") > 0;
 

@@ -34,20 +34,20 @@ static void print_jobs(json_object *view)
                     cell_number(view, "heldJobs"));
 }
 
-static void print_heading(json_object *story)
+static void print_heading(json_object *history)
 {
-    const char *language = cell_text(story, "language");
-    int64_t ended_at = cell_number(story, "endedAt");
+    const char *language = cell_text(history, "language");
+    int64_t ended_at = cell_number(history, "endedAt");
 
-    output_line("Job         %s", cell_text(story, "jobId"));
-    output_line("Submission  %s: %s%s%s", cell_text(story, "submissionId"),
-                cell_text(story, "problemType"), *language ? ", " : "", language);
+    output_line("Job         %s", cell_text(history, "jobId"));
+    output_line("Submission  %s: %s%s%s", cell_text(history, "submissionId"),
+                cell_text(history, "problemType"), *language ? ", " : "", language);
     if (ended_at)
-        output_line("State       %s, after %s", cell_text(story, "state"),
-                    clock_format_duration(ended_at - cell_number(story, "claimedAt")).text);
+        output_line("State       %s, after %s", cell_text(history, "state"),
+                    clock_format_duration(ended_at - cell_number(history, "claimedAt")).text);
     else
-        output_line("State       %s, held for %s by gateway %s", cell_text(story, "state"),
-                    cell_age(story, "claimedAt").text, cell_text(story, "owner"));
+        output_line("State       %s, held for %s by gateway %s", cell_text(history, "state"),
+                    cell_age(history, "claimedAt").text, cell_text(history, "owner"));
 }
 
 static void add_facts(struct string_list *cells, json_object *facts)
@@ -62,14 +62,14 @@ static void add_facts(struct string_list *cells, json_object *facts)
     }
 }
 
-static void print_steps(json_object *story)
+static void print_steps(json_object *history)
 {
     static const char *const headings[] = {"TIME", "STATE", "BACKEND", "NOTE"};
     struct string_list cells = {0};
 
     cells_add(&cells, headings, COUNT_OF(headings));
-    for (size_t i = 0; i < cell_count(story, "steps"); i++) {
-        json_object *step = cell_item(story, "steps", i);
+    for (size_t i = 0; i < cell_count(history, "steps"); i++) {
+        json_object *step = cell_item(history, "steps", i);
 
         string_list_add(&cells, clock_format(cell_number(step, "at")).text);
         string_list_add(&cells, cell_text(step, "state"));
@@ -83,13 +83,13 @@ static void print_steps(json_object *story)
 static void print_stories(json_object *view)
 {
     for (size_t i = 0; i < cell_count(view, "stories"); i++) {
-        json_object *story = cell_item(view, "stories", i);
+        json_object *history = cell_item(view, "stories", i);
 
         if (i > 0)
             output_line("%s", "");
-        print_heading(story);
+        print_heading(history);
         output_line("%s", "");
-        print_steps(story);
+        print_steps(history);
     }
 }
 

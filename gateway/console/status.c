@@ -35,9 +35,9 @@ static void print_wishes(json_object *overview)
     if (json_object_object_length(control) > 0)
         output_line("%s", "");
     json_object_object_foreach (control, name, wish) {
-        const char *backend = wish_drained_backend(name);
+        const char *backend = control_drained_backend(name);
 
-        if (text_equal(name, WISH_PAUSED))
+        if (text_equal(name, CONTROL_PAUSED))
             output_line("Paused   by %s, %s ago: no new job is claimed", cell_text(wish, "by"),
                         cell_age(wish, "at").text);
         else if (backend)

@@ -28,7 +28,7 @@ static char *who_am_i(void)
 
 static enum order_end give(struct visit *visit, struct order order, char **message)
 {
-    if (!visit->inquiry) {
+    if (!visit->client) {
         *message = xasprintf("%s; nothing was changed", visit->error.text);
         return visit->config->redis.url ? ORDER_UNANSWERED : ORDER_NO_GATEWAY;
     }
@@ -36,7 +36,7 @@ static enum order_end give(struct visit *visit, struct order order, char **messa
 
     order.by = by;
     order.configured = &visit->backends;
-    enum order_end end = inquiry_order(visit->inquiry, &order, message);
+    enum order_end end = redis_client_order(visit->client, &order, message);
     free(by);
     return end;
 }

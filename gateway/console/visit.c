@@ -17,10 +17,10 @@ bool visit_begin(struct visit *visit, const struct arguments *arguments)
     }
 
     const struct config *config = visit->config;
-    visit->inquiry = inquiry_open(&config->redis, config->state_dir, &visit->error);
-    if (!visit->inquiry)
+    visit->client = redis_client_open(&config->redis, config->state_dir, &visit->error);
+    if (!visit->client)
         error_prefix(&visit->error, "cannot read Redis");
-    if (!visit->inquiry && !config->redis.url)
+    if (!visit->client && !config->redis.url)
         error_prefix(&visit->error, "no gateway is running with the state_dir %s",
                      config->state_dir);
     return true;
@@ -28,16 +28,16 @@ bool visit_begin(struct visit *visit, const struct arguments *arguments)
 
 void visit_end(struct visit *visit)
 {
-    inquiry_close(visit->inquiry);
+    redis_client_close(visit->client);
     string_list_clear(&visit->backends);
     config_free(visit->config);
 }
 
 json_object *visit_view(struct visit *visit, const struct view *view)
 {
-    if (!visit->inquiry)
+    if (!visit->client)
         return NULL;
-    json_object *document = inquiry_view(visit->inquiry, view, &visit->error);
+    json_object *document = redis_client_view(visit->client, view, &visit->error);
 
     if (!document)
         error_prefix(&visit->error, "cannot read Redis");

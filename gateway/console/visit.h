@@ -2,13 +2,13 @@
 #pragma once
 
 #include "gateway/console/commands.h"
-#include "gateway/ledger/inquiry.h"
+#include "gateway/redis/client.h"
 
 struct visit {
     const struct arguments *arguments;
     struct config *config;       /* only what config_load_redis() reads */
     struct string_list backends; /* the names in the configuration */
-    struct inquiry *inquiry;     /* NULL if Redis is out of reach */
+    struct redis_client *client; /* NULL if Redis is out of reach */
     struct error error;          /* why it is, or why the last view failed */
 };
 

@@ -82,7 +82,7 @@ static void follow(struct daemon *daemon, const struct config *config)
     web_reconfigure(daemon->web, config);
     pool_reconfigure(jobs->pool, config);
     cache_set_limit(jobs->cache, config->cache.max_bytes);
-    jobs->ledger->history_ms = config->jobs.history_ms;
+    jobs->redis->history_ms = config->jobs.history_ms;
     greeter_free(daemon->greeter);
     daemon->greeter = greeter_new(jobs->loop, jobs->session, config);
     announce(daemon);

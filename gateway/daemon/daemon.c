@@ -124,14 +124,14 @@ static void review(void *context)
     else if (intake_is_idle(daemon->intake) &&
              (daemon->phase == PHASE_SETTLING || (daemon->phase == PHASE_FINISHING && is_done)))
         end_phase(daemon);
-    else if (daemon->phase == PHASE_FLUSHING && ledger_is_settled(jobs->ledger))
+    else if (daemon->phase == PHASE_FLUSHING && redis_is_settled(jobs->redis))
         loop_stop(jobs->loop);
     else if (daemon->phase == PHASE_FLUSHING)
         timer_set(daemon->review, FLUSH_POLL_MS);
     pool_expect_work(jobs->pool, intake_expects_jobs(daemon->intake));
 }
 
-static void on_ledger_opened(void *context)
+static void on_redis_opened(void *context)
 {
     struct daemon *daemon = context;
 
@@ -149,7 +149,7 @@ static void on_hangup(void *context)
     buffer_clear(&message);
 }
 
-static void on_ledger_lost(void *context)
+static void on_redis_lost(void *context)
 {
     struct daemon *daemon = context;
 
@@ -232,10 +232,10 @@ static void take_apart(struct daemon *daemon)
     cache_free(jobs->cache);
     session_free(jobs->session);
     pool_free(jobs->pool);
-    ledger_free(jobs->ledger);
+    redis_free(jobs->redis);
     publisher_free(daemon->publisher);
     config_free(jobs->config);
-    json_shelf_clear(&jobs->documents);
+    json_cache_clear(&jobs->documents);
     timer_free(daemon->deadline);
     timer_free(daemon->review);
 }
@@ -254,17 +254,17 @@ static bool prepare(struct daemon *daemon, struct error *error)
         if (!daemon->web)
             return false;
     }
-    daemon->jobs.ledger =
-        ledger_new(&(struct ledger_setup){.loop = daemon->jobs.loop,
-                                          .config = config,
-                                          .instance_id = daemon->state.instance_id,
-                                          .fingerprint = daemon->identity.fingerprint.hex,
-                                          .opened = on_ledger_opened,
-                                          .lost = on_ledger_lost,
-                                          .refused = give_up,
-                                          .context = daemon},
-                   error);
-    return daemon->jobs.ledger != NULL;
+    daemon->jobs.redis =
+        redis_new(&(struct redis_setup){.loop = daemon->jobs.loop,
+                                        .config = config,
+                                        .instance_id = daemon->state.instance_id,
+                                        .fingerprint = daemon->identity.fingerprint.hex,
+                                        .opened = on_redis_opened,
+                                        .lost = on_redis_lost,
+                                        .refused = give_up,
+                                        .context = daemon},
+                  error);
+    return daemon->jobs.redis != NULL;
 }
 
 bool daemon_run(const struct config *config)

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "protocol/base/errand.h"
+#include "protocol/base/retry.h"
 #include "protocol/runner/attachment.h"
 
 #define HEARTBEAT_MS (30 * SECOND_MS)
@@ -10,8 +10,8 @@
 
 struct greeter {
     struct session *session;
-    struct errand beating;
-    struct errand describing;
+    struct retry beating;
+    struct retry describing;
     char *description;
     struct attachment attachment;
     int refusals;
@@ -47,7 +47,7 @@ static void on_described(void *context, const struct reply *reply)
     if (reply->kind == REPLY_OK)
         return;
     if (reply->kind == REPLY_UNAVAILABLE || ++greeter->refusals < MAX_REFUSALS)
-        errand_retry(&greeter->describing, reply->retry_after_ms);
+        retry_later(&greeter->describing, reply->retry_after_ms);
     else
         log_warning("the Server refused the description of the pool: %s", reply->why.text);
 }
@@ -84,17 +84,17 @@ struct greeter *greeter_new(struct loop *loop, struct session *session, const st
     greeter->description = describe_pool(config);
     greeter->attachment =
         (struct attachment){"pool.txt", "pool.txt", "text/plain", greeter->description};
-    errand_init(&greeter->beating, loop, beat, greeter);
-    errand_init(&greeter->describing, loop, describe, greeter);
-    errand_start(&greeter->beating);
-    errand_start(&greeter->describing);
+    retry_init(&greeter->beating, loop, beat, greeter);
+    retry_init(&greeter->describing, loop, describe, greeter);
+    retry_start(&greeter->beating);
+    retry_start(&greeter->describing);
     return greeter;
 }
 
 void greeter_free(struct greeter *greeter)
 {
-    errand_destroy(&greeter->beating);
-    errand_destroy(&greeter->describing);
+    retry_destroy(&greeter->beating);
+    retry_destroy(&greeter->describing);
     free(greeter->description);
     free(greeter);
 }

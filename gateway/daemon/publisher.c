@@ -53,7 +53,7 @@ static void publish_instance(struct publisher *publisher, const struct string_li
     json_set_int(fields, "beatAt", clock_wall_ms());
     for (enum job_state state = 0; state < JOB_RELEASED; state++)
         json_set_int(fields, job_state_name(state), jobs->counts[state]);
-    presence_beat(jobs->ledger, fields, offer, prolonged, &publisher->listener);
+    presence_beat(jobs->redis, fields, offer, prolonged, &publisher->listener);
     json_object_put(fields);
     json_object_put(offer);
 }
@@ -76,7 +76,7 @@ static void publish_backend(struct publisher *publisher, const struct member *me
     json_set_string(standing, "lastError", member->last_error.text);
     json_set_int(standing, "lastErrorAt", member->last_error_at);
     json_set_int(standing, "quietMs", member_quiet_ms(member));
-    presence_save_backend(publisher->daemon->jobs.ledger, config->name, fields, standing,
+    presence_save_backend(publisher->daemon->jobs.redis, config->name, fields, standing,
                           &publisher->listener);
     json_object_put(fields);
     json_object_put(standing);
@@ -92,7 +92,7 @@ static void follow_roster(struct publisher *publisher, const struct member *cons
     if (!string_list_equal(&names, &publisher->names))
         for (size_t i = 0; i < publisher->names.count; i++)
             if (!string_list_has(&names, publisher->names.items[i]))
-                presence_save_backend(publisher->daemon->jobs.ledger, publisher->names.items[i],
+                presence_save_backend(publisher->daemon->jobs.redis, publisher->names.items[i],
                                       NULL, NULL, &publisher->listener);
     string_list_clear(&publisher->names);
     publisher->names = names;
@@ -105,7 +105,7 @@ static void publish(struct publisher *publisher, enum unchanged unchanged)
     size_t count;
     const struct member *const *members = pool_members(jobs->pool, &count);
 
-    if (publisher->left || !ledger_is_open(jobs->ledger))
+    if (publisher->left || !redis_is_open(jobs->redis))
         return;
     /* A reload is followed by a beat, and so is an outage of Redis. */
     if (unchanged == WRITE_UNCHANGED)
@@ -130,7 +130,7 @@ static void beat(struct publisher *publisher, enum unchanged unchanged)
         log_warning("this gateway stood still for %s, so a replica may have its jobs",
                     clock_format_duration(gap_ms - PRESENCE_BEAT_MS).text);
         pool_interrupt(daemon->jobs.pool, "the gateway stood still");
-        if (ledger_is_open(daemon->jobs.ledger))
+        if (redis_is_open(daemon->jobs.redis))
             replicas_rejoin(daemon->replicas);
     }
     publish(publisher, gap_ms > STALL_MS ? WRITE_UNCHANGED : unchanged);
@@ -178,8 +178,8 @@ void publisher_note_change(struct publisher *publisher)
 void publisher_leave(struct publisher *publisher)
 {
     publisher->left = true;
-    if (ledger_is_open(publisher->daemon->jobs.ledger))
-        presence_leave(publisher->daemon->jobs.ledger);
+    if (redis_is_open(publisher->daemon->jobs.redis))
+        presence_leave(publisher->daemon->jobs.redis);
 }
 
 struct publisher *publisher_new(struct daemon *daemon)

@@ -1,7 +1,7 @@
 #include "gateway/daemon/steering.h"
 
 #include "gateway/daemon/controls.h"
-#include "gateway/ledger/orders_inbox.h"
+#include "gateway/redis/command_inbox.h"
 
 struct steering {
     struct daemon *daemon;
@@ -13,7 +13,7 @@ struct steering {
 static void set_drains(struct daemon *daemon, json_object *these, json_object *those, bool drained)
 {
     json_object_object_foreach (these, name, wish) {
-        const char *backend = wish_drained_backend(name);
+        const char *backend = control_drained_backend(name);
 
         (void)wish;
         if (backend && !json_has(those, name))
@@ -27,14 +27,14 @@ static void on_wished(void *context, json_object *wishes)
     struct steering *steering = context;
     struct daemon *daemon = steering->daemon;
     json_object *before = steering->wishes;
-    bool is_paused = json_has(wishes, WISH_PAUSED);
+    bool is_paused = json_has(wishes, CONTROL_PAUSED);
 
     set_drains(daemon, wishes, before, true);
     if (before)
         set_drains(daemon, before, wishes, false);
     else
         intake_pause(daemon->intake, false); /* no operator's pause, so the log has no "resumed" */
-    if (!before || is_paused != json_has(before, WISH_PAUSED))
+    if (!before || is_paused != json_has(before, CONTROL_PAUSED))
         controls_pause(daemon, is_paused);
     steering->wishes = json_object_get(wishes);
     json_object_put(before);
@@ -68,7 +68,7 @@ struct steering *steering_new(struct daemon *daemon)
     intake_pause(daemon->intake, true);
     steering->daemon = daemon;
     steering->inbox =
-        inbox_new(&(struct inbox_setup){daemon->jobs.ledger, on_wished, obey, steering});
+        inbox_new(&(struct inbox_setup){daemon->jobs.redis, on_wished, obey, steering});
     return steering;
 }
 

@@ -182,7 +182,7 @@ static void on_listed(void *context, enum outcome outcome, const char *why)
 
 static void try_grader(struct examination *examination)
 {
-    struct backend *backend = examination->member->backend;
+    struct judge *backend = examination->member->backend;
 
     if (!backend->calls->list_problems) {
         conclude_grader(examination);

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "gateway/doctor/findings.h"
-#include "gateway/ledger/inspection.h"
-#include "gateway/ledger/private_redis.h"
-#include "gateway/ledger/sentinels.h"
+#include "gateway/redis/inspection.h"
+#include "gateway/redis/private_redis.h"
+#include "gateway/redis/sentinels.h"
 #include "protocol/base/child.h"
 #include "protocol/base/text.h"
 
@@ -74,7 +74,7 @@ static void note_info(struct check *check, json_object *info)
 static void check_configured(struct check *check, const struct redis_config *config)
 {
     struct error error;
-    json_object *info = inspection_read(config, &error);
+    json_object *info = redis_inspect(config, &error);
 
     json_set_bool(check->facts, "usable", info != NULL);
     if (info)

@@ -104,9 +104,9 @@ static void on_judged(void *context, struct result *result, json_object *facts)
         judge_model(calibration);
 }
 
-static void load(void *chore)
+static void load(void *payload)
 {
-    struct loading *loading = chore;
+    struct loading *loading = payload;
 
     loading->package =
         package_load(loading->package_folder, STANDARD_IO_TYPE, NULL, &loading->error);
@@ -114,9 +114,9 @@ static void load(void *chore)
         package_list_warnings(loading->package, &loading->warnings);
 }
 
-static void release_loading(void *chore)
+static void release_loading(void *payload)
 {
-    struct loading *loading = chore;
+    struct loading *loading = payload;
 
     if (loading->package)
         package_free(loading->package);
@@ -138,10 +138,10 @@ static bool take_package(struct calibration *calibration, struct loading *loadin
     return calibration->folder != NULL;
 }
 
-static void on_loaded(void *context, void *chore)
+static void on_loaded(void *context, void *payload)
 {
     struct calibration *calibration = context;
-    struct loading *loading = chore;
+    struct loading *loading = payload;
 
     calibration->step = NULL;
     for (size_t i = 0; i < loading->warnings.count; i++)
@@ -159,7 +159,7 @@ struct call *calibrate(struct loop *loop, struct pool *pool, const char *trial_i
                        struct package_folders folders, const char *work_folder, calibrated_fn *done,
                        void *context)
 {
-    static const struct chore_type type = {load, release_loading};
+    static const struct work_type type = {load, release_loading};
     struct calibration *calibration = xcalloc(1, sizeof *calibration);
     struct loading *loading = xcalloc(1, sizeof *loading);
 

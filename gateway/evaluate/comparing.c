@@ -13,27 +13,27 @@ struct comparing {
     compared_fn *done;
 };
 
-static void work(void *chore)
+static void work(void *payload)
 {
-    struct comparing *comparing = chore;
+    struct comparing *comparing = payload;
 
     comparing->ok = compare_files(comparing->output_path, comparing->expected_path,
                                   &comparing->comparison, &comparing->error);
     unlink(comparing->output_path);
 }
 
-static void release(void *chore)
+static void release(void *payload)
 {
-    struct comparing *comparing = chore;
+    struct comparing *comparing = payload;
 
     free(comparing->output_path);
     free(comparing->expected_path);
     free(comparing);
 }
 
-static void on_worked(void *context, void *chore)
+static void on_worked(void *context, void *payload)
 {
-    struct comparing *comparing = chore;
+    struct comparing *comparing = payload;
 
     comparing->done(context, &comparing->comparison, comparing->ok ? NULL : comparing->error.text);
 }
@@ -42,7 +42,7 @@ struct call *comparing_start(struct loop *loop, const char *output_path,
                              const struct package *package, size_t test, compared_fn *done,
                              void *context)
 {
-    static const struct chore_type type = {work, release};
+    static const struct work_type type = {work, release};
     struct comparing *comparing = xcalloc(1, sizeof *comparing);
 
     comparing->output_path = xstrdup(output_path);

@@ -3,13 +3,13 @@
 #include "gateway/evaluate/remote.h"
 #include "gateway/evaluate/shift.h"
 #include "gateway/evaluate/testing.h"
-#include "protocol/base/errand.h"
+#include "protocol/base/retry.h"
 #include "protocol/base/text.h"
 
 struct evaluation {
     struct call call;
     const struct evaluation_request *request;
-    struct errand planning;
+    struct retry planning;
     bool is_planned; /* the gateway reads the package; no executor can take the job otherwise */
     int64_t trouble_since; /* 0 unless planning has failed */
     struct call *step;
@@ -27,7 +27,7 @@ static void evaluation_free(struct call *call)
 {
     struct evaluation *evaluation = (struct evaluation *)call;
 
-    errand_destroy(&evaluation->planning);
+    retry_destroy(&evaluation->planning);
     call_cancel(&evaluation->step);
     grading_free(evaluation->grading);
     sheet_clear(&evaluation->sheet);
@@ -123,7 +123,7 @@ static bool reroute(struct evaluation *evaluation)
         submit_to_pool(evaluation);
     else if (!evaluation->is_planned &&
              is_planned_here(request->pool, request->submission.problem_type))
-        errand_start(&evaluation->planning);
+        retry_start(&evaluation->planning);
     else
         return false;
     return true;
@@ -187,7 +187,7 @@ static void plan_again(struct evaluation *evaluation, const char *why)
     }
     if (clock_steady_ms() - evaluation->trouble_since <
         pool_config(request->pool)->jobs.patience_ms)
-        errand_retry(&evaluation->planning, 0);
+        retry_later(&evaluation->planning, 0);
     else
         finish(evaluation, why);
 }
@@ -262,7 +262,7 @@ struct call *evaluate(const struct evaluation_request *request)
     };
     evaluation->grading = grading_new(request->pool, submission, request->folder, &request->tickets,
                                       &evaluation->solving.demand);
-    errand_init(&evaluation->planning, request->loop, begin, evaluation);
-    errand_start(&evaluation->planning);
+    retry_init(&evaluation->planning, request->loop, begin, evaluation);
+    retry_start(&evaluation->planning);
     return &evaluation->call;
 }

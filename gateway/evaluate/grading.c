@@ -16,7 +16,7 @@ static json_object *new_memo(void)
 
 bool grading_takes_turns(const struct grading *grading)
 {
-    const struct backend *backend = grading->member->backend;
+    const struct judge *backend = grading->member->backend;
 
     return backend->takes_turns || backend->submit_interval_ms;
 }

@@ -182,9 +182,9 @@ static bool lay_out(struct planning *planning, struct error *error)
     return place_checker(plan, error) && place_solution(planning, error);
 }
 
-static void work(void *chore)
+static void work(void *payload)
 {
-    struct planning *planning = chore;
+    struct planning *planning = payload;
     struct error leftovers;
 
     bool is_read = read_job(planning, &planning->error);
@@ -195,9 +195,9 @@ static void work(void *chore)
         file_remove_tree(planning->plan.folder, &leftovers);
 }
 
-static void release(void *chore)
+static void release(void *payload)
 {
-    struct planning *planning = chore;
+    struct planning *planning = payload;
 
     plan_clear(&planning->plan);
     json_object_put(planning->overlay);
@@ -210,9 +210,9 @@ static void release(void *chore)
     free(planning);
 }
 
-static void on_worked(void *context, void *chore)
+static void on_worked(void *context, void *payload)
 {
-    struct planning *planning = chore;
+    struct planning *planning = payload;
 
     if (planning->ok)
         planning->done(context, &planning->plan, OUTCOME_DONE, NULL);
@@ -225,7 +225,7 @@ struct call *plan_make(struct loop *loop, const struct config *config,
                        const struct submission *submission, const char *folder, plan_done_fn *done,
                        void *context)
 {
-    static const struct chore_type type = {work, release};
+    static const struct work_type type = {work, release};
     struct planning *planning = xcalloc(1, sizeof *planning);
 
     *planning = (struct planning){.plan.config = config_hold(config),

@@ -52,7 +52,7 @@ static bool has_lost_turn(const struct grading *grading)
 static void submit(void *context)
 {
     struct grading *grading = context;
-    struct backend *backend = grading->member->backend;
+    struct judge *backend = grading->member->backend;
     bool is_late = has_lost_turn(grading);
     struct error error;
 
@@ -99,7 +99,7 @@ static void on_prepared(void *context, enum outcome outcome, const char *why)
 
 static void prepare(struct grading *grading)
 {
-    struct backend *backend = grading->member->backend;
+    struct judge *backend = grading->member->backend;
 
     attempt_allow(grading->attempt, GRADING_TIMEOUT_MS);
     grading->step = backend->calls->prepare(backend, &grading->ticket, on_prepared, grading);
@@ -115,7 +115,7 @@ static void on_turn(void *context, const struct turn *turn)
         return;
     }
     grading->turn_began = turn->began;
-    grading->ticket.previous = json_object_get(turn->baton);
+    grading->ticket.previous = json_object_get(turn->previous);
     prepare(grading);
 }
 
@@ -123,7 +123,7 @@ static void on_turn(void *context, const struct turn *turn)
 static bool lacks_address(const struct grading *grading)
 {
     const struct demand *demand = grading->demand;
-    const struct backend_calls *calls = grading->member->backend->calls;
+    const struct judge_calls *calls = grading->member->backend->calls;
 
     return (calls->prepare || calls->readiness) && text_equal(demand->problem_type, REMOTE_TYPE) &&
            !(demand->judge && demand->problem);
@@ -131,7 +131,7 @@ static bool lacks_address(const struct grading *grading)
 
 void sending_start(struct grading *grading)
 {
-    const struct backend_calls *calls = grading->member->backend->calls;
+    const struct judge_calls *calls = grading->member->backend->calls;
 
     grading_start_over(grading);
     if (lacks_address(grading))

@@ -232,7 +232,7 @@ static void execute(void *context)
 {
     struct shift *shift = context;
     struct execution *execution = &shift->runs.execution;
-    struct backend *backend = shift->attempt->member->backend;
+    struct judge *backend = shift->attempt->member->backend;
 
     if (!shift->folder || !file_make_folders(execution->folder, &shift->trouble)) {
         conclude(shift);

@@ -156,7 +156,7 @@ static struct call *start_helper_shift(void *context, struct attempt *attempt)
     struct testing *testing = helper->testing;
 
     helper->attempt = attempt;
-    helper->backend = attempt->member->backend_setup.name;
+    helper->backend = attempt->member->judge_setup.name;
     return shift_solve(testing->sheet, attempt, testing->build_path, helper->tests, helper->count,
                        on_helper_shift, helper);
 }

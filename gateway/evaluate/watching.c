@@ -87,7 +87,7 @@ static void on_searched(void *context, enum outcome outcome, const char *why)
 
 void watching_search(struct grading *grading)
 {
-    struct backend *backend = grading->member->backend;
+    struct judge *backend = grading->member->backend;
 
     if (!grading->attempt->only_watches)
         start_watching(grading, give_up);

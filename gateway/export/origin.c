@@ -50,7 +50,7 @@ json_object *origin_remote_props(const char *type, const char *judge, const char
     return props;
 }
 
-json_object *origin_languages(const struct backend_config *config, const struct backend *backend,
+json_object *origin_languages(const struct backend_config *config, const struct judge *backend,
                               const struct catalog *catalog)
 {
     if (!config->language_count)
@@ -134,7 +134,7 @@ static bool await_dial_in(struct origin *origin, struct error *error)
 
 bool origin_reach(struct origin *origin, struct error *error)
 {
-    const struct backend_calls *calls = origin->backend->calls;
+    const struct judge_calls *calls = origin->backend->calls;
 
     if (!calls->probe || ask(origin, start_probe, NULL, error))
         return true;

@@ -8,8 +8,8 @@ struct origin {
     struct foreground *foreground;
     const struct backend_config *config;
     int64_t patience_ms; /* for a judge that is busy, or has asked for quiet */
-    struct backend_setup setup;
-    struct backend *backend;
+    struct judge_setup setup;
+    struct judge *backend;
 
     enum outcome outcome; /* of the latest call */
     struct error why;
@@ -28,7 +28,7 @@ NEVER_NULL json_object *origin_remote_props(const char *type, const char *judge,
 
 /* AlgoJudge's ids of the languages in which a grader's problems can be solved. */
 NEVER_NULL json_object *origin_languages(const struct backend_config *config,
-                                         const struct backend *backend,
+                                         const struct judge *backend,
                                          const struct catalog *catalog);
 
 /* `folder` must outlast it. */

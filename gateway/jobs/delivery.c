@@ -2,7 +2,7 @@
 
 #include "gateway/jobs/keeping.h"
 #include "gateway/jobs/snag.h"
-#include "protocol/base/errand.h"
+#include "protocol/base/retry.h"
 #include "protocol/runner/attachment.h"
 
 #define UNPROCESSABLE 422
@@ -17,7 +17,7 @@ static const struct attachment roles[STAGED_FILE_COUNT] = {
 struct parcel {
     struct delivery *delivery;
     struct attachment attachment;
-    struct errand errand;
+    struct retry retry;
     struct snag snag;
 };
 
@@ -26,7 +26,7 @@ struct delivery {
     struct job *job;
     struct lease lease;
     struct parcel parcels[STAGED_FILE_COUNT];
-    struct errand reporting;
+    struct retry reporting;
     struct snag report_snag;
     bool complained;
     delivery_done_fn *done;
@@ -37,8 +37,8 @@ static void delivery_free(struct call *call)
     struct delivery *delivery = (struct delivery *)call;
 
     for (size_t i = 0; i < STAGED_FILE_COUNT; i++)
-        errand_destroy(&delivery->parcels[i].errand);
-    errand_destroy(&delivery->reporting);
+        retry_destroy(&delivery->parcels[i].retry);
+    retry_destroy(&delivery->reporting);
     free(delivery);
 }
 
@@ -51,13 +51,13 @@ static void finish(struct delivery *delivery, enum delivery_end end, const struc
     done(job, end, reply->why.text);
 }
 
-static void try_later(struct delivery *delivery, struct errand *errand, const struct reply *reply)
+static void try_later(struct delivery *delivery, struct retry *retry, const struct reply *reply)
 {
     if (!delivery->complained)
         log_warning("job %s cannot be delivered yet, and keeps trying: %s", delivery->job->id,
                     reply->why.text);
     delivery->complained = true;
-    errand_retry(errand, reply->retry_after_ms);
+    retry_later(retry, reply->retry_after_ms);
 }
 
 /* A refusal that may be a passing one, such as a conflict, is believed only once it has lasted. */
@@ -99,7 +99,7 @@ static void report_if_attached(struct delivery *delivery)
     struct job *job = delivery->job;
 
     for (size_t i = 0; i < STAGED_FILE_COUNT; i++)
-        if (errand_is_active(&delivery->parcels[i].errand))
+        if (retry_is_active(&delivery->parcels[i].retry))
             return;
     /* After a crash, a second report is answered in kind; a second attach would look like a lost
      * lease. */
@@ -107,7 +107,7 @@ static void report_if_attached(struct delivery *delivery)
         job->attached = true;
         keeping_save(job, NULL);
     }
-    errand_start(&delivery->reporting);
+    retry_start(&delivery->reporting);
 }
 
 static void on_attached(void *context, const struct reply *reply)
@@ -115,7 +115,7 @@ static void on_attached(void *context, const struct reply *reply)
     struct parcel *parcel = context;
     struct delivery *delivery = parcel->delivery;
 
-    parcel->errand.call = NULL;
+    parcel->retry.call = NULL;
     if (reply->kind == REPLY_OK) {
         report_if_attached(delivery);
     } else if (reply->kind == REPLY_LEASE_LOST) {
@@ -126,7 +126,7 @@ static void on_attached(void *context, const struct reply *reply)
                   parcel->attachment.name, reply->why.text);
         report_if_attached(delivery);
     } else {
-        try_later(delivery, &parcel->errand, reply);
+        try_later(delivery, &parcel->retry, reply);
     }
 }
 
@@ -135,8 +135,8 @@ static void attach(void *context)
     struct parcel *parcel = context;
     struct delivery *delivery = parcel->delivery;
 
-    parcel->errand.call = attachment_send(delivery->job->jobs->session, &delivery->lease,
-                                          &parcel->attachment, on_attached, parcel);
+    parcel->retry.call = attachment_send(delivery->job->jobs->session, &delivery->lease,
+                                         &parcel->attachment, on_attached, parcel);
 }
 
 struct call *delivery_start(struct job *job, delivery_done_fn *done)
@@ -145,16 +145,16 @@ struct call *delivery_start(struct job *job, delivery_done_fn *done)
 
     *delivery = (struct delivery){
         .call = {delivery_free}, .job = job, .lease = job_lease(job), .done = done};
-    errand_init(&delivery->reporting, job->jobs->loop, report, delivery);
+    retry_init(&delivery->reporting, job->jobs->loop, report, delivery);
     for (size_t i = 0; i < STAGED_FILE_COUNT; i++) {
         struct parcel *parcel = &delivery->parcels[i];
 
         parcel->delivery = delivery;
         parcel->attachment = roles[i];
         parcel->attachment.text = job->staged.files[i];
-        errand_init(&parcel->errand, job->jobs->loop, attach, parcel);
+        retry_init(&parcel->retry, job->jobs->loop, attach, parcel);
         if (job->staged.files[i] && !job->attached)
-            errand_start(&parcel->errand);
+            retry_start(&parcel->retry);
     }
     report_if_attached(delivery);
     return &delivery->call;

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "gateway/jobs/snag.h"
-#include "protocol/base/errand.h"
+#include "protocol/base/retry.h"
 #include "protocol/base/text.h"
 
 #define MAX_DAMAGED 3 /* downloads of one file, before its checksum is believed to be wrong */
@@ -12,7 +12,7 @@
 struct item {
     struct fetch *fetch;
     const char *name;
-    struct errand errand;
+    struct retry retry;
     struct snag snag;
     bool complained;
     bool renewed; /* since the Server last hid the file */
@@ -43,8 +43,8 @@ static void fetch_free(struct call *call)
     struct fetch *fetch = (struct fetch *)call;
 
     set_parked(fetch, false);
-    errand_destroy(&fetch->source.errand);
-    errand_destroy(&fetch->package.errand);
+    retry_destroy(&fetch->source.retry);
+    retry_destroy(&fetch->package.retry);
     free(fetch);
 }
 
@@ -71,19 +71,19 @@ static void try_later(struct item *item, const struct reply *reply)
         log_warning("job %s cannot fetch its %s yet, and keeps trying: %s", item->fetch->job->id,
                     item->name, reply->why.text);
     item->complained = true;
-    errand_retry(&item->errand, reply->retry_after_ms);
+    retry_later(&item->retry, reply->retry_after_ms);
 }
 
 static void on_renewed(void *context, const struct reply *reply)
 {
     struct item *item = context;
 
-    item->errand.call = NULL;
+    item->retry.call = NULL;
     item->renewed = reply->kind == REPLY_OK;
     if (reply->kind == REPLY_LEASE_LOST)
         finish(item->fetch, FETCH_LEASE_LOST, reply->why.text);
     else if (item->renewed)
-        errand_start(&item->errand);
+        retry_start(&item->retry);
     else
         try_later(item, reply);
 }
@@ -96,15 +96,15 @@ static void on_fetched(void *context, const struct reply *reply)
     bool hidden = reply->kind == REPLY_MISSING || reply->kind == REPLY_LEASE_LOST;
     bool was_renewed = item->renewed;
 
-    item->errand.call = NULL;
+    item->retry.call = NULL;
     item->renewed = false;
     if (reply->kind == REPLY_OK) {
-        if (!errand_is_active(&fetch->source.errand) && !errand_is_active(&fetch->package.errand))
+        if (!retry_is_active(&fetch->source.retry) && !retry_is_active(&fetch->package.retry))
             finish(fetch, FETCH_DONE, NULL);
     } else if (hidden && !was_renewed) {
         /* A lease that has run out hides the files, and can often still be renewed. */
-        item->errand.call = runner_renew(jobs->session, job_lease(fetch->job),
-                                         jobs->config->server.lease_ms, on_renewed, item);
+        item->retry.call = runner_renew(jobs->session, job_lease(fetch->job),
+                                        jobs->config->server.lease_ms, on_renewed, item);
     } else if (hidden) {
         fail(item, "is not on the Server", reply);
     } else if (reply->kind == REPLY_REFUSED) {
@@ -146,7 +146,7 @@ static void fetch_source(void *context)
     }
     free(job->source_path);
     job->source_path = xasprintf("%s/%s", job->folder, fetch_safe_name(job->claim.file_name));
-    item->errand.call =
+    item->retry.call =
         download_file(job->jobs->session, &job->claim.source, job->source_path, on_fetched, item);
 }
 
@@ -163,7 +163,7 @@ static void fetch_package(void *context)
     struct item *item = context;
     struct job *job = item->fetch->job;
 
-    item->errand.call = cache_acquire(job->jobs->cache, &job->claim.package, on_package, item);
+    item->retry.call = cache_acquire(job->jobs->cache, &job->claim.package, on_package, item);
 }
 
 struct call *fetch_start(struct job *job, fetch_done_fn *done)
@@ -175,10 +175,10 @@ struct call *fetch_start(struct job *job, fetch_done_fn *done)
                             .source = {.fetch = fetch, .name = "source"},
                             .package = {.fetch = fetch, .name = "package"},
                             .done = done};
-    errand_init(&fetch->source.errand, job->jobs->loop, fetch_source, &fetch->source);
-    errand_init(&fetch->package.errand, job->jobs->loop, fetch_package, &fetch->package);
-    errand_start(&fetch->source.errand);
+    retry_init(&fetch->source.retry, job->jobs->loop, fetch_source, &fetch->source);
+    retry_init(&fetch->package.retry, job->jobs->loop, fetch_package, &fetch->package);
+    retry_start(&fetch->source.retry);
     if (job->claim.package.id)
-        errand_start(&fetch->package.errand);
+        retry_start(&fetch->package.retry);
     return &fetch->call;
 }

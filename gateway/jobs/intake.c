@@ -92,7 +92,7 @@ void intake_consider(struct intake *intake)
     struct jobs *jobs = intake->jobs;
 
     if (intake->stopped || intake->paused || timer_is_set(intake->pause) ||
-        !session_may_claim(jobs->session) || !ledger_is_open(jobs->ledger))
+        !session_may_claim(jobs->session) || !redis_is_open(jobs->redis))
         return;
 
     int64_t wanted = MIN(current_appetite(jobs), MAX(intake->streak, 1));
@@ -138,7 +138,7 @@ bool intake_is_idle(const struct intake *intake)
 bool intake_found_no_job(const struct intake *intake)
 {
     return !intake->stopped && !intake->paused && intake->streak == 0 &&
-           session_may_claim(intake->jobs->session) && ledger_is_open(intake->jobs->ledger);
+           session_may_claim(intake->jobs->session) && redis_is_open(intake->jobs->redis);
 }
 
 bool intake_expects_jobs(const struct intake *intake)

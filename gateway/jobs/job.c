@@ -56,7 +56,7 @@ static void record(struct job *job, struct job_move move, enum log_level level)
     const char *state = job_state_name(job->state);
 
     log_line(level, "job %s %s: %s", job->id, state, move.note);
-    story_add(&job->story, (struct story_step){state, move.note, move.backend, move.facts});
+    history_add(&job->history, (struct history_step){state, move.note, move.backend, move.facts});
     keeping_save(job, move.note);
     job->jobs->changed(job->jobs->context);
 }
@@ -85,14 +85,15 @@ void job_note(struct job *job, const char *note, json_object *facts)
     record(job, (struct job_move){.note = note, .facts = facts}, LOG_LEVEL_INFO);
 }
 
-struct job *job_new(struct jobs *jobs, struct claim *claim, struct story story, timer_fn *advance)
+struct job *job_new(struct jobs *jobs, struct claim *claim, struct history history,
+                    timer_fn *advance)
 {
     struct job *job = xcalloc(1, sizeof *job);
 
     job->jobs = jobs;
     job->id = xstrdup(claim->job_id);
     job->claim = *claim;
-    job->story = story;
+    job->history = history;
     job->settled = timer_new(jobs->loop, advance, job);
     *claim = (struct claim){0};
     HASH_ADD_KEYPTR(hh, jobs->held, job->id, strlen(job->id), job);
@@ -129,7 +130,7 @@ void job_free(struct job *job)
     claim_clear(&job->claim);
     staged_clear(&job->staged);
     free(job->ticket);
-    story_clear(&job->story);
+    history_clear(&job->history);
     free(job->id);
     free(job);
     jobs->changed(jobs->context);

@@ -11,10 +11,10 @@
 
 #include "gateway/evaluate/evaluate.h"
 #include "gateway/jobs/cache.h"
+#include "gateway/jobs/history.h"
 #include "gateway/jobs/quarantine.h"
 #include "gateway/jobs/sharing.h"
-#include "gateway/jobs/story.h"
-#include "gateway/ledger/records.h"
+#include "gateway/redis/records.h"
 #include "protocol/runner/calls.h"
 
 enum job_state {
@@ -40,7 +40,7 @@ struct jobs {
     const struct config *config; /* a reload replaces it */
     struct session *session;
     struct pool *pool;
-    struct ledger *ledger;
+    struct redis *redis;
     struct cache *cache;
     const char *work_folder;
     void (*changed)(void *context);                      /* must only plan what it will do */
@@ -49,7 +49,7 @@ struct jobs {
 
     struct job *held;            /* by id, in the order of their claims */
     struct job *ended;           /* until Redis knows */
-    struct json_shelf documents; /* that the jobs of one problem have in common */
+    struct json_cache documents; /* that the jobs of one problem have in common */
     struct sharing sharing;
     struct quarantine quarantine;
     bool frozen; /* they are being released, and none may take another step */
@@ -74,7 +74,7 @@ struct keeping {
     bool intact;        /* Redis has all of it but `changed_parts` */
     bool spares_ticket; /* Redis may have one that was never read here */
     unsigned changed_parts;
-    char *history; /* of a job that has ended */
+    char *final_record; /* of a job that has ended */
     char *end_note;
 };
 
@@ -83,7 +83,7 @@ struct job {
     char *id;
     struct claim claim;
     enum job_state state;
-    struct story story;
+    struct history history;
 
     struct call *step; /* the work of its state */
     struct call *progress;
@@ -112,7 +112,7 @@ bool job_has_ended(const struct job *job);
 struct lease job_lease(const struct job *job);
 
 /* Holds a job, as claimed. It takes over the claim, and the story. */
-NEVER_NULL struct job *job_new(struct jobs *jobs, struct claim *claim, struct story story,
+NEVER_NULL struct job *job_new(struct jobs *jobs, struct claim *claim, struct history history,
                                timer_fn *advance);
 
 struct job_move {

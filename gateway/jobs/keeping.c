@@ -19,7 +19,7 @@ void keeping_clear(struct keeping *keeping)
         free(write);
     }
     call_cancel(&keeping->recall);
-    free(keeping->history);
+    free(keeping->final_record);
     free(keeping->end_note);
 }
 
@@ -40,7 +40,7 @@ bool keeping_is_safe(const struct job *job)
 bool keeping_is_settled(const struct job *job)
 {
     return keeping_is_safe(job) ||
-           (!ledger_is_open(job->jobs->ledger) && job->jobs->sharing.is_alone);
+           (!redis_is_open(job->jobs->redis) && job->jobs->sharing.is_alone);
 }
 
 static bool is_being_taken(const struct keeping *keeping)
@@ -94,11 +94,11 @@ static struct job_summary summarise(const struct job *job, const char *reason)
                                 .submission_id = job->claim.submission_id,
                                 .problem_type = job->claim.problem_type,
                                 .language = job->claim.language,
-                                .backend = job->story.backend,
+                                .backend = job->history.backend,
                                 .state = job_state_name(job->state),
                                 .reason = reason,
-                                .claimed_at = job->story.began,
-                                .attempts = job->story.attempts};
+                                .claimed_at = job->history.began,
+                                .attempts = job->history.attempts};
 }
 
 static void send_record(struct job *job, const char *reason)
@@ -113,7 +113,7 @@ static void send_record(struct job *job, const char *reason)
         .epoch = keeping->epoch,
         .lease_token = job->claim.lease_token,
         .claim = claim,
-        .story = job->story.text,
+        .history = job->history.text,
         .attached = job->attached,
     };
 
@@ -127,27 +127,27 @@ static void send_record(struct job *job, const char *reason)
     }
     keeping->taken = keeping->intact = true;
     write->takes = mode == SAVE_TAKE;
-    write->call = records_save(job->jobs->ledger, &record, mode, on_written, write);
+    write->call = records_save(job->jobs->redis, &record, mode, on_written, write);
     free(claim);
 }
 
-static char *write_history(const struct job *job, const struct job_summary *summary)
+static char *write_final_record(const struct job *job, const struct job_summary *summary)
 {
-    json_object *history = json_new_object();
+    json_object *final_record = json_new_object();
 
-    json_set_string(history, "jobId", summary->id);
-    json_set_string(history, "submissionId", summary->submission_id);
-    json_set_string(history, "problemType", summary->problem_type);
-    json_set_string(history, "language", summary->language);
-    json_set_string(history, "state", summary->state);
-    json_set_string(history, "backend", summary->backend);
-    json_set_int(history, "claimedAt", summary->claimed_at);
-    json_set_int(history, "endedAt", clock_wall_ms());
-    json_set(history, "report", json_object_get(job->staged.report));
-    json_set(history, "steps", story_steps(&job->story));
+    json_set_string(final_record, "jobId", summary->id);
+    json_set_string(final_record, "submissionId", summary->submission_id);
+    json_set_string(final_record, "problemType", summary->problem_type);
+    json_set_string(final_record, "language", summary->language);
+    json_set_string(final_record, "state", summary->state);
+    json_set_string(final_record, "backend", summary->backend);
+    json_set_int(final_record, "claimedAt", summary->claimed_at);
+    json_set_int(final_record, "endedAt", clock_wall_ms());
+    json_set(final_record, "report", json_object_get(job->staged.report));
+    json_set(final_record, "steps", history_steps(&job->history));
 
-    char *text = xstrdup(json_print(history));
-    json_object_put(history);
+    char *text = xstrdup(json_print(final_record));
+    json_object_put(final_record);
     return text;
 }
 
@@ -171,7 +171,7 @@ static void send_end(struct job *job)
     struct write *write = write_new(job);
     write->ends = true;
     write->call =
-        records_end(job->jobs->ledger, &summary, keeping->history, leftover, on_written, write);
+        records_end(job->jobs->redis, &summary, keeping->final_record, leftover, on_written, write);
 }
 
 void keeping_save(struct job *job, const char *reason)
@@ -179,13 +179,13 @@ void keeping_save(struct job *job, const char *reason)
     struct keeping *keeping = &job->keeping;
 
     /* Written once, so that Redis can tell a repeat. */
-    if (job_has_ended(job) && !keeping->history) {
+    if (job_has_ended(job) && !keeping->final_record) {
         struct job_summary summary = summarise(job, reason);
 
-        keeping->history = write_history(job, &summary);
+        keeping->final_record = write_final_record(job, &summary);
         keeping->end_note = xstrdup(reason);
     }
-    if (!ledger_is_open(job->jobs->ledger)) {
+    if (!redis_is_open(job->jobs->redis)) {
         keeping->intact = false;
         timer_set(job->settled, 0);
     } else if (job_has_ended(job)) {

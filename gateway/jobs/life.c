@@ -120,8 +120,8 @@ static void on_recalled(void *context, const struct job_record *found)
 
 static void recall(struct job *job)
 {
-    if (!job->keeping.recalled && !job->keeping.recall && ledger_is_open(job->jobs->ledger))
-        job->keeping.recall = records_load(job->jobs->ledger, job->id, on_recalled, job);
+    if (!job->keeping.recalled && !job->keeping.recall && redis_is_open(job->jobs->redis))
+        job->keeping.recall = records_load(job->jobs->redis, job->id, on_recalled, job);
 }
 
 struct job *life_find_id(struct jobs *jobs, const char *id)
@@ -187,7 +187,7 @@ bool life_admit(struct jobs *jobs, json_object *document)
         claim_clear(&claim);
         return true;
     }
-    job = job_new(jobs, &claim, (struct story){0}, advance);
+    job = job_new(jobs, &claim, (struct history){0}, advance);
     announce(job, "");
     recall(job);
     return true;
@@ -207,7 +207,7 @@ bool life_resume(struct jobs *jobs, const struct job_record *record)
         return true;
     }
 
-    struct job *job = job_new(jobs, &claim, story_read(record->story), advance);
+    struct job *job = job_new(jobs, &claim, history_read(record->history), advance);
     job->keeping.recalled = job->keeping.taken = true;
     job->keeping.epoch = record->epoch;
     job->crashes = record->crashes;

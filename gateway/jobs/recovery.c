@@ -65,7 +65,7 @@ static void on_listed(void *context, const struct string_list *ids)
     recovery->loads = xcalloc(recovery->ids.count, sizeof(struct call *));
     for (size_t i = 0; i < recovery->ids.count; i++)
         recovery->loads[i] =
-            records_load(recovery->jobs->ledger, recovery->ids.items[i], on_loaded, recovery);
+            records_load(recovery->jobs->redis, recovery->ids.items[i], on_loaded, recovery);
 }
 
 struct call *recovery_start(struct jobs *jobs, struct adoption adoption, recovery_done_fn *done,
@@ -75,6 +75,6 @@ struct call *recovery_start(struct jobs *jobs, struct adoption adoption, recover
 
     *recovery =
         (struct recovery){.call = {recovery_free}, .jobs = jobs, .done = done, .context = context};
-    recovery->listing = records_adopt(jobs->ledger, adoption, on_listed, recovery);
+    recovery->listing = records_adopt(jobs->redis, adoption, on_listed, recovery);
     return &recovery->call;
 }

@@ -3,14 +3,14 @@
 #include <sys/param.h>
 
 #include "gateway/jobs/life.h"
-#include "protocol/base/errand.h"
+#include "protocol/base/retry.h"
 #include "protocol/runner/leases.h"
 
 #define RENEWALS_PER_LEASE 4
 
 struct renewal {
     struct jobs *jobs;
-    struct errand errand;
+    struct retry retry;
     int64_t interval_ms;
     int64_t round_began;
     void (*released)(void *context);
@@ -26,8 +26,8 @@ static void send_all(struct renewal *renewal, enum lease_action action, leases_d
 
     HASH_ITER (hh, jobs->held, job, next)
         leases[count++] = job_lease(job);
-    renewal->errand.call = leases_send(jobs->session, action, leases, count,
-                                       jobs->config->server.lease_ms, done, renewal);
+    renewal->retry.call = leases_send(jobs->session, action, leases, count,
+                                      jobs->config->server.lease_ms, done, renewal);
     free(leases);
 }
 
@@ -48,7 +48,7 @@ static void on_renewed(void *context, const struct leases_answer *answer)
     struct renewal *renewal = context;
     bool all_answered = true;
 
-    renewal->errand.call = NULL;
+    renewal->retry.call = NULL;
     for (size_t i = 0; i < answer->count; i++) {
         struct job *job = life_find(renewal->jobs, answer->items[i].lease);
 
@@ -64,10 +64,10 @@ static void on_renewed(void *context, const struct leases_answer *answer)
 
     int64_t until_next_ms = renewal->round_began + renewal->interval_ms - clock_steady_ms();
     if (all_answered)
-        backoff_reset(&renewal->errand.backoff);
+        backoff_reset(&renewal->retry.backoff);
     else
-        until_next_ms = MIN(backoff_next(&renewal->errand.backoff, 0), renewal->interval_ms);
-    timer_set(renewal->errand.timer, MAX(until_next_ms, answer->retry_after_ms));
+        until_next_ms = MIN(backoff_next(&renewal->retry.backoff, 0), renewal->interval_ms);
+    timer_set(renewal->retry.timer, MAX(until_next_ms, answer->retry_after_ms));
 }
 
 static void renew(void *context)
@@ -86,21 +86,21 @@ void renewal_note_claim(struct renewal *renewal, int64_t granted_ms)
     bool much_shorter = interval_ms < renewal->interval_ms * 2 / 3;
 
     renewal->interval_ms = interval_ms;
-    if (!renewal->errand.call && (much_shorter || !timer_is_set(renewal->errand.timer)))
-        timer_set(renewal->errand.timer, interval_ms);
+    if (!renewal->retry.call && (much_shorter || !timer_is_set(renewal->retry.timer)))
+        timer_set(renewal->retry.timer, interval_ms);
 }
 
 void renewal_renew_now(struct renewal *renewal)
 {
-    errand_stop(&renewal->errand);
-    errand_start(&renewal->errand);
+    retry_stop(&renewal->retry);
+    retry_start(&renewal->retry);
 }
 
 static void on_released(void *context, const struct leases_answer *answer)
 {
     struct renewal *renewal = context;
 
-    renewal->errand.call = NULL;
+    renewal->retry.call = NULL;
     for (size_t i = 0; i < answer->count; i++) {
         struct job *job = life_find(renewal->jobs, answer->items[i].lease);
 
@@ -121,7 +121,7 @@ void renewal_release_all(struct renewal *renewal, void (*done)(void *context), v
         job_stop_work(job);
     renewal->released = done;
     renewal->context = context;
-    errand_stop(&renewal->errand);
+    retry_stop(&renewal->retry);
     send_all(renewal, LEASES_RELEASE, on_released);
 }
 
@@ -131,12 +131,12 @@ struct renewal *renewal_new(struct jobs *jobs)
 
     renewal->jobs = jobs;
     renewal->interval_ms = renewal_interval_ms(renewal->jobs->config, 0);
-    errand_init(&renewal->errand, jobs->loop, renew, renewal);
+    retry_init(&renewal->retry, jobs->loop, renew, renewal);
     return renewal;
 }
 
 void renewal_free(struct renewal *renewal)
 {
-    errand_destroy(&renewal->errand);
+    retry_destroy(&renewal->retry);
     free(renewal);
 }

@@ -1,10 +1,10 @@
 #include "gateway/jobs/replicas.h"
 
+#include "gateway/jobs/history.h"
 #include "gateway/jobs/keeping.h"
 #include "gateway/jobs/life.h"
 #include "gateway/jobs/recovery.h"
 #include "gateway/jobs/sharing.h"
-#include "gateway/jobs/story.h"
 #include "protocol/base/text.h"
 
 #define SWEEP_MS (30 * SECOND_MS) /* between looks for orphans when nothing calls for one */
@@ -83,16 +83,16 @@ void replicas_list_types(const struct replicas *replicas, struct string_list *ty
 
 static void hand_over(struct job *job, const char *heir, const char *why)
 {
-    struct ledger *ledger = job->jobs->ledger;
+    struct redis *redis = job->jobs->redis;
     json_object *facts = json_new_object();
     struct error note;
 
     job_stop_work(job);
     error_set(&note, "handed to the replica %s, since %s", heir, why);
-    json_set_string(facts, "handedBy", ledger->setup.instance_id);
+    json_set_string(facts, "handedBy", redis->setup.instance_id);
     job_note(job, note.text, facts);
     json_object_put(facts);
-    records_hand_over(ledger, job->id, heir);
+    records_hand_over(redis, job->id, heir);
     job_free(job);
 }
 
@@ -113,12 +113,12 @@ static void offer_stranded(void *context, const struct work *work)
     int64_t longest_ago = INT64_MAX, count;
 
     if (!job ||
-        now - story_last_handed(&job->story, replicas->jobs->ledger->setup.instance_id, &count) <
+        now - history_last_handed(&job->history, replicas->jobs->redis->setup.instance_id, &count) <
             HAND_OVER_AGAIN_MS ||
         count >= MAX_HAND_OVERS)
         return;
     json_object_object_foreach (replicas->offers, id, offer) {
-        int64_t had_it_at = story_last_handed(&job->story, id, &count);
+        int64_t had_it_at = history_last_handed(&job->history, id, &count);
 
         if (can_judge(offer, &work->demand) && had_it_at < longest_ago) {
             heir = id;
@@ -139,7 +139,7 @@ bool replicas_inherit_all(struct replicas *replicas)
     json_object_object_foreach (replicas->offers, id, offer)
         if (is_set(offer, "stays"))
             string_list_add(&heirs, id);
-    bool has_heirs = heirs.count && ledger_is_open(jobs->ledger);
+    bool has_heirs = heirs.count && redis_is_open(jobs->redis);
     if (has_heirs)
         HASH_ITER (hh, jobs->held, job, next)
             hand_over(job, heirs.items[dealt++ % heirs.count], "this gateway stops");

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "gateway/jobs/renewal.h"
-#include "gateway/ledger/presence.h"
+#include "gateway/redis/presence.h"
 
 NEVER_NULL struct replicas *replicas_new(struct jobs *jobs, struct renewal *renewal);
 void replicas_free(struct replicas *replicas);

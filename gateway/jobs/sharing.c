@@ -2,16 +2,16 @@
 
 #include "gateway/jobs/keeping.h"
 #include "gateway/jobs/life.h"
-#include "gateway/ledger/shares.h"
+#include "gateway/redis/sharing.h"
 
-static const struct ruling not_now = {.wait_ms = 50};
+static const struct decision not_now = {.wait_ms = 50};
 
 struct appeal {
     struct call call;
     struct jobs *jobs;
     char *job_id;
     struct call *asking;
-    ruling_fn *done;
+    decision_fn *done;
     void *context;
 };
 
@@ -29,7 +29,7 @@ static void appeal_free(struct call *call)
     free(appeal);
 }
 
-static void on_answer(void *context, const struct ruling *ruling, bool is_foreign)
+static void on_answer(void *context, const struct decision *decision, bool is_foreign)
 {
     struct appeal *appeal = context;
     struct job *job = is_foreign ? life_find_id(appeal->jobs, appeal->job_id) : NULL;
@@ -38,11 +38,11 @@ static void on_answer(void *context, const struct ruling *ruling, bool is_foreig
     /* The answer to this write drops the job, or has it written back whole. */
     if (job)
         keeping_save(job, NULL);
-    appeal->done(appeal->context, ruling);
+    appeal->done(appeal->context, decision);
     appeal_free(&appeal->call);
 }
 
-static struct appeal *appeal_new(struct jobs *jobs, const char *job_id, ruling_fn *done,
+static struct appeal *appeal_new(struct jobs *jobs, const char *job_id, decision_fn *done,
                                  void *context)
 {
     struct appeal *appeal = xcalloc(1, sizeof *appeal);
@@ -56,48 +56,48 @@ static struct appeal *appeal_new(struct jobs *jobs, const char *job_id, ruling_f
 }
 
 static struct call *take_slot(const struct arbiter *arbiter, const struct slot_request *request,
-                              ruling_fn *done, void *context)
+                              decision_fn *done, void *context)
 {
     const struct sharing *sharing = sharing_of(arbiter);
-    struct ledger *ledger = sharing->jobs->ledger;
+    struct redis *redis = sharing->jobs->redis;
 
-    if (!ledger_is_open(ledger) && sharing->is_alone)
-        return arbiter_rule(arbiter, (struct ruling){.granted = true}, done, context);
-    if (!ledger_is_open(ledger) || !sharing->is_counted)
+    if (!redis_is_open(redis) && sharing->is_alone)
+        return arbiter_rule(arbiter, (struct decision){.granted = true}, done, context);
+    if (!redis_is_open(redis) || !sharing->is_counted)
         return arbiter_rule(arbiter, not_now, done, context);
     struct appeal *appeal = appeal_new(sharing->jobs, request->job_id, done, context);
-    appeal->asking = shares_take_slot(ledger, request, on_answer, appeal);
+    appeal->asking = shares_take_slot(redis, request, on_answer, appeal);
     return &appeal->call;
 }
 
 static void free_slot(const struct arbiter *arbiter, const struct slot_request *request)
 {
-    struct ledger *ledger = sharing_of(arbiter)->jobs->ledger;
+    struct redis *redis = sharing_of(arbiter)->jobs->redis;
 
-    if (ledger_is_open(ledger))
-        shares_free_slot(ledger, request);
+    if (redis_is_open(redis))
+        shares_free_slot(redis, request);
 }
 
 static struct call *take_turn(const struct arbiter *arbiter, const struct turn_request *request,
-                              ruling_fn *done, void *context)
+                              decision_fn *done, void *context)
 {
     const struct sharing *sharing = sharing_of(arbiter);
-    struct ledger *ledger = sharing->jobs->ledger;
+    struct redis *redis = sharing->jobs->redis;
 
-    if (!ledger_is_open(ledger) || !sharing->is_counted)
+    if (!redis_is_open(redis) || !sharing->is_counted)
         return arbiter_rule(arbiter, not_now, done, context);
     struct appeal *appeal = appeal_new(sharing->jobs, request->job_id, done, context);
-    appeal->asking = shares_take_turn(ledger, request, on_answer, appeal);
+    appeal->asking = shares_take_turn(redis, request, on_answer, appeal);
     return &appeal->call;
 }
 
 static void pass_turn(const struct arbiter *arbiter, const struct turn_request *request,
-                      json_object *baton)
+                      json_object *previous)
 {
-    struct ledger *ledger = sharing_of(arbiter)->jobs->ledger;
+    struct redis *redis = sharing_of(arbiter)->jobs->redis;
 
-    if (ledger_is_open(ledger))
-        shares_pass_turn(ledger, request, baton);
+    if (redis_is_open(redis))
+        shares_pass_turn(redis, request, previous);
 }
 
 void sharing_count_slots(struct jobs *jobs, bool frees_dead)
@@ -109,7 +109,7 @@ void sharing_count_slots(struct jobs *jobs, bool frees_dead)
         const char *backend = members[i]->config->name;
         const struct slot_request **held = pool_list_slots(jobs->pool, backend, &count);
 
-        shares_count_slots(jobs->ledger, backend, held, count, frees_dead);
+        shares_count_slots(jobs->redis, backend, held, count, frees_dead);
         free(held);
     }
 }

@@ -1,7 +1,7 @@
 #include "gateway/jobs/staging.h"
 
+#include "gateway/jobs/history.h"
 #include "gateway/jobs/keeping.h"
-#include "gateway/jobs/story.h"
 #include "protocol/base/text.h"
 
 void staging_describe(const struct staged *staged, struct error *text)
@@ -40,11 +40,11 @@ void staging_stage(struct job *job, struct result *result, json_object *facts)
     staged->files[STAGED_DETAILS] = take_text(&result->details);
     /* Not as `log`: that would stay on the attempt, and block the real one of a later delivery. */
     if (result->failure_reason) {
-        char *story = story_to_text(&job->story);
+        char *history = history_to_text(&job->history);
 
         staged->files[STAGED_GATEWAY_LOG] =
-            xasprintf("Not judged: %s\n\n%s", result->failure_reason, story);
-        free(story);
+            xasprintf("Not judged: %s\n\n%s", result->failure_reason, history);
+        free(history);
     }
     job->attached = false;
     keeping_note_staged(&job->keeping);

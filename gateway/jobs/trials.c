@@ -1,7 +1,7 @@
 #include "gateway/jobs/trials.h"
 
 #include "gateway/evaluate/calibrate.h"
-#include "protocol/base/errand.h"
+#include "protocol/base/retry.h"
 #include "protocol/base/text.h"
 #include "protocol/runner/trial.h"
 
@@ -12,25 +12,25 @@
 struct trials {
     struct jobs *jobs;
     const struct intake *intake;
-    struct errand claiming;
+    struct retry claiming;
 
     /* For the trial under way. */
     struct trial_claim claim;
-    struct errand renewing;
-    struct errand fetching;
+    struct retry renewing;
+    struct retry fetching;
     int fetches;
     struct cached_package *package;
     struct call *calibrating;
-    struct errand reporting;
+    struct retry reporting;
     char *measurement;
     char *failure;
 };
 
 static void drop_trial(struct trials *trials)
 {
-    errand_stop(&trials->renewing);
-    errand_stop(&trials->fetching);
-    errand_stop(&trials->reporting);
+    retry_stop(&trials->renewing);
+    retry_stop(&trials->fetching);
+    retry_stop(&trials->reporting);
     call_cancel(&trials->calibrating);
     cache_release(trials->package);
     trials->package = NULL;
@@ -49,7 +49,7 @@ static void end_trial(struct trials *trials, const struct reply *reply)
     else
         log_info("trial %s measured", trials->claim.lease.job_id);
     drop_trial(trials);
-    errand_start(&trials->claiming);
+    retry_start(&trials->claiming);
     trials->jobs->changed(trials->jobs->context);
 }
 
@@ -59,7 +59,7 @@ static void on_reported(void *context, const struct reply *reply)
 
     trials->reporting.call = NULL;
     if (reply->kind == REPLY_UNAVAILABLE)
-        errand_retry(&trials->reporting, reply->retry_after_ms);
+        retry_later(&trials->reporting, reply->retry_after_ms);
     else
         end_trial(trials, reply);
 }
@@ -80,7 +80,7 @@ static void conclude(void *context, const char *measurement, const char *failure
     trials->calibrating = NULL;
     trials->measurement = xstrdup(measurement);
     trials->failure = xstrdup(failure);
-    errand_start(&trials->reporting);
+    retry_start(&trials->reporting);
 }
 
 static void on_fetched(void *context, struct cached_package *package, const struct reply *reply)
@@ -96,7 +96,7 @@ static void on_fetched(void *context, struct cached_package *package, const stru
             calibrate(jobs->loop, jobs->pool, trials->claim.lease.job_id,
                       cached_package_folders(package), jobs->work_folder, conclude, trials);
     } else if (reply->kind != REPLY_REFUSED && ++trials->fetches < MAX_FETCHES) {
-        errand_retry(&trials->fetching, reply->retry_after_ms);
+        retry_later(&trials->fetching, reply->retry_after_ms);
     } else {
         error_set(&failure, "the package cannot be used: %s", reply->why.text);
         conclude(trials, NULL, failure.text);
@@ -125,8 +125,8 @@ static void on_renewed(void *context, const struct reply *reply)
     if (reply->kind == REPLY_OK)
         plan_renewal(trials, reply);
     else if (reply->kind == REPLY_UNAVAILABLE)
-        errand_retry(&trials->renewing, reply->retry_after_ms);
-    else if (!errand_is_active(&trials->reporting))
+        retry_later(&trials->renewing, reply->retry_after_ms);
+    else if (!retry_is_active(&trials->reporting))
         end_trial(trials, reply);
 }
 
@@ -152,7 +152,7 @@ static void on_claimed(void *context, const struct reply *reply)
     log_info("trial %s claimed", trials->claim.lease.job_id);
     plan_renewal(trials, reply);
     if (trials->claim.package.id)
-        errand_start(&trials->fetching);
+        retry_start(&trials->fetching);
     else
         conclude(trials, NULL, "the trial has no package");
 }
@@ -176,11 +176,11 @@ struct trials *trials_new(struct jobs *jobs, const struct intake *intake)
 
     trials->jobs = jobs;
     trials->intake = intake;
-    errand_init(&trials->claiming, jobs->loop, claim, trials);
-    errand_init(&trials->renewing, jobs->loop, renew, trials);
-    errand_init(&trials->fetching, jobs->loop, fetch, trials);
-    errand_init(&trials->reporting, jobs->loop, report, trials);
-    errand_start(&trials->claiming);
+    retry_init(&trials->claiming, jobs->loop, claim, trials);
+    retry_init(&trials->renewing, jobs->loop, renew, trials);
+    retry_init(&trials->fetching, jobs->loop, fetch, trials);
+    retry_init(&trials->reporting, jobs->loop, report, trials);
+    retry_start(&trials->claiming);
     return trials;
 }
 
@@ -192,9 +192,9 @@ bool trials_are_idle(const struct trials *trials)
 void trials_free(struct trials *trials)
 {
     drop_trial(trials);
-    errand_destroy(&trials->claiming);
-    errand_destroy(&trials->renewing);
-    errand_destroy(&trials->fetching);
-    errand_destroy(&trials->reporting);
+    retry_destroy(&trials->claiming);
+    retry_destroy(&trials->renewing);
+    retry_destroy(&trials->fetching);
+    retry_destroy(&trials->reporting);
     free(trials);
 }

@@ -5,8 +5,8 @@
 struct pronouncement {
     struct call call;
     struct timer *timer;
-    struct ruling ruling;
-    ruling_fn *done;
+    struct decision decision;
+    decision_fn *done;
     void *context;
 };
 
@@ -20,18 +20,18 @@ static void pronounce(void *context)
 {
     struct pronouncement *pronouncement = context;
 
-    pronouncement->done(pronouncement->context, &pronouncement->ruling);
+    pronouncement->done(pronouncement->context, &pronouncement->decision);
     pronouncement_free(&pronouncement->call);
 }
 
-struct call *arbiter_rule(const struct arbiter *arbiter, struct ruling ruling, ruling_fn *done,
-                          void *context)
+struct call *arbiter_rule(const struct arbiter *arbiter, struct decision decision,
+                          decision_fn *done, void *context)
 {
     struct pronouncement *pronouncement = xcalloc(1, sizeof *pronouncement);
 
     *pronouncement = (struct pronouncement){{pronouncement_free},
                                             timer_new(arbiter->loop, pronounce, pronouncement),
-                                            ruling,
+                                            decision,
                                             done,
                                             context};
     timer_set(pronouncement->timer, 0);
@@ -39,10 +39,10 @@ struct call *arbiter_rule(const struct arbiter *arbiter, struct ruling ruling, r
 }
 
 static struct call *grant_slot(const struct arbiter *arbiter, const struct slot_request *request,
-                               ruling_fn *done, void *context)
+                               decision_fn *done, void *context)
 {
     (void)request;
-    return arbiter_rule(arbiter, (struct ruling){.granted = true}, done, context);
+    return arbiter_rule(arbiter, (struct decision){.granted = true}, done, context);
 }
 
 static void forget_slot(const struct arbiter *arbiter, const struct slot_request *request)
@@ -52,18 +52,18 @@ static void forget_slot(const struct arbiter *arbiter, const struct slot_request
 }
 
 static struct call *grant_turn(const struct arbiter *arbiter, const struct turn_request *request,
-                               ruling_fn *done, void *context)
+                               decision_fn *done, void *context)
 {
     (void)request;
-    return arbiter_rule(arbiter, (struct ruling){.granted = true}, done, context);
+    return arbiter_rule(arbiter, (struct decision){.granted = true}, done, context);
 }
 
 static void forget_turn(const struct arbiter *arbiter, const struct turn_request *request,
-                        json_object *baton)
+                        json_object *previous)
 {
     (void)arbiter;
     (void)request;
-    (void)baton;
+    (void)previous;
 }
 
 struct arbiter arbiter_alone(struct loop *loop)

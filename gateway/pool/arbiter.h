@@ -19,27 +19,27 @@ struct turn_request {
     int64_t interval_ms; /* from the end of this turn to the start of the next */
 };
 
-struct ruling {
+struct decision {
     bool granted;
-    int64_t wait_ms;    /* after a refusal, before asking again */
-    json_object *baton; /* with a turn: what the latest one was passed on with; may be NULL */
+    int64_t wait_ms;       /* after a refusal, before asking again */
+    json_object *previous; /* with a turn: what the latest one was passed on with; may be NULL */
 };
 
-typedef void ruling_fn(void *context, const struct ruling *ruling);
+typedef void decision_fn(void *context, const struct decision *decision);
 
 /* Requests are copied. One that is cancelled may yet be granted, so it is given back as well. */
 struct arbiter {
     struct call *(*take_slot)(const struct arbiter *arbiter, const struct slot_request *request,
-                              ruling_fn *done, void *context);
+                              decision_fn *done, void *context);
     void (*free_slot)(const struct arbiter *arbiter, const struct slot_request *request);
 
     struct call *(*take_turn)(const struct arbiter *arbiter, const struct turn_request *request,
-                              ruling_fn *done, void *context);
+                              decision_fn *done, void *context);
 
     /* Does nothing unless the job has the turn, or while its kept ticket is in doubt. A NULL
      * `baton` leaves the one that is there. */
     void (*pass_turn)(const struct arbiter *arbiter, const struct turn_request *request,
-                      json_object *baton);
+                      json_object *previous);
 
     struct loop *loop;
     int64_t replicas;    /* that claim jobs, this one included */
@@ -50,5 +50,5 @@ struct arbiter {
 struct arbiter arbiter_alone(struct loop *loop);
 
 /* Gives a ruling that needs no asking, under the rules of a call. */
-struct call *arbiter_rule(const struct arbiter *arbiter, struct ruling ruling, ruling_fn *done,
-                          void *context);
+struct call *arbiter_rule(const struct arbiter *arbiter, struct decision decision,
+                          decision_fn *done, void *context);

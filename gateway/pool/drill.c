@@ -139,7 +139,7 @@ struct call *drill_start(const struct member *member, struct drill drill, outcom
                          void *context)
 {
     struct drilling *drilling = drilling_new(member, drill.deadline_ms, done, context);
-    struct backend *backend = member->backend;
+    struct judge *backend = member->backend;
 
     drilling->drill = drill;
     if (lay_out(drilling, member->setup->work_folder))

@@ -45,19 +45,19 @@ struct member *member_new(const struct config *config, const struct backend_conf
         .config = backend,
         .tuned_by = config_hold(config),
         .opened_by = config_hold(config),
-        .backend_setup = {.loop = setup->loop,
-                          .name = backend->name,
-                          .options = backend->options,
-                          .work_folder = setup->work_folder,
-                          .only_looks = setup->only_looks,
-                          .changed = on_machines_changed,
-                          .context = member},
+        .judge_setup = {.loop = setup->loop,
+                        .name = backend->name,
+                        .options = backend->options,
+                        .work_folder = setup->work_folder,
+                        .only_looks = setup->only_looks,
+                        .changed = on_machines_changed,
+                        .context = member},
         .languages = xcalloc(backend->language_count, sizeof *member->languages),
     };
-    memcpy(member->backend_setup.secret, setup->secret, BACKEND_SECRET_BYTES);
+    memcpy(member->judge_setup.secret, setup->secret, JUDGE_SECRET_BYTES);
     for (size_t i = 0; i < backend->language_count; i++)
         member->languages[i].config = &backend->languages[i];
-    member->backend = backend->adapter->open(&member->backend_setup);
+    member->backend = backend->adapter->open(&member->judge_setup);
     if (member->backend->calls->poll)
         member->poller = poller_new(member);
     member->turns = turns_new(member);
@@ -101,7 +101,7 @@ struct member_language *member_language(const struct member *member, const char 
 
 bool member_offers(const struct member *member, const struct member_language *language)
 {
-    const struct backend_calls *calls = member->backend->calls;
+    const struct judge_calls *calls = member->backend->calls;
 
     return !calls->offers || calls->offers(member->backend, language->config);
 }
@@ -149,7 +149,7 @@ bool member_stores_submissions(const struct member *member)
 enum readiness member_readiness(const struct member *member, const struct demand *demand,
                                 struct error *why)
 {
-    const struct backend *backend = member->backend;
+    const struct judge *backend = member->backend;
 
     /* Work that names no problem is let through, to be refused with the reason. */
     if (!backend->calls->readiness || !demand->problem)
@@ -163,7 +163,7 @@ enum readiness member_readiness(const struct member *member, const struct demand
 
 int64_t member_capacity(const struct member *member)
 {
-    const struct backend *backend = member->backend;
+    const struct judge *backend = member->backend;
     int64_t slots = member->config->slots;
 
     return backend->calls->capacity ? MIN(backend->calls->capacity(backend), slots) : slots;
@@ -218,7 +218,7 @@ bool member_takes_work(const struct member *member)
 
 int64_t member_poll_pause_ms(const struct member *member)
 {
-    const struct backend *backend = member->backend;
+    const struct judge *backend = member->backend;
     /* A judge that rations submissions is polled no more often for there being replicas. */
     int64_t sharers = backend->submit_interval_ms ? member->setup->arbiter->replicas : 1;
 

@@ -50,7 +50,7 @@ struct member_setup {
     struct loop *loop;
     const struct arbiter *arbiter;
     const char *work_folder;
-    uint8_t secret[BACKEND_SECRET_BYTES];
+    uint8_t secret[JUDGE_SECRET_BYTES];
     bool only_looks;
     bool keeps_checkers_apart; /* some backend is for checkers only */
     /* Must only plan what it will do, since it runs in the middle of things. */
@@ -63,8 +63,8 @@ struct member {
     const struct backend_config *config;
     const struct config *tuned_by;  /* holds `config` */
     const struct config *opened_by; /* holds the adapter's options and the languages */
-    struct backend_setup backend_setup;
-    struct backend *backend;
+    struct judge_setup judge_setup;
+    struct judge *backend;
     struct member_language *languages; /* as many as in `config` */
     struct poller *poller;             /* for a grader that polls */
     struct turns *turns;

@@ -77,7 +77,7 @@ static void on_polled(void *context, enum outcome outcome, const char *why)
 static void start_poll(void *context)
 {
     struct poller *poller = context;
-    struct backend *backend = poller->member->backend;
+    struct judge *backend = poller->member->backend;
     struct watch *watch;
     size_t count = 0;
 

@@ -406,9 +406,9 @@ struct pool *pool_new(const struct pool_setup *setup)
                                              .context = pool},
                                    .only = setup->only};
     if (setup->identity)
-        identity_derive(setup->identity, "aj-gateway backends", secret, BACKEND_SECRET_BYTES);
+        identity_derive(setup->identity, "aj-gateway backends", secret, JUDGE_SECRET_BYTES);
     else
-        randombytes_buf(secret, BACKEND_SECRET_BYTES);
+        randombytes_buf(secret, JUDGE_SECRET_BYTES);
     pool->dispatch = timer_new(setup->loop, dispatch, pool);
     pool->look_aside = timer_new(setup->loop, dispatch, pool);
     pool_reconfigure(pool, setup->config);

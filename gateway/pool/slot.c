@@ -27,14 +27,14 @@ static void cancel(struct call *call)
     slot_free((struct slot *)call);
 }
 
-static void on_ruling(void *context, const struct ruling *ruling)
+static void on_decision(void *context, const struct decision *decision)
 {
     struct slot *slot = context;
     struct member *member = slot->member;
     const struct arbiter *arbiter = member->setup->arbiter;
 
     slot->asking = NULL;
-    if (ruling->granted) {
+    if (decision->granted) {
         slot->granted = true;
         member->starting--;
         member_changed(member, false);
@@ -45,9 +45,9 @@ static void on_ruling(void *context, const struct ruling *ruling)
     if (!slot->outlasts_attempt)
         arbiter->free_slot(arbiter, &slot->request);
     if (slot->pause) {
-        timer_set(slot->pause, ruling->wait_ms);
+        timer_set(slot->pause, decision->wait_ms);
     } else {
-        timer_ensure(member->rest, ruling->wait_ms);
+        timer_ensure(member->rest, decision->wait_ms);
         slot->done(slot->context, NULL);
         slot_free(slot);
     }
@@ -58,7 +58,7 @@ static void ask(void *context)
     struct slot *slot = context;
     const struct arbiter *arbiter = slot->member->setup->arbiter;
 
-    slot->asking = arbiter->take_slot(arbiter, &slot->request, on_ruling, slot);
+    slot->asking = arbiter->take_slot(arbiter, &slot->request, on_decision, slot);
 }
 
 static struct slot *slot_new(struct member *member, const char *job_id, bool is_due, slot_fn *done,
@@ -69,7 +69,7 @@ static struct slot *slot_new(struct member *member, const char *job_id, bool is_
 
     *slot = (struct slot){.call = {cancel},
                           .member = member,
-                          .request = {.backend = member->backend_setup.name,
+                          .request = {.backend = member->judge_setup.name,
                                       .slots = member->config->slots,
                                       .job_id = job_id,
                                       .is_due = is_due},

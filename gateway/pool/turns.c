@@ -3,7 +3,7 @@
 #include <sys/param.h>
 #include <utlist.h>
 
-#include "protocol/base/errand.h"
+#include "protocol/base/retry.h"
 #include "protocol/base/text.h"
 
 struct waiter {
@@ -18,11 +18,11 @@ struct waiter {
 struct turns {
     struct member *member;
     struct waiter *waiters;
-    struct errand asking; /* for the first waiter */
+    struct retry asking; /* for the first waiter */
     int64_t asked_at;
     const char *holder;
-    int64_t closed_until; /* steady time: the end of the holder's turn, or of the interval */
-    json_object *baton;   /* for when the arbiter has none */
+    int64_t closed_until;  /* steady time: the end of the holder's turn, or of the interval */
+    json_object *previous; /* for when the arbiter has none */
 };
 
 static struct turn_request request_for(const struct turns *turns, const char *job_id)
@@ -32,12 +32,12 @@ static struct turn_request request_for(const struct turns *turns, const char *jo
     return (struct turn_request){member->config->name, job_id, member->backend->submit_interval_ms};
 }
 
-static void tell_arbiter(struct turns *turns, const char *job_id, json_object *baton)
+static void tell_arbiter(struct turns *turns, const char *job_id, json_object *previous)
 {
     const struct arbiter *arbiter = turns->member->setup->arbiter;
     struct turn_request request = request_for(turns, job_id);
 
-    arbiter->pass_turn(arbiter, &request, baton);
+    arbiter->pass_turn(arbiter, &request, previous);
 }
 
 static void plan_next(struct turns *turns, int64_t at_least_ms)
@@ -73,19 +73,19 @@ static void answer_first(struct turns *turns, const struct turn *turn)
     plan_next(turns, 0);
 }
 
-static void on_ruling(void *context, const struct ruling *ruling)
+static void on_decision(void *context, const struct decision *decision)
 {
     struct turns *turns = context;
 
     turns->asking.call = NULL;
-    if (!ruling->granted) {
-        plan_next(turns, ruling->wait_ms);
+    if (!decision->granted) {
+        plan_next(turns, decision->wait_ms);
         return;
     }
     turns->holder = turns->waiters->job_id;
     turns->closed_until = clock_steady_ms() + TURN_MS;
-    answer_first(turns,
-                 &(struct turn){turns->asked_at, ruling->baton ? ruling->baton : turns->baton});
+    answer_first(turns, &(struct turn){turns->asked_at,
+                                       decision->previous ? decision->previous : turns->previous});
 }
 
 static void serve(void *context)
@@ -104,7 +104,7 @@ static void serve(void *context)
         struct turn_request request = request_for(turns, turns->waiters->job_id);
 
         turns->asked_at = clock_steady_ms();
-        turns->asking.call = arbiter->take_turn(arbiter, &request, on_ruling, turns);
+        turns->asking.call = arbiter->take_turn(arbiter, &request, on_decision, turns);
     }
 }
 
@@ -115,20 +115,20 @@ struct call *turns_wait(struct turns *turns, const char *job_id, turn_fn *done, 
     *waiter = (struct waiter){
         .call = {cancel}, .turns = turns, .job_id = job_id, .done = done, .context = context};
     DL_APPEND(turns->waiters, waiter);
-    errand_start(&turns->asking);
+    retry_start(&turns->asking);
     return &waiter->call;
 }
 
-void turns_pass(struct turns *turns, const char *job_id, json_object *baton)
+void turns_pass(struct turns *turns, const char *job_id, json_object *previous)
 {
-    tell_arbiter(turns, job_id, baton);
+    tell_arbiter(turns, job_id, previous);
     if (!text_equal(turns->holder, job_id))
         return;
     turns->holder = NULL;
     turns->closed_until = clock_steady_ms() + turns->member->backend->submit_interval_ms;
-    if (baton) {
-        json_object_put(turns->baton);
-        turns->baton = json_parse_stored(json_print(baton), json_type_object);
+    if (previous) {
+        json_object_put(turns->previous);
+        turns->previous = json_parse_stored(json_print(previous), json_type_object);
     }
     plan_next(turns, 0);
 }
@@ -138,13 +138,13 @@ struct turns *turns_new(struct member *member)
     struct turns *turns = xcalloc(1, sizeof *turns);
 
     turns->member = member;
-    errand_init(&turns->asking, member->setup->loop, serve, turns);
+    retry_init(&turns->asking, member->setup->loop, serve, turns);
     return turns;
 }
 
 void turns_free(struct turns *turns)
 {
-    errand_destroy(&turns->asking);
-    json_object_put(turns->baton);
+    retry_destroy(&turns->asking);
+    json_object_put(turns->previous);
     free(turns);
 }

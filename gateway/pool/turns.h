@@ -10,7 +10,7 @@ void turns_free(struct turns *turns);
 
 struct turn {
     int64_t began; /* steady time, no later than the arbiter's grant */
-    json_object *baton;
+    json_object *previous;
 };
 
 /* `turn` is NULL if the backend has stopped taking work. Otherwise turns_pass() must follow. */
@@ -21,4 +21,4 @@ struct call *turns_wait(struct turns *turns, const char *job_id, turn_fn *done, 
 
 /* Ends a job's turn, also one that it took before a restart. `baton` is the memo of a submission
  * that the judge has stored, or NULL. */
-void turns_pass(struct turns *turns, const char *job_id, json_object *baton);
+void turns_pass(struct turns *turns, const char *job_id, json_object *previous);

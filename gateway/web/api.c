@@ -21,7 +21,7 @@ struct api {
 struct question {
     struct call call;
     struct api *api;
-    struct ledger *ledger;
+    struct redis *redis;
     struct exchange *exchange;
     struct view view;
     char *id;
@@ -64,9 +64,9 @@ static void take_turn(void *context)
 
     if (!question || question->reading)
         return;
-    struct ledger *ledger = question->ledger;
-    if (ledger_is_open(ledger))
-        question->reading = view_read(ledger->link, ledger->setup.config->redis.namespace,
+    struct redis *redis = question->redis;
+    if (redis_is_open(redis))
+        question->reading = view_read(redis->link, redis->setup.config->redis.namespace,
                                       &question->view, on_read, question);
     else
         on_read(question, NULL);
@@ -98,8 +98,8 @@ static bool read_parameters(const struct evkeyvalq *query, struct view *view, st
     return true;
 }
 
-void api_show(struct api *api, struct ledger *ledger, struct exchange *exchange,
-              enum view_kind kind, const char *subject)
+void api_show(struct api *api, struct redis *redis, struct exchange *exchange, enum view_kind kind,
+              const char *subject)
 {
     struct view view = {.kind = kind, .id = subject, .limit = DEFAULT_LIMIT};
     struct evkeyvalq query;
@@ -114,7 +114,7 @@ void api_show(struct api *api, struct ledger *ledger, struct exchange *exchange,
 
         *question = (struct question){.call.cancel = question_free,
                                       .api = api,
-                                      .ledger = ledger,
+                                      .redis = redis,
                                       .exchange = exchange,
                                       .view = view,
                                       .id = xstrdup(view.id)};
@@ -139,16 +139,16 @@ static void on_ordered(void *context, enum order_end end, const char *message)
     json_object_put(document);
 }
 
-void api_order(struct api *api, struct ledger *ledger, struct exchange *exchange,
+void api_order(struct api *api, struct redis *redis, struct exchange *exchange,
                enum order_action action, const char *subject)
 {
-    if (!ledger_is_open(ledger)) {
+    if (!redis_is_open(redis)) {
         refuse_without_redis(exchange);
         return;
     }
     char *by = xasprintf("web@%s", exchange_peer(exchange));
     exchange_await(exchange,
-                   order_give(api->loop, ledger->link, ledger->setup.config->redis.namespace,
+                   order_give(api->loop, redis->link, redis->setup.config->redis.namespace,
                               &(struct order){.action = action, .target = subject, .by = by},
                               on_ordered, exchange));
     free(by);

@@ -4,9 +4,9 @@
  * so that a job's write never waits behind more than one. */
 #pragma once
 
-#include "gateway/ledger/ledger.h"
-#include "gateway/ledger/orders.h"
-#include "gateway/ledger/views.h"
+#include "gateway/redis/commands.h"
+#include "gateway/redis/redis.h"
+#include "gateway/redis/views.h"
 #include "gateway/web/listener.h"
 
 NEVER_NULL struct api *api_new(struct loop *loop);
@@ -15,7 +15,7 @@ NEVER_NULL struct api *api_new(struct loop *loop);
 void api_free(struct api *api);
 
 /* Each answers the exchange, now or later. `subject` is a job or a backend, or NULL. */
-void api_show(struct api *api, struct ledger *ledger, struct exchange *exchange,
-              enum view_kind kind, const char *subject);
-void api_order(struct api *api, struct ledger *ledger, struct exchange *exchange,
+void api_show(struct api *api, struct redis *redis, struct exchange *exchange, enum view_kind kind,
+              const char *subject);
+void api_order(struct api *api, struct redis *redis, struct exchange *exchange,
                enum order_action action, const char *subject);

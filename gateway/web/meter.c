@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "gateway/jobs/story.h"
+#include "gateway/jobs/history.h"
 
 #define QUICK_PULSE_MS 20
 #define IDLE_PULSE_MS SECOND_MS
@@ -113,7 +113,7 @@ static void on_pulse(void *context)
 static void count_verdict(struct totals *totals, struct step *step, const struct job *job)
 {
     /* By the wall clock, which may step, since the claim may date from before a restart. */
-    int64_t elapsed_ms = clock_wall_ms() - job->story.began;
+    int64_t elapsed_ms = clock_wall_ms() - job->history.began;
     int64_t ms = MAX(elapsed_ms, 0);
 
     totals->verdicts[kind_of(json_member_string(job->staged.report, "verdict"))]++;

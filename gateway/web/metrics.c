@@ -6,7 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "gateway/jobs/story.h"
+#include "gateway/jobs/history.h"
 #include "protocol/base/file.h"
 #include "protocol/base/text.h"
 
@@ -63,7 +63,7 @@ static bool has_working_backend(const struct pool *pool)
 
 const char *metrics_obstacle(const struct jobs *jobs)
 {
-    if (!ledger_is_open(jobs->ledger))
+    if (!redis_is_open(jobs->redis))
         return "Redis is away";
     if (!has_working_backend(jobs->pool))
         return "no backend can take work";
@@ -80,14 +80,14 @@ static void write_standing(struct exposition *out, const struct jobs *jobs, bool
     for (enum session_state state = 0; state <= SESSION_REVOKED; state++)
         sample(out, state == session_state(jobs->session), "{state=\"%s\"}",
                session_state_name(state));
-    single(out, OURS "redis_up", "gauge", ledger_is_open(jobs->ledger), "Whether Redis answers.");
+    single(out, OURS "redis_up", "gauge", redis_is_open(jobs->redis), "Whether Redis answers.");
     single(out, OURS "paused", "gauge", paused, "Whether the operator has paused claiming.");
     single(out, OURS "ready", "gauge", !metrics_obstacle(jobs), "Whether /readyz answers 200.");
 }
 
 static void write_jobs(struct exposition *out, const struct jobs *jobs, const struct totals *totals)
 {
-    int64_t oldest_ms = jobs->held ? MAX(clock_wall_ms() - jobs->held->story.began, 0) : 0;
+    int64_t oldest_ms = jobs->held ? MAX(clock_wall_ms() - jobs->held->history.began, 0) : 0;
 
     begin(out, OURS "jobs", "gauge", "Jobs held, by state.");
     for (enum job_state state = 0; state < JOB_DELIVERED; state++)

@@ -76,12 +76,12 @@ static void serve_gateway(struct web *web, const struct request *request)
     bool may_steer = access_allows(&web->access, request->exchange, NEED_STEERING);
     json_object *document = json_new_object();
 
-    json_set_string(document, "id", jobs->ledger->setup.instance_id);
+    json_set_string(document, "id", jobs->redis->setup.instance_id);
     json_set_string(document, "name", jobs->config->runner.name);
     json_set_string(document, "version", AJ_VERSION);
     json_set_string(document, "server", jobs->config->server.url);
     json_set_string(document, "session", session_state_name(session_state(jobs->session)));
-    json_set_bool(document, "redis", ledger_is_open(jobs->ledger));
+    json_set_bool(document, "redis", redis_is_open(jobs->redis));
     json_set_bool(document, "hasToken", web->access.is_configured);
     json_set_bool(document, "maySteer", may_steer);
     json_set_int(document, "now", clock_wall_ms());
@@ -99,13 +99,12 @@ static void serve_timeline(struct web *web, const struct request *request)
 
 static void serve_view(struct web *web, const struct request *request)
 {
-    api_show(web->api, web->jobs->ledger, request->exchange, request->route->view,
-             request->subject);
+    api_show(web->api, web->jobs->redis, request->exchange, request->route->view, request->subject);
 }
 
 static void serve_order(struct web *web, const struct request *request)
 {
-    api_order(web->api, web->jobs->ledger, request->exchange, request->route->action,
+    api_order(web->api, web->jobs->redis, request->exchange, request->route->action,
               request->subject);
 }
 

@@ -21,9 +21,9 @@
 
 struct order {
     struct call call;
-    const struct chore_type *type;
-    void *chore;
-    chore_done_fn *done;
+    const struct work_type *type;
+    void *payload;
+    work_done_fn *done;
     void *context;
     atomic_bool cancelled;
     struct order *prev, *next;
@@ -63,7 +63,7 @@ static void *serve(void *context)
 
     while ((order = next_order(workers))) {
         if (!order->cancelled)
-            order->type->work(order->chore);
+            order->type->work(order->payload);
         pthread_mutex_lock(&workers->lock);
         bool is_first = !workers->finished; /* else the loop has been woken already */
         DL_APPEND(workers->finished, order);
@@ -85,8 +85,8 @@ static void hand_back_finished(struct workers *workers)
 
     DL_FOREACH_SAFE (finished, order, next) {
         if (order->done && !order->cancelled)
-            order->done(order->context, order->chore);
-        order->type->release(order->chore);
+            order->done(order->context, order->payload);
+        order->type->release(order->payload);
         free(order);
     }
 }
@@ -105,14 +105,14 @@ static void cancel_order(struct call *call)
     ((struct order *)call)->cancelled = true;
 }
 
-struct call *worker_run(struct loop *loop, const struct chore_type *type, void *chore,
-                        chore_done_fn *done, void *context)
+struct call *worker_run(struct loop *loop, const struct work_type *type, void *payload,
+                        work_done_fn *done, void *context)
 {
     struct workers *workers = loop->workers;
     struct order *order = xcalloc(1, sizeof *order);
 
     *order = (struct order){
-        .call = {cancel_order}, .type = type, .chore = chore, .done = done, .context = context};
+        .call = {cancel_order}, .type = type, .payload = payload, .done = done, .context = context};
     pthread_mutex_lock(&workers->lock);
     DL_APPEND(workers->queued, order);
     pthread_mutex_unlock(&workers->lock);
@@ -126,9 +126,9 @@ struct removal {
     bool is_put_off;
 };
 
-static void remove_tree(void *chore)
+static void remove_tree(void *payload)
 {
-    struct removal *removal = chore;
+    struct removal *removal = payload;
     struct error error;
 
     if (file_remove_tree(removal->path, &error))
@@ -138,9 +138,9 @@ static void remove_tree(void *chore)
         log_warning("%s", error.text);
 }
 
-static void release_removal(void *chore)
+static void release_removal(void *payload)
 {
-    struct removal *removal = chore;
+    struct removal *removal = payload;
 
     if (removal->is_put_off) {
         string_list_add(&removal->workers->leftovers, removal->path);
@@ -152,7 +152,7 @@ static void release_removal(void *chore)
 
 void worker_remove_tree(struct loop *loop, const char *path)
 {
-    static const struct chore_type type = {remove_tree, release_removal};
+    static const struct work_type type = {remove_tree, release_removal};
     struct removal *removal = xcalloc(1, sizeof *removal);
 
     *removal = (struct removal){.workers = loop->workers, .path = xstrdup(path)};

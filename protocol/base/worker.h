@@ -6,17 +6,17 @@
 
 /* A thread cannot be interrupted, so a chore must own all that `work` touches: its caller may be
  * gone before it ends. */
-struct chore_type {
-    void (*work)(void *chore);    /* on a worker thread */
-    void (*release)(void *chore); /* on the loop, last, also after a cancel */
+struct work_type {
+    void (*work)(void *payload);    /* on a worker thread */
+    void (*release)(void *payload); /* on the loop, last, also after a cancel */
 };
 
 /* Runs on the loop, after `work`. It may take things out of the chore. */
-typedef void chore_done_fn(void *context, void *chore);
+typedef void work_done_fn(void *context, void *payload);
 
 /* With a NULL `done` nobody waits: the chore is carried out even if the loop stops first. */
-struct call *worker_run(struct loop *loop, const struct chore_type *type, void *chore,
-                        chore_done_fn *done, void *context);
+struct call *worker_run(struct loop *loop, const struct work_type *type, void *payload,
+                        work_done_fn *done, void *context);
 
 /* Removes a file, or a folder with all it holds, in the background. */
 void worker_remove_tree(struct loop *loop, const char *path);

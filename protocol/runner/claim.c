@@ -91,7 +91,7 @@ static char *write_rest(json_object *document)
     return text;
 }
 
-bool claim_read(struct claim *claim, json_object *document, struct json_shelf *shelf)
+bool claim_read(struct claim *claim, json_object *document, struct json_cache *cache)
 {
     const char *job_id = json_member_string(document, "jobId");
     const char *lease_token = json_member_string(document, "leaseToken");
@@ -107,10 +107,10 @@ bool claim_read(struct claim *claim, json_object *document, struct json_shelf *s
         .submission_id = server_id_is_plain(submission_id) ? submission_id : job_id,
         .problem_type = string_or(document, "problemType", ""),
         .language = json_member_string(props, "language"),
-        .props = json_shelf_share(shelf, props),
+        .props = json_cache_share(cache, props),
         .problem_version_props =
-            json_shelf_share(shelf, json_object_object_get(document, "problemVersionProps")),
-        .config = json_shelf_share(shelf, json_object_object_get(document, "config")),
+            json_cache_share(cache, json_object_object_get(document, "problemVersionProps")),
+        .config = json_cache_share(cache, json_object_object_get(document, "config")),
     };
     claim->defect = read_work(claim, document);
     own_strings(claim);

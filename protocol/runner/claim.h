@@ -1,7 +1,7 @@
 /* A job as the Server hands it over. */
 #pragma once
 
-#include "protocol/base/json_shelf.h"
+#include "protocol/base/json_cache.h"
 #include "protocol/base/sha256.h"
 
 struct stored_file {
@@ -32,7 +32,7 @@ struct claim {
 };
 
 /* False if it names no job and lease, so that nothing can even be reported. */
-bool claim_read(struct claim *claim, json_object *document, struct json_shelf *shelf);
+bool claim_read(struct claim *claim, json_object *document, struct json_cache *cache);
 
 /* The whole document again, for the caller to free. */
 NEVER_NULL char *claim_write(const struct claim *claim);

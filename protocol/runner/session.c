@@ -4,8 +4,8 @@
 #include <utlist.h>
 
 #include "protocol/base/clock.h"
-#include "protocol/base/errand.h"
 #include "protocol/base/log.h"
+#include "protocol/base/retry.h"
 #include "protocol/base/text.h"
 
 #define TOKEN_ALPHABET TEXT_ALPHANUMERIC "-._~+/="
@@ -33,9 +33,9 @@ struct session {
     unsigned token_number; /* tells a refusal of an old token from one of the present token */
     struct session_call *calls;
 
-    struct errand registering;
-    struct errand authenticating;
-    struct errand watching; /* active while the Server is closed for maintenance */
+    struct retry registering;
+    struct retry authenticating;
+    struct retry watching; /* active while the Server is closed for maintenance */
 
     bool registered;
     bool pending_approval;
@@ -63,7 +63,7 @@ const char *session_state_name(enum session_state state)
 
 static bool may_send(const struct session *session)
 {
-    return session->token && !errand_is_active(&session->watching);
+    return session->token && !retry_is_active(&session->watching);
 }
 
 bool session_may_claim(const struct session *session)
@@ -75,7 +75,7 @@ enum session_state session_state(const struct session *session)
 {
     if (session->revoked)
         return SESSION_REVOKED;
-    if (errand_is_active(&session->watching) || session->registration_closed)
+    if (retry_is_active(&session->watching) || session->registration_closed)
         return SESSION_MAINTENANCE;
     if (session->unreachable)
         return SESSION_UNREACHABLE;
@@ -122,9 +122,9 @@ static void revoke_session(struct session *session)
 {
     session->revoked = true;
     drop_token(session);
-    errand_stop(&session->registering);
-    errand_stop(&session->authenticating);
-    errand_stop(&session->watching);
+    retry_stop(&session->registering);
+    retry_stop(&session->authenticating);
+    retry_stop(&session->watching);
 }
 
 /* What any reply tells of the Server. */
@@ -139,8 +139,8 @@ static void observe(struct session *session, const struct reply *reply)
 
 static void watch_if_closed(struct session *session, const struct reply *reply)
 {
-    if (is_maintenance(reply) && !errand_is_active(&session->watching))
-        errand_retry(&session->watching, reply->retry_after_ms);
+    if (is_maintenance(reply) && !retry_is_active(&session->watching))
+        retry_later(&session->watching, reply->retry_after_ms);
 }
 
 /* The key is not approved, or not known. Only a registration tells whether it is revoked. */
@@ -148,8 +148,8 @@ static void register_again(struct session *session)
 {
     drop_token(session);
     session->registered = false;
-    if (!errand_is_active(&session->registering))
-        errand_retry(&session->registering, 0);
+    if (!retry_is_active(&session->registering))
+        retry_later(&session->registering, 0);
 }
 
 static void session_call_free(struct call *call)
@@ -203,7 +203,7 @@ static void on_reply(void *context, const struct reply *reply)
         register_again(session);
     } else if (call->token_number == session->token_number && expired) {
         drop_token(session);
-        errand_start(&session->authenticating);
+        retry_start(&session->authenticating);
     }
 
     /* A refusal of the token says nothing about what was asked. */
@@ -245,7 +245,7 @@ static void on_token(void *context, const struct reply *reply)
     watch_if_closed(session, reply);
     if (reply->kind == REPLY_OK && token &&
         text_is_made_of(token, TOKEN_ALPHABET, MAX_TOKEN_LENGTH)) {
-        errand_stop(&session->authenticating);
+        retry_stop(&session->authenticating);
         text_replace(&session->token, token);
         session->lacks_batches = false;
         send_waiting_calls(session);
@@ -255,7 +255,7 @@ static void on_token(void *context, const struct reply *reply)
         if (reply->kind != REPLY_UNAVAILABLE)
             log_warning("the Server gave no usable token: %s",
                         reply->kind == REPLY_OK ? "it is malformed" : reply->why.text);
-        errand_retry(&session->authenticating, reply->retry_after_ms);
+        retry_later(&session->authenticating, reply->retry_after_ms);
     }
     announce(session, reply);
 }
@@ -284,15 +284,15 @@ static void on_registered(void *context, const struct reply *reply)
     session->registered = approved && string_list_equal(&session->sent, &session->offered);
 
     if (session->registered) {
-        errand_stop(&session->registering);
+        retry_stop(&session->registering);
     } else if (!session->revoked) {
         if (reply->kind == REPLY_REFUSED)
             log_error("the Server refused to register this Runner: %s", reply->why.text);
-        errand_retry(&session->registering, reply->retry_after_ms);
+        retry_later(&session->registering, reply->retry_after_ms);
     }
     /* A draining Server registers nobody, but gives a token so that held jobs can finish. */
     if (!session->token && (approved || session->registration_closed))
-        errand_start(&session->authenticating);
+        retry_start(&session->authenticating);
     announce(session, reply);
 }
 
@@ -325,7 +325,7 @@ static void on_health(void *context, const struct reply *reply)
         (!maintenance || text_equal(level, "open") || text_equal(level, "draining")))
         send_waiting_calls(session);
     else
-        errand_retry(&session->watching, reply->retry_after_ms);
+        retry_later(&session->watching, reply->retry_after_ms);
     announce(session, reply);
 }
 
@@ -344,7 +344,7 @@ void session_offer(struct session *session, const struct string_list *problem_ty
         return;
     copy_types(&session->offered, problem_types);
     session->registered = false;
-    errand_start(&session->registering);
+    retry_start(&session->registering);
 }
 
 int64_t session_last_success_ms(const struct session *session)
@@ -368,18 +368,18 @@ struct session *session_new(const struct session_setup *setup)
     struct loop *loop = setup->server.loop;
 
     session->setup = *setup;
-    errand_init(&session->registering, loop, register_runner, session);
-    errand_init(&session->authenticating, loop, authenticate, session);
-    errand_init(&session->watching, loop, check_health, session);
+    retry_init(&session->registering, loop, register_runner, session);
+    retry_init(&session->authenticating, loop, authenticate, session);
+    retry_init(&session->watching, loop, check_health, session);
     session_offer(session, setup->registration.problem_types);
     return session;
 }
 
 void session_free(struct session *session)
 {
-    errand_destroy(&session->registering);
-    errand_destroy(&session->authenticating);
-    errand_destroy(&session->watching);
+    retry_destroy(&session->registering);
+    retry_destroy(&session->authenticating);
+    retry_destroy(&session->watching);
     string_list_clear(&session->offered);
     string_list_clear(&session->sent);
     free(session->token);

@@ -17,7 +17,7 @@ from support.cli import ROOT
         ("adapters/jobe/a.c", "gateway/pool/pool.h", False),
         ("adapters/jobe/a.c", "adapters/judge0/api.h", False),
         ("adapters/jobe/a.c", "protocol/runner/session.h", False),
-        ("gateway/evaluate/a.c", "gateway/ledger/link.h", False),
+        ("gateway/evaluate/a.c", "gateway/redis/link.h", False),
         ("gateway/new/a.c", "protocol/base/log.h", False),
     ],
 )

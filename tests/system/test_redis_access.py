@@ -14,7 +14,7 @@ from support.domjudge_site import DomjudgeSite
 from support.puppet import failing
 from support.waiting import wait_until
 
-SCRIPTS = {path.read_text(): path.stem for path in (ROOT / "gateway/ledger/scripts").glob("*.lua")}
+SCRIPTS = {path.read_text(): path.stem for path in (ROOT / "gateway/redis/scripts").glob("*.lua")}
 PAGE = (ROOT / "docs/redis.md").read_text()
 ACL = re.search(r"^ACL SETUSER gateway [^`]+", PAGE, re.MULTILINE)[0].split()
 

@@ -76,7 +76,7 @@ static const struct backend_config *find_backend(const char *heading, enum adapt
 
 static bool passes_probe(const struct bench *bench)
 {
-    const struct backend_calls *calls = bench->backend->calls;
+    const struct judge_calls *calls = bench->backend->calls;
     struct string_list advice = {0};
 
     if (calls->probe &&
@@ -91,10 +91,10 @@ static bool passes_probe(const struct bench *bench)
 static bool open_and_use(struct bench *bench, bool (*use)(const struct bench *bench))
 {
     char *folder = scratch_folder("work"), *source = scratch_file("source", (struct input){"a", 1});
-    struct backend_setup setup = {.loop = loop_new(),
-                                  .name = bench->config->name,
-                                  .options = bench->config->options,
-                                  .work_folder = folder};
+    struct judge_setup setup = {.loop = loop_new(),
+                                .name = bench->config->name,
+                                .options = bench->config->options,
+                                .work_folder = folder};
 
     fake_loop_reset();
     bench->folder = folder;

@@ -7,9 +7,9 @@
 
 struct bench {
     const struct backend_config *config;
-    struct backend *backend; /* it has passed its probe */
-    const char *heading;     /* the first part */
-    const char *folder;      /* empty */
+    struct judge *backend; /* it has passed its probe */
+    const char *heading;   /* the first part */
+    const char *folder;    /* empty */
     const char *source_path;
 };
 

@@ -40,9 +40,9 @@ struct deferred {
 };
 
 struct fake_chore {
-    const struct chore_type *type;
-    void *chore;
-    chore_done_fn *done;
+    const struct work_type *type;
+    void *payload;
+    work_done_fn *done;
     void *context;
 };
 
@@ -163,26 +163,26 @@ static void do_chore(void *context)
 {
     struct fake_chore *fake = context;
 
-    fake->type->work(fake->chore);
+    fake->type->work(fake->payload);
     if (fake->done)
-        fake->done(fake->context, fake->chore);
+        fake->done(fake->context, fake->payload);
 }
 
 static void release_chore(void *context)
 {
     struct fake_chore *fake = context;
 
-    fake->type->release(fake->chore);
+    fake->type->release(fake->payload);
     free(fake);
 }
 
-struct call *fake_worker_run(struct loop *loop, const struct chore_type *type, void *chore,
-                             chore_done_fn *done, void *context)
+struct call *fake_worker_run(struct loop *loop, const struct work_type *type, void *payload,
+                             work_done_fn *done, void *context)
 {
     struct fake_chore *fake = xcalloc(1, sizeof *fake);
 
     (void)loop;
-    *fake = (struct fake_chore){type, chore, done, context};
+    *fake = (struct fake_chore){type, payload, done, context};
     return fake_loop_defer(do_chore, release_chore, fake);
 }
 

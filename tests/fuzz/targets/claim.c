@@ -31,12 +31,12 @@ static void check_claim(const struct claim *claim)
 }
 
 /* After a restart the job is read from its text, and must be the same job. */
-static void check_restored(const struct claim *claim, struct json_shelf *shelf)
+static void check_restored(const struct claim *claim, struct json_cache *cache)
 {
     char *text = claim_write(claim);
     json_object *document = json_parse_stored(text, json_type_object);
     struct claim restored;
-    bool is_read = claim_read(&restored, document, shelf);
+    bool is_read = claim_read(&restored, document, cache);
 
     assert(is_read);
     json_object_put(document);
@@ -54,11 +54,11 @@ static void check_restored(const struct claim *claim, struct json_shelf *shelf)
 
 bool fuzz_one(struct input input)
 {
-    struct json_shelf shelf = {0};
+    struct json_cache cache = {0};
     struct error error = {0};
     struct claim claim;
     json_object *document = json_parse(input.bytes, input.length, &error);
-    bool is_read = document && claim_read(&claim, document, &shelf);
+    bool is_read = document && claim_read(&claim, document, &cache);
     bool is_taken = is_read && !claim.defect;
 
     if (!document)
@@ -66,11 +66,11 @@ bool fuzz_one(struct input input)
     json_object_put(document); /* the claim owns all that it points to */
     if (is_read) {
         check_claim(&claim);
-        check_restored(&claim, &shelf);
+        check_restored(&claim, &cache);
         claim_replace_token(&claim, NEW_TOKEN);
-        check_restored(&claim, &shelf);
+        check_restored(&claim, &cache);
         claim_clear(&claim);
     }
-    json_shelf_clear(&shelf);
+    json_cache_clear(&cache);
     return is_taken;
 }

@@ -82,7 +82,7 @@ static void check_and_clear(struct program *program)
 
 static bool execute(const struct bench *bench)
 {
-    struct backend *backend = bench->backend;
+    struct judge *backend = bench->backend;
     struct job job = {.execution = {.program = choose_program(bench),
                                     .runs = job.runs,
                                     .run_count = RUNS,

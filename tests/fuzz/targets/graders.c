@@ -5,9 +5,9 @@
 #define MAX_STEPS 6
 #define MAX_MEMO_BYTES (2 * KIB)
 
-static bool send_ticket(struct backend *backend, struct ticket *ticket)
+static bool send_ticket(struct judge *backend, struct ticket *ticket)
 {
-    const struct backend_calls *calls = backend->calls;
+    const struct judge_calls *calls = backend->calls;
 
     if (calls->prepare &&
         backend_await(calls->prepare(backend, ticket, backend_ended, NULL)) != OUTCOME_DONE)
@@ -22,9 +22,9 @@ static bool send_ticket(struct backend *backend, struct ticket *ticket)
 }
 
 /* False if the ticket gets no further. */
-static bool step(struct backend *backend, struct ticket *ticket)
+static bool step(struct judge *backend, struct ticket *ticket)
 {
-    const struct backend_calls *calls = backend->calls;
+    const struct judge_calls *calls = backend->calls;
     bool unfinished = false;
 
     if (ticket->state == TICKET_NEW)
@@ -82,7 +82,7 @@ static bool grade(const struct bench *bench)
 
 static void export_problems(const struct bench *bench)
 {
-    const struct backend_calls *calls = bench->backend->calls;
+    const struct judge_calls *calls = bench->backend->calls;
     char *path = xasprintf("%s/statement", bench->folder);
     struct catalog catalog = {0};
 

@@ -7,7 +7,7 @@
 #define MAX_JOBS 3
 
 /* One letter for each call, in order: Prepare, Keep the intent, Submit, Find, poLl. */
-static struct judge {
+static struct played {
     struct loop *loop;
     struct buffer calls;
     const char
@@ -18,7 +18,7 @@ static struct judge {
     json_object *kept;
     int unfinished;
     int accepted;
-} judge;
+} played;
 
 struct answer {
     struct call call;
@@ -50,15 +50,15 @@ static struct call *answer_soon(const char *letter, struct answer plan)
 {
     struct answer *answer = xcalloc(1, sizeof *answer);
 
-    buffer_add_text(&judge.calls, letter);
+    buffer_add_text(&played.calls, letter);
     *answer = plan;
     answer->call.cancel = answer_free;
-    answer->timer = timer_new(judge.loop, give_answer, answer);
+    answer->timer = timer_new(played.loop, give_answer, answer);
     timer_set(answer->timer, 0);
     return &answer->call;
 }
 
-static struct call *prepare(struct backend *backend, struct ticket *ticket, outcome_fn *done,
+static struct call *prepare(struct judge *backend, struct ticket *ticket, outcome_fn *done,
                             void *context)
 {
     (void)backend;
@@ -66,68 +66,68 @@ static struct call *prepare(struct backend *backend, struct ticket *ticket, outc
     return answer_soon("P", (struct answer){.done = done, .context = context});
 }
 
-static struct call *submit(struct backend *backend, struct ticket *ticket, outcome_fn *done,
+static struct call *submit(struct judge *backend, struct ticket *ticket, outcome_fn *done,
                            void *context)
 {
-    char behaviour = *judge.submits++;
+    char behaviour = *played.submits++;
     enum outcome outcome = behaviour == 'T'   ? OUTCOME_DONE
                            : behaviour == 'B' ? OUTCOME_BUSY
                                               : OUTCOME_FAILED;
 
     (void)backend;
-    judge.stored += behaviour == 'T' || behaviour == 'H';
+    played.stored += behaviour == 'T' || behaviour == 'H';
     if (outcome == OUTCOME_DONE)
         ticket->state = TICKET_PENDING;
     return answer_soon("S", (struct answer){.outcome = outcome, .done = done, .context = context});
 }
 
-static struct call *find(struct backend *backend, struct ticket *ticket, outcome_fn *done,
+static struct call *find(struct judge *backend, struct ticket *ticket, outcome_fn *done,
                          void *context)
 {
     (void)backend;
     assert_string_equal(json_member_string(ticket->memo, "marker"), "job");
-    if (judge.unsure_finds-- <= 0)
-        ticket->state = judge.stored ? TICKET_PENDING : TICKET_NEW;
+    if (played.unsure_finds-- <= 0)
+        ticket->state = played.stored ? TICKET_PENDING : TICKET_NEW;
     return answer_soon("F", (struct answer){.done = done, .context = context});
 }
 
-static struct call *poll_all(struct backend *backend, struct ticket *const *tickets, size_t count,
+static struct call *poll_all(struct judge *backend, struct ticket *const *tickets, size_t count,
                              bool *unfinished, outcome_fn *done, void *context)
 {
     *unfinished = false;
     (void)backend;
-    judge.largest_poll = count;
-    for (size_t i = 0; i < count && (int)count == judge.unfinished; i++) {
+    played.largest_poll = count;
+    for (size_t i = 0; i < count && (int)count == played.unfinished; i++) {
         tickets[i]->state = TICKET_GRADED;
         tickets[i]->result.verdict = xstrdup("Accepted");
     }
     return answer_soon("L", (struct answer){.done = done, .context = context});
 }
 
-static void close_backend(struct backend *backend)
+static void close_backend(struct judge *backend)
 {
     free(backend);
 }
 
-static struct backend *open_backend(const struct backend_setup *setup)
+static struct judge *open_backend(const struct judge_setup *setup)
 {
-    static const struct backend_calls calls = {.close = close_backend,
-                                               .prepare = prepare,
-                                               .submit = submit,
-                                               .find = find,
-                                               .poll = poll_all};
-    struct backend *backend = xcalloc(1, sizeof *backend);
+    static const struct judge_calls calls = {.close = close_backend,
+                                             .prepare = prepare,
+                                             .submit = submit,
+                                             .find = find,
+                                             .poll = poll_all};
+    struct judge *backend = xcalloc(1, sizeof *backend);
 
     (void)setup;
-    *backend = (struct backend){.calls = &calls, .poll_interval_ms = 1};
+    *backend = (struct judge){.calls = &calls, .poll_interval_ms = 1};
     return backend;
 }
 
 static struct call *keep(void *store, const char *record, ticket_kept_fn *done, void *context)
 {
     (void)store;
-    json_object_put(judge.kept);
-    judge.kept = json_parse_stored(record, json_type_object);
+    json_object_put(played.kept);
+    played.kept = json_parse_stored(record, json_type_object);
     return done ? answer_soon("K", (struct answer){.kept = done, .context = context}) : NULL;
 }
 
@@ -135,8 +135,8 @@ static void on_started(void *context, const char *backend)
 {
     (void)context;
     /* With a second backend at hand, only a bound ticket stays on the first. */
-    if (judge.kept)
-        assert_string_equal(backend, json_member_string(judge.kept, "backend"));
+    if (played.kept)
+        assert_string_equal(backend, json_member_string(played.kept, "backend"));
 }
 
 static void on_set_back(void *context, const char *backend, const char *note)
@@ -149,28 +149,28 @@ static void on_set_back(void *context, const char *backend, const char *note)
 static void on_done(void *context, struct result *result, json_object *facts)
 {
     (void)context;
-    judge.accepted += result->verdict && json_has(facts, "remote");
-    if (--judge.unfinished == 0)
-        loop_stop(judge.loop);
+    played.accepted += result->verdict && json_has(facts, "remote");
+    if (--played.unfinished == 0)
+        loop_stop(played.loop);
 }
 
 static void run_jobs(struct pool *pool, const char *folder, int count)
 {
     struct evaluation_request request = {
-        .loop = judge.loop,
+        .loop = played.loop,
         .pool = pool,
         .submission = {.job_id = "job", .problem_type = "remote"},
         .folder = folder,
-        .tickets = {.kept = judge.kept ? json_print(judge.kept) : NULL, .keep = keep},
+        .tickets = {.kept = played.kept ? json_print(played.kept) : NULL, .keep = keep},
         .started = on_started,
         .set_back = on_set_back,
         .done = on_done,
     };
 
-    judge.unfinished = count;
+    played.unfinished = count;
     for (int i = 0; i < count; i++)
         evaluate(&request);
-    loop_run(judge.loop);
+    loop_run(played.loop);
 }
 
 /* Plays `judge` as the test has set it up, and checks the calls unless they are NULL. */
@@ -189,21 +189,21 @@ static void play(int count, const char *calls)
 
     backends[1].name = "second";
     backends[1].priority = 1;
-    judge.loop = loop_new();
+    played.loop = loop_new();
     struct pool *pool = pool_new(
-        &(struct pool_setup){.loop = judge.loop, .config = &config, .work_folder = folder});
+        &(struct pool_setup){.loop = played.loop, .config = &config, .work_folder = folder});
     run_jobs(pool, folder, count);
     pool_free(pool);
-    loop_free(judge.loop);
+    loop_free(played.loop);
     assert_true(file_remove_tree(folder, &error));
     free(folder);
 
     if (calls)
-        assert_string_equal(buffer_text(&judge.calls), calls);
-    assert_int_equal(judge.stored, count);
-    assert_int_equal(judge.accepted, count);
-    buffer_clear(&judge.calls);
-    json_object_put(judge.kept);
+        assert_string_equal(buffer_text(&played.calls), calls);
+    assert_int_equal(played.stored, count);
+    assert_int_equal(played.accepted, count);
+    buffer_clear(&played.calls);
+    json_object_put(played.kept);
 }
 
 static json_object *kept_as(const char *state)
@@ -219,31 +219,31 @@ static json_object *kept_as(const char *state)
 static void the_intent_is_kept_before_each_submit_and_doubt_is_resolved_first(void **state)
 {
     (void)state;
-    judge = (struct judge){.submits = "T"};
+    played = (struct played){.submits = "T"};
     play(1, "PKSL");
-    judge = (struct judge){.submits = "BT"};
+    played = (struct played){.submits = "BT"};
     play(1, "PKSPKSL");
-    judge = (struct judge){.submits = "LT"};
+    played = (struct played){.submits = "LT"};
     play(1, "PKSFPKSL");
-    judge = (struct judge){.submits = "H", .unsure_finds = 1};
+    played = (struct played){.submits = "H", .unsure_finds = 1};
     play(1, "PKSFFL");
 }
 
 static void a_kept_ticket_is_not_submitted_again(void **state)
 {
     (void)state;
-    judge = (struct judge){.kept = kept_as("pending"), .stored = 1};
+    played = (struct played){.kept = kept_as("pending"), .stored = 1};
     play(1, "L");
-    judge = (struct judge){.kept = kept_as("inDoubt"), .stored = 1};
+    played = (struct played){.kept = kept_as("inDoubt"), .stored = 1};
     play(1, "FL");
 }
 
 static void pending_tickets_share_a_poll(void **state)
 {
     (void)state;
-    judge = (struct judge){.submits = "TTT"};
+    played = (struct played){.submits = "TTT"};
     play(MAX_JOBS, NULL);
-    assert_int_equal(judge.largest_poll, MAX_JOBS);
+    assert_int_equal(played.largest_poll, MAX_JOBS);
 }
 
 int main(void)

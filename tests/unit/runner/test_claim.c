@@ -11,10 +11,10 @@ static bool read_claim(struct claim *claim, const char *job_id, const char *file
                            "\"packageFileId\":\"\",\"packageSha256\":\"\",\"files\":[%s]}",
                            job_id, files);
     json_object *document = json_parse_stored(text, json_type_object);
-    struct json_shelf shelf = {0};
-    bool ok = claim_read(claim, document, &shelf);
+    struct json_cache cache = {0};
+    bool ok = claim_read(claim, document, &cache);
 
-    json_shelf_clear(&shelf);
+    json_cache_clear(&cache);
     json_object_put(document);
     free(text);
     return ok;
@@ -55,11 +55,11 @@ static void it_is_written_as_it_was_read_but_for_a_new_token(void **state)
         "\"problemVersionProps\":7,\"unknown\":{\"a\":1},\"files\":[" FILE_NAMED("source",
                                                                                  "a") "]}",
         json_type_object);
-    struct json_shelf shelf = {0};
+    struct json_cache cache = {0};
     struct claim claim;
 
     (void)state;
-    assert_true(claim_read(&claim, document, &shelf));
+    assert_true(claim_read(&claim, document, &cache));
     claim_replace_token(&claim, "new");
     json_set_string(document, "leaseToken", "new");
     char *text = claim_write(&claim);
@@ -69,7 +69,7 @@ static void it_is_written_as_it_was_read_but_for_a_new_token(void **state)
     json_object_put(written);
     free(text);
     claim_clear(&claim);
-    json_shelf_clear(&shelf);
+    json_cache_clear(&cache);
     json_object_put(document);
 }
 

@@ -1,0 +1,214 @@
+#include "gateway/redis/client.h"
+
+#include "gateway/redis/streams.h"
+#include "protocol/base/text.h"
+
+#define MAX_TRIES 3 /* a name may have several addresses */
+
+struct redis_client {
+    struct loop *loop;
+    const char *namespace;
+    struct private_redis *private_redis;
+    struct link *link;
+    bool is_ready;
+    unsigned losses;
+    struct error why; /* it is not ready */
+    char *other_schema;
+
+    /* Of the question under way. */
+    redis_client_read_fn *read;
+    char **cursor;
+    json_object *answer;
+    enum order_end end;
+    char *message;
+};
+
+static void on_schema(void *context, const redisReply *reply)
+{
+    struct redis_client *client = context;
+    const char *schema = reply_text(reply);
+
+    if (!reply)
+        return;
+    client->is_ready = !schema || text_equal(schema, REDIS_LAYOUT);
+    if (!client->is_ready)
+        text_replace(&client->other_schema, schema);
+    loop_stop(client->loop);
+}
+
+static void on_connected(void *context)
+{
+    struct redis_client *client = context;
+    struct string_list command = {0};
+
+    string_list_add(&command, "GET");
+    string_list_printf(&command, "%s:schema", client->namespace);
+    link_send(client->link, &command, on_schema, client);
+    string_list_clear(&command);
+}
+
+static void on_lost(void *context, const char *why)
+{
+    struct redis_client *client = context;
+
+    client->is_ready = false;
+    client->losses++;
+    error_set(&client->why, "%s", why);
+    text_replace(&client->other_schema, NULL);
+    loop_stop(client->loop);
+}
+
+static bool is_usable(const struct redis_client *client)
+{
+    return client->is_ready && link_is_up(client->link);
+}
+
+static bool get_ready(struct redis_client *client, struct error *error)
+{
+    for (unsigned before = client->losses; !is_usable(client); loop_run(client->loop)) {
+        if (client->other_schema)
+            return error_set(error, "it holds layout %s, which needs a newer aj-gateway",
+                             client->other_schema);
+        if (client->losses - before >= MAX_TRIES)
+            return error_set(error, "%s", client->why.text);
+    }
+    return true;
+}
+
+/* A question that is cut off gets no answer, and then the link says why. */
+static json_object *await_answer(struct redis_client *client, struct error *error)
+{
+    unsigned before = client->losses;
+
+    client->answer = NULL;
+    while (!client->answer && client->losses == before)
+        loop_run(client->loop);
+    if (!client->answer)
+        *error = client->why;
+    return client->answer;
+}
+
+static void answer(struct redis_client *client, json_object *document)
+{
+    client->answer = document;
+    loop_stop(client->loop);
+}
+
+static void on_viewed(void *client, json_object *document)
+{
+    answer(client, json_object_get(document));
+}
+
+json_object *redis_client_view(struct redis_client *client, const struct view *view,
+                               struct error *error)
+{
+    if (!get_ready(client, error))
+        return NULL;
+    view_read(client->link, client->namespace, view, on_viewed, client);
+    return await_answer(client, error);
+}
+
+static void on_watched(void *context, const redisReply *reply)
+{
+    struct redis_client *client = context;
+
+    if (reply)
+        answer(client, stream_read_entries(reply, client->cursor));
+}
+
+json_object *redis_client_await_events(struct redis_client *client, char **cursor,
+                                       struct error *error)
+{
+    if (!get_ready(client, error))
+        return NULL;
+    client->cursor = cursor;
+    stream_await(client->link, client->namespace, "events", *cursor, on_watched, client);
+    return await_answer(client, error);
+}
+
+static void on_reply(void *context, const redisReply *reply)
+{
+    struct redis_client *client = context;
+
+    if (reply)
+        answer(client, client->read(reply));
+}
+
+json_object *redis_client_run(struct redis_client *client, struct script *script,
+                              redis_client_read_fn *read, struct error *error)
+{
+    if (!get_ready(client, error)) {
+        string_list_clear(&script->words);
+        return NULL;
+    }
+    client->read = read;
+    script_send(script, client->link, on_reply, client);
+    return await_answer(client, error);
+}
+
+static void on_ordered(void *context, enum order_end end, const char *message)
+{
+    struct redis_client *client = context;
+
+    client->end = end;
+    client->message = xstrdup(message);
+    loop_stop(client->loop);
+}
+
+enum order_end redis_client_order(struct redis_client *client, const struct order *order,
+                                  char **message)
+{
+    struct error error;
+
+    if (!get_ready(client, &error)) {
+        *message = xasprintf("cannot reach Redis: %s", error.text);
+        return ORDER_UNANSWERED;
+    }
+    client->message = NULL;
+    order_give(client->loop, client->link, client->namespace, order, on_ordered, client);
+    while (!client->message || (client->is_ready && !is_usable(client)))
+        loop_run(client->loop);
+
+    *message = client->is_ready ? xstrdup(client->message)
+                                : xasprintf("%s\nRedis: %s", client->message, client->why.text);
+    free(client->message);
+    return client->end;
+}
+
+struct redis_client *redis_client_open(const struct redis_config *config, const char *state_dir,
+                                       struct error *error)
+{
+    struct private_redis *private_redis = NULL;
+
+    if (!config->url) {
+        private_redis = private_redis_open(state_dir, false, error);
+        if (!private_redis)
+            return NULL;
+    }
+
+    struct redis_client *client = xcalloc(1, sizeof *client);
+    client->loop = loop_new();
+    client->namespace = config->namespace;
+    client->private_redis = private_redis;
+    client->link = link_new(&(struct link_setup){.loop = client->loop,
+                                                 .config = config,
+                                                 .private_redis = private_redis,
+                                                 .connected = on_connected,
+                                                 .lost = on_lost,
+                                                 .context = client});
+    if (get_ready(client, error))
+        return client;
+    redis_client_close(client);
+    return NULL;
+}
+
+void redis_client_close(struct redis_client *client)
+{
+    if (!client)
+        return;
+    link_free(client->link);
+    loop_free(client->loop);
+    private_redis_close(client->private_redis);
+    free(client->other_schema);
+    free(client);
+}

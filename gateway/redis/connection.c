@@ -1,0 +1,262 @@
+#include "gateway/redis/connection.h"
+
+#include <assert.h>
+#include <event2/event.h>
+#include <hiredis/adapters/libevent.h>
+#include <hiredis/async.h>
+
+#include "gateway/redis/approach.h"
+#include "protocol/base/text.h"
+#include "protocol/base/timer.h"
+
+struct connection {
+    struct connection_setup setup;
+    unsigned tries;
+    struct call *approach;
+    struct tls *tls;          /* NULL for plain text */
+    redisAsyncContext *redis; /* NULL between tries */
+    bool open;
+    size_t unanswered;
+    struct timer *watchdog;
+    struct timer *fall; /* closes it, outside any callback of hiredis */
+    struct error why;
+};
+
+struct command {
+    struct call call;
+    struct connection *connection;
+    connection_reply_fn *done;
+    void *context;
+};
+
+void connection_fail(struct connection *connection, const char *format, ...)
+{
+    va_list arguments;
+
+    if (timer_is_set(connection->fall))
+        return;
+    va_start(arguments, format);
+    error_vset(&connection->why, format, arguments);
+    va_end(arguments);
+    connection->open = false;
+    timer_set(connection->fall, 0);
+}
+
+static void fail_as_hiredis_says(struct connection *connection, const redisAsyncContext *redis)
+{
+    struct error why;
+
+    if (!connection->tls || !tls_explain(connection->tls, &why))
+        error_write(&why, "%s", redis->c.errstr);
+    connection_fail(connection, "%s", why.text);
+}
+
+static void disconnect(struct connection *connection)
+{
+    redisAsyncContext *redis = connection->redis;
+
+    call_cancel(&connection->approach);
+    connection->redis = NULL;
+    connection->open = false;
+    if (redis)
+        redisAsyncFree(redis); /* which first answers the waiting commands with NULL */
+    tls_free(connection->tls);
+    connection->tls = NULL;
+    timer_stop(connection->watchdog);
+    timer_stop(connection->fall);
+}
+
+static void on_fall(void *context)
+{
+    struct connection *connection = context;
+
+    disconnect(connection);
+    connection->setup.lost(connection->setup.context, connection->why.text);
+}
+
+static void on_silence(void *connection)
+{
+    connection_fail(connection, "it did not answer within %s",
+                    clock_format_duration(CONNECTION_SILENCE_MS).text);
+}
+
+/* hiredis frees the context after either of these. */
+static void on_disconnect(const redisAsyncContext *redis, int status)
+{
+    struct connection *connection = redis->data;
+
+    (void)status;
+    if (connection->redis) {
+        connection->redis = NULL;
+        fail_as_hiredis_says(connection, redis);
+    }
+}
+
+static void on_connect(const redisAsyncContext *redis, int status)
+{
+    if (status != REDIS_OK)
+        on_disconnect(redis, status);
+}
+
+static void on_reply(redisAsyncContext *redis, void *untyped, void *context)
+{
+    struct command *command = context;
+    struct connection *connection = command->connection;
+    const redisReply *reply = untyped;
+
+    if (--connection->unanswered)
+        timer_set(connection->watchdog, CONNECTION_SILENCE_MS);
+    else
+        timer_stop(connection->watchdog);
+    if (!reply && connection->redis)
+        fail_as_hiredis_says(connection, redis);
+    else if (reply && reply->type == REDIS_REPLY_ERROR)
+        connection_fail(connection, "%s", reply->str);
+
+    /* After an error, later commands ran out of order, so their replies do not count either. */
+    if (command->done)
+        command->done(command->context, timer_is_set(connection->fall) ? NULL : reply);
+    free(command);
+}
+
+static void stop_listening(struct call *call)
+{
+    ((struct command *)call)->done = NULL;
+}
+
+static struct call *send_words(struct connection *connection, const char **words, size_t count,
+                               connection_reply_fn *done, void *context)
+{
+    struct command *command = xcalloc(1, sizeof *command);
+
+    *command = (struct command){{stop_listening}, connection, done, context};
+    if (redisAsyncCommandArgv(connection->redis, on_reply, command, (int)count, words, NULL) !=
+        REDIS_OK)
+        allocated(NULL); /* the only way for it to fail on a live context */
+    connection->unanswered++;
+    timer_ensure(connection->watchdog, CONNECTION_SILENCE_MS);
+    return &command->call;
+}
+
+struct call *connection_send(struct connection *connection, const char **words, size_t count,
+                             connection_reply_fn *done, void *context)
+{
+    assert(connection->open);
+    return send_words(connection, words, count, done, context);
+}
+
+static void on_greeted(void *context, const redisReply *reply)
+{
+    struct connection *connection = context;
+
+    if (!reply)
+        return;
+    connection->open = true;
+    connection->setup.opened(connection->setup.context);
+}
+
+static void greet(struct connection *connection)
+{
+    const struct connection_setup *setup = &connection->setup;
+    char *database = xasprintf("%d", setup->database);
+
+    if (setup->username && setup->password)
+        send_words(connection, (const char *[]){"AUTH", setup->username, setup->password}, 3, NULL,
+                   NULL);
+    else if (setup->password)
+        send_words(connection, (const char *[]){"AUTH", setup->password}, 2, NULL, NULL);
+    if (setup->database)
+        send_words(connection, (const char *[]){"SELECT", database}, 2, NULL, NULL);
+    send_words(connection, (const char *[]){"PING"}, 1, on_greeted, connection);
+    free(database);
+}
+
+static void adopt(struct connection *connection, redisAsyncContext *redis)
+{
+    if (redis->err || (connection->tls && !tls_start(connection->tls, &redis->c))) {
+        fail_as_hiredis_says(connection, redis);
+        redisAsyncFree(redis);
+        return;
+    }
+    connection->redis = redis;
+    redis->data = connection;
+    redisLibeventAttach(redis, connection->setup.loop->events);
+    redisAsyncSetConnectCallback(redis, on_connect);
+    redisAsyncSetDisconnectCallback(redis, on_disconnect);
+    greet(connection);
+}
+
+static void on_approached(void *context, struct approach *approach)
+{
+    struct connection *connection = context;
+
+    connection->approach = NULL;
+    if (!approach->is_ready) {
+        connection_fail(connection, "%s", approach->error.text);
+        return;
+    }
+    connection->tls = approach->tls;
+    approach->tls = NULL;
+    adopt(connection, allocated(redisAsyncConnect(approach->number, approach->port)));
+}
+
+void connection_open(struct connection *connection, const struct redis_address *address)
+{
+    if (timer_is_set(connection->fall))
+        return; /* it has just failed, and `lost` is on its way */
+    connection->approach = approach_prepare(connection->setup.loop, address, connection->tries++,
+                                            connection->setup.tls, on_approached, connection);
+}
+
+void connection_open_socket(struct connection *connection, const char *path)
+{
+    adopt(connection, allocated(redisAsyncConnectUnix(path)));
+}
+
+struct connection *connection_new(const struct connection_setup *setup)
+{
+    struct connection *connection = xcalloc(1, sizeof *connection);
+
+    connection->setup = *setup;
+    connection->watchdog = timer_new(setup->loop, on_silence, connection);
+    connection->fall = timer_new(setup->loop, on_fall, connection);
+    return connection;
+}
+
+void connection_free(struct connection *connection)
+{
+    disconnect(connection);
+    timer_free(connection->watchdog);
+    timer_free(connection->fall);
+    free(connection);
+}
+
+bool connection_is_open(const struct connection *connection)
+{
+    return connection->open;
+}
+
+bool connection_is_busy(const struct connection *connection)
+{
+    return connection->unanswered > 0;
+}
+
+const redisReply *reply_item(const redisReply *reply, size_t index)
+{
+    return reply && reply->type == REDIS_REPLY_ARRAY && index < reply->elements
+               ? reply->element[index]
+               : NULL;
+}
+
+const char *reply_text(const redisReply *reply)
+{
+    return reply && reply->type == REDIS_REPLY_STRING ? reply->str : NULL;
+}
+
+char *reply_field(const redisReply *names_and_values, const char *name)
+{
+    for (size_t i = 0; reply_item(names_and_values, i + 1); i += 2)
+        if (text_equal(reply_text(reply_item(names_and_values, i)), name))
+            return reply_item(names_and_values, i + 1)->str;
+    return NULL;
+}

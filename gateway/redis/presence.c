@@ -1,0 +1,101 @@
+#include "gateway/redis/presence.h"
+
+extern const char beat_script[], save_backend_script[], leave_script[];
+
+static void add_fields(struct script *script, json_object *fields)
+{
+    json_object_object_foreach (fields, name, value)
+        script_field(script, name, json_object_get_string(value));
+}
+
+static struct script instance_script(struct redis *redis, const char *source)
+{
+    struct script script = redis_script(redis, source);
+
+    script_key(&script, "instances", "");
+    script_key(&script, "instance:", redis->setup.instance_id);
+    script_key(&script, "backends", "");
+    script_key(&script, "schema", "");
+    script_key(&script, "private:departures", "");
+    script_text(&script, redis->setup.instance_id);
+    script_prefix(&script, "backend:");
+    script_prefix(&script, "private:offer:");
+    return script;
+}
+
+static void on_beat(void *context, const redisReply *reply)
+{
+    const struct presence_listener *listener = context;
+
+    if (!reply)
+        return;
+    struct roll_call roll_call = {json_new_object(), json_new_object(),
+                                  reply_text(reply_item(reply, 0))};
+    for (size_t i = 1; reply_item(reply, i + 2); i += 3) {
+        const char *id = reply_text(reply_item(reply, i));
+
+        json_set(roll_call.offers, id,
+                 json_parse_stored(reply_text(reply_item(reply, i + 1)), json_type_object));
+        json_set_string(roll_call.beats, id, reply_text(reply_item(reply, i + 2)));
+    }
+    listener->roll_called(listener->context, &roll_call);
+    json_object_put(roll_call.offers);
+    json_object_put(roll_call.beats);
+}
+
+void presence_beat(struct redis *redis, json_object *fields, json_object *offer,
+                   const struct string_list *prolonged, struct presence_listener *listener)
+{
+    struct script script = instance_script(redis, beat_script);
+
+    script_prefix(&script, "instance:");
+    script_number(&script, PRESENCE_LIFETIME_MS);
+    script_text(&script, json_print(offer));
+    script_prefix(&script, "private:standings:");
+    script_prefix(&script, "private:slots:");
+    script_open_list(&script);
+    for (size_t i = 0; i < prolonged->count; i++)
+        script_text(&script, prolonged->items[i]);
+    script_close_list(&script);
+    add_fields(&script, fields);
+    script_send(&script, redis->link, on_beat, listener);
+}
+
+static void on_backend_saved(void *context, const redisReply *reply)
+{
+    const struct presence_listener *listener = context;
+    const redisReply *quiet_ms = reply_item(reply, 1);
+
+    if (quiet_ms && quiet_ms->integer > 0)
+        listener->must_be_quiet(listener->context, reply_text(reply_item(reply, 0)),
+                                quiet_ms->integer);
+}
+
+void presence_save_backend(struct redis *redis, const char *name, json_object *fields,
+                           json_object *standing, struct presence_listener *listener)
+{
+    struct script script = redis_script(redis, save_backend_script);
+
+    script_key(&script, "backends", "");
+    script_key(&script, "backend:", name);
+    script_key(&script, "private:slots:", name);
+    script_key(&script, "private:standings:", name);
+    script_key(&script, "events", "");
+    script_text(&script, name);
+    script_text(&script, redis->setup.instance_id);
+    script_number(&script, PRESENCE_LIFETIME_MS);
+    script_prefix(&script, "instance:");
+    script_number(&script, REDIS_MAX_EVENTS);
+    script_text(&script, standing ? json_print(standing) : NULL);
+    if (fields)
+        add_fields(&script, fields);
+    script_send(&script, redis->link, on_backend_saved, listener);
+}
+
+void presence_leave(struct redis *redis)
+{
+    struct script script = instance_script(redis, leave_script);
+
+    script_prefix(&script, "private:standings:");
+    script_send(&script, redis->link, NULL, NULL);
+}

@@ -1,0 +1,129 @@
+#include "gateway/redis/redis.h"
+
+#include "protocol/base/text.h"
+
+/* A private Redis needs a moment to start, and that is not worth a warning. */
+#define QUIET_TRIES 7
+
+extern const char hello_script[];
+
+struct script redis_script(const struct redis *redis, const char *source)
+{
+    return script_begin(source, redis->setup.config->redis.namespace);
+}
+
+static void refuse(struct redis *redis, const char *obstacle, const char *found)
+{
+    const char *namespace = redis->setup.config->redis.namespace;
+    struct error why;
+
+    if (text_equal(obstacle, "schema"))
+        error_set(&why,
+                  "Redis holds layout %s in the namespace \"%s\", and this gateway knows only "
+                  "layout " REDIS_LAYOUT ". Upgrade it, or set another redis.namespace",
+                  found, namespace);
+    else
+        error_set(&why,
+                  "a gateway with another key (%s) is using the namespace \"%s\". Give both the "
+                  "same key file, or set another redis.namespace",
+                  found, namespace);
+    redis->setup.refused(redis->setup.context, why.text);
+}
+
+static void on_hello(void *context, const redisReply *reply)
+{
+    struct redis *redis = context;
+    const char *answer = reply_text(reply_item(reply, 0));
+
+    redis->hello = NULL;
+    if (!reply)
+        return;
+    if (!text_equal(answer, "ok")) {
+        refuse(redis, answer, reply_text(reply_item(reply, 1)));
+        return;
+    }
+    log_info("connected to Redis");
+    redis->open = true;
+    redis->complained = false;
+    redis->early_tries = QUIET_TRIES;
+    redis->setup.opened(redis->setup.context);
+}
+
+static void on_connected(void *context)
+{
+    struct redis *redis = context;
+    struct script script = redis_script(redis, hello_script);
+
+    script_key(&script, "schema", "");
+    script_key(&script, "private:fingerprint", "");
+    script_key(&script, "instances", "");
+    script_text(&script, REDIS_LAYOUT);
+    script_text(&script, redis->setup.fingerprint);
+    script_text(&script, redis->setup.instance_id);
+    script_prefix(&script, "instance:");
+    redis->hello = script_send(&script, redis->link, on_hello, redis);
+}
+
+static void on_lost(void *context, const char *why)
+{
+    struct redis *redis = context;
+    bool was_open = redis->open;
+
+    redis->open = false;
+    if (redis->private_redis && redis->early_tries < QUIET_TRIES) {
+        redis->early_tries++;
+    } else if (!redis->complained) {
+        redis->complained = true;
+        log_warning("Redis is unavailable, so no new job is claimed until it is back: %s", why);
+    }
+    if (was_open)
+        redis->setup.lost(redis->setup.context);
+}
+
+struct redis *redis_new(const struct redis_setup *setup, struct error *error)
+{
+    const struct config *config = setup->config;
+    struct private_redis *private_redis = NULL;
+
+    if (!config->redis.url) {
+        private_redis = private_redis_open(config->state_dir, true, error);
+        if (!private_redis || !private_redis_ensure(private_redis, error)) {
+            private_redis_close(private_redis);
+            return NULL;
+        }
+    }
+
+    struct redis *redis = xcalloc(1, sizeof *redis);
+    redis->setup = *setup;
+    redis->run = clock_wall_ms();
+    redis->history_ms = config->jobs.history_ms;
+    redis->private_redis = private_redis;
+    redis->link = link_new(&(struct link_setup){.loop = setup->loop,
+                                                .config = &config->redis,
+                                                .private_redis = private_redis,
+                                                .starts_private_redis = private_redis != NULL,
+                                                .connected = on_connected,
+                                                .lost = on_lost,
+                                                .context = redis});
+    return redis;
+}
+
+void redis_free(struct redis *redis)
+{
+    call_cancel(&redis->hello);
+    link_free(redis->link);
+    if (redis->private_redis)
+        private_redis_stop(redis->private_redis);
+    private_redis_close(redis->private_redis);
+    free(redis);
+}
+
+bool redis_is_open(const struct redis *redis)
+{
+    return redis->open && link_is_up(redis->link);
+}
+
+bool redis_is_settled(const struct redis *redis)
+{
+    return !redis_is_open(redis) || !link_is_busy(redis->link);
+}

@@ -1,0 +1,73 @@
+#include "gateway/redis/replies.h"
+
+#include <string.h>
+
+static bool is_among(const char *name, const char *const *names)
+{
+    while (*names && strcmp(name, *names) != 0)
+        names++;
+    return *names != NULL;
+}
+
+/* Redis has only strings, and a name that is all digits must stay one. */
+static void set_field(json_object *object, const char *name, const char *value)
+{
+    static const char *const numbers[] = {
+        "attempts", "claimedAt", "updatedAt",   "pid",     "startedAt", "beatAt",   "paused",
+        "claiming", "claimed",   "fetching",    "waiting", "judging",   "staged",   "failed",
+        "lost",     "delivered", "delivering",  "slots",   "busy",      "priority", "drained",
+        "results",  "failures",  "lastErrorAt", NULL,
+    };
+    static const char *const truths[] = {"judgedSince", "heldAgain", NULL};
+
+    if (is_among(name, numbers))
+        json_set_int(object, name, strtoll(value, NULL, 10));
+    else if (is_among(name, truths))
+        json_set_bool(object, name, *value == '1');
+    else
+        json_set_string(object, name, value);
+}
+
+static void add_fields(json_object *object, const redisReply *fields)
+{
+    for (size_t i = 0; reply_item(fields, i + 1); i += 2)
+        set_field(object, reply_text(reply_item(fields, i)), reply_text(reply_item(fields, i + 1)));
+}
+
+json_object *reply_read_fields(const redisReply *fields)
+{
+    json_object *object = json_new_object();
+
+    add_fields(object, fields);
+    return object;
+}
+
+void reply_append_hashes(json_object *array, const redisReply *hashes)
+{
+    for (size_t i = 0; reply_item(hashes, i); i++)
+        json_append(array, reply_read_fields(reply_item(hashes, i)));
+}
+
+json_object *reply_read_objects(const redisReply *fields)
+{
+    json_object *objects = json_new_object();
+
+    for (size_t i = 0; reply_item(fields, i + 1); i += 2) {
+        json_object *value =
+            json_parse_stored(reply_text(reply_item(fields, i + 1)), json_type_object);
+
+        json_set(objects, reply_text(reply_item(fields, i)), value ? value : json_new_object());
+    }
+    return objects;
+}
+
+json_object *reply_read_entry(const redisReply *entry)
+{
+    json_object *object = json_new_object();
+    const char *id = reply_text(reply_item(entry, 0));
+
+    json_set_string(object, "id", id);
+    json_set_int(object, "at", strtoll(id, NULL, 10));
+    add_fields(object, reply_item(entry, 1));
+    return object;
+}

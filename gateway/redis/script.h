@@ -1,0 +1,38 @@
+/* Builds the call of a Lua script: first its keys, then its arguments. Scripts go by EVAL, since
+ * the retry that EVALSHA can need would run after later commands. */
+#pragma once
+
+#include "gateway/redis/link.h"
+
+#define REDIS_LAYOUT "1"
+
+struct script {
+    const char *namespace;
+    struct string_list words;
+    size_t key_count;
+    size_t list_at; /* where the length of the open list goes */
+};
+
+struct script script_begin(const char *source, const char *namespace);
+
+/* The key <namespace>:<name><id>. `id` may be empty. */
+void script_key(struct script *script, const char *name, const char *id);
+
+/* An argument from which the script makes keys: <namespace>:<name>. */
+void script_prefix(struct script *script, const char *name);
+
+/* NULL is passed as the empty string. */
+void script_text(struct script *script, const char *text);
+void script_number(struct script *script, int64_t number);
+
+/* A name and its value. */
+void script_field(struct script *script, const char *name, const char *text);
+void script_number_field(struct script *script, const char *name, int64_t number);
+
+/* The arguments between these two are preceded by their number. */
+void script_open_list(struct script *script);
+void script_close_list(struct script *script);
+
+/* As link_send(). The script is used up. */
+struct call *script_send(struct script *script, struct link *link, link_reply_fn *done,
+                         void *context);

@@ -1,0 +1,23 @@
+/* What replicas share of a backend: its slots, and its turn to be sent to. */
+#pragma once
+
+#include "gateway/pool/arbiter.h"
+#include "gateway/redis/redis.h"
+
+/* After a loss of Redis the ruling is a refusal. `is_foreign` says that it was refused because
+ * another instance has the job. */
+typedef void share_done_fn(void *context, const struct decision *decision, bool is_foreign);
+
+struct call *shares_take_slot(struct redis *redis, const struct slot_request *request,
+                              share_done_fn *done, void *context);
+void shares_free_slot(struct redis *redis, const struct slot_request *request);
+
+/* Sets right what Redis has of this instance's slots on a backend, after it may have missed some.
+ * With `frees_dead`, those of instances that have stopped beating are freed as well. */
+void shares_count_slots(struct redis *redis, const char *backend,
+                        const struct slot_request *const *held, size_t count, bool frees_dead);
+
+struct call *shares_take_turn(struct redis *redis, const struct turn_request *request,
+                              share_done_fn *done, void *context);
+void shares_pass_turn(struct redis *redis, const struct turn_request *request,
+                      json_object *previous);
