@@ -43,3 +43,25 @@ bool adapter_warns(const struct adapter *adapter, const void *options, struct er
         error_write(warning, "%s %s; %s", objection->key, objection->message, objection->remedy);
     return objection;
 }
+
+bool judge_offers(const struct judge *judge, const struct backend_language *language)
+{
+    return !judge->calls->offers || judge->calls->offers(judge, language);
+}
+
+bool judge_stores_submissions(const struct judge *judge)
+{
+    return judge->calls->prepare != NULL;
+}
+
+bool judge_dials_in(const struct judge *judge)
+{
+    return judge->calls->capacity != NULL;
+}
+
+int64_t judge_quiet_ms(const struct judge *judge)
+{
+    int64_t left_ms = judge->quiet_until ? judge->quiet_until - clock_steady_ms() : 0;
+
+    return left_ms > 0 ? left_ms : 0;
+}

@@ -137,6 +137,13 @@ struct judge_calls {
     void (*advise)(const struct judge *judge, struct string_list *advice);
 };
 
+bool judge_offers(const struct judge *judge, const struct backend_language *language);
+bool judge_stores_submissions(const struct judge *judge);
+bool judge_dials_in(const struct judge *judge);
+
+/* How much longer it wants to be left alone; 0 if it does not. */
+int64_t judge_quiet_ms(const struct judge *judge);
+
 enum adapter_kind {
     ADAPTER_EXECUTOR,
     ADAPTER_GRADER

@@ -1,20 +1,16 @@
 add_subdirectory(config)
 
 add_library(aj_gateway STATIC
-    jobs/appetite.c jobs/cache.c jobs/delivery.c jobs/fetch.c jobs/intake.c jobs/inventory.c
-    jobs/job.c
-    jobs/judging.c jobs/keeping.c jobs/life.c jobs/quarantine.c jobs/recovery.c jobs/renewal.c
-    jobs/replicas.c jobs/sharing.c jobs/snag.c jobs/staging.c jobs/history.c jobs/trials.c
-    jobs/unpack.c
-    pool/arbiter.c pool/attempt.c pool/checkup.c pool/drill.c pool/health.c pool/member.c pool/poller.c
-    pool/pool.c pool/probe.c pool/roster.c pool/slot.c pool/survey.c pool/task.c pool/turns.c)
+    jobs/delivery.c jobs/fetch.c jobs/history.c jobs/intake.c jobs/job.c jobs/package_cache.c
+    jobs/persist.c jobs/quarantine.c jobs/renewal.c jobs/replicas.c jobs/trials.c
+    pool/arbiter.c pool/attempt.c pool/backend.c pool/health.c pool/poller.c pool/pool.c
+    pool/probe.c pool/slots.c pool/task.c pool/turns.c)
 target_link_libraries(aj_gateway PUBLIC aj_config PkgConfig::hiredis)
 
 target_sources(aj_gateway PRIVATE
-    redis/approach.c redis/connection.c redis/client.c redis/inspection.c redis/redis.c
-    redis/link.c redis/commands.c redis/command_inbox.c redis/presence.c redis/private_redis.c
-    redis/records.c redis/replies.c redis/script.c redis/sentinels.c redis/sharing.c
-    redis/views.c redis/streams.c)
+    redis/client.c redis/command_inbox.c redis/commands.c redis/connection.c redis/link.c
+    redis/presence.c redis/private_redis.c redis/records.c redis/redis.c redis/replies.c
+    redis/script.c redis/sentinels.c redis/sharing.c redis/views.c)
 if(hiredis_ssl_FOUND)
     target_sources(aj_gateway PRIVATE redis/tls.c)
     target_link_libraries(aj_gateway PUBLIC PkgConfig::hiredis_ssl)

@@ -41,12 +41,13 @@ static bool look(struct visit *visit, const char *backend, struct remainder *lef
 
     if (!overview)
         return false;
-    char *wish = backend ? xasprintf(CONTROL_DRAIN_PREFIX "%s", backend) : xstrdup(CONTROL_PAUSED);
-    bool stands = json_has(json_member(overview, "control", json_type_object), wish);
+    char *setting =
+        backend ? xasprintf(CONTROL_DRAIN_PREFIX "%s", backend) : xstrdup(CONTROL_PAUSED);
+    bool stands = json_has(json_member(overview, "control", json_type_object), setting);
     bool is_running = cell_count(overview, "instances") > 0;
 
     *left = backend ? slots_left(overview, backend) : jobs_left(overview);
-    free(wish);
+    free(setting);
     json_object_put(overview);
     if (!is_running)
         return error_set(&visit->error, "no gateway is running any more");

@@ -97,6 +97,7 @@ enum exit_status command_jobs(const struct arguments *arguments)
 {
     const char *id = arguments->operands[0];
 
-    return id ? visit_show(arguments, (struct view){.kind = VIEW_STORIES, .id = id}, print_stories)
+    return id ? visit_show(arguments, (struct view){.kind = VIEW_HISTORIES, .id = id},
+                           print_stories)
               : visit_show(arguments, (struct view){.kind = VIEW_JOBS}, print_jobs);
 }

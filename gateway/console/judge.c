@@ -10,7 +10,7 @@
 #include "gateway/evaluate/evaluate.h"
 #include "gateway/export/lookup.h"
 #include "gateway/jobs/fetch.h"
-#include "gateway/jobs/unpack.h"
+#include "gateway/jobs/package_cache.h"
 #include "protocol/base/stop_signals.h"
 #include "protocol/base/text.h"
 #include "protocol/problem/package_warnings.h"

@@ -34,15 +34,15 @@ static void print_wishes(json_object *overview)
 
     if (json_object_object_length(control) > 0)
         output_line("%s", "");
-    json_object_object_foreach (control, name, wish) {
+    json_object_object_foreach (control, name, setting) {
         const char *backend = control_drained_backend(name);
 
         if (text_equal(name, CONTROL_PAUSED))
-            output_line("Paused   by %s, %s ago: no new job is claimed", cell_text(wish, "by"),
-                        cell_age(wish, "at").text);
+            output_line("Paused   by %s, %s ago: no new job is claimed", cell_text(setting, "by"),
+                        cell_age(setting, "at").text);
         else if (backend)
-            output_line("Drained  %s, by %s, %s ago", backend, cell_text(wish, "by"),
-                        cell_age(wish, "at").text);
+            output_line("Drained  %s, by %s, %s ago", backend, cell_text(setting, "by"),
+                        cell_age(setting, "at").text);
     }
 }
 

@@ -7,10 +7,10 @@
 #include "gateway/console/output.h"
 
 static const char *const outcomes[] = {
-    [ORDER_OBEYED] = "obeyed",
-    [ORDER_REFUSED] = "refused",
-    [ORDER_NO_GATEWAY] = "noGateway",
-    [ORDER_UNANSWERED] = "unanswered",
+    [COMMAND_OBEYED] = "obeyed",
+    [COMMAND_REFUSED] = "refused",
+    [COMMAND_NO_GATEWAY] = "noGateway",
+    [COMMAND_UNANSWERED] = "unanswered",
 };
 
 /* Behind sudo, the person matters more than the account. */
@@ -26,34 +26,34 @@ static char *who_am_i(void)
     return user ? xasprintf("%s@%s", user, host) : xasprintf("%u@%s", getuid(), host);
 }
 
-static enum order_end give(struct visit *visit, struct order order, char **message)
+static enum command_end give(struct visit *visit, struct operator_command order, char **message)
 {
     if (!visit->client) {
         *message = xasprintf("%s; nothing was changed", visit->error.text);
-        return visit->config->redis.url ? ORDER_UNANSWERED : ORDER_NO_GATEWAY;
+        return visit->config->redis.url ? COMMAND_UNANSWERED : COMMAND_NO_GATEWAY;
     }
     char *by = who_am_i();
 
     order.by = by;
     order.configured = &visit->backends;
-    enum order_end end = redis_client_order(visit->client, &order, message);
+    enum command_end end = redis_client_command(visit->client, &order, message);
     free(by);
     return end;
 }
 
-static enum exit_status steer(const struct arguments *arguments, enum order_action action)
+static enum exit_status steer(const struct arguments *arguments, enum command_action action)
 {
-    struct order order = {action, arguments->operands[0], .reason = arguments->reason};
+    struct operator_command order = {action, arguments->operands[0], .reason = arguments->reason};
     struct visit visit;
     char *message;
 
     if (!visit_begin(&visit, arguments))
         return EXIT_USAGE;
-    enum order_end end = give(&visit, order, &message);
-    bool is_done = end == ORDER_OBEYED;
+    enum command_end end = give(&visit, order, &message);
+    bool is_done = end == COMMAND_OBEYED;
     json_object *document = json_new_object();
 
-    json_set_string(document, "action", order_action_name(action));
+    json_set_string(document, "action", command_action_name(action));
     json_set_string(document, "target", order.target);
     json_set_string(document, "outcome", outcomes[end]);
     json_set_string(document, "message", message);
@@ -75,35 +75,35 @@ static enum exit_status steer(const struct arguments *arguments, enum order_acti
 
 enum exit_status command_pause(const struct arguments *arguments)
 {
-    return steer(arguments, ORDER_PAUSE);
+    return steer(arguments, COMMAND_PAUSE);
 }
 
 enum exit_status command_resume(const struct arguments *arguments)
 {
-    return steer(arguments, ORDER_RESUME);
+    return steer(arguments, COMMAND_RESUME);
 }
 
 enum exit_status command_drain(const struct arguments *arguments)
 {
-    return steer(arguments, ORDER_DRAIN);
+    return steer(arguments, COMMAND_DRAIN);
 }
 
 enum exit_status command_enable(const struct arguments *arguments)
 {
-    return steer(arguments, ORDER_ENABLE);
+    return steer(arguments, COMMAND_ENABLE);
 }
 
 enum exit_status command_retry(const struct arguments *arguments)
 {
-    return steer(arguments, ORDER_RETRY);
+    return steer(arguments, COMMAND_RETRY);
 }
 
 enum exit_status command_fail(const struct arguments *arguments)
 {
-    return steer(arguments, ORDER_FAIL);
+    return steer(arguments, COMMAND_FAIL);
 }
 
 enum exit_status command_reload(const struct arguments *arguments)
 {
-    return steer(arguments, ORDER_RELOAD);
+    return steer(arguments, COMMAND_RELOAD);
 }

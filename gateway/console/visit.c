@@ -83,7 +83,7 @@ enum exit_status visit_show(const struct arguments *arguments, struct view view,
     json_object *document = visit_view(&visit, &view);
     enum exit_status status = EXIT_DONE;
 
-    if (document && view.kind == VIEW_STORIES && !cell_count(document, "stories")) {
+    if (document && view.kind == VIEW_HISTORIES && !cell_count(document, "stories")) {
         error_set(&visit.error,
                   "no job or submission \"%s\" is known: it did not come to this Runner, or is "
                   "older than jobs.history",

@@ -1,2 +1,2 @@
 target_sources(aj_gateway PRIVATE
-    controls.c daemon.c greeter.c publisher.c state_dir.c steering.c supervisor.c)
+    controls.c daemon.c heartbeat.c publisher.c state_dir.c supervisor.c)

@@ -1,11 +1,10 @@
 #include "gateway/daemon/controls.h"
 
 #include "gateway/config/changes.h"
-#include "gateway/daemon/greeter.h"
+#include "gateway/daemon/heartbeat.h"
 #include "gateway/daemon/publisher.h"
 #include "gateway/daemon/supervisor.h"
-#include "gateway/jobs/life.h"
-#include "gateway/jobs/staging.h"
+#include "gateway/redis/command_inbox.h"
 
 static void announce(struct daemon *daemon)
 {
@@ -13,7 +12,8 @@ static void announce(struct daemon *daemon)
     daemon->jobs.changed(daemon);
 }
 
-void controls_pause(struct daemon *daemon, bool paused)
+/* Only claiming stops. Jobs that are held, or on their way, are judged. */
+static void set_paused(struct daemon *daemon, bool paused)
 {
     if (intake_is_paused(daemon->intake) != paused)
         log_info(paused ? "paused: no new job is claimed" : "resumed");
@@ -22,7 +22,8 @@ void controls_pause(struct daemon *daemon, bool paused)
     announce(daemon);
 }
 
-void controls_drain(struct daemon *daemon, const char *backend, bool drained)
+/* If there is no such backend, the setting holds for one that a reload brings. */
+static void set_drained(struct daemon *daemon, const char *backend, bool drained)
 {
     pool_drain(daemon->jobs.pool, backend, drained);
     announce(daemon);
@@ -30,7 +31,7 @@ void controls_drain(struct daemon *daemon, const char *backend, bool drained)
 
 static struct job *find_unjudged(struct daemon *daemon, const char *job_id, struct error *why)
 {
-    struct job *job = life_find_id(&daemon->jobs, job_id);
+    struct job *job = jobs_find(&daemon->jobs, job_id);
 
     if (!job)
         error_set(why, "job %s is not held", job_id);
@@ -43,14 +44,17 @@ static struct job *find_unjudged(struct daemon *daemon, const char *job_id, stru
     return NULL;
 }
 
-bool controls_retry(struct daemon *daemon, const char *job_id, struct error *why)
+/* Takes a job off its backend, and places it afresh. A judge that has stored it keeps it. */
+static bool retry_job(struct daemon *daemon, const char *job_id, struct error *why)
 {
     return find_unjudged(daemon, job_id, why) &&
            (pool_retry(daemon->jobs.pool, job_id, "an operator asked for another try") ||
             error_set(why, "job %s is still being fetched or prepared", job_id));
 }
 
-bool controls_fail(struct daemon *daemon, const char *job_id, const char *reason, struct error *why)
+/* Reports a job to the Server as not judged. `reason` may be NULL. */
+static bool fail_job(struct daemon *daemon, const char *job_id, const char *reason,
+                     struct error *why)
 {
     struct job *job = find_unjudged(daemon, job_id, why);
     struct error failure;
@@ -58,7 +62,7 @@ bool controls_fail(struct daemon *daemon, const char *job_id, const char *reason
     if (!job)
         return false;
     error_set(&failure, "failed by an operator%s%s", reason ? ": " : "", reason ? reason : "");
-    staging_fail(job, failure.text);
+    job_fail(job, failure.text);
     return true;
 }
 
@@ -81,10 +85,10 @@ static void follow(struct daemon *daemon, const struct config *config)
     log_set_format(config->log.format);
     web_reconfigure(daemon->web, config);
     pool_reconfigure(jobs->pool, config);
-    cache_set_limit(jobs->cache, config->cache.max_bytes);
+    package_cache_set_limit(jobs->cache, config->cache.max_bytes);
     jobs->redis->history_ms = config->jobs.history_ms;
-    greeter_free(daemon->greeter);
-    daemon->greeter = greeter_new(jobs->loop, jobs->session, config);
+    heartbeat_free(daemon->heartbeat);
+    daemon->heartbeat = heartbeat_new(jobs->loop, jobs->session, config);
     announce(daemon);
 }
 
@@ -126,4 +130,85 @@ bool controls_reload(struct daemon *daemon, struct buffer *message)
     if (is_running)
         supervisor_ready();
     return reloaded;
+}
+
+struct controls {
+    struct daemon *daemon;
+    struct inbox *inbox;
+    json_object *settings; /* those in force; NULL until they have been read */
+};
+
+/* Sets each backend that has a drain among `these` and none among `those`. */
+static void set_drains(struct daemon *daemon, json_object *these, json_object *those, bool drained)
+{
+    json_object_object_foreach (these, name, setting) {
+        const char *backend = control_drained_backend(name);
+
+        (void)setting;
+        if (backend && !json_has(those, name))
+            set_drained(daemon, backend, drained);
+    }
+}
+
+/* Drains come first, so that no job slips onto a backend in between. */
+static void on_settings_read(void *context, json_object *settings)
+{
+    struct controls *controls = context;
+    struct daemon *daemon = controls->daemon;
+    json_object *before = controls->settings;
+    bool is_paused = json_has(settings, CONTROL_PAUSED);
+
+    set_drains(daemon, settings, before, true);
+    if (before)
+        set_drains(daemon, before, settings, false);
+    else
+        intake_pause(daemon->intake, false); /* no operator's pause, so the log has no "resumed" */
+    if (!before || is_paused != json_has(before, CONTROL_PAUSED))
+        set_paused(daemon, is_paused);
+    controls->settings = json_object_get(settings);
+    json_object_put(before);
+}
+
+static bool obey(void *context, const struct operator_command *command, struct buffer *message)
+{
+    struct daemon *daemon = ((struct controls *)context)->daemon;
+    struct error why = {0};
+    bool obeyed = true;
+
+    log_info("order from %s: %s%s%s", command->by, command_action_name(command->action),
+             *command->target ? " " : "", command->target);
+
+    /* The other commands are settings, which are in force by now. */
+    if (command->action == COMMAND_RELOAD)
+        obeyed = controls_reload(daemon, message);
+    else if (command->action == COMMAND_RETRY)
+        obeyed = retry_job(daemon, command->target, &why);
+    else if (command->action == COMMAND_FAIL)
+        obeyed = fail_job(daemon, command->target, *command->reason ? command->reason : NULL, &why);
+    if (!obeyed)
+        buffer_add_text(message, why.text);
+    return obeyed;
+}
+
+struct controls *controls_new(struct daemon *daemon)
+{
+    struct controls *controls = xcalloc(1, sizeof *controls);
+
+    intake_pause(daemon->intake, true);
+    controls->daemon = daemon;
+    controls->inbox =
+        inbox_new(&(struct inbox_setup){daemon->jobs.redis, on_settings_read, obey, controls});
+    return controls;
+}
+
+void controls_free(struct controls *controls)
+{
+    inbox_free(controls->inbox);
+    json_object_put(controls->settings);
+    free(controls);
+}
+
+void controls_catch_up(struct controls *controls)
+{
+    inbox_collect(controls->inbox);
 }

@@ -1,21 +1,17 @@
-/* What an operator can have this gateway do. Each has taken effect when it returns. */
+/* Makes this gateway follow an operator's settings and commands, which come through Redis. */
 #pragma once
 
 #include "gateway/daemon/parts.h"
 #include "protocol/base/buffer.h"
 
-/* Only claiming stops. Jobs that are held, or on their way, are judged. */
-void controls_pause(struct daemon *daemon, bool paused);
+/* Nothing is claimed from now until the settings have been read. */
+NEVER_NULL struct controls *controls_new(struct daemon *daemon);
 
-/* If there is no such backend, the wish holds for one that a reload brings. */
-void controls_drain(struct daemon *daemon, const char *backend, bool drained);
+/* Before redis_free(). */
+void controls_free(struct controls *controls);
 
-/* Takes a job off its backend, and places it afresh. A judge that has stored it keeps it. */
-bool controls_retry(struct daemon *daemon, const char *job_id, struct error *why);
-
-/* Reports a job to the Server as not judged. `reason` may be NULL. */
-bool controls_fail(struct daemon *daemon, const char *job_id, const char *reason,
-                   struct error *why);
+/* For when Redis has opened. */
+void controls_catch_up(struct controls *controls);
 
 /* Reads the configuration again, and follows all of it or none. `message` gets what changed, or
  * what is wrong, a line to each. */

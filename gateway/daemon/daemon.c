@@ -4,11 +4,10 @@
 #include <utlist.h>
 
 #include "gateway/daemon/controls.h"
-#include "gateway/daemon/greeter.h"
+#include "gateway/daemon/heartbeat.h"
 #include "gateway/daemon/publisher.h"
-#include "gateway/daemon/steering.h"
 #include "gateway/daemon/supervisor.h"
-#include "gateway/jobs/life.h"
+#include "gateway/jobs/job.h"
 #include "gateway/jobs/trials.h"
 #include "protocol/base/stop_signals.h"
 
@@ -63,7 +62,8 @@ static void end_phase(void *context)
     } else if (daemon->phase == PHASE_FINISHING && !intake_is_idle(daemon->intake)) {
         daemon->phase = PHASE_SETTLING;
         timer_set(daemon->deadline, RELEASE_MS);
-    } else if (daemon->phase < PHASE_RELEASING && held && !replicas_inherit_all(daemon->replicas)) {
+    } else if (daemon->phase < PHASE_RELEASING && held &&
+               !replicas_hand_over_all(daemon->replicas)) {
         daemon->phase = PHASE_RELEASING;
         timer_set(daemon->deadline, RELEASE_MS);
         renewal_release_all(daemon->renewal, flush, daemon);
@@ -108,7 +108,7 @@ static void offer_and_claim(struct daemon *daemon)
         intake_consider(daemon->intake);
 }
 
-/* Runs once after any number of changes to the session, the pool, the ledger or the jobs. */
+/* Runs once after any number of changes to the session, the pool, Redis or the jobs. */
 static void review(void *context)
 {
     struct daemon *daemon = context;
@@ -135,7 +135,7 @@ static void on_redis_opened(void *context)
 {
     struct daemon *daemon = context;
 
-    steering_catch_up(daemon->steering); /* first, so that recovered jobs find the drains */
+    controls_catch_up(daemon->controls); /* first, so that recovered jobs find the drains */
     replicas_rejoin(daemon->replicas);
     publisher_beat(daemon->publisher);
     on_change(daemon);
@@ -154,7 +154,7 @@ static void on_redis_lost(void *context)
     struct daemon *daemon = context;
 
     intake_close_long_poll(daemon->intake);
-    life_go_on_unsaved(&daemon->jobs);
+    jobs_go_on_unsaved(&daemon->jobs);
 }
 
 static struct session *open_session(struct daemon *daemon)
@@ -189,24 +189,23 @@ static void assemble(struct daemon *daemon)
     jobs->changed = on_change;
     jobs->moved = on_job_moved;
     jobs->context = daemon;
-    sharing_init(&jobs->sharing, jobs);
+    daemon->renewal = renewal_new(jobs);
+    daemon->replicas = replicas_new(jobs, daemon->renewal);
     jobs->pool = pool_new(&(struct pool_setup){.loop = jobs->loop,
                                                .config = config,
-                                               .arbiter = &jobs->sharing.arbiter,
+                                               .arbiter = replicas_arbiter(daemon->replicas),
                                                .work_folder = jobs->work_folder,
                                                .identity = &daemon->identity,
                                                .changed = on_change,
                                                .context = daemon});
     jobs->session = open_session(daemon);
-    jobs->cache = cache_new(jobs->loop, jobs->session, daemon->state.cache_folder,
-                            jobs->work_folder, config->cache.max_bytes);
-    daemon->renewal = renewal_new(jobs);
-    daemon->replicas = replicas_new(jobs, daemon->renewal);
+    jobs->cache = package_cache_new(jobs->loop, jobs->session, daemon->state.cache_folder,
+                                    jobs->work_folder, config->cache.max_bytes);
     daemon->intake = intake_new(jobs, daemon->renewal);
     daemon->trials = trials_new(jobs, daemon->intake);
-    daemon->greeter = greeter_new(jobs->loop, jobs->session, config);
+    daemon->heartbeat = heartbeat_new(jobs->loop, jobs->session, config);
     daemon->publisher = publisher_new(daemon);
-    daemon->steering = steering_new(daemon);
+    daemon->controls = controls_new(daemon);
 }
 
 static void take_apart(struct daemon *daemon)
@@ -219,19 +218,19 @@ static void take_apart(struct daemon *daemon)
                     "Server does when their leases run out",
                     HASH_COUNT(jobs->held));
     web_free(daemon->web);
-    steering_free(daemon->steering);
-    replicas_free(daemon->replicas);
+    controls_free(daemon->controls);
     HASH_ITER (hh, jobs->held, job, next)
         job_free(job);
     DL_FOREACH_SAFE (jobs->ended, job, next)
         job_free(job);
-    greeter_free(daemon->greeter);
+    heartbeat_free(daemon->heartbeat);
     trials_free(daemon->trials);
     intake_free(daemon->intake);
     renewal_free(daemon->renewal);
-    cache_free(jobs->cache);
+    package_cache_free(jobs->cache);
     session_free(jobs->session);
     pool_free(jobs->pool);
+    replicas_free(daemon->replicas);
     redis_free(jobs->redis);
     publisher_free(daemon->publisher);
     config_free(jobs->config);

@@ -25,9 +25,9 @@ struct daemon {
     struct replicas *replicas;
     struct intake *intake;
     struct trials *trials;
-    struct greeter *greeter;
+    struct heartbeat *heartbeat;
     struct publisher *publisher;
-    struct steering *steering;
+    struct controls *controls;
     struct web *web; /* NULL without http.listen */
 
     struct stop_signals *signals;

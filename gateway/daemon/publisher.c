@@ -58,37 +58,37 @@ static void publish_instance(struct publisher *publisher, const struct string_li
     json_object_put(offer);
 }
 
-static void publish_backend(struct publisher *publisher, const struct member *member)
+static void publish_backend(struct publisher *publisher, const struct backend *backend)
 {
-    const struct backend_config *config = member->config;
-    json_object *fields = json_new_object(), *standing = json_new_object();
+    const struct backend_config *config = backend_config(backend);
+    json_object *fields = json_new_object(), *own_state = json_new_object();
 
     json_set_string(fields, "name", config->name);
     json_set_string(fields, "adapter", config->adapter->name);
     json_set_string(fields, "group", config->group);
     json_set_int(fields, "priority", config->priority);
-    json_set_int(fields, "drained", member->is_drained);
-    json_set_string(standing, "state", member_state_name(member));
-    json_set_int(standing, "slots", config->slots);
-    json_set_int(standing, "capacity", member_capacity(member));
-    json_set_int(standing, "results", member->results);
-    json_set_int(standing, "failures", member->failures);
-    json_set_string(standing, "lastError", member->last_error.text);
-    json_set_int(standing, "lastErrorAt", member->last_error_at);
-    json_set_int(standing, "quietMs", member_quiet_ms(member));
-    presence_save_backend(publisher->daemon->jobs.redis, config->name, fields, standing,
+    json_set_int(fields, "drained", backend_is_drained(backend));
+    json_set_string(own_state, "state", health_state_name(backend_health(backend)));
+    json_set_int(own_state, "slots", config->slots);
+    json_set_int(own_state, "capacity", backend_capacity(backend));
+    json_set_int(own_state, "results", backend_status(backend)->results);
+    json_set_int(own_state, "failures", backend_status(backend)->failures);
+    json_set_string(own_state, "lastError", backend_status(backend)->last_error.text);
+    json_set_int(own_state, "lastErrorAt", backend_status(backend)->last_error_at);
+    json_set_int(own_state, "quietMs", judge_quiet_ms(backend_judge(backend)));
+    presence_save_backend(publisher->daemon->jobs.redis, config->name, fields, own_state,
                           &publisher->listener);
     json_object_put(fields);
-    json_object_put(standing);
+    json_object_put(own_state);
 }
 
-static void follow_roster(struct publisher *publisher, const struct member *const *members,
-                          size_t count)
+static void follow_backend_list(struct publisher *publisher, const struct backend *const *backends,
+                                size_t count)
 {
     struct string_list names = {0};
 
     for (size_t i = 0; i < count; i++)
-        string_list_add(&names, members[i]->config->name);
+        string_list_add(&names, backend_config(backends[i])->name);
     if (!string_list_equal(&names, &publisher->names))
         for (size_t i = 0; i < publisher->names.count; i++)
             if (!string_list_has(&names, publisher->names.items[i]))
@@ -103,19 +103,19 @@ static void publish(struct publisher *publisher, enum unchanged unchanged)
 {
     const struct jobs *jobs = &publisher->daemon->jobs;
     size_t count;
-    const struct member *const *members = pool_members(jobs->pool, &count);
+    const struct backend *const *backends = pool_backends(jobs->pool, &count);
 
     if (publisher->left || !redis_is_open(jobs->redis))
         return;
     /* A reload is followed by a beat, and so is an outage of Redis. */
     if (unchanged == WRITE_UNCHANGED)
-        follow_roster(publisher, members, count);
+        follow_backend_list(publisher, backends, count);
     publish_instance(publisher,
                      unchanged == PROLONG_UNCHANGED ? &publisher->names : &(struct string_list){0});
     for (size_t i = 0; i < count; i++) {
-        if (unchanged == WRITE_UNCHANGED || publisher->versions[i] != members[i]->version)
-            publish_backend(publisher, members[i]);
-        publisher->versions[i] = members[i]->version;
+        if (unchanged == WRITE_UNCHANGED || publisher->versions[i] != backend_version(backends[i]))
+            publish_backend(publisher, backends[i]);
+        publisher->versions[i] = backend_version(backends[i]);
     }
 }
 
@@ -155,19 +155,19 @@ static void on_delay(void *publisher)
     publish(publisher, LEAVE_UNCHANGED);
 }
 
-static void on_roll_call(void *context, const struct roll_call *roll_call)
+static void on_beat_answered(void *context, const struct beat_answer *beat_answer)
 {
     struct publisher *publisher = context;
 
     publisher->knows_of_replicas |=
-        json_object_object_length(roll_call->offers) || !text_equal(roll_call->departures, "0");
+        json_object_object_length(beat_answer->offers) || !text_equal(beat_answer->departures, "0");
     if (!publisher->left)
-        replicas_hear(publisher->daemon->replicas, roll_call);
+        replicas_hear(publisher->daemon->replicas, beat_answer);
 }
 
 static void on_must_be_quiet(void *context, const char *backend, int64_t ms)
 {
-    pool_hush(((struct publisher *)context)->daemon->jobs.pool, backend, ms);
+    pool_keep_quiet(((struct publisher *)context)->daemon->jobs.pool, backend, ms);
 }
 
 void publisher_note_change(struct publisher *publisher)
@@ -187,7 +187,7 @@ struct publisher *publisher_new(struct daemon *daemon)
     struct publisher *publisher = xcalloc(1, sizeof *publisher);
 
     publisher->daemon = daemon;
-    publisher->listener = (struct presence_listener){on_roll_call, on_must_be_quiet, publisher};
+    publisher->listener = (struct presence_listener){on_beat_answered, on_must_be_quiet, publisher};
     publisher->started_at = clock_wall_ms();
     publisher->beat_at = clock_steady_ms();
     publisher->beat = timer_new(daemon->jobs.loop, on_beat, publisher);

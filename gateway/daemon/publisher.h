@@ -5,7 +5,7 @@
 
 NEVER_NULL struct publisher *publisher_new(struct daemon *daemon);
 
-/* Only after the ledger has been freed. */
+/* Only after redis_free(). */
 void publisher_free(struct publisher *publisher);
 
 /* Writes everything now. */

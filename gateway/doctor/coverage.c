@@ -38,7 +38,7 @@ static struct abilities of_official_runner(void)
 
 static void add_languages(struct abilities *abilities, const struct examination *examination)
 {
-    const struct backend_config *backend = examination->member->config;
+    const struct backend_config *backend = backend_config(examination->backend);
 
     if (!backend->language_count)
         add_official_languages(abilities);
@@ -49,16 +49,15 @@ static void add_languages(struct abilities *abilities, const struct examination 
 
 /* A grader is given the whole package, so it is taken to honour all of it. */
 static void add_features(struct abilities *abilities, const struct config *config,
-                         const struct member *member)
+                         const struct backend *backend)
 {
-    bool is_grader = member->config->kind == ADAPTER_GRADER;
-    bool may_check = member->config->checkers_only || !member->setup->keeps_checkers_apart;
+    bool is_grader = backend_config(backend)->kind == ADAPTER_GRADER;
 
-    if (is_grader || (may_check && member->backend->runs_checkers))
+    if (is_grader || backend_runs_checkers(backend))
         add_once(&abilities->features, "checkers");
-    if (member->config->checkers_only)
+    if (backend_config(backend)->checkers_only)
         return;
-    if (is_grader || member->backend->joins_programs)
+    if (is_grader || backend_judge(backend)->joins_programs)
         add_once(&abilities->features, "interactors");
     if (!is_grader && config->judging.policy)
         add_once(&abilities->features, "policy check");
@@ -69,11 +68,11 @@ static void add_features(struct abilities *abilities, const struct config *confi
 static void add_backend(struct abilities *abilities, const struct config *config,
                         const struct examination *examination)
 {
-    const struct backend_config *backend = examination->member->config;
+    const struct backend_config *backend = backend_config(examination->backend);
     bool has_standard_io = string_list_has(&backend->problem_types, STANDARD_IO_TYPE);
 
     if (has_standard_io || backend->checkers_only)
-        add_features(abilities, config, examination->member);
+        add_features(abilities, config, examination->backend);
     if (backend->checkers_only)
         return;
     if (has_standard_io)

@@ -56,7 +56,7 @@ static void check_services(struct doctor *doctor)
 
 static json_object *describe_backend(const struct examination *examination)
 {
-    const struct backend_config *config = examination->member->config;
+    const struct backend_config *config = backend_config(examination->backend);
     json_object *backend = json_new_object();
     json_object *languages = json_new_object();
 
@@ -75,8 +75,9 @@ static json_object *describe_backend(const struct examination *examination)
     }
     if (examination->has_catalog) {
         json_set_int(backend, "problemCount", (int64_t)examination->catalog.count);
-        json_set(backend, "judgeLanguages",
-                 origin_languages(config, examination->member->backend, &examination->catalog));
+        json_set(
+            backend, "judgeLanguages",
+            origin_languages(config, backend_judge(examination->backend), &examination->catalog));
     }
     return backend;
 }
@@ -110,13 +111,13 @@ static void on_interrupt(void *context)
 static void examine_pool(struct doctor *doctor, const struct pool *pool)
 {
     size_t count;
-    const struct member *const *members = pool_members(pool, &count);
+    const struct backend *const *backends = pool_backends(pool, &count);
     struct examination *examinations = xcalloc(count, sizeof *examinations);
     int64_t patience_ms = doctor->config->jobs.patience_ms;
 
     doctor->unfinished = count;
     for (size_t i = 0; i < count; i++)
-        examination_start(&examinations[i], members[i], patience_ms, doctor->findings, on_examined,
+        examination_start(&examinations[i], backends[i], patience_ms, doctor->findings, on_examined,
                           doctor);
     loop_run(doctor->loop);
     if (!doctor->unfinished)

@@ -5,7 +5,6 @@
 #include "gateway/doctor/findings.h"
 #include "gateway/doctor/specimen.h"
 #include "gateway/export/dial_in.h"
-#include "gateway/pool/health.h"
 #include "gateway/pool/probe.h"
 
 #define CHECKUP_POLL_MS 20
@@ -31,7 +30,7 @@ bool condition_serves(enum condition condition)
 
 static const char *name_of(const struct examination *examination)
 {
-    return examination->member->config->name;
+    return backend_config(examination->backend)->name;
 }
 
 static void conclude(struct examination *examination, enum condition condition)
@@ -82,7 +81,7 @@ static void on_specimen(void *context, enum outcome outcome, const char *why)
 /* C or C++ if it can be, so that the times of most backends compare. */
 static const struct backend_language *choose_for_specimen(const struct examination *examination)
 {
-    const struct backend_config *config = examination->member->config;
+    const struct backend_config *config = backend_config(examination->backend);
     const struct backend_language *chosen = NULL;
 
     for (size_t i = 0; i < config->language_count; i++) {
@@ -108,7 +107,7 @@ static void try_specimen(struct examination *examination)
         return;
     }
     log_info("%s: trying verdicts and speed", name_of(examination));
-    examination->step = specimen_run(examination->member, examination->timed_in,
+    examination->step = specimen_run(examination->backend, examination->timed_in,
                                      &examination->time_ms, on_specimen, examination);
 }
 
@@ -122,7 +121,7 @@ static void settle_language(struct examination *examination, enum condition cond
 static void on_probe(void *context, enum outcome outcome, const char *why)
 {
     struct examination *examination = context;
-    const char *id = examination->member->config->languages[examination->next_language].id;
+    const char *id = backend_config(examination->backend)->languages[examination->next_language].id;
 
     if (!end_step(examination, outcome, why))
         return;
@@ -135,31 +134,32 @@ static void on_probe(void *context, enum outcome outcome, const char *why)
 
 static void try_language(struct examination *examination)
 {
-    const struct member *member = examination->member;
-    const struct member_language *language = &member->languages[examination->next_language];
+    const struct backend *backend = examination->backend;
+    const struct backend_language *language =
+        &backend_context(backend)->languages[examination->next_language];
 
-    if (!member_offers(member, language)) {
-        if (member->config->lists_languages)
+    if (!judge_offers(backend_judge(backend), language)) {
+        if (backend_config(backend)->lists_languages)
             findings_warning(examination->findings, name_of(examination),
                              "add it on the judge, map it to the judge's own id, or leave it out",
-                             "`languages` lists %s, which the judge does not have",
-                             language->config->id);
+                             "`languages` lists %s, which the judge does not have", language->id);
         settle_language(examination, CONDITION_ABSENT);
-    } else if (member->config->kind == ADAPTER_GRADER) {
+    } else if (backend_config(backend)->kind == ADAPTER_GRADER) {
         settle_language(examination, CONDITION_UNTESTED);
-    } else if (language->health == LANGUAGE_WORKING) {
+    } else if (health_of_language(backend_health(backend), language) == LANGUAGE_WORKING) {
         settle_language(examination, CONDITION_OK);
     } else {
-        log_info("%s: trying %s (%zu of %zu)", name_of(examination), language->config->id,
-                 examination->next_language + 1, member->config->language_count);
-        examination->step = probe_start(member, language, on_probe, examination);
+        log_info("%s: trying %s (%zu of %zu)", name_of(examination), language->id,
+                 examination->next_language + 1, backend_config(backend)->language_count);
+        examination->step = probe_start(backend_context(backend), language, on_probe, examination);
     }
 }
 
 static void conclude_grader(struct examination *examination)
 {
-    conclude(examination,
-             health_has_probe(examination->member) ? CONDITION_OK : CONDITION_UNTESTED);
+    conclude(examination, health_has_probe(backend_health(examination->backend))
+                              ? CONDITION_OK
+                              : CONDITION_UNTESTED);
 }
 
 static void on_listed(void *context, enum outcome outcome, const char *why)
@@ -182,7 +182,7 @@ static void on_listed(void *context, enum outcome outcome, const char *why)
 
 static void try_grader(struct examination *examination)
 {
-    struct judge *backend = examination->member->backend;
+    struct judge *backend = backend_judge(examination->backend);
 
     if (!backend->calls->list_problems) {
         conclude_grader(examination);
@@ -200,15 +200,16 @@ static bool may_yet_dial_in(struct examination *examination)
     if (!examination->dial_in_until)
         examination->dial_in_until =
             clock_steady_ms() +
-            dial_in_announce(examination->member->config, examination->patience_ms);
+            dial_in_announce(backend_config(examination->backend), examination->patience_ms);
     return clock_steady_ms() < examination->dial_in_until;
 }
 
 static void face_outage(struct examination *examination)
 {
-    const struct member *member = examination->member;
-    bool dials_in = member->backend->calls->capacity;
-    bool port_is_taken = dials_in && dial_in_port_is_taken(member->last_error.text);
+    const struct backend *backend = examination->backend;
+    bool dials_in = backend_judge(backend)->calls->capacity;
+    bool port_is_taken =
+        dials_in && dial_in_port_is_taken(backend_status(backend)->last_error.text);
 
     if (dials_in && !port_is_taken && may_yet_dial_in(examination)) {
         timer_set(examination->resume, CHECKUP_POLL_MS);
@@ -217,7 +218,7 @@ static void face_outage(struct examination *examination)
     findings_problem(examination->findings, name_of(examination),
                      port_is_taken ? DIAL_IN_PORT_REMEDY
                                    : "check that the judge runs, and this backend's settings",
-                     "it is down: %s", member->last_error.text);
+                     "it is down: %s", backend_status(backend)->last_error.text);
     conclude(examination, CONDITION_DOWN);
 }
 
@@ -239,14 +240,14 @@ static void gather_advice(struct examination *examination)
 
 static void await_checkup(struct examination *examination)
 {
-    const struct member *member = examination->member;
+    const struct backend *backend = examination->backend;
 
-    if (member->health == HEALTH_DOWN) {
+    if (backend_status(backend)->state == HEALTH_DOWN) {
         face_outage(examination);
-    } else if (member->overloaded && !member->busy) {
-        wait_while_busy(examination, member->last_error.text);
+    } else if (backend_status(backend)->is_overloaded && !backend_busy_slots(backend)) {
+        wait_while_busy(examination, backend_status(backend)->last_error.text);
     } else {
-        examination->is_up = member->health == HEALTH_UP;
+        examination->is_up = backend_status(backend)->state == HEALTH_UP;
         if (examination->is_up)
             gather_advice(examination);
         timer_set(examination->resume, CHECKUP_POLL_MS);
@@ -256,26 +257,27 @@ static void await_checkup(struct examination *examination)
 static void take_next_step(void *context)
 {
     struct examination *examination = context;
-    const struct member *member = examination->member;
+    const struct backend *backend = examination->backend;
 
     if (!examination->is_up)
         await_checkup(examination);
-    else if (examination->next_language < member->config->language_count)
+    else if (examination->next_language < backend_config(backend)->language_count)
         try_language(examination);
-    else if (member->config->kind == ADAPTER_EXECUTOR)
+    else if (backend_config(backend)->kind == ADAPTER_EXECUTOR)
         try_specimen(examination);
     else
         try_grader(examination);
 }
 
-void examination_start(struct examination *examination, const struct member *member,
+void examination_start(struct examination *examination, const struct backend *backend,
                        int64_t patience_ms, json_object *findings, timer_fn *done, void *context)
 {
     *examination = (struct examination){
-        .member = member,
-        .languages = xcalloc(member->config->language_count, sizeof *examination->languages),
+        .backend = backend,
+        .languages =
+            xcalloc(backend_config(backend)->language_count, sizeof *examination->languages),
         .findings = findings,
-        .resume = timer_new(member->setup->loop, take_next_step, examination),
+        .resume = timer_new(backend_context(backend)->loop, take_next_step, examination),
         .patience_ms = patience_ms,
         .done = done,
         .context = context,

@@ -3,7 +3,8 @@
  * time, so it takes one slot. */
 #pragma once
 
-#include "gateway/pool/member.h"
+#include "gateway/pool/backend.h"
+#include "protocol/base/timer.h"
 
 enum condition {
     CONDITION_UNKNOWN,
@@ -21,7 +22,7 @@ const char *condition_name(enum condition condition);
 bool condition_serves(enum condition condition);
 
 struct examination {
-    const struct member *member;
+    const struct backend *backend;
     enum condition condition;  /* unknown until the examination is over */
     enum condition *languages; /* as many as the backend's configuration has */
     const struct backend_language *timed_in;
@@ -43,7 +44,7 @@ struct examination {
 };
 
 /* No wait for a backend is longer than `patience_ms`. */
-void examination_start(struct examination *examination, const struct member *member,
+void examination_start(struct examination *examination, const struct backend *backend,
                        int64_t patience_ms, json_object *findings, timer_fn *done, void *context);
 
 /* Also stops one that is under way. */

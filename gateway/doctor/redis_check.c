@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "gateway/doctor/findings.h"
-#include "gateway/redis/inspection.h"
+#include "gateway/redis/client.h"
 #include "gateway/redis/private_redis.h"
 #include "gateway/redis/sentinels.h"
 #include "protocol/base/child.h"

@@ -2,7 +2,7 @@
 
 #include <sys/param.h>
 
-#include "gateway/pool/drill.h"
+#include "gateway/pool/probe.h"
 #include "protocol/base/text.h"
 #include "protocol/problem/outcome.h"
 
@@ -24,7 +24,7 @@
 extern const char specimen_source_c[], specimen_source_python[];
 
 /* The program's input tells it what to do. */
-static const struct drill_run orders[] = {
+static const struct probe_run orders[] = {
     {"timed1", "work", AMPLE},     {"timed2", "work", AMPLE},          {"timed3", "work", AMPLE},
     {"wrong", "err", AMPLE},       {"crash", "crash", AMPLE},          {"exit", "fail", AMPLE},
     {"slow", "loop", LITTLE_TIME}, {"hungry", "hoard", LITTLE_MEMORY},
@@ -67,7 +67,7 @@ static const struct behaviour *behaviour_on(const char *order)
 /* By the rules that a job's tests are judged by. */
 static bool check_run(const struct behaviour *behaviour, const struct run *run, struct error *error)
 {
-    struct comparison comparison = {.equal = drill_printed(run, EXPECTED, error)};
+    struct comparison comparison = {.equal = probe_printed(run, EXPECTED, error)};
     enum test_reason reason = outcome_of_run(&run->result, &run->limits, &comparison).reason;
 
     return reason == behaviour->reason ||
@@ -91,18 +91,19 @@ static bool check_runs(void *time_ms, const struct run *runs, struct error *erro
     return fastest_ms > 0 || error_set(error, "a long computation took no time");
 }
 
-struct call *specimen_run(const struct member *member, const struct backend_language *language,
+struct call *specimen_run(const struct backend *backend, const struct backend_language *language,
                           int64_t *time_ms, outcome_fn *done, void *context)
 {
-    struct drill drill = {
+    struct probe_program program = {
         .language = language,
         .source = specimen_source(language->language),
         .runs = orders,
         .run_count = COUNT_OF(orders),
-        .deadline_ms = member->config->timeout_ms ? member->config->timeout_ms : DEADLINE_MS,
+        .deadline_ms =
+            backend_config(backend)->timeout_ms ? backend_config(backend)->timeout_ms : DEADLINE_MS,
         .check = check_runs,
     };
 
-    drill.context = time_ms;
-    return drill_start(member, drill, done, context);
+    program.context = time_ms;
+    return probe_run_program(backend_context(backend), program, done, context);
 }

@@ -13,19 +13,19 @@
 
 static bool is_timed(const struct examination *examination)
 {
-    return examination->time_ms && !examination->member->config->checkers_only;
+    return examination->time_ms && !backend_config(examination->backend)->checkers_only;
 }
 
 static bool are_peers(const struct examination *a, const struct examination *b)
 {
     return is_timed(a) && is_timed(b) &&
-           text_equal(a->member->config->group, b->member->config->group) &&
+           text_equal(backend_config(a->backend)->group, backend_config(b->backend)->group) &&
            specimen_source(a->timed_in->language) == specimen_source(b->timed_in->language);
 }
 
 static double counted_ms(const struct examination *examination)
 {
-    return (double)examination->time_ms / examination->member->config->time_factor;
+    return (double)examination->time_ms / backend_config(examination->backend)->time_factor;
 }
 
 /* Of equally fast machines, only the first is. */
@@ -51,12 +51,13 @@ static void compare_with(const struct examination *fastest, const struct examina
         if (!are_peers(fastest, peer))
             continue;
         buffer_printf(&remedy, "%s %.2f on %s", most_ms > 0 ? "," : " to",
-                      (double)peer->time_ms / counted_ms(fastest), peer->member->config->name);
+                      (double)peer->time_ms / counted_ms(fastest),
+                      backend_config(peer->backend)->name);
         least_ms = MIN(least_ms, counted_ms(peer));
         most_ms = MAX(most_ms, counted_ms(peer));
     }
     if (most_ms > least_ms * TOLERATED_RATIO)
-        findings_warning(findings, fastest->member->config->group, buffer_text(&remedy),
+        findings_warning(findings, backend_config(fastest->backend)->group, buffer_text(&remedy),
                          "the machines of this group differ: one program counts as %.0f to %.0f "
                          "ms, so a verdict can depend on where it ran",
                          least_ms, most_ms);

@@ -1,3 +1,2 @@
 target_sources(aj_gateway PRIVATE
-    calibrate.c comparing.c evaluate.c grading.c plan.c remote.c runs.c sending.c sheet.c shift.c
-    testing.c watching.c)
+    batch.c calibrate.c evaluate.c executor_attempt.c grader_attempt.c plan.c test_results.c)

@@ -44,7 +44,7 @@ static void calibration_free(struct call *call)
     free(calibration);
 }
 
-static void finish(struct calibration *calibration, const char *failure)
+static void end_calibration(struct calibration *calibration, const char *failure)
 {
     char *measurement = failure ? NULL : measurement_print(calibration->rows);
     char *reason = xstrdup(failure);
@@ -65,7 +65,7 @@ static void judge_model(struct calibration *calibration)
     if (file_size(model->source_path) < 0) {
         error_set(&failure, "the package lacks its model solution %s",
                   basename(model->source_path));
-        finish(calibration, failure.text);
+        end_calibration(calibration, failure.text);
         return;
     }
     submission->language = model->language;
@@ -86,7 +86,7 @@ static void on_set_back(void *context, const char *backend, const char *note)
     log_warning("trial %s: %s", ((struct calibration *)context)->request.submission.job_id, note);
 }
 
-static void on_judged(void *context, struct result *result, json_object *facts)
+static void on_model_judged(void *context, struct result *result, json_object *facts)
 {
     struct calibration *calibration = context;
     struct error failure;
@@ -94,17 +94,17 @@ static void on_judged(void *context, struct result *result, json_object *facts)
     (void)facts;
     calibration->step = NULL;
     if (result->failure_reason)
-        finish(calibration, result->failure_reason);
+        end_calibration(calibration, result->failure_reason);
     else if (!measurement_add(calibration->rows, calibration->package, calibration->model, result,
                               &failure))
-        finish(calibration, failure.text);
+        end_calibration(calibration, failure.text);
     else if (++calibration->model == calibration->package->model_count)
-        finish(calibration, NULL);
+        end_calibration(calibration, NULL);
     else
         judge_model(calibration);
 }
 
-static void load(void *payload)
+static void load_package(void *payload)
 {
     struct loading *loading = payload;
 
@@ -138,7 +138,7 @@ static bool take_package(struct calibration *calibration, struct loading *loadin
     return calibration->folder != NULL;
 }
 
-static void on_loaded(void *context, void *payload)
+static void on_package_loaded(void *context, void *payload)
 {
     struct calibration *calibration = context;
     struct loading *loading = payload;
@@ -152,14 +152,14 @@ static void on_loaded(void *context, void *payload)
     if (take_package(calibration, loading))
         judge_model(calibration);
     else
-        finish(calibration, loading->error.text);
+        end_calibration(calibration, loading->error.text);
 }
 
 struct call *calibrate(struct loop *loop, struct pool *pool, const char *trial_id,
                        struct package_folders folders, const char *work_folder, calibrated_fn *done,
                        void *context)
 {
-    static const struct work_type type = {load, release_loading};
+    static const struct work_type type = {load_package, release_loading};
     struct calibration *calibration = xcalloc(1, sizeof *calibration);
     struct loading *loading = xcalloc(1, sizeof *loading);
 
@@ -175,7 +175,7 @@ struct call *calibrate(struct loop *loop, struct pool *pool, const char *trial_i
                     .measures = true,
                     .started = on_started,
                     .set_back = on_set_back,
-                    .done = on_judged,
+                    .done = on_model_judged,
                     .context = calibration},
         .work_folder = work_folder,
         .rows = json_new_array(),
@@ -183,6 +183,6 @@ struct call *calibrate(struct loop *loop, struct pool *pool, const char *trial_i
         .context = context,
     };
     loading->package_folder = xstrdup(folders.files);
-    calibration->step = worker_run(loop, &type, loading, on_loaded, calibration);
+    calibration->step = worker_run(loop, &type, loading, on_package_loaded, calibration);
     return &calibration->call;
 }

@@ -1,10 +1,26 @@
+/* If an executor can take the job, the package is read and the source is checked first; that is the
+ * plan. The job then goes to the pool as a task. On an executor its attempt runs the tests, and the
+ * task goes to the pool once more if there is a checker. On a grader the judge gives the result.
+ *
+ * When something goes wrong:
+ * - A plan that fails through this machine's fault is made again, for `jobs.patience`.
+ * - A job that no executor can judge is left to the graders, if one takes it.
+ * - A task that the pool gives up on is an infrastructure failure, unless a reload has left it
+ *   another way to go. */
 #include "gateway/evaluate/evaluate.h"
 
-#include "gateway/evaluate/remote.h"
-#include "gateway/evaluate/shift.h"
-#include "gateway/evaluate/testing.h"
+#include <inttypes.h>
+
+#include "adapters/shared/scorecard.h"
+#include "gateway/evaluate/batch.h"
+#include "gateway/evaluate/executor_attempt.h"
 #include "protocol/base/retry.h"
 #include "protocol/base/text.h"
+
+struct remote {
+    const char *judge; /* a backend or a group; may be NULL */
+    char *problem;     /* may be NULL */
+};
 
 struct evaluation {
     struct call call;
@@ -13,15 +29,78 @@ struct evaluation {
     bool is_planned; /* the gateway reads the package; no executor can take the job otherwise */
     int64_t trouble_since; /* 0 unless planning has failed */
     struct call *step;
-    struct work solving;
-    struct work checking;
+    struct task task; /* for the solution, and then for the checker */
 
     struct plan plan;
-    struct sheet sheet; /* empty unless the latest attempt was an executor's */
+    struct test_results results; /* empty unless the latest attempt was an executor's */
     struct remote remote;
     struct grading *grading;
     struct result result;
 };
+
+/* Where a problem says that its tests are: {"remote": {"judge": NAME, "problem": ID}}. */
+static struct remote remote_read(const struct submission *submission)
+{
+    json_object *object =
+        json_member(submission->problem_version_props, "remote", json_type_object);
+    int64_t number;
+
+    if (!object)
+        object = json_member(submission->config, "remote", json_type_object);
+    const char *problem = json_member_string(object, "problem");
+
+    return (struct remote){.judge = json_member_string(object, "judge"),
+                           .problem = json_member_int(object, "problem", &number)
+                                          ? xasprintf("%" PRId64, number)
+                                          : xstrdup(problem && *problem ? problem : NULL)};
+}
+
+static void list_languages(json_object *config, struct string_list *allowed)
+{
+    json_object *list = json_member(config, "languages", json_type_array);
+
+    for (size_t i = 0; list && i < json_object_array_length(list); i++) {
+        json_object *item = json_object_array_get_idx(list, i);
+
+        if (json_object_is_type(item, json_type_string))
+            string_list_add(allowed, json_object_get_string(item));
+    }
+}
+
+static bool allows(const struct string_list *allowed, const char *id)
+{
+    const struct language *official = language_find(id);
+
+    return allowed->count == 0 || string_list_has(allowed, id) ||
+           (official && (string_list_has(allowed, official->id) ||
+                         string_list_has(allowed, official->family->name)));
+}
+
+/* The Server takes any language, so the problem's list binds only if the Runner sees to it. */
+static bool refuse_language(const struct submission *submission, struct result *result)
+{
+    const struct language *official = language_find(submission->language);
+    struct string_list allowed = {0};
+    struct error error;
+
+    list_languages(submission->config, &allowed);
+    bool refused = !allows(&allowed, submission->language);
+    if (refused) {
+        char *list = string_list_join(&allowed, ", ");
+        char *log = xasprintf("This problem does not accept %s. It accepts: %s.",
+                              official ? official->label : submission->language, list);
+
+        scorecard_conclude(&(struct scorecard){.reason = REASON_POLICY_VIOLATION,
+                                               .max_score = 1,
+                                               .time_ms = -1,
+                                               .compiler_log = log},
+                           result, &error);
+        free(log);
+        free(list);
+    }
+    string_list_clear(&allowed);
+    return refused;
+}
 
 static void evaluation_free(struct call *call)
 {
@@ -30,14 +109,14 @@ static void evaluation_free(struct call *call)
     retry_destroy(&evaluation->planning);
     call_cancel(&evaluation->step);
     grading_free(evaluation->grading);
-    sheet_clear(&evaluation->sheet);
+    test_results_clear(&evaluation->results);
     plan_clear(&evaluation->plan);
-    remote_clear(&evaluation->remote);
+    free(evaluation->remote.problem);
     result_clear(&evaluation->result);
     free(evaluation);
 }
 
-static void finish(struct evaluation *evaluation, const char *failure)
+static void end_evaluation(struct evaluation *evaluation, const char *failure)
 {
     const struct evaluation_request *request = evaluation->request;
     json_object *facts = json_new_object();
@@ -46,10 +125,10 @@ static void finish(struct evaluation *evaluation, const char *failure)
     grading_add_facts(evaluation->grading, facts);
     if (failure)
         result_fail(&evaluation->result, "%s", failure);
-    else if (evaluation->sheet.plan && !sheet_has_its_files(&evaluation->sheet))
+    else if (evaluation->results.plan && !test_results_has_its_files(&evaluation->results))
         result_fail(&evaluation->result, "its work folder was emptied while it was being judged");
-    else if (evaluation->sheet.plan)
-        sheet_conclude(&evaluation->sheet, &evaluation->result, facts);
+    else if (evaluation->results.plan)
+        test_results_conclude(&evaluation->results, &evaluation->result, facts);
     request->done(request->context, &evaluation->result, facts);
     json_object_put(facts);
     evaluation_free(&evaluation->call);
@@ -67,8 +146,8 @@ static struct call *start_checking(void *context, struct attempt *attempt)
     struct evaluation *evaluation = context;
     const struct evaluation_request *request = evaluation->request;
 
-    request->started(request->context, attempt->member->config->name);
-    return shift_check(&evaluation->sheet, attempt, shift_end_attempt, attempt);
+    request->started(request->context, backend_config(attempt->backend)->name);
+    return batch_check(&evaluation->results, attempt, batch_end_attempt, attempt);
 }
 
 static void on_checked(void *evaluation, const char *failure)
@@ -77,7 +156,7 @@ static void on_checked(void *evaluation, const char *failure)
 
     if (failure)
         error_set(&reason, "the checker could not be run: %s", failure);
-    finish(evaluation, failure ? reason.text : NULL);
+    end_evaluation(evaluation, failure ? reason.text : NULL);
 }
 
 static struct call *start_solving(void *context, struct attempt *attempt)
@@ -85,25 +164,25 @@ static struct call *start_solving(void *context, struct attempt *attempt)
     struct evaluation *evaluation = context;
     const struct evaluation_request *request = evaluation->request;
     const struct judging_config *judging = &pool_config(request->pool)->judging;
-    const struct backend_config *backend = attempt->member->config;
+    const struct backend_config *backend = backend_config(attempt->backend);
 
     request->started(request->context, backend->name);
     if (backend->kind == ADAPTER_GRADER) {
-        sheet_clear(&evaluation->sheet);
-        return grading_start(evaluation->grading, attempt, &evaluation->result);
+        test_results_clear(&evaluation->results);
+        return grader_attempt_start(evaluation->grading, attempt, &evaluation->result);
     }
-    sheet_start(&evaluation->sheet, &evaluation->plan, request->builds_folder);
-    return testing_start(
-        &evaluation->sheet, attempt,
-        (struct testing_options){.pool = request->pool,
-                                 .demand = &evaluation->solving.demand,
-                                 .may_spread = judging->spread && !request->measures,
-                                 .retries = judging->retries});
+    test_results_start(&evaluation->results, &evaluation->plan, request->builds_folder);
+    return executor_attempt_start(
+        &evaluation->results, attempt,
+        (struct executor_options){.pool = request->pool,
+                                  .needs = &evaluation->task.needs,
+                                  .may_spread = judging->spread && !request->measures,
+                                  .retries = judging->retries});
 }
 
 static void submit_to_pool(struct evaluation *evaluation)
 {
-    evaluation->step = pool_submit(evaluation->request->pool, &evaluation->solving);
+    evaluation->step = pool_submit(evaluation->request->pool, &evaluation->task);
 }
 
 /* Whether the gateway reads the package itself. */
@@ -129,6 +208,14 @@ static bool reroute(struct evaluation *evaluation)
     return true;
 }
 
+static struct needs checker_needs(const struct evaluation *evaluation)
+{
+    return (struct needs){.problem_type = evaluation->request->submission.problem_type,
+                          .language = evaluation->plan.checker.language->id,
+                          .takes_executor = true,
+                          .checks = true};
+}
+
 static void on_solved(void *context, const char *failure)
 {
     struct evaluation *evaluation = context;
@@ -137,38 +224,40 @@ static void on_solved(void *context, const char *failure)
     evaluation->step = NULL;
     if (failure && reroute(evaluation))
         return;
-    if (failure || !evaluation->sheet.plan || !sheet_needs_checking(&evaluation->sheet)) {
-        finish(evaluation, failure);
+    if (failure || !evaluation->results.plan ||
+        !test_results_needs_checking(&evaluation->results)) {
+        end_evaluation(evaluation, failure);
         return;
     }
     if (request->awaits_checker)
         request->awaits_checker(request->context);
-    evaluation->step = pool_submit(request->pool, &evaluation->checking);
+    evaluation->task.needs = checker_needs(evaluation);
+    evaluation->task.start = start_checking;
+    evaluation->task.done = on_checked;
+    submit_to_pool(evaluation);
 }
 
 /* A grader has its own idea of a package and of a language. */
 static void leave_to_graders(struct evaluation *evaluation, const char *failure)
 {
-    evaluation->solving.demand.takes_executor = false;
-    if (pool_serves(evaluation->request->pool, &evaluation->solving.demand))
+    evaluation->task.needs.takes_executor = false;
+    if (pool_serves(evaluation->request->pool, &evaluation->task.needs))
         submit_to_pool(evaluation);
     else
-        finish(evaluation, failure);
+        end_evaluation(evaluation, failure);
 }
 
 static void follow_plan(struct evaluation *evaluation)
 {
     const struct plan *plan = &evaluation->plan;
-    struct demand *checking = &evaluation->checking.demand;
+    struct needs checking =
+        plan->package->checker.source_path ? checker_needs(evaluation) : (struct needs){0};
     struct error reason;
 
     if (plan->package->interactor.source_path)
-        evaluation->solving.demand.interactor_language = plan->checker.language->id;
-    if (plan->package->checker.source_path)
-        checking->language = plan->checker.language->id;
-
-    if (checking->language && !pool_serves(evaluation->request->pool, checking)) {
-        error_set(&reason, "no backend can run the checker, which is in %s", checking->language);
+        evaluation->task.needs.interactor_language = plan->checker.language->id;
+    if (checking.language && !pool_serves(evaluation->request->pool, &checking)) {
+        error_set(&reason, "no backend can run the checker, which is in %s", checking.language);
         leave_to_graders(evaluation, reason.text);
     } else {
         submit_to_pool(evaluation);
@@ -189,7 +278,7 @@ static void plan_again(struct evaluation *evaluation, const char *why)
         pool_config(request->pool)->jobs.patience_ms)
         retry_later(&evaluation->planning, 0);
     else
-        finish(evaluation, why);
+        end_evaluation(evaluation, why);
 }
 
 static void on_planned(void *context, struct plan *plan, enum outcome outcome, const char *why)
@@ -204,7 +293,7 @@ static void on_planned(void *context, struct plan *plan, enum outcome outcome, c
     } else if (plan->result.verdict || plan->result.failure_reason) {
         evaluation->result = plan->result;
         plan->result = (struct result){0};
-        finish(evaluation, NULL);
+        end_evaluation(evaluation, NULL);
     } else {
         evaluation->plan = *plan;
         *plan = (struct plan){0};
@@ -212,15 +301,16 @@ static void on_planned(void *context, struct plan *plan, enum outcome outcome, c
     }
 }
 
-static void begin(void *context)
+static void start_evaluation(void *context)
 {
     struct evaluation *evaluation = context;
     const struct evaluation_request *request = evaluation->request;
 
     evaluation->is_planned = is_planned_here(request->pool, request->submission.problem_type);
-    evaluation->solving.demand.takes_executor = evaluation->is_planned;
-    if (remote_refuse(&request->submission, &evaluation->result))
-        finish(evaluation, NULL);
+    evaluation->task.needs.takes_executor = evaluation->is_planned;
+    if (text_equal(request->submission.problem_type, REMOTE_TYPE) && request->submission.language &&
+        refuse_language(&request->submission, &evaluation->result))
+        end_evaluation(evaluation, NULL);
     else if (!evaluation->is_planned)
         submit_to_pool(evaluation);
     else
@@ -238,31 +328,21 @@ struct call *evaluate(const struct evaluation_request *request)
     evaluation->call.cancel = evaluation_free;
     evaluation->request = request;
     evaluation->remote = remote_read(submission);
-    evaluation->solving = (struct work){
+    evaluation->task = (struct task){
         .job_id = submission->job_id,
-        .demand = {.problem_type = submission->problem_type,
-                   .language = official ? official->id : submission->language,
-                   .judge = evaluation->remote.judge,
-                   .problem = evaluation->remote.problem,
-                   .takes_grader = !request->measures},
-        .attempt = start_solving,
+        .needs = {.problem_type = submission->problem_type,
+                  .language = official ? official->id : submission->language,
+                  .judge = evaluation->remote.judge,
+                  .problem = evaluation->remote.problem,
+                  .takes_grader = !request->measures},
+        .start = start_solving,
         .set_back = on_set_back,
         .done = on_solved,
         .context = evaluation,
     };
-    evaluation->checking = (struct work){
-        .job_id = submission->job_id,
-        .demand = {.problem_type = submission->problem_type,
-                   .takes_executor = true,
-                   .checks = true},
-        .attempt = start_checking,
-        .set_back = on_set_back,
-        .done = on_checked,
-        .context = evaluation,
-    };
     evaluation->grading = grading_new(request->pool, submission, request->folder, &request->tickets,
-                                      &evaluation->solving.demand);
-    retry_init(&evaluation->planning, request->loop, begin, evaluation);
+                                      &evaluation->task.needs);
+    retry_init(&evaluation->planning, request->loop, start_evaluation, evaluation);
     retry_start(&evaluation->planning);
     return &evaluation->call;
 }

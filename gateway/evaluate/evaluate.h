@@ -1,7 +1,7 @@
 /* From a source to a result, on the pool. Nothing here knows of leases or of Redis. */
 #pragma once
 
-#include "gateway/evaluate/grading.h"
+#include "gateway/evaluate/grader_attempt.h"
 #include "gateway/pool/pool.h"
 
 /* An unpacked package. */

@@ -182,7 +182,7 @@ static bool lay_out(struct planning *planning, struct error *error)
     return place_checker(plan, error) && place_solution(planning, error);
 }
 
-static void work(void *payload)
+static void make_plan(void *payload)
 {
     struct planning *planning = payload;
     struct error leftovers;
@@ -195,7 +195,7 @@ static void work(void *payload)
         file_remove_tree(planning->plan.folder, &leftovers);
 }
 
-static void release(void *payload)
+static void planning_free(void *payload)
 {
     struct planning *planning = payload;
 
@@ -210,7 +210,7 @@ static void release(void *payload)
     free(planning);
 }
 
-static void on_worked(void *context, void *payload)
+static void on_plan_made(void *context, void *payload)
 {
     struct planning *planning = payload;
 
@@ -225,7 +225,7 @@ struct call *plan_make(struct loop *loop, const struct config *config,
                        const struct submission *submission, const char *folder, plan_done_fn *done,
                        void *context)
 {
-    static const struct work_type type = {work, release};
+    static const struct work_type type = {make_plan, planning_free};
     struct planning *planning = xcalloc(1, sizeof *planning);
 
     *planning = (struct planning){.plan.config = config_hold(config),
@@ -239,5 +239,5 @@ struct call *plan_make(struct loop *loop, const struct config *config,
     /* json-c's objects cannot be shared between threads, not even for reading. */
     if (submission->config && json_object_deep_copy(submission->config, &planning->overlay, NULL))
         allocated(NULL);
-    return worker_run(loop, &type, planning, on_worked, context);
+    return worker_run(loop, &type, planning, on_plan_made, context);
 }

@@ -1,7 +1,5 @@
 #include "gateway/jobs/delivery.h"
 
-#include "gateway/jobs/keeping.h"
-#include "gateway/jobs/snag.h"
 #include "protocol/base/retry.h"
 #include "protocol/runner/attachment.h"
 
@@ -14,20 +12,20 @@ static const struct attachment roles[STAGED_FILE_COUNT] = {
     [STAGED_GATEWAY_LOG] = {"gateway-log", "gateway-log.txt", "text/plain", NULL},
 };
 
-struct parcel {
+struct attachment_upload {
     struct delivery *delivery;
     struct attachment attachment;
     struct retry retry;
-    struct snag snag;
+    struct failing_call failing;
 };
 
 struct delivery {
     struct call call;
     struct job *job;
     struct lease lease;
-    struct parcel parcels[STAGED_FILE_COUNT];
+    struct attachment_upload uploads[STAGED_FILE_COUNT];
     struct retry reporting;
-    struct snag report_snag;
+    struct failing_call failing_report;
     bool complained;
     delivery_done_fn *done;
 };
@@ -37,12 +35,13 @@ static void delivery_free(struct call *call)
     struct delivery *delivery = (struct delivery *)call;
 
     for (size_t i = 0; i < STAGED_FILE_COUNT; i++)
-        retry_destroy(&delivery->parcels[i].retry);
+        retry_destroy(&delivery->uploads[i].retry);
     retry_destroy(&delivery->reporting);
     free(delivery);
 }
 
-static void finish(struct delivery *delivery, enum delivery_end end, const struct reply *reply)
+static void end_delivery(struct delivery *delivery, enum delivery_end end,
+                         const struct reply *reply)
 {
     struct job *job = delivery->job;
     delivery_done_fn *done = delivery->done;
@@ -61,12 +60,13 @@ static void try_later(struct delivery *delivery, struct retry *retry, const stru
 }
 
 /* A refusal that may be a passing one, such as a conflict, is believed only once it has lasted. */
-static bool is_final(struct delivery *delivery, struct snag *snag, const struct reply *reply)
+static bool is_final(struct delivery *delivery, struct failing_call *failing,
+                     const struct reply *reply)
 {
     const struct jobs *jobs = delivery->job->jobs;
 
     return (reply->code && reply->status == TOO_LARGE) ||
-           snag_is_hopeless(snag, jobs->session, reply, jobs->config->jobs.patience_ms);
+           failing_call_is_hopeless(failing, jobs->session, reply, jobs->config->jobs.patience_ms);
 }
 
 static void on_reported(void *context, const struct reply *reply)
@@ -75,17 +75,17 @@ static void on_reported(void *context, const struct reply *reply)
 
     delivery->reporting.call = NULL;
     if (reply->kind == REPLY_OK)
-        finish(delivery, DELIVERY_TAKEN, reply);
+        end_delivery(delivery, DELIVERY_TAKEN, reply);
     else if (reply->kind == REPLY_LEASE_LOST)
-        finish(delivery, DELIVERY_LEASE_LOST, reply);
-    else if (reply->kind == REPLY_REFUSED &&
-             (reply->status == UNPROCESSABLE || is_final(delivery, &delivery->report_snag, reply)))
-        finish(delivery, DELIVERY_REFUSED, reply);
+        end_delivery(delivery, DELIVERY_LEASE_LOST, reply);
+    else if (reply->kind == REPLY_REFUSED && (reply->status == UNPROCESSABLE ||
+                                              is_final(delivery, &delivery->failing_report, reply)))
+        end_delivery(delivery, DELIVERY_REFUSED, reply);
     else
         try_later(delivery, &delivery->reporting, reply);
 }
 
-static void report(void *context)
+static void send_report(void *context)
 {
     struct delivery *delivery = context;
     struct job *job = delivery->job;
@@ -99,44 +99,44 @@ static void report_if_attached(struct delivery *delivery)
     struct job *job = delivery->job;
 
     for (size_t i = 0; i < STAGED_FILE_COUNT; i++)
-        if (retry_is_active(&delivery->parcels[i].retry))
+        if (retry_is_active(&delivery->uploads[i].retry))
             return;
     /* After a crash, a second report is answered in kind; a second attach would look like a lost
      * lease. */
     if (!job->attached) {
         job->attached = true;
-        keeping_save(job, NULL);
+        persist_save(job, NULL);
     }
     retry_start(&delivery->reporting);
 }
 
 static void on_attached(void *context, const struct reply *reply)
 {
-    struct parcel *parcel = context;
-    struct delivery *delivery = parcel->delivery;
+    struct attachment_upload *upload = context;
+    struct delivery *delivery = upload->delivery;
 
-    parcel->retry.call = NULL;
+    upload->retry.call = NULL;
     if (reply->kind == REPLY_OK) {
         report_if_attached(delivery);
     } else if (reply->kind == REPLY_LEASE_LOST) {
-        finish(delivery, DELIVERY_LEASE_LOST, reply);
-    } else if (is_final(delivery, &parcel->snag, reply)) {
+        end_delivery(delivery, DELIVERY_LEASE_LOST, reply);
+    } else if (is_final(delivery, &upload->failing, reply)) {
         /* It must not hold the verdict back for ever. */
         log_error("job %s is reported without its %s, which is not accepted: %s", delivery->job->id,
-                  parcel->attachment.name, reply->why.text);
+                  upload->attachment.name, reply->why.text);
         report_if_attached(delivery);
     } else {
-        try_later(delivery, &parcel->retry, reply);
+        try_later(delivery, &upload->retry, reply);
     }
 }
 
 static void attach(void *context)
 {
-    struct parcel *parcel = context;
-    struct delivery *delivery = parcel->delivery;
+    struct attachment_upload *upload = context;
+    struct delivery *delivery = upload->delivery;
 
-    parcel->retry.call = attachment_send(delivery->job->jobs->session, &delivery->lease,
-                                         &parcel->attachment, on_attached, parcel);
+    upload->retry.call = attachment_send(delivery->job->jobs->session, &delivery->lease,
+                                         &upload->attachment, on_attached, upload);
 }
 
 struct call *delivery_start(struct job *job, delivery_done_fn *done)
@@ -145,16 +145,16 @@ struct call *delivery_start(struct job *job, delivery_done_fn *done)
 
     *delivery = (struct delivery){
         .call = {delivery_free}, .job = job, .lease = job_lease(job), .done = done};
-    retry_init(&delivery->reporting, job->jobs->loop, report, delivery);
+    retry_init(&delivery->reporting, job->jobs->loop, send_report, delivery);
     for (size_t i = 0; i < STAGED_FILE_COUNT; i++) {
-        struct parcel *parcel = &delivery->parcels[i];
+        struct attachment_upload *upload = &delivery->uploads[i];
 
-        parcel->delivery = delivery;
-        parcel->attachment = roles[i];
-        parcel->attachment.text = job->staged.files[i];
-        retry_init(&parcel->retry, job->jobs->loop, attach, parcel);
+        upload->delivery = delivery;
+        upload->attachment = roles[i];
+        upload->attachment.text = job->staged.files[i];
+        retry_init(&upload->retry, job->jobs->loop, attach, upload);
         if (job->staged.files[i] && !job->attached)
-            retry_start(&parcel->retry);
+            retry_start(&upload->retry);
     }
     report_if_attached(delivery);
     return &delivery->call;

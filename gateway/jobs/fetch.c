@@ -2,18 +2,17 @@
 
 #include <unistd.h>
 
-#include "gateway/jobs/snag.h"
 #include "protocol/base/retry.h"
 #include "protocol/base/text.h"
 
 #define MAX_DAMAGED 3 /* downloads of one file, before its checksum is believed to be wrong */
 #define MAX_NAME_LENGTH 128
 
-struct item {
+struct fetched_file {
     struct fetch *fetch;
     const char *name;
     struct retry retry;
-    struct snag snag;
+    struct failing_call failing;
     bool complained;
     bool renewed; /* since the Server last hid the file */
     int damaged;
@@ -22,8 +21,8 @@ struct item {
 struct fetch {
     struct call call;
     struct job *job;
-    struct item source;
-    struct item package;
+    struct fetched_file source;
+    struct fetched_file package;
     bool parked;
     fetch_done_fn *done;
 };
@@ -33,7 +32,7 @@ static void set_parked(struct fetch *fetch, bool parked)
 {
     struct jobs *jobs = fetch->job->jobs;
 
-    jobs->snagged += parked - fetch->parked;
+    jobs->slow_fetches += parked - fetch->parked;
     fetch->parked = parked;
     jobs->changed(jobs->context);
 }
@@ -48,7 +47,7 @@ static void fetch_free(struct call *call)
     free(fetch);
 }
 
-static void finish(struct fetch *fetch, enum fetch_end end, const char *why)
+static void end_fetch(struct fetch *fetch, enum fetch_end end, const char *why)
 {
     struct job *job = fetch->job;
     fetch_done_fn *done = fetch->done;
@@ -57,68 +56,68 @@ static void finish(struct fetch *fetch, enum fetch_end end, const char *why)
     done(job, end, why);
 }
 
-static void fail(struct item *item, const char *verdict, const struct reply *reply)
+static void fail(struct fetched_file *file, const char *verdict, const struct reply *reply)
 {
     struct error why;
 
-    error_set(&why, "the %s %s: %s", item->name, verdict, reply->why.text);
-    finish(item->fetch, FETCH_FAILED, why.text);
+    error_set(&why, "the %s %s: %s", file->name, verdict, reply->why.text);
+    end_fetch(file->fetch, FETCH_FAILED, why.text);
 }
 
-static void try_later(struct item *item, const struct reply *reply)
+static void try_later(struct fetched_file *file, const struct reply *reply)
 {
-    if (!item->complained)
-        log_warning("job %s cannot fetch its %s yet, and keeps trying: %s", item->fetch->job->id,
-                    item->name, reply->why.text);
-    item->complained = true;
-    retry_later(&item->retry, reply->retry_after_ms);
+    if (!file->complained)
+        log_warning("job %s cannot fetch its %s yet, and keeps trying: %s", file->fetch->job->id,
+                    file->name, reply->why.text);
+    file->complained = true;
+    retry_later(&file->retry, reply->retry_after_ms);
 }
 
-static void on_renewed(void *context, const struct reply *reply)
+static void on_lease_renewed(void *context, const struct reply *reply)
 {
-    struct item *item = context;
+    struct fetched_file *file = context;
 
-    item->retry.call = NULL;
-    item->renewed = reply->kind == REPLY_OK;
+    file->retry.call = NULL;
+    file->renewed = reply->kind == REPLY_OK;
     if (reply->kind == REPLY_LEASE_LOST)
-        finish(item->fetch, FETCH_LEASE_LOST, reply->why.text);
-    else if (item->renewed)
-        retry_start(&item->retry);
+        end_fetch(file->fetch, FETCH_LEASE_LOST, reply->why.text);
+    else if (file->renewed)
+        retry_start(&file->retry);
     else
-        try_later(item, reply);
+        try_later(file, reply);
 }
 
-static void on_fetched(void *context, const struct reply *reply)
+static void on_file_fetched(void *context, const struct reply *reply)
 {
-    struct item *item = context;
-    struct fetch *fetch = item->fetch;
+    struct fetched_file *file = context;
+    struct fetch *fetch = file->fetch;
     struct jobs *jobs = fetch->job->jobs;
     bool hidden = reply->kind == REPLY_MISSING || reply->kind == REPLY_LEASE_LOST;
-    bool was_renewed = item->renewed;
+    bool was_renewed = file->renewed;
 
-    item->retry.call = NULL;
-    item->renewed = false;
+    file->retry.call = NULL;
+    file->renewed = false;
     if (reply->kind == REPLY_OK) {
         if (!retry_is_active(&fetch->source.retry) && !retry_is_active(&fetch->package.retry))
-            finish(fetch, FETCH_DONE, NULL);
+            end_fetch(fetch, FETCH_DONE, NULL);
     } else if (hidden && !was_renewed) {
         /* A lease that has run out hides the files, and can often still be renewed. */
-        item->retry.call = runner_renew(jobs->session, job_lease(fetch->job),
-                                        jobs->config->server.lease_ms, on_renewed, item);
+        file->retry.call = runner_renew(jobs->session, job_lease(fetch->job),
+                                        jobs->config->server.lease_ms, on_lease_renewed, file);
     } else if (hidden) {
-        fail(item, "is not on the Server", reply);
+        fail(file, "is not on the Server", reply);
     } else if (reply->kind == REPLY_REFUSED) {
-        fail(item, "is refused", reply);
-    } else if (reply->kind == REPLY_DAMAGED && ++item->damaged == MAX_DAMAGED) {
-        fail(item, "arrives damaged", reply);
-    } else if (snag_is_hopeless(&item->snag, jobs->session, reply,
-                                jobs->config->jobs.patience_ms)) {
-        fail(item, "cannot be fetched", reply);
+        fail(file, "is refused", reply);
+    } else if (reply->kind == REPLY_DAMAGED && ++file->damaged == MAX_DAMAGED) {
+        fail(file, "arrives damaged", reply);
+    } else if (failing_call_is_hopeless(&file->failing, jobs->session, reply,
+                                        jobs->config->jobs.patience_ms)) {
+        fail(file, "cannot be fetched", reply);
     } else {
         /* With a full disk, more jobs would only get stuck as well. */
-        set_parked(fetch,
-                   !reply->is_local && (fetch->source.snag.since || fetch->package.snag.since));
-        try_later(item, reply);
+        set_parked(fetch, !reply->is_local &&
+                              (fetch->source.failing.since || fetch->package.failing.since));
+        try_later(file, reply);
     }
 }
 
@@ -132,8 +131,8 @@ const char *fetch_safe_name(const char *file_name)
 
 static void fetch_source(void *context)
 {
-    struct item *item = context;
-    struct job *job = item->fetch->job;
+    struct fetched_file *file = context;
+    struct job *job = file->fetch->job;
     struct reply trouble = {.kind = REPLY_UNAVAILABLE, .is_local = true};
 
     if (job->folder && access(job->folder, F_OK) != 0)
@@ -141,29 +140,31 @@ static void fetch_source(void *context)
     if (!job->folder)
         job->folder = file_make_work_folder(job->jobs->work_folder, "job", &trouble.why);
     if (!job->folder) {
-        on_fetched(item, &trouble);
+        on_file_fetched(file, &trouble);
         return;
     }
     free(job->source_path);
     job->source_path = xasprintf("%s/%s", job->folder, fetch_safe_name(job->claim.file_name));
-    item->retry.call =
-        download_file(job->jobs->session, &job->claim.source, job->source_path, on_fetched, item);
+    file->retry.call = download_file(job->jobs->session, &job->claim.source, job->source_path,
+                                     on_file_fetched, file);
 }
 
-static void on_package(void *context, struct cached_package *package, const struct reply *reply)
+static void on_package_fetched(void *context, struct cached_package *package,
+                               const struct reply *reply)
 {
-    struct item *item = context;
+    struct fetched_file *file = context;
 
-    item->fetch->job->package = package;
-    on_fetched(item, reply);
+    file->fetch->job->package = package;
+    on_file_fetched(file, reply);
 }
 
 static void fetch_package(void *context)
 {
-    struct item *item = context;
-    struct job *job = item->fetch->job;
+    struct fetched_file *file = context;
+    struct job *job = file->fetch->job;
 
-    item->retry.call = cache_acquire(job->jobs->cache, &job->claim.package, on_package, item);
+    file->retry.call =
+        package_cache_acquire(job->jobs->cache, &job->claim.package, on_package_fetched, file);
 }
 
 struct call *fetch_start(struct job *job, fetch_done_fn *done)

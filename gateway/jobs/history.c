@@ -40,7 +40,7 @@ static const char *handed_by(json_object *step)
     return json_member_string(json_member(step, "facts", json_type_object), "handedBy");
 }
 
-/* Hand-overs are counted from the story, so they go last. */
+/* Hand-overs are counted from the history, so they go last. */
 static void drop_middle(struct history *history)
 {
     json_object *steps = history_steps(history);

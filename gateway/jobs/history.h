@@ -4,7 +4,7 @@
 
 #include "protocol/base/json.h"
 
-/* A zeroed story is empty. */
+/* A zeroed history is empty. */
 struct history {
     char *text;
     size_t steps;
@@ -20,7 +20,7 @@ struct history_step {
     json_object *facts;  /* may be NULL */
 };
 
-/* A long story loses its middle. */
+/* A long history loses its middle. */
 void history_add(struct history *history, struct history_step step);
 
 /* From the text of another, which may be NULL. */

@@ -1,9 +1,14 @@
+/* While the pool has room, the gateway claims: with one long poll while the Server's queue is
+ * empty, and with several quick claims side by side while it has a backlog. A claim cannot choose
+ * its job, and a job cannot be handed back to shed load, so the count of room is the only guard
+ * against taking what another Runner could judge.
+ *
+ * When something goes wrong:
+ * - A claim that fails is followed by a pause, which grows.
+ * - Nothing is claimed without Redis, or before the Server has this Runner's problem types. */
 #include "gateway/jobs/intake.h"
 
 #include <sys/param.h>
-
-#include "gateway/jobs/appetite.h"
-#include "gateway/jobs/life.h"
 
 #define MAX_CLAIMS 8
 #define MAX_UNRECORDED 64 /* jobs that wait for Redis; a large pool must not outrun a slow one */
@@ -28,6 +33,23 @@ struct intake {
     bool paused;
     bool stopped;
 };
+
+int64_t intake_room(struct held_jobs held, struct pool_load load, int64_t max_parked)
+{
+    /* Parked jobs want no working slot, so one outage does not idle the rest of the pool. */
+    int64_t parked = held.parked + load.blocked + load.on_unusable;
+    int64_t queued = held.waiting - load.blocked;
+    int64_t judging = MAX(held.judging - load.on_unusable, 0);
+    int64_t cap = 2 * (load.usable_slots - load.others_slots);
+    int64_t under_cap = cap - held.arriving - queued - judging;
+
+    /* A few are fetched ahead. A job that waits beside a free slot cannot use that slot, so then it
+     * does not count as one of the few. */
+    int64_t ahead = MAX(2, load.usable_slots / 4);
+    int64_t wanted = load.free_slots + ahead - held.arriving - (load.free_slots ? 0 : queued);
+
+    return parked >= MAX(max_parked, 1) ? 0 : MAX(0, MIN(under_cap, wanted));
+}
 
 static void back_off(struct intake *intake, const struct reply *reply)
 {
@@ -54,7 +76,7 @@ static void on_claim(void *context, const struct reply *reply)
         backoff_reset(&intake->backoff);
         if (claim->waits && took_ms < POLL_MS)
             timer_set(intake->pause, POLL_MS - took_ms);
-    } else if (life_admit(intake->jobs, reply->body)) {
+    } else if (jobs_admit(intake->jobs, reply->body)) {
         intake->streak++;
         backoff_reset(&intake->backoff);
         renewal_note_claim(intake->renewal, runner_granted_ms(reply->body, reply));
@@ -75,16 +97,16 @@ static void open_claim(struct intake *intake, struct claim_slot *claim)
     intake->open++;
 }
 
-static int64_t current_appetite(const struct jobs *jobs)
+static int64_t current_room(const struct jobs *jobs)
 {
     const int64_t *counts = jobs->counts;
-    struct holdings holdings = {
-        .arriving = counts[JOB_CLAIMED] + counts[JOB_FETCHING] - jobs->snagged,
+    struct held_jobs held = {
+        .arriving = counts[JOB_CLAIMED] + counts[JOB_FETCHING] - jobs->slow_fetches,
         .waiting = counts[JOB_WAITING],
         .judging = counts[JOB_JUDGING],
-        .parked = counts[JOB_STAGED] + counts[JOB_DELIVERING] + jobs->snagged};
+        .parked = counts[JOB_STAGED] + counts[JOB_DELIVERING] + jobs->slow_fetches};
 
-    return appetite(holdings, pool_load(jobs->pool), jobs->config->jobs.max_parked);
+    return intake_room(held, pool_load(jobs->pool), jobs->config->jobs.max_parked);
 }
 
 void intake_consider(struct intake *intake)
@@ -95,7 +117,7 @@ void intake_consider(struct intake *intake)
         !session_may_claim(jobs->session) || !redis_is_open(jobs->redis))
         return;
 
-    int64_t wanted = MIN(current_appetite(jobs), MAX(intake->streak, 1));
+    int64_t wanted = MIN(current_room(jobs), MAX(intake->streak, 1));
     wanted = MIN(wanted, MAX_UNRECORDED - jobs->counts[JOB_CLAIMED]);
     for (size_t i = 0; i < MAX_CLAIMS && intake->open < wanted; i++)
         if (!intake->claims[i].call)
@@ -146,7 +168,7 @@ bool intake_expects_jobs(const struct intake *intake)
     const struct jobs *jobs = intake->jobs;
 
     return (intake->streak > 1 && intake->open > 0) ||
-           jobs->counts[JOB_CLAIMED] + jobs->counts[JOB_FETCHING] > jobs->snagged;
+           jobs->counts[JOB_CLAIMED] + jobs->counts[JOB_FETCHING] > jobs->slow_fetches;
 }
 
 struct intake *intake_new(struct jobs *jobs, struct renewal *renewal)

@@ -1,5 +1,4 @@
-/* Claims jobs while there is an appetite for them: several quick claims side by side while the
- * Server has a backlog, and one long poll while it has none. */
+/* Claims jobs while there is room for them. */
 #pragma once
 
 #include "gateway/jobs/renewal.h"
@@ -8,7 +7,7 @@ NEVER_NULL struct intake *intake_new(struct jobs *jobs, struct renewal *renewal)
 void intake_free(struct intake *intake);
 
 /* Opens as many claims as are called for now. A claim that is open stays open whatever happens to
- * the appetite, since closing it could lose a job that is on its way. */
+ * the room, since closing it could lose a job that is on its way. */
 void intake_consider(struct intake *intake);
 
 /* Quick claims are left to end. */
@@ -28,3 +27,13 @@ bool intake_found_no_job(const struct intake *intake);
 
 /* Whether jobs are on their way to the pool, or the Server seems to have a backlog. */
 bool intake_expects_jobs(const struct intake *intake);
+
+struct held_jobs {
+    int64_t arriving; /* claimed or fetching */
+    int64_t waiting;
+    int64_t judging;
+    int64_t parked; /* staged, delivering, or unable to get a file */
+};
+
+/* How many more jobs the gateway should take. */
+int64_t intake_room(struct held_jobs held, struct pool_load load, int64_t max_parked);

@@ -3,18 +3,18 @@
  *   claimed → fetching → waiting ⇄ judging → staged → delivering → delivered, or failed
  *
  * A job is staged early when it has a result from before, or can never be judged. It can be lost or
- * released at any point. life.c takes it from each state to the next; keeping.c writes it to Redis.
- */
+ * released at any point. */
 #pragma once
 
 #include <uthash.h>
 
 #include "gateway/evaluate/evaluate.h"
-#include "gateway/jobs/cache.h"
 #include "gateway/jobs/history.h"
+#include "gateway/jobs/package_cache.h"
+#include "gateway/jobs/persist.h"
 #include "gateway/jobs/quarantine.h"
-#include "gateway/jobs/sharing.h"
 #include "gateway/redis/records.h"
+#include "protocol/base/timer.h"
 #include "protocol/runner/calls.h"
 
 enum job_state {
@@ -41,7 +41,7 @@ struct jobs {
     struct session *session;
     struct pool *pool;
     struct redis *redis;
-    struct cache *cache;
+    struct package_cache *cache;
     const char *work_folder;
     void (*changed)(void *context);                      /* must only plan what it will do */
     void (*moved)(void *context, const struct job *job); /* must only look */
@@ -50,32 +50,13 @@ struct jobs {
     struct job *held;            /* by id, in the order of their claims */
     struct job *ended;           /* until Redis knows */
     struct json_cache documents; /* that the jobs of one problem have in common */
-    struct sharing sharing;
     struct quarantine quarantine;
-    bool frozen; /* they are being released, and none may take another step */
+    bool is_alone; /* it had no replica when it last looked */
+    bool frozen;   /* they are being released, and none may take another step */
 
     /* For a held state, how many are in it now; for an end, how many have come to it. */
     int64_t counts[JOB_STATE_COUNT];
-    int64_t snagged; /* fetching a file that the Server fails to serve */
-};
-
-/* The large parts of a record, which are written only when they have changed. */
-enum job_part {
-    PART_TICKET = 1,
-    PART_STAGED = 2
-};
-
-struct keeping {
-    struct write *writes; /* sent, and not yet answered */
-    struct call *recall;
-    int64_t epoch;      /* 0 while it is being taken */
-    bool taken;         /* Redis knows that this lease is ours */
-    bool recalled;      /* we know what Redis had on it before */
-    bool intact;        /* Redis has all of it but `changed_parts` */
-    bool spares_ticket; /* Redis may have one that was never read here */
-    unsigned changed_parts;
-    char *final_record; /* of a job that has ended */
-    char *end_note;
+    int64_t slow_fetches; /* fetching a file that the Server fails to serve */
 };
 
 struct job {
@@ -88,7 +69,7 @@ struct job {
     struct call *step; /* the work of its state */
     struct call *progress;
     struct timer *settled; /* fires once Redis has answered, or cannot */
-    struct keeping keeping;
+    struct persistence persistence;
 
     char *folder;
     char *source_path;
@@ -111,10 +92,6 @@ const char *job_state_name(enum job_state state);
 bool job_has_ended(const struct job *job);
 struct lease job_lease(const struct job *job);
 
-/* Holds a job, as claimed. It takes over the claim, and the story. */
-NEVER_NULL struct job *job_new(struct jobs *jobs, struct claim *claim, struct history history,
-                               timer_fn *advance);
-
 struct job_move {
     enum job_state to;
     const char *note;
@@ -123,8 +100,8 @@ struct job_move {
     bool is_trouble;     /* worth a warning */
 };
 
-/* Checks that the move is legal, and tells the log, the story and Redis. A job that ends stops its
- * work, and is freed once Redis knows. */
+/* Checks that the move is legal, and tells the log, the history and Redis. A job that ends stops
+ * its work, and is freed once Redis knows. */
 void job_move(struct job *job, struct job_move move);
 
 /* Tells them of something that leaves the state as it is. */
@@ -135,3 +112,25 @@ void job_stop_work(struct job *job);
 
 /* Forgets a job here, and leaves Redis as it is. */
 void job_free(struct job *job);
+
+/* Stages an infrastructure failure as its result. */
+void job_fail(struct job *job, const char *reason);
+
+/* Takes on what a claim returned. For a job that is held already, it replaces the lease and keeps
+ * the work. False if the document is no job. */
+bool jobs_admit(struct jobs *jobs, json_object *document);
+
+/* Carries on with a job from Redis, on its old lease. False if the record cannot be read. */
+bool jobs_resume(struct jobs *jobs, const struct job_record *record);
+
+/* Redis is back, perhaps empty: writes every job again. */
+void jobs_write_back(struct jobs *jobs);
+
+/* Redis is away: nothing waits for it any longer, except what must. */
+void jobs_go_on_unsaved(struct jobs *jobs);
+
+/* NULL if it is not held, or `id` is NULL. */
+struct job *jobs_find(struct jobs *jobs, const char *id);
+
+/* The job, if it is still held with this very token. */
+struct job *jobs_find_lease(struct jobs *jobs, struct lease lease);

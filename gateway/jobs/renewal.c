@@ -2,7 +2,6 @@
 
 #include <sys/param.h>
 
-#include "gateway/jobs/life.h"
 #include "protocol/base/retry.h"
 #include "protocol/runner/leases.h"
 
@@ -50,7 +49,7 @@ static void on_renewed(void *context, const struct leases_answer *answer)
 
     renewal->retry.call = NULL;
     for (size_t i = 0; i < answer->count; i++) {
-        struct job *job = life_find(renewal->jobs, answer->items[i].lease);
+        struct job *job = jobs_find_lease(renewal->jobs, answer->items[i].lease);
 
         renewal->interval_ms =
             MIN(renewal->interval_ms,
@@ -102,7 +101,7 @@ static void on_released(void *context, const struct leases_answer *answer)
 
     renewal->retry.call = NULL;
     for (size_t i = 0; i < answer->count; i++) {
-        struct job *job = life_find(renewal->jobs, answer->items[i].lease);
+        struct job *job = jobs_find_lease(renewal->jobs, answer->items[i].lease);
 
         if (job && answer->items[i].fate == LEASE_DONE)
             job_move(job, (struct job_move){.to = JOB_RELEASED, .note = "the gateway stops"});

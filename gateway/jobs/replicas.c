@@ -1,10 +1,17 @@
+/* Each heartbeat in Redis answers with the other gateways of this Runner, and with what each
+ * offers. Slots and turns are shared with them through Redis. At its start a gateway takes up the
+ * jobs that Redis says are its own.
+ *
+ * When something goes wrong:
+ * - The jobs of a replica that has stopped beating are adopted, on their old leases.
+ * - A job that no backend here can take is handed to a replica that can, and so is every job at a
+ *   stop.
+ * - While Redis is away, a gateway that had no replica grants itself slots. A turn is never granted
+ *   without Redis.
+ * - Once Redis is back, no slot is given out until every replica has written its own back. */
 #include "gateway/jobs/replicas.h"
 
-#include "gateway/jobs/history.h"
-#include "gateway/jobs/keeping.h"
-#include "gateway/jobs/life.h"
-#include "gateway/jobs/recovery.h"
-#include "gateway/jobs/sharing.h"
+#include "gateway/redis/sharing.h"
 #include "protocol/base/text.h"
 
 #define SWEEP_MS (30 * SECOND_MS) /* between looks for orphans when nothing calls for one */
@@ -14,6 +21,8 @@
 #define HAND_OVER_AGAIN_MS (30 * SECOND_MS)
 
 struct replicas {
+    struct arbiter arbiter;
+    bool is_counted; /* every replica's slots are in Redis */
     struct jobs *jobs;
     struct renewal *renewal;
     json_object *offers;
@@ -25,6 +34,205 @@ struct replicas {
     bool has_asked; /* for the jobs from before this start */
     bool has_recovered;
 };
+
+/* Slots and turns. */
+
+static const struct decision not_now = {.wait_ms = 50};
+
+struct arbiter_request {
+    struct call call;
+    struct jobs *jobs;
+    char *job_id;
+    struct call *asking;
+    decision_fn *done;
+    void *context;
+};
+
+static const struct replicas *replicas_of(const struct arbiter *arbiter)
+{
+    return (const struct replicas *)arbiter;
+}
+
+static void arbiter_request_free(struct call *call)
+{
+    struct arbiter_request *asked = (struct arbiter_request *)call;
+
+    call_cancel(&asked->asking);
+    free(asked->job_id);
+    free(asked);
+}
+
+static void on_redis_decided(void *context, const struct decision *decision, bool is_foreign)
+{
+    struct arbiter_request *asked = context;
+    struct job *job = is_foreign ? jobs_find(asked->jobs, asked->job_id) : NULL;
+
+    asked->asking = NULL;
+    /* The answer to this write drops the job, or has it written back whole. */
+    if (job)
+        persist_save(job, NULL);
+    asked->done(asked->context, decision);
+    arbiter_request_free(&asked->call);
+}
+
+static struct arbiter_request *arbiter_request_new(struct jobs *jobs, const char *job_id,
+                                                   decision_fn *done, void *context)
+{
+    struct arbiter_request *asked = xcalloc(1, sizeof *asked);
+
+    *asked = (struct arbiter_request){.call = {arbiter_request_free},
+                                      .jobs = jobs,
+                                      .job_id = xstrdup(job_id),
+                                      .done = done,
+                                      .context = context};
+    return asked;
+}
+
+static struct call *take_slot(const struct arbiter *arbiter, const struct slot_request *request,
+                              decision_fn *done, void *context)
+{
+    const struct replicas *replicas = replicas_of(arbiter);
+    struct redis *redis = replicas->jobs->redis;
+
+    if (!redis_is_open(redis) && replicas->jobs->is_alone)
+        return arbiter_decide(arbiter, (struct decision){.granted = true}, done, context);
+    if (!redis_is_open(redis) || !replicas->is_counted)
+        return arbiter_decide(arbiter, not_now, done, context);
+    struct arbiter_request *asked =
+        arbiter_request_new(replicas->jobs, request->job_id, done, context);
+    asked->asking = shares_take_slot(redis, request, on_redis_decided, asked);
+    return &asked->call;
+}
+
+static void free_slot(const struct arbiter *arbiter, const struct slot_request *request)
+{
+    struct redis *redis = replicas_of(arbiter)->jobs->redis;
+
+    if (redis_is_open(redis))
+        shares_free_slot(redis, request);
+}
+
+static struct call *take_turn(const struct arbiter *arbiter, const struct turn_request *request,
+                              decision_fn *done, void *context)
+{
+    const struct replicas *replicas = replicas_of(arbiter);
+    struct redis *redis = replicas->jobs->redis;
+
+    if (!redis_is_open(redis) || !replicas->is_counted)
+        return arbiter_decide(arbiter, not_now, done, context);
+    struct arbiter_request *asked =
+        arbiter_request_new(replicas->jobs, request->job_id, done, context);
+    asked->asking = shares_take_turn(redis, request, on_redis_decided, asked);
+    return &asked->call;
+}
+
+static void pass_turn(const struct arbiter *arbiter, const struct turn_request *request,
+                      json_object *previous)
+{
+    struct redis *redis = replicas_of(arbiter)->jobs->redis;
+
+    if (redis_is_open(redis))
+        shares_pass_turn(redis, request, previous);
+}
+
+/* See shares_count_slots(). */
+static void count_slots(struct jobs *jobs, bool frees_dead)
+{
+    size_t backend_count, count;
+    const struct backend *const *backends = pool_backends(jobs->pool, &backend_count);
+
+    for (size_t i = 0; i < backend_count; i++) {
+        const char *backend = backend_config(backends[i])->name;
+        const struct slot_request **held = pool_list_slots(jobs->pool, backend, &count);
+
+        shares_count_slots(jobs->redis, backend, held, count, frees_dead);
+        free(held);
+    }
+}
+
+/* Taking up jobs from Redis. */
+
+/* It is not `complete` if Redis was lost on the way. */
+typedef void recovery_done_fn(void *context, bool complete, size_t resumed);
+
+struct recovery {
+    struct call call;
+    struct jobs *jobs;
+    struct call *listing;
+    struct string_list ids;
+    struct call **loads;
+    size_t answered; /* Redis answers in order */
+    size_t resumed;
+    recovery_done_fn *done;
+    void *context;
+};
+
+static void recovery_free(struct call *call)
+{
+    struct recovery *recovery = (struct recovery *)call;
+
+    call_cancel(&recovery->listing);
+    for (size_t i = 0; i < recovery->ids.count; i++)
+        call_cancel(&recovery->loads[i]);
+    string_list_clear(&recovery->ids);
+    free(recovery->loads);
+    free(recovery);
+}
+
+static void end_recovery(struct recovery *recovery, bool complete)
+{
+    recovery->done(recovery->context, complete, recovery->resumed);
+    recovery_free(&recovery->call);
+}
+
+static void on_record_loaded(void *context, const struct job_record *record)
+{
+    struct recovery *recovery = context;
+    size_t index = recovery->answered++;
+
+    recovery->loads[index] = NULL;
+    bool is_ours = record && record->is_ours && !recovery->jobs->frozen;
+
+    recovery->resumed += is_ours;
+    if (is_ours && !jobs_resume(recovery->jobs, record))
+        log_warning(
+            "job %s cannot be read from Redis, so the Server will deliver it again once its "
+            "lease has run out",
+            recovery->ids.items[index]);
+    if (!record || recovery->answered == recovery->ids.count)
+        end_recovery(recovery, record != NULL);
+}
+
+static void on_jobs_adopted(void *context, const struct string_list *ids)
+{
+    struct recovery *recovery = context;
+
+    recovery->listing = NULL;
+    for (size_t i = 0; ids && i < ids->count; i++)
+        if (!jobs_find(recovery->jobs, ids->items[i]))
+            string_list_add(&recovery->ids, ids->items[i]);
+    if (recovery->ids.count == 0) {
+        end_recovery(recovery, ids != NULL);
+        return;
+    }
+    recovery->loads = xcalloc(recovery->ids.count, sizeof(struct call *));
+    for (size_t i = 0; i < recovery->ids.count; i++)
+        recovery->loads[i] =
+            records_load(recovery->jobs->redis, recovery->ids.items[i], on_record_loaded, recovery);
+}
+
+static struct call *recovery_start(struct jobs *jobs, struct adoption adoption,
+                                   recovery_done_fn *done, void *context)
+{
+    struct recovery *recovery = xcalloc(1, sizeof *recovery);
+
+    *recovery =
+        (struct recovery){.call = {recovery_free}, .jobs = jobs, .done = done, .context = context};
+    recovery->listing = records_adopt(jobs->redis, adoption, on_jobs_adopted, recovery);
+    return &recovery->call;
+}
+
+/* Offers and hand-overs. */
 
 static bool is_set(json_object *offer, const char *flag)
 {
@@ -48,13 +256,13 @@ json_object *replicas_write_offer(const struct replicas *replicas, bool claims, 
     json_object *offer = json_new_object();
     struct string_list types = {0}, names = {0};
     size_t count;
-    const struct member *const *members = pool_members(replicas->jobs->pool, &count);
+    const struct backend *const *backends = pool_backends(replicas->jobs->pool, &count);
 
     pool_list_types(replicas->jobs->pool, &types);
     for (size_t i = 0; i < count; i++) {
-        if (members[i]->health == HEALTH_UP && !members[i]->is_drained) {
-            string_list_add(&names, members[i]->config->name);
-            string_list_add(&names, members[i]->config->group);
+        if (backend_status(backends[i])->state == HEALTH_UP && !backend_is_drained(backends[i])) {
+            string_list_add(&names, backend_config(backends[i])->name);
+            string_list_add(&names, backend_config(backends[i])->group);
         }
     }
     json_set_bool(offer, "claims", claims && types.count);
@@ -81,35 +289,35 @@ void replicas_list_types(const struct replicas *replicas, struct string_list *ty
     }
 }
 
-static void hand_over(struct job *job, const char *heir, const char *why)
+static void hand_over(struct job *job, const char *taker, const char *why)
 {
     struct redis *redis = job->jobs->redis;
     json_object *facts = json_new_object();
     struct error note;
 
     job_stop_work(job);
-    error_set(&note, "handed to the replica %s, since %s", heir, why);
+    error_set(&note, "handed to the replica %s, since %s", taker, why);
     json_set_string(facts, "handedBy", redis->setup.instance_id);
     job_note(job, note.text, facts);
     json_object_put(facts);
-    records_hand_over(redis, job->id, heir);
+    records_hand_over(redis, job->id, taker);
     job_free(job);
 }
 
-static bool can_judge(json_object *offer, const struct demand *demand)
+static bool can_judge(json_object *offer, const struct needs *needs)
 {
-    const char *judge = demand->backend ? demand->backend : demand->judge;
+    const char *judge = needs->backend ? needs->backend : needs->judge;
 
-    return is_set(offer, "stays") && lists(offer, "types", demand->problem_type) &&
+    return is_set(offer, "stays") && lists(offer, "types", needs->problem_type) &&
            (!judge || lists(offer, "judges", judge));
 }
 
-static void offer_stranded(void *context, const struct work *work)
+static void hand_over_if_possible(void *context, const struct task *task)
 {
     struct replicas *replicas = context;
-    struct job *job = life_find_id(replicas->jobs, work->job_id);
+    struct job *job = jobs_find(replicas->jobs, task->job_id);
     int64_t now = clock_wall_ms();
-    const char *heir = NULL;
+    const char *taker = NULL;
     int64_t longest_ago = INT64_MAX, count;
 
     if (!job ||
@@ -120,31 +328,31 @@ static void offer_stranded(void *context, const struct work *work)
     json_object_object_foreach (replicas->offers, id, offer) {
         int64_t had_it_at = history_last_handed(&job->history, id, &count);
 
-        if (can_judge(offer, &work->demand) && had_it_at < longest_ago) {
-            heir = id;
+        if (can_judge(offer, &task->needs) && had_it_at < longest_ago) {
+            taker = id;
             longest_ago = had_it_at;
         }
     }
-    if (heir)
-        hand_over(job, heir, "no backend here can take it");
+    if (taker)
+        hand_over(job, taker, "no backend here can take it");
 }
 
-bool replicas_inherit_all(struct replicas *replicas)
+bool replicas_hand_over_all(struct replicas *replicas)
 {
     struct jobs *jobs = replicas->jobs;
-    struct string_list heirs = {0};
+    struct string_list takers = {0};
     struct job *job, *next;
     size_t dealt = 0;
 
     json_object_object_foreach (replicas->offers, id, offer)
         if (is_set(offer, "stays"))
-            string_list_add(&heirs, id);
-    bool has_heirs = heirs.count && redis_is_open(jobs->redis);
-    if (has_heirs)
+            string_list_add(&takers, id);
+    bool has_takers = takers.count && redis_is_open(jobs->redis);
+    if (has_takers)
         HASH_ITER (hh, jobs->held, job, next)
-            hand_over(job, heirs.items[dealt++ % heirs.count], "this gateway stops");
-    string_list_clear(&heirs);
-    return has_heirs;
+            hand_over(job, takers.items[dealt++ % takers.count], "this gateway stops");
+    string_list_clear(&takers);
+    return has_takers;
 }
 
 static void on_recovered(void *context, bool complete, size_t resumed)
@@ -167,7 +375,7 @@ static void sweep(struct replicas *replicas)
     if (replicas->recovery || jobs->frozen)
         return;
     replicas->sweep_at = is_steady ? clock_steady_ms() + SWEEP_MS : replicas->steady_at;
-    sharing_count_slots(jobs, is_steady);
+    count_slots(jobs, is_steady);
     replicas->recovery = recovery_start(
         jobs, (struct adoption){.has_restarted = !replicas->has_asked, .takes_orphans = is_steady},
         on_recovered, replicas);
@@ -200,33 +408,33 @@ static bool lists_a_silent_one(struct replicas *replicas, json_object *beats)
     return false;
 }
 
-void replicas_hear(struct replicas *replicas, const struct roll_call *roll_call)
+void replicas_hear(struct replicas *replicas, const struct beat_answer *beat_answer)
 {
     struct jobs *jobs = replicas->jobs;
-    struct sharing *sharing = &jobs->sharing;
-    json_object *offers = json_object_get(roll_call->offers);
+    json_object *offers = json_object_get(beat_answer->offers);
     bool is_steady = clock_steady_ms() >= replicas->steady_at;
     bool misses_one = !is_steady && add_awaited(replicas, offers);
-    bool is_waiting = (!is_steady && lists_a_silent_one(replicas, roll_call->beats)) || misses_one;
+    bool is_waiting =
+        (!is_steady && lists_a_silent_one(replicas, beat_answer->beats)) || misses_one;
     bool has_changed = !json_object_equal(offers, replicas->offers);
 
     json_object_put(replicas->offers);
     replicas->offers = offers;
-    sharing->is_counted = !is_waiting;
-    sharing->is_alone = json_object_object_length(offers) == 0;
-    sharing->arbiter.replicas = 1;
+    replicas->is_counted = !is_waiting;
+    jobs->is_alone = json_object_object_length(offers) == 0;
+    replicas->arbiter.replicas = 1;
     json_object_object_foreach (offers, id, offer) {
         (void)id;
-        sharing->arbiter.replicas += is_set(offer, "claims");
+        replicas->arbiter.replicas += is_set(offer, "claims");
     }
 
-    if (!text_equal(roll_call->departures, replicas->departures))
+    if (!text_equal(beat_answer->departures, replicas->departures))
         replicas->sweep_at = 0;
-    text_replace(&replicas->departures, roll_call->departures);
+    text_replace(&replicas->departures, beat_answer->departures);
     if (clock_steady_ms() >= replicas->sweep_at)
         sweep(replicas);
-    if (!sharing->is_alone && !is_waiting)
-        pool_visit_stranded(jobs->pool, offer_stranded, replicas);
+    if (!jobs->is_alone && !is_waiting)
+        pool_visit_blocked(jobs->pool, hand_over_if_possible, replicas);
     if (has_changed || is_waiting) /* which leads to an early beat, and so to the next roll call */
         jobs->changed(jobs->context);
 }
@@ -237,13 +445,13 @@ void replicas_rejoin(struct replicas *replicas)
 
     if (replicas->has_asked)
         replicas->steady_at = clock_steady_ms() + PRESENCE_LIFETIME_MS;
-    jobs->sharing.arbiter.rejoined_at = clock_steady_ms();
+    replicas->arbiter.rejoined_at = clock_steady_ms();
     replicas->sweep_at = 0;
     json_object_put(replicas->first_beats);
     replicas->first_beats = NULL;
-    jobs->sharing.is_counted = jobs->sharing.is_alone;
-    life_write_back(jobs);
-    sharing_count_slots(jobs, false);
+    replicas->is_counted = jobs->is_alone;
+    jobs_write_back(jobs);
+    count_slots(jobs, false);
     if (jobs->held && !jobs->frozen)
         renewal_renew_now(replicas->renewal);
 }
@@ -257,8 +465,18 @@ struct replicas *replicas_new(struct jobs *jobs, struct renewal *renewal)
 {
     struct replicas *replicas = xcalloc(1, sizeof *replicas);
 
-    *replicas = (struct replicas){.jobs = jobs, .renewal = renewal, .offers = json_new_object()};
+    *replicas = (struct replicas){
+        .arbiter = {take_slot, free_slot, take_turn, pass_turn, jobs->loop, .replicas = 1},
+        .jobs = jobs,
+        .renewal = renewal,
+        .offers = json_new_object()};
+    jobs->is_alone = !jobs->config->redis.url; /* nobody else can use a private Redis */
     return replicas;
+}
+
+const struct arbiter *replicas_arbiter(const struct replicas *replicas)
+{
+    return &replicas->arbiter;
 }
 
 void replicas_free(struct replicas *replicas)

@@ -8,11 +8,14 @@
 NEVER_NULL struct replicas *replicas_new(struct jobs *jobs, struct renewal *renewal);
 void replicas_free(struct replicas *replicas);
 
+/* The pool's arbiter, which has Redis decide. */
+NEVER_NULL const struct arbiter *replicas_arbiter(const struct replicas *replicas);
+
 /* Redis is usable, for the first time or again; or this gateway has stood still for so long that it
  * may have been taken for dead. Writes back what it holds, which a beat must then follow. */
 void replicas_rejoin(struct replicas *replicas);
 
-void replicas_hear(struct replicas *replicas, const struct roll_call *roll_call);
+void replicas_hear(struct replicas *replicas, const struct beat_answer *beat_answer);
 
 /* What this gateway tells them of itself. */
 NEVER_NULL json_object *replicas_write_offer(const struct replicas *replicas, bool claims,
@@ -25,4 +28,4 @@ bool replicas_have_recovered(const struct replicas *replicas);
 void replicas_list_types(const struct replicas *replicas, struct string_list *types);
 
 /* Leaves every job to those that stay. False, and nothing is done, if none does. */
-bool replicas_inherit_all(struct replicas *replicas);
+bool replicas_hand_over_all(struct replicas *replicas);

@@ -32,7 +32,7 @@ static void drop_trial(struct trials *trials)
     retry_stop(&trials->fetching);
     retry_stop(&trials->reporting);
     call_cancel(&trials->calibrating);
-    cache_release(trials->package);
+    package_cache_release(trials->package);
     trials->package = NULL;
     trials->fetches = 0;
     text_replace(&trials->measurement, NULL);
@@ -53,7 +53,7 @@ static void end_trial(struct trials *trials, const struct reply *reply)
     trials->jobs->changed(trials->jobs->context);
 }
 
-static void on_reported(void *context, const struct reply *reply)
+static void on_trial_reported(void *context, const struct reply *reply)
 {
     struct trials *trials = context;
 
@@ -70,10 +70,10 @@ static void report(void *context)
 
     trials->reporting.call =
         trial_report(trials->jobs->session, trials->claim.lease, trials->measurement,
-                     trials->failure, on_reported, trials);
+                     trials->failure, on_trial_reported, trials);
 }
 
-static void conclude(void *context, const char *measurement, const char *failure)
+static void on_calibrated(void *context, const char *measurement, const char *failure)
 {
     struct trials *trials = context;
 
@@ -83,7 +83,8 @@ static void conclude(void *context, const char *measurement, const char *failure
     retry_start(&trials->reporting);
 }
 
-static void on_fetched(void *context, struct cached_package *package, const struct reply *reply)
+static void on_trial_package_fetched(void *context, struct cached_package *package,
+                                     const struct reply *reply)
 {
     struct trials *trials = context;
     struct jobs *jobs = trials->jobs;
@@ -94,12 +95,12 @@ static void on_fetched(void *context, struct cached_package *package, const stru
     if (package) {
         trials->calibrating =
             calibrate(jobs->loop, jobs->pool, trials->claim.lease.job_id,
-                      cached_package_folders(package), jobs->work_folder, conclude, trials);
+                      cached_package_folders(package), jobs->work_folder, on_calibrated, trials);
     } else if (reply->kind != REPLY_REFUSED && ++trials->fetches < MAX_FETCHES) {
         retry_later(&trials->fetching, reply->retry_after_ms);
     } else {
         error_set(&failure, "the package cannot be used: %s", reply->why.text);
-        conclude(trials, NULL, failure.text);
+        on_calibrated(trials, NULL, failure.text);
     }
 }
 
@@ -107,8 +108,8 @@ static void fetch(void *context)
 {
     struct trials *trials = context;
 
-    trials->fetching.call =
-        cache_acquire(trials->jobs->cache, &trials->claim.package, on_fetched, trials);
+    trials->fetching.call = package_cache_acquire(trials->jobs->cache, &trials->claim.package,
+                                                  on_trial_package_fetched, trials);
 }
 
 static void plan_renewal(struct trials *trials, const struct reply *reply)
@@ -117,7 +118,7 @@ static void plan_renewal(struct trials *trials, const struct reply *reply)
               renewal_interval_ms(trials->jobs->config, runner_granted_ms(reply->body, reply)));
 }
 
-static void on_renewed(void *context, const struct reply *reply)
+static void on_trial_renewed(void *context, const struct reply *reply)
 {
     struct trials *trials = context;
 
@@ -134,11 +135,12 @@ static void renew(void *context)
 {
     struct trials *trials = context;
 
-    trials->renewing.call = trial_renew(trials->jobs->session, trials->claim.lease,
-                                        trials->jobs->config->server.lease_ms, on_renewed, trials);
+    trials->renewing.call =
+        trial_renew(trials->jobs->session, trials->claim.lease,
+                    trials->jobs->config->server.lease_ms, on_trial_renewed, trials);
 }
 
-static void on_claimed(void *context, const struct reply *reply)
+static void on_trial_claimed(void *context, const struct reply *reply)
 {
     struct trials *trials = context;
 
@@ -154,7 +156,7 @@ static void on_claimed(void *context, const struct reply *reply)
     if (trials->claim.package.id)
         retry_start(&trials->fetching);
     else
-        conclude(trials, NULL, "the trial has no package");
+        on_calibrated(trials, NULL, "the trial has no package");
 }
 
 static void claim(void *context)
@@ -165,7 +167,7 @@ static void claim(void *context)
     if (jobs->config->judging.trials && intake_found_no_job(trials->intake) &&
         jobs->counts[JOB_WAITING] == 0 && pool_load(jobs->pool).free_slots > 0)
         trials->claiming.call =
-            trial_claim(jobs->session, jobs->config->server.lease_ms, on_claimed, trials);
+            trial_claim(jobs->session, jobs->config->server.lease_ms, on_trial_claimed, trials);
     else
         timer_set(trials->claiming.timer, POLL_MS);
 }

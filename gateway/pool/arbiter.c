@@ -2,7 +2,7 @@
 
 #include "protocol/base/timer.h"
 
-struct pronouncement {
+struct local_decision {
     struct call call;
     struct timer *timer;
     struct decision decision;
@@ -10,39 +10,39 @@ struct pronouncement {
     void *context;
 };
 
-static void pronouncement_free(struct call *call)
+static void local_decision_free(struct call *call)
 {
-    timer_free(((struct pronouncement *)call)->timer);
+    timer_free(((struct local_decision *)call)->timer);
     free(call);
 }
 
-static void pronounce(void *context)
+static void on_next_turn(void *context)
 {
-    struct pronouncement *pronouncement = context;
+    struct local_decision *local = context;
 
-    pronouncement->done(pronouncement->context, &pronouncement->decision);
-    pronouncement_free(&pronouncement->call);
+    local->done(local->context, &local->decision);
+    local_decision_free(&local->call);
 }
 
-struct call *arbiter_rule(const struct arbiter *arbiter, struct decision decision,
-                          decision_fn *done, void *context)
+struct call *arbiter_decide(const struct arbiter *arbiter, struct decision decision,
+                            decision_fn *done, void *context)
 {
-    struct pronouncement *pronouncement = xcalloc(1, sizeof *pronouncement);
+    struct local_decision *local = xcalloc(1, sizeof *local);
 
-    *pronouncement = (struct pronouncement){{pronouncement_free},
-                                            timer_new(arbiter->loop, pronounce, pronouncement),
-                                            decision,
-                                            done,
-                                            context};
-    timer_set(pronouncement->timer, 0);
-    return &pronouncement->call;
+    *local = (struct local_decision){{local_decision_free},
+                                     timer_new(arbiter->loop, on_next_turn, local),
+                                     decision,
+                                     done,
+                                     context};
+    timer_set(local->timer, 0);
+    return &local->call;
 }
 
 static struct call *grant_slot(const struct arbiter *arbiter, const struct slot_request *request,
                                decision_fn *done, void *context)
 {
     (void)request;
-    return arbiter_rule(arbiter, (struct decision){.granted = true}, done, context);
+    return arbiter_decide(arbiter, (struct decision){.granted = true}, done, context);
 }
 
 static void forget_slot(const struct arbiter *arbiter, const struct slot_request *request)
@@ -55,7 +55,7 @@ static struct call *grant_turn(const struct arbiter *arbiter, const struct turn_
                                decision_fn *done, void *context)
 {
     (void)request;
-    return arbiter_rule(arbiter, (struct decision){.granted = true}, done, context);
+    return arbiter_decide(arbiter, (struct decision){.granted = true}, done, context);
 }
 
 static void forget_turn(const struct arbiter *arbiter, const struct turn_request *request,

@@ -22,7 +22,7 @@ struct turn_request {
 struct decision {
     bool granted;
     int64_t wait_ms;       /* after a refusal, before asking again */
-    json_object *previous; /* with a turn: what the latest one was passed on with; may be NULL */
+    json_object *previous; /* with a turn: the memo that the last one left; may be NULL */
 };
 
 typedef void decision_fn(void *context, const struct decision *decision);
@@ -37,7 +37,7 @@ struct arbiter {
                               decision_fn *done, void *context);
 
     /* Does nothing unless the job has the turn, or while its kept ticket is in doubt. A NULL
-     * `baton` leaves the one that is there. */
+     * `previous` leaves the one that is there. */
     void (*pass_turn)(const struct arbiter *arbiter, const struct turn_request *request,
                       json_object *previous);
 
@@ -49,6 +49,6 @@ struct arbiter {
 /* For a pool that shares with nobody: it grants everything. */
 struct arbiter arbiter_alone(struct loop *loop);
 
-/* Gives a ruling that needs no asking, under the rules of a call. */
-struct call *arbiter_rule(const struct arbiter *arbiter, struct decision decision,
-                          decision_fn *done, void *context);
+/* Gives a decision that needs no asking, under the rules of a call. */
+struct call *arbiter_decide(const struct arbiter *arbiter, struct decision decision,
+                            decision_fn *done, void *context);

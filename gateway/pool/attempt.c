@@ -1,17 +1,14 @@
 #include "gateway/pool/attempt.h"
 
-#include "gateway/pool/checkup.h"
-#include "gateway/pool/health.h"
+#include "protocol/base/timer.h"
 
 static void stop_work(struct attempt *attempt)
 {
     call_cancel(&attempt->running);
     timer_stop(attempt->deadline);
-    attempt->member->starting -= attempt->slot && !attempt->allowed_ms;
-    attempt->member->watching -= attempt->slot && attempt->only_watches;
     slot_free(attempt->slot);
     attempt->slot = NULL;
-    member_heed_quiet(attempt->member);
+    slots_heed_quiet(backend_slots(attempt->backend));
 }
 
 static void attempt_free(struct call *call)
@@ -19,8 +16,7 @@ static void attempt_free(struct call *call)
     struct attempt *attempt = (struct attempt *)call;
 
     stop_work(attempt);
-    attempt->member->attempts--;
-    member_changed(attempt->member, false);
+    backend_add_attempts(attempt->backend, -1);
     timer_free(attempt->deadline);
     free(attempt);
 }
@@ -29,52 +25,53 @@ static void attempt_free(struct call *call)
 static void leave_backend(struct attempt *attempt)
 {
     attempt->running = NULL;
-    attempt->slot->outlasts_attempt = false;
+    slot_set_stored(attempt->slot, false);
     stop_work(attempt);
 }
 
-static void finish(void *context, enum outcome outcome, const char *why)
+static void report_outcome(void *context, enum outcome outcome, const char *why)
 {
     struct attempt *attempt = context;
 
     attempt->running = NULL;
     if (outcome == OUTCOME_DONE)
-        health_note_result(attempt->member);
-    attempt->listener.done(attempt->listener.context, outcome, why);
+        health_note_result(backend_health(attempt->backend));
+    attempt->done(attempt->context, outcome, why);
     attempt_free(&attempt->call);
 }
 
 void attempt_end(void *context, enum outcome outcome, const char *why)
 {
     struct attempt *attempt = context;
+    struct health *health = backend_health(attempt->backend);
 
     leave_backend(attempt);
-    if (outcome == OUTCOME_DONE && attempt->doubtful) {
-        attempt->running = checkup_confirm(attempt->member, attempt->language, finish, attempt);
+    if (outcome == OUTCOME_DONE && attempt->is_doubtful) {
+        attempt->running = health_confirm(health, attempt->language, report_outcome, attempt);
         return;
     }
     if (outcome == OUTCOME_BUSY)
-        health_note_busy(attempt->member, why);
+        health_note_busy(health, why);
     else if (outcome == OUTCOME_FAILED)
-        health_note_failure(attempt->member, attempt->language, attempt->job_id, why);
-    finish(attempt, outcome, why);
+        health_note_failure(health, attempt->language, attempt->job_id, why);
+    report_outcome(attempt, outcome, why);
 }
 
 void attempt_conclude(struct attempt *attempt)
 {
     leave_backend(attempt);
-    attempt->listener.done(attempt->listener.context, OUTCOME_DONE, NULL);
+    attempt->done(attempt->context, OUTCOME_DONE, NULL);
     attempt_free(&attempt->call);
 }
 
 void attempt_withdraw(struct attempt *attempt, const char *why)
 {
     leave_backend(attempt);
-    attempt->listener.withdrawn(attempt->listener.context, why);
+    attempt->withdrawn(attempt->context, why);
     attempt_free(&attempt->call);
 }
 
-static void on_deadline(void *context)
+static void on_attempt_overdue(void *context)
 {
     struct attempt *attempt = context;
     struct error error;
@@ -91,13 +88,10 @@ static void on_deadline(void *context)
 
 void attempt_allow(struct attempt *attempt, int64_t ms)
 {
-    struct member *member = attempt->member;
+    int64_t timeout_ms = backend_config(attempt->backend)->timeout_ms;
 
-    if (!attempt->allowed_ms) {
-        member->starting--;
-        member_changed(member, false);
-    }
-    attempt->allowed_ms = member->config->timeout_ms ? member->config->timeout_ms : ms;
+    slot_advance(attempt->slot, SLOT_RUNNING);
+    attempt->allowed_ms = timeout_ms ? timeout_ms : ms;
     timer_set(attempt->deadline, attempt->allowed_ms);
 }
 
@@ -108,31 +102,30 @@ void attempt_hold(struct attempt *attempt)
 
 void attempt_watch(struct attempt *attempt)
 {
-    attempt->member->watching += !attempt->only_watches;
     attempt->only_watches = true;
-    member_changed(attempt->member, false);
+    slot_advance(attempt->slot, SLOT_WATCHING);
 }
 
 void attempt_doubt(struct attempt *attempt)
 {
-    attempt->doubtful = true;
+    attempt->is_doubtful = true;
 }
 
-struct attempt *attempt_start(struct slot *slot, const char *language, attempt_fn *work,
-                              void *work_context, struct attempt_listener listener)
+struct attempt *attempt_start(const struct attempt_setup *setup)
 {
     struct attempt *attempt = xcalloc(1, sizeof *attempt);
-    struct member *member = slot->member;
+    struct loop *loop = backend_context(setup->backend)->loop;
 
     *attempt = (struct attempt){.call = {attempt_free},
-                                .member = member,
-                                .language = member_language(member, language),
-                                .job_id = slot->request.job_id,
-                                .slot = slot,
-                                .deadline = timer_new(member->setup->loop, on_deadline, attempt),
-                                .listener = listener};
-    member->attempts++;
-    member->starting++;
-    attempt->running = work(work_context, attempt);
+                                .backend = setup->backend,
+                                .language = backend_language(setup->backend, setup->language),
+                                .job_id = setup->job_id,
+                                .slot = setup->slot,
+                                .deadline = timer_new(loop, on_attempt_overdue, attempt),
+                                .done = setup->done,
+                                .withdrawn = setup->withdrawn,
+                                .context = setup->context};
+    backend_add_attempts(setup->backend, 1);
+    attempt->running = setup->start(setup->context, attempt);
     return attempt;
 }

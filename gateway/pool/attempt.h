@@ -1,15 +1,20 @@
-/* One try of some work on one backend. It holds a slot, has a deadline, and tells health how it
- * went. */
+/* One try of some work on one backend. It holds a slot, has a deadline, and tells the backend's
+ * health how it went. */
 #pragma once
 
-#include "gateway/pool/slot.h"
+#include "gateway/pool/backend.h"
 
 struct attempt;
 
-/* Does the work on `attempt->member`, and ends with one of the last three functions here. */
+/* Does the work on `attempt->backend`, and ends with one of the last three functions here. */
 typedef struct call *attempt_fn(void *context, struct attempt *attempt);
 
-struct attempt_listener {
+struct attempt_setup {
+    struct backend *backend;
+    struct slot *slot; /* the attempt takes it over */
+    const char *job_id;
+    const char *language;
+    attempt_fn *start;
     outcome_fn *done;
     void (*withdrawn)(void *context, const char *why); /* NULL unless the work may withdraw */
     void *context;
@@ -17,10 +22,12 @@ struct attempt_listener {
 
 struct attempt {
     struct call call;
-    struct member *member;
-    struct member_language *language; /* NULL if the backend lists none */
+    struct backend *backend;
+    const struct backend_language *language; /* NULL if the backend lists none */
     const char *job_id;
     struct slot *slot;
+    int64_t allowed_ms; /* by the latest attempt_allow() */
+    bool only_watches;
 
     /* The work's to set. */
     void (*overdue)(void *work); /* at the deadline, in place of a failure; gets the work's call */
@@ -28,15 +35,13 @@ struct attempt {
     /* The rest is attempt.c's. */
     struct call *running;
     struct timer *deadline;
-    int64_t allowed_ms;
-    bool doubtful;
-    bool only_watches;
-    struct attempt_listener listener;
+    bool is_doubtful;
+    outcome_fn *done;
+    void (*withdrawn)(void *context, const char *why);
+    void *context;
 };
 
-/* Takes over the slot. */
-NEVER_NULL struct attempt *attempt_start(struct slot *slot, const char *language, attempt_fn *work,
-                                         void *work_context, struct attempt_listener listener);
+NEVER_NULL struct attempt *attempt_start(const struct attempt_setup *setup);
 
 /* Starts the deadline again: the backend's `timeout` or, without one, the time given. */
 void attempt_allow(struct attempt *attempt, int64_t ms);

@@ -1,29 +1,81 @@
+/* A backend starts with a health check: the adapter's own probe, and then on an executor one small
+ * program after another until one passes. It is then up, and each language is probed before its
+ * first job.
+ *
+ * When something goes wrong:
+ * - A failed call starts a check, and the backend gets no new work until that ends. The check tells
+ *   a broken backend from a job that breaks backends.
+ * - A language whose program fails is out, and the others are tried. If none works, or the
+ *   adapter's probe fails, the backend is down, and is checked again every few seconds.
+ * - A backend without a probe is down once three different jobs have failed in a row. It then gets
+ *   one job now and then.
+ * - "Busy" is no fault. The slots pause for a moment. */
 #include "gateway/pool/health.h"
 
-#include "gateway/pool/checkup.h"
+#include <utlist.h>
+
+#include "gateway/pool/probe.h"
+#include "protocol/base/backoff.h"
 #include "protocol/base/text.h"
+#include "protocol/base/timer.h"
 
 #define FAILED_JOBS_TO_GO_DOWN 3
 #define RECOUNT_MS 10
 
-bool health_has_probe(const struct member *member)
+/* How long a check looks for a language that works. The next one goes on from there. */
+#define SEARCH_MS (10 * SECOND_MS)
+
+struct language_health {
+    const struct backend_language *config;
+    enum language_state state;
+    char *failure; /* why its last probe failed, or NULL */
+};
+
+struct health_check {
+    struct call call;
+    struct health *health;
+    struct slot *slot;
+    struct call *probe;             /* or the wait for a slot */
+    struct language_health *asked;  /* the language in question, if there is one */
+    struct language_health *trying; /* NULL during the adapter's probe */
+    int programs;
+    int64_t began;
+    bool is_suspicious; /* it counts among the suspicions */
+    outcome_fn *done;   /* hears about `asked`; NULL once it has */
+    void *context;
+    struct health_check *prev, *next;
+};
+
+struct health {
+    const struct backend_context *context;
+    struct slots *slots;
+    struct health_status status;
+    struct language_health *languages;
+    size_t language_count;
+    size_t first_to_try;
+    struct health_check *checks;
+    struct string_list failed_jobs; /* in a row; kept only without a probe */
+    struct timer *recheck;
+    struct backoff recheck_backoff;
+    struct backoff busy_backoff;
+    struct timer *recount; /* of a judge whose machines dial in */
+};
+
+static bool is_executor(const struct health *health)
 {
-    return member_is_executor(member) || member->backend->calls->probe;
+    return health->context->config->kind == ADAPTER_EXECUTOR;
 }
 
-static void remember_error(struct member *member, const char *why)
+/* NULL on a grader, whose languages are not probed. */
+static struct language_health *find_language(const struct health *health,
+                                             const struct backend_language *language)
 {
-    error_set(&member->last_error, "%s", why);
-    member->last_error_at = clock_wall_ms();
+    return language && is_executor(health)
+               ? &health->languages[language - health->context->languages]
+               : NULL;
 }
 
-static void plan_recheck(struct member *member)
-{
-    if (!timer_is_set(member->recheck))
-        timer_set(member->recheck, backoff_next(&member->recheck_backoff, member_quiet_ms(member)));
-}
-
-struct error health_explain_language(const struct member_language *language)
+static struct error explain_language(const struct language_health *language)
 {
     struct error error;
 
@@ -31,172 +83,109 @@ struct error health_explain_language(const struct member_language *language)
     return error;
 }
 
-static void go_up(struct member *member)
+/* Changes of state. */
+
+static void remember_error(struct health *health, const char *why)
 {
-    if (member->health == HEALTH_UP)
+    error_set(&health->status.last_error, "%s", why);
+    health->status.last_error_at = clock_wall_ms();
+}
+
+static void plan_recheck(struct health *health)
+{
+    if (!timer_is_set(health->recheck))
+        timer_set(health->recheck,
+                  backoff_next(&health->recheck_backoff, judge_quiet_ms(health->context->judge)));
+}
+
+static void go_up(struct health *health)
+{
+    if (health->status.state == HEALTH_UP)
         return;
-    log_info("backend %s is up", member->config->name);
-    member->health = HEALTH_UP;
-    backoff_reset(&member->recheck_backoff);
+    log_info("backend %s is up", health->context->name);
+    health->status.state = HEALTH_UP;
+    backoff_reset(&health->recheck_backoff);
 
     /* Those that have failed on the way up stay out for now. */
-    for (size_t i = 0; i < member->config->language_count; i++) {
-        struct member_language *language = &member->languages[i];
+    for (size_t i = 0; i < health->language_count; i++) {
+        struct language_health *language = &health->languages[i];
 
-        if (language->health == LANGUAGE_BROKEN) {
-            remember_error(member, health_explain_language(language).text);
-            plan_recheck(member);
+        if (language->state == LANGUAGE_BROKEN) {
+            remember_error(health, explain_language(language).text);
+            plan_recheck(health);
         } else {
             text_replace(&language->failure, NULL);
         }
     }
-    member_changed(member, true);
+    context_health_changed(health->context);
 }
 
-static void go_down(struct member *member)
+static void go_down(struct health *health, const char *why)
 {
-    if (member->health == HEALTH_UP || member->health == HEALTH_STARTING)
-        log_warning("backend %s is down: %s", member->config->name, member->last_error.text);
-    member->health = HEALTH_DOWN;
+    remember_error(health, why);
+    if (health->status.state == HEALTH_UP || health->status.state == HEALTH_STARTING)
+        log_warning("backend %s is down: %s", health->context->name, why);
+    health->status.state = HEALTH_DOWN;
     /* Whatever comes back may be another machine. */
-    for (size_t i = 0; i < member->config->language_count; i++)
-        member->languages[i].health = LANGUAGE_UNTRIED;
-    plan_recheck(member);
-    member_changed(member, true);
+    for (size_t i = 0; i < health->language_count; i++)
+        health->languages[i].state = LANGUAGE_UNTRIED;
+    plan_recheck(health);
+    context_health_changed(health->context);
 }
 
-static void note_proof(struct member *member)
+static void note_proof(struct health *health)
 {
-    member->proofs++;
-    backoff_reset(&member->rest_backoff);
-    if (member->overloaded) {
-        member->overloaded = false;
-        member_changed(member, true);
+    health->status.proofs++;
+    backoff_reset(&health->busy_backoff);
+    if (health->status.is_overloaded) {
+        health->status.is_overloaded = false;
+        context_health_changed(health->context);
     }
 }
 
-void health_try_language(struct member *member, struct member_language *language)
+static void note_language_works(struct health *health, struct language_health *language)
 {
-    if ((language->health == LANGUAGE_UNTRIED || language->health == LANGUAGE_DUE) &&
-        member_free_slots(member) > 0 && !checkup_is_about(member, language))
-        checkup_start(member, language);
+    if (language->state == LANGUAGE_DUE)
+        log_info("backend %s runs %s again", health->context->name, language->config->id);
+    language->state = LANGUAGE_WORKING;
+    text_replace(&language->failure, NULL);
+    health->first_to_try = (size_t)(language - health->languages);
 }
 
-bool health_is_preparing(const struct member *member, const struct member_language *language)
-{
-    if (member->overloaded || member->suspicions)
-        return false;
-    if (member->health == HEALTH_STARTING)
-        return true;
-    return member->health == HEALTH_UP && language && language->health == LANGUAGE_UNTRIED &&
-           checkup_is_about(member, language);
-}
-
-void health_note_result(struct member *member)
-{
-    member->results++;
-    note_proof(member);
-    if (!health_has_probe(member)) {
-        string_list_clear(&member->failed_jobs);
-        go_up(member);
-    }
-}
-
-void health_note_busy(struct member *member, const char *why)
-{
-    remember_error(member, why);
-    member->overloaded = true;
-    if (!timer_is_set(member->rest))
-        timer_set(member->rest, backoff_next(&member->rest_backoff, 0));
-    member_changed(member, true);
-}
-
-void health_note_failure(struct member *member, struct member_language *language,
-                         const char *job_id, const char *why)
-{
-    member->failures++;
-    remember_error(member, why);
-    if (!health_has_probe(member)) {
-        if (member->health == HEALTH_UP && !string_list_has(&member->failed_jobs, job_id))
-            string_list_add(&member->failed_jobs, job_id);
-        if (member->failed_jobs.count >= FAILED_JOBS_TO_GO_DOWN)
-            go_down(member);
-    } else if (member_quiet_ms(member)) {
-        go_down(member); /* it cannot be probed yet */
-    } else if (member->health == HEALTH_UP && !member->suspicions) {
-        checkup_start_suspicious(member, member_is_executor(member) ? language : NULL);
-    }
-}
-
-void health_note_inquiry(struct member *member, enum outcome outcome, const char *why)
-{
-    if (outcome == OUTCOME_BUSY)
-        remember_error(member, why);
-    else if (outcome != OUTCOME_DONE)
-        health_note_failure(member, NULL, "", why);
-    member_heed_quiet(member);
-    member_changed(member, false);
-}
-
-void health_note_probe_passed(struct member *member, struct member_language *language)
-{
-    if (language) {
-        if (language->health == LANGUAGE_DUE)
-            log_info("backend %s runs %s again", member->config->name, language->config->id);
-        language->health = LANGUAGE_WORKING;
-        text_replace(&language->failure, NULL);
-        member->first_to_try = (size_t)(language - member->languages);
-    }
-    note_proof(member);
-    go_up(member);
-}
-
-void health_note_probe_busy(struct member *member, const char *why)
-{
-    health_note_busy(member, why);
-    plan_recheck(member);
-}
-
-void health_note_probe_failed(struct member *member, struct member_language *language,
-                              const char *why)
+static void note_language_fails(struct health *health, struct language_health *language,
+                                const char *why)
 {
     text_replace(&language->failure, why);
 
-    /* One that is down keeps its last error until the whole checkup has ended. */
-    if (member->health != HEALTH_DOWN)
-        remember_error(member, health_explain_language(language).text);
-    if (member->health == HEALTH_UP && language->health != LANGUAGE_DUE)
-        log_warning("backend %s: %s", member->config->name, member->last_error.text);
-    language->health = LANGUAGE_BROKEN;
-    member->first_to_try = (size_t)(language - member->languages) + 1;
-    plan_recheck(member);
+    /* One that is down keeps its last error until the whole check has ended. */
+    if (health->status.state != HEALTH_DOWN)
+        remember_error(health, explain_language(language).text);
+    if (health->status.state == HEALTH_UP && language->state != LANGUAGE_DUE)
+        log_warning("backend %s: %s", health->context->name, health->status.last_error.text);
+    language->state = LANGUAGE_BROKEN;
+    health->first_to_try = (size_t)(language - health->languages) + 1;
+    plan_recheck(health);
 }
 
-void health_note_unusable(struct member *member, const char *why)
-{
-    remember_error(member, why);
-    go_down(member);
-}
-
-static size_t count_failures_like(const struct member *member, const char *failure)
+static size_t count_failures_like(const struct health *health, const char *failure)
 {
     size_t count = 0;
 
-    for (size_t i = 0; i < member->config->language_count; i++)
-        count += text_equal(member->languages[i].failure, failure);
+    for (size_t i = 0; i < health->language_count; i++)
+        count += text_equal(health->languages[i].failure, failure);
     return count;
 }
 
 /* Names the commonest cause, so that the order of the probes makes no difference. */
-void health_note_no_language_works(struct member *member)
+static struct error explain_all_languages(const struct health *health)
 {
-    const struct member_language *typical = member->languages;
+    const struct language_health *typical = health->languages;
     size_t failed = 0, alike = 0;
     struct error error;
 
-    for (size_t i = 0; i < member->config->language_count; i++) {
-        const struct member_language *language = &member->languages[i];
-        size_t count = language->failure ? count_failures_like(member, language->failure) : 0;
+    for (size_t i = 0; i < health->language_count; i++) {
+        const struct language_health *language = &health->languages[i];
+        size_t count = language->failure ? count_failures_like(health, language->failure) : 0;
 
         failed += count > 0;
         if (count > alike) {
@@ -205,73 +194,384 @@ void health_note_no_language_works(struct member *member)
         }
     }
     if (failed == 1)
-        error = health_explain_language(typical);
+        error = explain_language(typical);
     else if (alike == failed)
         error_set(&error, "no language passes its probe: %s", typical->failure);
     else
-        error_set(&error, "no language passes its probe; %s",
-                  health_explain_language(typical).text);
-    health_note_unusable(member, error.text);
+        error_set(&error, "no language passes its probe; %s", explain_language(typical).text);
+    return error;
 }
 
-static void on_recheck(void *context)
-{
-    struct member *member = context;
+/* Health checks. */
 
-    if (member->health == HEALTH_UP) {
-        for (size_t i = 0; i < member->config->language_count; i++)
-            if (member->languages[i].health == LANGUAGE_BROKEN)
-                member->languages[i].health = LANGUAGE_DUE;
-    } else if (!health_has_probe(member)) {
-        member->health = HEALTH_ON_TRIAL;
-    } else if (member->checkups || member_quiet_ms(member) ||
-               (checkup_needs_slot(member) && member->busy >= member->config->slots)) {
-        plan_recheck(member);
+static void check_free(struct health_check *check)
+{
+    struct health *health = check->health;
+
+    call_cancel(&check->probe);
+    DL_DELETE(health->checks, check);
+    health->status.suspicions -= check->is_suspicious;
+    slot_free(check->slot);
+    context_health_changed(health->context);
+    free(check);
+}
+
+static void make_suspicious(struct health_check *check)
+{
+    check->health->status.suspicions += !check->is_suspicious;
+    check->is_suspicious = true;
+    context_health_changed(check->health->context);
+}
+
+static void tell_caller(struct health_check *check, enum outcome outcome, const char *why)
+{
+    outcome_fn *done = check->done;
+
+    check->done = NULL;
+    if (done)
+        done(check->context, outcome, why);
+}
+
+/* The language in question, then those that worked before, then the rest in turn. */
+static struct language_health *next_language(const struct health_check *check)
+{
+    const struct health *health = check->health;
+    struct language_health *untried = NULL;
+
+    if (check->asked && !check->trying)
+        return check->asked;
+    if (check->programs > 1 && clock_steady_ms() - check->began > SEARCH_MS)
+        return NULL;
+    for (size_t i = 0; i < health->language_count; i++) {
+        struct language_health *language =
+            &health->languages[(health->first_to_try + i) % health->language_count];
+
+        if (!judge_offers(health->context->judge, language->config))
+            continue;
+        if (language->state == LANGUAGE_WORKING)
+            return language;
+        if (!untried && language->state == LANGUAGE_UNTRIED)
+            untried = language;
+    }
+    return untried;
+}
+
+static outcome_fn on_probed;
+
+/* False if no program is left to try. */
+static bool probe_next_language(struct health_check *check)
+{
+    struct language_health *language = next_language(check);
+
+    if (!language)
+        return false;
+    check->trying = language;
+    check->programs++;
+    check->probe = probe_start(check->health->context, language->config, on_probed, check);
+    return true;
+}
+
+static void take_passed_probe(struct health_check *check)
+{
+    struct health *health = check->health;
+
+    if (check->trying || !is_executor(health)) {
+        if (check->trying)
+            note_language_works(health, check->trying);
+        note_proof(health);
+        go_up(health);
+        tell_caller(check, OUTCOME_DONE, NULL);
+    } else if (!probe_next_language(check)) {
+        go_down(health, "it has none of the languages configured for it");
+    }
+}
+
+static void take_failed_probe(struct health_check *check, const char *why)
+{
+    struct health *health = check->health;
+    struct language_health *language = check->trying;
+
+    if (!language) {
+        go_down(health, why);
+        return;
+    }
+
+    bool is_news = language->state != LANGUAGE_DUE;
+    note_language_fails(health, language, why);
+    tell_caller(check, OUTCOME_FAILED, explain_language(language).text);
+    if (!is_news)
+        return; /* so there is no reason to doubt the other languages */
+    make_suspicious(check);
+    if (!probe_next_language(check))
+        go_down(health, explain_all_languages(health).text);
+}
+
+static void on_probed(void *context, enum outcome outcome, const char *why)
+{
+    struct health_check *check = context;
+    struct health *health = check->health;
+
+    check->probe = NULL;
+    slots_heed_quiet(health->slots);
+    if (outcome == OUTCOME_DONE) {
+        take_passed_probe(check);
+    } else if (outcome == OUTCOME_BUSY) {
+        health_note_busy(health, why);
+        plan_recheck(health);
+        tell_caller(check, OUTCOME_BUSY, why);
     } else {
-        checkup_start(member, NULL);
+        take_failed_probe(check, why);
     }
-    member_changed(member, true);
+    if (check->probe)
+        return;
+    tell_caller(check, OUTCOME_FAILED, health->status.last_error.text); /* unless it has heard */
+    check_free(check);
 }
 
-static void on_rested(void *context)
+static void on_check_slot_granted(void *context, struct slot *slot)
 {
-    struct member *member = context;
+    struct health_check *check = context;
+    const struct backend_context *backend = check->health->context;
 
-    member_changed(member, member->backend->quiet_until != 0);
-}
-
-static void on_recount(void *context)
-{
-    struct member *member = context;
-
-    if ((member->health == HEALTH_UP) != (member_capacity(member) > 0)) {
-        if (member->checkups)
-            timer_set(member->recount, RECOUNT_MS);
-        else
-            checkup_start(member, NULL);
-    }
-    member_changed(member, true);
-}
-
-void health_start(struct member *member)
-{
-    member->recheck = timer_new(member->setup->loop, on_recheck, member);
-    member->recheck_backoff = (struct backoff){.first_ms = SECOND_MS, .ceiling_ms = 10 * SECOND_MS};
-    member->recount = timer_new(member->setup->loop, on_recount, member);
-    member->rest = timer_new(member->setup->loop, on_rested, member);
-    member->rest_backoff = (struct backoff){.first_ms = 100, .ceiling_ms = 2 * SECOND_MS};
-    if (health_has_probe(member))
-        checkup_start(member, NULL);
+    check->slot = slot;
+    slot_advance(slot, SLOT_RUNNING);
+    if (backend->judge->calls->probe)
+        check->probe = probe_start(backend, NULL, on_probed, check);
     else
-        go_up(member);
+        on_probed(check, OUTCOME_DONE, NULL);
 }
 
-void health_stop(struct member *member)
+/* A remote grader's probe is only a read, and its slots may all be taken by pending tickets. */
+static bool check_needs_slot(const struct health *health)
 {
-    checkup_stop_all(member);
-    timer_free(member->recheck);
-    timer_free(member->rest);
-    timer_free(member->recount);
-    member->recount = NULL;
-    string_list_clear(&member->failed_jobs);
+    const struct judge *judge = health->context->judge;
+
+    return !judge_stores_submissions(judge) && !judge_dials_in(judge);
+}
+
+static void stop_listening(struct call *call)
+{
+    ((struct health_check *)call)->done = NULL;
+}
+
+/* It ends by itself. `asked` is tried first, and may be NULL. */
+static struct health_check *check_start(struct health *health, struct language_health *asked)
+{
+    struct health_check *check = xcalloc(1, sizeof *check);
+
+    *check = (struct health_check){
+        .call = {stop_listening}, .health = health, .asked = asked, .began = clock_steady_ms()};
+    DL_APPEND(health->checks, check);
+    check->probe = check_needs_slot(health)
+                       ? slot_await(health->slots, on_check_slot_granted, check)
+                       : probe_start(health->context, NULL, on_probed, check);
+    return check;
+}
+
+static bool is_being_checked(const struct health *health, const struct language_health *language)
+{
+    const struct health_check *check;
+
+    DL_SEARCH_SCALAR(health->checks, check, asked, language);
+    return check != NULL;
+}
+
+static void on_recheck_due(void *context)
+{
+    struct health *health = context;
+    const struct backend_context *backend = health->context;
+
+    if (health->status.state == HEALTH_UP) {
+        for (size_t i = 0; i < health->language_count; i++)
+            if (health->languages[i].state == LANGUAGE_BROKEN)
+                health->languages[i].state = LANGUAGE_DUE;
+    } else if (!health_has_probe(health)) {
+        health->status.state = HEALTH_ON_TRIAL;
+    } else if (health->checks || judge_quiet_ms(backend->judge) ||
+               (check_needs_slot(health) && slots_busy(health->slots) >= backend->config->slots)) {
+        plan_recheck(health);
+    } else {
+        check_start(health, NULL);
+    }
+    context_health_changed(backend);
+}
+
+static void on_recount_due(void *context)
+{
+    struct health *health = context;
+    const struct judge *judge = health->context->judge;
+
+    if ((health->status.state == HEALTH_UP) != (judge->calls->capacity(judge) > 0)) {
+        if (health->checks)
+            timer_set(health->recount, RECOUNT_MS);
+        else
+            check_start(health, NULL);
+    }
+    context_health_changed(health->context);
+}
+
+/* What the rest of the pool reports and asks. */
+
+void health_note_result(struct health *health)
+{
+    health->status.results++;
+    note_proof(health);
+    if (!health_has_probe(health)) {
+        string_list_clear(&health->failed_jobs);
+        go_up(health);
+    }
+}
+
+void health_note_busy(struct health *health, const char *why)
+{
+    remember_error(health, why);
+    health->status.is_overloaded = true;
+    if (!slots_are_paused(health->slots))
+        slots_pause(health->slots, backoff_next(&health->busy_backoff, 0));
+    context_health_changed(health->context);
+}
+
+void health_note_failure(struct health *health, const struct backend_language *language,
+                         const char *job_id, const char *why)
+{
+    bool is_up = health->status.state == HEALTH_UP;
+
+    health->status.failures++;
+    remember_error(health, why);
+    if (!health_has_probe(health)) {
+        if (is_up && !string_list_has(&health->failed_jobs, job_id))
+            string_list_add(&health->failed_jobs, job_id);
+        if (health->failed_jobs.count >= FAILED_JOBS_TO_GO_DOWN)
+            go_down(health, why);
+    } else if (judge_quiet_ms(health->context->judge)) {
+        go_down(health, why); /* it cannot be probed yet */
+    } else if (is_up && !health->status.suspicions) {
+        make_suspicious(check_start(health, find_language(health, language)));
+    }
+}
+
+void health_note_poll(struct health *health, enum outcome outcome, const char *why)
+{
+    if (outcome == OUTCOME_BUSY)
+        remember_error(health, why);
+    else if (outcome != OUTCOME_DONE)
+        health_note_failure(health, NULL, "", why);
+    slots_heed_quiet(health->slots);
+    context_load_changed(health->context);
+}
+
+void health_note_machines(struct health *health)
+{
+    timer_ensure(health->recount, 0);
+}
+
+struct call *health_confirm(struct health *health, const struct backend_language *language,
+                            outcome_fn *done, void *context)
+{
+    struct health_check *check = check_start(health, find_language(health, language));
+
+    check->done = done;
+    check->context = context;
+    return &check->call;
+}
+
+enum language_state health_of_language(const struct health *health,
+                                       const struct backend_language *language)
+{
+    const struct language_health *probed = find_language(health, language);
+
+    return probed ? probed->state : LANGUAGE_WORKING;
+}
+
+struct error health_explain_language(const struct health *health,
+                                     const struct backend_language *language)
+{
+    return explain_language(find_language(health, language));
+}
+
+void health_try_language(struct health *health, const struct backend_language *language)
+{
+    struct language_health *probed = find_language(health, language);
+
+    if (probed && (probed->state == LANGUAGE_UNTRIED || probed->state == LANGUAGE_DUE) &&
+        !is_being_checked(health, probed))
+        check_start(health, probed);
+}
+
+bool health_is_preparing(const struct health *health, const struct backend_language *language)
+{
+    const struct health_status *status = &health->status;
+
+    if (status->is_overloaded || status->suspicions)
+        return false;
+    return status->state == HEALTH_STARTING ||
+           (status->state == HEALTH_UP &&
+            health_of_language(health, language) == LANGUAGE_UNTRIED &&
+            is_being_checked(health, find_language(health, language)));
+}
+
+const struct health_status *health_status(const struct health *health)
+{
+    return &health->status;
+}
+
+const char *health_state_name(const struct health *health)
+{
+    if (health->status.state == HEALTH_STARTING)
+        return "starting";
+    if (health->status.state == HEALTH_UP)
+        return health->status.suspicions ? "suspect" : "up";
+    return "down";
+}
+
+bool health_has_probe(const struct health *health)
+{
+    return is_executor(health) || health->context->judge->calls->probe;
+}
+
+bool health_allows_calls(const struct health *health)
+{
+    return (health->status.state == HEALTH_UP || !health_has_probe(health)) &&
+           !judge_quiet_ms(health->context->judge);
+}
+
+struct health *health_new(const struct backend_context *context, struct slots *slots,
+                          const struct health *former)
+{
+    struct health *health = xcalloc(1, sizeof *health);
+
+    *health = (struct health){
+        .context = context,
+        .slots = slots,
+        .status = {.results = former ? former->status.results : 0,
+                   .failures = former ? former->status.failures : 0},
+        .languages = xcalloc(context->config->language_count, sizeof *health->languages),
+        .language_count = context->config->language_count,
+        .recheck = timer_new(context->loop, on_recheck_due, health),
+        .recheck_backoff = {.first_ms = SECOND_MS, .ceiling_ms = 10 * SECOND_MS},
+        .busy_backoff = {.first_ms = 100, .ceiling_ms = 2 * SECOND_MS},
+        .recount = timer_new(context->loop, on_recount_due, health),
+    };
+    for (size_t i = 0; i < health->language_count; i++)
+        health->languages[i].config = &context->languages[i];
+    if (health_has_probe(health))
+        check_start(health, NULL);
+    else
+        go_up(health);
+    return health;
+}
+
+void health_free(struct health *health)
+{
+    struct health_check *check, *next;
+
+    DL_FOREACH_SAFE (health->checks, check, next)
+        check_free(check);
+    timer_free(health->recheck);
+    timer_free(health->recount);
+    string_list_clear(&health->failed_jobs);
+    for (size_t i = 0; i < health->language_count; i++)
+        free(health->languages[i].failure);
+    free(health->languages);
+    free(health);
 }

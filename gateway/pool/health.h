@@ -1,40 +1,78 @@
 /* Decides whether a backend works. Every answer and every probe is reported here, and nowhere else
- * is health changed.
- *
- * A failure starts a checkup, and the backend gets no new work until it ends. The checkup tells a
- * broken backend from a job that breaks backends, and one broken compiler from a broken machine.
- * A backend without a probe is down once three different jobs have failed in a row. */
+ * is health changed. */
 #pragma once
 
-#include "gateway/pool/member.h"
+#include "gateway/pool/slots.h"
 
-void health_start(struct member *member);
-void health_stop(struct member *member);
+enum health_state {
+    HEALTH_STARTING, /* its first probe has not ended */
+    HEALTH_UP,
+    HEALTH_DOWN,
+    HEALTH_ON_TRIAL, /* down and without a probe, so one job may find out whether it is back */
+};
 
-bool health_has_probe(const struct member *member);
+/* An executor is trusted with a language only after a probe in that language. */
+enum language_state {
+    LANGUAGE_UNTRIED,
+    LANGUAGE_WORKING,
+    LANGUAGE_BROKEN,
+    LANGUAGE_DUE, /* broken, and to be probed when a job next wants it */
+};
 
-/* Each of these comes just after the call's slot was freed, since a checkup will need one. */
-void health_note_result(struct member *member);
-void health_note_busy(struct member *member, const char *why);
-void health_note_failure(struct member *member, struct member_language *language,
+struct health_status {
+    enum health_state state;
+    int suspicions;     /* failures that a check is looking into; it gets no new work meanwhile */
+    bool is_overloaded; /* its last answer was "busy" */
+    int64_t proofs;     /* results and passed probes: each shows that it worked at that moment */
+    int64_t results;
+    int64_t failures;
+    struct error last_error;
+    int64_t last_error_at; /* wall time; 0 if there was none */
+};
+
+/* Starts the first check. The counts go on from those of `former`, which may be NULL. */
+NEVER_NULL struct health *health_new(const struct backend_context *context, struct slots *slots,
+                                     const struct health *former);
+void health_free(struct health *health);
+
+NEVER_NULL const struct health_status *health_status(const struct health *health);
+
+/* starting, up, suspect or down */
+const char *health_state_name(const struct health *health);
+
+bool health_has_probe(const struct health *health);
+
+/* Whether the judge may be asked about the submissions that it has. */
+bool health_allows_calls(const struct health *health);
+
+/* Each of these comes just after the call's slot was freed, since a check will need one.
+ * `language` is one of the context's, or NULL. */
+void health_note_result(struct health *health);
+void health_note_busy(struct health *health, const char *why);
+void health_note_failure(struct health *health, const struct backend_language *language,
                          const char *job_id, const char *why);
 
 /* The end of a poll, or of a search for a ticket. It is no job's fault. */
-void health_note_inquiry(struct member *member, enum outcome outcome, const char *why);
+void health_note_poll(struct health *health, enum outcome outcome, const char *why);
 
-/* For checkup.c. `language` is NULL for a grader's probe. The last two take the backend down. */
-void health_note_probe_passed(struct member *member, struct member_language *language);
-void health_note_probe_busy(struct member *member, const char *why);
-void health_note_probe_failed(struct member *member, struct member_language *language,
-                              const char *why);
-void health_note_unusable(struct member *member, const char *why);
-void health_note_no_language_works(struct member *member);
+/* A judge's machine has dialled in, or has gone. */
+void health_note_machines(struct health *health);
+
+/* Finds out whether a language works now. `done` gets OUTCOME_DONE if it does. Cancelling only
+ * stops the caller from hearing. */
+struct call *health_confirm(struct health *health, const struct backend_language *language,
+                            outcome_fn *done, void *context);
+
+/* LANGUAGE_WORKING on a grader, whose languages are not probed. */
+enum language_state health_of_language(const struct health *health,
+                                       const struct backend_language *language);
 
 /* For a language whose last probe failed. */
-struct error health_explain_language(const struct member_language *language);
+struct error health_explain_language(const struct health *health,
+                                     const struct backend_language *language);
 
-/* Probes a language that a job is waiting for, if that is needed and a slot is free. */
-void health_try_language(struct member *member, struct member_language *language);
+/* Probes a language that a job is waiting for, if that is needed. A slot must be free. */
+void health_try_language(struct health *health, const struct backend_language *language);
 
 /* Whether a probe is under way that may soon let it take a language for the first time. */
-bool health_is_preparing(const struct member *member, const struct member_language *language);
+bool health_is_preparing(const struct health *health, const struct backend_language *language);

@@ -2,37 +2,47 @@
 
 #include <utlist.h>
 
-#include "gateway/pool/health.h"
+#include "protocol/base/timer.h"
 
-struct watch {
+struct ticket_watch {
     struct call call;
     struct poller *poller;
     struct ticket *ticket;
     bool asked; /* the poll under way is about it */
-    bool is_wound_up;
+    bool is_last_poll;
     outcome_fn *done;
     void *context;
-    struct watch *prev, *next;
+    struct ticket_watch *prev, *next;
 };
 
 struct poller {
-    struct member *member;
+    const struct backend_context *backend;
+    struct health *health;
     struct timer *timer;
-    struct watch *watches;
+    struct ticket_watch *watches;
     struct call *poll;
     struct ticket **asked;
     bool unfinished;
 };
 
+int64_t poller_interval_ms(const struct poller *poller)
+{
+    const struct judge *judge = poller->backend->judge;
+    /* A judge that rations submissions is polled no more often for there being replicas. */
+    int64_t sharers = judge->submit_interval_ms ? poller->backend->arbiter->replicas : 1;
+
+    return MAX(judge->poll_interval_ms * sharers, judge_quiet_ms(judge));
+}
+
 static void plan_poll(struct poller *poller)
 {
     if (poller->watches && !poller->poll)
-        timer_ensure(poller->timer, member_poll_pause_ms(poller->member));
+        timer_ensure(poller->timer, poller_interval_ms(poller));
 }
 
 static void watch_free(struct call *call)
 {
-    struct watch *watch = (struct watch *)call;
+    struct ticket_watch *watch = (struct ticket_watch *)call;
     struct poller *poller = watch->poller;
 
     /* The adapter has borrowed this ticket, so the others must be asked about again. */
@@ -46,12 +56,12 @@ static void watch_free(struct call *call)
 /* False if none was over. */
 static bool end_watches(struct poller *poller)
 {
-    struct watch *watch, *next;
+    struct ticket_watch *watch, *next;
     bool any_ended = false;
 
     DL_FOREACH_SAFE (poller->watches, watch, next) {
         watch->asked = false;
-        if (watch->ticket->state != TICKET_PENDING || watch->is_wound_up) {
+        if (watch->ticket->state != TICKET_PENDING || watch->is_last_poll) {
             DL_DELETE(poller->watches, watch);
             watch->done(watch->context, OUTCOME_DONE, NULL);
             free(watch);
@@ -64,10 +74,9 @@ static bool end_watches(struct poller *poller)
 static void on_polled(void *context, enum outcome outcome, const char *why)
 {
     struct poller *poller = context;
-    struct member *member = poller->member;
 
     poller->poll = NULL;
-    health_note_inquiry(member, outcome, why);
+    health_note_poll(poller->health, outcome, why);
     end_watches(poller);
     if (poller->watches && outcome == OUTCOME_DONE && poller->unfinished)
         timer_set(poller->timer, 0);
@@ -77,8 +86,8 @@ static void on_polled(void *context, enum outcome outcome, const char *why)
 static void start_poll(void *context)
 {
     struct poller *poller = context;
-    struct judge *backend = poller->member->backend;
-    struct watch *watch;
+    struct judge *judge = poller->backend->judge;
+    struct ticket_watch *watch;
     size_t count = 0;
 
     /* A poll that was cancelled may have graded some. */
@@ -86,7 +95,7 @@ static void start_poll(void *context)
         timer_set(poller->timer, 0);
         return;
     }
-    if (!poller->watches || !member_may_be_asked(poller->member)) {
+    if (!poller->watches || !health_allows_calls(poller->health)) {
         plan_poll(poller);
         return;
     }
@@ -100,15 +109,15 @@ static void start_poll(void *context)
     timer_stop(poller->timer);
     poller->unfinished = false;
     poller->poll =
-        backend->calls->poll(backend, poller->asked, count, &poller->unfinished, on_polled, poller);
+        judge->calls->poll(judge, poller->asked, count, &poller->unfinished, on_polled, poller);
 }
 
 struct call *poller_watch(struct poller *poller, struct ticket *ticket, outcome_fn *done,
                           void *context)
 {
-    struct watch *watch = xcalloc(1, sizeof *watch);
+    struct ticket_watch *watch = xcalloc(1, sizeof *watch);
 
-    *watch = (struct watch){
+    *watch = (struct ticket_watch){
         .call = {watch_free}, .poller = poller, .ticket = ticket, .done = done, .context = context};
     DL_APPEND(poller->watches, watch);
     plan_poll(poller);
@@ -117,18 +126,19 @@ struct call *poller_watch(struct poller *poller, struct ticket *ticket, outcome_
 
 bool poller_wind_up(struct call *call)
 {
-    struct watch *watch = (struct watch *)call;
+    struct ticket_watch *watch = (struct ticket_watch *)call;
 
-    watch->is_wound_up = watch->asked && watch->poller->poll;
-    return watch->is_wound_up;
+    watch->is_last_poll = watch->asked && watch->poller->poll;
+    return watch->is_last_poll;
 }
 
-struct poller *poller_new(struct member *member)
+struct poller *poller_new(const struct backend_context *context, struct health *health)
 {
     struct poller *poller = xcalloc(1, sizeof *poller);
 
-    poller->member = member;
-    poller->timer = timer_new(member->setup->loop, start_poll, poller);
+    poller->backend = context;
+    poller->health = health;
+    poller->timer = timer_new(context->loop, start_poll, poller);
     return poller;
 }
 

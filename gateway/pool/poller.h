@@ -2,12 +2,15 @@
  * while it is up. A poll that fails is the backend's trouble: the tickets wait. */
 #pragma once
 
-#include "gateway/pool/member.h"
+#include "gateway/pool/health.h"
 
-NEVER_NULL struct poller *poller_new(struct member *member);
+NEVER_NULL struct poller *poller_new(const struct backend_context *context, struct health *health);
 
 /* Every watch must be over or cancelled. NULL is allowed. */
 void poller_free(struct poller *poller);
+
+/* Before the next poll, or the next search for a ticket. */
+int64_t poller_interval_ms(const struct poller *poller);
 
 /* Ends, always as OUTCOME_DONE, when the ticket is no longer pending. */
 struct call *poller_watch(struct poller *poller, struct ticket *ticket, outcome_fn *done,

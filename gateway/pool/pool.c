@@ -1,296 +1,337 @@
+/* A submitted task joins the queue. Whenever anything changes, dispatch() goes through the queue,
+ * oldest first, and asks for a slot for each task that a backend can take now. With the slot the
+ * task's attempt starts, and its result ends the task.
+ *
+ * When something goes wrong:
+ * - An attempt that gives no result puts the task back at the head of the queue.
+ * - If replicas hold all the slots, the task keeps its place and asks again.
+ * - A task that no backend can take for now is set aside, so that it costs nothing when a slot
+ * comes free. It is looked at again when health changes.
+ * - A task that task.c finds hopeless ends with the reason. */
 #include "gateway/pool/pool.h"
 
-#include <sys/param.h>
 #include <utlist.h>
 
-#include "gateway/pool/queue.h"
 #include "protocol/base/text.h"
+#include "protocol/base/timer.h"
+#include "protocol/problem/package.h"
 
-/* With replicas, work that no backend here is meant for waits this long for one to take it. */
+/* With replicas, a task that no backend here is meant for waits this long for one to take it. */
 #define HAND_OVER_MS (6 * SECOND_MS)
 
-#define HUSH_MARGIN_MS 50
+#define QUIET_MARGIN_MS 50
 
-/* Stranded work can be waiting for a free slot to probe its language in. */
+/* A blocked task can be waiting for a free slot to probe its language in. */
 #define LOOK_ASIDE_MS 500
 
-static void set_stranded(struct entry *entry, bool stranded)
+struct pool {
+    struct pool_setup setup;
+    struct arbiter alone;
+    struct backend_list backends;
+    struct task *waiting; /* oldest first */
+    struct task *aside;
+    struct task *running;
+    int64_t blocked;
+    struct timer *dispatch;
+    struct timer *look_aside;
+    bool reviews_all;
+    bool expects_work;
+};
+
+/* The queue. */
+
+static void plan_dispatch(void *context, bool reviews_all)
 {
-    entry->pool->stranded += stranded - entry->stranded;
-    entry->stranded = stranded;
+    struct pool *pool = context;
+
+    pool->reviews_all |= reviews_all;
+    timer_ensure(pool->dispatch, 0);
 }
 
-static void leave_queue(struct entry *entry)
+static void set_blocked(struct task *task, bool is_blocked)
 {
-    struct entry **list = entry->is_set_aside ? &entry->pool->aside : &entry->pool->waiting;
-
-    DL_DELETE(*list, entry);
-    call_cancel(&entry->asking);
-    set_stranded(entry, false);
-    task_set_starving(&entry->task, false);
-    timer_stop(entry->alarm);
+    task->pool->blocked += is_blocked - task->is_blocked;
+    task->is_blocked = is_blocked;
 }
 
-static void set_aside(struct entry *entry)
+static void stop_waiting(struct task *task)
 {
-    DL_DELETE(entry->pool->waiting, entry);
-    DL_APPEND(entry->pool->aside, entry);
-    entry->is_set_aside = true;
+    set_blocked(task, false);
+    task_set_starving(task, false);
+    timer_stop(task->alarm);
 }
 
-/* Puts all waiting work in one list, until the next dispatch. */
+static void leave_queue(struct task *task)
+{
+    struct task **list = task->is_set_aside ? &task->pool->aside : &task->pool->waiting;
+
+    DL_DELETE(*list, task);
+    call_cancel(&task->asking);
+    stop_waiting(task);
+}
+
+static void set_aside(struct task *task)
+{
+    DL_DELETE(task->pool->waiting, task);
+    DL_APPEND(task->pool->aside, task);
+    task->is_set_aside = true;
+}
+
+/* Puts all waiting tasks in one list, until the next dispatch. */
 static void gather(struct pool *pool)
 {
-    struct entry *entry;
+    struct task *task;
 
-    DL_FOREACH (pool->aside, entry)
-        entry->is_set_aside = false;
+    DL_FOREACH (pool->aside, task)
+        task->is_set_aside = false;
     DL_CONCAT(pool->aside, pool->waiting);
     pool->waiting = pool->aside;
     pool->aside = NULL;
 }
 
 /* After its attempt has ended or been cancelled. */
-static void join_queue(struct entry *entry, bool at_end)
+static void rejoin_queue(struct task *task, bool at_end)
 {
-    struct pool *pool = entry->pool;
+    struct pool *pool = task->pool;
 
-    DL_DELETE(pool->running, entry);
-    entry->attempt = NULL;
+    DL_DELETE(pool->running, task);
+    task->attempt = NULL;
     if (at_end)
-        DL_APPEND(pool->waiting, entry);
+        DL_APPEND(pool->waiting, task);
     else
-        DL_PREPEND(pool->waiting, entry);
-    timer_set(entry->alarm, 0);
+        DL_PREPEND(pool->waiting, task);
+    timer_set(task->alarm, 0);
 }
 
-static void cancel_attempt(struct entry *entry)
+static void cancel_attempt(struct task *task)
 {
-    struct call *call = &entry->attempt->call;
+    struct call *call = &task->attempt->call;
 
     call_cancel(&call);
-    join_queue(entry, false);
+    rejoin_queue(task, false);
 }
 
-static void entry_free(struct call *call)
+static void remove_task(struct call *call)
 {
-    struct entry *entry = (struct entry *)call;
+    struct task *task = (struct task *)call;
 
-    if (entry->attempt)
-        cancel_attempt(entry);
-    leave_queue(entry);
-    timer_free(entry->alarm);
-    task_destroy(&entry->task);
-    free(entry->failure);
-    free(entry);
+    if (task->attempt)
+        cancel_attempt(task);
+    leave_queue(task);
+    timer_free(task->alarm);
+    task_start_afresh(task, NULL);
+    text_replace(&task->failure, NULL);
 }
 
-static void finish(struct entry *entry, const char *failure)
+/* `done` may free the task, so it comes last. */
+static void end_task(struct task *task)
 {
-    entry->task.work->done(entry->task.work->context, failure);
-    entry_free(&entry->call);
+    char *failure = xstrdup(task->failure);
+
+    remove_task(&task->call);
+    task->done(task->context, failure);
+    free(failure);
 }
 
-static void on_member_changed(void *context, bool health_too)
-{
-    struct pool *pool = context;
+/* Attempts. */
 
-    pool->review_all |= health_too;
-    timer_ensure(pool->dispatch, 0);
+static struct call *start_attempt(void *context, struct attempt *attempt)
+{
+    struct task *task = context;
+
+    return task->start(task->context, attempt);
 }
 
 static void on_attempt_ended(void *context, enum outcome outcome, const char *why)
 {
-    struct entry *entry = context;
-    struct work *work = entry->task.work;
+    struct task *task = context;
 
     if (outcome == OUTCOME_DONE) {
-        join_queue(entry, true);
-        finish(entry, NULL);
+        rejoin_queue(task, true);
+        end_task(task);
         return;
     }
-    task_note_setback(&entry->task, entry->member, outcome, why,
-                      clock_steady_ms() - entry->attempt_began);
+    task_note_setback(task, outcome, why);
     /* Where nothing tells whether the job is to blame, others get their turn before it. */
-    join_queue(entry, entry->task.pause_starves);
-    work->set_back(work->context, entry->member->config->name, entry->task.last_setback);
+    rejoin_queue(task, task->setbacks.pause_starves);
+    task->set_back(task->context, backend_config(task->backend)->name, task->setbacks.last);
 }
 
-static void tell_withdrawal(struct entry *entry, const char *why)
+static void tell_withdrawal(struct task *task, const char *why)
 {
-    struct work *work = entry->task.work;
+    const char *backend = backend_config(task->backend)->name;
     struct error note;
 
-    error_set(&note, "taken off %s: %s", entry->member->config->name, why);
-    work->set_back(work->context, entry->member->config->name, note.text);
+    error_set(&note, "taken off %s: %s", backend, why);
+    task->set_back(task->context, backend, note.text);
 }
 
-static void on_attempt_withdrawn(void *entry, const char *why)
+static void on_attempt_withdrawn(void *task, const char *why)
 {
-    join_queue(entry, false);
-    tell_withdrawal(entry, why);
+    rejoin_queue(task, false);
+    tell_withdrawal(task, why);
 }
 
-static void interrupt(struct entry *entry, const char *why)
+static void interrupt(struct task *task, const char *why)
 {
-    cancel_attempt(entry);
-    tell_withdrawal(entry, why);
+    cancel_attempt(task);
+    tell_withdrawal(task, why);
 }
 
-static void on_slot(void *context, struct slot *slot)
+static void on_slot_answered(void *context, struct slot *slot)
 {
-    struct entry *entry = context;
-    struct work *work = entry->task.work;
+    struct task *task = context;
 
-    entry->asking = NULL;
+    task->asking = NULL;
     /* The backend may have been taken out while the arbiter was being asked. */
-    if (!slot || (!slot->request.is_due && !member_usable_slots(entry->member))) {
+    if (!slot || (!task->needs.backend && !backend_usable_slots(task->backend))) {
         slot_free(slot);
-        timer_set(entry->alarm, 0);
+        timer_set(task->alarm, 0);
         return;
     }
-    leave_queue(entry);
-    DL_APPEND(entry->pool->running, entry);
-    entry->attempt_began = clock_steady_ms();
-    entry->attempt =
-        attempt_start(slot, work->demand.language, work->attempt, work->context,
-                      (struct attempt_listener){on_attempt_ended, on_attempt_withdrawn, entry});
+    leave_queue(task);
+    DL_APPEND(task->pool->running, task);
+    task->attempt_began = clock_steady_ms();
+    task->attempt = attempt_start(&(struct attempt_setup){.backend = task->backend,
+                                                          .slot = slot,
+                                                          .job_id = task->job_id,
+                                                          .language = task->needs.language,
+                                                          .start = start_attempt,
+                                                          .done = on_attempt_ended,
+                                                          .withdrawn = on_attempt_withdrawn,
+                                                          .context = task});
 }
 
-static bool place(struct entry *entry)
-{
-    struct work *work = entry->task.work;
+/* Dispatch. */
 
-    entry->member = entry->failure ? NULL : task_choose(&entry->task);
-    if (!entry->member)
+static bool place(struct task *task)
+{
+    task->backend = task->failure ? NULL : task_choose(task);
+    if (!task->backend)
         return false;
-    set_stranded(entry, false);
-    task_set_starving(&entry->task, false);
-    timer_stop(entry->alarm);
-    entry->asking =
-        slot_ask(entry->member, work->job_id, work->demand.backend != NULL, on_slot, entry);
+    stop_waiting(task);
+    task->asking = slot_ask(backend_slots(task->backend), task->job_id, task->needs.backend != NULL,
+                            on_slot_answered, task);
     return true;
 }
 
-static bool may_be_handed_over(const struct entry *entry)
+/* `unplaced` is of the latest task with no past that found no slot, as its like would not either.
+ */
+static bool try_to_place(struct task *task, const struct needs **unplaced)
 {
-    return entry->pool->setup.arbiter->replicas > 1 &&
-           !pool_serves(entry->pool, &entry->task.work->demand);
+    bool has_past = task->setbacks.last || task->setbacks.list || task->failure;
+
+    if (!has_past && *unplaced && needs_equal(&task->needs, *unplaced))
+        return false;
+    if (place(task))
+        return true;
+    if (!has_past)
+        *unplaced = &task->needs;
+    return false;
 }
 
-/* Looks at the prospects of work that still waits, and sets its alarm. Giving up is left to the
- * alarm, so that no caller's code runs while the queue is being walked. */
-static void review(struct entry *entry)
+static bool may_be_handed_over(const struct task *task)
 {
-    struct task *task = &entry->task;
-    int64_t patience_ms = entry->pool->setup.config->jobs.patience_ms;
-    int64_t alarm_ms = task->paused_until ? task->paused_until - clock_steady_ms() : INT64_MAX;
+    return task->pool->setup.arbiter->replicas > 1 && !pool_serves(task->pool, &task->needs);
+}
+
+/* Looks at the prospects of a task that still waits, and sets its alarm. Giving up is left to the
+ * alarm, so that no caller's code runs while the queue is being walked. */
+static void review(struct task *task)
+{
+    const struct setbacks *setbacks = &task->setbacks;
+    int64_t patience_ms = task->pool->setup.config->jobs.patience_ms;
+    int64_t alarm_ms =
+        setbacks->paused_until ? setbacks->paused_until - clock_steady_ms() : INT64_MAX;
     enum prospect prospect = task_prospect(task);
     struct error reason;
 
-    set_stranded(entry, prospect == PROSPECT_NONE);
-    task_set_starving(task,
-                      prospect != PROSPECT_GOOD || (task->paused_until && task->pause_starves));
-    if (task->starving_since)
-        alarm_ms = MIN(alarm_ms, patience_ms - task->starved_ms);
+    set_blocked(task, prospect == PROSPECT_NONE);
+    task_set_starving(task, prospect != PROSPECT_GOOD ||
+                                (setbacks->paused_until && setbacks->pause_starves));
+    if (setbacks->starving_since)
+        alarm_ms = MIN(alarm_ms, patience_ms - setbacks->starved_ms);
 
-    if (!entry->failure && task_is_hopeless(task, patience_ms, &reason))
-        entry->failure = xstrdup(reason.text);
-    if (entry->failure)
-        timer_set(entry->alarm, may_be_handed_over(entry) ? HAND_OVER_MS - task->starved_ms : 0);
+    if (!task->failure && task_is_hopeless(task, patience_ms, &reason))
+        task->failure = xstrdup(reason.text);
+    if (task->failure)
+        timer_set(task->alarm, may_be_handed_over(task) ? HAND_OVER_MS - setbacks->starved_ms : 0);
     else if (alarm_ms != INT64_MAX)
-        timer_set(entry->alarm, alarm_ms);
+        timer_set(task->alarm, alarm_ms);
     else
-        timer_stop(entry->alarm);
+        timer_stop(task->alarm);
 }
 
-static void on_alarm(void *context)
+static void on_task_alarm(void *context)
 {
-    struct entry *entry = context;
+    struct task *task = context;
 
-    if (clock_steady_ms() >= entry->task.paused_until)
-        entry->task.paused_until = 0;
-    if (entry->failure)
-        finish(entry, entry->failure);
+    if (clock_steady_ms() >= task->setbacks.paused_until)
+        task->setbacks.paused_until = 0;
+    if (task->failure)
+        end_task(task);
     else
-        on_member_changed(entry->pool, true);
+        plan_dispatch(task->pool, true);
 }
 
 /* What a judge has stored can as well be watched with its new settings, such as a new password. */
 static void move_watches(struct pool *pool)
 {
-    struct entry *entry, *next;
+    struct task *task, *next;
 
-    DL_FOREACH_SAFE (pool->running, entry, next) {
-        const struct backend_config *former = entry->member->config;
-        const struct member *heir = entry->member->is_retired && entry->attempt->only_watches
-                                        ? roster_find(&pool->roster, former->name)
-                                        : NULL;
+    DL_FOREACH_SAFE (pool->running, task, next) {
+        const struct backend_context *former = backend_context(task->backend);
+        const struct backend *successor = former->is_retired && task->attempt->only_watches
+                                              ? backend_list_find(&pool->backends, former->name)
+                                              : NULL;
 
-        if (heir && text_equal(heir->config->site.hex, former->site.hex))
-            interrupt(entry, "its settings have changed");
+        if (successor && sha256_equal(&backend_config(successor)->site, &former->config->site))
+            interrupt(task, "its settings have changed");
     }
 }
 
-static void close_retired(struct pool *pool)
+static void forget_backend(void *context, const struct backend *backend)
 {
-    struct member *member;
-    struct entry *entry;
+    struct pool *pool = context;
+    struct task *task;
 
-    move_watches(pool);
-    while ((member = roster_take_idle(&pool->roster))) {
-        gather(pool);
-        DL_FOREACH (pool->waiting, entry)
-            task_forget(&entry->task, member);
-        DL_FOREACH (pool->running, entry)
-            task_forget(&entry->task, member);
-        member_free(member);
-    }
-}
-
-/* `unplaced` is the latest work with no past that found no slot, as its like would not either. */
-static bool try_to_place(struct entry *entry, const struct demand **unplaced)
-{
-    const struct demand *demand = &entry->task.work->demand;
-    bool has_past = entry->task.last_setback || entry->task.setbacks || entry->failure;
-
-    if (!has_past && *unplaced && demand_equal(demand, *unplaced))
-        return false;
-    if (place(entry))
-        return true;
-    if (!has_past)
-        *unplaced = demand;
-    return false;
+    gather(pool);
+    DL_FOREACH (pool->waiting, task)
+        task_forget(task, backend);
+    DL_FOREACH (pool->running, task)
+        task_forget(task, backend);
 }
 
 static void dispatch(void *context)
 {
     struct pool *pool = context;
-    bool review_all = pool->review_all;
-    const struct demand *unplaced = NULL;
+    bool reviews_all = pool->reviews_all;
+    const struct needs *unplaced = NULL;
     int64_t free_slots = 0;
-    struct entry *entry, *next;
+    struct task *task, *next;
 
-    pool->review_all = false;
-    if (pool->roster.retired)
-        close_retired(pool);
-    for (size_t i = 0; i < pool->roster.count; i++)
-        free_slots += member_free_slots(pool->roster.members[i]);
-    if (review_all || (free_slots > 0 && !timer_is_set(pool->look_aside)))
+    pool->reviews_all = false;
+    if (pool->backends.retired) {
+        move_watches(pool);
+        backend_list_close_idle(&pool->backends, forget_backend);
+    }
+    for (size_t i = 0; i < pool->backends.count; i++)
+        free_slots += backend_free_slots(pool->backends.items[i]);
+    if (reviews_all || (free_slots > 0 && !timer_is_set(pool->look_aside)))
         gather(pool);
     bool looks_at_all = !pool->aside;
 
-    DL_FOREACH_SAFE (pool->waiting, entry, next) {
-        bool is_bound = entry->task.work->demand.backend;
+    DL_FOREACH_SAFE (pool->waiting, task, next) {
+        bool is_bound = task->needs.backend;
 
-        if (entry->asking)
+        if (task->asking)
             continue;
-        if ((free_slots > 0 || is_bound) && try_to_place(entry, &unplaced))
+        if ((free_slots > 0 || is_bound) && try_to_place(task, &unplaced))
             free_slots -= !is_bound;
-        else if (review_all || entry->task.setbacks)
-            review(entry);
-        if (entry->stranded && !is_bound)
-            set_aside(entry);
+        else if (reviews_all || task->setbacks.list)
+            review(task);
+        if (task->is_blocked && !is_bound)
+            set_aside(task);
     }
     if (looks_at_all && pool->aside)
         timer_set(pool->look_aside, LOOK_ASIDE_MS);
@@ -298,79 +339,72 @@ static void dispatch(void *context)
         pool->setup.changed(pool->setup.context);
 }
 
-struct call *pool_submit(struct pool *pool, struct work *work)
-{
-    struct entry *entry = xcalloc(1, sizeof *entry);
+/* What the pool is told. */
 
-    entry->call.cancel = entry_free;
-    entry->pool = pool;
-    entry->alarm = timer_new(pool->setup.loop, on_alarm, entry);
-    task_init(&entry->task, work, &pool->roster);
-    DL_APPEND(pool->waiting, entry);
-    review(entry);
-    timer_ensure(pool->dispatch, 0);
-    return &entry->call;
+struct call *pool_submit(struct pool *pool, struct task *task)
+{
+    task->call.cancel = remove_task;
+    task->pool = pool;
+    task->backends = &pool->backends;
+    task->alarm = timer_new(pool->setup.loop, on_task_alarm, task);
+    task->is_set_aside = false;
+    task_start_afresh(task, NULL);
+    DL_APPEND(pool->waiting, task);
+    review(task);
+    plan_dispatch(pool, false);
+    return &task->call;
 }
 
-static struct entry *find_job(struct entry *list, const char *job_id)
+static struct task *find_job(struct task *list, const char *job_id)
 {
-    struct entry *entry;
+    struct task *task;
 
-    DL_FOREACH (list, entry)
-        if (text_equal(entry->task.work->job_id, job_id))
+    DL_FOREACH (list, task)
+        if (text_equal(task->job_id, job_id))
             break;
-    return entry;
+    return task;
 }
 
 bool pool_retry(struct pool *pool, const char *job_id, const char *why)
 {
     gather(pool);
-    struct entry *running = find_job(pool->running, job_id);
-    struct entry *entry = running ? running : find_job(pool->waiting, job_id);
+    struct task *running = find_job(pool->running, job_id);
+    struct task *task = running ? running : find_job(pool->waiting, job_id);
 
-    if (!entry)
+    if (!task)
         return false;
     if (running)
-        interrupt(entry, why);
-    text_replace(&entry->failure, NULL);
-    task_start_afresh(&entry->task, running ? entry->member : NULL);
-    on_member_changed(pool, true);
+        interrupt(task, why);
+    text_replace(&task->failure, NULL);
+    task_start_afresh(task, running ? task->backend : NULL);
+    plan_dispatch(pool, true);
     return true;
 }
 
 void pool_interrupt(struct pool *pool, const char *why)
 {
-    struct entry *entry, *next;
+    struct task *task, *next;
 
-    DL_FOREACH (pool->waiting, entry)
-        call_cancel(&entry->asking);
-    DL_FOREACH_SAFE (pool->running, entry, next)
-        interrupt(entry, why);
+    DL_FOREACH (pool->waiting, task)
+        call_cancel(&task->asking);
+    DL_FOREACH_SAFE (pool->running, task, next)
+        interrupt(task, why);
 }
 
-void pool_visit_stranded(struct pool *pool, void (*visit)(void *context, const struct work *work),
-                         void *context)
+void pool_keep_quiet(struct pool *pool, const char *name, int64_t ms)
 {
-    struct entry *entry, *next;
-
-    DL_FOREACH_SAFE (pool->aside, entry, next)
-        visit(context, entry->task.work);
-}
-
-void pool_hush(struct pool *pool, const char *backend, int64_t ms)
-{
-    struct member *member = roster_find(&pool->roster, backend);
+    struct backend *backend = backend_list_find(&pool->backends, name);
 
     /* The replicas tell each other, so a delay on the way must not lengthen it. */
-    if (member && member_quiet_ms(member) == 0 && ms > HUSH_MARGIN_MS) {
-        member->backend->quiet_until = clock_steady_ms() + ms - HUSH_MARGIN_MS;
-        member_heed_quiet(member);
+    if (backend && judge_quiet_ms(backend_judge(backend)) == 0 && ms > QUIET_MARGIN_MS) {
+        backend_judge(backend)->quiet_until = clock_steady_ms() + ms - QUIET_MARGIN_MS;
+        slots_heed_quiet(backend_slots(backend));
     }
 }
 
-void pool_drain(struct pool *pool, const char *backend, bool drained)
+void pool_drain(struct pool *pool, const char *name, bool drained)
 {
-    roster_drain(&pool->roster, backend, drained);
+    backend_list_drain(&pool->backends, name, drained);
 }
 
 void pool_expect_work(struct pool *pool, bool expected)
@@ -383,28 +417,28 @@ void pool_reconfigure(struct pool *pool, const struct config *config)
     const struct config *former = pool->setup.config;
 
     pool->setup.config = config_hold(config);
-    roster_follow(&pool->roster, config);
+    backend_list_follow(&pool->backends, config);
     config_free(former);
-    on_member_changed(pool, true);
+    plan_dispatch(pool, true);
 }
 
 struct pool *pool_new(const struct pool_setup *setup)
 {
     struct pool *pool = xcalloc(1, sizeof *pool);
-    uint8_t *secret = pool->roster.setup.secret;
+    uint8_t *secret = pool->backends.secret;
 
     pool->setup = *setup;
     pool->setup.config = NULL;
     pool->alone = arbiter_alone(setup->loop);
     if (!setup->arbiter)
         pool->setup.arbiter = &pool->alone;
-    pool->roster = (struct roster){.setup = {.loop = setup->loop,
-                                             .arbiter = pool->setup.arbiter,
-                                             .work_folder = setup->work_folder,
-                                             .only_looks = setup->only_looks,
-                                             .changed = on_member_changed,
-                                             .context = pool},
-                                   .only = setup->only};
+    pool->backends = (struct backend_list){.loop = setup->loop,
+                                           .arbiter = pool->setup.arbiter,
+                                           .work_folder = setup->work_folder,
+                                           .only = setup->only,
+                                           .only_looks = setup->only_looks,
+                                           .changed = plan_dispatch,
+                                           .context = pool};
     if (setup->identity)
         identity_derive(setup->identity, "aj-gateway backends", secret, JUDGE_SECRET_BYTES);
     else
@@ -417,9 +451,158 @@ struct pool *pool_new(const struct pool_setup *setup)
 
 void pool_free(struct pool *pool)
 {
-    roster_clear(&pool->roster);
+    backend_list_clear(&pool->backends);
     timer_free(pool->dispatch);
     timer_free(pool->look_aside);
     config_free(pool->setup.config);
     free(pool);
+}
+
+/* What the pool is asked. */
+
+void pool_visit_blocked(struct pool *pool, void (*visit)(void *context, const struct task *task),
+                        void *context)
+{
+    struct task *task, *next;
+
+    DL_FOREACH_SAFE (pool->aside, task, next)
+        visit(context, task);
+}
+
+const struct backend_config *pool_find_site(const struct pool *pool, const char *name,
+                                            const char *site)
+{
+    const struct backend *named = backend_list_find(&pool->backends, name);
+
+    if (named && (!site || text_equal(backend_config(named)->site.hex, site)))
+        return backend_config(named);
+    for (size_t i = 0; i < pool->backends.count; i++)
+        if (text_equal(backend_config(pool->backends.items[i])->site.hex, site))
+            return backend_config(pool->backends.items[i]);
+    return NULL;
+}
+
+const struct slot_request **pool_list_slots(const struct pool *pool, const char *name,
+                                            size_t *count)
+{
+    return backend_list_slots(&pool->backends, name, count);
+}
+
+bool pool_serves(const struct pool *pool, const struct needs *needs)
+{
+    for (size_t i = 0; i < pool->backends.count; i++)
+        if (backend_serves(pool->backends.items[i], needs))
+            return true;
+    return false;
+}
+
+bool pool_has(const struct pool *pool, enum adapter_kind kind, const char *problem_type)
+{
+    for (size_t i = 0; i < pool->backends.count; i++) {
+        const struct backend_config *config = backend_config(pool->backends.items[i]);
+
+        if (config->kind == kind && string_list_has(&config->problem_types, problem_type))
+            return true;
+    }
+    return false;
+}
+
+static bool is_wanted_by_others(const struct pool *pool)
+{
+    const struct task *task;
+
+    DL_FOREACH (pool->waiting, task)
+        if (!task->is_blocked && !task->asking)
+            return true;
+    return pool->expects_work;
+}
+
+static bool is_alike(const struct backend_config *a, const struct backend_config *b)
+{
+    return a->adapter == b->adapter && a->kind == b->kind && a->priority == b->priority &&
+           text_equal(a->group, b->group);
+}
+
+struct spare_slots pool_spare_slots(struct pool *pool, const struct backend *lead,
+                                    const struct needs *needs)
+{
+    struct spare_slots spare = {0};
+
+    if (is_wanted_by_others(pool))
+        return spare;
+    for (size_t i = 0; i < pool->backends.count; i++) {
+        struct backend *backend = pool->backends.items[i];
+        const struct backend_language *language = backend_language(backend, needs->language);
+
+        if (!is_alike(backend_config(backend), backend_config(lead)) ||
+            !backend_serves(backend, needs) || backend_status(backend)->is_overloaded ||
+            backend_is_drained(backend))
+            continue;
+        backend_try_language(backend, language);
+        if (health_is_preparing(backend_health(backend), language)) {
+            spare.count += backend_config(backend)->slots;
+        } else if (health_of_language(backend_health(backend), language) == LANGUAGE_WORKING &&
+                   backend_free_slots(backend) > 0) {
+            spare.count += backend_free_slots(backend);
+            if (!spare.backend || backend_busy_slots(backend) < backend_busy_slots(spare.backend))
+                spare.backend = backend;
+        }
+    }
+    return spare;
+}
+
+struct pool_load pool_load(const struct pool *pool)
+{
+    struct pool_load load = {.blocked = pool->blocked};
+    int64_t replicas = pool->setup.arbiter->replicas, shared = 0;
+
+    for (size_t i = 0; i < pool->backends.count; i++) {
+        const struct backend *backend = pool->backends.items[i];
+
+        if (backend_config(backend)->checkers_only)
+            continue;
+        load.usable_slots += backend_usable_slots(backend);
+        load.free_slots += backend_free_slots(backend);
+        if (!judge_dials_in(backend_judge(backend)))
+            shared += backend_usable_slots(backend);
+        if (backend_status(backend)->state == HEALTH_DOWN || backend_is_drained(backend))
+            load.on_unusable += backend_attempts(backend);
+    }
+    load.others_slots = shared - (shared + replicas - 1) / replicas;
+    return load;
+}
+
+static void add_type(struct string_list *types, const char *type)
+{
+    if (!string_list_has(types, type))
+        string_list_add(types, type);
+}
+
+void pool_list_types(const struct pool *pool, struct string_list *types)
+{
+    for (size_t i = 0; i < pool->backends.count; i++) {
+        const struct backend *backend = pool->backends.items[i];
+        const struct backend_config *config = backend_config(backend);
+
+        if (backend_status(backend)->state == HEALTH_DOWN || backend_is_drained(backend) ||
+            config->checkers_only)
+            continue;
+        for (size_t k = 0; k < config->problem_types.count; k++)
+            add_type(types, config->problem_types.items[k]);
+    }
+    /* With every backend down nothing is claimed, not even this. */
+    if (pool->setup.config->judging.output_only && types->count &&
+        !pool_has(pool, ADAPTER_GRADER, OUTPUT_ONLY_TYPE))
+        add_type(types, OUTPUT_ONLY_TYPE);
+}
+
+const struct config *pool_config(const struct pool *pool)
+{
+    return pool->setup.config;
+}
+
+const struct backend *const *pool_backends(const struct pool *pool, size_t *count)
+{
+    *count = pool->backends.count;
+    return (const struct backend *const *)pool->backends.items;
 }

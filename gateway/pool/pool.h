@@ -1,23 +1,9 @@
-/* The backends, and the work that waits for them. The pool places work, tries it again elsewhere
+/* The backends, and the tasks that wait for them. The pool places a task, tries it again elsewhere
  * when a backend fails, and decides when to give up. */
 #pragma once
 
-#include "gateway/pool/attempt.h"
+#include "gateway/pool/task.h"
 #include "protocol/runner/identity.h"
-
-/* Borrowed until its call ends. The demand may be narrowed during an attempt. */
-struct work {
-    const char *job_id;
-    struct demand demand;
-    attempt_fn *attempt;
-
-    /* An attempt gave no result, and the work waits again. */
-    void (*set_back)(void *context, const char *backend, const char *note);
-
-    /* The last attempt's result stands, unless there is a failure, which says why none does. */
-    void (*done)(void *context, const char *failure);
-    void *context;
-};
 
 struct pool_setup {
     struct loop *loop;
@@ -34,16 +20,17 @@ struct pool_setup {
 /* What the pointers name, but for the identity and the configuration, must outlast the pool. */
 NEVER_NULL struct pool *pool_new(const struct pool_setup *setup);
 
-/* All work must be over or cancelled. */
+/* Every task must be over or cancelled. */
 void pool_free(struct pool *pool);
 
-struct call *pool_submit(struct pool *pool, struct work *work);
+/* Borrows the task until its `done` is called, from which it may be submitted again. */
+struct call *pool_submit(struct pool *pool, struct task *task);
 
 /* Backends come, go and change. Work under way ends where it is. */
 void pool_reconfigure(struct pool *pool, const struct config *config);
 
 /* A drained backend gets no new work. */
-void pool_drain(struct pool *pool, const char *backend, bool drained);
+void pool_drain(struct pool *pool, const char *name, bool drained);
 
 /* Cancels a job's attempt, if it has one, and places it afresh: elsewhere, if it can be. A judge
  * that has the submission keeps it. False if the pool does not have the job. */
@@ -53,46 +40,46 @@ bool pool_retry(struct pool *pool, const char *job_id, const char *why);
 void pool_interrupt(struct pool *pool, const char *why);
 
 /* The judge has asked a replica to leave it alone for so long. */
-void pool_hush(struct pool *pool, const char *backend, int64_t ms);
+void pool_keep_quiet(struct pool *pool, const char *name, int64_t ms);
 
 /* The slots that are held or being asked for under a backend's name. The caller frees the array. */
-const struct slot_request **pool_list_slots(const struct pool *pool, const char *backend,
+const struct slot_request **pool_list_slots(const struct pool *pool, const char *name,
                                             size_t *count);
 
-/* Shows each piece of work that no backend here can take for now. `visit` may cancel it. */
-void pool_visit_stranded(struct pool *pool, void (*visit)(void *context, const struct work *work),
-                         void *context);
+/* Shows each task that no backend here can take for now. `visit` may cancel it. */
+void pool_visit_blocked(struct pool *pool, void (*visit)(void *context, const struct task *task),
+                        void *context);
 
 /* The backend that a ticket belongs to, which may have been renamed since. NULL if none
  * is left for that site. A NULL site is any. */
-const struct backend_config *pool_find_site(const struct pool *pool, const char *backend,
+const struct backend_config *pool_find_site(const struct pool *pool, const char *name,
                                             const char *site);
 
 /* Whether any backend, healthy or not, is meant for such work. */
-bool pool_serves(const struct pool *pool, const struct demand *demand);
+bool pool_serves(const struct pool *pool, const struct needs *needs);
 
 /* Whether any backend of a kind takes a problem type, in whatever language. */
 bool pool_has(const struct pool *pool, enum adapter_kind kind, const char *problem_type);
 
 /* Slots that one job may borrow for some of its tests. */
 struct spare_slots {
-    int64_t count;         /* free now, or once a first probe has passed */
-    struct member *member; /* has one now; NULL if none does */
+    int64_t count;           /* free now, or once a first probe has passed */
+    struct backend *backend; /* has one now; NULL if none does */
 };
 
-/* In the group of the backend that has the job. There are none while other work wants a slot. */
-struct spare_slots pool_spare_slots(struct pool *pool, const struct member *lead,
-                                    const struct demand *demand);
+/* In the group of the backend that has the job. There are none while another task wants a slot. */
+struct spare_slots pool_spare_slots(struct pool *pool, const struct backend *lead,
+                                    const struct needs *needs);
 
-/* Says whether work is about to be submitted. */
+/* Says whether tasks are about to be submitted. */
 void pool_expect_work(struct pool *pool, bool expected);
 
 /* Backends for checkers only are left out, since they make no room for a job. */
 struct pool_load {
     int64_t usable_slots;
     int64_t free_slots;
-    int64_t stranded;     /* waiting work whose backends are all down */
-    int64_t marooned;     /* work that is on a backend that is out */
+    int64_t blocked;      /* waiting tasks whose backends are all down */
+    int64_t on_unusable;  /* attempts on backends that are down or drained */
     int64_t others_slots; /* of the usable ones, the replicas' fair share */
 };
 
@@ -103,5 +90,5 @@ struct pool_load pool_load(const struct pool *pool);
 void pool_list_types(const struct pool *pool, struct string_list *types);
 
 /* They last until the next turn of the loop, or for ever in a pool that is not reconfigured. */
-const struct member *const *pool_members(const struct pool *pool, size_t *count);
+const struct backend *const *pool_backends(const struct pool *pool, size_t *count);
 const struct config *pool_config(const struct pool *pool);

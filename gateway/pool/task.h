@@ -1,15 +1,15 @@
-/* Work inside the pool, with what it has been through. This is where it is decided which backend
- * gets it and when it is hopeless; pool.c keeps the queue. */
+/* A task is a job's turn in the pool: it waits for a backend, is attempted there, and waits again
+ * if that gives no result. task.c decides which backend gets it and when it is hopeless, and pool.c
+ * keeps the queue. */
 #pragma once
 
-#include "gateway/pool/pool.h"
-#include "gateway/pool/roster.h"
+#include "gateway/pool/attempt.h"
+#include "protocol/base/backoff.h"
 
-struct task {
-    struct work *work;
-    const struct roster *roster;
-    struct setback *setbacks; /* one for each backend that gave no result */
-    char *last_setback;
+/* What a task has been through. A zeroed one has been through nothing. */
+struct setbacks {
+    struct setback *list; /* one for each backend that gave no result */
+    char *last;
     int strikes;
 
     int64_t paused_until; /* unless 0, it goes to no backend that set it back */
@@ -20,21 +20,44 @@ struct task {
     int64_t starving_since; /* 0 while it has a working backend */
 };
 
-void task_init(struct task *task, struct work *work, const struct roster *roster);
-void task_destroy(struct task *task);
+struct task {
+    struct call call;
+
+    /* The caller fills these in, and zeroes the rest. It may narrow `needs` during an attempt. */
+    const char *job_id;
+    struct needs needs;
+    attempt_fn *start;
+    void (*set_back)(void *context, const char *backend, const char *note); /* it waits again */
+    void (*done)(void *context, const char *failure); /* NULL: the last attempt's result stands */
+    void *context;
+
+    struct pool *pool;
+    const struct backend_list *backends;
+    struct setbacks setbacks;
+    char *failure;       /* once it is hopeless */
+    struct timer *alarm; /* while it waits: the end of its pause, or of its patience */
+    bool is_blocked;     /* no backend can take it for now */
+    bool is_set_aside;
+
+    struct backend *backend;
+    struct call *asking;     /* for a slot; it keeps its place in the queue meanwhile */
+    struct attempt *attempt; /* NULL while it waits */
+    int64_t attempt_began;
+    struct task *prev, *next;
+};
 
 /* The backend that should take it now, or NULL. It starts the probes that it is waiting for. */
-struct member *task_choose(struct task *task);
+struct backend *task_choose(struct task *task);
 
-void task_note_setback(struct task *task, struct member *member, enum outcome outcome,
-                       const char *why, int64_t took_ms);
+/* Its attempt has ended without a result. */
+void task_note_setback(struct task *task, enum outcome outcome, const char *why);
 
-/* Starts its strikes, pauses and patience afresh. Unless it is NULL, `member` becomes its last
- * choice. */
-void task_start_afresh(struct task *task, const struct member *member);
+/* Forgets its strikes, pauses and patience. Unless it is NULL, `backend` becomes its last choice.
+ */
+void task_start_afresh(struct task *task, const struct backend *backend);
 
-/* The member is about to be freed. */
-void task_forget(struct task *task, const struct member *member);
+/* The backend is about to be closed. */
+void task_forget(struct task *task, const struct backend *backend);
 
 /* The best that any backend meant for it can offer. */
 enum prospect {

@@ -6,18 +6,19 @@
 #include "protocol/base/retry.h"
 #include "protocol/base/text.h"
 
-struct waiter {
+struct turn_waiter {
     struct call call;
     struct turns *turns;
     const char *job_id;
     turn_fn *done;
     void *context;
-    struct waiter *prev, *next;
+    struct turn_waiter *prev, *next;
 };
 
 struct turns {
-    struct member *member;
-    struct waiter *waiters;
+    const struct backend_context *backend;
+    const struct health *health;
+    struct turn_waiter *waiters;
     struct retry asking; /* for the first waiter */
     int64_t asked_at;
     const char *holder;
@@ -27,14 +28,13 @@ struct turns {
 
 static struct turn_request request_for(const struct turns *turns, const char *job_id)
 {
-    const struct member *member = turns->member;
-
-    return (struct turn_request){member->config->name, job_id, member->backend->submit_interval_ms};
+    return (struct turn_request){turns->backend->name, job_id,
+                                 turns->backend->judge->submit_interval_ms};
 }
 
 static void tell_arbiter(struct turns *turns, const char *job_id, json_object *previous)
 {
-    const struct arbiter *arbiter = turns->member->setup->arbiter;
+    const struct arbiter *arbiter = turns->backend->arbiter;
     struct turn_request request = request_for(turns, job_id);
 
     arbiter->pass_turn(arbiter, &request, previous);
@@ -49,9 +49,9 @@ static void plan_next(struct turns *turns, int64_t at_least_ms)
         timer_set(turns->asking.timer, MIN(wait_ms, SECOND_MS));
 }
 
-static void cancel(struct call *call)
+static void stop_waiting(struct call *call)
 {
-    struct waiter *waiter = (struct waiter *)call;
+    struct turn_waiter *waiter = (struct turn_waiter *)call;
     struct turns *turns = waiter->turns;
 
     if (waiter == turns->waiters && turns->asking.call) {
@@ -65,7 +65,7 @@ static void cancel(struct call *call)
 
 static void answer_first(struct turns *turns, const struct turn *turn)
 {
-    struct waiter *waiter = turns->waiters;
+    struct turn_waiter *waiter = turns->waiters;
 
     DL_DELETE(turns->waiters, waiter);
     waiter->done(waiter->context, turn);
@@ -73,7 +73,7 @@ static void answer_first(struct turns *turns, const struct turn *turn)
     plan_next(turns, 0);
 }
 
-static void on_decision(void *context, const struct decision *decision)
+static void on_turn_decided(void *context, const struct decision *decision)
 {
     struct turns *turns = context;
 
@@ -88,14 +88,15 @@ static void on_decision(void *context, const struct decision *decision)
                                        decision->previous ? decision->previous : turns->previous});
 }
 
-static void serve(void *context)
+static void serve_first_waiter(void *context)
 {
     struct turns *turns = context;
-    const struct arbiter *arbiter = turns->member->setup->arbiter;
+    const struct arbiter *arbiter = turns->backend->arbiter;
 
     if (!turns->waiters)
         return;
-    if (!member_takes_work(turns->member)) {
+    if (!health_allows_calls(turns->health) || turns->backend->is_drained ||
+        turns->backend->is_retired) {
         answer_first(turns, NULL);
         timer_set(turns->asking.timer, 0);
     } else if (clock_steady_ms() < turns->closed_until) {
@@ -104,16 +105,16 @@ static void serve(void *context)
         struct turn_request request = request_for(turns, turns->waiters->job_id);
 
         turns->asked_at = clock_steady_ms();
-        turns->asking.call = arbiter->take_turn(arbiter, &request, on_decision, turns);
+        turns->asking.call = arbiter->take_turn(arbiter, &request, on_turn_decided, turns);
     }
 }
 
 struct call *turns_wait(struct turns *turns, const char *job_id, turn_fn *done, void *context)
 {
-    struct waiter *waiter = xcalloc(1, sizeof *waiter);
+    struct turn_waiter *waiter = xcalloc(1, sizeof *waiter);
 
-    *waiter = (struct waiter){
-        .call = {cancel}, .turns = turns, .job_id = job_id, .done = done, .context = context};
+    *waiter = (struct turn_waiter){
+        .call = {stop_waiting}, .turns = turns, .job_id = job_id, .done = done, .context = context};
     DL_APPEND(turns->waiters, waiter);
     retry_start(&turns->asking);
     return &waiter->call;
@@ -125,7 +126,7 @@ void turns_pass(struct turns *turns, const char *job_id, json_object *previous)
     if (!text_equal(turns->holder, job_id))
         return;
     turns->holder = NULL;
-    turns->closed_until = clock_steady_ms() + turns->member->backend->submit_interval_ms;
+    turns->closed_until = clock_steady_ms() + turns->backend->judge->submit_interval_ms;
     if (previous) {
         json_object_put(turns->previous);
         turns->previous = json_parse_stored(json_print(previous), json_type_object);
@@ -133,12 +134,13 @@ void turns_pass(struct turns *turns, const char *job_id, json_object *previous)
     plan_next(turns, 0);
 }
 
-struct turns *turns_new(struct member *member)
+struct turns *turns_new(const struct backend_context *context, struct health *health)
 {
     struct turns *turns = xcalloc(1, sizeof *turns);
 
-    turns->member = member;
-    retry_init(&turns->asking, member->setup->loop, serve, turns);
+    turns->backend = context;
+    turns->health = health;
+    retry_init(&turns->asking, context->loop, serve_first_waiter, turns);
     return turns;
 }
 

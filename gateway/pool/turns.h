@@ -1,9 +1,9 @@
 /* The queue for a grader that is sent one submission at a time; see TURN_MS. */
 #pragma once
 
-#include "gateway/pool/member.h"
+#include "gateway/pool/health.h"
 
-NEVER_NULL struct turns *turns_new(struct member *member);
+NEVER_NULL struct turns *turns_new(const struct backend_context *context, struct health *health);
 
 /* Nobody may be waiting, or have the turn. */
 void turns_free(struct turns *turns);
@@ -19,6 +19,6 @@ typedef void turn_fn(void *context, const struct turn *turn);
 /* `job_id` is borrowed until the call ends, or the turn is passed. */
 struct call *turns_wait(struct turns *turns, const char *job_id, turn_fn *done, void *context);
 
-/* Ends a job's turn, also one that it took before a restart. `baton` is the memo of a submission
+/* Ends a job's turn, also one that it took before a restart. `previous` is the memo of a submission
  * that the judge has stored, or NULL. */
 void turns_pass(struct turns *turns, const char *job_id, json_object *previous);

@@ -1,6 +1,8 @@
 #include "gateway/redis/client.h"
 
-#include "gateway/redis/streams.h"
+#include <string.h>
+
+#include "gateway/redis/replies.h"
 #include "protocol/base/text.h"
 
 #define MAX_TRIES 3 /* a name may have several addresses */
@@ -19,7 +21,7 @@ struct redis_client {
     redis_client_read_fn *read;
     char **cursor;
     json_object *answer;
-    enum order_end end;
+    enum command_end end;
     char *message;
 };
 
@@ -146,7 +148,7 @@ json_object *redis_client_run(struct redis_client *client, struct script *script
     return await_answer(client, error);
 }
 
-static void on_ordered(void *context, enum order_end end, const char *message)
+static void on_ordered(void *context, enum command_end end, const char *message)
 {
     struct redis_client *client = context;
 
@@ -155,17 +157,18 @@ static void on_ordered(void *context, enum order_end end, const char *message)
     loop_stop(client->loop);
 }
 
-enum order_end redis_client_order(struct redis_client *client, const struct order *order,
-                                  char **message)
+enum command_end redis_client_command(struct redis_client *client,
+                                      const struct operator_command *command, char **message)
 {
     struct error error;
 
     if (!get_ready(client, &error)) {
         *message = xasprintf("cannot reach Redis: %s", error.text);
-        return ORDER_UNANSWERED;
+        return COMMAND_UNANSWERED;
     }
     client->message = NULL;
-    order_give(client->loop, client->link, client->namespace, order, on_ordered, client);
+    operator_command_send(client->loop, client->link, client->namespace, command, on_ordered,
+                          client);
     while (!client->message || (client->is_ready && !is_usable(client)))
         loop_run(client->loop);
 
@@ -211,4 +214,33 @@ void redis_client_close(struct redis_client *client)
     private_redis_close(client->private_redis);
     free(client->other_schema);
     free(client);
+}
+
+extern const char inspect_script[];
+
+static json_object *read_fields(const redisReply *reply)
+{
+    json_object *fields = json_new_object();
+    char *copy = xstrdup(reply_text(reply));
+    char *rest = copy;
+
+    for (char *value; (value = strsep(&rest, "\r\n"));) {
+        const char *name = strsep(&value, ":");
+
+        json_set_string(fields, name, value);
+    }
+    free(copy);
+    return fields;
+}
+
+json_object *redis_inspect(const struct redis_config *config, struct error *error)
+{
+    struct redis_client *client = redis_client_open(config, NULL, error);
+
+    if (!client)
+        return NULL;
+    struct script script = script_begin(inspect_script, config->namespace);
+    json_object *fields = redis_client_run(client, &script, read_fields, error);
+    redis_client_close(client);
+    return fields;
 }

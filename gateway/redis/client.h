@@ -1,4 +1,4 @@
-/* Redis, for a command that runs beside the daemon. An inquiry has a loop of its own, and each
+/* Redis, for a command that runs beside the daemon. A client has a loop of its own, and each
  * function runs it until Redis has answered. One that fails says why, and the next connects again.
  * Nothing is created in `state_dir`. */
 #pragma once
@@ -18,16 +18,22 @@ void redis_client_close(struct redis_client *client);
 json_object *redis_client_view(struct redis_client *client, const struct view *view,
                                struct error *error);
 
-/* The events after `*cursor`, which moves on; see watch.h. After a quiet while there are none. */
+/* The events after `*cursor`, which moves on; see stream_await(). After a quiet while there are
+ * none. */
 json_object *redis_client_await_events(struct redis_client *client, char **cursor,
                                        struct error *error);
 
 /* The caller frees `*message`. */
-enum order_end redis_client_order(struct redis_client *client, const struct order *order,
-                                  char **message);
+enum command_end redis_client_command(struct redis_client *client,
+                                      const struct operator_command *command, char **message);
 
 typedef json_object *redis_client_read_fn(const redisReply *reply);
 
 /* The script is used up. */
 json_object *redis_client_run(struct redis_client *client, struct script *script,
                               redis_client_read_fn *read, struct error *error);
+
+/* How the configured Redis is set up, read on a client of its own. The result has each field of
+ * INFO as a string, or none if INFO is denied. NULL if a gateway could not use this Redis at all.
+ */
+json_object *redis_inspect(const struct redis_config *config, struct error *error);

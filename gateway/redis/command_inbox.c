@@ -1,7 +1,6 @@
 #include "gateway/redis/command_inbox.h"
 
 #include "gateway/redis/replies.h"
-#include "gateway/redis/streams.h"
 #include "protocol/base/text.h"
 
 #define MAX_MESSAGE_BYTES (16 * KIB)
@@ -15,30 +14,30 @@ struct inbox {
     char *cursor;
 
     struct call *collection;
-    bool collects_again;  /* an order may have come after the collection under way */
-    json_object *wishes;  /* as last read */
-    json_object *answers; /* by order, until Redis has them: so none is carried out twice */
+    bool collects_again;   /* a command may have come after the collection under way */
+    json_object *settings; /* as last read */
+    json_object *answers;  /* by command, until Redis has them: so none is carried out twice */
 };
 
 static bool obey(const struct inbox *inbox, json_object *entry, struct buffer *message)
 {
     const char *action = json_member_string(entry, "action");
-    struct order order = {.target = json_member_string(entry, "target"),
-                          .by = json_member_string(entry, "by"),
-                          .reason = json_member_string(entry, "reason")};
+    struct operator_command command = {.target = json_member_string(entry, "target"),
+                                       .by = json_member_string(entry, "by"),
+                                       .reason = json_member_string(entry, "reason")};
 
-    while (order.action < ORDER_ACTION_COUNT &&
-           !text_equal(order_action_name(order.action), action))
-        order.action++;
-    if (order.action < ORDER_ACTION_COUNT && order.target && order.by && order.reason)
-        return inbox->setup.obey(inbox->setup.context, &order, message);
+    while (command.action < COMMAND_ACTION_COUNT &&
+           !text_equal(command_action_name(command.action), action))
+        command.action++;
+    if (command.action < COMMAND_ACTION_COUNT && command.target && command.by && command.reason)
+        return inbox->setup.obey(inbox->setup.context, &command, message);
     buffer_add_text(message, "aj-gateway " AJ_VERSION " does not know this order");
     return false;
 }
 
-static void answer(struct inbox *inbox, const redisReply *order)
+static void answer(struct inbox *inbox, const redisReply *command)
 {
-    json_object *entry = reply_read_entry(order);
+    json_object *entry = reply_read_entry(command);
     json_object *answer = json_new_object();
     struct buffer message = {0};
 
@@ -57,20 +56,20 @@ static void answer(struct inbox *inbox, const redisReply *order)
 static void on_collected(void *context, const redisReply *reply)
 {
     struct inbox *inbox = context;
-    const redisReply *orders = reply_item(reply, 1);
+    const redisReply *commands = reply_item(reply, 1);
 
     inbox->collection = NULL;
     if (!reply)
         return;
     json_object_put(inbox->answers);
     inbox->answers = json_new_object();
-    json_object_put(inbox->wishes);
-    inbox->wishes = reply_read_objects(reply_item(reply, 0));
+    json_object_put(inbox->settings);
+    inbox->settings = reply_read_objects(reply_item(reply, 0));
 
-    inbox->setup.wished(inbox->setup.context, inbox->wishes);
-    for (size_t i = 0; reply_item(orders, i); i++)
-        answer(inbox, reply_item(orders, i));
-    if (inbox->collects_again || reply_item(orders, 0))
+    inbox->setup.settings_read(inbox->setup.context, inbox->settings);
+    for (size_t i = 0; reply_item(commands, i); i++)
+        answer(inbox, reply_item(commands, i));
+    if (inbox->collects_again || reply_item(commands, 0))
         inbox_collect(inbox);
 }
 
@@ -95,9 +94,9 @@ void inbox_collect(struct inbox *inbox)
     script_key(&script, "control", "");
     script_text(&script, redis->setup.instance_id);
     script_prefix(&script, "private:answers:");
-    script_number(&script, ORDER_LIFETIME_MS);
+    script_number(&script, COMMAND_LIFETIME_MS);
     add_objects(&script, inbox->answers);
-    add_objects(&script, inbox->wishes);
+    add_objects(&script, inbox->settings);
     inbox->collection = script_send(&script, redis->link, on_collected, inbox);
 }
 
@@ -129,7 +128,7 @@ static void on_connected(void *context)
     watch(inbox);
 }
 
-/* If only this link is in trouble, orders are still collected, once for each try. */
+/* If only this link is in trouble, commands are still collected, once for each try. */
 static void on_lost(void *inbox, const char *why)
 {
     log_debug("cannot wait for orders: %s", why);
@@ -142,7 +141,7 @@ struct inbox *inbox_new(const struct inbox_setup *setup)
     struct inbox *inbox = xcalloc(1, sizeof *inbox);
 
     inbox->setup = *setup;
-    inbox->wishes = json_new_object();
+    inbox->settings = json_new_object();
     inbox->answers = json_new_object();
     inbox->link = link_new(&(struct link_setup){.loop = redis->setup.loop,
                                                 .config = &redis->setup.config->redis,
@@ -159,7 +158,7 @@ void inbox_free(struct inbox *inbox)
     call_cancel(&inbox->watch);
     link_free(inbox->link);
     json_object_put(inbox->answers);
-    json_object_put(inbox->wishes);
+    json_object_put(inbox->settings);
     free(inbox->cursor);
     free(inbox);
 }

@@ -1,6 +1,6 @@
-/* A gateway's side of orders.h. A link of its own waits on the stream of orders. Wishes and orders
- * are then collected, and answered, over the ledger's link, so that an answer reaches Redis after
- * all that carrying the order out has written. */
+/* A gateway's side of commands.h. A link of its own waits on the stream of commands. Settings and
+ * commands are then collected, and answered, over the gateway's main link, so that an answer
+ * reaches Redis after all that carrying the command out has written. */
 #pragma once
 
 #include "gateway/redis/commands.h"
@@ -11,17 +11,17 @@
 struct inbox_setup {
     struct redis *redis;
 
-    /* All of aj:control, as {field: {by, at}}: before any order, and every few seconds. */
-    void (*wished)(void *context, json_object *wishes);
+    /* All of aj:control, as {field: {by, at}}: before any command, and every few seconds. */
+    void (*settings_read)(void *context, json_object *settings);
 
-    /* Runs once for each order. False refuses it. `message` is for the operator. */
-    bool (*obey)(void *context, const struct order *order, struct buffer *message);
+    /* Runs once for each command. False refuses it. `message` is for the operator. */
+    bool (*obey)(void *context, const struct operator_command *command, struct buffer *message);
     void *context;
 };
 
-/* The ledger must outlast it. */
+/* The `redis` must outlast it. */
 NEVER_NULL struct inbox *inbox_new(const struct inbox_setup *setup);
 void inbox_free(struct inbox *inbox);
 
-/* Looks now, if the ledger is open, and writes back the wishes that Redis has lost. */
+/* Looks now, if Redis is open, and writes back the settings that Redis has lost. */
 void inbox_collect(struct inbox *inbox);

@@ -21,18 +21,18 @@ static const struct action {
     const char *sets;     /* a field of aj:control, less the target */
     const char *lifts;
     const char *effect; /* empty if the gateways say it all */
-} actions[ORDER_ACTION_COUNT] = {
-    [ORDER_PAUSE] = {"pause", .sets = CONTROL_PAUSED, .effect = "paused: no new job is claimed"},
-    [ORDER_RESUME] = {"resume", .lifts = CONTROL_PAUSED, .effect = "resumed: jobs are claimed"},
-    [ORDER_DRAIN] = {"drain", "backend", .sets = CONTROL_DRAIN_PREFIX,
-                     .effect = "is drained: it gets no new job"},
-    [ORDER_ENABLE] = {"enable", "backend", .lifts = CONTROL_DRAIN_PREFIX, .effect = "is enabled"},
-    [ORDER_RETRY] = {"retry", "job", .effect = "is tried again"},
-    [ORDER_FAIL] = {"fail", "job", .effect = "is reported as failed"},
-    [ORDER_RELOAD] = {"reload", .effect = ""},
+} actions[COMMAND_ACTION_COUNT] = {
+    [COMMAND_PAUSE] = {"pause", .sets = CONTROL_PAUSED, .effect = "paused: no new job is claimed"},
+    [COMMAND_RESUME] = {"resume", .lifts = CONTROL_PAUSED, .effect = "resumed: jobs are claimed"},
+    [COMMAND_DRAIN] = {"drain", "backend", .sets = CONTROL_DRAIN_PREFIX,
+                       .effect = "is drained: it gets no new job"},
+    [COMMAND_ENABLE] = {"enable", "backend", .lifts = CONTROL_DRAIN_PREFIX, .effect = "is enabled"},
+    [COMMAND_RETRY] = {"retry", "job", .effect = "is tried again"},
+    [COMMAND_FAIL] = {"fail", "job", .effect = "is reported as failed"},
+    [COMMAND_RELOAD] = {"reload", .effect = ""},
 };
 
-struct giving {
+struct command_call {
     struct call call;
     struct retry asking;
     struct link *link;
@@ -41,11 +41,11 @@ struct giving {
     char *target;
     char *id;
     json_object *addressees; /* as last read */
-    order_done_fn *done;
+    command_done_fn *done;
     void *context;
 };
 
-struct tally {
+struct answer_count {
     size_t obeyed, refused, awaited;
     struct buffer lines;
 };
@@ -57,50 +57,51 @@ const char *control_drained_backend(const char *field)
     return strncmp(field, CONTROL_DRAIN_PREFIX, length) == 0 ? field + length : NULL;
 }
 
-const char *order_action_name(enum order_action action)
+const char *command_action_name(enum command_action action)
 {
     return actions[action].name;
 }
 
-static void cancel_giving(struct call *call)
+static void command_call_free(struct call *call)
 {
-    struct giving *giving = (struct giving *)call;
+    struct command_call *sent = (struct command_call *)call;
 
-    retry_destroy(&giving->asking);
-    json_object_put(giving->addressees);
-    free(giving->id);
-    free(giving->target);
-    free(giving->namespace);
-    free(giving);
+    retry_destroy(&sent->asking);
+    json_object_put(sent->addressees);
+    free(sent->id);
+    free(sent->target);
+    free(sent->namespace);
+    free(sent);
 }
 
-static PRINTF_LIKE(3, 4) void finish(struct giving *giving, enum order_end end, const char *format,
-                                     ...)
+static PRINTF_LIKE(3, 4) void end_command(struct command_call *sent, enum command_end end,
+                                          const char *format, ...)
 {
     va_list arguments;
 
     va_start(arguments, format);
     char *message = xvasprintf(format, arguments);
     va_end(arguments);
-    giving->done(giving->context, end, message);
+    sent->done(sent->context, end, message);
     free(message);
-    cancel_giving(&giving->call);
+    command_call_free(&sent->call);
 }
 
-static const char *fate_of_wish(const struct giving *giving)
+static const char *fate_of_setting(const struct command_call *sent)
 {
-    return giving->action->sets || giving->action->lifts
+    return sent->action->sets || sent->action->lifts
                ? "; the wish is kept, and binds each gateway that comes"
                : "";
 }
 
-static void finish_without_redis(struct giving *giving)
+static void end_without_redis(struct command_call *sent)
 {
-    finish(giving, ORDER_UNANSWERED, "Redis was lost, so the order may or may not take effect");
+    end_command(sent, COMMAND_UNANSWERED,
+                "Redis was lost, so the order may or may not take effect");
 }
 
 /* Each line starts with a line break. A gateway is named only if it is one of several. */
-static void count_answer(struct tally *tally, json_object *addressee, bool is_alone)
+static void count_answer(struct answer_count *counted, json_object *addressee, bool is_alone)
 {
     json_object *answer =
         json_parse_stored(json_member_string(addressee, "answer"), json_type_object);
@@ -109,136 +110,140 @@ static void count_answer(struct tally *tally, json_object *addressee, bool is_al
     bool obeyed;
 
     if (!answer) {
-        tally->awaited++;
+        counted->awaited++;
         message = "no answer";
     } else if (!json_member_bool(answer, "obeyed", &obeyed)) {
         message = "it has stopped";
     } else if (obeyed) {
-        tally->obeyed++;
+        counted->obeyed++;
     } else {
-        tally->refused++;
+        counted->refused++;
     }
 
     bool has_message = message && *message;
     if (!is_alone)
-        buffer_printf(&tally->lines, "\ngateway %s%s%s: %s",
+        buffer_printf(&counted->lines, "\ngateway %s%s%s: %s",
                       json_member_string(addressee, "instance"), *host ? " on " : "", host,
                       has_message ? message : "done");
     else if (has_message)
-        buffer_printf(&tally->lines, "\n%s", message);
+        buffer_printf(&counted->lines, "\n%s", message);
     json_object_put(answer);
 }
 
-static struct tally count_answers(json_object *addressees)
+static struct answer_count count_answers(json_object *addressees)
 {
     size_t count = json_object_array_length(addressees);
-    struct tally tally = {0};
+    struct answer_count counted = {0};
 
     for (size_t i = 0; i < count; i++)
-        count_answer(&tally, json_object_array_get_idx(addressees, i), count == 1);
-    return tally;
+        count_answer(&counted, json_object_array_get_idx(addressees, i), count == 1);
+    return counted;
 }
 
-static void conclude(struct giving *giving, const struct tally *tally, bool has_expired)
+static void conclude(struct command_call *sent, const struct answer_count *counted,
+                     bool has_expired)
 {
-    const struct action *action = giving->action;
-    const char *lines = buffer_text(&tally->lines);
+    const struct action *action = sent->action;
+    const char *lines = buffer_text(&counted->lines);
     const char *only_lines = lines + (*lines == '\n');
 
     if (has_expired)
-        finish(giving, ORDER_UNANSWERED, "a gateway did not answer within %s%s%s",
-               clock_format_duration(ORDER_LIFETIME_MS).text, fate_of_wish(giving), lines);
-    else if (tally->refused)
-        finish(giving, ORDER_REFUSED, "%s", only_lines);
-    else if (!tally->obeyed)
-        finish(giving, ORDER_NO_GATEWAY, "no gateway is running%s", fate_of_wish(giving));
+        end_command(sent, COMMAND_UNANSWERED, "a gateway did not answer within %s%s%s",
+                    clock_format_duration(COMMAND_LIFETIME_MS).text, fate_of_setting(sent), lines);
+    else if (counted->refused)
+        end_command(sent, COMMAND_REFUSED, "%s", only_lines);
+    else if (!counted->obeyed)
+        end_command(sent, COMMAND_NO_GATEWAY, "no gateway is running%s", fate_of_setting(sent));
     else if (action->concerns)
-        finish(giving, ORDER_OBEYED, "%s %s %s%s", action->concerns, giving->target, action->effect,
-               lines);
+        end_command(sent, COMMAND_OBEYED, "%s %s %s%s", action->concerns, sent->target,
+                    action->effect, lines);
     else
-        finish(giving, ORDER_OBEYED, "%s%s", action->effect, *action->effect ? lines : only_lines);
+        end_command(sent, COMMAND_OBEYED, "%s%s", action->effect,
+                    *action->effect ? lines : only_lines);
 }
 
 static void on_answers(void *context, const redisReply *reply)
 {
-    struct giving *giving = context;
+    struct command_call *sent = context;
     bool has_expired = !reply_item(reply, 0);
 
-    giving->asking.call = NULL;
+    sent->asking.call = NULL;
     if (!reply) {
-        finish_without_redis(giving);
+        end_without_redis(sent);
         return;
     }
     if (!has_expired) {
-        json_object_put(giving->addressees);
-        giving->addressees = json_new_array();
-        reply_append_hashes(giving->addressees, reply);
+        json_object_put(sent->addressees);
+        sent->addressees = json_new_array();
+        reply_append_hashes(sent->addressees, reply);
     }
 
-    struct tally tally = count_answers(giving->addressees);
-    if (tally.awaited && !has_expired)
-        retry_later(&giving->asking, 0);
+    struct answer_count counted = count_answers(sent->addressees);
+    if (counted.awaited && !has_expired)
+        retry_later(&sent->asking, 0);
     else
-        conclude(giving, &tally, has_expired);
-    buffer_clear(&tally.lines);
+        conclude(sent, &counted, has_expired);
+    buffer_clear(&counted.lines);
 }
 
 static void ask_for_answers(void *context)
 {
-    struct giving *giving = context;
+    struct command_call *sent = context;
 
-    if (!link_is_up(giving->link)) {
-        finish_without_redis(giving);
+    if (!link_is_up(sent->link)) {
+        end_without_redis(sent);
         return;
     }
-    struct script script = script_begin(read_answers_script, giving->namespace);
-    script_key(&script, "private:answers:", giving->id);
+    struct script script = script_begin(read_answers_script, sent->namespace);
+    script_key(&script, "private:answers:", sent->id);
     script_prefix(&script, "instance:");
-    giving->asking.call = script_send(&script, giving->link, on_answers, giving);
+    sent->asking.call = script_send(&script, sent->link, on_answers, sent);
 }
 
-static void explain(struct giving *giving, const char *obstacle, const struct string_list *names)
+static void explain(struct command_call *sent, const char *obstacle,
+                    const struct string_list *names)
 {
-    const char *target = giving->target;
+    const char *target = sent->target;
     char *all = string_list_join(names, ", ");
 
     if (text_equal(obstacle, "kept"))
-        finish(giving, ORDER_NO_GATEWAY, "no gateway is running%s", fate_of_wish(giving));
+        end_command(sent, COMMAND_NO_GATEWAY, "no gateway is running%s", fate_of_setting(sent));
     else if (text_equal(obstacle, "no gateway"))
-        finish(giving, ORDER_NO_GATEWAY, "no gateway is running; nothing was changed");
+        end_command(sent, COMMAND_NO_GATEWAY, "no gateway is running; nothing was changed");
     else if (text_equal(obstacle, "no such backend"))
-        finish(giving, ORDER_REFUSED, "there is no backend \"%s\"; %s", target,
-               suggest_nearest(target, names).text);
+        end_command(sent, COMMAND_REFUSED, "there is no backend \"%s\"; %s", target,
+                    suggest_nearest(target, names).text);
     else if (text_equal(obstacle, "no such job"))
-        finish(giving, ORDER_REFUSED,
-               "no job or submission \"%s\" is held; one that has ended is rejudged on the Server",
-               target);
+        end_command(
+            sent, COMMAND_REFUSED,
+            "no job or submission \"%s\" is held; one that has ended is rejudged on the Server",
+            target);
     else if (text_equal(obstacle, "several jobs"))
-        finish(giving, ORDER_REFUSED, "submission %s has several jobs; name one of: %s", target,
-               all);
+        end_command(sent, COMMAND_REFUSED, "submission %s has several jobs; name one of: %s",
+                    target, all);
     else
-        finish(giving, ORDER_REFUSED, "the gateway that holds %s is not running", target);
+        end_command(sent, COMMAND_REFUSED, "the gateway that holds %s is not running", target);
     free(all);
 }
 
-static void on_given(void *context, const redisReply *reply)
+static void on_command_stored(void *context, const redisReply *reply)
 {
-    struct giving *giving = context;
+    struct command_call *sent = context;
     const char *outcome = reply_text(reply_item(reply, 0));
     const redisReply *details = reply_item(reply, 1);
     struct string_list names = {0};
 
-    giving->asking.call = NULL;
+    sent->asking.call = NULL;
     if (!reply) {
-        finish_without_redis(giving);
+        end_without_redis(sent);
     } else if (text_equal(outcome, "given")) {
-        giving->id = xstrdup(reply_text(reply_item(details, 0)));
-        text_replace(&giving->target, reply_text(reply_item(details, 1)));
-        retry_later(&giving->asking, 0);
+        sent->id = xstrdup(reply_text(reply_item(details, 0)));
+        text_replace(&sent->target, reply_text(reply_item(details, 1)));
+        retry_later(&sent->asking, 0);
     } else {
         for (size_t i = 0; reply_item(details, i); i++)
             string_list_add(&names, reply_text(reply_item(details, i)));
-        explain(giving, outcome, &names);
+        explain(sent, outcome, &names);
         string_list_clear(&names);
     }
 }
@@ -256,7 +261,7 @@ static void add_bounded(struct script *script, const char *text)
     free(clean);
 }
 
-static void add_wish(struct script *script, const char *field, const char *target)
+static void add_setting(struct script *script, const char *field, const char *target)
 {
     char *name = field ? xasprintf("%s%s", field, target) : NULL;
 
@@ -264,10 +269,11 @@ static void add_wish(struct script *script, const char *field, const char *targe
     free(name);
 }
 
-static struct script order_script(const struct giving *giving, const struct order *order)
+static struct script order_script(const struct command_call *sent,
+                                  const struct operator_command *command)
 {
-    const struct action *action = giving->action;
-    struct script script = script_begin(give_order_script, giving->namespace);
+    const struct action *action = sent->action;
+    struct script script = script_begin(give_order_script, sent->namespace);
 
     script_key(&script, "private:orders", "");
     script_key(&script, "control", "");
@@ -275,43 +281,44 @@ static struct script order_script(const struct giving *giving, const struct orde
     script_key(&script, "instances", "");
     script_key(&script, "backends", "");
     script_text(&script, action->name);
-    script_text(&script, giving->target);
-    add_bounded(&script, order->by);
-    add_bounded(&script, order->reason);
+    script_text(&script, sent->target);
+    add_bounded(&script, command->by);
+    add_bounded(&script, command->reason);
     script_text(&script, action->concerns);
-    add_wish(&script, action->sets, giving->target);
-    add_wish(&script, action->lifts, giving->target);
+    add_setting(&script, action->sets, sent->target);
+    add_setting(&script, action->lifts, sent->target);
     script_prefix(&script, "instance:");
     script_prefix(&script, "backend:");
     script_prefix(&script, "job:");
     script_prefix(&script, "index:held:");
     script_prefix(&script, "private:answers:");
-    script_number(&script, ORDER_LIFETIME_MS);
+    script_number(&script, COMMAND_LIFETIME_MS);
     script_number(&script, MAX_ORDERS);
     script_number(&script, REDIS_MAX_EVENTS);
-    for (size_t i = 0; order->configured && i < order->configured->count; i++)
-        script_text(&script, order->configured->items[i]);
+    for (size_t i = 0; command->configured && i < command->configured->count; i++)
+        script_text(&script, command->configured->items[i]);
     return script;
 }
 
-struct call *order_give(struct loop *loop, struct link *link, const char *namespace,
-                        const struct order *order, order_done_fn *done, void *context)
+struct call *operator_command_send(struct loop *loop, struct link *link, const char *namespace,
+                                   const struct operator_command *command, command_done_fn *done,
+                                   void *context)
 {
-    const struct action *action = &actions[order->action];
-    struct giving *giving = xcalloc(1, sizeof *giving);
+    const struct action *action = &actions[command->action];
+    struct command_call *sent = xcalloc(1, sizeof *sent);
 
-    *giving = (struct giving){.call = {cancel_giving},
-                              .link = link,
-                              .namespace = xstrdup(namespace),
-                              .action = action,
-                              .target = bounded(action->concerns ? order->target : NULL),
-                              .addressees = json_new_array(),
-                              .done = done,
-                              .context = context};
-    retry_init(&giving->asking, loop, ask_for_answers, giving);
-    giving->asking.backoff = (struct backoff){.first_ms = 4, .ceiling_ms = 100};
+    *sent = (struct command_call){.call = {command_call_free},
+                                  .link = link,
+                                  .namespace = xstrdup(namespace),
+                                  .action = action,
+                                  .target = bounded(action->concerns ? command->target : NULL),
+                                  .addressees = json_new_array(),
+                                  .done = done,
+                                  .context = context};
+    retry_init(&sent->asking, loop, ask_for_answers, sent);
+    sent->asking.backoff = (struct backoff){.first_ms = 4, .ceiling_ms = 100};
 
-    struct script script = order_script(giving, order);
-    giving->asking.call = script_send(&script, link, on_given, giving);
-    return &giving->call;
+    struct script script = order_script(sent, command);
+    sent->asking.call = script_send(&script, link, on_command_stored, sent);
+    return &sent->call;
 }

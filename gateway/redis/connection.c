@@ -4,25 +4,119 @@
 #include <event2/event.h>
 #include <hiredis/adapters/libevent.h>
 #include <hiredis/async.h>
+#include <netdb.h>
 
-#include "gateway/redis/approach.h"
+#include "gateway/redis/tls.h"
 #include "protocol/base/text.h"
 #include "protocol/base/timer.h"
+#include "protocol/base/worker.h"
+
+/* Looking the name up and reading the certificates would stall the loop. Both are done anew for
+ * each connection, so a changed address or file needs no restart. */
+struct resolved_address {
+    bool is_ready;
+    struct error error;      /* why not */
+    char number[NI_MAXHOST]; /* the host's numeric address */
+    int port;
+    struct tls *tls; /* NULL for plain text; `done` may take it */
+};
+
+typedef void resolved_fn(void *context, struct resolved_address *resolved);
+
+struct resolving {
+    struct resolved_address resolved;
+    char *host;
+    unsigned turn;
+    struct redis_tls tls;
+    resolved_fn *done;
+};
+
+/* 0, or the code for gai_strerror(). */
+static int look_up(const char *host, unsigned turn, char number[NI_MAXHOST])
+{
+    struct addrinfo *list;
+    unsigned count = 1;
+    int failure = getaddrinfo(host, NULL, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &list);
+
+    if (failure)
+        return failure;
+    struct addrinfo *chosen = list;
+    for (const struct addrinfo *each = list->ai_next; each; each = each->ai_next)
+        count++;
+    for (unsigned i = 0; i < turn % count && chosen->ai_next; i++)
+        chosen = chosen->ai_next;
+    failure = getnameinfo(chosen->ai_addr, chosen->ai_addrlen, number, NI_MAXHOST, NULL, 0,
+                          NI_NUMERICHOST);
+    freeaddrinfo(list);
+    return failure;
+}
+
+static void resolve(void *payload)
+{
+    struct resolving *resolving = payload;
+    struct resolved_address *resolved = &resolving->resolved;
+    int failure = look_up(resolving->host, resolving->turn, resolved->number);
+
+    if (failure) {
+        error_write(&resolved->error, "cannot look up %s: %s", resolving->host,
+                    gai_strerror(failure));
+        return;
+    }
+    if (resolving->tls.is_on)
+        resolved->tls = tls_new(&resolving->tls, resolving->host, &resolved->error);
+    resolved->is_ready = resolved->tls || !resolving->tls.is_on;
+}
+
+static void resolving_free(void *payload)
+{
+    struct resolving *resolving = payload;
+
+    tls_free(resolving->resolved.tls);
+    free(resolving->tls.ca_file);
+    free(resolving->tls.cert_file);
+    free(resolving->tls.key_file);
+    free(resolving->host);
+    free(resolving);
+}
+
+static void on_resolving_done(void *context, void *payload)
+{
+    struct resolving *resolving = payload;
+
+    resolving->done(context, &resolving->resolved);
+}
+
+/* A name may have several addresses, and a rising `turn` gives each its turn. */
+static struct call *resolve_address(struct loop *loop, const struct redis_address *address,
+                                    unsigned turn, const struct redis_tls *tls, resolved_fn *done,
+                                    void *context)
+{
+    static const struct work_type type = {resolve, resolving_free};
+    struct resolving *resolving = xcalloc(1, sizeof *resolving);
+
+    resolving->resolved.port = address->port;
+    resolving->host = xstrdup(address->host);
+    resolving->turn = turn;
+    resolving->tls = (struct redis_tls){tls->is_on, xstrdup(tls->ca_file), xstrdup(tls->cert_file),
+                                        xstrdup(tls->key_file)};
+    resolving->done = done;
+    return worker_run(loop, &type, resolving, on_resolving_done, context);
+}
 
 struct connection {
     struct connection_setup setup;
     unsigned tries;
-    struct call *approach;
+    struct call *resolving;
     struct tls *tls;          /* NULL for plain text */
     redisAsyncContext *redis; /* NULL between tries */
     bool open;
     size_t unanswered;
     struct timer *watchdog;
-    struct timer *fall; /* closes it, outside any callback of hiredis */
+    struct timer *closing; /* closes it, outside any callback of hiredis */
     struct error why;
 };
 
-struct command {
+struct sent_command {
     struct call call;
     struct connection *connection;
     connection_reply_fn *done;
@@ -33,13 +127,13 @@ void connection_fail(struct connection *connection, const char *format, ...)
 {
     va_list arguments;
 
-    if (timer_is_set(connection->fall))
+    if (timer_is_set(connection->closing))
         return;
     va_start(arguments, format);
     error_vset(&connection->why, format, arguments);
     va_end(arguments);
     connection->open = false;
-    timer_set(connection->fall, 0);
+    timer_set(connection->closing, 0);
 }
 
 static void fail_as_hiredis_says(struct connection *connection, const redisAsyncContext *redis)
@@ -55,7 +149,7 @@ static void disconnect(struct connection *connection)
 {
     redisAsyncContext *redis = connection->redis;
 
-    call_cancel(&connection->approach);
+    call_cancel(&connection->resolving);
     connection->redis = NULL;
     connection->open = false;
     if (redis)
@@ -63,10 +157,10 @@ static void disconnect(struct connection *connection)
     tls_free(connection->tls);
     connection->tls = NULL;
     timer_stop(connection->watchdog);
-    timer_stop(connection->fall);
+    timer_stop(connection->closing);
 }
 
-static void on_fall(void *context)
+static void on_closing_due(void *context)
 {
     struct connection *connection = context;
 
@@ -100,7 +194,7 @@ static void on_connect(const redisAsyncContext *redis, int status)
 
 static void on_reply(redisAsyncContext *redis, void *untyped, void *context)
 {
-    struct command *command = context;
+    struct sent_command *command = context;
     struct connection *connection = command->connection;
     const redisReply *reply = untyped;
 
@@ -115,21 +209,21 @@ static void on_reply(redisAsyncContext *redis, void *untyped, void *context)
 
     /* After an error, later commands ran out of order, so their replies do not count either. */
     if (command->done)
-        command->done(command->context, timer_is_set(connection->fall) ? NULL : reply);
+        command->done(command->context, timer_is_set(connection->closing) ? NULL : reply);
     free(command);
 }
 
 static void stop_listening(struct call *call)
 {
-    ((struct command *)call)->done = NULL;
+    ((struct sent_command *)call)->done = NULL;
 }
 
 static struct call *send_words(struct connection *connection, const char **words, size_t count,
                                connection_reply_fn *done, void *context)
 {
-    struct command *command = xcalloc(1, sizeof *command);
+    struct sent_command *command = xcalloc(1, sizeof *command);
 
-    *command = (struct command){{stop_listening}, connection, done, context};
+    *command = (struct sent_command){{stop_listening}, connection, done, context};
     if (redisAsyncCommandArgv(connection->redis, on_reply, command, (int)count, words, NULL) !=
         REDIS_OK)
         allocated(NULL); /* the only way for it to fail on a live context */
@@ -145,7 +239,7 @@ struct call *connection_send(struct connection *connection, const char **words, 
     return send_words(connection, words, count, done, context);
 }
 
-static void on_greeted(void *context, const redisReply *reply)
+static void on_logged_in(void *context, const redisReply *reply)
 {
     struct connection *connection = context;
 
@@ -155,7 +249,7 @@ static void on_greeted(void *context, const redisReply *reply)
     connection->setup.opened(connection->setup.context);
 }
 
-static void greet(struct connection *connection)
+static void log_in(struct connection *connection)
 {
     const struct connection_setup *setup = &connection->setup;
     char *database = xasprintf("%d", setup->database);
@@ -167,7 +261,7 @@ static void greet(struct connection *connection)
         send_words(connection, (const char *[]){"AUTH", setup->password}, 2, NULL, NULL);
     if (setup->database)
         send_words(connection, (const char *[]){"SELECT", database}, 2, NULL, NULL);
-    send_words(connection, (const char *[]){"PING"}, 1, on_greeted, connection);
+    send_words(connection, (const char *[]){"PING"}, 1, on_logged_in, connection);
     free(database);
 }
 
@@ -183,29 +277,29 @@ static void adopt(struct connection *connection, redisAsyncContext *redis)
     redisLibeventAttach(redis, connection->setup.loop->events);
     redisAsyncSetConnectCallback(redis, on_connect);
     redisAsyncSetDisconnectCallback(redis, on_disconnect);
-    greet(connection);
+    log_in(connection);
 }
 
-static void on_approached(void *context, struct approach *approach)
+static void on_address_resolved(void *context, struct resolved_address *resolved)
 {
     struct connection *connection = context;
 
-    connection->approach = NULL;
-    if (!approach->is_ready) {
-        connection_fail(connection, "%s", approach->error.text);
+    connection->resolving = NULL;
+    if (!resolved->is_ready) {
+        connection_fail(connection, "%s", resolved->error.text);
         return;
     }
-    connection->tls = approach->tls;
-    approach->tls = NULL;
-    adopt(connection, allocated(redisAsyncConnect(approach->number, approach->port)));
+    connection->tls = resolved->tls;
+    resolved->tls = NULL;
+    adopt(connection, allocated(redisAsyncConnect(resolved->number, resolved->port)));
 }
 
 void connection_open(struct connection *connection, const struct redis_address *address)
 {
-    if (timer_is_set(connection->fall))
+    if (timer_is_set(connection->closing))
         return; /* it has just failed, and `lost` is on its way */
-    connection->approach = approach_prepare(connection->setup.loop, address, connection->tries++,
-                                            connection->setup.tls, on_approached, connection);
+    connection->resolving = resolve_address(connection->setup.loop, address, connection->tries++,
+                                            connection->setup.tls, on_address_resolved, connection);
 }
 
 void connection_open_socket(struct connection *connection, const char *path)
@@ -219,7 +313,7 @@ struct connection *connection_new(const struct connection_setup *setup)
 
     connection->setup = *setup;
     connection->watchdog = timer_new(setup->loop, on_silence, connection);
-    connection->fall = timer_new(setup->loop, on_fall, connection);
+    connection->closing = timer_new(setup->loop, on_closing_due, connection);
     return connection;
 }
 
@@ -227,7 +321,7 @@ void connection_free(struct connection *connection)
 {
     disconnect(connection);
     timer_free(connection->watchdog);
-    timer_free(connection->fall);
+    timer_free(connection->closing);
     free(connection);
 }
 

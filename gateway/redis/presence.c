@@ -29,18 +29,18 @@ static void on_beat(void *context, const redisReply *reply)
 
     if (!reply)
         return;
-    struct roll_call roll_call = {json_new_object(), json_new_object(),
-                                  reply_text(reply_item(reply, 0))};
+    struct beat_answer beat_answer = {json_new_object(), json_new_object(),
+                                      reply_text(reply_item(reply, 0))};
     for (size_t i = 1; reply_item(reply, i + 2); i += 3) {
         const char *id = reply_text(reply_item(reply, i));
 
-        json_set(roll_call.offers, id,
+        json_set(beat_answer.offers, id,
                  json_parse_stored(reply_text(reply_item(reply, i + 1)), json_type_object));
-        json_set_string(roll_call.beats, id, reply_text(reply_item(reply, i + 2)));
+        json_set_string(beat_answer.beats, id, reply_text(reply_item(reply, i + 2)));
     }
-    listener->roll_called(listener->context, &roll_call);
-    json_object_put(roll_call.offers);
-    json_object_put(roll_call.beats);
+    listener->beat_answered(listener->context, &beat_answer);
+    json_object_put(beat_answer.offers);
+    json_object_put(beat_answer.beats);
 }
 
 void presence_beat(struct redis *redis, json_object *fields, json_object *offer,
@@ -72,7 +72,7 @@ static void on_backend_saved(void *context, const redisReply *reply)
 }
 
 void presence_save_backend(struct redis *redis, const char *name, json_object *fields,
-                           json_object *standing, struct presence_listener *listener)
+                           json_object *own_state, struct presence_listener *listener)
 {
     struct script script = redis_script(redis, save_backend_script);
 
@@ -86,7 +86,7 @@ void presence_save_backend(struct redis *redis, const char *name, json_object *f
     script_number(&script, PRESENCE_LIFETIME_MS);
     script_prefix(&script, "instance:");
     script_number(&script, REDIS_MAX_EVENTS);
-    script_text(&script, standing ? json_print(standing) : NULL);
+    script_text(&script, own_state ? json_print(own_state) : NULL);
     if (fields)
         add_fields(&script, fields);
     script_send(&script, redis->link, on_backend_saved, listener);

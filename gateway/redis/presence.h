@@ -7,15 +7,15 @@
 #define PRESENCE_BEAT_MS (2 * SECOND_MS)
 #define PRESENCE_LIFETIME_MS (7 * SECOND_MS)
 
-struct roll_call {
+struct beat_answer {
     json_object *offers;    /* of the other instances that beat, by their ids */
     json_object *beats;     /* the same, with a text that changes at each of their beats */
     const char *departures; /* changes whenever some jobs may need a new owner */
 };
 
-/* Hears the answers, unless Redis is lost first. It must outlast the ledger. */
+/* Hears the answers, unless Redis is lost first. It must outlast the `redis`. */
 struct presence_listener {
-    void (*roll_called)(void *context, const struct roll_call *roll_call);
+    void (*beat_answered)(void *context, const struct beat_answer *beat_answer);
     void (*must_be_quiet)(void *context, const char *backend, int64_t ms);
     void *context;
 };
@@ -25,10 +25,10 @@ struct presence_listener {
 void presence_beat(struct redis *redis, json_object *fields, json_object *offer,
                    const struct string_list *prolonged, struct presence_listener *listener);
 
-/* `standing` is this instance's share: {state, slots, capacity, results, failures, lastError,
+/* `own_state` is this instance's share: {state, slots, capacity, results, failures, lastError,
  * lastErrorAt, quietMs}. Both objects are NULL for a backend that it no longer has. */
 void presence_save_backend(struct redis *redis, const char *name, json_object *fields,
-                           json_object *standing, struct presence_listener *listener);
+                           json_object *own_state, struct presence_listener *listener);
 
 /* Removes this instance at once. */
 void presence_leave(struct redis *redis);

@@ -5,7 +5,7 @@
 #include "protocol/base/text.h"
 
 #define LEFTOVER_MS DAY_MS
-#define MAX_STORIES 100 /* of one submission */
+#define MAX_HISTORIES 100 /* of one submission */
 
 extern const char save_job_script[], end_job_script[], adopt_jobs_script[], hand_over_script[];
 
@@ -200,7 +200,7 @@ struct call *records_end(struct redis *redis, const struct job_summary *summary,
     script_text(&script, leftovers[leftover]);
     script_number(&script, LEFTOVER_MS);
     script_number(&script, redis->history_ms);
-    script_number(&script, MAX_STORIES);
+    script_number(&script, MAX_HISTORIES);
     script_number(&script, REDIS_MAX_EVENTS);
     script_prefix(&script, "private:slots:");
     add_event(&script, redis, summary);

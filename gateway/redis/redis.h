@@ -1,5 +1,6 @@
 /* The gateway's namespace in Redis. This folder alone knows its layout, which docs/redis.md
- * describes; records.h has the jobs, presence.h the instances and backends, and shares.h the slots.
+ * describes; records.h has the jobs, presence.h the instances and backends, and sharing.h the
+ * slots.
  */
 #pragma once
 
@@ -33,7 +34,7 @@ struct redis {
     int early_tries;
 };
 
-/* What the pointers name must outlast the ledger. NULL if a private Redis cannot start. */
+/* What the pointers name must outlast it. NULL if a private Redis cannot start. */
 struct redis *redis_new(const struct redis_setup *setup, struct error *error);
 
 /* Also stops a private Redis. */

@@ -13,23 +13,23 @@
 
 extern const char take_slot_script[], free_slot_script[], count_slots_script[], turn_script[];
 
-struct plea {
+struct share_request {
     struct call call;
     struct call *command;
     share_done_fn *done;
     void *context;
 };
 
-static void plea_free(struct call *call)
+static void share_request_free(struct call *call)
 {
-    call_cancel(&((struct plea *)call)->command);
+    call_cancel(&((struct share_request *)call)->command);
     free(call);
 }
 
 /* A word, or a list of the word, a time to wait and a baton. */
-static void on_reply(void *context, const redisReply *reply)
+static void on_share_answered(void *context, const redisReply *reply)
 {
-    struct plea *plea = context;
+    struct share_request *asked = context;
     const char *word = reply_text(reply_item(reply, 0) ? reply_item(reply, 0) : reply);
     const redisReply *wait = reply_item(reply, 1);
     struct decision decision = {
@@ -38,19 +38,19 @@ static void on_reply(void *context, const redisReply *reply)
         .previous = json_parse_stored(reply_text(reply_item(reply, 2)), json_type_object),
     };
 
-    plea->done(plea->context, &decision, text_equal(word, "foreign"));
+    asked->done(asked->context, &decision, text_equal(word, "foreign"));
     json_object_put(decision.previous);
-    free(plea);
+    free(asked);
 }
 
-static struct call *plead(struct redis *redis, struct script *script, share_done_fn *done,
-                          void *context)
+static struct call *ask(struct redis *redis, struct script *script, share_done_fn *done,
+                        void *context)
 {
-    struct plea *plea = xcalloc(1, sizeof *plea);
+    struct share_request *asked = xcalloc(1, sizeof *asked);
 
-    *plea = (struct plea){.call = {plea_free}, .done = done, .context = context};
-    plea->command = script_send(script, redis->link, on_reply, plea);
-    return &plea->call;
+    *asked = (struct share_request){.call = {share_request_free}, .done = done, .context = context};
+    asked->command = script_send(script, redis->link, on_share_answered, asked);
+    return &asked->call;
 }
 
 static void add_holder(struct script *script, const struct redis *redis,
@@ -77,7 +77,7 @@ struct call *shares_take_slot(struct redis *redis, const struct slot_request *re
     script_number(&script, request->is_due);
     script_number(&script, WAITER_PATIENCE_MS);
     script_number(&script, KEEP_MS);
-    return plead(redis, &script, done, context);
+    return ask(redis, &script, done, context);
 }
 
 void shares_free_slot(struct redis *redis, const struct slot_request *request)
@@ -131,7 +131,7 @@ struct call *shares_take_turn(struct redis *redis, const struct turn_request *re
 {
     struct script script = script_of_turn(redis, "take", request, NULL);
 
-    return plead(redis, &script, done, context);
+    return ask(redis, &script, done, context);
 }
 
 void shares_pass_turn(struct redis *redis, const struct turn_request *request,

@@ -266,7 +266,7 @@ struct call *view_read(struct link *link, const char *namespace, const struct vi
                        view_done_fn *done, void *context)
 {
     static void (*const beginnings[])(struct reading * reading) = {
-        [VIEW_OVERVIEW] = ask_overview, [VIEW_JOBS] = ask_jobs,      [VIEW_STORIES] = ask_stories,
+        [VIEW_OVERVIEW] = ask_overview, [VIEW_JOBS] = ask_jobs,      [VIEW_HISTORIES] = ask_stories,
         [VIEW_FAILURES] = ask_entries,  [VIEW_EVENTS] = ask_entries,
     };
     struct reading *reading = xcalloc(1, sizeof *reading);

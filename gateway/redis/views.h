@@ -7,11 +7,11 @@
 #include "protocol/base/json.h"
 
 enum view_kind {
-    VIEW_OVERVIEW, /* {fingerprint?, heldJobs, control: {field: {by, at}}, instances, backends} */
-    VIEW_JOBS,     /* {heldJobs, jobs: [{jobId, and the fields of aj:job:*}]}, oldest first */
-    VIEW_STORIES,  /* {stories: [...]} of a job or a submission, held or ended, oldest first */
-    VIEW_FAILURES, /* {failures: [{id, at, the event's fields, judgedSince}]}, oldest first */
-    VIEW_EVENTS,   /* {events: [{id, at, the event's fields}]}, oldest first */
+    VIEW_OVERVIEW,  /* {fingerprint?, heldJobs, control: {field: {by, at}}, instances, backends} */
+    VIEW_JOBS,      /* {heldJobs, jobs: [{jobId, and the fields of aj:job:*}]}, oldest first */
+    VIEW_HISTORIES, /* {stories: [...]} of a job or a submission, held or ended, oldest first */
+    VIEW_FAILURES,  /* {failures: [{id, at, the event's fields, judgedSince}]}, oldest first */
+    VIEW_EVENTS,    /* {events: [{id, at, the event's fields}]}, oldest first */
 };
 
 struct view {

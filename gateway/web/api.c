@@ -126,21 +126,21 @@ void api_show(struct api *api, struct redis *redis, struct exchange *exchange, e
     evhttp_clear_headers(&query);
 }
 
-static void on_ordered(void *context, enum order_end end, const char *message)
+static void on_ordered(void *context, enum command_end end, const char *message)
 {
-    static const enum status statuses[] = {[ORDER_OBEYED] = STATUS_OK,
-                                           [ORDER_REFUSED] = STATUS_CONFLICT,
-                                           [ORDER_NO_GATEWAY] = STATUS_UNAVAILABLE,
-                                           [ORDER_UNANSWERED] = STATUS_UNANSWERED};
+    static const enum status statuses[] = {[COMMAND_OBEYED] = STATUS_OK,
+                                           [COMMAND_REFUSED] = STATUS_CONFLICT,
+                                           [COMMAND_NO_GATEWAY] = STATUS_UNAVAILABLE,
+                                           [COMMAND_UNANSWERED] = STATUS_UNANSWERED};
     json_object *document = json_new_object();
 
-    json_set_string(document, end == ORDER_OBEYED ? "message" : "error", message);
+    json_set_string(document, end == COMMAND_OBEYED ? "message" : "error", message);
     exchange_answer_json(context, statuses[end], document);
     json_object_put(document);
 }
 
 void api_order(struct api *api, struct redis *redis, struct exchange *exchange,
-               enum order_action action, const char *subject)
+               enum command_action action, const char *subject)
 {
     if (!redis_is_open(redis)) {
         refuse_without_redis(exchange);
@@ -148,9 +148,10 @@ void api_order(struct api *api, struct redis *redis, struct exchange *exchange,
     }
     char *by = xasprintf("web@%s", exchange_peer(exchange));
     exchange_await(exchange,
-                   order_give(api->loop, redis->link, redis->setup.config->redis.namespace,
-                              &(struct order){.action = action, .target = subject, .by = by},
-                              on_ordered, exchange));
+                   operator_command_send(
+                       api->loop, redis->link, redis->setup.config->redis.namespace,
+                       &(struct operator_command){.action = action, .target = subject, .by = by},
+                       on_ordered, exchange));
     free(by);
 }
 

@@ -18,4 +18,4 @@ void api_free(struct api *api);
 void api_show(struct api *api, struct redis *redis, struct exchange *exchange, enum view_kind kind,
               const char *subject);
 void api_order(struct api *api, struct redis *redis, struct exchange *exchange,
-               enum order_action action, const char *subject);
+               enum command_action action, const char *subject);

@@ -80,12 +80,12 @@ static struct step *catch_up(struct meter *meter, int64_t now)
 static void sample_slots(struct meter *meter)
 {
     size_t count;
-    const struct member *const *members = pool_members(meter->jobs->pool, &count);
+    const struct backend *const *backends = pool_backends(meter->jobs->pool, &count);
 
     meter->busy_slots = meter->usable_slots = 0;
     for (size_t i = 0; i < count; i++) {
-        meter->busy_slots += members[i]->busy;
-        meter->usable_slots += member_usable_slots(members[i]);
+        meter->busy_slots += backend_busy_slots(backends[i]);
+        meter->usable_slots += backend_usable_slots(backends[i]);
     }
 }
 

@@ -52,11 +52,11 @@ static void single(struct exposition *out, const char *name, const char *type, d
 static bool has_working_backend(const struct pool *pool)
 {
     size_t count;
-    const struct member *const *members = pool_members(pool, &count);
+    const struct backend *const *backends = pool_backends(pool, &count);
 
     for (size_t i = 0; i < count; i++)
-        if (members[i]->health == HEALTH_UP && !members[i]->is_drained &&
-            !members[i]->config->checkers_only)
+        if (backend_status(backends[i])->state == HEALTH_UP && !backend_is_drained(backends[i]) &&
+            !backend_config(backends[i])->checkers_only)
             return true;
     return false;
 }
@@ -119,40 +119,40 @@ static void write_verdicts(struct exposition *out, const struct totals *totals)
     sample(out, (double)count, "_count");
 }
 
-static int64_t drained_of(const struct member *member)
+static int64_t drained_of(const struct backend *backend)
 {
-    return member->is_drained;
+    return backend_is_drained(backend);
 }
 
-static int64_t slots_of(const struct member *member)
+static int64_t slots_of(const struct backend *backend)
 {
-    return member->config->slots;
+    return backend_config(backend)->slots;
 }
 
-static int64_t busy_of(const struct member *member)
+static int64_t busy_of(const struct backend *backend)
 {
-    return member->busy;
+    return backend_busy_slots(backend);
 }
 
-static int64_t results_of(const struct member *member)
+static int64_t results_of(const struct backend *backend)
 {
-    return member->results;
+    return backend_status(backend)->results;
 }
 
-static int64_t failures_of(const struct member *member)
+static int64_t failures_of(const struct backend *backend)
 {
-    return member->failures;
+    return backend_status(backend)->failures;
 }
 
 static const struct {
     const char *name;
     const char *type;
-    int64_t (*read)(const struct member *member);
+    int64_t (*read)(const struct backend *backend);
     const char *help;
 } backend_figures[] = {
     {OURS "backend_drained", "gauge", drained_of, "Whether the operator has drained it."},
     {OURS "backend_slots", "gauge", slots_of, "Slots configured."},
-    {OURS "backend_usable_slots", "gauge", member_usable_slots, "Slots that may be used now."},
+    {OURS "backend_usable_slots", "gauge", backend_usable_slots, "Slots that may be used now."},
     {OURS "backend_busy_slots", "gauge", busy_of, "Slots in use, by jobs and by probes."},
     {OURS "backend_results_total", "counter", results_of, "Attempts that gave a result."},
     {OURS "backend_failures_total", "counter", failures_of, "Attempts that failed."},
@@ -162,11 +162,11 @@ static void write_backends(struct exposition *out, const struct pool *pool)
 {
     static const char *const states[] = {"starting", "up", "suspect", "down"};
     size_t count;
-    const struct member *const *members = pool_members(pool, &count);
+    const struct backend *const *backends = pool_backends(pool, &count);
 
     begin(out, OURS "backend_info", "gauge", "A backend's adapter and group, as labels.");
     for (size_t i = 0; i < count; i++) {
-        const struct backend_config *config = members[i]->config;
+        const struct backend_config *config = backend_config(backends[i]);
 
         sample(out, 1, "{backend=\"%s\",adapter=\"%s\",group=\"%s\"}", config->name,
                config->adapter->name, config->group);
@@ -174,13 +174,13 @@ static void write_backends(struct exposition *out, const struct pool *pool)
     begin(out, OURS "backend_state", "gauge", "1 for the state of a backend's health.");
     for (size_t i = 0; i < count; i++)
         for (size_t k = 0; k < COUNT_OF(states); k++)
-            sample(out, text_equal(member_state_name(members[i]), states[k]),
-                   "{backend=\"%s\",state=\"%s\"}", members[i]->config->name, states[k]);
+            sample(out, text_equal(health_state_name(backend_health(backends[i])), states[k]),
+                   "{backend=\"%s\",state=\"%s\"}", backend_config(backends[i])->name, states[k]);
     for (size_t k = 0; k < COUNT_OF(backend_figures); k++) {
         begin(out, backend_figures[k].name, backend_figures[k].type, backend_figures[k].help);
         for (size_t i = 0; i < count; i++)
-            sample(out, (double)backend_figures[k].read(members[i]), "{backend=\"%s\"}",
-                   members[i]->config->name);
+            sample(out, (double)backend_figures[k].read(backends[i]), "{backend=\"%s\"}",
+                   backend_config(backends[i])->name);
     }
 }
 

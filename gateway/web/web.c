@@ -39,7 +39,7 @@ struct route {
     const char *type;
     const char *file;
     enum view_kind view;
-    enum order_action action;
+    enum command_action action;
 };
 
 static void serve_fixed(struct web *web, const struct request *request)
@@ -129,15 +129,15 @@ static const struct route routes[] = {
 
     {"/api/status", NEED_READING, serve_view, .view = VIEW_OVERVIEW},
     {"/api/jobs", NEED_READING, serve_view, .view = VIEW_JOBS},
-    {"/api/jobs/*", NEED_READING, serve_view, .view = VIEW_STORIES},
+    {"/api/jobs/*", NEED_READING, serve_view, .view = VIEW_HISTORIES},
     {"/api/failures", NEED_READING, serve_view, .view = VIEW_FAILURES},
     {"/api/events", NEED_READING, serve_view, .view = VIEW_EVENTS},
 
-    {"/api/pause", NEED_STEERING, serve_order, .action = ORDER_PAUSE},
-    {"/api/resume", NEED_STEERING, serve_order, .action = ORDER_RESUME},
-    {"/api/backends/*/drain", NEED_STEERING, serve_order, .action = ORDER_DRAIN},
-    {"/api/backends/*/enable", NEED_STEERING, serve_order, .action = ORDER_ENABLE},
-    {"/api/jobs/*/retry", NEED_STEERING, serve_order, .action = ORDER_RETRY},
+    {"/api/pause", NEED_STEERING, serve_order, .action = COMMAND_PAUSE},
+    {"/api/resume", NEED_STEERING, serve_order, .action = COMMAND_RESUME},
+    {"/api/backends/*/drain", NEED_STEERING, serve_order, .action = COMMAND_DRAIN},
+    {"/api/backends/*/enable", NEED_STEERING, serve_order, .action = COMMAND_ENABLE},
+    {"/api/jobs/*/retry", NEED_STEERING, serve_order, .action = COMMAND_RETRY},
 };
 
 static const char *const headers[][2] = {

@@ -113,3 +113,24 @@ int64_t runner_granted_ms(json_object *lease, const struct reply *reply)
         return 0;
     return MAX(timegm(&utc) * SECOND_MS - reply->server_time_ms, 0);
 }
+
+static bool is_outage(long status)
+{
+    return status == 0 || status == 401 || status == 408 || status == 429 ||
+           (status >= 502 && status <= 504);
+}
+
+bool failing_call_is_hopeless(struct failing_call *failing, const struct session *session,
+                              const struct reply *reply, int64_t patience_ms)
+{
+    if (!reply->is_local && is_outage(reply->status)) {
+        *failing = (struct failing_call){0};
+        return false;
+    }
+    if (!failing->since)
+        failing->since = clock_steady_ms();
+    if (session_last_success_ms(session) >= failing->since + patience_ms)
+        failing->late_failures++;
+    /* The first of them may have left just before the end of an outage. */
+    return failing->late_failures > 1;
+}

@@ -45,3 +45,15 @@ struct call *runner_heartbeat(struct session *session, reply_fn *done, void *con
 
 /* How long a lease in this reply lasts, by the Server's clock alone; 0 if unknown. */
 int64_t runner_granted_ms(json_object *lease, const struct reply *reply);
+
+/* Tells an outage, which is waited out however long it lasts, from one call that keeps failing on a
+ * Server that otherwise works: a lost file, say, a proxy that dislikes one upload, or a package too
+ * large for our disk. A zeroed one has seen no trouble. */
+struct failing_call {
+    int64_t since; /* 0 unless the call itself seems to be at fault */
+    int late_failures;
+};
+
+/* Notes a failure of the call. True once it has failed for longer than the patience. */
+bool failing_call_is_hopeless(struct failing_call *failing, const struct session *session,
+                              const struct reply *reply, int64_t patience_ms);

@@ -3,6 +3,7 @@
 
 #include "gateway/evaluate/evaluate.h"
 #include "protocol/base/file.h"
+#include "protocol/base/timer.h"
 
 #define MAX_JOBS 3
 

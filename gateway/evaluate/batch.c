@@ -1,0 +1,528 @@
+/* A batch describes its runs as an execution, and hands that to the adapter. As each run ends, its
+ * output is compared on a worker thread and removed, or is kept for the checker.
+ *
+ * When something goes wrong:
+ * - A call that fails, or that leaves runs out, fails the batch, and none of its runs counts.
+ * - So does a file on this machine that cannot be written or read.
+ * - A checker or an interactor that does not build or does not answer is noted as broken. That is
+ *   the package's fault, once a probe has shown that the backend works. */
+#include "gateway/evaluate/batch.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "protocol/base/file.h"
+#include "protocol/base/text.h"
+#include "protocol/base/timer.h"
+#include "protocol/base/worker.h"
+
+/* For queueing and transport, on top of the runs' own limits. */
+#define MARGIN_MS (30 * SECOND_MS)
+#define BUILD_POLL_MS 25
+#define COMMENT_BYTES ((size_t)(4 * MIB)) /* of one job, in equal parts for its tests */
+
+struct run_progress {
+    struct batch *batch;
+    size_t place; /* in the order in which the runs ended, from 1; 0 until it has */
+    struct call *comparing;
+};
+
+/* Owns an execution and everything that it points to. */
+struct runs {
+    struct execution execution;
+    struct program interactor;
+    size_t *tests; /* for each run, an index into the package's tests */
+    struct string_list paths;
+};
+
+struct batch {
+    struct call call;
+    struct test_results *results;
+    struct attempt *attempt;
+    struct loop *loop;
+    bool checks;
+
+    char *folder;
+    struct runs runs;
+    struct call *executing;
+    struct timer *start;
+    int build_lock_fd; /* locked while this batch may be building the package's checker; or -1 */
+    int64_t remaining_ms;
+
+    struct run_progress *progress;
+    size_t ended;
+    size_t comparing;
+    size_t last_right; /* places; a backend that breaks half way shows in crashes after the last */
+    size_t last_crash;
+    bool keeps_outputs;
+    struct error broken;  /* the checker or the interactor; empty if it is not */
+    struct error trouble; /* on this machine; empty if there is none */
+    batch_done_fn *done;
+    void *context;
+};
+
+/* What the executor is asked. */
+
+static const char *keep_path(struct runs *runs, char *path)
+{
+    string_list_add(&runs->paths, path);
+    free(path);
+    return runs->paths.items[runs->paths.count - 1];
+}
+
+static void runs_init(struct runs *runs, const char *folder, size_t count)
+{
+    *runs =
+        (struct runs){.execution = {.runs = xcalloc(count, sizeof(struct run)), .run_count = count},
+                      .tests = xcalloc(count, sizeof *runs->tests)};
+    runs->execution.folder = keep_path(runs, xasprintf("%s/call", folder));
+}
+
+static struct program program_on(const struct backend *backend,
+                                 const struct planned_program *planned)
+{
+    const struct backend_language *on_backend = backend_language(backend, planned->language->id);
+
+    return (struct program){.language = on_backend->language,
+                            .on_backend = on_backend,
+                            .source_path = planned->source_path};
+}
+
+/* Its build is shared by all jobs on the package, and by the like machines of a group. */
+static struct program trusted_program(struct runs *runs, const struct test_results *results,
+                                      const struct backend *backend)
+{
+    const struct planned_program *planned = &results->plan->checker;
+    struct program program = program_on(backend, planned);
+
+    program.trusted = true;
+    if (results->builds_folder && backend_judge(backend)->keeps_builds) {
+        char *key =
+            xasprintf("%s %s %s %s", backend_config(backend)->adapter->name,
+                      backend_config(backend)->group, planned->language->id, planned->origin);
+
+        program.build_path = keep_path(
+            runs, xasprintf("%s/%s", results->builds_folder, sha256_of(key, strlen(key)).hex));
+        free(key);
+    }
+    return program;
+}
+
+/* With an interactor a test need not have its files, and with a checker not the expected output. */
+static void add_file(struct run *run, char *path)
+{
+    string_list_add(&run->argv, path);
+    if (file_size(path) >= 0)
+        string_list_add(&run->files, path);
+    free(path);
+}
+
+static void describe_checking(struct run *run, const struct package *package, size_t test,
+                              const char *second_argument)
+{
+    run->id = package->tests[test].name;
+    run->limits = CHECKER_LIMITS;
+    run->expected_bytes = -1;
+    add_file(run, package_test_path(package, test, "in"));
+    add_file(run, xstrdup(second_argument));
+    add_file(run, package_test_path(package, test, "out"));
+    string_list_printf(&run->env, "AJ_TEST=%s", run->id);
+    string_list_printf(&run->env, "AJ_GROUP=%lld",
+                       (long long)package->groups[package->tests[test].group].number);
+}
+
+static void describe_solving(struct runs *runs, struct run *run, const struct test_results *results,
+                             size_t test, const char *folder)
+{
+    const struct package *package = results->plan->package;
+    const char *output_path = keep_path(runs, xasprintf("%s/%s.stdout", folder, run->id));
+
+    if (test_results_is_interactive(results)) {
+        run->expected_bytes = -1;
+        run->interactor = xcalloc(1, sizeof *run->interactor);
+        run->interactor->stdout_path = output_path;
+        describe_checking(run->interactor, package, test, output_path);
+        return;
+    }
+    char *expected_path = package_test_path(package, test, "out");
+    run->stdin_path = keep_path(runs, package_test_path(package, test, "in"));
+    run->stdout_path = output_path;
+    run->expected_bytes = file_size(expected_path);
+    free(expected_path);
+}
+
+static void runs_of_solution(struct runs *runs, const struct test_results *results,
+                             const struct attempt *attempt, const char *folder,
+                             const char *build_path, const size_t *tests, size_t count)
+{
+    const struct plan *plan = results->plan;
+    const struct backend *backend = attempt->backend;
+
+    runs_init(runs, folder, count);
+    runs->execution.program = program_on(backend, &plan->solution);
+    runs->execution.program.build_path = build_path;
+    if (test_results_is_interactive(results)) {
+        runs->interactor = trusted_program(runs, results, backend);
+        runs->execution.interactor = &runs->interactor;
+    }
+    for (size_t i = 0; i < count; i++) {
+        struct run *run = &runs->execution.runs[i];
+
+        runs->tests[i] = tests[i];
+        run->id = plan->package->tests[tests[i]].name;
+        run->limits = package_test_limits(plan->package, tests[i], plan->solution.language);
+        run->limits.time_ms =
+            MAX(llround((double)run->limits.time_ms * backend_config(backend)->time_factor), 1);
+        describe_solving(runs, run, results, tests[i], folder);
+    }
+}
+
+static void runs_of_checker(struct runs *runs, const struct test_results *results,
+                            const struct attempt *attempt, const char *folder)
+{
+    const struct package *package = results->plan->package;
+
+    runs_init(runs, folder, package->test_count);
+    runs->execution.program = trusted_program(runs, results, attempt->backend);
+    for (size_t test = 0; test < package->test_count; test++) {
+        struct run *run = &runs->execution.runs[test];
+
+        runs->tests[test] = test;
+        describe_checking(run, package, test, results->rows[test].output_path);
+        run->stdin_path = results->plan->empty_path;
+        run->stdout_path = keep_path(runs, xasprintf("%s/%s.answer", folder, run->id));
+    }
+}
+
+static void run_clear(struct run *run)
+{
+    string_list_clear(&run->argv);
+    string_list_clear(&run->files);
+    string_list_clear(&run->env);
+    if (run->interactor)
+        run_clear(run->interactor);
+    free(run->interactor);
+}
+
+static void program_clear(struct program *program)
+{
+    free(program->build_log);
+    free(program->compiler);
+}
+
+static void runs_clear(struct runs *runs)
+{
+    for (size_t i = 0; i < runs->execution.run_count; i++)
+        run_clear(&runs->execution.runs[i]);
+    free(runs->execution.runs);
+    program_clear(&runs->execution.program);
+    program_clear(&runs->interactor);
+    free(runs->tests);
+    string_list_clear(&runs->paths);
+}
+
+/* A solution's result with its time as on a machine of `time_factor` 1, on the same side of the
+ * limit as it was measured. */
+static struct run_result scale_to_unit_speed(const struct run *run, double time_factor,
+                                             int64_t limit_ms)
+{
+    struct run_result result = run->result;
+    int64_t time_ms = llround((double)result.time_ms / time_factor);
+
+    result.time_ms =
+        result.time_ms > run->limits.time_ms ? MAX(time_ms, limit_ms + 1) : MIN(time_ms, limit_ms);
+    return result;
+}
+
+/* The call, and its answers. */
+
+/* Jobs that arrive together would each build the checker, so the first builds and the rest wait. */
+static bool lock_build(struct batch *batch, const char *build_path)
+{
+    if (!build_path || file_size(build_path) >= 0)
+        return true;
+    if (batch->build_lock_fd < 0) {
+        char *lock_path = xasprintf("%s.lock", build_path);
+
+        batch->build_lock_fd = open(lock_path, O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
+        free(lock_path);
+    }
+    return flock(batch->build_lock_fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+}
+
+static void unlock_build(struct batch *batch)
+{
+    if (batch->build_lock_fd >= 0)
+        close(batch->build_lock_fd);
+    batch->build_lock_fd = -1;
+}
+
+static void batch_free(struct call *call)
+{
+    struct batch *batch = (struct batch *)call;
+
+    call_cancel(&batch->executing);
+    for (size_t i = 0; batch->progress && i < batch->runs.execution.run_count; i++)
+        call_cancel(&batch->progress[i].comparing);
+    if (batch->folder)
+        worker_remove_tree(batch->loop,
+                           batch->keeps_outputs ? batch->runs.execution.folder : batch->folder);
+    unlock_build(batch);
+    timer_free(batch->start);
+    runs_clear(&batch->runs);
+    free(batch->progress);
+    free(batch->folder);
+    free(batch);
+}
+
+static void end_batch(struct batch *batch, enum outcome outcome, const char *why)
+{
+    bool is_broken = outcome == OUTCOME_DONE && *batch->broken.text;
+    bool proven = batch->last_right > batch->last_crash && !is_broken;
+
+    batch->keeps_outputs =
+        outcome == OUTCOME_DONE && !batch->checks && test_results_needs_checking(batch->results);
+    if (is_broken)
+        text_replace(&batch->results->broken, batch->broken.text);
+    batch->done(batch->context,
+                &(struct batch_report){outcome, why, &batch->runs.execution.program, proven});
+    batch_free(&batch->call);
+}
+
+static void end_after_last_run(struct batch *batch)
+{
+    if (*batch->trouble.text)
+        end_batch(batch, OUTCOME_FAILED, batch->trouble.text);
+    else
+        end_batch(batch, OUTCOME_DONE, NULL);
+}
+
+static bool ended_well(const struct run_result *result)
+{
+    return result->status == RUN_EXITED && result->exit_code == 0;
+}
+
+struct comparing {
+    char *output_path;
+    char *expected_path;
+    struct comparison comparison;
+    bool ok;
+    struct error error;
+};
+
+static void compare_and_remove(void *payload)
+{
+    struct comparing *comparing = payload;
+
+    comparing->ok = compare_files(comparing->output_path, comparing->expected_path,
+                                  &comparing->comparison, &comparing->error);
+    unlink(comparing->output_path);
+}
+
+static void comparing_free(void *payload)
+{
+    struct comparing *comparing = payload;
+
+    free(comparing->output_path);
+    free(comparing->expected_path);
+    free(comparing);
+}
+
+static void on_compared(void *context, void *payload)
+{
+    struct run_progress *progress = context;
+    const struct comparing *comparing = payload;
+    struct batch *batch = progress->batch;
+    struct test_record *record =
+        &batch->results->records[batch->runs.tests[progress - batch->progress]];
+
+    progress->comparing = NULL;
+    record->comparison = comparing->comparison;
+    if (ended_well(&record->run) && record->comparison.equal)
+        batch->last_right = MAX(batch->last_right, progress->place);
+    if (!comparing->ok)
+        batch->trouble = comparing->error;
+    if (--batch->comparing == 0 && !batch->executing)
+        end_after_last_run(batch);
+}
+
+static void compare_output(struct batch *batch, size_t index, const char *output_path)
+{
+    static const struct work_type type = {compare_and_remove, comparing_free};
+    struct comparing *comparing = xcalloc(1, sizeof *comparing);
+    struct run_progress *progress = &batch->progress[index];
+
+    comparing->output_path = xstrdup(output_path);
+    comparing->expected_path =
+        package_test_path(batch->results->plan->package, batch->runs.tests[index], "out");
+    batch->comparing++;
+    progress->comparing = worker_run(batch->loop, &type, comparing, on_compared, progress);
+}
+
+static const struct program *checker_of(const struct batch *batch)
+{
+    return batch->checks ? &batch->runs.execution.program : &batch->runs.interactor;
+}
+
+static const char *checker_name(const struct batch *batch)
+{
+    return batch->checks ? "checker" : "interactor";
+}
+
+static void take_judgement(struct batch *batch, size_t test, const struct run *run)
+{
+    struct judgement *judgement = &batch->results->records[test].judgement;
+    struct error error;
+
+    free(judgement->comment);
+    *judgement = (struct judgement){0};
+    bool answered = checker_read_answer(&run->result, run->stdout_path, judgement, &error);
+    if (answered && (batch->checks || judgement->accepted))
+        batch->last_right = batch->ended;
+    else if (!answered && error.cause)
+        batch->trouble = error;
+    else if (!answered && !*batch->broken.text)
+        error_set(&batch->broken, "the %s is broken on test %s: %s", checker_name(batch), run->id,
+                  error.text);
+
+    char *whole = judgement->comment;
+    if (whole)
+        judgement->comment = text_clean(whole, strlen(whole),
+                                        COMMENT_BYTES / batch->results->plan->package->test_count);
+    free(whole);
+}
+
+static void take_solution_run(struct batch *batch, size_t index, const struct run *run)
+{
+    struct test_results *results = batch->results;
+    const struct plan *plan = results->plan;
+    size_t test = batch->runs.tests[index];
+    int64_t limit_ms = package_test_limits(plan->package, test, plan->solution.language).time_ms;
+
+    results->rows[test].raw_time_ms = run->result.time_ms;
+    results->records[test].run =
+        scale_to_unit_speed(run, backend_config(batch->attempt->backend)->time_factor, limit_ms);
+    if (run->result.status == RUN_SIGNALLED ||
+        (run->result.status == RUN_EXITED && run->result.exit_code != 0))
+        batch->last_crash = batch->ended;
+    if (run->interactor) {
+        take_judgement(batch, test, run->interactor);
+    } else if (test_results_needs_checking(results)) {
+        text_replace(&results->rows[test].output_path, run->stdout_path);
+    } else {
+        compare_output(batch, index, run->stdout_path);
+    }
+}
+
+static void on_run_ended(struct execution *execution, struct run *run)
+{
+    struct batch *batch = CONTAINER_OF(execution, struct batch, runs.execution);
+    size_t index = (size_t)(run - execution->runs);
+
+    assert(!batch->progress[index].place);
+    batch->progress[index] = (struct run_progress){.batch = batch, .place = ++batch->ended};
+    unlock_build(batch);
+    batch->remaining_ms -= run_wall_limit_ms(run->limits.time_ms);
+    attempt_allow(batch->attempt, batch->remaining_ms);
+    if (batch->checks)
+        take_judgement(batch, batch->runs.tests[index], run);
+    else
+        take_solution_run(batch, index, run);
+}
+
+static void on_executed(void *context, enum outcome outcome, const char *why)
+{
+    struct batch *batch = context;
+    const struct execution *execution = &batch->runs.execution;
+    const struct program *checker = checker_of(batch);
+    size_t due = execution->program.refused || checker->refused ? 0 : execution->run_count;
+
+    batch->executing = NULL;
+    attempt_hold(batch->attempt);
+    if (checker->refused)
+        error_set(&batch->broken, "the %s does not compile: %s", checker_name(batch),
+                  checker->build_log ? checker->build_log : "no message");
+    if (outcome != OUTCOME_DONE)
+        end_batch(batch, outcome, why);
+    else if (batch->ended != due)
+        end_batch(batch, OUTCOME_FAILED, "it did not carry out the runs that it was asked for");
+    else if (batch->comparing == 0)
+        end_after_last_run(batch);
+}
+
+static void execute(void *context)
+{
+    struct batch *batch = context;
+    struct execution *execution = &batch->runs.execution;
+    struct judge *judge = backend_judge(batch->attempt->backend);
+
+    if (!batch->folder || !file_make_folders(execution->folder, &batch->trouble)) {
+        end_after_last_run(batch);
+        return;
+    }
+    if (!lock_build(batch, checker_of(batch)->build_path)) {
+        timer_set(batch->start, BUILD_POLL_MS);
+        return;
+    }
+    batch->progress = xcalloc(execution->run_count, sizeof *batch->progress);
+    for (size_t i = 0; i < execution->run_count; i++)
+        batch->remaining_ms += run_wall_limit_ms(execution->runs[i].limits.time_ms);
+    attempt_allow(batch->attempt, batch->remaining_ms);
+    execution->run_ended = on_run_ended;
+    batch->executing = judge->calls->execute(judge, execution, on_executed, batch);
+}
+
+static struct batch *batch_new(struct test_results *results, struct attempt *attempt,
+                               batch_done_fn *done, void *context)
+{
+    struct batch *batch = xcalloc(1, sizeof *batch);
+
+    *batch =
+        (struct batch){.call = {batch_free},
+                       .results = results,
+                       .attempt = attempt,
+                       .loop = backend_context(attempt->backend)->loop,
+                       .remaining_ms = BUILD_TIME_MS + MARGIN_MS,
+                       .start = timer_new(backend_context(attempt->backend)->loop, execute, batch),
+                       .build_lock_fd = -1,
+                       .done = done,
+                       .context = context};
+    batch->folder = file_make_unique_folder(results->plan->folder, "batch", &batch->trouble);
+    timer_set(batch->start, 0);
+    return batch;
+}
+
+struct call *batch_solve(struct test_results *results, struct attempt *attempt,
+                         const char *build_path, const size_t *tests, size_t count,
+                         batch_done_fn *done, void *context)
+{
+    struct batch *batch = batch_new(results, attempt, done, context);
+
+    if (batch->folder)
+        runs_of_solution(&batch->runs, results, attempt, batch->folder, build_path, tests, count);
+    return &batch->call;
+}
+
+struct call *batch_check(struct test_results *results, struct attempt *attempt, batch_done_fn *done,
+                         void *context)
+{
+    struct batch *batch = batch_new(results, attempt, done, context);
+
+    batch->checks = true;
+    text_replace(&results->broken, NULL);
+    if (batch->folder)
+        runs_of_checker(&batch->runs, results, attempt, batch->folder);
+    return &batch->call;
+}
+
+void batch_end_attempt(void *context, const struct batch_report *report)
+{
+    if (!report->proven)
+        attempt_doubt(context);
+    attempt_end(context, report->outcome, report->why);
+}

@@ -1,0 +1,364 @@
+/* The attempt's own slot leads, and runs the tests in one batch. While no other job wants them,
+ * free slots of its group help, each with a share of the tests. At the end the lead runs the narrow
+ * misses once more.
+ *
+ * When something goes wrong:
+ * - A share that comes to nothing on a helper goes back to the lead.
+ * - A batch of the lead that fails ends the attempt, and the pool tries the whole job again.
+ * - Only the lead's word refuses a source, and not if a helper has compiled it.
+ * - A result that a broken backend would give too counts only once a probe has passed. */
+#include "gateway/evaluate/executor_attempt.h"
+
+#include <inttypes.h>
+#include <sys/param.h>
+#include <utlist.h>
+
+#include "gateway/evaluate/batch.h"
+#include "protocol/base/text.h"
+#include "protocol/base/timer.h"
+#include "protocol/problem/outcome.h"
+
+#define MIN_SHARE ((size_t)4) /* fewer tests are not worth a call */
+#define LOOK_AGAIN_MS 50      /* while slots are about to be ready */
+
+static const char refused_in_error[] = "it refused a source that does compile";
+
+struct helper {
+    struct executor_attempt *testing;
+    struct call *call; /* for its slot, and then its attempt */
+    struct attempt *attempt;
+    struct backend *backend;
+    size_t *tests;
+    size_t count;
+    bool refused;
+    struct helper *prev, *next;
+};
+
+struct executor_attempt {
+    struct call call;
+    struct test_results *results;
+    struct attempt *attempt;
+    struct executor_options options;
+    char *build_path;
+    struct timer *next_step;
+
+    size_t *unassigned;
+    size_t unassigned_count;
+    struct call *leading;
+    bool leads_runs; /* and not just a build */
+    struct helper *helpers;
+    bool led;          /* a batch of the lead has ended */
+    bool lead_refused; /* the source, in the first */
+    bool helper_compiled;
+    bool doubtful; /* of the lead's batches, one might have come from a broken backend */
+};
+
+static void helper_free(struct helper *helper)
+{
+    DL_DELETE(helper->testing->helpers, helper);
+    call_cancel(&helper->call);
+    free(helper->tests);
+    free(helper);
+}
+
+static void executor_attempt_free(struct call *call)
+{
+    struct executor_attempt *testing = (struct executor_attempt *)call;
+    struct helper *helper, *next;
+
+    call_cancel(&testing->leading);
+    DL_FOREACH_SAFE (testing->helpers, helper, next)
+        helper_free(helper);
+    timer_free(testing->next_step);
+    free(testing->build_path);
+    free(testing->unassigned);
+    free(testing);
+}
+
+static void end_attempt(struct executor_attempt *testing, enum outcome outcome, const char *why)
+{
+    struct attempt *attempt = testing->attempt;
+    struct batch_report report = {.outcome = outcome, .why = why, .proven = !testing->doubtful};
+
+    executor_attempt_free(&testing->call);
+    batch_end_attempt(attempt, &report);
+}
+
+static void note_backend(struct test_results *results, const char *backend)
+{
+    if (!string_list_has(&results->backends, backend))
+        string_list_add(&results->backends, backend);
+}
+
+/* Takes tests from all over the list, since the heavy ones tend to stand together. */
+static size_t *take_share(struct executor_attempt *testing, size_t count)
+{
+    size_t *share = xcalloc(count, sizeof *share);
+    size_t total = testing->unassigned_count, taken = 0;
+
+    testing->unassigned_count = 0;
+    for (size_t i = 0; i < total; i++) {
+        if (taken < count && taken * total <= i * count)
+            share[taken++] = testing->unassigned[i];
+        else
+            testing->unassigned[testing->unassigned_count++] = testing->unassigned[i];
+    }
+    return share;
+}
+
+static void on_lead_batch_ended(void *context, const struct batch_report *report)
+{
+    struct executor_attempt *testing = context;
+    struct test_results *results = testing->results;
+    const struct program *program = report->program;
+
+    testing->leading = NULL;
+    if (report->outcome != OUTCOME_DONE) {
+        end_attempt(testing, report->outcome, report->why);
+        return;
+    }
+    if (testing->led && program->refused) {
+        end_attempt(testing, OUTCOME_FAILED, refused_in_error);
+        return;
+    }
+    if (!testing->led) {
+        testing->lead_refused = program->refused;
+        text_replace(&results->build_log, program->build_log);
+        text_replace(&results->compiler, program->compiler);
+    }
+    testing->led = true;
+    testing->doubtful |=
+        program->refused || results->broken || (testing->leads_runs && !report->proven);
+    if (results->broken)
+        end_attempt(testing, OUTCOME_DONE, NULL);
+    else
+        timer_set(testing->next_step, 0);
+}
+
+static void start_lead_batch(struct executor_attempt *testing, size_t count)
+{
+    size_t *share = take_share(testing, count);
+
+    testing->leads_runs = count > 0;
+    testing->leading = batch_solve(testing->results, testing->attempt, testing->build_path, share,
+                                   count, on_lead_batch_ended, testing);
+    free(share);
+}
+
+static void on_helper_batch_ended(void *context, const struct batch_report *report)
+{
+    struct helper *helper = context;
+    struct test_results *results = helper->testing->results;
+
+    /* Only the lead's word condemns a solution or an interactor. */
+    helper->refused = report->program->refused || results->broken;
+    text_replace(&results->broken, NULL);
+    helper->testing->helper_compiled |= report->outcome == OUTCOME_DONE && !helper->refused;
+    if (helper->refused)
+        attempt_end(helper->attempt, report->outcome, report->why);
+    else
+        batch_end_attempt(helper->attempt, report);
+}
+
+static struct call *start_helper_batch(void *context, struct attempt *attempt)
+{
+    struct helper *helper = context;
+    struct executor_attempt *testing = helper->testing;
+
+    helper->attempt = attempt;
+    return batch_solve(testing->results, attempt, testing->build_path, helper->tests, helper->count,
+                       on_helper_batch_ended, helper);
+}
+
+static void dismiss(struct helper *helper, bool did_its_tests)
+{
+    struct executor_attempt *testing = helper->testing;
+
+    helper->call = NULL;
+    if (did_its_tests) {
+        note_backend(testing->results, backend_config(helper->backend)->name);
+    } else {
+        testing->options.may_spread = false;
+        for (size_t i = 0; i < helper->count; i++)
+            testing->unassigned[testing->unassigned_count++] = helper->tests[i];
+    }
+    helper_free(helper);
+    timer_set(testing->next_step, 0);
+}
+
+static void on_helper_attempt_ended(void *context, enum outcome outcome, const char *why)
+{
+    struct helper *helper = context;
+
+    if (outcome != OUTCOME_DONE)
+        log_warning("job %s: %s, which had some of its tests, %s: %s",
+                    helper->testing->attempt->job_id, backend_config(helper->backend)->name,
+                    outcome_verb(outcome), why);
+    dismiss(helper, outcome == OUTCOME_DONE && !helper->refused);
+}
+
+static void on_helper_slot_answered(void *context, struct slot *slot)
+{
+    struct helper *helper = context;
+    struct attempt_setup setup = {.backend = helper->backend,
+                                  .slot = slot,
+                                  .job_id = helper->testing->attempt->job_id,
+                                  .language = helper->testing->options.needs->language,
+                                  .start = start_helper_batch,
+                                  .done = on_helper_attempt_ended,
+                                  .context = helper};
+
+    if (slot)
+        helper->call = &attempt_start(&setup)->call;
+    else
+        dismiss(helper, false);
+}
+
+static void add_helper(struct executor_attempt *testing, struct backend *backend, size_t count)
+{
+    struct helper *helper = xcalloc(1, sizeof *helper);
+
+    *helper = (struct helper){.testing = testing,
+                              .backend = backend,
+                              .tests = take_share(testing, count),
+                              .count = count};
+    DL_APPEND(testing->helpers, helper);
+    helper->call = slot_ask(backend_slots(backend), testing->attempt->job_id, false,
+                            on_helper_slot_answered, helper);
+}
+
+static struct spare_slots spare_slots(const struct executor_attempt *testing)
+{
+    const struct executor_options *options = &testing->options;
+
+    return options->may_spread
+               ? pool_spare_slots(options->pool, testing->attempt->backend, options->needs)
+               : (struct spare_slots){0};
+}
+
+static void share_out_tests(struct executor_attempt *testing)
+{
+    while (testing->unassigned_count) {
+        struct spare_slots spare = spare_slots(testing);
+        size_t left = testing->unassigned_count;
+        size_t takers = MIN((size_t)spare.count + !testing->leading, MAX(left / MIN_SHARE, 1));
+
+        if (testing->leading && !spare.backend) {
+            if (spare.count)
+                timer_set(testing->next_step, LOOK_AGAIN_MS);
+            return;
+        }
+        /* One build is to serve them all. */
+        if (!testing->led && testing->build_path && takers > 1) {
+            start_lead_batch(testing, 0);
+            return;
+        }
+        size_t share = (left + MAX(takers, 1) - 1) / MAX(takers, 1);
+        if (testing->leading)
+            add_helper(testing, spare.backend, share);
+        else
+            start_lead_batch(testing, share);
+    }
+}
+
+/* A wrong token is no such case. */
+static bool is_narrow_miss(const struct test_results *results, size_t test)
+{
+    const struct plan *plan = results->plan;
+    struct run_limits limits = package_test_limits(plan->package, test, plan->solution.language);
+
+    return !results->rows[test].retried && !results->records[test].comparison.stops_program &&
+           outcome_is_narrow_miss(&results->records[test].run, &limits);
+}
+
+/* As far as can be told without a checker's word. */
+static bool is_lost_anyway(const struct test_results *results, const struct package_group *group)
+{
+    for (size_t test = group->first_test; test < group->first_test + group->test_count; test++) {
+        const struct test_record *record = &results->records[test];
+        bool is_wrong = !results->plan->checker.language && !record->comparison.equal;
+
+        if (!is_narrow_miss(results, test) &&
+            (record->run.status != RUN_EXITED || record->run.exit_code || is_wrong))
+            return true;
+    }
+    return false;
+}
+
+static void take_back_narrow_misses(struct executor_attempt *testing, bool of_lost_groups)
+{
+    struct test_results *results = testing->results;
+    const struct package *package = results->plan->package;
+
+    for (const struct package_group *group = package->groups;
+         group < package->groups + package->group_count; group++) {
+        if (is_lost_anyway(results, group) != of_lost_groups)
+            continue;
+        for (size_t test = group->first_test; test < group->first_test + group->test_count;
+             test++) {
+            if (testing->options.retries == 0 || !is_narrow_miss(results, test))
+                continue;
+            results->rows[test].retried = true;
+            testing->unassigned[testing->unassigned_count++] = test;
+            testing->options.retries--;
+            testing->options.may_spread = false;
+        }
+    }
+}
+
+/* A compiler can be killed for reasons of the moment, so the helpers are heard first. */
+static void conclude_refusal(struct executor_attempt *testing)
+{
+    if (testing->helper_compiled) {
+        end_attempt(testing, OUTCOME_FAILED, refused_in_error);
+    } else if (!testing->helpers) {
+        testing->results->refused = true;
+        end_attempt(testing, OUTCOME_DONE, NULL);
+    }
+}
+
+static void take_next_step(void *context)
+{
+    struct executor_attempt *testing = context;
+    bool is_idle = !testing->leading && !testing->helpers;
+
+    if (testing->lead_refused) {
+        conclude_refusal(testing);
+        return;
+    }
+    /* A busy machine must not cost a participant a test. Those that can still earn points go first.
+     */
+    if (is_idle && !testing->unassigned_count) {
+        take_back_narrow_misses(testing, false);
+        take_back_narrow_misses(testing, true);
+    }
+    if (is_idle && !testing->unassigned_count)
+        end_attempt(testing, OUTCOME_DONE, NULL);
+    else
+        share_out_tests(testing);
+}
+
+struct call *executor_attempt_start(struct test_results *results, struct attempt *attempt,
+                                    struct executor_options options)
+{
+    static uint64_t serial;
+    struct executor_attempt *testing = xcalloc(1, sizeof *testing);
+    size_t count = results->plan->package->test_count;
+
+    *testing = (struct executor_attempt){
+        .call = {executor_attempt_free},
+        .results = results,
+        .attempt = attempt,
+        .options = options,
+        .next_step = timer_new(backend_context(attempt->backend)->loop, take_next_step, testing),
+        .unassigned = xcalloc(count, sizeof *testing->unassigned),
+        .unassigned_count = count};
+    for (size_t i = 0; i < count; i++)
+        testing->unassigned[i] = i;
+    if (backend_judge(attempt->backend)->keeps_builds &&
+        (options.may_spread || options.retries > 0))
+        testing->build_path = xasprintf("%s/build-%" PRIu64, results->plan->folder, ++serial);
+    note_backend(results, backend_config(attempt->backend)->name);
+    timer_set(testing->next_step, 0); /* by then the pool has placed all the work that it can */
+    return &testing->call;
+}

@@ -1,0 +1,42 @@
+/* Keeps a job's record in Redis up to date. Writes are sent at once and not waited for; whenever
+ * none is left unanswered, or Redis is away, the job's `settled` timer is set. */
+#pragma once
+
+#include "protocol/base/call.h"
+#include "protocol/base/error.h"
+
+struct job;
+
+/* The large parts of a record, which are written only when they have changed. */
+enum job_part {
+    PART_TICKET = 1,
+    PART_STAGED = 2
+};
+
+struct persistence {
+    struct job_write *writes; /* sent, and not yet answered */
+    struct call *recall;
+    int64_t epoch;      /* 0 while it is being taken */
+    bool taken;         /* Redis knows that this lease is ours */
+    bool recalled;      /* we know what Redis had on it before */
+    bool intact;        /* Redis has all of it but `changed_parts` */
+    bool spares_ticket; /* Redis may have one that was never read here */
+    unsigned changed_parts;
+    char *final_record; /* of a job that has ended */
+    char *end_note;
+};
+
+/* `reason` makes the write an event too, and may be NULL. */
+void persist_save(struct job *job, const char *reason);
+
+/* The job has a new result, which replaces any that Redis has, read or not. */
+void persist_note_staged(struct persistence *persistence);
+
+/* Whether Redis has confirmed the job as it is now. */
+bool persist_is_safe(const struct job *job);
+
+/* Whether there is nothing to wait for: it is safe, or Redis is away and no replica can adopt it.
+ */
+bool persist_is_settled(const struct job *job);
+
+void persist_clear(struct persistence *persistence);

@@ -1,0 +1,378 @@
+#include "gateway/pool/backend.h"
+
+#include <string.h>
+#include <utlist.h>
+
+#include "gateway/pool/poller.h"
+#include "gateway/pool/turns.h"
+#include "protocol/base/text.h"
+
+/* A judge that stores submissions can have thousands of slots, and must not get as many calls. */
+#define MAX_SENDING 16
+
+struct backend {
+    struct backend_context context;
+    const struct backend_list *list;
+    const struct config *latest;    /* holds `context.config` */
+    const struct config *opened_by; /* holds the adapter's options and the languages */
+    struct judge_setup judge_setup;
+    struct slots *slots;
+    struct health *health;
+    struct poller *poller;
+    struct turns *turns;
+    int64_t attempts;
+    uint64_t version;
+    struct backend *next; /* among the retired */
+};
+
+bool needs_equal(const struct needs *a, const struct needs *b)
+{
+    return a->checks == b->checks && a->takes_executor == b->takes_executor &&
+           a->takes_grader == b->takes_grader && text_equal(a->problem_type, b->problem_type) &&
+           text_equal(a->language, b->language) && text_equal(a->judge, b->judge) &&
+           text_equal(a->problem, b->problem) && text_equal(a->backend, b->backend) &&
+           text_equal(a->site, b->site) &&
+           text_equal(a->interactor_language, b->interactor_language);
+}
+
+bool backend_is_called(const struct backend_config *config, const char *name)
+{
+    return text_equal(name, config->name) || text_equal(name, config->group);
+}
+
+const struct backend_context *backend_context(const struct backend *backend)
+{
+    return &backend->context;
+}
+
+const struct backend_config *backend_config(const struct backend *backend)
+{
+    return backend->context.config;
+}
+
+struct judge *backend_judge(const struct backend *backend)
+{
+    return backend->context.judge;
+}
+
+struct slots *backend_slots(const struct backend *backend)
+{
+    return backend->slots;
+}
+
+struct health *backend_health(const struct backend *backend)
+{
+    return backend->health;
+}
+
+const struct health_status *backend_status(const struct backend *backend)
+{
+    return health_status(backend->health);
+}
+
+struct turns *backend_turns(const struct backend *backend)
+{
+    return backend->turns;
+}
+
+struct poller *backend_poller(const struct backend *backend)
+{
+    return backend->poller;
+}
+
+bool backend_is_drained(const struct backend *backend)
+{
+    return backend->context.is_drained;
+}
+
+uint64_t backend_version(const struct backend *backend)
+{
+    return backend->version;
+}
+
+const struct backend_language *backend_language(const struct backend *backend, const char *id)
+{
+    for (size_t i = 0; i < backend->context.config->language_count; i++)
+        if (text_equal(backend->context.languages[i].id, id))
+            return &backend->context.languages[i];
+    return NULL;
+}
+
+bool backend_runs_checkers(const struct backend *backend)
+{
+    return backend->context.judge->runs_checkers &&
+           backend->context.config->checkers_only == backend->list->keeps_checkers_apart;
+}
+
+static bool suits_role(const struct backend *backend, const struct needs *needs)
+{
+    const struct judge *judge = backend->context.judge;
+    const struct backend_language *interactor =
+        backend_language(backend, needs->interactor_language);
+
+    if (needs->checks)
+        return backend_runs_checkers(backend);
+    if (needs->interactor_language &&
+        !(judge->joins_programs && interactor && judge_offers(judge, interactor)))
+        return false;
+    return !backend->context.config->checkers_only;
+}
+
+bool backend_serves(const struct backend *backend, const struct needs *needs)
+{
+    const struct backend_config *config = backend->context.config;
+    const struct backend_language *language = backend_language(backend, needs->language);
+
+    if (!(config->kind == ADAPTER_EXECUTOR ? needs->takes_executor && suits_role(backend, needs)
+                                           : needs->takes_grader))
+        return false;
+    if (needs->backend)
+        return text_equal(needs->backend, config->name) &&
+               text_equal(needs->site, config->site.hex);
+    if (needs->judge && !backend_is_called(config, needs->judge))
+        return false;
+    return string_list_has(&config->problem_types, needs->problem_type) &&
+           (language ? judge_offers(backend->context.judge, language)
+                     : config->language_count == 0);
+}
+
+enum readiness backend_readiness(const struct backend *backend, const struct needs *needs,
+                                 struct error *why)
+{
+    const struct judge *judge = backend->context.judge;
+
+    /* Work that names no problem is let through, to be refused with the reason. */
+    if (!judge->calls->readiness || !needs->problem)
+        return READINESS_FREE;
+    const struct backend_language *listed = backend_language(backend, needs->language);
+    const char *judge_id = listed ? listed->judge_id : NULL;
+
+    return judge->calls->readiness(judge, needs->problem, judge_id ? judge_id : needs->language,
+                                   why);
+}
+
+int64_t backend_capacity(const struct backend *backend)
+{
+    const struct judge *judge = backend->context.judge;
+    int64_t slots = backend->context.config->slots;
+
+    return judge_dials_in(judge) ? MIN(judge->calls->capacity(judge), slots) : slots;
+}
+
+int64_t backend_usable_slots(const struct backend *backend)
+{
+    const struct health_status *status = backend_status(backend);
+
+    if (backend->context.is_drained || backend->context.is_retired)
+        return 0;
+    if (status->state == HEALTH_ON_TRIAL)
+        return 1;
+    return status->state == HEALTH_UP && !status->suspicions ? backend_capacity(backend) : 0;
+}
+
+int64_t backend_busy_slots(const struct backend *backend)
+{
+    return slots_busy(backend->slots);
+}
+
+int64_t backend_free_slots(const struct backend *backend)
+{
+    const struct judge *judge = backend->context.judge;
+    int64_t busy = slots_busy(backend->slots);
+
+    if (slots_are_paused(backend->slots) || judge_quiet_ms(judge))
+        return 0;
+    int64_t free_slots = backend_usable_slots(backend) - busy;
+
+    if (judge_stores_submissions(judge))
+        free_slots =
+            MIN(free_slots, MAX_SENDING - (busy - slots_in_stage(backend->slots, SLOT_WATCHING)));
+    return MAX(free_slots, 0);
+}
+
+void backend_try_language(struct backend *backend, const struct backend_language *language)
+{
+    if (backend_free_slots(backend) > 0)
+        health_try_language(backend->health, language);
+}
+
+void backend_add_attempts(struct backend *backend, int count)
+{
+    backend->attempts += count;
+    context_load_changed(&backend->context);
+}
+
+int64_t backend_attempts(const struct backend *backend)
+{
+    return backend->attempts;
+}
+
+static void on_backend_changed(void *owner, bool health_too)
+{
+    struct backend *backend = owner;
+
+    backend->version++;
+    backend->list->changed(backend->list->context, health_too);
+}
+
+static void on_machines_changed(void *context)
+{
+    struct backend *backend = context;
+
+    if (backend->health) /* it is neither being opened nor closed */
+        health_note_machines(backend->health);
+}
+
+static struct backend *backend_open(const struct backend_list *list, const struct config *whole,
+                                    const struct backend_config *config,
+                                    const struct backend *former)
+{
+    struct backend *backend = xcalloc(1, sizeof *backend);
+    struct backend_context *context = &backend->context;
+
+    *backend = (struct backend){
+        .context = {.loop = list->loop,
+                    .arbiter = list->arbiter,
+                    .work_folder = list->work_folder,
+                    .name = config->name,
+                    .config = config,
+                    .languages = config->languages,
+                    .is_drained = string_list_has(&list->drained, config->name),
+                    .changed = on_backend_changed,
+                    .owner = backend},
+        .list = list,
+        .latest = config_hold(whole),
+        .opened_by = config_hold(whole),
+        .judge_setup = {.loop = list->loop,
+                        .name = config->name,
+                        .options = config->options,
+                        .work_folder = list->work_folder,
+                        .only_looks = list->only_looks,
+                        .changed = on_machines_changed,
+                        .context = backend},
+    };
+    memcpy(backend->judge_setup.secret, list->secret, JUDGE_SECRET_BYTES);
+    context->judge = config->adapter->open(&backend->judge_setup);
+    backend->slots = slots_new(context);
+    backend->health = health_new(context, backend->slots, former ? former->health : NULL);
+    backend->turns = turns_new(context, backend->health);
+    if (context->judge->calls->poll)
+        backend->poller = poller_new(context, backend->health);
+    return backend;
+}
+
+static void backend_close(struct backend *backend)
+{
+    health_free(backend->health);
+    backend->health = NULL;
+    slots_free(backend->slots);
+    turns_free(backend->turns);
+    poller_free(backend->poller);
+    backend->context.judge->calls->close(backend->context.judge);
+    config_free(backend->latest);
+    config_free(backend->opened_by);
+    free(backend);
+}
+
+struct backend *backend_list_find(const struct backend_list *list, const char *name)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (text_equal(list->items[i]->context.name, name))
+            return list->items[i];
+    return NULL;
+}
+
+static struct backend *keep_or_open(struct backend_list *list, const struct config *whole,
+                                    const struct backend_config *config)
+{
+    struct backend *backend = backend_list_find(list, config->name);
+
+    if (!backend || !backend_is_same(backend->context.config, config))
+        return backend_open(list, whole, config, backend);
+
+    const struct config *former = backend->latest;
+    backend->context.is_retired = false;
+    backend->context.config = config;
+    backend->latest = config_hold(whole);
+    config_free(former);
+    context_health_changed(&backend->context);
+    return backend;
+}
+
+void backend_list_follow(struct backend_list *list, const struct config *config)
+{
+    struct backend **items = xcalloc(config->backend_count, sizeof(struct backend *));
+    size_t count = 0;
+
+    for (size_t i = 0; i < list->count; i++)
+        list->items[i]->context.is_retired = true;
+    list->keeps_checkers_apart = false;
+    for (size_t i = 0; i < config->backend_count; i++) {
+        const struct backend_config *entry = &config->backends[i];
+
+        list->keeps_checkers_apart |= entry->checkers_only;
+        if (!list->only || entry->checkers_only || backend_is_called(entry, list->only))
+            items[count++] = keep_or_open(list, config, entry);
+    }
+    for (size_t i = 0; i < list->count; i++)
+        if (list->items[i]->context.is_retired)
+            LL_PREPEND(list->retired, list->items[i]);
+    free(list->items);
+    list->items = items;
+    list->count = count;
+}
+
+void backend_list_drain(struct backend_list *list, const char *name, bool drained)
+{
+    struct backend *backend = backend_list_find(list, name);
+
+    string_list_remove(&list->drained, name);
+    if (drained)
+        string_list_add(&list->drained, name);
+    if (backend && backend->context.is_drained != drained) {
+        log_info("backend %s is %s", name, drained ? "drained" : "enabled");
+        backend->context.is_drained = drained;
+        context_health_changed(&backend->context);
+    }
+}
+
+const struct slot_request **backend_list_slots(const struct backend_list *list, const char *name,
+                                               size_t *count)
+{
+    const struct backend *backend = backend_list_find(list, name);
+    const struct slot_request **requests = NULL;
+
+    *count = 0;
+    if (backend)
+        slots_list(backend->slots, &requests, count);
+    LL_FOREACH (list->retired, backend)
+        if (text_equal(backend->context.name, name))
+            slots_list(backend->slots, &requests, count);
+    return requests;
+}
+
+void backend_list_close_idle(struct backend_list *list,
+                             void (*closing)(void *context, const struct backend *backend))
+{
+    struct backend *backend, *next;
+
+    LL_FOREACH_SAFE (list->retired, backend, next) {
+        if (slots_busy(backend->slots) || backend->attempts)
+            continue;
+        LL_DELETE(list->retired, backend);
+        closing(list->context, backend);
+        backend_close(backend);
+    }
+}
+
+void backend_list_clear(struct backend_list *list)
+{
+    struct backend *backend, *next;
+
+    for (size_t i = 0; i < list->count; i++)
+        backend_close(list->items[i]);
+    LL_FOREACH_SAFE (list->retired, backend, next)
+        backend_close(backend);
+    free(list->items);
+    string_list_clear(&list->drained);
+}

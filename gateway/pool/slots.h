@@ -1,0 +1,51 @@
+/* A backend's slots. Each call that makes the judge work holds one, a probe's too. A slot counts as
+ * busy from the moment that it is asked for, and may be used once the arbiter has granted it. */
+#pragma once
+
+#include "gateway/pool/context.h"
+
+enum slot_stage {
+    SLOT_STARTING, /* its work has not yet reached the adapter */
+    SLOT_RUNNING,
+    SLOT_WATCHING, /* it only waits for what the judge has stored */
+    SLOT_STAGE_COUNT,
+};
+
+NEVER_NULL struct slots *slots_new(const struct backend_context *context);
+
+/* None may be held. */
+void slots_free(struct slots *slots);
+
+int64_t slots_busy(const struct slots *slots);
+int64_t slots_in_stage(const struct slots *slots, enum slot_stage stage);
+
+/* Gives none out for so long, unless a pause is under way already. */
+void slots_pause(struct slots *slots, int64_t ms);
+bool slots_are_paused(const struct slots *slots);
+
+/* After a call: pauses for as long as the judge has asked to be left alone. */
+void slots_heed_quiet(struct slots *slots);
+
+/* Appends those that are held or being asked for to an array, which the caller frees. */
+void slots_list(const struct slots *slots, const struct slot_request ***list, size_t *count);
+
+struct slot;
+
+/* `slot` is NULL if other replicas have them all. The slots then pause for a moment. */
+typedef void slot_fn(void *context, struct slot *slot);
+
+/* Unless `is_due`, one is free; see struct slot_request. `job_id` is borrowed. */
+struct call *slot_ask(struct slots *slots, const char *job_id, bool is_due, slot_fn *done,
+                      void *context);
+
+/* For a probe, which waits until it gets one. */
+struct call *slot_await(struct slots *slots, slot_fn *done, void *context);
+
+/* A slot never goes back to an earlier stage. */
+void slot_advance(struct slot *slot, enum slot_stage stage);
+
+/* While the judge may have the submission, freeing the slot here frees no room there. */
+void slot_set_stored(struct slot *slot, bool is_stored);
+
+/* NULL is allowed. */
+void slot_free(struct slot *slot);
