@@ -57,7 +57,7 @@ static void back_off(struct intake *intake, const struct reply *reply)
     timer_set(intake->pause, backoff_next(&intake->backoff, reply->retry_after_ms));
 }
 
-static void on_claim(void *context, const struct reply *reply)
+static void on_claim_answered(void *context, const struct reply *reply)
 {
     struct claim_slot *claim = context;
     struct intake *intake = claim->intake;
@@ -65,6 +65,9 @@ static void on_claim(void *context, const struct reply *reply)
 
     claim->call = NULL;
     intake->open--;
+    struct job *job =
+        reply->kind == REPLY_OK && reply->body ? jobs_admit(intake->jobs, reply->body) : NULL;
+
     if (reply->kind != REPLY_OK) {
         if (reply->kind != REPLY_UNAVAILABLE)
             log_warning("the Server refused a claim: %s", reply->why.text);
@@ -76,10 +79,10 @@ static void on_claim(void *context, const struct reply *reply)
         backoff_reset(&intake->backoff);
         if (claim->waits && took_ms < POLL_MS)
             timer_set(intake->pause, POLL_MS - took_ms);
-    } else if (jobs_admit(intake->jobs, reply->body)) {
+    } else if (job) {
         intake->streak++;
         backoff_reset(&intake->backoff);
-        renewal_note_claim(intake->renewal, runner_granted_ms(reply->body, reply));
+        renewal_note_claim(intake->renewal, job, runner_granted_ms(reply->body, reply));
     } else {
         log_error("the Server sent a job without a usable id and lease token");
         back_off(intake, reply);
@@ -92,8 +95,8 @@ static void open_claim(struct intake *intake, struct claim_slot *claim)
     claim->intake = intake;
     claim->waits = intake->streak == 0;
     claim->sent_at = clock_steady_ms();
-    claim->call = runner_claim(intake->jobs->session, intake->jobs->config->server.lease_ms,
-                               claim->waits ? WAIT_MS : 0, on_claim, claim);
+    claim->call = runner_claim(intake->jobs->session, renewal_first_lease_ms(intake->jobs->config),
+                               claim->waits ? WAIT_MS : 0, on_claim_answered, claim);
     intake->open++;
 }
 

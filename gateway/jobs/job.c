@@ -518,13 +518,13 @@ static void announce(struct job *job, const char *how)
     job_note(job, note.text, NULL);
 }
 
-bool jobs_admit(struct jobs *jobs, json_object *document)
+struct job *jobs_admit(struct jobs *jobs, json_object *document)
 {
     struct claim claim;
     struct error note;
 
     if (!claim_read(&claim, document, &jobs->documents))
-        return false;
+        return NULL;
 
     struct job *job = jobs_find(jobs, claim.job_id);
     /* The Server requeues a failure at once, so the job can be back before the report's answer. */
@@ -536,12 +536,12 @@ bool jobs_admit(struct jobs *jobs, json_object *document)
     if (job) {
         replace_lease(job, claim.lease_token);
         claim_clear(&claim);
-        return true;
+        return job;
     }
     job = job_new(jobs, &claim, (struct history){0});
     announce(job, "");
     recall(job);
-    return true;
+    return job;
 }
 
 bool jobs_resume(struct jobs *jobs, const struct job_record *record)

@@ -65,6 +65,8 @@ struct job {
     struct claim claim;
     enum job_state state;
     struct history history;
+    int64_t leased_at; /* steady time of its claim or its latest renewal */
+    int64_t renewal_interval_ms;
 
     struct call *step; /* the work of its state */
     struct call *progress;
@@ -117,8 +119,8 @@ void job_free(struct job *job);
 void job_fail(struct job *job, const char *reason);
 
 /* Takes on what a claim returned. For a job that is held already, it replaces the lease and keeps
- * the work. False if the document is no job. */
-bool jobs_admit(struct jobs *jobs, json_object *document);
+ * the work. NULL if the document is no job. */
+struct job *jobs_admit(struct jobs *jobs, json_object *document);
 
 /* Carries on with a job from Redis, on its old lease. False if the record cannot be read. */
 bool jobs_resume(struct jobs *jobs, const struct job_record *record);

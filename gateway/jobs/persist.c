@@ -39,6 +39,11 @@ void persist_note_staged(struct persistence *persistence)
     persistence->changed_parts |= PART_STAGED;
 }
 
+bool persist_has_been_saved(const struct job *job)
+{
+    return job->persistence.epoch > 0;
+}
+
 bool persist_is_safe(const struct job *job)
 {
     const struct persistence *persistence = &job->persistence;

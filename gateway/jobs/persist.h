@@ -32,6 +32,9 @@ void persist_save(struct job *job, const char *reason);
 /* The job has a new result, which replaces any that Redis has, read or not. */
 void persist_note_staged(struct persistence *persistence);
 
+/* Whether Redis has confirmed that this lease is ours, so that a restart would find it. */
+bool persist_has_been_saved(const struct job *job);
+
 /* Whether Redis has confirmed the job as it is now. */
 bool persist_is_safe(const struct job *job);
 

@@ -3,14 +3,17 @@
 
 #include "gateway/jobs/job.h"
 
+/* What a claim asks for. */
+int64_t renewal_first_lease_ms(const struct config *config);
+
 /* `granted_ms` is 0 if the Server did not say. */
-int64_t renewal_interval_ms(const struct config *config, int64_t granted_ms);
+int64_t renewal_interval_ms(int64_t asked_ms, int64_t granted_ms);
 
 NEVER_NULL struct renewal *renewal_new(struct jobs *jobs);
 void renewal_free(struct renewal *renewal);
 
 /* A job has just been claimed. */
-void renewal_note_claim(struct renewal *renewal, int64_t granted_ms);
+void renewal_note_claim(struct renewal *renewal, struct job *job, int64_t granted_ms);
 
 /* For leases of unknown age. */
 void renewal_renew_now(struct renewal *renewal);

@@ -115,7 +115,7 @@ static void fetch(void *context)
 static void plan_renewal(struct trials *trials, const struct reply *reply)
 {
     timer_set(trials->renewing.timer,
-              renewal_interval_ms(trials->jobs->config, runner_granted_ms(reply->body, reply)));
+              renewal_interval_ms(trials->jobs->config->server.lease_ms, runner_granted_ms(reply->body, reply)));
 }
 
 static void on_trial_renewed(void *context, const struct reply *reply)

@@ -64,6 +64,31 @@ def test_leases_are_renewed_in_batches_where_the_server_has_them(rig):
         assert len(batches) == 1
 
 
+def test_a_claim_takes_the_shortest_lease_and_only_a_job_that_lasts_gets_the_long_one(rig):
+    rig.use_server(lease_seconds=4)
+    judge = rig.judge()
+    rig.start(judge, server={"lease": "20m"})
+    judge.hold()
+    job = rig.submit()
+    wait_until(lambda: job.renewals)
+    judge.release()
+
+    assert rig.verdict(job) == "Accepted"
+    assert {call.body["leaseSeconds"] for call in rig.server.calls_to("claim")} == {60}
+    assert {call.body["leaseSeconds"] for call in rig.server.calls_to("leases")} == {1200}
+
+
+def test_a_quick_job_is_never_renewed_and_a_lost_claim_is_back_within_90_seconds(rig):
+    rig.server.inject("claim", faults.CutOffBody())
+    lost, quick = rig.submit(), rig.submit()
+    rig.start(rig.judge())
+    assert rig.verdict(quick) == "Accepted" and not quick.renewals
+    assert lost.state == "running"
+
+    rig.server.advance_clock(90)
+    assert rig.verdict(lost) == "Accepted" and len(lost.lease_tokens) == 2
+
+
 @pytest.mark.parametrize("hours", [-5, 5])
 def test_the_servers_clock_does_not_matter(rig, hours):
     rig.use_server(lease_seconds=6, clock_offset=hours * 3600)
