@@ -8,8 +8,8 @@ add_library(aj_gateway STATIC
 target_link_libraries(aj_gateway PUBLIC aj_config PkgConfig::hiredis)
 
 target_sources(aj_gateway PRIVATE
-    redis/client.c redis/command_inbox.c redis/commands.c redis/connection.c redis/link.c
-    redis/presence.c redis/private_redis.c redis/records.c redis/redis.c redis/replies.c
+    redis/client.c redis/command_inbox.c redis/commands.c redis/connection.c redis/guest.c
+    redis/link.c redis/presence.c redis/private_redis.c redis/records.c redis/redis.c redis/replies.c
     redis/script.c redis/sentinels.c redis/sharing.c redis/views.c)
 if(hiredis_ssl_FOUND)
     target_sources(aj_gateway PRIVATE redis/tls.c)
@@ -19,7 +19,8 @@ else()
 endif()
 
 foreach(script adopt_jobs beat collect_orders count_slots end_job free_slot give_order hand_over
-        hello inspect leave read_answers save_backend save_job take_slot turn view_job_ids view_jobs
+        hello inspect leave read_answers save_backend save_guest
+        save_job take_slot turn view_job_ids view_jobs
         view_overview view_stories view_stream)
     embed_text(aj_gateway ${script}_script redis/scripts/${script}.lua)
 endforeach()

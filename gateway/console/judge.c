@@ -1,4 +1,4 @@
-/* `judge`: one file on the pool, as a job would be judged, with no Server and no Redis. */
+/* `judge`: one file on the pool, as a job would be judged, with no Server. */
 #include "gateway/console/commands.h"
 
 #include <string.h>
@@ -11,6 +11,7 @@
 #include "gateway/export/lookup.h"
 #include "gateway/jobs/fetch.h"
 #include "gateway/jobs/package_cache.h"
+#include "gateway/redis/guest.h"
 #include "protocol/base/stop_signals.h"
 #include "protocol/base/text.h"
 #include "protocol/problem/package_warnings.h"
@@ -125,10 +126,13 @@ static void run_on_pool(struct local_job *job)
     struct error no_key;
     /* With the daemon's key, the judges' caches are shared with it. */
     bool has_key = identity_read(&identity, job->config->runner.key_path, &no_key);
+    struct guest *guest = job->grader ? guest_new(loop, job->config, job->job_id) : NULL;
 
     job->request.loop = loop;
+    job->request.tickets = guest_tickets(guest);
     job->request.pool = pool_new(&(struct pool_setup){.loop = loop,
                                                       .config = job->config,
+                                                      .arbiter = guest_arbiter(guest),
                                                       .work_folder = job->folder,
                                                       .identity = has_key ? &identity : NULL,
                                                       .only = job->arguments->backend});
@@ -142,6 +146,7 @@ static void run_on_pool(struct local_job *job)
             unpack_package(loop, job->arguments->operands[0], NULL, job->folder, on_unpacked, job);
     loop_run(loop);
     pool_free(job->request.pool);
+    guest_free(guest);
     stop_signals_free(signals);
     loop_free(loop);
 }

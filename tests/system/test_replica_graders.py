@@ -1,10 +1,13 @@
 """What a remote judge sees of replicas, of a new key and of a reload: one well-behaved client."""
 
 import itertools
+import json
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from support.cli import aj
 from support.dmoj import Bridge
 from support.domjudge_site import DomjudgeSite
 from support.grader_site import Bench
@@ -103,6 +106,34 @@ def test_a_turn_in_doubt_outlives_the_replica_that_held_it(rig, site, moment):
     bench.assert_judged_once(job, WRONG)
     bench.assert_judged_once(other)
     assert len(job.lease_tokens) == 1
+
+
+@pytest.mark.parametrize("first", ["gateway", "command"])
+def test_judge_takes_turns_with_a_running_gateway(rig, first):
+    def send(sender):
+        if sender == "gateway":
+            return jobs.append(bench.submit(WRONG))
+        source = rig.folder / "main.py"
+        source.write_text(bench.site.source("Accepted", "by-hand"))
+        options = ["--backend", "judge", "--problem", bench.site.problem, "--language", "python3"]
+        commands.append(pool.submit(aj, "judge", "-c", gateway.config, "--json", *options, source))
+
+    bench = Bench(rig, TAKING_TURNS["domjudge-7-team"]())
+    trap = bench.trap_submit("before")
+    gateway, jobs, commands = bench.start(), [], []
+    rig.wait_for_backend("judge", "up")
+    with ThreadPoolExecutor() as pool:
+        send(first)
+        wait_until(lambda: trap.caught)
+        send("command" if first == "gateway" else "gateway")
+        wait_until(lambda: len(rig.redis.keys("aj:private:job:*")) == 2)
+        rig.let_time_pass()
+        sent = len(submit_times(bench))
+        trap.release()
+
+    assert sent == 1
+    assert json.loads(commands[0].result().stdout)["verdict"] == "Accepted"
+    bench.assert_judged_once(jobs[0], WRONG)
 
 
 def test_retry_after_quietens_both(rig):
