@@ -1,9 +1,9 @@
 # With AJ_FUZZ each file in targets/ is a program of libFuzzer's. Otherwise it gets a main() that
 # replays files, and is a test.
 add_library(fuzz_support STATIC
-    support/backend.c support/fake_judge.c support/fake_loop.c support/fuzz.c support/invariants.c
+    support/backend.c support/fake_judge.c support/fuzz.c support/invariants.c
     support/placeholders.c)
-target_link_libraries(fuzz_support PUBLIC aj_config)
+target_link_libraries(fuzz_support PUBLIC aj_config fake_loop)
 if(AJ_FUZZ)
     add_library(fuzz_main OBJECT support/mutator.c)
     target_link_options(fuzz_main INTERFACE -fsanitize=fuzzer)
@@ -15,12 +15,11 @@ else()
 endif()
 target_link_libraries(fuzz_main PUBLIC fuzz_support)
 
-# The other arguments are the functions that the target replaces; see FAKE in support/fuzz.h.
+# The other arguments are the functions that the target replaces.
 function(fuzz_target name)
     add_executable(fuzz_${name} targets/${name}.c)
     target_link_libraries(fuzz_${name} PRIVATE fuzz_main)
-    list(TRANSFORM ARGN PREPEND LINKER:--wrap=)
-    target_link_options(fuzz_${name} PRIVATE ${ARGN})
+    use_fakes(fuzz_${name} ${ARGN})
     if(NOT AJ_FUZZ)
         add_test(NAME fuzz_${name} COMMAND fuzz_${name} seeds/${name})
         set_tests_properties(fuzz_${name} PROPERTIES FIXTURES_REQUIRED fuzz_seeds)
@@ -32,6 +31,5 @@ foreach(name archive checker claim compare dmoj ejudge_report package_config pol
 endforeach()
 fuzz_target(config access file_read file_size getenv)
 foreach(name executors graders)
-    fuzz_target(${name} child_run clock_steady_ms clock_wall_ms http_send loop_free loop_new loop_run
-        loop_stop randombytes_buf timer_free timer_new timer_set worker_remove_tree worker_run)
+    fuzz_target(${name} child_run http_send ${FAKE_LOOP_FUNCTIONS})
 endforeach()

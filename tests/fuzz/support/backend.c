@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "tests/fuzz/support/fake_judge.h"
-#include "tests/fuzz/support/fake_loop.h"
+#include "tests/support/fake_loop.h"
 #include "tests/fuzz/support/invariants.h"
 
 #define URL "url: " FAKE_JUDGE_URL
@@ -96,13 +96,13 @@ static bool open_and_use(struct bench *bench, bool (*use)(const struct bench *be
                                 .options = bench->config->options,
                                 .work_folder = folder};
 
-    fake_loop_reset();
+    fake_loop_reset(0);
     bench->folder = folder;
     bench->source_path = source;
     bench->backend = bench->config->adapter->open(&setup);
     bool is_taken = passes_probe(bench) && use(bench);
     bench->backend->calls->close(bench->backend);
-    fake_loop_reset();
+    fake_loop_reset(0);
     loop_free(setup.loop);
     free(source);
     free(folder);

@@ -6,7 +6,7 @@
 #include "protocol/base/child.h"
 #include "protocol/base/clock.h"
 #include "protocol/base/http.h"
-#include "tests/fuzz/support/fake_loop.h"
+#include "tests/support/fake_loop.h"
 #include "tests/fuzz/support/placeholders.h"
 
 FAKE(child_run);
@@ -123,7 +123,7 @@ struct call *fake_http_send(struct loop *loop, const struct http_request *reques
     free(address);
     exchange->request = *request;
     exchange->http_done = done;
-    return fake_loop_defer(answer_request, exchange_free, exchange);
+    return fake_loop_defer(0, answer_request, exchange_free, exchange);
 }
 
 static void answer_as_child(void *context)
@@ -147,5 +147,5 @@ struct call *fake_child_run(struct loop *loop, const struct child_command *comma
     (void)command;
     (void)max_output;
     exchange->child_done = done;
-    return fake_loop_defer(answer_as_child, exchange_free, exchange);
+    return fake_loop_defer(0, answer_as_child, exchange_free, exchange);
 }

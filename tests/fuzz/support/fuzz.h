@@ -6,9 +6,7 @@
 #include <string.h>
 
 #include "protocol/base/buffer.h"
-
-/* Declares `fake_NAME`, which the linker puts in place of NAME if CMakeLists.txt lists it. */
-#define FAKE(name) __typeof__(name) fake_##name __asm__("__wrap_" #name)
+#include "tests/support/fake_loop.h"
 
 /* No NUL follows the bytes. */
 struct input {

@@ -1,0 +1,12 @@
+add_library(fake_loop STATIC fake_loop.c)
+target_link_libraries(fake_loop PUBLIC aj_base)
+
+# Links a program with the fake_NAME of each function named; see FAKE in fake_loop.h.
+function(use_fakes target)
+    list(TRANSFORM ARGN PREPEND LINKER:--wrap=)
+    target_link_options(${target} PRIVATE ${ARGN})
+endfunction()
+
+set(FAKE_LOOP_FUNCTIONS clock_steady_ms clock_wall_ms loop_free loop_new loop_run loop_stop
+    randombytes_buf randombytes_uniform timer_ensure timer_free timer_is_set timer_new timer_set
+    timer_stop worker_remove_tree worker_run PARENT_SCOPE)

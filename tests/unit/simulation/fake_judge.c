@@ -1,0 +1,213 @@
+/* An adapter whose judge is a struct sim_judge, and whose programs do as their jobs say. */
+#include "tests/unit/simulation/simulation.h"
+
+#include <errno.h>
+#include <utlist.h>
+
+#include "protocol/base/shortage.h"
+#include "protocol/base/text.h"
+
+#define COMPILE_MS 20
+#define PROBE_OUTPUT "1012"
+
+struct fake_judge {
+    struct judge judge;
+    struct sim_judge *sim;
+    const char *missing_language; /* as of the last probe */
+};
+
+struct sim_call {
+    struct call call;
+    struct fake_judge *judge;
+    struct timer *timer;
+    int64_t began;
+    struct sim_job *job; /* NULL for a probe */
+    struct execution *execution;
+    struct ticket *ticket;
+    bool has_crashed;
+    outcome_fn *done;
+    void *context;
+    struct sim_call *prev, *next;
+};
+
+static void sim_call_free(struct call *base)
+{
+    struct sim_call *call = (struct sim_call *)base;
+    struct sim_judge *judge = call->judge->sim;
+
+    DL_DELETE(judge->open_calls, call);
+    judge->running--;
+    judge->busy_ms += clock_steady_ms() - call->began;
+    timer_free(call->timer);
+    free(call);
+}
+
+static bool behaves(const struct sim_call *call, enum behaviour behaviour)
+{
+    return call->job && call->job->behaviour == behaviour;
+}
+
+static void carry_out_run(const struct sim_call *call, struct run *run)
+{
+    const char *output = !call->job ? PROBE_OUTPUT : behaves(call, BEHAVES_WRONG) ? "no" : "right";
+    struct error error;
+
+    run->result = (struct run_result){.time_ms = call->job ? call->job->run_ms : 1};
+    if (call->job)
+        call->job->runs++;
+    file_write(run->stdout_path, output, strlen(output), &error);
+    call->execution->run_ended(call->execution, run);
+}
+
+static void give_result(const struct sim_call *call)
+{
+    if (call->ticket) {
+        call->ticket->state = TICKET_GRADED;
+        call->ticket->result = (struct result){
+            .verdict = xstrdup(behaves(call, BEHAVES_RIGHT) ? "Accepted" : "Wrong answer"),
+            .max_score = 1};
+    } else if (!call->execution) {
+        call->judge->missing_language = call->judge->sim->missing_language;
+    } else if (behaves(call, BEHAVES_UNCOMPILABLE)) {
+        call->execution->program.refused = true;
+    } else {
+        for (size_t i = 0; i < call->execution->run_count; i++)
+            carry_out_run(call, &call->execution->runs[i]);
+    }
+}
+
+static void crash(struct sim_judge *judge)
+{
+    struct sim_call *call;
+
+    judge->crashes++;
+    DL_FOREACH (judge->open_calls, call) {
+        call->has_crashed = true;
+        timer_set(call->timer, fake_random(5));
+    }
+}
+
+static const char *find_trouble(const struct sim_call *call)
+{
+    const struct sim_judge *judge = call->judge->sim;
+
+    if (judge->meets_shortage) {
+        shortage_note(EMFILE);
+        return "Too many open files";
+    }
+    if (judge->is_down || call->has_crashed)
+        return "connection refused";
+    if (call->execution &&
+        text_equal(judge->missing_language, call->execution->program.language->id))
+        return "no such compiler";
+    return behaves(call, BEHAVES_POISONOUS) ? "exit status 1" : NULL;
+}
+
+static void on_call_due(void *context)
+{
+    struct sim_call *call = context;
+    struct sim_call ended = *call;
+
+    if (behaves(call, BEHAVES_DEADLY) && !call->has_crashed) {
+        crash(call->judge->sim);
+        return;
+    }
+    const char *trouble = find_trouble(call);
+
+    sim_call_free(&call->call);
+    if (trouble) {
+        ended.done(ended.context, OUTCOME_FAILED, trouble);
+    } else if (ended.job && ended.judge->sim->is_busy) {
+        ended.done(ended.context, OUTCOME_BUSY, "overloaded");
+    } else {
+        give_result(&ended);
+        ended.done(ended.context, OUTCOME_DONE, NULL);
+    }
+}
+
+static struct sim_job *read_job(const char *source_path)
+{
+    struct buffer source = {0};
+    struct error error;
+
+    file_read(source_path, KIB, &source, &error);
+    char *end;
+    long number = strtol(buffer_text(&source), &end, 10);
+    bool is_job = end != buffer_text(&source);
+
+    buffer_clear(&source);
+    return is_job ? &sim.submitted[number] : NULL;
+}
+
+static struct call *start_call(struct judge *base, struct sim_call wanted, size_t runs)
+{
+    struct sim_call *call = xcalloc(1, sizeof *call);
+    struct sim_judge *judge = ((struct fake_judge *)base)->sim;
+    bool runs_job = wanted.job && !judge->is_down && !judge->is_busy;
+
+    *call = wanted;
+    call->call.cancel = sim_call_free;
+    call->judge = (struct fake_judge *)base;
+    call->began = clock_steady_ms();
+    call->timer = timer_new(NULL, on_call_due, call);
+    timer_set(call->timer, COMPILE_MS + (runs_job ? wanted.job->run_ms * (int64_t)runs : 0));
+    DL_APPEND(judge->open_calls, call);
+    judge->running++;
+    judge->most_running = MAX(judge->most_running, judge->running);
+    judge->calls += call->job != NULL;
+    judge->probes += call->job == NULL;
+    if (call->job)
+        call->job->calls++;
+    return &call->call;
+}
+
+static struct call *probe(struct judge *judge, outcome_fn *done, void *context)
+{
+    return start_call(judge, (struct sim_call){.done = done, .context = context}, 0);
+}
+
+static bool offers(const struct judge *judge, const struct backend_language *language)
+{
+    return !text_equal(((const struct fake_judge *)judge)->missing_language, language->id);
+}
+
+static struct call *execute(struct judge *judge, struct execution *execution, outcome_fn *done,
+                            void *context)
+{
+    return start_call(judge,
+                      (struct sim_call){.job = read_job(execution->program.source_path),
+                                        .execution = execution,
+                                        .done = done,
+                                        .context = context},
+                      execution->run_count);
+}
+
+static struct call *submit(struct judge *judge, struct ticket *ticket, outcome_fn *done,
+                           void *context)
+{
+    struct sim_job *job = read_job(ticket->submission->source_path);
+
+    assert_non_null(job);
+    return start_call(
+        judge, (struct sim_call){.job = job, .ticket = ticket, .done = done, .context = context},
+        job->package->tests);
+}
+
+static void close_judge(struct judge *judge)
+{
+    free(judge);
+}
+
+static struct judge *open_judge(const struct judge_setup *setup)
+{
+    static const struct judge_calls executor = {
+        .close = close_judge, .probe = probe, .offers = offers, .execute = execute};
+    static const struct judge_calls grader = {.close = close_judge, .submit = submit};
+    struct fake_judge *judge = xcalloc(1, sizeof *judge);
+
+    judge->sim = (struct sim_judge *)setup->options;
+    judge->judge.calls = judge->sim->kind == ADAPTER_EXECUTOR ? &executor : &grader;
+    return &judge->judge;
+}
+
+const struct adapter fake_judge_adapter = {.name = "fake", .open = open_judge};
