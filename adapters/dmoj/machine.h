@@ -52,7 +52,7 @@ bool machine_is_shunned(const struct machine *machine, const char *problem);
 
 /* A judge does not say how many cases a problem has, but it reports every one, also those that it
  * skips. So this notes a submission's count, and fails if a connected judge has shown more. */
-bool judge_check_case_count(struct judge *judge, const char *problem, size_t count,
+bool machine_check_case_count(struct machine *machine, const char *problem, size_t count,
                             struct error *error);
 
 /* Sends a request, which it takes over, to a free judge. */

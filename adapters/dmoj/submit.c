@@ -107,7 +107,7 @@ static bool conclude(struct grading *grading, struct error *error)
     struct ticket *ticket = grading->ticket;
 
     if (transcript->stage == STAGE_GRADED &&
-        !judge_check_case_count(grading->judge, ticket->problem, transcript->row_count, error))
+        !machine_check_case_count(grading->machine, ticket->problem, transcript->row_count, error))
         return false;
     if (!transcript_conclude(transcript, grading->limits, grading->remark, &ticket->result, error))
         return false;
@@ -119,12 +119,12 @@ static bool conclude(struct grading *grading, struct error *error)
 /* A loaded machine can spend DMOJ's usual 10 s on compiling a sound program. */
 static void try_again(struct grading *grading)
 {
-    struct judge *judge = grading->judge;
+    struct machine *machine = grading->machine;
 
     transcript_clear(&grading->transcript);
-    judge_release(judge, true);
-    grading->follower.submission_id = ++judge->bridge->last_submission_id;
-    judge_assign(judge, grading->spare_request, &grading->follower);
+    machine_release(machine, true);
+    grading->follower.submission_id = ++machine->bridge->last_submission_id;
+    machine_assign(machine, grading->spare_request, &grading->follower);
     grading->spare_request = NULL;
 }
 

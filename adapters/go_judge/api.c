@@ -94,7 +94,7 @@ enum outcome go_judge_refusal(struct chain *chain, const struct http_answer *ans
 {
     enum outcome outcome = chain_heed_refusal(chain, answer);
 
-    go_judge_describe(((const struct go_judge *)chain->backend)->options, answer, error);
+    go_judge_describe(((const struct go_judge *)chain->judge)->options, answer, error);
     if (http_answered(answer, 500) && http_mentions(answer, "worker queue is full"))
         return OUTCOME_BUSY;
     return http_answered(answer, 413) ? OUTCOME_UNFIT : outcome;

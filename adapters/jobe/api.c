@@ -55,7 +55,7 @@ static const char *remedy(const struct http_answer *answer)
 enum outcome jobe_refusal(struct chain *chain, const struct http_answer *answer,
                           struct error *error)
 {
-    const struct jobe *jobe = (const struct jobe *)chain->backend;
+    const struct jobe *jobe = (const struct jobe *)chain->judge;
 
     http_describe(answer, HTTP_SECRETS(jobe->options->api_key), error);
 

@@ -59,7 +59,7 @@ static const char *remedy(long status)
 enum outcome judge0_refusal(struct chain *chain, const struct http_answer *answer,
                             struct error *error)
 {
-    const struct judge0_options *options = ((struct judge0 *)chain->backend)->options;
+    const struct judge0_options *options = ((struct judge0 *)chain->judge)->options;
     long status = answer->fault ? 0 : answer->status;
 
     http_describe(answer, HTTP_SECRETS(options->auth_token, options->auth_user), error);

@@ -9,9 +9,9 @@ static bool judge0_offers(const struct judge *judge, const struct backend_langua
     return languages ? judge0_choose_language(languages, wanted) != 0 : judge0_could_have(wanted);
 }
 
-static void judge0_advise(const struct backend *backend, struct string_list *advice)
+static void judge0_advise(const struct judge *judge, struct string_list *advice)
 {
-    if (!((const struct judge0 *)backend)->offer.deletes)
+    if (!((const struct judge0 *)judge)->offer.deletes)
         string_list_add(advice, JUDGE0_KEEPS_TESTS);
 }
 

@@ -264,7 +264,7 @@ static void post(struct sending *sending)
 static void post_or_poll(void *context)
 {
     struct sending *sending = context;
-    int64_t quiet_ms = sending->judge0->backend.quiet_until - clock_steady_ms();
+    int64_t quiet_ms = sending->judge0->judge.quiet_until - clock_steady_ms();
 
     if (quiet_ms > 0) {
         sending->status_since += quiet_ms;

@@ -224,15 +224,15 @@ static void face_outage(struct examination *examination)
 
 static void gather_advice(struct examination *examination)
 {
-    const struct backend_config *config = examination->member->config;
-    const struct backend *backend = examination->member->backend;
+    const struct backend_config *config = backend_config(examination->backend);
+    const struct judge *judge = backend_judge(examination->backend);
     struct string_list advice = {0};
     struct error warning;
 
     if (adapter_warns(config->adapter, config->options, &warning))
         string_list_add(&advice, warning.text);
-    if (backend->calls->advise)
-        backend->calls->advise(backend, &advice);
+    if (judge->calls->advise)
+        judge->calls->advise(judge, &advice);
     for (size_t i = 0; i < advice.count; i++)
         findings_warning(examination->findings, name_of(examination), "", "%s", advice.items[i]);
     string_list_clear(&advice);

@@ -1,7 +1,7 @@
 #include "gateway/doctor/server_check.h"
 
 #include "gateway/doctor/findings.h"
-#include "gateway/ledger/inquiry.h"
+#include "gateway/redis/client.h"
 #include "protocol/base/text.h"
 #include "protocol/problem/package.h"
 #include "protocol/runner/handshake.h"
@@ -67,19 +67,19 @@ static bool check_health(struct interview *interview)
 static bool gateway_may_run(const struct config *config, bool *waits_for_approval)
 {
     struct error ignored;
-    struct inquiry *inquiry = inquiry_open(&config->redis, config->state_dir, &ignored);
+    struct redis_client *client = redis_client_open(&config->redis, config->state_dir, &ignored);
     json_object *overview =
-        inquiry ? inquiry_view(inquiry, &(struct view){.kind = VIEW_OVERVIEW}, &ignored) : NULL;
+        client ? redis_client_view(client, &(struct view){.kind = VIEW_OVERVIEW}, &ignored) : NULL;
     json_object *instances = json_member(overview, "instances", json_type_array);
     size_t count = instances ? json_object_array_length(instances) : 0;
-    bool may_run = instances ? count > 0 : inquiry || config->redis.url;
+    bool may_run = instances ? count > 0 : client || config->redis.url;
 
     for (size_t i = 0; i < count; i++)
         *waits_for_approval |=
             text_equal(json_member_string(json_object_array_get_idx(instances, i), "session"),
                        session_state_name(SESSION_PENDING_APPROVAL));
     json_object_put(overview);
-    inquiry_close(inquiry);
+    redis_client_close(client);
     return may_run;
 }
 
