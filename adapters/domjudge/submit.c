@@ -3,7 +3,7 @@
 #include "adapters/domjudge/languages.h"
 #include "adapters/domjudge/memo.h"
 #include "adapters/domjudge/upload.h"
-#include "protocol/base/http_text.h"
+#include "protocol/base/http.h"
 
 struct sending {
     struct domjudge_call call;

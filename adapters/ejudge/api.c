@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "protocol/base/http_text.h"
+#include "protocol/base/http.h"
 #include "protocol/base/text.h"
 
 #define TIMEOUT_MS (5 * MINUTE_MS)

@@ -5,7 +5,7 @@
 
 #include "adapters/ejudge/api.h"
 #include "adapters/ejudge/languages.h"
-#include "protocol/base/http_text.h"
+#include "protocol/base/http.h"
 #include "protocol/base/text.h"
 
 #define NAME_BYTES 1024

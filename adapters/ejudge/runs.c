@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "adapters/ejudge/status.h"
-#include "protocol/base/http_text.h"
+#include "protocol/base/http.h"
 #include "protocol/base/text.h"
 
 enum field {

@@ -4,7 +4,7 @@
 
 #include "adapters/ejudge/languages.h"
 #include "adapters/ejudge/runs.h"
-#include "protocol/base/http_text.h"
+#include "protocol/base/http.h"
 #include "protocol/base/text.h"
 
 /* ejudge answers a request of over 10 MiB with a page that says nothing of the cause. */

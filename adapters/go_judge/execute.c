@@ -5,7 +5,7 @@
 #include "adapters/go_judge/api.h"
 #include "adapters/go_judge/step.h"
 #include "adapters/shared/chain.h"
-#include "protocol/base/http_text.h"
+#include "protocol/base/http.h"
 #include "protocol/base/text.h"
 
 /* How often one step starts again because the judge has lost a file. */
@@ -181,8 +181,7 @@ static void on_answer(void *context, const struct http_answer *answer)
              shelf_is_named_in(attempt->stage.shelf, buffer_text(&answer->body)))
         repeat_step(attempt);
     else
-        chain_end(&attempt->chain,
-                  go_judge_refusal(&attempt->chain, answer, &error), error.text);
+        chain_end(&attempt->chain, go_judge_refusal(&attempt->chain, answer, &error), error.text);
     json_object_put(results);
 }
 

@@ -7,7 +7,7 @@
 #include "adapters/go_judge/api.h"
 #include "adapters/go_judge/janitor.h"
 #include "adapters/shared/stream.h"
-#include "protocol/base/http_text.h"
+#include "protocol/base/http.h"
 #include "protocol/base/text.h"
 
 #define STORE_BLOCK_BYTES (4 * KIB)

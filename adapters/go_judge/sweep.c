@@ -2,7 +2,7 @@
 
 #include "adapters/go_judge/api.h"
 #include "adapters/shared/chain.h"
-#include "protocol/base/http_text.h"
+#include "protocol/base/http.h"
 
 struct sweep {
     struct chain chain;

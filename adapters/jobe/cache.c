@@ -3,7 +3,7 @@
 #include "adapters/jobe/api.h"
 #include "adapters/shared/chain.h"
 #include "adapters/shared/stream.h"
-#include "protocol/base/http_text.h"
+#include "protocol/base/http.h"
 #include "protocol/base/worker.h"
 
 #define UPLOAD_FILE "upload.json"

@@ -18,7 +18,7 @@
 #include "adapters/shared/chain.h"
 #include "adapters/shared/kept_build.h"
 #include "adapters/shared/stream.h"
-#include "protocol/base/http_text.h"
+#include "protocol/base/http.h"
 #include "protocol/base/text.h"
 
 /* More than one, since another job's upload of the same piece can be caught half done. */

@@ -7,7 +7,7 @@
 #include "adapters/shared/chain.h"
 #include "adapters/shared/launcher/wire.h"
 #include "adapters/shared/toolchain.h"
-#include "protocol/base/http_text.h"
+#include "protocol/base/http.h"
 #include "protocol/base/json.h"
 #include "protocol/base/log.h"
 #include "protocol/base/text.h"

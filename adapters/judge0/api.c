@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "protocol/base/http_text.h"
+#include "protocol/base/http.h"
 #include "protocol/base/json.h"
 #include "protocol/base/text.h"
 

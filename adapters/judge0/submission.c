@@ -9,7 +9,7 @@
 #include "adapters/judge0/request.h"
 #include "adapters/shared/chain.h"
 #include "adapters/shared/stream.h"
-#include "protocol/base/http_text.h"
+#include "protocol/base/http.h"
 #include "protocol/base/json.h"
 #include "protocol/base/log.h"
 #include "protocol/base/text.h"

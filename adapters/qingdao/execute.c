@@ -12,7 +12,7 @@
 #include "adapters/shared/chain.h"
 #include "adapters/shared/kept_build.h"
 #include "adapters/shared/stream.h"
-#include "protocol/base/http_text.h"
+#include "protocol/base/http.h"
 #include "protocol/base/json.h"
 #include "protocol/base/text.h"
 

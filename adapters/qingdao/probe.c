@@ -5,7 +5,7 @@
 #include "adapters/qingdao/api.h"
 #include "adapters/shared/chain.h"
 #include "adapters/shared/toolchain.h"
-#include "protocol/base/http_text.h"
+#include "protocol/base/http.h"
 #include "protocol/base/json.h"
 #include "protocol/base/text.h"
 

@@ -1,6 +1,6 @@
 #include "adapters/uva/call.h"
 
-#include "protocol/base/http_text.h"
+#include "protocol/base/http.h"
 
 static void call_clear(void *context)
 {

@@ -4,7 +4,7 @@
 #include "adapters/uva/call.h"
 #include "adapters/uva/listing.h"
 #include "adapters/uva/order.h"
-#include "protocol/base/http_text.h"
+#include "protocol/base/http.h"
 
 #define PROBLEMS_IN_A_VOLUME 100
 #define PDF_SIGNATURE "%PDF-"

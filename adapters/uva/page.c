@@ -6,7 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "protocol/base/http_text.h"
+#include "protocol/base/http.h"
 #include "protocol/base/text.h"
 
 #define SPACE " \t\r\n\f"

@@ -5,7 +5,7 @@
 
 #include "adapters/uva/session.h"
 #include "adapters/uva/verdict.h"
-#include "protocol/base/http_text.h"
+#include "protocol/base/http.h"
 
 #define LATEST_ROWS 20
 

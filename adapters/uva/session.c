@@ -4,7 +4,7 @@
 #include <strings.h>
 
 #include "adapters/uva/page.h"
-#include "protocol/base/http_text.h"
+#include "protocol/base/http.h"
 
 #define MAX_REDIRECTS 5
 

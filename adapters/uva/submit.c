@@ -4,7 +4,7 @@
 
 #include "adapters/uva/page.h"
 #include "adapters/uva/session.h"
-#include "protocol/base/http_text.h"
+#include "protocol/base/http.h"
 
 #define FORM_QUERY "option=com_onlinejudge&Itemid=25&page="
 

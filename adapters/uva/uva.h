@@ -3,8 +3,8 @@
 #pragma once
 
 #include "adapters/adapter.h"
-#include "protocol/base/backoff.h"
 #include "protocol/base/http.h"
+#include "protocol/base/retry.h"
 
 struct uva_options {
     char *url;

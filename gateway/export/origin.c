@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "gateway/export/dial_in.h"
-#include "protocol/base/backoff.h"
+#include "protocol/base/retry.h"
 #include "protocol/base/text.h"
 #include "protocol/problem/package.h"
 

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "protocol/base/backoff.h"
+#include "protocol/base/retry.h"
 #include "protocol/base/text.h"
 
 #define PAGE_SIZE 200 /* the Server's largest */

@@ -15,7 +15,7 @@
 #include <utlist.h>
 
 #include "gateway/pool/probe.h"
-#include "protocol/base/backoff.h"
+#include "protocol/base/retry.h"
 #include "protocol/base/text.h"
 #include "protocol/base/timer.h"
 

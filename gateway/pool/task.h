@@ -4,7 +4,7 @@
 #pragma once
 
 #include "gateway/pool/attempt.h"
-#include "protocol/base/backoff.h"
+#include "protocol/base/retry.h"
 
 /* What a task has been through. A zeroed one has been through nothing. */
 struct setbacks {

@@ -1,7 +1,7 @@
 #include "protocol/runner/server.h"
 
 #include "protocol/base/clock.h"
-#include "protocol/base/http_text.h"
+#include "protocol/base/http.h"
 #include "protocol/base/text.h"
 
 #define CALL_TIMEOUT_MS (15 * SECOND_MS)

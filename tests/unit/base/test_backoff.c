@@ -2,7 +2,7 @@
 
 #include <sys/param.h>
 
-#include "protocol/base/backoff.h"
+#include "protocol/base/retry.h"
 
 static void pauses_double_up_to_the_ceiling_and_start_over(void **state)
 {
