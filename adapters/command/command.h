@@ -1,5 +1,5 @@
-/* The `command` adapter: a judge that is a program, started once for each call. docs/command.md
- * describes what it is told and what it answers. */
+/* The `command` adapter: a judge that is a program, started once for each call.
+ * docs/judges/command.md describes what it is told and what it answers. */
 #pragma once
 
 #include "adapters/adapter.h"

@@ -1,4 +1,4 @@
-# A gateway, its Redis and one Jobe. See docs/install.md.
+# A gateway, its Redis and one Jobe. See docs/guides/install.md.
 name: aj-gateway
 
 services:

@@ -1,5 +1,5 @@
 # A judge of your own: a program that reads one JSON document and writes another.
-# See docs/command.md.
+# See docs/judges/command.md.
 server:
   url: https://algojudge.example.edu
 

@@ -1,4 +1,4 @@
-# Two DMOJ judges, which dial the gateway as they would a site. See docs/dmoj.md.
+# Two DMOJ judges, which dial the gateway as they would a site. See docs/judges/dmoj.md.
 server:
   url: https://algojudge.example.edu
 

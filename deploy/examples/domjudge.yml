@@ -1,5 +1,5 @@
 # The problems of one DOMjudge contest. `aj-gateway export domjudge-1` brings them to AlgoJudge.
-# See docs/domjudge.md.
+# See docs/judges/domjudge.md.
 server:
   url: https://algojudge.example.edu
 

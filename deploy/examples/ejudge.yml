@@ -1,5 +1,5 @@
 # The problems of one ejudge contest. `aj-gateway export ejudge-1` brings them to AlgoJudge.
-# See docs/ejudge.md.
+# See docs/judges/ejudge.md.
 server:
   url: https://algojudge.example.edu
 

@@ -1,4 +1,4 @@
-# A go-judge, which also runs interactors, with Java beside C++ and Python. See docs/go-judge.md.
+# A go-judge, which also runs interactors, with Java beside C++ and Python. See docs/judges/go-judge.md.
 server:
   url: https://algojudge.example.edu
 

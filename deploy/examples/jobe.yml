@@ -1,4 +1,4 @@
-# Two like Jobe servers, and an older one for the overflow. See docs/jobe.md.
+# Two like Jobe servers, and an older one for the overflow. See docs/judges/jobe.md.
 server:
   url: https://algojudge.example.edu
 

@@ -1,4 +1,4 @@
-# A Judge0 with a token. See docs/judge0.md.
+# A Judge0 with a token. See docs/judges/judge0.md.
 server:
   url: https://algojudge.example.edu
 

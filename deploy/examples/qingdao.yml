@@ -1,4 +1,4 @@
-# QingdaoU's JudgeServer. See docs/qingdao.md.
+# QingdaoU's JudgeServer. See docs/judges/qingdao.md.
 server:
   url: https://algojudge.example.edu
 

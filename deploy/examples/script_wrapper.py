@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Makes a grader for the `command` adapter of a home-grown script. See docs/wrappers.md.
+"""Makes a grader for the `command` adapter of a home-grown script. See docs/guides/wrappers.md.
 
 usage: script_wrapper.py SCRIPT [ARGUMENT...]
 

@@ -1,5 +1,5 @@
 # One of several replicas that are one Runner, with Redis behind Sentinels. Each machine has this
-# same file and the same key. See docs/failures.md and docs/redis.md.
+# same file and the same key. See docs/internals/failures.md and docs/reference/redis.md.
 server:
   url: https://algojudge.example.edu
 

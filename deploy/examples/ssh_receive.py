@@ -1,5 +1,7 @@
 #!/usr/bin/env python3
-"""Takes a job from ssh_send.py, and gives it to a grader on this machine. See docs/wrappers.md.
+"""Takes a job from ssh_send.py, and gives it to a grader on this machine.
+
+See docs/guides/wrappers.md.
 
 usage: ssh_receive.py GRADER [ARGUMENT...]
 

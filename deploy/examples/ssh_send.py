@@ -1,5 +1,7 @@
 #!/usr/bin/env python3
-"""Sends a grader's job to another machine, where ssh_receive.py takes it. See docs/wrappers.md.
+"""Sends a grader's job to another machine, where ssh_receive.py takes it.
+
+See docs/guides/wrappers.md.
 
 usage: ssh_send.py [SSH_OPTION...] USER@HOST [COMMAND]
 

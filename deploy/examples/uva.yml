@@ -1,5 +1,5 @@
 # In place of AlgoJudge's External-Runner: its variables, its defaults and its key file.
-# See docs/uva.md.
+# See docs/judges/uva.md.
 server:
   url: ${AJ_Server__BaseUrl}
   lease: ${AJ_Lease__RequestSeconds:-1200}s

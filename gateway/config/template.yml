@@ -61,7 +61,7 @@ backends:
 #state_dir: aj-gateway-state
 
 # Without a url, the gateway runs a private redis-server in state_dir. For Sentinel, TLS and an
-# account of its own, see docs/redis.md.
+# account of its own, see docs/reference/redis.md.
 #redis:
 #  url: redis://127.0.0.1:6379/0
 #  password_file: redis.password

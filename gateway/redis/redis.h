@@ -1,6 +1,6 @@
-/* The gateway's namespace in Redis. This folder alone knows its layout, which docs/redis.md
- * describes; records.h has the jobs, presence.h the instances and backends, and sharing.h the
- * slots.
+/* The gateway's namespace in Redis. This folder alone knows its layout, which
+ * docs/reference/redis.md describes; records.h has the jobs, presence.h the instances and backends,
+ * and sharing.h the slots.
  */
 #pragma once
 

@@ -1,6 +1,6 @@
 /* What operators see, read from Redis as JSON, so that it covers every replica. The commands and
- * the web pages show the same documents, which docs/commands.md describes. None holds a source, a
- * lease token or a secret. */
+ * the web pages show the same documents, which docs/reference/commands.md describes. None holds a
+ * source, a lease token or a secret. */
 #pragma once
 
 #include "gateway/redis/link.h"

@@ -1,4 +1,5 @@
-/* This instance in Prometheus's text format, all from memory. docs/metrics.md lists the names. */
+/* This instance in Prometheus's text format, all from memory. docs/reference/metrics.md lists the
+ * names. */
 #pragma once
 
 #include "gateway/web/meter.h"

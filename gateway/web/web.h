@@ -1,5 +1,5 @@
 /* What is served at `http.listen`: the dashboard, its JSON, the metrics and the probes.
- * docs/dashboard.md has the routes. */
+ * docs/reference/dashboard.md has the routes. */
 #pragma once
 
 #include "gateway/jobs/job.h"

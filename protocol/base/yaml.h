@@ -1,8 +1,6 @@
 /* A YAML document as a tree that remembers its lines. */
 #pragma once
 
-#include <yaml.h>
-
 #include "protocol/base/error.h"
 
 #define YAML_MAX_DEPTH 32
@@ -35,17 +33,3 @@ void yaml_value_free(struct yaml_value *root);
 /* NULL unless `map` is a map with that key. */
 const struct yaml_value *yaml_member(const struct yaml_value *map, const char *key);
 bool yaml_is_null(const struct yaml_value *value);
-
-/* For yaml.c: where libyaml's complaint belongs, and what the file's author should do about it. */
-
-struct yaml_text {
-    const char *bytes;
-    size_t length;
-};
-
-/* From 1. */
-int yaml_line_of_offset(const struct yaml_text *text, size_t offset);
-
-/* For a parser that has failed on `text`. Sets both, and is false. */
-bool yaml_explain_syntax(const yaml_parser_t *parser, const struct yaml_text *text, int *line,
-                         struct error *error);

@@ -1,6 +1,7 @@
 """Holds the records of the Server, the judges, Redis and the machine against the promises.
 
-The only excuses are the windows under "What remains" in docs/failures.md, and each use is counted.
+The only excuses are the windows under "What remains" in docs/internals/failures.md,
+and each use is counted.
 """
 
 import collections

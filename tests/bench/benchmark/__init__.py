@@ -1,1 +1,1 @@
-"""The benchmark behind tests/bench/run; docs/speed.md has the method."""
+"""The benchmark behind tests/bench/run; docs/internals/speed.md has the method."""

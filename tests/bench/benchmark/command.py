@@ -1,4 +1,4 @@
-"""Measures the gateway against its goals for speed and memory; docs/speed.md has the method.
+"""Measures the gateway against its goals for speed and memory.
 
 AJ_GATEWAY names the program; without it the plain build in build/ is brought up to date.
 AJ_TEST_JOBE_URL names a real Jobe, and AJ_TEST_QINGDAO_URL with AJ_TEST_QINGDAO_TOKEN a real

@@ -1,0 +1,148 @@
+"""The gateway is killed on each side of each call that it makes for a job. Every transition is a
+write to Redis, and so one of those calls. A clean run tells which calls there are."""
+
+import base64
+import json
+import re
+import shutil
+import signal
+from pathlib import Path
+
+import pytest
+from chaos_run.executor import Executor
+from chaos_run.storing import MarkedEjudge, TeamDomjudge
+from chaos_run.workload import WRONG, Workload
+from support.tripwire import HttpProxy, Point, RedisProxy, Tripwire
+from support.waiting import wait_until
+
+# One slot, so that the next job would wait for ever behind a leaked one.
+JUDGES = {
+    "executor": lambda workload: Executor("executor", 1),
+    "domjudge": lambda workload: TeamDomjudge(1, workload),
+    "ejudge": lambda workload: MarkedEjudge(1, workload),
+}
+QUICK = {"poll_interval": "30ms", "settle": "1s", "timeout": "10m"}
+TRIES = 3  # at a call that a job need not make, such as the one that reports its progress
+
+
+class Course:
+    def __init__(self, rig, kind):
+        self.rig, self.kind = rig, kind
+        self.workload = Workload(rig.server)
+        self.judge = rig.enter_context(JUDGES[kind](self.workload))
+        self.wire = Tripwire(self._kill)
+        self.redis_proxy = rig.enter_context(RedisProxy(self.wire, rig.redis_server.port))
+        self.children = []
+
+        backend = self.judge.config("gateway")
+        self.judge_proxy = rig.enter_context(HttpProxy(self.wire, backend["url"]))
+        backend["proxy"] = self.judge_proxy.url.replace("//", "//gateway:none@")
+        backend |= {key: value for key, value in QUICK.items() if key in backend}
+        server = {"proxy": rig.enter_context(HttpProxy(self.wire, rig.server.url)).url}
+        self.gateway = rig.start(backend, server=server, redis={"url": self.redis_proxy.url})
+
+    def _kill(self):
+        process = self.gateway.process
+        for thread in Path(f"/proc/{process.pid}/task").glob("*/children"):
+            self.children += thread.read_text().split()
+        process.kill()
+        process.wait()
+
+    def submit(self, point=None):
+        """Returns when the job is over, or the gateway is dead."""
+        self.wire.arm(point)
+        self.judge_proxy.calls.clear()
+        order = self.workload.submit(self.kind, WRONG, has_log=self.kind == "executor")
+        wait_until(lambda: self.wire.has_fired or self.is_over(order.job))
+        return order
+
+    def is_over(self, job):
+        keys = ["aj:jobs", f"aj:private:slots:{self.kind}"]
+        return job.finished and not self.rig.redis.exists(*keys) and not self.wire.open_calls
+
+    def discover(self):
+        self.submit()  # the probes come with the first job
+        runs = []
+        for _ in range(2):
+            self.clean_result = result_of(self.submit())
+            runs.append(self.wire.passed)
+        return [point for point in runs[0] if point in runs[1]]
+
+    def sendings(self):
+        submits = [call for call in self.judge_proxy.calls if self.judge.is_submit(call)]
+        return [call for call in submits if not is_probe(call)]
+
+    def crash_at(self, point):
+        """Says whether the job had to wait for its lease."""
+        for _ in range(TRIES):
+            order = self.submit(point)
+            if self.wire.has_fired:
+                break
+        job = order.job
+        assert self.wire.has_fired and self.gateway.wait() == -signal.SIGKILL
+        wait_until(lambda: not self.redis_proxy.clients and not self.wire.open_calls)
+        self.rig.server.restart()  # or the proxy would keep the dead gateway's claim open
+        is_staged = job.finished or self.rig.redis.hexists(f"aj:private:job:{job.id}", "report")
+        is_unknown = not job.finished and not self.rig.owner(job)
+        sent = self.sendings()
+        if is_unknown:
+            self.rig.server.expire_lease(job)
+
+        shutil.rmtree(self.gateway.state / "cache")  # so that each job downloads its package
+        self.wire.arm(None)
+        self.gateway.start()
+        wait_until(lambda: self.is_over(job))
+
+        # A fault is never a verdict, and the result is that of an undisturbed run.
+        assert result_of(order) == self.clean_result
+        # A crash costs nothing.
+        assert (len(job.lease_tokens), job.releases) == (1 + is_unknown, 0)
+        assert not is_staged or self.sendings() == sent
+        assert self.kind == "executor" or len(self.judge.stored[order.stamp]) == 1
+        # The gateway runs nobody's code, and keeps the expected outputs to itself.
+        assert not self.children
+        assert not any(b"PACKAGE" in plain_text(call.body) for call in self.sendings())
+        # The pool stays full: the only slot is free for the next job.
+        assert result_of(self.submit()) == self.clean_result
+        wait_until(lambda: not list(self.gateway.state.glob("work.tmp/job-*")))
+        return is_unknown
+
+
+def plain_text(body):
+    return b"".join(
+        base64.urlsafe_b64decode(word + b"==") for word in re.findall(rb" :([-\w]*)(?= )", body)
+    )
+
+
+def is_probe(call):
+    """Each start runs one on an executor."""
+    return b"aj-gateway\n" in plain_text(call.body)
+
+
+def result_of(order):
+    """All that the Server has been told, without what differs from job to job."""
+    reports = [{**report, "leaseToken": None} for report in order.job.reports]
+    files = {name: file.content.decode() for name, file in order.job.attachments.items()}
+    assert [report.get("verdict") for report in reports] == [order.verdict]
+    return json.dumps([reports, files], sort_keys=True).replace(str(order.stamp), "STAMP")
+
+
+@pytest.mark.parametrize("kind", JUDGES)
+def test_a_crash_at_any_point_costs_nothing(rig, kind):
+    course = Course(rig, kind)
+    points = course.discover()
+    calls = "\n".join(point.call for point in points)
+    for known in ("the claim", "Redis: Writes a job", "Redis: Gives an instance a slot", "/report"):
+        assert known in calls
+    assert course.sendings()
+
+    waited = []
+    for point in points:
+        print(point)
+        if course.crash_at(point):
+            waited.append(point)
+
+    # The first window in docs/internals/failures.md, and nothing more.
+    assert waited == [
+        Point("after", "the claim", 1), Point("before", "Redis: Writes a job as it is now", 1)
+    ]
