@@ -51,7 +51,7 @@ def compare() -> Seeds:
 
 def config() -> Seeds:
     yield from files(ROOT / 'gateway/config', 'template.yml')
-    for name, text in [*examples('*.md'), *files(ROOT / 'deploy/examples', '*.yml')]:
+    for name, text in [*examples('*/*.md'), *files(ROOT / 'deploy/examples', '*.yml')]:
         if not re.search(rb'^server:', text, re.MULTILINE):
             text += b'server: {url: "https://judge.example"}\n'
         if not re.search(rb'^backends:', text, re.MULTILINE):
@@ -84,7 +84,7 @@ def executors() -> Seeds:
 
 def package_config() -> Seeds:
     yield 'good-sample', (SAMPLE / 'config.yml').read_bytes()
-    yield from examples('problems.md')
+    yield from examples('reference/problems.md')
 
 
 def policy() -> Seeds:
