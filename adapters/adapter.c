@@ -37,11 +37,11 @@ const char *outcome_verb(enum outcome outcome)
 
 bool adapter_warns(const struct adapter *adapter, const void *options, struct error *warning)
 {
-    const struct objection *objection = adapter->warn ? adapter->warn(options) : NULL;
+    const struct setting_error *fault = adapter->warn ? adapter->warn(options) : NULL;
 
-    if (objection)
-        error_write(warning, "%s %s; %s", objection->key, objection->message, objection->remedy);
-    return objection;
+    if (fault)
+        error_write(warning, "%s %s; %s", fault->key, fault->message, fault->remedy);
+    return fault;
 }
 
 bool judge_offers(const struct judge *judge, const struct backend_language *language)

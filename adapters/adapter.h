@@ -100,7 +100,7 @@ struct judge_calls {
 
     /* A grader whose judge stores submissions has these three as well. */
 
-    /* Writes into `ticket->memo` what `find` would need. It is in Redis before `submit` starts. It
+    /* Writes into `ticket->notes` what `find` would need. It is in Redis before `submit` starts. It
      * may instead leave the ticket TICKET_PENDING, having found its marker on the judge, or
      * TICKET_GRADED, with a result that needs no judge. */
     struct call *(*prepare)(struct judge *judge, struct ticket *ticket, outcome_fn *done,
@@ -108,7 +108,7 @@ struct judge_calls {
 
     /* Looks for a TICKET_IN_DOUBT. It becomes TICKET_PENDING if the judge has it, and TICKET_NEW
      * if it has not, or if that will never be known. Otherwise it stays in doubt, to be looked for
-     * again. What it notes in the memo is there at the next look, unless the gateway restarts. */
+     * again. What it writes in the notes is there at the next look, unless the gateway restarts. */
     struct call *(*find)(struct judge *judge, struct ticket *ticket, outcome_fn *done,
                          void *context);
 
@@ -149,7 +149,7 @@ enum adapter_kind {
     ADAPTER_GRADER
 };
 
-struct objection {
+struct setting_error {
     const char *key;
     const char *message; /* follows the key's name */
     const char *remedy;
@@ -171,10 +171,10 @@ struct adapter {
     enum adapter_kind (*kind)(const void *options);
 
     /* Optional. What is wrong with options whose keys are each valid; NULL if nothing is. */
-    const struct objection *(*object)(const void *options);
+    const struct setting_error *(*check)(const void *options);
 
     /* Optional. What is valid and yet will fail some jobs; NULL if nothing is. */
-    const struct objection *(*warn)(const void *options);
+    const struct setting_error *(*warn)(const void *options);
 
     /* Optional, for a judge where submissions can take turns: a text that is the same, but for
      * letter case, for backends that would submit side by side as one user. The caller frees it. */

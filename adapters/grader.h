@@ -33,14 +33,14 @@ struct ticket {
     const char *problem; /* the judge's id for it; never NULL for `standard-io@remote` */
     const char *folder;  /* during `submit`: empty, and the adapter's to use */
 
-    /* During `prepare` on a judge that takes turns: the memo of the latest submission that it is
+    /* During `prepare` on a judge that takes turns: the notes of the latest submission that it is
      * known to have stored, whichever replica sent it. Otherwise, or without one, NULL. */
     json_object *previous;
 
-    /* The adapter's to change. `state` and `memo` are kept in Redis, so they outlive a crash, a
-     * release and a lost lease. Ten thousand can be pending, so a memo is small and flat. */
+    /* The adapter's to change. `state` and `notes` are kept in Redis, so they outlive a crash, a
+     * release and a lost lease. Ten thousand can be pending, so the notes are small and flat. */
     enum ticket_state state;
-    json_object *memo; /* an object that only the adapter reads; never a secret */
+    json_object *notes; /* an object that only the adapter reads; never a secret */
     struct result result;
 };
 

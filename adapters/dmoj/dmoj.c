@@ -92,9 +92,9 @@ static enum adapter_kind dmoj_kind(const void *options)
     return ADAPTER_GRADER;
 }
 
-static const struct objection *dmoj_object(const void *options)
+static const struct setting_error *dmoj_check(const void *options)
 {
-    static const struct objection by_name = {
+    static const struct setting_error by_name = {
         "listen", "has a host's name in place of an IP address",
         "write 127.0.0.1 for judges on this machine, or 0.0.0.0 for any, and then the port"};
     struct endpoint endpoint;
@@ -107,14 +107,15 @@ static const struct objection *dmoj_object(const void *options)
 #define LIMITS_REMEDY(members) \
     "give each problem its " members " in the assignment's Configuration, or its jobs fail"
 
-static const struct objection *dmoj_warn(const void *given)
+static const struct setting_error *dmoj_warn(const void *given)
 {
-    static const struct objection no_time = {"time_limit", UNSET_LIMIT,
-                                             LIMITS_REMEDY("limits.timeMs")};
-    static const struct objection no_memory = {"memory_limit", UNSET_LIMIT,
-                                               LIMITS_REMEDY("limits.memoryBytes")};
-    static const struct objection neither = {"time_limit, like memory_limit,", UNSET_LIMIT,
-                                             LIMITS_REMEDY("limits.timeMs and limits.memoryBytes")};
+    static const struct setting_error no_time = {"time_limit", UNSET_LIMIT,
+                                                 LIMITS_REMEDY("limits.timeMs")};
+    static const struct setting_error no_memory = {"memory_limit", UNSET_LIMIT,
+                                                   LIMITS_REMEDY("limits.memoryBytes")};
+    static const struct setting_error neither = {
+        "time_limit, like memory_limit,", UNSET_LIMIT,
+        LIMITS_REMEDY("limits.timeMs and limits.memoryBytes")};
     const struct dmoj_options *options = given;
 
     if (options->time_limit_ms)
@@ -152,6 +153,6 @@ const struct adapter dmoj_adapter = {.name = "dmoj",
                                      .problem_type = REMOTE_TYPE,
                                      .slots = MAX_JUDGES,
                                      .kind = dmoj_kind,
-                                     .object = dmoj_object,
+                                     .check = dmoj_check,
                                      .warn = dmoj_warn,
                                      .open = dmoj_open};

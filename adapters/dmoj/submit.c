@@ -111,8 +111,8 @@ static bool conclude(struct grading *grading, struct error *error)
         return false;
     if (!transcript_conclude(transcript, grading->limits, grading->remark, &ticket->result, error))
         return false;
-    json_set_string(ticket->memo, "judge", grading->machine->account->id);
-    json_set_int(ticket->memo, "id", grading->follower.submission_id);
+    json_set_string(ticket->notes, "judge", grading->machine->account->id);
+    json_set_int(ticket->notes, "id", grading->follower.submission_id);
     return true;
 }
 

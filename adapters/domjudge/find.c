@@ -45,7 +45,7 @@ static void ask_state(struct search *search, domjudge_reply_fn *on_reply)
 
 static void ask_marker(struct search *search, domjudge_reply_fn *on_reply)
 {
-    const char *marker = json_member_string(search->ticket->memo, MEMO_MARKER);
+    const char *marker = json_member_string(search->ticket->notes, NOTE_MARKER);
 
     domjudge_send(&search->call, (struct domjudge_request){"/submissions/", .id = marker},
                   on_reply);
@@ -84,8 +84,8 @@ static bool is_news(const struct search *search, const struct domjudge_submissio
 {
     int64_t seen = 0, own = 0;
 
-    json_member_int(search->ticket->previous, MEMO_AFTER, &seen);
-    json_member_int(search->ticket->previous, MEMO_NUMBER, &own);
+    json_member_int(search->ticket->previous, NOTE_AFTER, &seen);
+    json_member_int(search->ticket->previous, NOTE_NUMBER, &own);
     return submission->number > seen && submission->number != own;
 }
 
@@ -110,9 +110,9 @@ static void on_earlier_listed(void *context, const struct domjudge_reply *reply)
 
     if (domjudge_end_on_failure(&search->call, reply))
         return;
-    json_set_int(search->ticket->memo, MEMO_AFTER, search->after);
+    json_set_int(search->ticket->notes, NOTE_AFTER, search->after);
     if (search->stranger_at > search->at - STRANGER_MEMORY_MS)
-        json_set_int(search->ticket->memo, MEMO_STRANGER_AT, search->stranger_at);
+        json_set_int(search->ticket->notes, NOTE_STRANGER_AT, search->stranger_at);
     chain_end(&search->call.chain, OUTCOME_DONE, NULL);
 }
 
@@ -120,18 +120,18 @@ static void on_earlier_listed(void *context, const struct domjudge_reply *reply)
 static void on_state_before(void *context, const struct domjudge_reply *reply)
 {
     struct search *search = context;
-    json_object *memo = search->ticket->memo;
+    json_object *notes = search->ticket->notes;
     struct error error;
     enum outcome outcome = domjudge_check_contest(search->call.domjudge, reply, &error);
 
-    if (outcome != OUTCOME_DONE || json_has(memo, MEMO_MARKER)) {
+    if (outcome != OUTCOME_DONE || json_has(notes, NOTE_MARKER)) {
         chain_end(&search->call.chain, outcome, error.text);
     } else if (!reply->answer->date_ms) {
         chain_end(&search->call.chain, OUTCOME_FAILED, "its web server sends no Date header");
     } else {
         search->at = reply->answer->date_ms;
-        json_set_int(memo, MEMO_AT, search->at);
-        json_member_int(search->ticket->previous, MEMO_STRANGER_AT, &search->stranger_at);
+        json_set_int(notes, NOTE_AT, search->at);
+        json_member_int(search->ticket->previous, NOTE_STRANGER_AT, &search->stranger_at);
         domjudge_send(&search->call,
                       (struct domjudge_request){"/submissions", .take = take_earlier},
                       on_earlier_listed);
@@ -160,11 +160,11 @@ static void begin_preparing(void *context)
                   ticket_language(ticket) ? ticket_language(ticket) : "");
         chain_end(&search->call.chain, OUTCOME_UNFIT, error.text);
     } else if (site->takes_markers) {
-        json_set_string(ticket->memo, MEMO_MARKER, ticket_marker(ticket).text);
+        json_set_string(ticket->notes, NOTE_MARKER, ticket_marker(ticket).text);
         ask_marker(search, on_marker_before);
     } else {
-        json_set_string(ticket->memo, MEMO_PROBLEM, ticket->problem);
-        json_set_string(ticket->memo, MEMO_LANGUAGE, domjudge_member_id(language, "id"));
+        json_set_string(ticket->notes, NOTE_PROBLEM, ticket->problem);
+        json_set_string(ticket->notes, NOTE_LANGUAGE, domjudge_member_id(language, "id"));
         ask_state(search, on_state_before);
     }
 }
@@ -180,7 +180,7 @@ struct call *domjudge_prepare(struct judge *judge, struct ticket *ticket, outcom
 /* The database takes "Hello" for "hello". */
 static bool is_as_noted(const struct search *search, const char *name, const char *id)
 {
-    const char *noted = json_member_string(search->ticket->memo, name);
+    const char *noted = json_member_string(search->ticket->notes, name);
 
     return noted && id && strcasecmp(noted, id) == 0;
 }
@@ -198,8 +198,8 @@ static bool take_candidate(void *context, json_object *item, struct error *error
         return error_set(error, "submission %" PRId64 " has no time", submission.number);
     if (submission.time > search->at + TURN_OWN_MS)
         return true;
-    if (!search->id && is_as_noted(search, MEMO_PROBLEM, submission.problem) &&
-        is_as_noted(search, MEMO_LANGUAGE, submission.language)) {
+    if (!search->id && is_as_noted(search, NOTE_PROBLEM, submission.problem) &&
+        is_as_noted(search, NOTE_LANGUAGE, submission.language)) {
         search->number = submission.number;
         search->id = xstrdup(submission.id);
     } else {
@@ -258,13 +258,13 @@ static void on_marker_after(void *context, const struct domjudge_reply *reply)
 static void begin_finding(void *context)
 {
     struct search *search = context;
-    json_object *memo = search->ticket->memo;
+    json_object *notes = search->ticket->notes;
 
-    json_member_int(memo, MEMO_STRANGER_AT, &search->stranger_at);
-    if (json_member_string(memo, MEMO_MARKER))
+    json_member_int(notes, NOTE_STRANGER_AT, &search->stranger_at);
+    if (json_member_string(notes, NOTE_MARKER))
         ask_marker(search, on_marker_after);
-    else if (json_member_int(memo, MEMO_AFTER, &search->after) &&
-             json_member_int(memo, MEMO_AT, &search->at))
+    else if (json_member_int(notes, NOTE_AFTER, &search->after) &&
+             json_member_int(notes, NOTE_AT, &search->at))
         ask_state(search, on_state_after);
     else
         chain_end(&search->call.chain, OUTCOME_BUSY, "the ticket does not say what to look for");

@@ -96,7 +96,7 @@ static void grade(struct round *round, json_object *problem)
     if (!is_verdict || !scorecard_conclude(&card, &ticket->result, &error))
         result_fail(&ticket->result, "DOMjudge has no verdict on submission %s: %s", entry->id,
                     error.text);
-    json_object_object_del(ticket->memo, MEMO_TRIES);
+    json_object_object_del(ticket->notes, NOTE_TRIES);
     ticket->state = TICKET_GRADED;
     round->row_count = 0;
     round->next++;
@@ -126,8 +126,8 @@ static bool deserves_another_try(struct ticket *ticket, const struct domjudge_re
         return true;
     if (answer->status <= 500 && answer->fault != HTTP_FAULT_TRANSPORT)
         return false;
-    json_member_int(ticket->memo, MEMO_TRIES, &tries);
-    json_set_int(ticket->memo, MEMO_TRIES, tries + 1);
+    json_member_int(ticket->notes, NOTE_TRIES, &tries);
+    json_set_int(ticket->notes, NOTE_TRIES, tries + 1);
     return tries + 1 < TABLE_TRIES;
 }
 
@@ -234,7 +234,7 @@ static void begin(void *context)
 
     /* The only filter is for one submission, by its number. After 9 it means something else. */
     if (round->count == 1 && round->call.domjudge->site.major <= 9) {
-        request.id = domjudge_member_id(round->entries[0].ticket->memo, MEMO_NUMBER);
+        request.id = domjudge_member_id(round->entries[0].ticket->notes, NOTE_NUMBER);
         if (request.id)
             request.path = "/judgements?submission_id=";
     }
@@ -264,7 +264,7 @@ struct call *domjudge_poll(struct judge *judge, struct ticket *const *tickets, s
     round->count = count;
     round->entries = xcalloc(count, sizeof *round->entries);
     for (size_t i = 0; i < count; i++) {
-        const char *id = json_member_string(tickets[i]->memo, MEMO_ID);
+        const char *id = json_member_string(tickets[i]->notes, NOTE_ID);
 
         round->entries[i] = (struct entry){.id = id ? id : "", .ticket = tickets[i]};
     }

@@ -29,7 +29,7 @@ static void on_reply(void *context, const struct domjudge_reply *reply)
 {
     struct sending *sending = context;
     struct ticket *ticket = sending->ticket;
-    const char *marker = json_member_string(ticket->memo, MEMO_MARKER);
+    const char *marker = json_member_string(ticket->notes, NOTE_MARKER);
     enum outcome outcome = reply->outcome;
     struct error error = reply->error;
     struct domjudge_submission stored;
@@ -84,7 +84,7 @@ static bool put(struct sending *sending, const struct domjudge_upload *upload, c
 static enum outcome send_ticket(struct sending *sending, struct error *error)
 {
     const struct ticket *ticket = sending->ticket;
-    const char *marker = json_member_string(ticket->memo, MEMO_MARKER);
+    const char *marker = json_member_string(ticket->notes, NOTE_MARKER);
     json_object *language = domjudge_ticket_language(&sending->call.domjudge->site, ticket);
     struct domjudge_upload upload;
 

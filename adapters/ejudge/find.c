@@ -8,16 +8,16 @@ struct search {
 };
 
 /* A request that the gateway has lost sight of can still be on its way through the web server. So
- * a run is surely absent only if it is missed twice, `settle` apart. The memo may move to another
+ * a run is surely absent only if it is missed twice, `settle` apart. The notes may move to another
  * machine, so this goes by ejudge's clock, whose whole seconds cost one more. */
 static void note_miss(struct ticket *ticket, int64_t now, int64_t settle_ms)
 {
     int64_t first;
 
-    if (!json_member_int(ticket->memo, "missedAt", &first) || first < 0 || first > now) {
-        json_set_int(ticket->memo, "missedAt", now);
+    if (!json_member_int(ticket->notes, "missedAt", &first) || first < 0 || first > now) {
+        json_set_int(ticket->notes, "missedAt", now);
     } else if (now - first > (settle_ms + SECOND_MS - 1) / SECOND_MS) {
-        json_object_object_del(ticket->memo, "missedAt");
+        json_object_object_del(ticket->notes, "missedAt");
         ticket->state = TICKET_NEW;
     }
 }
@@ -34,7 +34,7 @@ static void on_looked(void *context, const struct http_answer *answer)
         const struct ejudge_run *run = runs_find(&list, ticket);
 
         if (run) {
-            json_object_object_del(ticket->memo, "missedAt");
+            json_object_object_del(ticket->notes, "missedAt");
             runs_remember(ticket, run->id);
         } else if (list.count > 0) {
             error_set(&error, "asked for one marker, ejudge listed runs that lack it");

@@ -39,7 +39,7 @@ static void poll_clear(void *context)
 
 static void conclude(struct ticket *ticket)
 {
-    json_object_object_del(ticket->memo, "tries");
+    json_object_object_del(ticket->notes, "tries");
     ticket->state = TICKET_GRADED;
 }
 
@@ -54,9 +54,9 @@ static void note_failed_try(struct poll *poll, struct ticket *ticket, const char
 {
     int64_t tries = 0;
 
-    json_member_int(ticket->memo, "tries", &tries);
+    json_member_int(ticket->notes, "tries", &tries);
     if (tries < REPORT_TRIES - 1)
-        json_set_int(ticket->memo, "tries", tries + 1);
+        json_set_int(ticket->notes, "tries", tries + 1);
     else
         give_up(ticket, why);
     *poll->unfinished = false; /* the next try comes after a pause */

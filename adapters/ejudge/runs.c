@@ -128,7 +128,7 @@ const struct ejudge_run *runs_find(const struct run_list *list, const struct tic
 
 void runs_remember(struct ticket *ticket, int64_t id)
 {
-    json_set_int(ticket->memo, "run", id);
+    json_set_int(ticket->notes, "run", id);
     ticket->state = TICKET_PENDING;
 }
 
@@ -136,5 +136,5 @@ int64_t runs_recall(const struct ticket *ticket)
 {
     int64_t id;
 
-    return json_member_int(ticket->memo, "run", &id) && id <= INT32_MAX ? id : -1;
+    return json_member_int(ticket->notes, "run", &id) && id <= INT32_MAX ? id : -1;
 }

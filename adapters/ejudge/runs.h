@@ -39,6 +39,6 @@ enum outcome runs_receive(struct chain *chain, const struct http_answer *answer,
 /* The first with the ticket's marker, or NULL. */
 const struct ejudge_run *runs_find(const struct run_list *list, const struct ticket *ticket);
 
-/* A pending ticket's memo holds the id of its run. */
+/* A pending ticket's notes hold the id of its run. */
 void runs_remember(struct ticket *ticket, int64_t id);
-int64_t runs_recall(const struct ticket *ticket); /* negative if the memo is damaged */
+int64_t runs_recall(const struct ticket *ticket); /* negative if the notes are damaged */

@@ -36,9 +36,9 @@ void uva_done(struct uva_call *call)
     chain_end(&call->chain, OUTCOME_DONE, NULL);
 }
 
-void uva_done_with_memo(struct uva_call *call)
+void uva_done_with_notes(struct uva_call *call)
 {
-    uva_memo_write(&call->memo, call->ticket->memo);
+    uva_notes_write(&call->notes, call->ticket->notes);
     uva_done(call);
 }
 

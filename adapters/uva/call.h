@@ -22,7 +22,7 @@ struct uva_call {
 
     /* What the call is about. */
     struct ticket *ticket;
-    struct uva_memo memo; /* the ticket's, to work on */
+    struct uva_notes notes; /* the ticket's, to work on */
     struct ticket *const *tickets;
     size_t ticket_count;
     struct catalog *catalog;
@@ -47,7 +47,7 @@ void uva_ask(struct uva_call *call, uva_answer_fn *on_answer, const char *path_f
 /* Each of the following ends the call, and frees it. */
 
 void uva_done(struct uva_call *call);
-void uva_done_with_memo(struct uva_call *call); /* which goes into the ticket */
+void uva_done_with_notes(struct uva_call *call); /* which goes into the ticket */
 void uva_end(struct uva_call *call, enum outcome outcome, const char *format, ...)
     PRINTF_LIKE(3, 4);
 

@@ -16,13 +16,13 @@ static void on_listing(struct uva_call *call, const struct http_answer *answer)
         uva_fail(call, "%s", error.text);
         return;
     }
-    if (!uva_infer(&call->memo, &listing, &call->memo.own.sid, &error)) {
+    if (!uva_infer(&call->notes, &listing, &call->notes.own.sid, &error)) {
         log_warning("job %s is sent again, since there is no telling whether UVa has it: %s",
                     ticket->submission->job_id, error.text);
-        call->memo.own.sid = 0;
+        call->notes.own.sid = 0;
     }
-    uva_memo_write(&call->memo, ticket->memo);
-    ticket->state = call->memo.own.sid ? TICKET_PENDING : TICKET_NEW;
+    uva_notes_write(&call->notes, ticket->notes);
+    ticket->state = call->notes.own.sid ? TICKET_PENDING : TICKET_NEW;
     uva_listing_clear(&listing);
     uva_done(call);
 }
@@ -34,11 +34,11 @@ static void on_feed(struct uva_call *call, const struct http_answer *answer)
 
     if (!uva_read_feed(&answer->body, &newest_time, &error))
         uva_fail(call, "%s", error.text);
-    else if (newest_time <= uva_latest_time(&call->memo))
+    else if (newest_time <= uva_latest_time(&call->notes))
         uva_done(call);
     else
         uva_ask(call, on_listing, "subs-user/%" PRId64 "/%" PRId64, call->uva->user_id,
-                uva_search_start(&call->memo));
+                uva_search_start(&call->notes));
 }
 
 static void ask_feed(struct uva_call *call)
@@ -51,6 +51,6 @@ struct call *uva_find(struct judge *judge, struct ticket *ticket, outcome_fn *do
     struct uva_call *call = uva_call_new(judge, ask_feed, done, context);
 
     call->ticket = ticket;
-    call->memo = uva_memo_read(ticket->memo);
+    call->notes = uva_notes_read(ticket->notes);
     return &call->chain.call;
 }

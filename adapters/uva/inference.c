@@ -7,32 +7,32 @@
 #define CLOCK_SLACK_SECONDS 5
 #define OWN_SECONDS (TURN_OWN_MS / SECOND_MS)
 
-void uva_note_account(struct uva_memo *memo, const struct uva_memo *previous,
+void uva_note_account(struct uva_notes *notes, const struct uva_notes *previous,
                       const struct uva_listing *listing)
 {
     const struct uva_row *newest = listing->count ? &listing->rows[listing->count - 1] : NULL;
 
-    memo->newest_sid = newest ? newest->sid : 0;
-    memo->previous = previous->own;
-    memo->stranger_time =
+    notes->newest_sid = newest ? newest->sid : 0;
+    notes->previous = previous->own;
+    notes->stranger_time =
         newest && newest->sid > previous->own.sid ? newest->time : previous->stranger_time;
 }
 
-int64_t uva_latest_time(const struct uva_memo *memo)
+int64_t uva_latest_time(const struct uva_notes *notes)
 {
-    return memo->own.time + OWN_SECONDS;
+    return notes->own.time + OWN_SECONDS;
 }
 
 /* There is no slack unless an id tells the gateway's previous submission from this one. */
-static int64_t earliest_time(const struct uva_memo *memo)
+static int64_t earliest_time(const struct uva_notes *notes)
 {
-    return memo->own.time - (memo->previous.sid ? CLOCK_SLACK_SECONDS : 0);
+    return notes->own.time - (notes->previous.sid ? CLOCK_SLACK_SECONDS : 0);
 }
 
 /* One lower than needed, since uHunt does not promise to include the row that it is given. */
-int64_t uva_search_start(const struct uva_memo *memo)
+int64_t uva_search_start(const struct uva_notes *notes)
 {
-    return MAX((memo->previous.sid ? memo->previous.sid : memo->newest_sid) - 1, 0);
+    return MAX((notes->previous.sid ? notes->previous.sid : notes->newest_sid) - 1, 0);
 }
 
 /* The previous submission shows whether uHunt has the account's rows, and dates them as noted. */
@@ -52,33 +52,33 @@ static bool check_previous(const struct uva_sending *previous, const struct uva_
 }
 
 /* Later rows may be other tickets'. */
-static bool is_in_turn(const struct uva_memo *memo, const struct uva_row *row)
+static bool is_in_turn(const struct uva_notes *notes, const struct uva_row *row)
 {
-    return row->sid > MAX(memo->newest_sid, memo->previous.sid) &&
-           row->time <= uva_latest_time(memo);
+    return row->sid > MAX(notes->newest_sid, notes->previous.sid) &&
+           row->time <= uva_latest_time(notes);
 }
 
-bool uva_infer(const struct uva_memo *memo, const struct uva_listing *listing, int64_t *sid,
+bool uva_infer(const struct uva_notes *notes, const struct uva_listing *listing, int64_t *sid,
                struct error *error)
 {
     *sid = 0;
     if (listing->unreadable)
         return error_set(error, "uHunt lists a submission that cannot be read");
-    if (memo->previous.sid && !check_previous(&memo->previous, listing, error))
+    if (notes->previous.sid && !check_previous(&notes->previous, listing, error))
         return false;
 
     for (const struct uva_row *row = listing->rows; row < listing->rows + listing->count; row++) {
-        if (!is_in_turn(memo, row))
+        if (!is_in_turn(notes, row))
             continue;
-        if (*sid || row->pid != memo->pid || row->language != memo->language)
+        if (*sid || row->pid != notes->pid || row->language != notes->language)
             return error_set(error, "somebody else has used the account meanwhile");
-        if (row->time < earliest_time(memo))
+        if (row->time < earliest_time(notes))
             return error_set(error, "submission %" PRId64 " fits, but is dated too early",
                              row->sid);
         *sid = row->sid;
     }
-    if (*sid && memo->stranger_time &&
-        memo->stranger_time > memo->own.time - STRANGER_MEMORY_MS / SECOND_MS)
+    if (*sid && notes->stranger_time &&
+        notes->stranger_time > notes->own.time - STRANGER_MEMORY_MS / SECOND_MS)
         return error_set(error, "submission %" PRId64 " fits, but others use the account", *sid);
     return true;
 }

@@ -11,7 +11,7 @@ struct uva_sending {
 };
 
 /* A member that is not known is 0. */
-struct uva_memo {
+struct uva_notes {
     int64_t problem;  /* the public number, which the form takes */
     int64_t pid;      /* uHunt's id of the same problem, which its rows carry */
     int64_t language; /* the form's value */
@@ -27,7 +27,7 @@ struct uva_memo {
 };
 
 /* `stored` may be NULL. */
-struct uva_memo uva_memo_read(json_object *stored);
+struct uva_notes uva_notes_read(json_object *stored);
 
 /* Once the submission has its id, what only a search needs is left out. */
-void uva_memo_write(const struct uva_memo *memo, json_object *stored);
+void uva_notes_write(const struct uva_notes *notes, json_object *stored);

@@ -132,15 +132,15 @@ void uva_violate_policy(struct result *result)
     *result = (struct result){.verdict = xstrdup("PolicyViolation"), .max_score = 1};
 }
 
-bool uva_read_order(struct ticket *ticket, struct uva_memo *memo)
+bool uva_read_order(struct ticket *ticket, struct uva_notes *notes)
 {
     const struct submission *submission = ticket->submission;
     json_object *allowed = given_list(submission->config, "languages");
     struct error error;
 
-    if (!read_problem(submission->problem_version_props, &memo->problem, &error) ||
+    if (!read_problem(submission->problem_version_props, &notes->problem, &error) ||
         !check_config(submission->config, &error) ||
-        !read_language(ticket, &memo->language, &error)) {
+        !read_language(ticket, &notes->language, &error)) {
         result_fail(&ticket->result, "%s", error.text);
         return false;
     }

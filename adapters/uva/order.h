@@ -17,7 +17,7 @@ NEVER_NULL json_object *uva_props(int64_t problem);
 
 /* Fills in the problem and the language. False if the job is not to be sent: the ticket's `result`
  * is then a failure, or the verdict for a language that the assignment forbids. */
-bool uva_read_order(struct ticket *ticket, struct uva_memo *memo);
+bool uva_read_order(struct ticket *ticket, struct uva_notes *notes);
 
 /* Whether the assignment counts a verdict, such as "PE", as solved. `config` may be NULL. */
 bool uva_counts_as_solved(json_object *config, const char *abbreviation);

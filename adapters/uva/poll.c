@@ -6,19 +6,19 @@
 #include "adapters/uva/verdict.h"
 
 /* False for an odd row. That may yet be put right, so the ticket waits. */
-static bool grade(struct ticket *ticket, const struct uva_memo *memo, const struct uva_row *row,
+static bool grade(struct ticket *ticket, const struct uva_notes *notes, const struct uva_row *row,
                   struct error *oddity)
 {
     enum uva_progress progress = uva_progress(row->verdict);
 
-    if (row->pid != memo->pid)
+    if (row->pid != notes->pid)
         return error_set(oddity, "uHunt lists submission %" PRId64 " under another problem",
                          row->sid);
     if (progress == UVA_UNKNOWN)
         return error_set(oddity, "uHunt gives submission %" PRId64 " the unknown verdict %" PRId64,
                          row->sid, row->verdict);
     if (progress == UVA_ENDED) {
-        uva_conclude(memo, row, ticket->submission->config, &ticket->result);
+        uva_conclude(notes, row, ticket->submission->config, &ticket->result);
         ticket->state = TICKET_GRADED;
     }
     return true;
@@ -37,13 +37,13 @@ static void on_listing(struct uva_call *call, const struct http_answer *answer)
     }
     for (size_t i = 0; i < call->ticket_count; i++) {
         struct ticket *ticket = call->tickets[i];
-        struct uva_memo memo = uva_memo_read(ticket->memo);
-        const struct uva_row *row = uva_listing_find(&listing, memo.own.sid);
+        struct uva_notes notes = uva_notes_read(ticket->notes);
+        const struct uva_row *row = uva_listing_find(&listing, notes.own.sid);
 
         if (row)
-            odd |= !grade(ticket, &memo, row, &error);
+            odd |= !grade(ticket, &notes, row, &error);
         overdue |= ticket->state == TICKET_PENDING &&
-                   answer->date_ms - memo.own.time * SECOND_MS >= uva->options->slow_poll_after_ms;
+                   answer->date_ms - notes.own.time * SECOND_MS >= uva->options->slow_poll_after_ms;
     }
     uva_listing_clear(&listing);
     uva->judge.poll_interval_ms =
@@ -61,7 +61,7 @@ static void ask_listing(struct uva_call *call)
     int64_t oldest = INT64_MAX;
 
     for (size_t i = 0; i < call->ticket_count; i++) {
-        int64_t sid = uva_memo_read(call->tickets[i]->memo).own.sid;
+        int64_t sid = uva_notes_read(call->tickets[i]->notes).own.sid;
 
         oldest = MIN(oldest, sid);
     }

@@ -35,11 +35,11 @@ static void on_newest(struct uva_call *call, const struct http_answer *answer)
         uva_fail(call, "%s", error.text);
         return;
     }
-    struct uva_memo previous = uva_memo_read(call->ticket->previous);
+    struct uva_notes previous = uva_notes_read(call->ticket->previous);
 
-    uva_note_account(&call->memo, &previous, &listing);
+    uva_note_account(&call->notes, &previous, &listing);
     uva_listing_clear(&listing);
-    uva_sign_in(call, uva_done_with_memo);
+    uva_sign_in(call, uva_done_with_notes);
 }
 
 static void ask_newest(struct uva_call *call)
@@ -49,17 +49,17 @@ static void ask_newest(struct uva_call *call)
 
 static void on_problem(struct uva_call *call, const struct http_answer *answer)
 {
-    struct uva_memo *memo = &call->memo;
+    struct uva_notes *notes = &call->notes;
     struct error error;
 
-    if (!uva_read_pid(&answer->body, memo->problem, &memo->pid, &error)) {
+    if (!uva_read_pid(&answer->body, notes->problem, &notes->pid, &error)) {
         uva_fail(call, "%s", error.text);
-    } else if (!memo->pid) {
+    } else if (!notes->pid) {
         result_fail(&call->ticket->result,
-                    "UVa has no problem %" PRId64 ", or lists it as unavailable", memo->problem);
+                    "UVa has no problem %" PRId64 ", or lists it as unavailable", notes->problem);
         settle(call);
     } else {
-        json_set_int(call->uva->pids, digits_of(memo->problem).text, memo->pid);
+        json_set_int(call->uva->pids, digits_of(notes->problem).text, notes->pid);
         ask_newest(call);
     }
 }
@@ -90,16 +90,16 @@ static bool check_source(struct uva_call *call)
 
 static void check_order(struct uva_call *call)
 {
-    struct uva_memo *memo = &call->memo;
+    struct uva_notes *notes = &call->notes;
 
-    if (!uva_read_order(call->ticket, memo))
+    if (!uva_read_order(call->ticket, notes))
         settle(call);
     else if (!check_source(call))
         return;
-    else if (json_member_int(call->uva->pids, digits_of(memo->problem).text, &memo->pid))
+    else if (json_member_int(call->uva->pids, digits_of(notes->problem).text, &notes->pid))
         ask_newest(call);
     else
-        uva_ask(call, on_problem, "p/num/%" PRId64, memo->problem);
+        uva_ask(call, on_problem, "p/num/%" PRId64, notes->problem);
 }
 
 struct call *uva_prepare(struct judge *judge, struct ticket *ticket, outcome_fn *done,

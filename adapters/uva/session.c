@@ -87,7 +87,7 @@ static void enter(struct uva_call *call, int64_t site_time_ms)
         uva->signing_in = NULL;
     if (!uva->lapsed)
         backoff_reset(&uva->lockout);
-    call->memo.own.time = site_time_ms / SECOND_MS;
+    call->notes.own.time = site_time_ms / SECOND_MS;
     call->signed_in(call);
 }
 

@@ -4,7 +4,7 @@
 #include "adapters/uva/call.h"
 
 /* Reads the front page, and signs in if that offers to. Then `signed_in` runs, with the site's
- * time in the call's `memo`. Otherwise the call is ended. */
+ * time in the call's `notes`. Otherwise the call is ended. */
 void uva_sign_in(struct uva_call *call, uva_step_fn *signed_in);
 
 /* Posts a form to `index.php?QUERY`, as if from the page at `referrer`, which is a path. */

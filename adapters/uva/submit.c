@@ -15,13 +15,13 @@ static void read_receipt(struct uva_call *call, const struct http_answer *answer
     struct uva *uva = call->uva;
     struct error why;
 
-    switch (uva_read_receipt(answer->location, &call->memo.own.sid, &why)) {
+    switch (uva_read_receipt(answer->location, &call->notes.own.sid, &why)) {
     case UVA_RECEIVED:
         uva->lapsed = false;
         uva->judge.poll_interval_ms = uva->options->poll_interval_ms;
-        call->memo.own.answer_time = answer->date_ms / SECOND_MS;
+        call->notes.own.answer_time = answer->date_ms / SECOND_MS;
         call->ticket->state = TICKET_PENDING;
-        uva_done_with_memo(call);
+        uva_done_with_notes(call);
         break;
     case UVA_REJECTED:
         uva_end(call, OUTCOME_UNFIT, "%s", why.text);
@@ -101,7 +101,7 @@ static void send_form(struct uva_call *call)
         return;
     }
     buffer_printf(&form, "problemid=&category=&codeupl=&localid=%" PRId64 "&language=%" PRId64,
-                  call->memo.problem, call->memo.language);
+                  call->notes.problem, call->notes.language);
     add_source(&form, &source);
     uva_post(call, FORM_QUERY "save_submission", "index.php?" FORM_QUERY "submit_problem", &form,
              on_submitted);
@@ -114,6 +114,6 @@ struct call *uva_submit(struct judge *judge, struct ticket *ticket, outcome_fn *
     struct uva_call *call = uva_call_new(judge, send_form, done, context);
 
     call->ticket = ticket;
-    call->memo = uva_memo_read(ticket->memo);
+    call->notes = uva_notes_read(ticket->notes);
     return &call->chain.call;
 }

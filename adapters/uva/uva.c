@@ -26,19 +26,19 @@ static bool is_public(const char *url)
     return found;
 }
 
-static const struct objection *uva_object(const void *given)
+static const struct setting_error *uva_check(const void *given)
 {
-    static const struct objection private_site = {
+    static const struct setting_error private_site = {
         "url", "is not the public site, but api_url is the public uHunt",
         "set api_url to the uHunt of that site, or remove url"};
-    static const struct objection private_api = {
+    static const struct setting_error private_api = {
         "api_url", "is not the public uHunt, but url is the public site",
         "set url to the site of that uHunt, or remove api_url"};
-    static const struct objection too_often = {"poll_interval", "is too short for the public site",
-                                               "give 20s or more"};
-    static const struct objection not_slower = {"slow_poll_interval",
-                                                "is shorter than poll_interval",
-                                                "give at least poll_interval, or remove the key"};
+    static const struct setting_error too_often = {
+        "poll_interval", "is too short for the public site", "give 20s or more"};
+    static const struct setting_error not_slower = {
+        "slow_poll_interval", "is shorter than poll_interval",
+        "give at least poll_interval, or remove the key"};
     const struct uva_options *options = given;
     bool public_site = is_public(options->url);
 
@@ -140,6 +140,6 @@ const struct adapter uva_adapter = {.name = "uva",
                                     .timeout_ms = 15 * MINUTE_MS,
                                     .is_external = true,
                                     .kind = uva_kind,
-                                    .object = uva_object,
+                                    .check = uva_check,
                                     .account = uva_account,
                                     .open = uva_open};

@@ -49,7 +49,7 @@ enum uva_progress uva_progress(int64_t verdict)
     return UVA_UNKNOWN;
 }
 
-static char *write_details(const struct uva_memo *memo, const struct uva_row *row,
+static char *write_details(const struct uva_notes *notes, const struct uva_row *row,
                            const struct verdict *verdict, bool solved)
 {
     json_object *details = json_new_object(), *external = json_new_object();
@@ -57,7 +57,7 @@ static char *write_details(const struct uva_memo *memo, const struct uva_row *ro
 
     json_set_string(compilation, "status", verdict->id == COMPILATION_ERROR ? "ERROR" : "OK");
     json_set_string(external, "judge", JUDGE);
-    json_set_int(external, "problemNumber", memo->problem);
+    json_set_int(external, "problemNumber", notes->problem);
     json_set_int(external, "submissionId", row->sid);
     json_set_int(external, "verdictId", verdict->id);
     json_set_string(external, "verdict", verdict->name);
@@ -77,17 +77,17 @@ static char *write_details(const struct uva_memo *memo, const struct uva_row *ro
     return text;
 }
 
-static char *write_log(const struct uva_memo *memo, const struct uva_row *row)
+static char *write_log(const struct uva_notes *notes, const struct uva_row *row)
 {
     return xasprintf("submitted problem %" PRId64 " as language %" PRId64 "\n"
                      "sid: %" PRId64 "\n"
                      "row: [%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64
                      "]",
-                     memo->problem, memo->language, memo->own.sid, row->sid, row->pid, row->verdict,
-                     row->runtime_ms, row->time, row->language);
+                     notes->problem, notes->language, notes->own.sid, row->sid, row->pid,
+                     row->verdict, row->runtime_ms, row->time, row->language);
 }
 
-void uva_conclude(const struct uva_memo *memo, const struct uva_row *row, json_object *config,
+void uva_conclude(const struct uva_notes *notes, const struct uva_row *row, json_object *config,
                   struct result *result)
 {
     const struct verdict *verdict = find_verdict(row->verdict);
@@ -105,6 +105,6 @@ void uva_conclude(const struct uva_memo *memo, const struct uva_row *row, json_o
     *result = (struct result){.verdict = xstrdup(verdict->name),
                               .score = solved,
                               .max_score = 1,
-                              .log = write_log(memo, row),
-                              .details = write_details(memo, row, verdict, solved)};
+                              .log = write_log(notes, row),
+                              .details = write_details(notes, row, verdict, solved)};
 }

@@ -13,5 +13,5 @@ enum uva_progress {
 enum uva_progress uva_progress(int64_t verdict);
 
 /* Replaces `result`, for a row that has ended. `config` is the assignment's, and may be NULL. */
-void uva_conclude(const struct uva_memo *memo, const struct uva_row *row, json_object *config,
+void uva_conclude(const struct uva_notes *notes, const struct uva_row *row, json_object *config,
                   struct result *result);

@@ -59,12 +59,12 @@ static const struct adapter *read_adapter(const struct entry *map)
 static void report_objection(const struct entry *map, const struct backend_config *backend)
 {
     const struct adapter *adapter = backend->adapter;
-    const struct objection *objection = adapter->object ? adapter->object(backend->options) : NULL;
+    const struct setting_error *fault = adapter->check ? adapter->check(backend->options) : NULL;
 
-    if (objection) {
-        struct entry entry = entry_member(map, objection->key);
+    if (fault) {
+        struct entry entry = entry_member(map, fault->key);
 
-        entry_report(&entry, objection->remedy, "%s", objection->message);
+        entry_report(&entry, fault->remedy, "%s", fault->message);
     }
 }
 

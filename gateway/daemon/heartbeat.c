@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "protocol/base/retry.h"
-#include "protocol/runner/attachment.h"
+#include "protocol/runner/files.h"
 
 #define HEARTBEAT_MS (30 * SECOND_MS)
 #define MAX_REFUSALS 3

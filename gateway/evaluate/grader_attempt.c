@@ -18,7 +18,7 @@
 #include "protocol/base/worker.h"
 #include "protocol/problem/package.h"
 
-#define MEMO_PLACES 4
+#define NOTE_PLACES 4
 #define GRADING_TIMEOUT_MS (10 * MINUTE_MS) /* unless the backend has a `timeout` */
 
 struct grading {
@@ -42,12 +42,12 @@ struct grading {
 };
 
 /* json-c starts with room for 16 members, which comes to 5 MiB for ten thousand tickets. */
-static json_object *new_memo(void)
+static json_object *new_notes(void)
 {
-    json_object *memo = json_new_object();
+    json_object *notes = json_new_object();
 
-    lh_table_resize(json_object_get_object(memo), MEMO_PLACES);
-    return memo;
+    lh_table_resize(json_object_get_object(notes), NOTE_PLACES);
+    return notes;
 }
 
 static bool takes_turns(const struct grading *grading)
@@ -63,7 +63,7 @@ static void pass_turn(struct grading *grading)
 
     if (grading->turn_began || takes_turns(grading))
         turns_pass(backend_turns(grading->backend), ticket->submission->job_id,
-                   ticket->state == TICKET_PENDING ? ticket->memo : NULL);
+                   ticket->state == TICKET_PENDING ? ticket->notes : NULL);
     grading->turn_began = 0;
 }
 
@@ -150,7 +150,7 @@ static struct call *save_ticket(struct grading *grading, ticket_kept_fn *done)
     json_set_string(record, "state", ticket->state == TICKET_PENDING ? "pending" : "inDoubt");
     if (ticket->state == TICKET_IN_DOUBT && backend_judge(grading->backend)->takes_turns)
         json_set_bool(record, "holdsTurn", true);
-    json_set(record, "memo", json_object_get(ticket->memo));
+    json_set(record, "memo", json_object_get(ticket->notes));
     struct call *call =
         store->keep(store->context, is_bound ? json_print(record) : NULL, done, grading);
     json_object_put(record);
@@ -161,8 +161,8 @@ static struct call *save_ticket(struct grading *grading, ticket_kept_fn *done)
 static void start_over(struct grading *grading)
 {
     grading->ticket.state = TICKET_NEW;
-    json_object_put(grading->ticket.memo);
-    grading->ticket.memo = new_memo();
+    json_object_put(grading->ticket.notes);
+    grading->ticket.notes = new_notes();
     if (grading->bound_to) {
         save_ticket(grading, NULL);
         pass_turn(grading);
@@ -445,24 +445,24 @@ struct call *grader_attempt_start(struct grading *grading, struct attempt *attem
 
 void grading_add_facts(const struct grading *grading, json_object *facts)
 {
-    if (json_object_object_length(grading->ticket.memo) > 0)
-        json_set(facts, "remote", json_object_get(grading->ticket.memo));
+    if (json_object_object_length(grading->ticket.notes) > 0)
+        json_set(facts, "remote", json_object_get(grading->ticket.notes));
 }
 
-/* On another site the memo would name somebody else's submission, so there it is sent anew. */
+/* On another site the notes would name somebody else's submission, so there it is sent anew. */
 static void resume(struct grading *grading, const struct pool *pool, json_object *record)
 {
     const struct backend_config *backend = pool_find_site(
         pool, json_member_string(record, "backend"), json_member_string(record, "site"));
-    json_object *memo = json_member(record, "memo", json_type_object);
+    json_object *notes = json_member(record, "memo", json_type_object);
     bool pending = text_equal(json_member_string(record, "state"), "pending");
 
-    if (!backend || !memo)
+    if (!backend || !notes)
         return;
     bind_to(grading, backend);
     grading->ticket.state = pending ? TICKET_PENDING : TICKET_IN_DOUBT;
-    json_object_put(grading->ticket.memo);
-    grading->ticket.memo = json_object_get(memo);
+    json_object_put(grading->ticket.notes);
+    grading->ticket.notes = json_object_get(notes);
 }
 
 bool grading_rebind(struct grading *grading, const struct pool *pool)
@@ -489,7 +489,7 @@ struct grading *grading_new(const struct pool *pool, const struct submission *su
         .job_folder = folder,
         .store = store,
         .needs = needs,
-        .ticket = {.submission = submission, .problem = needs->problem, .memo = new_memo()}};
+        .ticket = {.submission = submission, .problem = needs->problem, .notes = new_notes()}};
     resume(grading, pool, record);
     json_object_put(record);
     return grading;
@@ -497,7 +497,7 @@ struct grading *grading_new(const struct pool *pool, const struct submission *su
 
 void grading_free(struct grading *grading)
 {
-    json_object_put(grading->ticket.memo);
+    json_object_put(grading->ticket.notes);
     free(grading->bound_to);
     free(grading->site);
     free(grading);

@@ -1,7 +1,7 @@
 #include "gateway/jobs/delivery.h"
 
 #include "protocol/base/retry.h"
-#include "protocol/runner/attachment.h"
+#include "protocol/runner/files.h"
 
 #define UNPROCESSABLE 422
 #define TOO_LARGE 413

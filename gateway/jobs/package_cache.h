@@ -5,7 +5,7 @@
 
 #include "gateway/evaluate/evaluate.h"
 #include "protocol/problem/archive.h"
-#include "protocol/runner/download.h"
+#include "protocol/runner/files.h"
 
 /* Archives go in `folder`, unpacked packages in `work_folder`. */
 NEVER_NULL struct package_cache *package_cache_new(struct loop *loop, struct session *session,

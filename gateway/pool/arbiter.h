@@ -22,7 +22,7 @@ struct turn_request {
 struct decision {
     bool granted;
     int64_t wait_ms;       /* after a refusal, before asking again */
-    json_object *previous; /* with a turn: the memo that the last one left; may be NULL */
+    json_object *previous; /* with a turn: the notes that the last one left; may be NULL */
 };
 
 typedef void decision_fn(void *context, const struct decision *decision);

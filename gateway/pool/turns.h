@@ -19,6 +19,6 @@ typedef void turn_fn(void *context, const struct turn *turn);
 /* `job_id` is borrowed until the call ends, or the turn is passed. */
 struct call *turns_wait(struct turns *turns, const char *job_id, turn_fn *done, void *context);
 
-/* Ends a job's turn, also one that it took before a restart. `previous` is the memo of a submission
- * that the judge has stored, or NULL. */
+/* Ends a job's turn, also one that it took before a restart. `previous` has the notes of a
+ * submission that the judge has stored, or NULL. */
 void turns_pass(struct turns *turns, const char *job_id, json_object *previous);

@@ -25,7 +25,7 @@ bool file_stream(const char *path, sink_fn *sink, void *context, struct error *e
     return ok;
 }
 
-struct reading {
+struct file_reading {
     const char *path;
     size_t limit;
     struct buffer bytes;
@@ -33,7 +33,7 @@ struct reading {
 
 static bool keep_piece(void *context, const char *bytes, size_t length, struct error *error)
 {
-    struct reading *reading = context;
+    struct file_reading *reading = context;
 
     if (length > reading->limit - reading->bytes.length)
         return error_set(error, "%s is larger than %zu bytes", reading->path, reading->limit);
@@ -43,7 +43,7 @@ static bool keep_piece(void *context, const char *bytes, size_t length, struct e
 
 bool file_read(const char *path, size_t limit, struct buffer *contents, struct error *error)
 {
-    struct reading reading = {.path = path, .limit = limit};
+    struct file_reading reading = {.path = path, .limit = limit};
     bool ok = file_stream(path, keep_piece, &reading, error);
 
     if (ok)

@@ -83,7 +83,7 @@ static void note_transport_fault(struct transfer *transfer, CURLcode code)
         error_set(&answer->error, "%s", said);
 }
 
-static void on_ended(struct http_handle *handle, CURLcode code)
+static void on_transfer_ended(struct http_handle *handle, CURLcode code)
 {
     struct transfer *transfer = CONTAINER_OF(handle, struct transfer, handle);
     struct http_answer *answer = &transfer->answer;
@@ -135,7 +135,7 @@ static void begin_slice(void *context)
     CURLcode code = curl_easy_pause(transfer->handle.easy, CURLPAUSE_CONT);
 
     if (code != CURLE_OK)
-        on_ended(&transfer->handle, code);
+        on_transfer_ended(&transfer->handle, code);
 }
 
 /* libcurl reads for as long as there are bytes, so a fast peer would have the loop to itself. */
@@ -289,7 +289,7 @@ struct call *http_send(struct loop *loop, const struct http_request *request, ht
 
     *transfer = (struct transfer){.call = {transfer_free},
                                   .client = loop->http,
-                                  .handle = {easy, on_ended},
+                                  .handle = {easy, on_transfer_ended},
                                   .next_slice = timer_new(loop, begin_slice, transfer),
                                   .sink = request->sink,
                                   .sink_context = request->sink_context,

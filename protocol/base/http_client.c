@@ -39,7 +39,7 @@ static void on_timeout(void *client)
     drive(client, CURL_SOCKET_TIMEOUT, 0);
 }
 
-static int watch_socket(CURL *easy, curl_socket_t fd, int wish, void *context, void *watched)
+static int watch_socket(CURL *easy, curl_socket_t fd, int wanted, void *context, void *watched)
 {
     struct http_client *client = context;
     struct event *event = NULL;
@@ -47,8 +47,8 @@ static int watch_socket(CURL *easy, curl_socket_t fd, int wish, void *context, v
     (void)easy;
     if (watched)
         event_free(watched);
-    if (wish != CURL_POLL_REMOVE) {
-        int what = (wish & CURL_POLL_IN ? EV_READ : 0) | (wish & CURL_POLL_OUT ? EV_WRITE : 0);
+    if (wanted != CURL_POLL_REMOVE) {
+        int what = (wanted & CURL_POLL_IN ? EV_READ : 0) | (wanted & CURL_POLL_OUT ? EV_WRITE : 0);
 
         event = allocated(event_new(client->loop->events, fd, (short)(what | EV_PERSIST),
                                     on_socket_ready, client));

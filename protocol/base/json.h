@@ -50,3 +50,15 @@ void json_set_int(json_object *object, const char *name, int64_t value);
 void json_set_number(json_object *object, const char *name, double value); /* 50 as 50.0 */
 void json_set_bool(json_object *object, const char *name, bool value);
 void json_append(json_object *array, json_object *value);
+
+/* Lets equal documents be one object, since json-c takes a kilobyte for the smallest. It remembers
+ * only a few, and only small ones. A zeroed cache is empty. */
+
+struct json_cache {
+    json_object *places[1024];
+};
+
+/* A new reference to `value` or to its equal, which nobody may change. NULL gives NULL. */
+json_object *json_cache_share(struct json_cache *cache, json_object *value);
+
+void json_cache_clear(struct json_cache *cache);

@@ -19,14 +19,14 @@
 
 #define REMOVE_AGAIN_MS 1000
 
-struct order {
+struct work_item {
     struct call call;
     const struct work_type *type;
     void *payload;
     work_done_fn *done;
     void *context;
     atomic_bool cancelled;
-    struct order *prev, *next;
+    struct work_item *prev, *next;
 };
 
 struct workers {
@@ -38,35 +38,35 @@ struct workers {
 
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t changed;
-    struct order *queued;
-    struct order *finished;
+    struct work_item *queued;
+    struct work_item *finished;
     bool closing;
 };
 
-/* Waits for an order. NULL means that there will be no more. */
-static struct order *next_order(struct workers *workers)
+/* Waits for an item. NULL means that there will be no more. */
+static struct work_item *next_item(struct workers *workers)
 {
     pthread_mutex_lock(&workers->lock);
     while (!workers->queued && !workers->closing)
         pthread_cond_wait(&workers->changed, &workers->lock);
-    struct order *order = workers->queued;
-    if (order)
-        DL_DELETE(workers->queued, order);
+    struct work_item *item = workers->queued;
+    if (item)
+        DL_DELETE(workers->queued, item);
     pthread_mutex_unlock(&workers->lock);
-    return order;
+    return item;
 }
 
 static void *serve(void *context)
 {
     struct workers *workers = context;
-    struct order *order;
+    struct work_item *item;
 
-    while ((order = next_order(workers))) {
-        if (!order->cancelled)
-            order->type->work(order->payload);
+    while ((item = next_item(workers))) {
+        if (!item->cancelled)
+            item->type->work(item->payload);
         pthread_mutex_lock(&workers->lock);
         bool is_first = !workers->finished; /* else the loop has been woken already */
-        DL_APPEND(workers->finished, order);
+        DL_APPEND(workers->finished, item);
         pthread_mutex_unlock(&workers->lock);
         if (is_first)
             eventfd_write(workers->wake_fd, 1);
@@ -76,18 +76,18 @@ static void *serve(void *context)
 
 static void hand_back_finished(struct workers *workers)
 {
-    struct order *order, *next;
+    struct work_item *item, *next;
 
     pthread_mutex_lock(&workers->lock);
-    struct order *finished = workers->finished;
+    struct work_item *finished = workers->finished;
     workers->finished = NULL;
     pthread_mutex_unlock(&workers->lock);
 
-    DL_FOREACH_SAFE (finished, order, next) {
-        if (order->done && !order->cancelled)
-            order->done(order->context, order->payload);
-        order->type->release(order->payload);
-        free(order);
+    DL_FOREACH_SAFE (finished, item, next) {
+        if (item->done && !item->cancelled)
+            item->done(item->context, item->payload);
+        item->type->release(item->payload);
+        free(item);
     }
 }
 
@@ -100,24 +100,24 @@ static void on_wake(evutil_socket_t fd, short what, void *context)
     hand_back_finished(context);
 }
 
-static void cancel_order(struct call *call)
+static void cancel_item(struct call *call)
 {
-    ((struct order *)call)->cancelled = true;
+    ((struct work_item *)call)->cancelled = true;
 }
 
 struct call *worker_run(struct loop *loop, const struct work_type *type, void *payload,
                         work_done_fn *done, void *context)
 {
     struct workers *workers = loop->workers;
-    struct order *order = xcalloc(1, sizeof *order);
+    struct work_item *item = xcalloc(1, sizeof *item);
 
-    *order = (struct order){
-        .call = {cancel_order}, .type = type, .payload = payload, .done = done, .context = context};
+    *item = (struct work_item){
+        .call = {cancel_item}, .type = type, .payload = payload, .done = done, .context = context};
     pthread_mutex_lock(&workers->lock);
-    DL_APPEND(workers->queued, order);
+    DL_APPEND(workers->queued, item);
     pthread_mutex_unlock(&workers->lock);
     pthread_cond_signal(&workers->changed);
-    return &order->call;
+    return &item->call;
 }
 
 struct removal {

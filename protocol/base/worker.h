@@ -4,17 +4,17 @@
 #include "protocol/base/call.h"
 #include "protocol/base/loop.h"
 
-/* A thread cannot be interrupted, so a chore must own all that `work` touches: its caller may be
+/* A thread cannot be interrupted, so a payload must own all that `work` touches: its caller may be
  * gone before it ends. */
 struct work_type {
     void (*work)(void *payload);    /* on a worker thread */
     void (*release)(void *payload); /* on the loop, last, also after a cancel */
 };
 
-/* Runs on the loop, after `work`. It may take things out of the chore. */
+/* Runs on the loop, after `work`. It may take things out of the payload. */
 typedef void work_done_fn(void *context, void *payload);
 
-/* With a NULL `done` nobody waits: the chore is carried out even if the loop stops first. */
+/* With a NULL `done` nobody waits: the work is done even if the loop stops first. */
 struct call *worker_run(struct loop *loop, const struct work_type *type, void *payload,
                         work_done_fn *done, void *context);
 

@@ -1,4 +1,3 @@
-/* Built from libyaml's events, not its documents, so that the limits hold while it reads. */
 #include "protocol/base/yaml.h"
 
 #include <search.h>
@@ -6,7 +5,92 @@
 #include <yaml.h>
 
 #include "protocol/base/text.h"
-#include "protocol/base/yaml_syntax.h"
+
+#define NO_BREAK_SPACE "\xC2\xA0"
+
+struct yaml_text {
+    const char *bytes;
+    size_t length;
+};
+
+/* From 1. */
+static int yaml_line_of_offset(const struct yaml_text *text, size_t offset)
+{
+    int line = 1;
+
+    for (size_t at = 0; at < offset && at < text->length; at++)
+        line += text->bytes[at] == '\n';
+    return line;
+}
+
+static size_t offset_of_line(const struct yaml_text *text, int line)
+{
+    size_t at = 0;
+
+    while (line > 1 && at < text->length)
+        line -= text->bytes[at++] == '\n';
+    return at;
+}
+
+/* One that follows a key shows as a fault only on the next line. 0 if neither line has one. */
+static int line_of_no_break_space(const struct yaml_text *text, int line)
+{
+    size_t start = offset_of_line(text, line - 1);
+    const char *found = memmem(text->bytes + start, offset_of_line(text, line + 1) - start,
+                               ":" NO_BREAK_SPACE, strlen(":" NO_BREAK_SPACE));
+
+    return found ? yaml_line_of_offset(text, (size_t)(found - text->bytes)) : 0;
+}
+
+static bool is_indented_with_tab(const struct yaml_text *text, int line)
+{
+    size_t at = offset_of_line(text, line);
+
+    while (at < text->length && text->bytes[at] == ' ')
+        at++;
+    return at < text->length && text->bytes[at] == '\t';
+}
+
+static const char *remedy_for(const char *problem)
+{
+    if (strstr(problem, "mapping values are not allowed"))
+        return "; check the indentation, and put a value that contains \": \" in quotes";
+    if (strstr(problem, "cannot start any token") || strstr(problem, "alphabetic or numeric"))
+        return "; put the value in quotes";
+    if (strstr(problem, "expected key") || strstr(problem, "expected '-'"))
+        return "; check the indentation";
+    if (strstr(problem, "expected ':'"))
+        return "; write a setting as \"key: value\"";
+    return "";
+}
+
+/* For a parser that has failed on `text`: where the fault is, and what its author should do. Sets
+ * both, and is false. */
+static bool yaml_explain_syntax(const yaml_parser_t *parser, const struct yaml_text *text,
+                                int *line, struct error *error)
+{
+    /* Only a failed allocation leaves the problem unnamed. */
+    const char *problem = allocated((char *)parser->problem);
+
+    if (parser->error == YAML_READER_ERROR) {
+        *line = yaml_line_of_offset(text, parser->problem_offset);
+        return error_set(error, "%s; save the file as UTF-8 text", problem);
+    }
+    *line = (int)parser->problem_mark.line + 1;
+    if (is_indented_with_tab(text, *line))
+        return error_set(error, "a tab indents this line; YAML needs spaces");
+    int pasted_line = line_of_no_break_space(text, *line);
+    if (pasted_line) {
+        *line = pasted_line;
+        return error_set(error, "a no-break space follows the colon; type a plain one");
+    }
+    if (!parser->context)
+        return error_set(error, "%s%s", problem, remedy_for(problem));
+    return error_set(error, "%s %s that starts on line %zu%s", problem, parser->context,
+                     parser->context_mark.line + 1, remedy_for(problem));
+}
+
+/* Built from libyaml's events, not its documents, so that the limits hold while it reads. */
 
 /* A few aliases of a long text could fill memory without coming near the limit on nodes. */
 #define MAX_TEXT_BYTES (16 * MIB)
@@ -18,7 +102,7 @@ struct anchor {
     struct yaml_value value; /* borrows its text and children from the tree */
 };
 
-struct reader {
+struct yaml_reader {
     yaml_parser_t parser;
     yaml_event_t event;
     struct yaml_text text;
@@ -29,7 +113,7 @@ struct reader {
     struct error *error;
 };
 
-static bool advance(struct reader *reader)
+static bool advance(struct yaml_reader *reader)
 {
     yaml_event_delete(&reader->event);
     if (!yaml_parser_parse(&reader->parser, &reader->event))
@@ -38,7 +122,7 @@ static bool advance(struct reader *reader)
     return true;
 }
 
-static bool count_node(struct reader *reader, int depth)
+static bool count_node(struct yaml_reader *reader, int depth)
 {
     if (depth > YAML_MAX_DEPTH)
         return error_set(reader->error, "it is nested more than %d levels deep", YAML_MAX_DEPTH);
@@ -48,7 +132,7 @@ static bool count_node(struct reader *reader, int depth)
     return true;
 }
 
-static bool copy_text(struct reader *reader, const char *text, char **copy)
+static bool copy_text(struct yaml_reader *reader, const char *text, char **copy)
 {
     reader->text_bytes += text ? strlen(text) : 0;
     if (reader->text_bytes > MAX_TEXT_BYTES)
@@ -90,7 +174,7 @@ static void free_anchor(void *anchor)
     free(anchor);
 }
 
-static struct anchor *find_anchor(struct reader *reader, const yaml_char_t *name)
+static struct anchor *find_anchor(struct yaml_reader *reader, const yaml_char_t *name)
 {
     struct anchor wanted = {.name = (char *)name};
     struct anchor **found = tfind(&wanted, &reader->anchors, compare_anchors);
@@ -99,7 +183,7 @@ static struct anchor *find_anchor(struct reader *reader, const yaml_char_t *name
 }
 
 /* The anchor that the current event defines, if any. A name may be defined again. */
-static struct anchor *open_anchor(struct reader *reader)
+static struct anchor *open_anchor(struct yaml_reader *reader)
 {
     const yaml_event_t *event = &reader->event;
     const yaml_char_t *name = event->type == YAML_SCALAR_EVENT ? event->data.scalar.anchor
@@ -119,7 +203,7 @@ static struct anchor *open_anchor(struct reader *reader)
     return anchor;
 }
 
-static bool copy_value(struct reader *reader, const struct yaml_value *original, int depth,
+static bool copy_value(struct yaml_reader *reader, const struct yaml_value *original, int depth,
                        struct yaml_value *copy)
 {
     copy->kind = original->kind;
@@ -138,7 +222,7 @@ static bool copy_value(struct reader *reader, const struct yaml_value *original,
     return true;
 }
 
-static bool read_alias(struct reader *reader, int depth, struct yaml_value *value)
+static bool read_alias(struct yaml_reader *reader, int depth, struct yaml_value *value)
 {
     const yaml_char_t *name = reader->event.data.alias.anchor;
     struct anchor *anchor = find_anchor(reader, name);
@@ -153,7 +237,7 @@ static bool read_alias(struct reader *reader, int depth, struct yaml_value *valu
     return copy_value(reader, &anchor->value, depth, value);
 }
 
-static bool read_scalar(struct reader *reader, struct yaml_value *value)
+static bool read_scalar(struct yaml_reader *reader, struct yaml_value *value)
 {
     const yaml_event_t *event = &reader->event;
     const char *text = (const char *)event->data.scalar.value;
@@ -173,9 +257,9 @@ static bool read_scalar(struct reader *reader, struct yaml_value *value)
     return copy_text(reader, text, &value->text);
 }
 
-static bool read_value(struct reader *reader, int depth, struct yaml_value *value);
+static bool read_value(struct yaml_reader *reader, int depth, struct yaml_value *value);
 
-static bool read_list(struct reader *reader, int depth, struct yaml_value *list)
+static bool read_list(struct yaml_reader *reader, int depth, struct yaml_value *list)
 {
     list->kind = YAML_KIND_LIST;
     while (advance(reader)) {
@@ -187,7 +271,7 @@ static bool read_list(struct reader *reader, int depth, struct yaml_value *list)
     return false;
 }
 
-static bool read_member(struct reader *reader, int depth, struct yaml_value *member)
+static bool read_member(struct yaml_reader *reader, int depth, struct yaml_value *member)
 {
     struct yaml_value key = {0};
     bool ok = read_value(reader, depth, &key);
@@ -212,7 +296,7 @@ static int compare_members(const void *a, const void *b)
     return order ? order : first->line - second->line;
 }
 
-static bool check_keys_differ(struct reader *reader, const struct yaml_value *map)
+static bool check_keys_differ(struct yaml_reader *reader, const struct yaml_value *map)
 {
     if (map->count < 2)
         return true;
@@ -233,7 +317,7 @@ static bool check_keys_differ(struct reader *reader, const struct yaml_value *ma
     return ok;
 }
 
-static bool read_map(struct reader *reader, int depth, struct yaml_value *map)
+static bool read_map(struct yaml_reader *reader, int depth, struct yaml_value *map)
 {
     map->kind = YAML_KIND_MAP;
     while (advance(reader)) {
@@ -246,7 +330,7 @@ static bool read_map(struct reader *reader, int depth, struct yaml_value *map)
 }
 
 /* YAML would read the password "!abc def" as "def". The tag is not named, for the same reason. */
-static bool check_tag(struct reader *reader)
+static bool check_tag(struct yaml_reader *reader)
 {
     static const struct {
         yaml_event_type_t type;
@@ -271,7 +355,7 @@ static bool check_tag(struct reader *reader)
 }
 
 /* Reads from the current event to the value's last. A failure leaves `value` fit to clear. */
-static bool read_value(struct reader *reader, int depth, struct yaml_value *value)
+static bool read_value(struct yaml_reader *reader, int depth, struct yaml_value *value)
 {
     yaml_event_type_t type = reader->event.type;
 
@@ -295,14 +379,14 @@ static bool read_value(struct reader *reader, int depth, struct yaml_value *valu
 
 /* Passes the start of the stream or the end of a document: what follows either is a document or
  * the end of the stream. */
-static bool advance_past_boundary(struct reader *reader)
+static bool advance_past_boundary(struct yaml_reader *reader)
 {
     if (!advance(reader))
         return false;
     return advance(reader);
 }
 
-static bool read_document(struct reader *reader, struct yaml_value *root)
+static bool read_document(struct yaml_reader *reader, struct yaml_value *root)
 {
     const char *nul = memchr(reader->text.bytes, '\0', reader->text.length);
 
@@ -322,7 +406,7 @@ static bool read_document(struct reader *reader, struct yaml_value *root)
            error_set(reader->error, "a second document starts here; remove the \"---\"");
 }
 
-static void forget_used_anchors(struct reader *reader, struct yaml_value *value)
+static void forget_used_anchors(struct yaml_reader *reader, struct yaml_value *value)
 {
     const struct anchor *anchor =
         value->unused_anchor ? find_anchor(reader, (yaml_char_t *)value->unused_anchor) : NULL;
@@ -335,7 +419,7 @@ static void forget_used_anchors(struct reader *reader, struct yaml_value *value)
 
 struct yaml_value *yaml_read(const char *bytes, size_t length, int *line, struct error *error)
 {
-    struct reader reader = {.text = {length ? bytes : "", length}, .error = error};
+    struct yaml_reader reader = {.text = {length ? bytes : "", length}, .error = error};
     struct yaml_value *root = xcalloc(1, sizeof *root);
 
     if (!yaml_parser_initialize(&reader.parser))

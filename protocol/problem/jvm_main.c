@@ -15,7 +15,7 @@
 
 #define TRIPLE_QUOTE "\"\"\""
 
-struct token {
+struct jvm_token {
     const char *text;
     size_t length; /* 0 at the end of the code */
 };
@@ -39,11 +39,11 @@ struct scope {
 
 /* What has been read of a member so far. */
 struct declaration {
-    struct token public_word, keyword, name;
+    struct jvm_token public_word, keyword, name;
     bool is_static;
 };
 
-struct scan {
+struct jvm_scan {
     struct buffer *source;
     bool is_kotlin;
     char *started_class; /* in Java */
@@ -145,28 +145,28 @@ static bool is_in_word(char byte)
 }
 
 /* A word, or any other single byte. */
-static struct token next_token(struct scan *scan)
+static struct jvm_token next_token(struct jvm_scan *scan)
 {
     const char *start = scan->at + strspn(scan->at, " \t\f\r\n"), *end = start;
 
     while (is_in_word(*end))
         end++;
     scan->at = end == start && *end ? end + 1 : end;
-    return (struct token){start, (size_t)(scan->at - start)};
+    return (struct jvm_token){start, (size_t)(scan->at - start)};
 }
 
-static bool is(struct token token, const char *text)
+static bool is(struct jvm_token token, const char *text)
 {
     return token.text && token.length == strlen(text) && starts_with(token.text, text);
 }
 
-static bool holds(struct token token, const char *text)
+static bool holds(struct jvm_token token, const char *text)
 {
     return memmem(token.text, token.length, text, strlen(text));
 }
 
 /* Goes past the partner of the bracket that was just read, and returns what is between them. */
-static struct token skip_brackets(struct scan *scan)
+static struct jvm_token skip_brackets(struct jvm_scan *scan)
 {
     const char *start = scan->at;
     size_t open = 1;
@@ -174,10 +174,10 @@ static struct token skip_brackets(struct scan *scan)
     for (; *scan->at && open > 0; scan->at++)
         open = open + !!strchr("({", *scan->at) - !!strchr(")}", *scan->at);
     scan->gave_up |= open > 0;
-    return (struct token){start, (size_t)(scan->at - start)};
+    return (struct jvm_token){start, (size_t)(scan->at - start)};
 }
 
-static void blank_in_source(const struct scan *scan, struct token part)
+static void blank_in_source(const struct jvm_scan *scan, struct jvm_token part)
 {
     char *bytes = scan->source->data + (part.text - scan->code);
 
@@ -187,7 +187,7 @@ static void blank_in_source(const struct scan *scan, struct token part)
 }
 
 /* Whether the code goes on to name something of this package in full. */
-static bool uses_package(const char *code, struct token name)
+static bool uses_package(const char *code, struct jvm_token name)
 {
     char *prefix = xasprintf("%.*s.", (int)name.length, name.text);
     bool uses = false;
@@ -202,9 +202,9 @@ static bool uses_package(const char *code, struct token name)
     return uses;
 }
 
-static void drop_package(struct scan *scan, struct token keyword)
+static void drop_package(struct jvm_scan *scan, struct jvm_token keyword)
 {
-    struct token name = next_token(scan);
+    struct jvm_token name = next_token(scan);
 
     while (is_in_word(*scan->at) || *scan->at == '.' || *scan->at == '`')
         scan->at++;
@@ -216,11 +216,11 @@ static void drop_package(struct scan *scan, struct token keyword)
     else if (!scan->is_kotlin)
         return;
     if (name.length <= MAX_NAME_BYTES && !uses_package(scan->at, name))
-        blank_in_source(scan, (struct token){keyword.text, (size_t)(scan->at - keyword.text)});
+        blank_in_source(scan, (struct jvm_token){keyword.text, (size_t)(scan->at - keyword.text)});
 }
 
-static bool can_start(const struct scan *scan, const struct scope *scope,
-                      const struct declaration *member, struct token parameters)
+static bool can_start(const struct jvm_scan *scan, const struct scope *scope,
+                      const struct declaration *member, struct jvm_token parameters)
 {
     bool takes_strings = holds(parameters, "String") && !holds(parameters, ",");
 
@@ -231,8 +231,8 @@ static bool can_start(const struct scan *scan, const struct scope *scope,
            takes_strings && (holds(parameters, "[") || holds(parameters, "..."));
 }
 
-static void note_main(struct scan *scan, const struct scope *scope,
-                      const struct declaration *member, struct token parameters)
+static void note_main(struct jvm_scan *scan, const struct scope *scope,
+                      const struct declaration *member, struct jvm_token parameters)
 {
     /* Recent versions of Java put a file without a class into one of its own name. */
     scan->gave_up |= !scan->is_kotlin && scope->depth == 0;
@@ -248,9 +248,10 @@ static void note_main(struct scan *scan, const struct scope *scope,
     }
 }
 
-static void scan_members(struct scan *scan, const struct scope *scope);
+static void scan_members(struct jvm_scan *scan, const struct scope *scope);
 
-static void scan_type(struct scan *scan, const struct scope *outer, const struct declaration *type)
+static void scan_type(struct jvm_scan *scan, const struct scope *outer,
+                      const struct declaration *type)
 {
     bool is_outermost = !scan->is_kotlin && outer->depth == 0;
     bool is_started = is_outermost && is(type->name, scan->started_class);
@@ -273,26 +274,26 @@ static void scan_type(struct scan *scan, const struct scope *outer, const struct
     free(path);
 }
 
-static bool is_type_keyword(const struct scan *scan, struct token word)
+static bool is_type_keyword(const struct jvm_scan *scan, struct jvm_token word)
 {
     return is(word, "class") || is(word, "interface") ||
            (scan->is_kotlin ? is(word, "object") : is(word, "enum") || is(word, "record"));
 }
 
 /* Kotlin needs no semicolon, and its classes no body. */
-static bool starts_kotlin_member(struct token word)
+static bool starts_kotlin_member(struct jvm_token word)
 {
     return is(word, "fun") || is(word, "val") || is(word, "var") || is(word, "init");
 }
 
-static void take_word(const struct scan *scan, struct declaration *member, struct token word,
-                      struct token before)
+static void take_word(const struct jvm_scan *scan, struct declaration *member,
+                      struct jvm_token word, struct jvm_token before)
 {
     if (member->keyword.length && before.text == member->keyword.text) {
         member->name = word;
     } else if (is_type_keyword(scan, word) && !is(before, ".") && !is(before, ":")) {
         member->keyword = word;
-        member->name = (struct token){0};
+        member->name = (struct jvm_token){0};
     } else if (is(word, "public")) {
         member->public_word = word;
     } else if (is(word, "static")) {
@@ -303,14 +304,14 @@ static void take_word(const struct scan *scan, struct declaration *member, struc
 }
 
 /* Goes past the scope's closing brace. */
-static void scan_members(struct scan *scan, const struct scope *scope)
+static void scan_members(struct jvm_scan *scan, const struct scope *scope)
 {
     struct declaration member = {0};
-    struct token token, last = {0}, earlier = {0};
+    struct jvm_token token, last = {0}, earlier = {0};
 
     for (; (token = next_token(scan)).length && !is(token, "}"); earlier = last, last = token) {
         if (is(token, "(")) {
-            struct token parameters = skip_brackets(scan);
+            struct jvm_token parameters = skip_brackets(scan);
 
             if (is(last, "main") && is(earlier, scan->is_kotlin ? "fun" : "void"))
                 note_main(scan, scope, &member, parameters);
@@ -333,7 +334,7 @@ static void scan_members(struct scan *scan, const struct scope *scope)
     scan->gave_up |= is(token, "}") == (scope->depth == 0);
 }
 
-static void insert(const struct scan *scan, const char *place, const char *text)
+static void insert(const struct jvm_scan *scan, const char *place, const char *text)
 {
     struct buffer *source = scan->source, changed = {0};
     size_t offset = (size_t)(place - scan->code);
@@ -346,7 +347,7 @@ static void insert(const struct scan *scan, const char *place, const char *text)
 }
 
 /* The first semicolon ends the constants of an enum. */
-static void add_java_main(const struct scan *scan)
+static void add_java_main(const struct jvm_scan *scan)
 {
     char *method = xasprintf("; public static void main(java.lang.String[] $arguments) "
                              "throws java.lang.Throwable { %s.main($arguments); }",
@@ -361,13 +362,13 @@ static void add_java_main(const struct scan *scan)
     free(method);
 }
 
-static void add_kotlin_main(const struct scan *scan)
+static void add_kotlin_main(const struct jvm_scan *scan)
 {
     buffer_printf(scan->source, "\nfun main(arguments: Array<String>) { %s.main(%s) }\n",
                   scan->owner, scan->has_parameter ? "arguments" : "");
 }
 
-static char *conclude(const struct scan *scan)
+static char *conclude(const struct jvm_scan *scan)
 {
     if (scan->gave_up || scan->rank == RANK_STARTED)
         return NULL;
@@ -384,7 +385,7 @@ static char *conclude(const struct scan *scan)
     return NULL;
 }
 
-static char *settle(struct scan scan)
+static char *settle(struct jvm_scan scan)
 {
     scan.at = scan.code = new_bare_copy(scan.source, scan.is_kotlin);
     scan_members(&scan, &(struct scope){.path = "", .rank = RANK_STARTED});
@@ -399,11 +400,11 @@ static char *settle(struct scan scan)
 
 char *jvm_main_settle_java(struct buffer *source, const char *file_name)
 {
-    return settle((struct scan){.source = source,
-                                .started_class = xstrndup(file_name, strcspn(file_name, "."))});
+    return settle((struct jvm_scan){.source = source,
+                                    .started_class = xstrndup(file_name, strcspn(file_name, "."))});
 }
 
 char *jvm_main_settle_kotlin(struct buffer *source)
 {
-    return settle((struct scan){.source = source, .is_kotlin = true});
+    return settle((struct jvm_scan){.source = source, .is_kotlin = true});
 }

@@ -5,7 +5,7 @@
 
 #include "protocol/base/file.h"
 #include "protocol/problem/archive.h"
-#include "protocol/problem/details.h"
+#include "protocol/problem/score.h"
 
 static const struct archive_limits answer_limits = {
     .entries = 2000, .file_bytes = 64 * MIB, .total_bytes = 256 * MIB, .ratio = 200};

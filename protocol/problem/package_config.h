@@ -5,6 +5,9 @@
 #include "protocol/base/json.h"
 #include "protocol/base/yaml.h"
 
+/* The line of every value that came from the job. */
+#define OVERLAY_LINE 0
+
 /* A tree that obeys the schema and the rules between its keys, or NULL. The caller frees it. */
 struct yaml_value *package_config_read(const char *folder, const char *problem_type,
                                        json_object *overlay, struct error *error);

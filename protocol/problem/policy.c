@@ -1,8 +1,6 @@
-/* Each word or pattern takes one pass over the code, which gives the order of the report. No match
- * backtracks, so the time is linear. Words and white space are Unicode's, as in the official
- * Runner's regular expressions. */
 #include "protocol/problem/policy.h"
 
+#include <stddef.h>
 #include <string.h>
 #include <unictype.h>
 #include <unistr.h>
@@ -10,11 +8,86 @@
 #include "protocol/base/buffer.h"
 #include "protocol/base/text.h"
 #include "protocol/problem/bare_code.h"
-#include "protocol/problem/policy_rules.h"
+
+/* In a pattern these two stand for white space, and any other byte for itself. */
+#define PATTERN_ANY_SPACE '~'  /* none or more */
+#define PATTERN_SOME_SPACE ' ' /* one or more */
+
+/* A rule of the official Runner's profile `standard-io/default@1`. NULL ends every list. */
+struct policy_rule {
+    const char *name;
+    const char *const *words;
+    const char *const *patterns;
+};
+
+#define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define NONE ((const char *const[]){NULL})
+
+/* clang-format off */
+/* One that ends in "/" is a whole folder. */
+static const char *const policy_c_headers[] = {
+    "unistd.h", "fcntl.h", "dlfcn.h", "pthread.h", "sched.h", "spawn.h", "poll.h",
+    "dirent.h", "ftw.h", "glob.h", "utime.h", "libgen.h", "wordexp.h", "fts.h", "mntent.h",
+    "paths.h", "netdb.h", "ifaddrs.h", "net/if.h", "netinet/in.h", "netinet/tcp.h",
+    "arpa/inet.h", "sys/socket.h", "sys/un.h", "sys/stat.h", "sys/wait.h", "sys/mman.h",
+    "sys/ptrace.h", "sys/syscall.h", "sys/resource.h", "sys/times.h", "sys/uio.h",
+    "sys/file.h", "sys/ioctl.h", "sys/epoll.h", "sys/inotify.h", "sys/eventfd.h",
+    "sys/signalfd.h", "sys/timerfd.h", "sys/sendfile.h", "sys/vfs.h", "sys/statvfs.h",
+    "sys/mount.h", "sys/reboot.h", "sys/personality.h", "sys/prctl.h", "sys/capability.h",
+    "sys/xattr.h", "sys/sysinfo.h", "sys/utsname.h", "sys/user.h", "sys/io.h", "io.h",
+    "process.h", "windows.h", "conio.h", "direct.h", "ext/stdio_filebuf.h",
+    "ext/stdio_sync_filebuf.h", "linux/", "asm/", "asm-generic/", "fstream", "filesystem",
+    "thread", "future", "mutex", "shared_mutex", "condition_variable", "semaphore", "latch",
+    "barrier", "stop_token", "execution", "syncstream", NULL};
+
+static const struct policy_rule policy_c_rules[] = {
+    {"Running another program", LIST("system", "popen", "pclose"), LIST("std~::~system")},
+    {"Opening a file",
+     LIST("fopen", "fopen64", "freopen", "freopen64", "fdopen", "fmemopen",
+          "open_memstream", "fopencookie", "tmpfile", "tmpfile64", "tmpnam", "tmpnam_r",
+          "tempnam", "mkstemp", "mkstemps", "mkostemp", "mkostemps", "mkdtemp", "realpath",
+          "ctermid", "cuserid", "ifstream", "ofstream", "fstream", "filebuf", "wifstream",
+          "wofstream", "wfstream", "wfilebuf", "stdio_filebuf"),
+     LIST("std~::~filesystem")},
+    {"Reading the environment",
+     LIST("getenv", "secure_getenv", "setenv", "putenv", "unsetenv", "clearenv", "environ"), NONE},
+    {"Loading external code",
+     LIST("dlopen", "dlsym", "dlmopen", "dlvsym", "dlclose", "dladdr"), NONE},
+    {"Calling the kernel directly", LIST("syscall", "ptrace"), NONE},
+    {"Inline assembly", LIST("asm", "__asm", "__asm__"), NONE},
+    {"Creating threads",
+     LIST("pthread_create", "pthread_attr_init", "thrd_create", "omp_set_num_threads"),
+     LIST("std~::~thread", "std~::~jthread", "std~::~async", "std~::~this_thread")},
+    {"Changing compiler optimization", NONE,
+     LIST("#~pragma GCC optimize", "#~pragma GCC target", "#~pragma omp")},
+    {0}};
+
+static const char *const policy_python_modules[] = {
+    "os", "subprocess", "shutil", "pathlib", "tempfile", "glob", "fnmatch", "fileinput",
+    "linecache", "socket", "socketserver", "ssl", "select", "selectors", "asyncio", "http",
+    "urllib", "ftplib", "smtplib", "telnetlib", "xmlrpc", "requests", "ctypes", "cffi",
+    "mmap", "multiprocessing", "threading", "concurrent", "_thread", "signal", "resource",
+    "pty", "tty", "termios", "fcntl", "grp", "pwd", "spwd", "crypt", "posix", "nt", "pipes",
+    "sched", "importlib", "runpy", "imp", "py_compile", "compileall", "platform", "getpass",
+    "webbrowser", "distutils", "setuptools", "pip", "venv", "zipfile", "tarfile", "gzip",
+    "bz2", "lzma", "sqlite3", "dbm", "shelve", "marshal", "faulthandler", "tracemalloc",
+    "cProfile", NULL};
+
+static const char *const policy_python_builtins[] = {
+    "open", "exec", "eval", "compile", "__import__", "breakpoint", NULL};
+
+static const struct policy_rule policy_python_rules[] = {
+    {"forbidden call", NONE, LIST("sys.modules", "sys.settrace", "sys.setprofile")},
+    {0}};
+/* clang-format on */
+
+/* Each word or pattern takes one pass over the code, which gives the order of the report. No match
+ * backtracks, so the time is linear. Words and white space are Unicode's, as in the official
+ * Runner's regular expressions. */
 
 #define LISTED_MATCHES 100
 
-struct scan {
+struct policy_scan {
     char *code;
     const char *counted; /* how far lines have been counted */
     size_t newlines;     /* before `counted` */
@@ -43,7 +116,7 @@ static const char *skip_while(const char *at, bool (*fits)(ucs4_t))
     return at;
 }
 
-static bool is_whole_word(const struct scan *scan, const char *start, const char *end)
+static bool is_whole_word(const struct policy_scan *scan, const char *start, const char *end)
 {
     ucs4_t c;
 
@@ -84,7 +157,7 @@ static const char *next_line(const char *at)
     return *at ? at + 1 : at;
 }
 
-static size_t line_of(struct scan *scan, const char *at)
+static size_t line_of(struct policy_scan *scan, const char *at)
 {
     if (!scan->counted || at < scan->counted) {
         scan->counted = scan->code;
@@ -95,7 +168,8 @@ static size_t line_of(struct scan *scan, const char *at)
     return scan->newlines + 1;
 }
 
-static PRINTF_LIKE(3, 4) void report(struct scan *scan, const char *at, const char *format, ...)
+static PRINTF_LIKE(3, 4) void report(struct policy_scan *scan, const char *at, const char *format,
+                                     ...)
 {
     va_list arguments;
 
@@ -123,7 +197,7 @@ static bool is_listed(const char *const *list, const char *name, size_t length)
 
 /* Also blanks each include, so that no other rule sees it. As in the official Runner, an include
  * begins with the blank lines above it, and their newlines are lost with it. */
-static void check_headers(struct scan *scan)
+static void check_headers(struct policy_scan *scan)
 {
     for (const char *line = scan->code, *end; *line; line = next_line(end)) {
         end = match(line, "~");
@@ -154,7 +228,7 @@ static const char *imported_name(const char *statement)
 }
 
 /* An import too begins with the blank lines above it. */
-static void check_imports(struct scan *scan)
+static void check_imports(struct policy_scan *scan)
 {
     for (const char *line = scan->code, *end; *line; line = next_line(end)) {
         end = match(line, "~");
@@ -170,14 +244,14 @@ static void check_imports(struct scan *scan)
     }
 }
 
-static void check_builtin(struct scan *scan, const char *name)
+static void check_builtin(struct policy_scan *scan, const char *name)
 {
     for (const char *end = scan->code, *start; (start = find(&end, name));)
         if (is_whole_word(scan, start, end) && match(end, "~("))
             report(scan, start, "forbidden builtin %s — %s", name, name);
 }
 
-static void check_rule(struct scan *scan, const struct policy_rule *rule)
+static void check_rule(struct policy_scan *scan, const struct policy_rule *rule)
 {
     for (const char *const *word = rule->words; *word; word++)
         for (const char *end = scan->code, *start; (start = find(&end, *word));)
@@ -195,7 +269,7 @@ char *policy_check(const char *source, size_t length, const struct language *lan
         return NULL;
 
     bool python = text_equal(language->family->name, "python");
-    struct scan scan = {.code = bare_code(source, length, python)};
+    struct policy_scan scan = {.code = bare_code(source, length, python)};
 
     if (python) {
         check_imports(&scan);

@@ -5,7 +5,7 @@
 
 #include "protocol/base/buffer.h"
 #include "protocol/base/text.h"
-#include "protocol/problem/details.h"
+#include "protocol/problem/score.h"
 
 static char *cut_log(const char *log)
 {

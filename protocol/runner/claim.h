@@ -1,7 +1,7 @@
 /* A job as the Server hands it over. */
 #pragma once
 
-#include "protocol/base/json_cache.h"
+#include "protocol/base/json.h"
 #include "protocol/base/sha256.h"
 
 struct stored_file {

@@ -20,7 +20,7 @@ static void handshake_free(struct call *call)
     free(handshake);
 }
 
-static void finish(void *context, const struct reply *reply)
+static void on_handshake_ended(void *context, const struct reply *reply)
 {
     struct handshake *handshake = context;
 
@@ -29,7 +29,7 @@ static void finish(void *context, const struct reply *reply)
     handshake_free(&handshake->call);
 }
 
-static void on_challenge(void *context, const struct reply *reply)
+static void on_challenge_answered(void *context, const struct reply *reply)
 {
     struct handshake *handshake = context;
     const char *nonce = json_member_string(reply->body, "nonce");
@@ -41,11 +41,11 @@ static void on_challenge(void *context, const struct reply *reply)
         json_set_string(handshake->signed_request.body, "signature", signature);
         free(signature);
     } else if (reply->kind != REPLY_MISSING || !handshake->for_new_key_too) {
-        finish(handshake, reply);
+        on_handshake_ended(handshake, reply);
         return;
     }
-    handshake->step =
-        server_send(handshake->server, NULL, &handshake->signed_request, finish, handshake);
+    handshake->step = server_send(handshake->server, NULL, &handshake->signed_request,
+                                  on_handshake_ended, handshake);
 }
 
 static json_object *fingerprint_body(const struct identity *identity)
@@ -56,7 +56,7 @@ static json_object *fingerprint_body(const struct identity *identity)
     return body;
 }
 
-static struct call *start(struct handshake plan)
+static struct call *start_handshake(struct handshake plan)
 {
     struct handshake *handshake = xcalloc(1, sizeof *handshake);
     struct server_request challenge = {.path = "/runner/auth/challenge",
@@ -66,7 +66,7 @@ static struct call *start(struct handshake plan)
 
     *handshake = plan;
     handshake->call.cancel = handshake_free;
-    handshake->step = server_send(plan.server, NULL, &challenge, on_challenge, handshake);
+    handshake->step = server_send(plan.server, NULL, &challenge, on_challenge_answered, handshake);
     json_object_put(challenge.body);
     return &handshake->call;
 }
@@ -88,7 +88,7 @@ struct call *handshake_register(const struct server *server, const struct identi
         json_set(body, "tags", json_new_strings(registration->tags));
     free(public_key);
 
-    return start((struct handshake){
+    return start_handshake((struct handshake){
         .server = server,
         .identity = identity,
         .signed_request = {.path = "/runner/register", .body = body, .promised = "state"},
@@ -100,11 +100,11 @@ struct call *handshake_register(const struct server *server, const struct identi
 struct call *handshake_get_token(const struct server *server, const struct identity *identity,
                                  reply_fn *done, void *context)
 {
-    return start((struct handshake){.server = server,
-                                    .identity = identity,
-                                    .signed_request = {.path = "/runner/auth/token",
-                                                       .body = fingerprint_body(identity),
-                                                       .promised = "token"},
-                                    .done = done,
-                                    .context = context});
+    return start_handshake((struct handshake){.server = server,
+                                              .identity = identity,
+                                              .signed_request = {.path = "/runner/auth/token",
+                                                                 .body = fingerprint_body(identity),
+                                                                 .promised = "token"},
+                                              .done = done,
+                                              .context = context});
 }

@@ -11,13 +11,13 @@
 
 /* Carries one request after another, each for a stretch of the leases. */
 struct lane {
-    struct round *round;
+    struct lease_round *round;
     struct call *call;
     size_t first;
     size_t end;
 };
 
-struct round {
+struct lease_round {
     struct call call;
     struct session *session;
     enum lease_action action;
@@ -35,7 +35,7 @@ struct round {
 
 static void round_free(struct call *call)
 {
-    struct round *round = (struct round *)call;
+    struct lease_round *round = (struct lease_round *)call;
 
     for (size_t i = 0; i < LANE_COUNT; i++)
         call_cancel(&round->lanes[i].call);
@@ -44,12 +44,12 @@ static void round_free(struct call *call)
     free(round);
 }
 
-static void advance(struct round *round);
+static void advance(struct lease_round *round);
 
-static void on_single(void *context, const struct reply *reply)
+static void on_lease_answered(void *context, const struct reply *reply)
 {
     struct lane *lane = context;
-    struct round *round = lane->round;
+    struct lease_round *round = lane->round;
     enum lease_fate *fate = &round->items[lane->first].fate;
 
     lane->call = NULL;
@@ -81,10 +81,10 @@ static void read_batch_result(struct lane *lane, json_object *result, const stru
     }
 }
 
-static void on_batch(void *context, const struct reply *reply)
+static void on_batch_answered(void *context, const struct reply *reply)
 {
     struct lane *lane = context;
-    struct round *round = lane->round;
+    struct lease_round *round = lane->round;
     json_object *results = json_member(reply->body, "results", json_type_array);
 
     lane->call = NULL;
@@ -103,7 +103,7 @@ static void on_batch(void *context, const struct reply *reply)
 
 static struct call *send_batch(struct lane *lane)
 {
-    struct round *round = lane->round;
+    struct lease_round *round = lane->round;
     bool renewing = round->action == LEASES_RENEW;
     json_object *jobs = json_new_array();
     struct server_request request = {
@@ -123,22 +123,22 @@ static struct call *send_batch(struct lane *lane)
     json_set(request.body, "jobs", jobs);
     if (renewing)
         json_set_int(request.body, "leaseSeconds", round->lease_ms / SECOND_MS);
-    return session_send(round->session, &request, on_batch, lane);
+    return session_send(round->session, &request, on_batch_answered, lane);
 }
 
 static struct call *send_single(struct lane *lane)
 {
-    struct round *round = lane->round;
+    struct lease_round *round = lane->round;
     struct lease lease = round->items[lane->first].lease;
 
     return round->action == LEASES_RENEW
-               ? runner_renew(round->session, lease, round->lease_ms, on_single, lane)
-               : runner_release(round->session, lease, on_single, lane);
+               ? runner_renew(round->session, lease, round->lease_ms, on_lease_answered, lane)
+               : runner_release(round->session, lease, on_lease_answered, lane);
 }
 
 /* Gives work to the idle lanes, and says whether any lane is at work. Batches go one at a time, so
  * that the first can find out whether the Server has them. */
-static bool fill_lanes(struct round *round)
+static bool fill_lanes(struct lease_round *round)
 {
     bool working = false;
 
@@ -157,7 +157,7 @@ static bool fill_lanes(struct round *round)
     return working;
 }
 
-static void advance(struct round *round)
+static void advance(struct lease_round *round)
 {
     if (fill_lanes(round))
         return;
@@ -170,18 +170,18 @@ struct call *leases_send(struct session *session, enum lease_action action,
                          const struct lease *leases, size_t count, int64_t lease_ms,
                          leases_done_fn *done, void *context)
 {
-    struct round *round = xcalloc(1, sizeof *round);
+    struct lease_round *round = xcalloc(1, sizeof *round);
 
     assert(count > 0);
-    *round = (struct round){.call = {round_free},
-                            .session = session,
-                            .action = action,
-                            .lease_ms = lease_ms,
-                            .items = xcalloc(count, sizeof *round->items),
-                            .count = count,
-                            .batched = session_may_batch(session),
-                            .done = done,
-                            .context = context};
+    *round = (struct lease_round){.call = {round_free},
+                                  .session = session,
+                                  .action = action,
+                                  .lease_ms = lease_ms,
+                                  .items = xcalloc(count, sizeof *round->items),
+                                  .count = count,
+                                  .batched = session_may_batch(session),
+                                  .done = done,
+                                  .context = context};
     for (size_t i = 0; i < count; i++) {
         string_list_add(&round->texts, leases[i].job_id);
         string_list_add(&round->texts, leases[i].token);

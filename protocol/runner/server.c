@@ -12,7 +12,7 @@
 /* A claim has three documents of 256 kB, perhaps all escapes. */
 #define MAX_ANSWER_BYTES (8 * MIB)
 
-struct exchange {
+struct server_exchange {
     struct call call;
     struct call *http;
     char *token; /* may be NULL */
@@ -36,7 +36,7 @@ bool server_id_is_plain(const char *id)
     return id && text_is_made_of(id, TEXT_ALPHANUMERIC "-_", MAX_ID_LENGTH);
 }
 
-static bool is_promised_answer(const struct exchange *exchange, const struct reply *reply)
+static bool is_promised_answer(const struct server_exchange *exchange, const struct reply *reply)
 {
     if (reply->status == 204)
         return exchange->may_be_empty;
@@ -45,7 +45,7 @@ static bool is_promised_answer(const struct exchange *exchange, const struct rep
     return exchange->streamed || (exchange->promised && json_has(reply->body, exchange->promised));
 }
 
-static enum reply_kind classify(const struct exchange *exchange, const struct reply *reply)
+static enum reply_kind classify(const struct server_exchange *exchange, const struct reply *reply)
 {
     if (reply->status / 100 == 2)
         return is_promised_answer(exchange, reply) ? REPLY_OK : REPLY_UNAVAILABLE;
@@ -56,7 +56,7 @@ static enum reply_kind classify(const struct exchange *exchange, const struct re
     return code_means_lease_lost(reply->code) ? REPLY_LEASE_LOST : REPLY_REFUSED;
 }
 
-static void explain(const struct exchange *exchange, struct reply *reply,
+static void explain(const struct server_exchange *exchange, struct reply *reply,
                     const struct http_answer *answer)
 {
     const char *detail = json_member_string(reply->body, "detail");
@@ -73,16 +73,16 @@ static void explain(const struct exchange *exchange, struct reply *reply,
 
 static void exchange_free(struct call *call)
 {
-    struct exchange *exchange = (struct exchange *)call;
+    struct server_exchange *exchange = (struct server_exchange *)call;
 
     call_cancel(&exchange->http);
     free(exchange->token);
     free(exchange);
 }
 
-static void on_answer(void *context, const struct http_answer *answer)
+static void on_server_answered(void *context, const struct http_answer *answer)
 {
-    struct exchange *exchange = context;
+    struct server_exchange *exchange = context;
     struct reply reply = {.kind = REPLY_UNAVAILABLE,
                           .status = answer->status,
                           .is_local = answer->fault == HTTP_FAULT_LOCAL,
@@ -108,7 +108,7 @@ static void on_answer(void *context, const struct http_answer *answer)
 struct call *server_send(const struct server *server, const char *token,
                          const struct server_request *request, reply_fn *done, void *context)
 {
-    struct exchange *exchange = xcalloc(1, sizeof *exchange);
+    struct server_exchange *exchange = xcalloc(1, sizeof *exchange);
     char *url = xasprintf("%s%s", server->url, request->path);
     char *authorization = token ? xasprintf("Authorization: Bearer %s", token) : NULL;
     bool is_transfer = request->sink || request->parts;
@@ -128,16 +128,17 @@ struct call *server_send(const struct server *server, const char *token,
         .stall_ms = is_transfer ? TRANSFER_STALL_MS : 0,
     };
 
-    *exchange = (struct exchange){.call = {exchange_free},
-                                  .http = http_send(server->loop, &http, on_answer, exchange),
-                                  .token = xstrdup(token),
-                                  .promised = request->promised,
-                                  .promises_list = request->promises_list,
-                                  .may_be_empty = request->may_be_empty,
-                                  .may_be_missing = request->may_be_missing,
-                                  .streamed = request->sink != NULL,
-                                  .done = done,
-                                  .context = context};
+    *exchange = (struct server_exchange){
+        .call = {exchange_free},
+        .http = http_send(server->loop, &http, on_server_answered, exchange),
+        .token = xstrdup(token),
+        .promised = request->promised,
+        .promises_list = request->promises_list,
+        .may_be_empty = request->may_be_empty,
+        .may_be_missing = request->may_be_missing,
+        .streamed = request->sink != NULL,
+        .done = done,
+        .context = context};
     free(authorization);
     free(url);
     return &exchange->call;

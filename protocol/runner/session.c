@@ -163,7 +163,7 @@ static void session_call_free(struct call *call)
     free(self);
 }
 
-static void on_reply(void *context, const struct reply *reply);
+static void on_call_answered(void *context, const struct reply *reply);
 
 static void send_if_possible(struct session_call *call)
 {
@@ -174,7 +174,7 @@ static void send_if_possible(struct session_call *call)
     call->sends++;
     call->token_number = session->token_number;
     call->exchange =
-        server_send(&session->setup.server, session->token, &call->request, on_reply, call);
+        server_send(&session->setup.server, session->token, &call->request, on_call_answered, call);
 }
 
 static void send_waiting_calls(struct session *session)
@@ -185,7 +185,7 @@ static void send_waiting_calls(struct session *session)
         send_if_possible(call);
 }
 
-static void on_reply(void *context, const struct reply *reply)
+static void on_call_answered(void *context, const struct reply *reply)
 {
     struct session_call *call = context;
     struct session *session = call->session;
@@ -235,7 +235,7 @@ struct call *session_send(struct session *session, const struct server_request *
     return &call->call;
 }
 
-static void on_token(void *context, const struct reply *reply)
+static void on_token_answered(void *context, const struct reply *reply)
 {
     struct session *session = context;
     const char *token = json_member_string(reply->body, "token");
@@ -264,8 +264,8 @@ static void authenticate(void *context)
 {
     struct session *session = context;
 
-    session->authenticating.call =
-        handshake_get_token(&session->setup.server, session->setup.identity, on_token, session);
+    session->authenticating.call = handshake_get_token(
+        &session->setup.server, session->setup.identity, on_token_answered, session);
 }
 
 static void on_registered(void *context, const struct reply *reply)
@@ -313,7 +313,7 @@ static void register_runner(void *context)
                                                    &registration, on_registered, session);
 }
 
-static void on_health(void *context, const struct reply *reply)
+static void on_health_checked(void *context, const struct reply *reply)
 {
     struct session *session = context;
     json_object *maintenance = json_member(reply->body, "maintenance", json_type_object);
@@ -335,7 +335,7 @@ static void check_health(void *context)
     struct server_request request = {.path = "/health", .promised = "status"};
 
     session->watching.call =
-        server_send(&session->setup.server, NULL, &request, on_health, session);
+        server_send(&session->setup.server, NULL, &request, on_health_checked, session);
 }
 
 void session_offer(struct session *session, const struct string_list *problem_types)

@@ -5,7 +5,7 @@
 #include <unistr.h>
 
 #include "protocol/base/text.h"
-#include "protocol/problem/details.h"
+#include "protocol/problem/score.h"
 
 void check_text(const char *text, size_t limit)
 {

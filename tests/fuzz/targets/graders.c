@@ -3,7 +3,7 @@
 #include "tests/fuzz/support/invariants.h"
 
 #define MAX_STEPS 6
-#define MAX_MEMO_BYTES (2 * KIB)
+#define MAX_NOTES_BYTES (2 * KIB)
 
 static bool send_ticket(struct judge *backend, struct ticket *ticket)
 {
@@ -40,14 +40,14 @@ static bool step(struct judge *backend, struct ticket *ticket)
 }
 
 /* As after a restart, the next step has only what Redis kept. */
-static void store_memo(struct ticket *ticket)
+static void store_notes(struct ticket *ticket)
 {
-    json_object *stored = json_parse_stored(json_print(ticket->memo), json_type_object);
+    json_object *stored = json_parse_stored(json_print(ticket->notes), json_type_object);
 
     assert(stored);
-    check_text(json_print(ticket->memo), MAX_MEMO_BYTES);
-    json_object_put(ticket->memo);
-    ticket->memo = stored;
+    check_text(json_print(ticket->notes), MAX_NOTES_BYTES);
+    json_object_put(ticket->notes);
+    ticket->notes = stored;
 }
 
 static bool grade(const struct bench *bench)
@@ -63,11 +63,11 @@ static bool grade(const struct bench *bench)
     struct ticket ticket = {.submission = &submission,
                             .problem = "sum",
                             .folder = bench->folder,
-                            .memo = json_new_object()};
+                            .notes = json_new_object()};
 
     for (int i = 0; i < MAX_STEPS && ticket.state != TICKET_GRADED && step(bench->backend, &ticket);
          i++)
-        store_memo(&ticket);
+        store_notes(&ticket);
 
     bool has_verdict = ticket.result.verdict;
     if (ticket.state == TICKET_GRADED)
@@ -75,7 +75,7 @@ static bool grade(const struct bench *bench)
     else
         assert(!has_verdict);
     result_clear(&ticket.result);
-    json_object_put(ticket.memo);
+    json_object_put(ticket.notes);
     json_object_put(submission.problem_version_props);
     return has_verdict;
 }

@@ -112,7 +112,7 @@ static void any_scraps_of_markup_are_read_to_their_end(void **state)
 
 /* An account on which tickets take turns as grader.h says, all with one problem and language. */
 struct history {
-    struct uva_memo memos[TICKETS];
+    struct uva_notes notes[TICKETS];
     int64_t sids[TICKETS]; /* 0 for one that was never stored */
     struct uva_row rows[TICKETS + 1];
     size_t row_count;
@@ -129,12 +129,12 @@ static void make_history(struct history *history, int64_t skew, uint64_t *seed)
         bool stored = random_below(seed, 3), heard = stored && random_below(seed, 2);
         int64_t delay = random_below(seed, 2) ? 0 : random_below(seed, heard && skew ? 20 : 91);
 
-        history->memos[i] =
-            (struct uva_memo){.pid = 36,
-                              .language = 5,
-                              .own.time = now,
-                              .newest_sid = random_below(seed, history->row_count + 1),
-                              .previous = previous};
+        history->notes[i] =
+            (struct uva_notes){.pid = 36,
+                               .language = 5,
+                               .own.time = now,
+                               .newest_sid = random_below(seed, history->row_count + 1),
+                               .previous = previous};
         if (stored) {
             history->sids[i] = (int64_t)history->row_count + 1;
             history->rows[history->row_count++] =
@@ -162,7 +162,7 @@ static void no_ticket_is_ever_given_the_row_of_another(void **state)
             struct error error;
             int64_t sid;
 
-            if (uva_infer(&history.memos[i], &listing, &sid, &error) && (sid || !skew)) {
+            if (uva_infer(&history.notes[i], &listing, &sid, &error) && (sid || !skew)) {
                 assert_int_equal(sid, history.sids[i]);
                 found++;
             }

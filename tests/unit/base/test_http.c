@@ -26,7 +26,7 @@ struct peer {
     struct buffer answer;
 };
 
-struct reader {
+struct body_reader {
     struct loop *loop;
     struct timer *turn;
     crypto_hash_sha256_state hash;
@@ -88,7 +88,7 @@ static char *listen_on_loopback(struct peer *peer)
 
 static bool take(void *context, const char *bytes, size_t length, struct error *error)
 {
-    struct reader *reader = context;
+    struct body_reader *reader = context;
 
     (void)error;
     crypto_hash_sha256_update(&reader->hash, (const unsigned char *)bytes, length);
@@ -100,21 +100,21 @@ static bool take(void *context, const char *bytes, size_t length, struct error *
 
 static void on_turn(void *reader)
 {
-    ((struct reader *)reader)->in_this_turn = 0;
+    ((struct body_reader *)reader)->in_this_turn = 0;
 }
 
 static void on_answer(void *context, const struct http_answer *answer)
 {
-    struct reader *reader = context;
+    struct body_reader *reader = context;
 
     reader->fault = answer->fault;
     loop_stop(reader->loop);
 }
 
-static struct reader download(enum framing framing, size_t length, size_t limit)
+static struct body_reader download(enum framing framing, size_t length, size_t limit)
 {
     struct peer peer = {.answer = frame(framing, length)};
-    struct reader reader = {.loop = loop_new()};
+    struct body_reader reader = {.loop = loop_new()};
     char *url = listen_on_loopback(&peer);
     pthread_t thread;
 
@@ -143,7 +143,7 @@ static void a_fast_peer_leaves_the_loop_to_others(void **state)
 {
     (void)state;
     for (enum framing framing = 0; framing < FRAMING_COUNT; framing++) {
-        struct reader reader = download(framing, BODY_BYTES, BODY_BYTES);
+        struct body_reader reader = download(framing, BODY_BYTES, BODY_BYTES);
 
         assert_int_equal(reader.fault, HTTP_FAULT_NONE);
         assert_true(reader.most_in_a_turn <= MIB);
@@ -162,7 +162,7 @@ static void an_answer_arrives_whole_or_is_refused(void **state)
         enum framing framing = round % FRAMING_COUNT;
         size_t length = 512 * KIB * (1 + random_below(&seed, 2)) - 1 +
                         random_below(&seed, round % 2 ? 3 : 40 * KIB);
-        struct reader reader = download(framing, length, length);
+        struct body_reader reader = download(framing, length, length);
         struct sha256 arrived = sha256_finish(&reader.hash), sent = sha256_of(body, length);
 
         assert_int_equal(reader.fault, HTTP_FAULT_NONE);

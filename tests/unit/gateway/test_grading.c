@@ -63,7 +63,7 @@ static struct call *prepare(struct judge *backend, struct ticket *ticket, outcom
                             void *context)
 {
     (void)backend;
-    json_set_string(ticket->memo, "marker", ticket->submission->job_id);
+    json_set_string(ticket->notes, "marker", ticket->submission->job_id);
     return answer_soon("P", (struct answer){.done = done, .context = context});
 }
 
@@ -86,7 +86,7 @@ static struct call *find(struct judge *backend, struct ticket *ticket, outcome_f
                          void *context)
 {
     (void)backend;
-    assert_string_equal(json_member_string(ticket->memo, "marker"), "job");
+    assert_string_equal(json_member_string(ticket->notes, "marker"), "job");
     if (played.unsure_finds-- <= 0)
         ticket->state = played.stored ? TICKET_PENDING : TICKET_NEW;
     return answer_soon("F", (struct answer){.done = done, .context = context});

@@ -12,7 +12,7 @@
 static const struct archive_limits small = {
     .entries = 4, .file_bytes = 1000, .total_bytes = 2000, .ratio = 1000};
 
-struct attempt {
+struct unpack_attempt {
     enum unpacking status;
     int64_t bytes;
     struct error error;
@@ -37,11 +37,11 @@ static void pack(const char *folder, const char *const *names, size_t size)
 
 #define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-static struct attempt unpack(const char *folder, const struct archive_limits *limits)
+static struct unpack_attempt unpack(const char *folder, const struct archive_limits *limits)
 {
     char *path = xasprintf("%s/archive.zip", folder);
     char *target = xasprintf("%s/out", folder);
-    struct attempt attempt = {0};
+    struct unpack_attempt attempt = {0};
 
     assert_true(file_remove_tree(target, &attempt.error));
     assert_true(file_make_folders(target, &attempt.error));
@@ -54,7 +54,7 @@ static struct attempt unpack(const char *folder, const struct archive_limits *li
 static void assert_ends(const char *folder, const struct archive_limits *limits,
                         enum unpacking status, const char *reason)
 {
-    struct attempt attempt = unpack(folder, limits);
+    struct unpack_attempt attempt = unpack(folder, limits);
 
     assert_contains(attempt.error.text, reason);
     assert_int_equal(attempt.status, status);
@@ -66,7 +66,7 @@ static void an_archive_at_every_limit_unpacks_read_only(void **state)
     struct stat status;
 
     pack(*state, NAMES("./", "./a//b/c..d", "a/", "e"), 1000);
-    struct attempt attempt = unpack(*state, &small);
+    struct unpack_attempt attempt = unpack(*state, &small);
     assert_int_equal(attempt.status, UNPACKING_DONE);
     assert_int_equal(attempt.bytes, 2000);
     assert_int_equal(stat(path, &status), 0);
@@ -115,7 +115,7 @@ static void this_machines_trouble_is_not_the_archives_fault(void **state)
     signal(SIGXFSZ, SIG_IGN);
     assert_int_equal(getrlimit(RLIMIT_FSIZE, &usual), 0);
     assert_int_equal(setrlimit(RLIMIT_FSIZE, &(struct rlimit){10, usual.rlim_max}), 0);
-    struct attempt attempt = unpack(*state, &small);
+    struct unpack_attempt attempt = unpack(*state, &small);
     assert_int_equal(setrlimit(RLIMIT_FSIZE, &usual), 0);
     assert_int_equal(attempt.status, UNPACKING_FAILED);
     assert_contains(attempt.error.text, "cannot write a");
@@ -135,7 +135,7 @@ static void a_damaged_byte_is_never_this_machines_fault(void **state)
         assert_true(file_write(path, whole.data, whole.length, &error));
         whole.data[at] = (char)~whole.data[at];
 
-        struct attempt attempt = unpack(*state, &small);
+        struct unpack_attempt attempt = unpack(*state, &small);
         assert_int_not_equal(attempt.status, UNPACKING_FAILED);
         refusals += attempt.status == UNPACKING_REFUSED;
     }

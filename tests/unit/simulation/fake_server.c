@@ -5,7 +5,7 @@
 
 #include "adapters/shared/zip_writer.h"
 #include "protocol/problem/package.h"
-#include "protocol/runner/attachment.h"
+#include "protocol/runner/files.h"
 #include "protocol/runner/leases.h"
 
 #define MAX_DELIVERIES 5
