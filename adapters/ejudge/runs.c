@@ -37,7 +37,7 @@ char *runs_filter_ended(const int64_t *ids, size_t count)
 
     add_tree(&filter, ids, count);
     for (size_t i = 0; i < ejudge_status_count; i++)
-        if (ejudge_statuses[i].kind == STATUS_WAITING)
+        if (ejudge_statuses[i].kind == STATUS_WAITING && ejudge_statuses[i].letters)
             buffer_printf(&filter, "&&status!=%s", ejudge_statuses[i].letters);
     return buffer_take(&filter);
 }

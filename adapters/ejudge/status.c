@@ -20,6 +20,7 @@ const struct ejudge_status ejudge_statuses[] = {
 
     {8, "AC", .kind = STATUS_WAITING}, /* accepted for testing, which is still to come */
     {11, "PD", .kind = STATUS_WAITING},
+    {95, NULL, .kind = STATUS_WAITING}, /* a full rejudge is asked for */
     {96, "RU", .kind = STATUS_WAITING},
     {97, "CD", .kind = STATUS_WAITING},
     {98, "CG", .kind = STATUS_WAITING},

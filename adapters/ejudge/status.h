@@ -13,7 +13,7 @@ enum status_kind {
 
 struct ejudge_status {
     int code;
-    const char *letters;
+    const char *letters; /* NULL if filters and reports have none for it */
     enum status_kind kind;
     enum test_reason reason; /* of a verdict */
     const char *note;        /* what `reason` does not say; may be NULL */

@@ -151,14 +151,17 @@ static size_t on_body(const char *bytes, size_t size, size_t length, void *conte
 {
     struct transfer *transfer = context;
     struct http_answer *answer = &transfer->answer;
+    curl_off_t announced = 0;
 
     (void)size;
+    curl_easy_getinfo(transfer->handle.easy, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &announced);
     curl_easy_getinfo(transfer->handle.easy, CURLINFO_RESPONSE_CODE, &answer->status);
     bool streamed = transfer->sink && answer->status / 100 == 2;
     int64_t limit = transfer->sink && !streamed ? MAX_KEPT_BESIDE_SINK : transfer->max_bytes;
 
     transfer->received += (int64_t)length;
-    if (transfer->received > limit) {
+    answer->announced_bytes = MAX(announced, 0);
+    if (MAX(transfer->received, announced) > limit) {
         answer->fault = HTTP_FAULT_TOO_LARGE;
         error_set(&answer->error, "the answer is longer than %" PRId64 " bytes", limit);
     } else if (!streamed) {
@@ -275,7 +278,7 @@ static void set_connection(CURL *easy, const struct http_request *request)
     curl_easy_setopt(
         easy, CURLOPT_TIMEOUT_MS,
         (long)(request->timeout_ms > 0 ? request->timeout_ms : HTTP_DEFAULT_TIMEOUT_MS));
-    curl_easy_setopt(easy, CURLOPT_LOW_SPEED_LIMIT, 1L);
+    curl_easy_setopt(easy, CURLOPT_LOW_SPEED_LIMIT, (long)MAX(request->min_rate, 1));
     curl_easy_setopt(easy, CURLOPT_LOW_SPEED_TIME, (long)(request->stall_ms / SECOND_MS));
 }
 

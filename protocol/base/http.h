@@ -50,21 +50,23 @@ struct http_request {
     int64_t max_answer_bytes; /* 0 for the default */
     int64_t timeout_ms;       /* for the whole exchange; 0 for the default */
     int64_t stall_ms;         /* for a time without traffic; 0 for none */
+    int64_t min_rate;         /* in bytes a second: less than this counts as no traffic */
 };
 
 enum http_fault {
     HTTP_FAULT_NONE,      /* a whole answer came, of any status */
     HTTP_FAULT_TRANSPORT, /* no answer, or part of one */
-    HTTP_FAULT_TOO_LARGE, /* the answer passed `max_answer_bytes` */
+    HTTP_FAULT_TOO_LARGE, /* the answer passed `max_answer_bytes`, or announced that it would */
     HTTP_FAULT_LOCAL,     /* the sink failed, or a file to send cannot be read */
 };
 
 struct http_answer {
     enum http_fault fault;
-    struct error error; /* describes the fault */
-    long status;        /* 0 if none came */
-    bool unsent;        /* no byte of the request left, so the peer cannot have acted on it */
-    bool is_untrusted;  /* the fault is the peer's certificate */
+    struct error error;      /* describes the fault */
+    long status;             /* 0 if none came */
+    bool unsent;             /* no byte of the request left, so the peer cannot have acted on it */
+    int64_t announced_bytes; /* the Content-Length of an answer with a body; otherwise 0 */
+    bool is_untrusted;       /* the fault is the peer's certificate */
     struct buffer body;
     const char *location; /* of a redirect, made absolute; otherwise NULL */
     bool is_html;

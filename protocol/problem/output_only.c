@@ -1,5 +1,6 @@
 #include "protocol/problem/output_only.h"
 
+#include <ctype.h>
 #include <dirent.h>
 #include <string.h>
 
@@ -18,23 +19,42 @@ static int is_child(const struct dirent *entry)
     return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
 }
 
-/* `answers` maps a file's name to its path. The first of a name counts, so `folders` are left for
- * the caller to go through afterwards. */
+/* Of 2a.out and 2A.OUT, the one that the official Runner reads is the first. */
+static int lower_case_first(const struct dirent **a, const struct dirent **b)
+{
+    int order = strcasecmp((*a)->d_name, (*b)->d_name);
+
+    return order ? order : strcmp((*b)->d_name, (*a)->d_name);
+}
+
+static char *in_lower_case(const char *name)
+{
+    char *lower = xstrdup(name);
+
+    for (char *at = lower; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    return lower;
+}
+
+/* `answers` maps a file's name, in lower case, to its path. The first of a name counts, so
+ * `folders` are left for the caller to go through afterwards. */
 static bool list_folder(const char *folder, json_object *answers, struct string_list *folders,
                         struct error *error)
 {
     struct dirent **entries;
-    int count = scandir(folder, &entries, is_child, alphasort);
+    int count = scandir(folder, &entries, is_child, lower_case_first);
 
     if (count < 0)
         return error_errno(error, "cannot read %s", folder);
     for (int i = 0; i < count; i++) {
         char *path = xasprintf("%s/%s", folder, entries[i]->d_name);
+        char *name = in_lower_case(entries[i]->d_name);
 
         if (file_size(path) < 0)
             string_list_add(folders, path);
-        else if (!json_has(answers, entries[i]->d_name))
-            json_set(answers, entries[i]->d_name, allocated(json_object_new_string(path)));
+        else if (!json_has(answers, name))
+            json_set(answers, name, allocated(json_object_new_string(path)));
+        free(name);
         free(path);
         free(entries[i]);
     }
@@ -80,13 +100,15 @@ static bool mark(const struct package *package, size_t test, json_object *answer
                  struct test_outcome *outcome, struct error *error)
 {
     char *expected = package_test_path(package, test, "out");
-    const char *given = json_member_string(answers, strrchr(expected, '/') + 1);
+    char *name = xasprintf("%s.out", package->tests[test].name);
+    const char *given = json_member_string(answers, name);
     struct comparison comparison = {0};
     bool ok = !given || compare_files(given, expected, &comparison, error);
 
     *outcome = outcome_of_comparison(&comparison);
     if (!given)
         outcome->comment = "no answer was uploaded for this test";
+    free(name);
     free(expected);
     return ok;
 }

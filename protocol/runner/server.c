@@ -6,7 +6,6 @@
 
 #define CALL_TIMEOUT_MS (15 * SECOND_MS)
 #define TRANSFER_TIMEOUT_MS HOUR_MS
-#define TRANSFER_STALL_MS (30 * SECOND_MS)
 #define MAX_ID_LENGTH 128
 
 /* A claim has three documents of 256 kB, perhaps all escapes. */
@@ -61,7 +60,10 @@ static void explain(const struct server_exchange *exchange, struct reply *reply,
 {
     const char *detail = json_member_string(reply->body, "detail");
 
-    if (reply->code)
+    if (reply->is_too_large)
+        error_set(&reply->why, "it is too large: longer than the limit of %d MiB",
+                  (int)(SERVER_FILE_BYTES / MIB));
+    else if (reply->code)
         error_set(&reply->why, "%ld %s%s%s", reply->status, reply->code, detail ? ": " : "",
                   detail ? detail : "");
     else if (!answer->fault && !answer->is_html && reply->status / 100 == 2)
@@ -96,7 +98,8 @@ static void on_server_answered(void *context, const struct http_answer *answer)
         reply.code = reply.status >= 400 ? json_member_string(reply.body, "code") : NULL;
         reply.kind = classify(exchange, &reply);
     } else if (answer->fault == HTTP_FAULT_TOO_LARGE && exchange->streamed && reply.status == 200) {
-        reply.kind = REPLY_DAMAGED;
+        reply.is_too_large = true;
+        reply.kind = answer->announced_bytes ? REPLY_REFUSED : REPLY_DAMAGED;
     }
     if (reply.kind != REPLY_OK)
         explain(exchange, &reply, answer);
@@ -125,7 +128,8 @@ struct call *server_send(const struct server *server, const char *token,
         .sink_context = request->sink_context,
         .max_answer_bytes = request->sink ? SERVER_FILE_BYTES : MAX_ANSWER_BYTES,
         .timeout_ms = is_transfer ? TRANSFER_TIMEOUT_MS : CALL_TIMEOUT_MS + request->wait_ms,
-        .stall_ms = is_transfer ? TRANSFER_STALL_MS : 0,
+        .stall_ms = is_transfer ? SERVER_STALL_MS : 0,
+        .min_rate = request->sink ? SERVER_MIN_DOWNLOAD_RATE : 0,
     };
 
     *exchange = (struct server_exchange){

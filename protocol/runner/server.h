@@ -6,6 +6,11 @@
 
 #define SERVER_FILE_BYTES (128 * MIB) /* the largest file that it stores */
 
+/* A download that stays below this many bytes a second for SERVER_STALL_MS is given up. A modem is
+ * faster, so only a peer that trickles is. */
+#define SERVER_MIN_DOWNLOAD_RATE (4 * KIB)
+#define SERVER_STALL_MS (30 * SECOND_MS)
+
 struct server {
     struct loop *loop;
     const char *url; /* ends in /api/v1 */
@@ -42,6 +47,9 @@ struct reply {
     const char *code;  /* the Server's own; NULL without one */
     json_object *body; /* may be NULL */
     struct error why;  /* unless it is REPLY_OK */
+    /* A file is over SERVER_FILE_BYTES. It is REPLY_REFUSED if the answer announced its size, and
+     * otherwise REPLY_DAMAGED, since a sick proxy can make any file endless. */
+    bool is_too_large;
     bool is_html;
     bool is_local; /* REPLY_UNAVAILABLE through this machine's fault, such as a full disk */
     int64_t retry_after_ms;

@@ -169,7 +169,7 @@ def test_a_status_that_is_no_verdict_is_a_named_failure(bench, ejudge, rig):
     assert len(ejudge.runs) == len(held)
 
 
-@pytest.mark.parametrize("status", [STATUSES["AC"], STATUSES["PD"]])
+@pytest.mark.parametrize("status", [STATUSES["AC"], STATUSES["PD"], 95])
 def test_a_run_that_is_still_to_be_tested_stays_pending(bench, ejudge, rig, status):
     bench.start(timeout="1s")
     job, run = hold(bench)

@@ -2,11 +2,12 @@
 
 import json
 import uuid
+from dataclasses import replace
 
 import pytest
 
 from practice.server import faults
-from support.packages import make_package
+from support.packages import MIB, make_package
 from support.rig import PACKAGE
 from support.waiting import wait_until
 
@@ -123,6 +124,21 @@ def test_a_file_that_never_arrives_whole_is_a_named_failure(rig, which, fault, r
 
     assert f"the {which} " in rig.failure(job) and reason in job.failure_reason
     assert not judge.jobs and not list(gateway.state.glob("cache/*.part"))
+
+
+class OverTheLimit(faults.Fault):
+    def apply(self, handle):
+        return replace(handle(), length=129 * MIB)
+
+
+@pytest.mark.parametrize("generation", ["0.0"])
+def test_a_package_that_is_too_large_is_refused_at_its_first_byte(rig):
+    job = rig.submit()
+    injection = rig.server.inject("download", OverTheLimit(), times=None, when=is_for(job.package))
+    rig.start(rig.judge())
+
+    assert "too large" in rig.failure(job) and "128 MiB" in job.failure_reason
+    assert injection.hits <= len(job.lease_tokens)
 
 
 @pytest.mark.parametrize("generation", ["0.0"])

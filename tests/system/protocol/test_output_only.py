@@ -120,3 +120,11 @@ def test_a_checker_is_ignored_so_every_expected_output_is_needed(rig, mark):
     rig.start(rig.judge("other"))
     job = rig.server.submit(zip_of(ANSWERS), "a.zip", None, zip_of(files), problem_type=TYPE)
     assert "2a.out is missing" in rig.failure(job)
+
+
+def test_the_letter_case_of_an_answers_name_makes_no_difference(mark):
+    files = package_files(TESTS, type=TYPE)
+    files["tests/2A.OUT"] = files.pop("tests/2a.out")
+    assert mark(zip_of(ANSWERS), package=zip_of(files))["verdict"] == "Accepted"
+    assert mark(zip_of({name.upper(): text for name, text in ANSWERS.items()}))["score"] == 30
+    assert mark(zip_of({"1A.OUT": "wrong", **ANSWERS}))["verdict"] == "Accepted"

@@ -24,6 +24,7 @@ enum framing {
 struct peer {
     int listener;
     struct buffer answer;
+    bool trickles; /* afterwards, for as long as anybody listens */
 };
 
 struct body_reader {
@@ -69,6 +70,8 @@ static void *answer_once(void *context)
         return NULL;
     if (read(fd, request, sizeof request) > 0)
         file_write_all(fd, peer->answer.data, peer->answer.length);
+    while (peer->trickles && file_write_all(fd, body, 10))
+        usleep(50 * 1000);
     close(fd);
     return NULL;
 }
@@ -111,9 +114,8 @@ static void on_answer(void *context, const struct http_answer *answer)
     loop_stop(reader->loop);
 }
 
-static struct body_reader download(enum framing framing, size_t length, size_t limit)
+static struct body_reader download_from(struct peer peer, struct http_request request)
 {
-    struct peer peer = {.answer = frame(framing, length)};
     struct body_reader reader = {.loop = loop_new()};
     char *url = listen_on_loopback(&peer);
     pthread_t thread;
@@ -121,13 +123,11 @@ static struct body_reader download(enum framing framing, size_t length, size_t l
     reader.turn = timer_new(reader.loop, on_turn, &reader);
     crypto_hash_sha256_init(&reader.hash);
     assert_int_equal(pthread_create(&thread, NULL, answer_once, &peer), 0);
-    http_send(reader.loop,
-              &(struct http_request){.method = "GET",
-                                     .url = url,
-                                     .sink = take,
-                                     .sink_context = &reader,
-                                     .max_answer_bytes = (int64_t)limit},
-              on_answer, &reader);
+    request.method = "GET";
+    request.url = url;
+    request.sink = take;
+    request.sink_context = &reader;
+    http_send(reader.loop, &request, on_answer, &reader);
     loop_run(reader.loop);
 
     timer_free(reader.turn);
@@ -137,6 +137,12 @@ static struct body_reader download(enum framing framing, size_t length, size_t l
     buffer_clear(&peer.answer);
     free(url);
     return reader;
+}
+
+static struct body_reader download(enum framing framing, size_t length, size_t limit)
+{
+    return download_from((struct peer){.answer = frame(framing, length)},
+                         (struct http_request){.max_answer_bytes = (int64_t)limit});
 }
 
 static void a_fast_peer_leaves_the_loop_to_others(void **state)
@@ -179,12 +185,34 @@ static void a_request_without_limits_gets_the_defaults(void **state)
                      HTTP_FAULT_TOO_LARGE);
 }
 
+static void an_announced_size_is_refused_before_a_byte_is_taken(void **state)
+{
+    (void)state;
+    struct body_reader reader = download(BY_LENGTH, 2 * MIB, MIB);
+
+    assert_int_equal(reader.fault, HTTP_FAULT_TOO_LARGE);
+    assert_int_equal(reader.most_in_a_turn, 0);
+}
+
+static void an_answer_that_trickles_is_given_up(void **state)
+{
+    (void)state;
+    struct body_reader reader = download_from(
+        (struct peer){.answer = frame(BY_CLOSING, 0), .trickles = true},
+        (struct http_request){.timeout_ms = HOUR_MS, .stall_ms = SECOND_MS, .min_rate = 4 * KIB});
+
+    assert_int_equal(reader.fault, HTTP_FAULT_TRANSPORT);
+    assert_true(reader.most_in_a_turn > 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_fast_peer_leaves_the_loop_to_others),
         cmocka_unit_test(a_request_without_limits_gets_the_defaults),
         cmocka_unit_test(an_answer_arrives_whole_or_is_refused),
+        cmocka_unit_test(an_announced_size_is_refused_before_a_byte_is_taken),
+        cmocka_unit_test(an_answer_that_trickles_is_given_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
