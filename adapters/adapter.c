@@ -59,6 +59,14 @@ bool judge_dials_in(const struct judge *judge)
     return judge->calls->capacity != NULL;
 }
 
+void judge_keep_quiet(struct judge *judge, int64_t ms)
+{
+    int64_t until = clock_steady_ms() + ms;
+
+    if (ms > 0 && until > judge->quiet_until)
+        judge->quiet_until = until;
+}
+
 int64_t judge_quiet_ms(const struct judge *judge)
 {
     int64_t left_ms = judge->quiet_until ? judge->quiet_until - clock_steady_ms() : 0;

@@ -141,6 +141,9 @@ bool judge_offers(const struct judge *judge, const struct backend_language *lang
 bool judge_stores_submissions(const struct judge *judge);
 bool judge_dials_in(const struct judge *judge);
 
+/* No call on the backend starts for at least so long. */
+void judge_keep_quiet(struct judge *judge, int64_t ms);
+
 /* How much longer it wants to be left alone; 0 if it does not. */
 int64_t judge_quiet_ms(const struct judge *judge);
 

@@ -7,7 +7,7 @@
 #include <sysexits.h>
 #include <unistd.h>
 
-#include "adapters/shared/chain.h"
+#include "adapters/shared/judge_call.h"
 #include "protocol/base/child.h"
 #include "protocol/base/file.h"
 #include "protocol/base/log.h"
@@ -20,7 +20,7 @@
 #define SHORTEST_SECRET 8          /* shorter values, such as "1", turn up in any text */
 
 struct exchange {
-    struct chain chain;
+    struct judge_call base;
     const struct command_backend *script;
     const char *program;
     answer_fn *take_answer; /* NULL for a probe, whose exit status says it all */
@@ -35,7 +35,7 @@ static void exchange_clear(void *context)
     struct exchange *exchange = context;
 
     if (exchange->own_folder)
-        worker_remove_tree(exchange->chain.loop, exchange->own_folder);
+        worker_remove_tree(exchange->base.loop, exchange->own_folder);
     free(exchange->own_folder);
 }
 
@@ -154,7 +154,7 @@ static void on_child_done(void *context, const struct child_result *result)
 {
     struct exchange *exchange = context;
 
-    exchange->chain.step = NULL;
+    exchange->base.step = NULL;
     enum outcome outcome = conclude(exchange, result);
     char *complaints = read_complaints(exchange->script, &result->complaints);
 
@@ -163,22 +163,22 @@ static void on_child_done(void *context, const struct child_result *result)
     else if (*complaints)
         quote_complaints(&exchange->why, complaints);
     free(complaints);
-    chain_end(&exchange->chain, outcome, exchange->why.text);
+    judge_call_end(&exchange->base, outcome, exchange->why.text);
 }
 
 static void on_false_start(void *context)
 {
     struct exchange *exchange = context;
 
-    chain_end(&exchange->chain, OUTCOME_FAILED, exchange->why.text);
+    judge_call_end(&exchange->base, OUTCOME_FAILED, exchange->why.text);
 }
 
 static struct exchange *exchange_new(const struct command_backend *script, outcome_fn *done,
                                      void *context)
 {
-    struct exchange *exchange = chain_new(sizeof *exchange, NULL, script->loop, done, context);
+    struct exchange *exchange = judge_call_new(sizeof *exchange, NULL, script->loop, done, context);
 
-    exchange->chain.clear = exchange_clear;
+    exchange->base.clear = exchange_clear;
     exchange->script = script;
     return exchange;
 }
@@ -196,7 +196,7 @@ static void start_child(struct exchange *exchange, const struct string_list *arg
     char *line = xasprintf("%s\n", document); /* a shell's `read` fails without the line end */
 
     exchange->program = basename(argv->items[0]);
-    exchange->chain.step =
+    exchange->base.step =
         child_run(script->loop, &command, line, MAX_ANSWER_BYTES, on_child_done, exchange);
     free(line);
 }
@@ -251,9 +251,9 @@ struct call *exchange_start(const struct command_backend *script, const struct q
     if (add_sources(question, &exchange->why))
         start_child(exchange, script->command, question->folder, json_print(question->document));
     else
-        chain_begin(&exchange->chain, on_false_start);
+        judge_call_begin(&exchange->base, on_false_start);
     json_object_put(question->document);
-    return &exchange->chain.call;
+    return &exchange->base.call;
 }
 
 struct call *command_probe(struct judge *judge, outcome_fn *done, void *context)
@@ -265,6 +265,6 @@ struct call *command_probe(struct judge *judge, outcome_fn *done, void *context)
     if (exchange->own_folder)
         start_child(exchange, script->probe, exchange->own_folder, "{}");
     else
-        chain_begin(&exchange->chain, on_false_start);
-    return &exchange->chain.call;
+        judge_call_begin(&exchange->base, on_false_start);
+    return &exchange->base.call;
 }

@@ -97,7 +97,7 @@ static const struct setting_error *dmoj_check(const void *options)
     static const struct setting_error by_name = {
         "listen", "has a host's name in place of an IP address",
         "write 127.0.0.1 for judges on this machine, or 0.0.0.0 for any, and then the port"};
-    struct endpoint endpoint;
+    struct dmoj_address endpoint;
 
     return endpoint_parse(((const struct dmoj_options *)options)->listen, &endpoint) ? NULL
                                                                                      : &by_name;

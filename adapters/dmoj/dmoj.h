@@ -26,7 +26,7 @@ struct bridge {
     struct judge judge;
     const struct judge_setup *setup;
     const struct dmoj_options *options;
-    struct endpoint endpoint;
+    struct dmoj_address endpoint;
     struct listener *listener; /* NULL until a probe has bound the port */
     struct lobby *lobby;
     struct machine *machines; /* one for each account, connected or not */

@@ -18,7 +18,7 @@ struct listener {
     void *context;
 };
 
-bool endpoint_parse(const char *text, struct endpoint *endpoint)
+bool endpoint_parse(const char *text, struct dmoj_address *endpoint)
 {
     int length = sizeof endpoint->address;
     bool ok = evutil_parse_sockaddr_port(text, (struct sockaddr *)&endpoint->address, &length) == 0;
@@ -35,7 +35,7 @@ static void await_connection(void *context)
 static void on_ready(evutil_socket_t listening, short what, void *context)
 {
     struct listener *listener = context;
-    struct endpoint peer = {.length = sizeof peer.address};
+    struct dmoj_address peer = {.length = sizeof peer.address};
     struct sockaddr *address = (struct sockaddr *)&peer.address;
     int fd = accept4(listening, address, &peer.length, SOCK_NONBLOCK | SOCK_CLOEXEC);
     char host[NI_MAXHOST] = "";
@@ -48,7 +48,7 @@ static void on_ready(evutil_socket_t listening, short what, void *context)
     listener->dialled(listener->context, fd, host);
 }
 
-static int listen_on(const struct endpoint *endpoint)
+static int listen_on(const struct dmoj_address *endpoint)
 {
     int fd = socket(endpoint->address.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 
@@ -65,7 +65,7 @@ static int listen_on(const struct endpoint *endpoint)
     return -1;
 }
 
-struct listener *listener_open(struct loop *loop, const struct endpoint *endpoint,
+struct listener *listener_open(struct loop *loop, const struct dmoj_address *endpoint,
                                dialled_fn *dialled, void *context)
 {
     int fd = listen_on(endpoint);

@@ -10,7 +10,7 @@
 #include "adapters/dmoj/lobby.h"
 #include "adapters/dmoj/machine.h"
 #include "adapters/dmoj/survey.h"
-#include "adapters/shared/later.h"
+#include "adapters/shared/judge_call.h"
 #include "protocol/base/log.h"
 
 #define INQUIRY_MS (3 * SECOND_MS) /* a gateway answers at once, and is on this machine */
@@ -145,6 +145,6 @@ struct call *dmoj_probe(struct judge *judge, outcome_fn *done, void *context)
     if (!bridge->listener)
         error_write_errno(&error, "cannot listen on %s", bridge->options->listen);
     else if (has_judge(bridge, &error))
-        return outcome_later(loop, OUTCOME_DONE, NULL, done, context);
-    return outcome_later(loop, OUTCOME_FAILED, error.text, done, context);
+        return judge_call_ended(loop, OUTCOME_DONE, NULL, done, context);
+    return judge_call_ended(loop, OUTCOME_FAILED, error.text, done, context);
 }

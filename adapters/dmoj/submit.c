@@ -4,7 +4,7 @@
 #include "adapters/dmoj/machine.h"
 #include "adapters/dmoj/request.h"
 #include "adapters/dmoj/transcript.h"
-#include "adapters/shared/later.h"
+#include "adapters/shared/judge_call.h"
 
 #define ALTERED_REMARK \
     "The source is not UTF-8 text, which is all that this judge takes. Its other bytes were " \
@@ -191,7 +191,7 @@ struct call *dmoj_submit(struct judge *judge, struct ticket *ticket, outcome_fn 
 
     if (outcome != OUTCOME_DONE) {
         ticket->state = TICKET_NEW;
-        return outcome_later(bridge->setup->loop, outcome, why.text, done, context);
+        return judge_call_ended(bridge->setup->loop, outcome, why.text, done, context);
     }
     struct grading *grading = xcalloc(1, sizeof *grading);
 

@@ -7,7 +7,7 @@
 #include "adapters/dmoj/lobby.h"
 #include "adapters/dmoj/machine.h"
 #include "adapters/dmoj/request.h"
-#include "adapters/shared/later.h"
+#include "adapters/shared/judge_call.h"
 
 #define SURVEY "aj-gateway-survey"
 #define SHORT_KEY_LENGTH 16
@@ -207,5 +207,5 @@ struct call *dmoj_list_problems(struct judge *judge, struct catalog *catalog, ou
 
     fill_catalog(survey, catalog);
     json_object_put(survey);
-    return outcome_later(bridge->setup->loop, OUTCOME_DONE, NULL, done, context);
+    return judge_call_ended(bridge->setup->loop, OUTCOME_DONE, NULL, done, context);
 }

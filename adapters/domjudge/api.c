@@ -26,18 +26,18 @@ void *domjudge_call_new(size_t size, struct judge *judge, timer_fn *begin, outco
                         void *context)
 {
     struct domjudge *domjudge = (struct domjudge *)judge;
-    struct domjudge_call *call = chain_new(size, judge, domjudge->setup->loop, done, context);
+    struct domjudge_call *call = judge_call_new(size, judge, domjudge->setup->loop, done, context);
 
-    call->chain.clear = call_clear;
+    call->base.clear = call_clear;
     call->domjudge = domjudge;
-    chain_begin(&call->chain, begin);
+    judge_call_begin(&call->base, begin);
     return call;
 }
 
 bool domjudge_end_on_failure(struct domjudge_call *call, const struct domjudge_reply *reply)
 {
     if (reply->outcome != OUTCOME_DONE)
-        chain_end(&call->chain, reply->outcome, reply->error.text);
+        judge_call_end(&call->base, reply->outcome, reply->error.text);
     return reply->outcome != OUTCOME_DONE;
 }
 
@@ -73,8 +73,8 @@ static enum outcome read_answer(struct domjudge_call *call, struct domjudge_repl
                                                                                   : OUTCOME_FAILED;
     describe_refusal(call->domjudge, reply);
     if (answer->status == 401)
-        chain_keep_quiet(&call->chain, PASSWORD_REST_MS);
-    return chain_heed_refusal(&call->chain, answer);
+        judge_keep_quiet(call->base.judge, PASSWORD_REST_MS);
+    return endpoint_refusal(&(struct endpoint){0}, answer, &(struct error){0});
 }
 
 static void on_answer(void *context, const struct http_answer *answer)
@@ -144,7 +144,13 @@ void domjudge_send(struct domjudge_call *call, struct domjudge_request request,
     free(call->subject);
     call->subject = xasprintf("%s %s", http->method, http->url + api_length);
     call->on_reply = on_reply;
-    chain_send(&call->chain, http, on_answer);
+    judge_call_send(&call->base,
+                    &(struct endpoint){.judge = call->base.judge,
+                                       .loop = call->base.loop,
+                                       .route = http->route,
+                                       .username = http->username,
+                                       .password = http->password},
+                    NULL, *http, on_answer);
     buffer_clear(&url);
 }
 

@@ -4,7 +4,7 @@
 #include "adapters/domjudge/documents.h"
 #include "adapters/domjudge/domjudge.h"
 #include "adapters/domjudge/list_reader.h"
-#include "adapters/shared/chain.h"
+#include "adapters/shared/judge_call.h"
 
 struct domjudge_reply {
     const struct http_answer *answer;
@@ -17,7 +17,7 @@ typedef void domjudge_reply_fn(void *owner, const struct domjudge_reply *reply);
 
 /* It comes first in its owner's struct, as a chain does. */
 struct domjudge_call {
-    struct chain chain;
+    struct judge_call base;
     struct domjudge *domjudge;
     void (*clear)(void *owner); /* frees what the owner holds; may be NULL */
 

@@ -35,7 +35,7 @@ static struct call *search_start(struct judge *judge, struct ticket *ticket, tim
 
     search->call.clear = search_clear;
     search->ticket = ticket;
-    return &search->call.chain.call;
+    return &search->call.base.call;
 }
 
 static void ask_state(struct search *search, domjudge_reply_fn *on_reply)
@@ -64,7 +64,7 @@ static bool end_unless_absent(struct search *search, const struct domjudge_reply
     bool is_read = domjudge_read_submission(reply->document, &found, &error);
     if (is_read)
         domjudge_note_stored(search->ticket, found.id, found.number);
-    chain_end(&search->call.chain, is_read ? OUTCOME_DONE : OUTCOME_FAILED, error.text);
+    judge_call_end(&search->call.base, is_read ? OUTCOME_DONE : OUTCOME_FAILED, error.text);
     return true;
 }
 
@@ -113,7 +113,7 @@ static void on_earlier_listed(void *context, const struct domjudge_reply *reply)
     json_set_int(search->ticket->notes, NOTE_AFTER, search->after);
     if (search->stranger_at > search->at - STRANGER_MEMORY_MS)
         json_set_int(search->ticket->notes, NOTE_STRANGER_AT, search->stranger_at);
-    chain_end(&search->call.chain, OUTCOME_DONE, NULL);
+    judge_call_end(&search->call.base, OUTCOME_DONE, NULL);
 }
 
 /* After the end DOMjudge would take the submission, and never show its judgement. */
@@ -125,9 +125,9 @@ static void on_state_before(void *context, const struct domjudge_reply *reply)
     enum outcome outcome = domjudge_check_contest(search->call.domjudge, reply, &error);
 
     if (outcome != OUTCOME_DONE || json_has(notes, NOTE_MARKER)) {
-        chain_end(&search->call.chain, outcome, error.text);
+        judge_call_end(&search->call.base, outcome, error.text);
     } else if (!reply->answer->date_ms) {
-        chain_end(&search->call.chain, OUTCOME_FAILED, "its web server sends no Date header");
+        judge_call_end(&search->call.base, OUTCOME_FAILED, "its web server sends no Date header");
     } else {
         search->at = reply->answer->date_ms;
         json_set_int(notes, NOTE_AT, search->at);
@@ -154,11 +154,11 @@ static void begin_preparing(void *context)
     struct error error;
 
     if (!ticket->problem) {
-        chain_end(&search->call.chain, OUTCOME_UNFIT, "the job names no problem of the judge");
+        judge_call_end(&search->call.base, OUTCOME_UNFIT, "the job names no problem of the judge");
     } else if (!language) {
         error_set(&error, "the contest has no language \"%s\"; map it under `languages`",
                   ticket_language(ticket) ? ticket_language(ticket) : "");
-        chain_end(&search->call.chain, OUTCOME_UNFIT, error.text);
+        judge_call_end(&search->call.base, OUTCOME_UNFIT, error.text);
     } else if (site->takes_markers) {
         json_set_string(ticket->notes, NOTE_MARKER, ticket_marker(ticket).text);
         ask_marker(search, on_marker_before);
@@ -223,7 +223,7 @@ static void on_candidates_listed(void *context, const struct domjudge_reply *rep
                         search->ticket->submission->job_id, search->id);
         search->ticket->state = TICKET_NEW;
     }
-    chain_end(&search->call.chain, OUTCOME_DONE, NULL);
+    judge_call_end(&search->call.base, OUTCOME_DONE, NULL);
 }
 
 static void on_state_after(void *context, const struct domjudge_reply *reply)
@@ -235,7 +235,7 @@ static void on_state_after(void *context, const struct domjudge_reply *reply)
     if (domjudge_end_on_failure(&search->call, reply))
         return;
     if (!domjudge_read_state(reply->document, &state, &error)) {
-        chain_end(&search->call.chain, OUTCOME_FAILED, error.text);
+        judge_call_end(&search->call.base, OUTCOME_FAILED, error.text);
         return;
     }
     /* The list hides what came after the end, so time stands still there. */
@@ -252,7 +252,7 @@ static void on_marker_after(void *context, const struct domjudge_reply *reply)
     if (end_unless_absent(search, reply))
         return;
     search->ticket->state = TICKET_NEW;
-    chain_end(&search->call.chain, OUTCOME_DONE, NULL);
+    judge_call_end(&search->call.base, OUTCOME_DONE, NULL);
 }
 
 static void begin_finding(void *context)
@@ -267,7 +267,8 @@ static void begin_finding(void *context)
              json_member_int(notes, NOTE_AT, &search->at))
         ask_state(search, on_state_after);
     else
-        chain_end(&search->call.chain, OUTCOME_BUSY, "the ticket does not say what to look for");
+        judge_call_end(&search->call.base, OUTCOME_BUSY,
+                       "the ticket does not say what to look for");
 }
 
 struct call *domjudge_find(struct judge *judge, struct ticket *ticket, outcome_fn *done,

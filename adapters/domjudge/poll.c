@@ -194,7 +194,7 @@ static void grade_the_rest(struct round *round)
             return;
         }
     }
-    chain_end(&round->call.chain, OUTCOME_DONE, NULL);
+    judge_call_end(&round->call.base, OUTCOME_DONE, NULL);
 }
 
 static bool take_judgement(void *context, json_object *item, struct error *error)
@@ -269,5 +269,5 @@ struct call *domjudge_poll(struct judge *judge, struct ticket *const *tickets, s
         round->entries[i] = (struct entry){.id = id ? id : "", .ticket = tickets[i]};
     }
     qsort(round->entries, count, sizeof *round->entries, compare_entries);
-    return &round->call.chain.call;
+    return &round->call.base.call;
 }

@@ -219,7 +219,7 @@ static void conclude(struct inquiry *inquiry)
     domjudge->site = inquiry->site;
     domjudge->judge.takes_turns = !domjudge->site.takes_markers;
     inquiry->site = (struct domjudge_site){0};
-    chain_end(&inquiry->call.chain, OUTCOME_DONE, NULL);
+    judge_call_end(&inquiry->call.base, OUTCOME_DONE, NULL);
 }
 
 static void ask(void *context);
@@ -237,7 +237,7 @@ static void on_reply(void *context, const struct domjudge_reply *reply)
     if (outcome == OUTCOME_DONE)
         ask(inquiry);
     else
-        chain_end(&inquiry->call.chain, outcome, error.text);
+        judge_call_end(&inquiry->call.base, outcome, error.text);
 }
 
 static void ask(void *context)
@@ -270,5 +270,5 @@ struct call *domjudge_probe(struct judge *judge, outcome_fn *done, void *context
     inquiry->call.clear = inquiry_clear;
     inquiry->site.languages = json_new_object();
     inquiry->site.problems = json_new_object();
-    return &inquiry->call.chain.call;
+    return &inquiry->call.base.call;
 }

@@ -22,7 +22,7 @@ static void list(void *context)
                                    .time_ms = MAX(domjudge_member_ms(problem, "time_limit"), 0)};
     }
     domjudge_list_languages(site, &listing->catalog->languages);
-    chain_end(&listing->call.chain, OUTCOME_DONE, NULL);
+    judge_call_end(&listing->call.base, OUTCOME_DONE, NULL);
 }
 
 struct call *domjudge_list_problems(struct judge *judge, struct catalog *catalog, outcome_fn *done,
@@ -31,7 +31,7 @@ struct call *domjudge_list_problems(struct judge *judge, struct catalog *catalog
     struct listing *listing = domjudge_call_new(sizeof *listing, judge, list, done, context);
 
     listing->catalog = catalog;
-    return &listing->call.chain.call;
+    return &listing->call.base.call;
 }
 
 struct download {
@@ -55,11 +55,11 @@ static void on_statement(void *context, const struct domjudge_reply *reply)
 
     download->statement->format = STATEMENT_NONE;
     if (reply->answer->status == 404) {
-        chain_end(&download->call.chain, OUTCOME_DONE, NULL);
+        judge_call_end(&download->call.base, OUTCOME_DONE, NULL);
     } else if (!domjudge_end_on_failure(&download->call, reply)) {
         bool is_saved = save_pdf(&reply->answer->body, download->statement, &error);
 
-        chain_end(&download->call.chain, is_saved ? OUTCOME_DONE : OUTCOME_FAILED, error.text);
+        judge_call_end(&download->call.base, is_saved ? OUTCOME_DONE : OUTCOME_FAILED, error.text);
     }
 }
 
@@ -78,5 +78,5 @@ struct call *domjudge_fetch_statement(struct judge *judge, struct statement *sta
     struct download *download = domjudge_call_new(sizeof *download, judge, fetch, done, context);
 
     download->statement = statement;
-    return &download->call.chain.call;
+    return &download->call.base.call;
 }

@@ -46,7 +46,7 @@ static void on_reply(void *context, const struct domjudge_reply *reply)
         ticket->state = TICKET_NEW;
         outcome = refusal_outcome(reply);
     }
-    chain_end(&sending->call.chain, outcome, error.text);
+    judge_call_end(&sending->call.base, outcome, error.text);
 }
 
 static void post(struct sending *sending, const struct domjudge_upload *upload)
@@ -113,7 +113,7 @@ static void begin(void *context)
 
     if (outcome != OUTCOME_DONE) {
         sending->ticket->state = TICKET_NEW;
-        chain_end(&sending->call.chain, outcome, error.text);
+        judge_call_end(&sending->call.base, outcome, error.text);
     }
 }
 
@@ -123,5 +123,5 @@ struct call *domjudge_submit(struct judge *judge, struct ticket *ticket, outcome
     struct sending *sending = domjudge_call_new(sizeof *sending, judge, begin, done, context);
 
     sending->ticket = ticket;
-    return &sending->call.chain.call;
+    return &sending->call.base.call;
 }

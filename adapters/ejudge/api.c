@@ -18,7 +18,7 @@
 
 void *ejudge_chain_new(size_t size, struct judge *judge, outcome_fn *done, void *context)
 {
-    return chain_new(size, judge, ((struct ejudge *)judge)->setup->loop, done, context);
+    return judge_call_new(size, judge, ((struct ejudge *)judge)->setup->loop, done, context);
 }
 
 static const char *bare_token(const char *token)
@@ -39,10 +39,10 @@ static int site_length(const char *url)
     return (int)(rest ? (size_t)(rest - url) : strlen(url));
 }
 
-void ejudge_send(struct chain *chain, const char *action, struct http_request request,
+void ejudge_send(struct judge_call *call, const char *action, struct http_request request,
                  http_done_fn *done)
 {
-    const struct ejudge_options *options = ejudge_of(chain)->options;
+    const struct ejudge_options *options = ejudge_of(call)->options;
     char *authorization =
         xasprintf("Authorization: Bearer " TOKEN_PREFIX "%s", bare_token(options->token));
     char *url = xasprintf("%.*s/ej/api/v1/%s%ccontest_id=%" PRId64, site_length(options->url),
@@ -56,7 +56,9 @@ void ejudge_send(struct chain *chain, const char *action, struct http_request re
     request.stall_ms = STALL_MS;
     if (!request.max_answer_bytes)
         request.max_answer_bytes = ANSWER_BYTES;
-    chain_send(chain, &request, done);
+    judge_call_send(
+        call, &(struct endpoint){.judge = call->judge, .loop = call->loop, .route = request.route},
+        NULL, request, done);
     free(url);
     free(authorization);
 }
@@ -110,7 +112,7 @@ static void describe_stranger(const struct ejudge *ejudge, const struct http_ans
                   error->text);
 }
 
-struct ejudge_reply ejudge_receive(struct chain *chain, const struct http_answer *answer)
+struct ejudge_reply ejudge_receive(struct judge_call *call, const struct http_answer *answer)
 {
     struct ejudge_reply reply = {.outcome = OUTCOME_FAILED};
 
@@ -119,16 +121,17 @@ struct ejudge_reply ejudge_receive(struct chain *chain, const struct http_answer
     if (reply.outcome == OUTCOME_DONE)
         return reply;
     if (!*reply.symbol)
-        describe_stranger(ejudge_of(chain), answer, &reply.error);
+        describe_stranger(ejudge_of(call), answer, &reply.error);
     if (text_equal(reply.symbol, "ERR_PERMISSION_DENIED"))
-        chain_keep_quiet(chain, QUIET_AFTER_DENIAL_MS);
-    reply.outcome = chain_heed_refusal(chain, answer);
+        judge_keep_quiet(call->judge, QUIET_AFTER_DENIAL_MS);
+    reply.outcome = endpoint_refusal(&(struct endpoint){0}, answer, &(struct error){0});
     return reply;
 }
 
-struct ejudge_reply ejudge_receive_optional(struct chain *chain, const struct http_answer *answer)
+struct ejudge_reply ejudge_receive_optional(struct judge_call *call,
+                                            const struct http_answer *answer)
 {
-    struct ejudge_reply reply = ejudge_receive(chain, answer);
+    struct ejudge_reply reply = ejudge_receive(call, answer);
 
     /* An unknown action gets the contest's main page. */
     if (http_answered(answer, 200))

@@ -2,20 +2,20 @@
 #pragma once
 
 #include "adapters/ejudge/ejudge.h"
-#include "adapters/shared/chain.h"
+#include "adapters/shared/judge_call.h"
 
-/* As chain_new(). */
+/* As judge_call_new(). */
 NEVER_NULL void *ejudge_chain_new(size_t size, struct judge *judge, outcome_fn *done,
                                   void *context);
 
-static inline struct ejudge *ejudge_of(const struct chain *chain)
+static inline struct ejudge *ejudge_of(const struct judge_call *call)
 {
-    return (struct ejudge *)chain->judge;
+    return (struct ejudge *)call->judge;
 }
 
 /* `action` is "role/name", with or without a query. A request with parts is a POST. The address,
  * contest, token and timeout are filled in, and a size limit if there is none. */
-void ejudge_send(struct chain *chain, const char *action, struct http_request request,
+void ejudge_send(struct judge_call *call, const char *action, struct http_request request,
                  http_done_fn *done);
 
 struct ejudge_reply {
@@ -29,7 +29,8 @@ struct ejudge_reply {
 struct ejudge_reply ejudge_reply_parse(const char *bytes, size_t length);
 
 /* Takes the answer to the call's request, and quiets the backend if that is called for. */
-struct ejudge_reply ejudge_receive(struct chain *chain, const struct http_answer *answer);
+struct ejudge_reply ejudge_receive(struct judge_call *call, const struct http_answer *answer);
 
 /* The same for an action that an older ejudge lacks, which is OUTCOME_DONE with no document. */
-struct ejudge_reply ejudge_receive_optional(struct chain *chain, const struct http_answer *answer);
+struct ejudge_reply ejudge_receive_optional(struct judge_call *call,
+                                            const struct http_answer *answer);

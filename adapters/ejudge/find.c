@@ -3,7 +3,7 @@
 #include "adapters/ejudge/runs.h"
 
 struct search {
-    struct chain chain;
+    struct judge_call base;
     struct ticket *ticket;
 };
 
@@ -28,7 +28,7 @@ static void on_looked(void *context, const struct http_answer *answer)
     struct ticket *ticket = search->ticket;
     struct run_list list;
     struct error error;
-    enum outcome outcome = runs_receive(&search->chain, answer, &list, &error);
+    enum outcome outcome = runs_receive(&search->base, answer, &list, &error);
 
     if (outcome == OUTCOME_DONE) {
         const struct ejudge_run *run = runs_find(&list, ticket);
@@ -40,10 +40,10 @@ static void on_looked(void *context, const struct http_answer *answer)
             error_set(&error, "asked for one marker, ejudge listed runs that lack it");
             outcome = OUTCOME_FAILED;
         } else if (ticket->state == TICKET_IN_DOUBT) {
-            note_miss(ticket, list.judge_seconds, ejudge_of(&search->chain)->options->settle_ms);
+            note_miss(ticket, list.judge_seconds, ejudge_of(&search->base)->options->settle_ms);
         }
     }
-    chain_end(&search->chain, outcome, error.text);
+    judge_call_end(&search->base, outcome, error.text);
 }
 
 struct call *ejudge_find(struct judge *judge, struct ticket *ticket, outcome_fn *done,
@@ -52,6 +52,6 @@ struct call *ejudge_find(struct judge *judge, struct ticket *ticket, outcome_fn 
     struct search *search = ejudge_chain_new(sizeof *search, judge, done, context);
 
     search->ticket = ticket;
-    runs_request(&search->chain, runs_filter_marked(ticket_marker(ticket)), on_looked);
-    return &search->chain.call;
+    runs_request(&search->base, runs_filter_marked(ticket_marker(ticket)), on_looked);
+    return &search->base.call;
 }

@@ -19,7 +19,7 @@ struct visit {
 };
 
 struct poll {
-    struct chain chain;
+    struct judge_call base;
     struct ticket *const *tickets;
     size_t ticket_count;
     bool *unfinished;
@@ -70,13 +70,13 @@ static void on_report(void *context, const struct http_answer *answer)
     struct ejudge_reply reply = {.outcome = OUTCOME_DONE};
 
     if (answer->fault || answer->status / 100 != 2)
-        reply = ejudge_receive(&poll->chain, answer);
+        reply = ejudge_receive(&poll->base, answer);
     else
         report = report_parser_finish(poll->parser, &reply.error);
     json_object_put(reply.document);
     if (reply.outcome == OUTCOME_BUSY) {
         *poll->unfinished = false;
-        chain_end(&poll->chain, OUTCOME_BUSY, reply.error.text);
+        judge_call_end(&poll->base, OUTCOME_BUSY, reply.error.text);
         return;
     }
 
@@ -89,7 +89,7 @@ static void on_report(void *context, const struct http_answer *answer)
 
     /* If ejudge has gone, the next list says so. */
     if (answer->fault == HTTP_FAULT_TRANSPORT || answer->retry_after_ms > 0)
-        chain_end(&poll->chain, OUTCOME_DONE, NULL);
+        judge_call_end(&poll->base, OUTCOME_DONE, NULL);
     else
         visit_next(poll);
 }
@@ -100,7 +100,7 @@ static void fetch_report(struct poll *poll, const struct ejudge_run *run)
 
     report_parser_free(poll->parser);
     poll->parser = report_parser_new();
-    ejudge_send(&poll->chain, action,
+    ejudge_send(&poll->base, action,
                 (struct http_request){.sink = report_parser_feed,
                                       .sink_context = poll->parser,
                                       .max_answer_bytes = REPORT_BYTES},
@@ -114,11 +114,11 @@ static void on_looked_up(void *context, const struct http_answer *answer)
     struct ticket *ticket = poll->visits[poll->visited++].ticket;
     struct run_list list;
     struct error error;
-    enum outcome outcome = runs_receive(&poll->chain, answer, &list, &error);
+    enum outcome outcome = runs_receive(&poll->base, answer, &list, &error);
 
     if (outcome != OUTCOME_DONE) {
         *poll->unfinished = false;
-        chain_end(&poll->chain, outcome, error.text);
+        judge_call_end(&poll->base, outcome, error.text);
         return;
     }
     const struct ejudge_run *run = runs_find(&list, ticket);
@@ -134,11 +134,11 @@ static void visit_next(struct poll *poll)
     const struct visit *visit = &poll->visits[poll->visited];
 
     if (poll->visited == poll->visit_count)
-        chain_end(&poll->chain, OUTCOME_DONE, NULL);
+        judge_call_end(&poll->base, OUTCOME_DONE, NULL);
     else if (visit->run)
         fetch_report(poll, visit->run);
     else
-        runs_request(&poll->chain, runs_filter_marked(ticket_marker(visit->ticket)), on_looked_up);
+        runs_request(&poll->base, runs_filter_marked(ticket_marker(visit->ticket)), on_looked_up);
 }
 
 static const struct ejudge_run *find_ended(const struct run_list *ended, int64_t id)
@@ -174,10 +174,10 @@ static void on_listed(void *context, const struct http_answer *answer)
 {
     struct poll *poll = context;
     struct error error;
-    enum outcome outcome = runs_receive(&poll->chain, answer, &poll->ended, &error);
+    enum outcome outcome = runs_receive(&poll->base, answer, &poll->ended, &error);
 
     if (outcome != OUTCOME_DONE) {
-        chain_end(&poll->chain, outcome, error.text);
+        judge_call_end(&poll->base, outcome, error.text);
         return;
     }
     for (size_t i = 0; i < poll->ticket_count; i++)
@@ -200,14 +200,14 @@ struct call *ejudge_poll(struct judge *judge, struct ticket *const *tickets, siz
     struct poll *poll = ejudge_chain_new(sizeof *poll, judge, done, context);
     int64_t *ids = xcalloc(count, sizeof *ids);
 
-    poll->chain.clear = poll_clear;
+    poll->base.clear = poll_clear;
     poll->tickets = tickets;
     poll->ticket_count = count;
     poll->unfinished = unfinished;
     for (size_t i = 0; i < count; i++)
         ids[i] = MAX(runs_recall(tickets[i]), 0);
     qsort(ids, count, sizeof *ids, compare_ids);
-    runs_request(&poll->chain, runs_filter_ended(ids, count), on_listed);
+    runs_request(&poll->base, runs_filter_ended(ids, count), on_listed);
     free(ids);
-    return &poll->chain.call;
+    return &poll->base.call;
 }

@@ -17,7 +17,7 @@ static const struct capability capabilities[] = {
 };
 
 struct probe {
-    struct chain chain;
+    struct judge_call base;
     size_t capability; /* the one being tried */
 };
 
@@ -30,12 +30,12 @@ static void keep_member(json_object **place, json_object *object, const char *na
 static void on_languages(void *context, const struct http_answer *answer)
 {
     struct probe *probe = context;
-    struct ejudge_reply reply = ejudge_receive_optional(&probe->chain, answer);
+    struct ejudge_reply reply = ejudge_receive_optional(&probe->base, answer);
 
     if (reply.outcome == OUTCOME_DONE)
-        keep_member(&ejudge_of(&probe->chain)->languages, reply.document, "languages");
+        keep_member(&ejudge_of(&probe->base)->languages, reply.document, "languages");
     json_object_put(reply.document);
-    chain_end(&probe->chain, reply.outcome, reply.error.text);
+    judge_call_end(&probe->base, reply.outcome, reply.error.text);
 }
 
 static void try_next_capability(struct probe *probe);
@@ -44,7 +44,7 @@ static void on_capability(void *context, const struct http_answer *answer)
 {
     struct probe *probe = context;
     const struct capability *capability = &capabilities[probe->capability++];
-    struct ejudge_reply reply = ejudge_receive(&probe->chain, answer);
+    struct ejudge_reply reply = ejudge_receive(&probe->base, answer);
 
     json_object_put(reply.document);
     if (reply.outcome == OUTCOME_DONE || text_equal(reply.symbol, capability->refusal)) {
@@ -53,17 +53,17 @@ static void on_capability(void *context, const struct http_answer *answer)
     }
     if (text_equal(reply.symbol, "ERR_PERMISSION_DENIED"))
         error_set(&reply.error, "the token's account lacks the capability %s in contest %" PRId64,
-                  capability->name, ejudge_of(&probe->chain)->options->contest);
-    chain_end(&probe->chain, reply.outcome, reply.error.text);
+                  capability->name, ejudge_of(&probe->base)->options->contest);
+    judge_call_end(&probe->base, reply.outcome, reply.error.text);
 }
 
 static void try_next_capability(struct probe *probe)
 {
     if (probe->capability < COUNT_OF(capabilities))
-        ejudge_send(&probe->chain, capabilities[probe->capability].action, (struct http_request){0},
+        ejudge_send(&probe->base, capabilities[probe->capability].action, (struct http_request){0},
                     on_capability);
     else
-        ejudge_send(&probe->chain, "judge/list-languages", (struct http_request){0}, on_languages);
+        ejudge_send(&probe->base, "judge/list-languages", (struct http_request){0}, on_languages);
 }
 
 static void on_searched(void *context, const struct http_answer *answer)
@@ -71,36 +71,36 @@ static void on_searched(void *context, const struct http_answer *answer)
     struct probe *probe = context;
     struct run_list list;
     struct error error;
-    enum outcome outcome = runs_receive(&probe->chain, answer, &list, &error);
+    enum outcome outcome = runs_receive(&probe->base, answer, &list, &error);
 
     if (outcome == OUTCOME_DONE)
         try_next_capability(probe);
     else
-        chain_end(&probe->chain, outcome, error.text);
+        judge_call_end(&probe->base, outcome, error.text);
 }
 
 static void on_contest(void *context, const struct http_answer *answer)
 {
     static const struct marker nobody = {"00000000-0000-0000-0000-000000000000"};
     struct probe *probe = context;
-    struct ejudge_reply reply = ejudge_receive(&probe->chain, answer);
+    struct ejudge_reply reply = ejudge_receive(&probe->base, answer);
 
     if (reply.outcome != OUTCOME_DONE) {
-        chain_end(&probe->chain, reply.outcome, reply.error.text);
+        judge_call_end(&probe->base, reply.outcome, reply.error.text);
         return;
     }
-    keep_member(&ejudge_of(&probe->chain)->contest,
+    keep_member(&ejudge_of(&probe->base)->contest,
                 json_member(reply.document, "result", json_type_object), "contest");
     json_object_put(reply.document);
-    runs_request(&probe->chain, runs_filter_marked(nobody), on_searched);
+    runs_request(&probe->base, runs_filter_marked(nobody), on_searched);
 }
 
 struct call *ejudge_probe(struct judge *judge, outcome_fn *done, void *context)
 {
     struct probe *probe = ejudge_chain_new(sizeof *probe, judge, done, context);
 
-    ejudge_send(&probe->chain, "judge/contest-status-json", (struct http_request){0}, on_contest);
-    return &probe->chain.call;
+    ejudge_send(&probe->base, "judge/contest-status-json", (struct http_request){0}, on_contest);
+    return &probe->base.call;
 }
 
 void ejudge_advise(const struct judge *judge, struct string_list *advice)

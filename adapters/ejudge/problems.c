@@ -13,12 +13,12 @@
 #define NO_STATEMENT "<h2>Statement is not available</h2>"
 
 struct listing {
-    struct chain chain;
+    struct judge_call base;
     struct catalog *catalog;
 };
 
 struct fetch {
-    struct chain chain;
+    struct judge_call base;
     struct statement *statement;
 };
 
@@ -71,8 +71,8 @@ static void fill_catalog(struct catalog *catalog, json_object *problems, json_ob
 static void on_limits(void *context, const struct http_answer *answer)
 {
     struct listing *listing = context;
-    struct ejudge *ejudge = ejudge_of(&listing->chain);
-    struct ejudge_reply reply = ejudge_receive_optional(&listing->chain, answer);
+    struct ejudge *ejudge = ejudge_of(&listing->base);
+    struct ejudge_reply reply = ejudge_receive_optional(&listing->base, answer);
 
     if (reply.outcome == OUTCOME_DONE) {
         fill_catalog(listing->catalog, ejudge->problems,
@@ -80,26 +80,26 @@ static void on_limits(void *context, const struct http_answer *answer)
         ejudge_list_languages(ejudge, &listing->catalog->languages);
     }
     json_object_put(reply.document);
-    chain_end(&listing->chain, reply.outcome, reply.error.text);
+    judge_call_end(&listing->base, reply.outcome, reply.error.text);
 }
 
 static void on_problems(void *context, const struct http_answer *answer)
 {
     struct listing *listing = context;
-    struct ejudge *ejudge = ejudge_of(&listing->chain);
-    struct ejudge_reply reply = ejudge_receive(&listing->chain, answer);
+    struct ejudge *ejudge = ejudge_of(&listing->base);
+    struct ejudge_reply reply = ejudge_receive(&listing->base, answer);
     json_object *result = json_member(reply.document, "result", json_type_object);
 
     json_object_put(ejudge->problems);
     ejudge->problems = json_object_get(json_member(result, "problems", json_type_array));
     json_object_put(reply.document);
     if (reply.outcome != OUTCOME_DONE)
-        chain_end(&listing->chain, reply.outcome, reply.error.text);
+        judge_call_end(&listing->base, reply.outcome, reply.error.text);
     else if (!ejudge->problems)
-        chain_end(&listing->chain, OUTCOME_FAILED,
-                  "the contest has not started, and shows no problems until it has");
+        judge_call_end(&listing->base, OUTCOME_FAILED,
+                       "the contest has not started, and shows no problems until it has");
     else /* since 3.14 */
-        ejudge_send(&listing->chain, "judge/list-problems-json?size_mode=1",
+        ejudge_send(&listing->base, "judge/list-problems-json?size_mode=1",
                     (struct http_request){.max_answer_bytes = LIMITS_BYTES}, on_limits);
 }
 
@@ -109,8 +109,8 @@ struct call *ejudge_list_problems(struct judge *judge, struct catalog *catalog, 
     struct listing *listing = ejudge_chain_new(sizeof *listing, judge, done, context);
 
     listing->catalog = catalog;
-    ejudge_send(&listing->chain, "user/contest-status-json", (struct http_request){0}, on_problems);
-    return &listing->chain.call;
+    ejudge_send(&listing->base, "user/contest-status-json", (struct http_request){0}, on_problems);
+    return &listing->base.call;
 }
 
 /* Despite the name of its action, a statement is a piece of HTML. */
@@ -123,7 +123,7 @@ static void on_statement(void *context, const struct http_answer *answer)
 
     statement->format = STATEMENT_NONE;
     if (!http_answered(answer, 200) || *body == '{') {
-        reply = ejudge_receive(&fetch->chain, answer);
+        reply = ejudge_receive(&fetch->base, answer);
         json_object_put(reply.document);
     } else if (!strstr(body, NO_STATEMENT) && !text_is_blank(body)) {
         if (file_write(statement->path, body, answer->body.length, &reply.error))
@@ -131,7 +131,7 @@ static void on_statement(void *context, const struct http_answer *answer)
         else
             reply.outcome = OUTCOME_FAILED;
     }
-    chain_end(&fetch->chain, reply.outcome, reply.error.text);
+    judge_call_end(&fetch->base, reply.outcome, reply.error.text);
 }
 
 /* 0 if it was not listed, for which ejudge has no statement. */
@@ -151,11 +151,11 @@ struct call *ejudge_fetch_statement(struct judge *judge, struct statement *state
 {
     struct fetch *fetch = ejudge_chain_new(sizeof *fetch, judge, done, context);
     char *action = xasprintf("user/problem-statement-json?problem=%" PRId64,
-                             find_number(ejudge_of(&fetch->chain)->problems, statement->problem));
+                             find_number(ejudge_of(&fetch->base)->problems, statement->problem));
 
     fetch->statement = statement;
-    ejudge_send(&fetch->chain, action,
+    ejudge_send(&fetch->base, action,
                 (struct http_request){.max_answer_bytes = STATEMENT_MAX_BYTES}, on_statement);
     free(action);
-    return &fetch->chain.call;
+    return &fetch->base.call;
 }

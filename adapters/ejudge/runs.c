@@ -47,7 +47,7 @@ char *runs_filter_marked(struct marker marker)
     return xasprintf("ext_user==\"%s\"", marker.text);
 }
 
-void runs_request(struct chain *chain, char *filter, http_done_fn *done)
+void runs_request(struct judge_call *call, char *filter, http_done_fn *done)
 {
     char last[16], fields[16];
 
@@ -60,7 +60,7 @@ void runs_request(struct chain *chain, char *filter, http_done_fn *done)
         http_field_part("field_mask", fields),
     };
 
-    ejudge_send(chain, "judge/list-runs-json",
+    ejudge_send(call, "judge/list-runs-json",
                 (struct http_request){.parts = parts, .part_count = COUNT_OF(parts)}, done);
     free(filter);
 }
@@ -104,10 +104,10 @@ static bool read_list(json_object *document, struct run_list *list, struct error
     return true;
 }
 
-enum outcome runs_receive(struct chain *chain, const struct http_answer *answer,
+enum outcome runs_receive(struct judge_call *call, const struct http_answer *answer,
                           struct run_list *list, struct error *error)
 {
-    struct ejudge_reply reply = ejudge_receive(chain, answer);
+    struct ejudge_reply reply = ejudge_receive(call, answer);
 
     if (reply.document && !read_list(reply.document, list, &reply.error))
         reply.outcome = OUTCOME_FAILED;

@@ -30,10 +30,10 @@ NEVER_NULL char *runs_filter_ended(const int64_t *ids, size_t count);
 NEVER_NULL char *runs_filter_marked(struct marker marker);
 
 /* Takes the filter over. */
-void runs_request(struct chain *chain, char *filter, http_done_fn *done);
+void runs_request(struct judge_call *call, char *filter, http_done_fn *done);
 
 /* As ejudge_receive(), for the answer to such a request. */
-enum outcome runs_receive(struct chain *chain, const struct http_answer *answer,
+enum outcome runs_receive(struct judge_call *call, const struct http_answer *answer,
                           struct run_list *list, struct error *error);
 
 /* The first with the ticket's marker, or NULL. */

@@ -11,7 +11,7 @@
 #define SOURCE_BYTES (10 * MIB - 4 * KIB)
 
 struct sending {
-    struct chain chain;
+    struct judge_call base;
     struct ticket *ticket;
 };
 
@@ -25,7 +25,7 @@ static bool explain_unfit(const struct sending *sending, const struct http_answe
 
     if (text_equal(symbol, "ERR_INV_PROB_ID"))
         error_prefix(error, "contest %" PRId64 " has no problem with the short name \"%s\"",
-                     ejudge_of(&sending->chain)->options->contest, ticket->problem);
+                     ejudge_of(&sending->base)->options->contest, ticket->problem);
     else if (text_equal(symbol, "ERR_INV_VARIANT"))
         error_prefix(error, "the problem \"%s\" has variants", ticket->problem);
     else if (strstr(symbol, "_LANG_"))
@@ -44,7 +44,7 @@ static bool explain_unfit(const struct sending *sending, const struct http_answe
 static void on_submitted(void *context, const struct http_answer *answer)
 {
     struct sending *sending = context;
-    struct ejudge_reply reply = ejudge_receive(&sending->chain, answer);
+    struct ejudge_reply reply = ejudge_receive(&sending->base, answer);
     int64_t id;
 
     if (reply.outcome == OUTCOME_DONE) {
@@ -61,7 +61,7 @@ static void on_submitted(void *context, const struct http_answer *answer)
         sending->ticket->state = TICKET_NEW;
     }
     json_object_put(reply.document);
-    chain_end(&sending->chain, reply.outcome, reply.error.text);
+    judge_call_end(&sending->base, reply.outcome, reply.error.text);
 }
 
 struct call *ejudge_submit(struct judge *judge, struct ticket *ticket, outcome_fn *done,
@@ -80,8 +80,8 @@ struct call *ejudge_submit(struct judge *judge, struct ticket *ticket, outcome_f
     };
 
     sending->ticket = ticket;
-    ejudge_send(&sending->chain, "judge/submit-run",
+    ejudge_send(&sending->base, "judge/submit-run",
                 (struct http_request){.parts = parts, .part_count = COUNT_OF(parts), .once = true},
                 on_submitted);
-    return &sending->chain.call;
+    return &sending->base.call;
 }

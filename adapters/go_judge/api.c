@@ -13,25 +13,40 @@
 /* JSON can take six bytes for each one of a compiler's messages. */
 #define RUN_ANSWER_BYTES (6 * BUILD_LOG_BYTES + 64 * KIB)
 
-struct call *go_judge_send(struct loop *loop, const struct go_judge_options *options,
-                           const char *path, const char *file_id, struct http_request request,
-                           http_done_fn *done, void *context)
+void go_judge_open_endpoint(struct go_judge *service)
 {
-    char *url = xasprintf("%s%s%s", options->url, path, file_id ? file_id : "");
-    char *bearer = options->token ? xasprintf("Authorization: Bearer %s", options->token) : NULL;
+    static const char bad_url[] = "is `url` the address of go-judge's REST API?";
+    static const struct endpoint_remedy remedies[] = {
+        {200, bad_url},
+        {401, "check `token`"},
+        {404, bad_url},
+        {413, "a proxy before go-judge limits the size of requests"},
+        {0},
+    };
+    const struct go_judge_options *options = service->options;
 
-    request.url = url;
-    request.route = (struct http_route){options->ca_file, options->proxy};
-    request.headers[0] = bearer;
-    if (!request.timeout_ms) {
-        request.timeout_ms = TRANSFER_MS;
-        request.stall_ms = STALL_MS;
-    }
-    if (!request.max_answer_bytes)
-        request.max_answer_bytes = SMALL_ANSWER_BYTES;
-    struct call *call = http_send(loop, &request, done, context);
-    free(bearer);
-    free(url);
+    service->endpoint = (struct endpoint){
+        .judge = &service->judge,
+        .loop = service->setup->loop,
+        .url = xstrdup(options->url),
+        .route = {options->ca_file, options->proxy},
+        .credentials =
+            options->token ? xasprintf("Authorization: Bearer %s", options->token) : NULL,
+        .timeout_ms = TRANSFER_MS,
+        .stall_ms = STALL_MS,
+        .max_answer_bytes = SMALL_ANSWER_BYTES,
+        .secrets = {{options->token}},
+        .remedies = remedies,
+    };
+}
+
+struct call *go_judge_send_file(const struct endpoint *endpoint, const char *file_id,
+                                struct http_request request, http_done_fn *done, void *context)
+{
+    char *path = file_id ? xasprintf("/file/%s", file_id) : xstrdup("/file");
+    struct call *call = endpoint_send(endpoint, path, request, done, context);
+
+    free(path);
     return call;
 }
 
@@ -43,8 +58,7 @@ struct call *go_judge_run(const struct go_judge *service, json_object *body, htt
                                    .max_answer_bytes = RUN_ANSWER_BYTES,
                                    .timeout_ms = DAY_MS};
 
-    return go_judge_send(service->setup->loop, service->options, "/run", NULL, request, done,
-                         context);
+    return endpoint_send(&service->endpoint, "/run", request, done, context);
 }
 
 json_object *go_judge_parse(const struct http_answer *answer, json_type type)
@@ -65,36 +79,11 @@ bool go_judge_is_file_id(const char *id)
     return id && text_is_made_of(id, TEXT_ALPHANUMERIC "-_=", FILE_ID_BYTES);
 }
 
-static const char *remedy(const struct http_answer *answer)
-{
-    if (answer->fault)
-        return "";
-    switch (answer->status) {
-    case 200:
-    case 404:
-        return "; is `url` the address of go-judge's REST API?";
-    case 401:
-        return "; check `token`";
-    case 413:
-        return "; a proxy before go-judge limits the size of requests";
-    default:
-        return "";
-    }
-}
-
-void go_judge_describe(const struct go_judge_options *options, const struct http_answer *answer,
-                       struct error *error)
-{
-    http_describe(answer, HTTP_SECRETS(options->token), error);
-    error_set(error, "%s%s", error->text, remedy(answer));
-}
-
-enum outcome go_judge_refusal(struct chain *chain, const struct http_answer *answer,
+enum outcome go_judge_refusal(const struct go_judge *service, const struct http_answer *answer,
                               struct error *error)
 {
-    enum outcome outcome = chain_heed_refusal(chain, answer);
+    enum outcome outcome = endpoint_refusal(&service->endpoint, answer, error);
 
-    go_judge_describe(((const struct go_judge *)chain->judge)->options, answer, error);
     if (http_answered(answer, 500) && http_mentions(answer, "worker queue is full"))
         return OUTCOME_BUSY;
     return http_answered(answer, 413) ? OUTCOME_UNFIT : outcome;

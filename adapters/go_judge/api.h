@@ -2,13 +2,13 @@
 #pragma once
 
 #include "adapters/go_judge/go_judge.h"
-#include "adapters/shared/chain.h"
+#include "adapters/shared/judge_call.h"
 
-/* Completes `request` with the route, the token and the address of `path`, followed by `file_id`
- * unless that is NULL. One without a size limit gets a small one. */
-struct call *go_judge_send(struct loop *loop, const struct go_judge_options *options,
-                           const char *path, const char *file_id, struct http_request request,
-                           http_done_fn *done, void *context);
+void go_judge_open_endpoint(struct go_judge *service);
+
+/* A request about one stored file, or about all if `file_id` is NULL. */
+struct call *go_judge_send_file(const struct endpoint *endpoint, const char *file_id,
+                                struct http_request request, http_done_fn *done, void *context);
 
 /* POST /run. The pool's deadline ends a long wait in the judge's queue. */
 struct call *go_judge_run(const struct go_judge *service, json_object *body, http_done_fn *done,
@@ -21,9 +21,5 @@ json_object *go_judge_parse(const struct http_answer *answer, json_type type);
 bool go_judge_is_file_id(const char *id);
 
 /* For any answer but the one wanted. Never OUTCOME_DONE. */
-enum outcome go_judge_refusal(struct chain *chain, const struct http_answer *answer,
+enum outcome go_judge_refusal(const struct go_judge *service, const struct http_answer *answer,
                               struct error *error);
-
-/* Only its words, for a call that has no backend. */
-void go_judge_describe(const struct go_judge_options *options, const struct http_answer *answer,
-                       struct error *error);

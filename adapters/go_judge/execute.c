@@ -4,7 +4,7 @@
 
 #include "adapters/go_judge/api.h"
 #include "adapters/go_judge/step.h"
-#include "adapters/shared/chain.h"
+#include "adapters/shared/judge_call.h"
 #include "protocol/base/http.h"
 #include "protocol/base/text.h"
 
@@ -16,7 +16,7 @@
 #define MAX_MEMORY_BYTES (INT64_MAX / 2)
 
 struct attempt {
-    struct chain chain;
+    struct judge_call base;
     struct execution *execution;
     struct stage stage;
     size_t runs_done;
@@ -93,10 +93,10 @@ static void advance(struct attempt *attempt)
     if (shelf_upload_one(shelf) || shelf_is_deleting(shelf))
         return; /* a run needs the room */
     if (attempt->body)
-        attempt->chain.step =
+        attempt->base.step =
             go_judge_run(attempt->stage.service, attempt->body, on_answer, attempt);
     else
-        chain_end(&attempt->chain, OUTCOME_DONE, NULL);
+        judge_call_end(&attempt->base, OUTCOME_DONE, NULL);
 }
 
 static void end_step(struct attempt *attempt)
@@ -118,8 +118,8 @@ static void end_step(struct attempt *attempt)
 static void repeat_step(struct attempt *attempt)
 {
     if (attempt->repeats++ == MAX_REPEATS) {
-        chain_end(
-            &attempt->chain, OUTCOME_FAILED,
+        judge_call_end(
+            &attempt->base, OUTCOME_FAILED,
             "go-judge keeps losing files; is its -file-timeout too short, or does `url` lead to "
             "more than one?");
         return;
@@ -135,7 +135,7 @@ static void on_transferred(void *context, enum outcome outcome, const char *why)
 
     attempt->downloading = false;
     if (outcome != OUTCOME_DONE)
-        chain_end(&attempt->chain, outcome, why);
+        judge_call_end(&attempt->base, outcome, why);
     else if (!downloaded)
         advance(attempt);
     else if (shelf_has_lost(attempt->stage.shelf))
@@ -159,7 +159,7 @@ static void take_results(struct attempt *attempt, json_object *results)
         attempt->runs_done >= attempt->first_unrepeated &&
         step_outlived_memory_limit(&attempt->execution->runs[attempt->runs_done], results);
     if (outcome != OUTCOME_DONE) {
-        chain_end(&attempt->chain, outcome, error.text);
+        judge_call_end(&attempt->base, outcome, error.text);
     } else if (product.id) {
         attempt->downloading = true;
         shelf_download(stage->shelf, &product);
@@ -174,14 +174,16 @@ static void on_answer(void *context, const struct http_answer *answer)
     json_object *results = go_judge_parse(answer, json_type_array);
     struct error error;
 
-    attempt->chain.step = NULL;
+    attempt->base.step = NULL;
     if (results)
         take_results(attempt, results);
     else if (http_answered(answer, 500) &&
              shelf_is_named_in(attempt->stage.shelf, buffer_text(&answer->body)))
         repeat_step(attempt);
     else
-        chain_end(&attempt->chain, go_judge_refusal(&attempt->chain, answer, &error), error.text);
+        judge_call_end(&attempt->base,
+                       go_judge_refusal((struct go_judge *)attempt->base.judge, answer, &error),
+                       error.text);
     json_object_put(results);
 }
 
@@ -201,8 +203,8 @@ static void begin(void *context)
     if (fits(attempt->execution))
         advance(attempt);
     else
-        chain_end(&attempt->chain, OUTCOME_UNFIT,
-                  "a test's limit is over 4 hours, or more memory than can be asked for");
+        judge_call_end(&attempt->base, OUTCOME_UNFIT,
+                       "a test's limit is over 4 hours, or more memory than can be asked for");
 }
 
 static int64_t longest_duration_ms(const struct execution *execution)
@@ -219,17 +221,17 @@ struct call *go_judge_execute(struct judge *judge, struct execution *execution, 
 {
     const struct go_judge *service = (struct go_judge *)judge;
     struct attempt *attempt =
-        chain_new(sizeof *attempt, judge, service->setup->loop, done, context);
+        judge_call_new(sizeof *attempt, judge, service->setup->loop, done, context);
     struct stage *stage = &attempt->stage;
 
-    attempt->chain.clear = attempt_clear;
+    attempt->base.clear = attempt_clear;
     attempt->execution = execution;
     stage->service = service;
     stage->shelf =
-        shelf_new(service, longest_duration_ms(execution), on_transferred, &attempt->chain);
+        shelf_new(service, longest_duration_ms(execution), on_transferred, &attempt->base);
     staged_init(&stage->solution, service, &execution->program, execution->folder, "solution");
     staged_init(&stage->interactor, service, execution->interactor, execution->folder,
                 "interactor");
-    chain_begin(&attempt->chain, begin);
-    return &attempt->chain.call;
+    judge_call_begin(&attempt->base, begin);
+    return &attempt->base.call;
 }

@@ -1,5 +1,6 @@
 #include "adapters/go_judge/go_judge.h"
 
+#include "adapters/go_judge/api.h"
 #include "adapters/go_judge/janitor.h"
 
 /* Whether a configured language works shows when the pool probes it. */
@@ -18,6 +19,7 @@ static void go_judge_close(struct judge *judge)
 
     janitor_free(service->janitor);
     json_object_put(service->compilers);
+    endpoint_clear(&service->endpoint);
     free(service);
 }
 
@@ -34,6 +36,7 @@ static struct judge *go_judge_open(const struct judge_setup *setup)
     service->setup = setup;
     service->options = setup->options;
     service->janitor = janitor_new(service);
+    go_judge_open_endpoint(service);
     return &service->judge;
 }
 

@@ -8,7 +8,7 @@
  *   janitor.c    names those files, and has sweep.c remove any that were left behind */
 #pragma once
 
-#include "adapters/adapter.h"
+#include "adapters/shared/endpoint.h"
 #include "protocol/base/json.h"
 
 struct go_judge_options {
@@ -22,6 +22,7 @@ struct go_judge {
     struct judge judge;
     const struct judge_setup *setup;
     const struct go_judge_options *options;
+    struct endpoint endpoint;
     struct janitor *janitor;
 
     /* As of the last probe. */

@@ -117,7 +117,7 @@ static void begin_sweep(void *context)
     if (janitor->due_ms <= clock_steady_ms())
         janitor->due_ms = 0; /* else a later wish needs another sweep */
     janitor->sweep =
-        sweep_start(janitor->loop, janitor->service->options, is_litter, on_swept, janitor);
+        sweep_start(janitor->loop, &janitor->service->endpoint, is_litter, on_swept, janitor);
 }
 
 void janitor_sweep_soon(struct janitor *janitor)

@@ -5,7 +5,7 @@
 #include "adapters/go_judge/api.h"
 #include "adapters/go_judge/ending.h"
 #include "adapters/go_judge/janitor.h"
-#include "adapters/shared/chain.h"
+#include "adapters/shared/judge_call.h"
 #include "adapters/shared/toolchain.h"
 #include "protocol/base/text.h"
 
@@ -18,7 +18,7 @@ static const struct cmd_limits survey_limits = {.time_ms = 20 * SECOND_MS,
                                                 .processes = RUN_PROCESSES};
 
 struct probe {
-    struct chain chain;
+    struct judge_call base;
     struct go_judge *service;
 };
 
@@ -26,7 +26,7 @@ static void give_up(struct probe *probe, const struct http_answer *answer)
 {
     struct error error;
 
-    chain_end(&probe->chain, go_judge_refusal(&probe->chain, answer, &error), error.text);
+    judge_call_end(&probe->base, go_judge_refusal(probe->service, answer, &error), error.text);
 }
 
 /* Only a standard that had a draft name is new enough for a compiler to lack it. */
@@ -102,14 +102,14 @@ static void on_survey(void *context, const struct http_answer *answer)
     json_object *results = go_judge_parse(answer, json_type_array);
     struct error error;
 
-    probe->chain.step = NULL;
+    probe->base.step = NULL;
     if (!results) {
         give_up(probe, answer);
     } else if (!read_survey(service, json_object_array_get_idx(results, 0), &error)) {
-        chain_end(&probe->chain, OUTCOME_FAILED, error.text);
+        judge_call_end(&probe->base, OUTCOME_FAILED, error.text);
     } else {
         janitor_sweep_soon(service->janitor);
-        chain_end(&probe->chain, OUTCOME_DONE, NULL);
+        judge_call_end(&probe->base, OUTCOME_DONE, NULL);
     }
     json_object_put(results);
 }
@@ -130,7 +130,7 @@ static void on_config(void *context, const struct http_answer *answer)
     struct go_judge *service = probe->service;
     json_object *config = go_judge_parse(answer, json_type_object);
 
-    probe->chain.step = NULL;
+    probe->base.step = NULL;
     if (!config) {
         give_up(probe, answer);
         return;
@@ -139,25 +139,26 @@ static void on_config(void *context, const struct http_answer *answer)
 
     json_object_put(config);
     if (!has_cgroup) {
-        chain_end(&probe->chain, OUTCOME_FAILED,
-                  "go-judge has no memory cgroup, so it cannot measure runs rightly; start it as "
-                  "root or in a privileged container");
+        judge_call_end(
+            &probe->base, OUTCOME_FAILED,
+            "go-judge has no memory cgroup, so it cannot measure runs rightly; start it as "
+            "root or in a privileged container");
         return;
     }
     service->clock_lead_ms = answer->date_ms ? answer->date_ms - clock_wall_ms() : 0;
 
     json_object *body = survey_request();
-    probe->chain.step = go_judge_run(service, body, on_survey, probe);
+    probe->base.step = go_judge_run(service, body, on_survey, probe);
     json_object_put(body);
 }
 
 struct call *go_judge_probe(struct judge *judge, outcome_fn *done, void *context)
 {
     struct go_judge *service = (struct go_judge *)judge;
-    struct probe *probe = chain_new(sizeof *probe, judge, service->setup->loop, done, context);
+    struct probe *probe = judge_call_new(sizeof *probe, judge, service->setup->loop, done, context);
 
     probe->service = service;
-    probe->chain.step = go_judge_send(service->setup->loop, service->options, "/config", NULL,
-                                      (struct http_request){.method = "GET"}, on_config, probe);
-    return &probe->chain.call;
+    probe->base.step = endpoint_send(&service->endpoint, "/config",
+                                     (struct http_request){.method = "GET"}, on_config, probe);
+    return &probe->base.call;
 }

@@ -36,7 +36,7 @@ struct shelf {
     char *partial_path; /* of a download */
     FILE *partial;
     outcome_fn *done;
-    struct chain *owner;
+    struct judge_call *owner;
 };
 
 static const char *id_of(const struct item *item)
@@ -68,8 +68,7 @@ static struct call *send_about(const struct item *item, struct http_request requ
 {
     const struct go_judge *service = item->shelf->service;
 
-    return go_judge_send(service->setup->loop, service->options, id_of(item) ? "/file/" : "/file",
-                         id_of(item), request, done, context);
+    return go_judge_send_file(&service->endpoint, id_of(item), request, done, context);
 }
 
 static void on_uploaded(void *context, const struct http_answer *answer)
@@ -85,7 +84,7 @@ static void on_uploaded(void *context, const struct http_answer *answer)
         return;
     }
     json_object_put(id);
-    enum outcome outcome = go_judge_refusal(shelf->owner, answer, &error);
+    enum outcome outcome = go_judge_refusal(shelf->service, answer, &error);
     error_prefix(&error, "go-judge did not store a file%s",
                  http_answered(answer, 500) ? ", so its file store may be full" : "");
     shelf->done(shelf->owner, outcome, error.text);
@@ -182,7 +181,7 @@ static void on_downloaded(void *context, const struct http_answer *answer)
     if (shelf->lost)
         remove_item(shelf, shelf->moving);
     else if (!http_answered(answer, 200))
-        outcome = go_judge_refusal(shelf->owner, answer, &error);
+        outcome = go_judge_refusal(shelf->service, answer, &error);
     else if (!keep_partial(shelf, &error))
         outcome = OUTCOME_FAILED;
     drop_partial(shelf);
@@ -266,7 +265,7 @@ const char *shelf_file_name(const struct shelf *shelf)
 }
 
 struct shelf *shelf_new(const struct go_judge *service, int64_t duration_ms, outcome_fn *done,
-                        struct chain *owner)
+                        struct judge_call *owner)
 {
     struct shelf *shelf = xcalloc(1, sizeof *shelf);
 

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "adapters/go_judge/go_judge.h"
-#include "adapters/shared/chain.h"
+#include "adapters/shared/judge_call.h"
 
 enum shelf_life {
     SHELF_ONE_STEP,
@@ -21,7 +21,7 @@ struct shelf_product {
 
 /* `owner` is the context of `done`, and heeds what the judge refuses. */
 NEVER_NULL struct shelf *shelf_new(const struct go_judge *service, int64_t duration_ms,
-                                   outcome_fn *done, struct chain *owner);
+                                   outcome_fn *done, struct judge_call *owner);
 
 /* Cancels the transfer. Unless the shelf was emptied, the janitor is told. */
 void shelf_free(struct shelf *shelf);

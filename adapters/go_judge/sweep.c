@@ -1,12 +1,12 @@
 #include "adapters/go_judge/sweep.h"
 
 #include "adapters/go_judge/api.h"
-#include "adapters/shared/chain.h"
+#include "adapters/shared/judge_call.h"
 #include "protocol/base/http.h"
 
 struct sweep {
-    struct chain chain;
-    const struct go_judge_options *options;
+    struct judge_call base;
+    struct endpoint endpoint;  /* a copy of the backend's, on the sweep's loop */
     struct string_list litter; /* ids */
     size_t deleted;
     litter_fn *is_litter;
@@ -22,8 +22,8 @@ static void give_up(struct sweep *sweep, const struct http_answer *answer)
 {
     struct error error;
 
-    go_judge_describe(sweep->options, answer, &error);
-    chain_end(&sweep->chain, OUTCOME_FAILED, error.text);
+    endpoint_refusal(&sweep->endpoint, answer, &error);
+    judge_call_end(&sweep->base, OUTCOME_FAILED, error.text);
 }
 
 static http_done_fn on_deleted;
@@ -31,19 +31,19 @@ static http_done_fn on_deleted;
 static void delete_next(struct sweep *sweep)
 {
     if (sweep->deleted == sweep->litter.count) {
-        chain_end(&sweep->chain, OUTCOME_DONE, NULL);
+        judge_call_end(&sweep->base, OUTCOME_DONE, NULL);
         return;
     }
-    sweep->chain.step = go_judge_send(sweep->chain.loop, sweep->options, "/file/",
-                                      sweep->litter.items[sweep->deleted++],
-                                      (struct http_request){.method = "DELETE"}, on_deleted, sweep);
+    sweep->base.step =
+        go_judge_send_file(&sweep->endpoint, sweep->litter.items[sweep->deleted++],
+                           (struct http_request){.method = "DELETE"}, on_deleted, sweep);
 }
 
 static void on_deleted(void *context, const struct http_answer *answer)
 {
     struct sweep *sweep = context;
 
-    sweep->chain.step = NULL;
+    sweep->base.step = NULL;
     if (http_answered(answer, 200) || http_answered(answer, 404))
         delete_next(sweep);
     else
@@ -56,7 +56,7 @@ static void on_listed(void *context, const struct http_answer *answer)
     json_object *names = go_judge_parse(answer, json_type_object);
     struct json_object_iter file;
 
-    sweep->chain.step = NULL;
+    sweep->base.step = NULL;
     if (!names) {
         give_up(sweep, answer);
         return;
@@ -72,16 +72,17 @@ static void on_listed(void *context, const struct http_answer *answer)
     delete_next(sweep);
 }
 
-struct call *sweep_start(struct loop *loop, const struct go_judge_options *options,
-                         litter_fn *is_litter, outcome_fn *done, void *context)
+struct call *sweep_start(struct loop *loop, const struct endpoint *endpoint, litter_fn *is_litter,
+                         outcome_fn *done, void *context)
 {
-    struct sweep *sweep = chain_new(sizeof *sweep, NULL, loop, done, context);
+    struct sweep *sweep = judge_call_new(sizeof *sweep, NULL, loop, done, context);
 
-    sweep->chain.clear = sweep_clear;
-    sweep->options = options;
+    sweep->base.clear = sweep_clear;
+    sweep->endpoint = *endpoint;
+    sweep->endpoint.loop = loop;
     sweep->is_litter = is_litter;
     sweep->context = context;
-    sweep->chain.step = go_judge_send(loop, options, "/file", NULL,
-                                      (struct http_request){.method = "GET"}, on_listed, sweep);
-    return &sweep->chain.call;
+    sweep->base.step = go_judge_send_file(&sweep->endpoint, NULL,
+                                          (struct http_request){.method = "GET"}, on_listed, sweep);
+    return &sweep->base.call;
 }

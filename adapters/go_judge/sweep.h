@@ -6,5 +6,5 @@
 typedef bool litter_fn(void *context, const char *name);
 
 /* Lists them, and deletes those whose name `is_litter`. */
-struct call *sweep_start(struct loop *loop, const struct go_judge_options *options,
-                         litter_fn *is_litter, outcome_fn *done, void *context);
+struct call *sweep_start(struct loop *loop, const struct endpoint *endpoint, litter_fn *is_litter,
+                         outcome_fn *done, void *context);

@@ -21,51 +21,44 @@ enum jobe_outcome {
     JOBE_OVERLOADED = 21,
 };
 
-struct call *jobe_send(const struct jobe *jobe, const char *path, struct http_request request,
-                       http_done_fn *done, void *context)
+void jobe_open_endpoint(struct jobe *jobe)
 {
+    static const char bad_key[] = "check `api_key`";
+    static const char bad_url[] = "`url` should end in /jobe/index.php/restapi";
+    static const char no_room[] =
+        "Jobe needs room on its disk, requests of 8 MiB and 128 MiB of PHP memory";
+    static const struct endpoint_remedy remedies[] = {{200, bad_url},
+                                                      {401, bad_key},
+                                                      {403, bad_key},
+                                                      {404, bad_url},
+                                                      {413, no_room},
+                                                      {500, no_room},
+                                                      {0}};
     const struct jobe_options *options = jobe->options;
-    char *url = xasprintf("%s%s", options->url, path);
-    char *key = options->api_key ? xasprintf("X-API-KEY: %s", options->api_key) : NULL;
 
-    request.url = url;
-    request.route = (struct http_route){options->ca_file, options->proxy};
-    request.headers[0] = key;
-    if (!request.timeout_ms)
-        request.timeout_ms = JOBE_TIMEOUT_MS;
-    if (!request.max_answer_bytes)
-        request.max_answer_bytes = JOBE_SMALL_ANSWER_BYTES;
-    struct call *call = http_send(jobe->setup->loop, &request, done, context);
-    free(key);
-    free(url);
-    return call;
+    jobe->endpoint = (struct endpoint){
+        .judge = &jobe->judge,
+        .loop = jobe->setup->loop,
+        .url = xstrdup(options->url),
+        .route = {options->ca_file, options->proxy},
+        .credentials = options->api_key ? xasprintf("X-API-KEY: %s", options->api_key) : NULL,
+        .timeout_ms = JOBE_TIMEOUT_MS,
+        .max_answer_bytes = JOBE_SMALL_ANSWER_BYTES,
+        .secrets = {{options->api_key}},
+        .remedies = remedies,
+    };
 }
 
-static const char *remedy(const struct http_answer *answer)
-{
-    if (http_answered(answer, 401) || http_answered(answer, 403))
-        return "; check `api_key`";
-    if (http_answered(answer, 404) || http_answered(answer, 200))
-        return "; `url` should end in /jobe/index.php/restapi";
-    if (http_answered(answer, 413) || http_answered(answer, 500))
-        return "; Jobe needs room on its disk, requests of 8 MiB and 128 MiB of PHP memory";
-    return "";
-}
-
-enum outcome jobe_refusal(struct chain *chain, const struct http_answer *answer,
+enum outcome jobe_refusal(const struct jobe *jobe, const struct http_answer *answer,
                           struct error *error)
 {
-    const struct jobe *jobe = (const struct jobe *)chain->judge;
+    enum outcome outcome = endpoint_refusal(&jobe->endpoint, answer, error);
 
-    http_describe(answer, HTTP_SECRETS(jobe->options->api_key), error);
-
-    if (http_answered(answer, 400) && http_mentions(answer, "cputime exceeds")) {
-        error_set(error, "%s; set Jobe's cputime_upper_limit_secs to %d", error->text,
-                  JOBE_CPU_SECONDS);
-        return OUTCOME_UNFIT;
-    }
-    error_set(error, "%s%s", error->text, remedy(answer));
-    return chain_heed_refusal(chain, answer);
+    if (!http_answered(answer, 400) || !http_mentions(answer, "cputime exceeds"))
+        return outcome;
+    error_set(error, "%s; set Jobe's cputime_upper_limit_secs to %d", error->text,
+              JOBE_CPU_SECONDS);
+    return OUTCOME_UNFIT;
 }
 
 static json_object *list_of(const char *text)

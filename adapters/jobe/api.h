@@ -2,7 +2,7 @@
 #pragma once
 
 #include "adapters/jobe/jobe.h"
-#include "adapters/shared/chain.h"
+#include "adapters/shared/judge_call.h"
 
 /* The most processor time that a stock Jobe grants a request. It allows twice that on the clock. */
 #define JOBE_CPU_SECONDS 120
@@ -13,13 +13,10 @@
 
 #define JOBE_SMALL_ANSWER_BYTES MIB
 
-/* Completes `request` with the address of `path`, the route and the API key, and where it has none
- * with a timeout and a size limit. */
-struct call *jobe_send(const struct jobe *jobe, const char *path, struct http_request request,
-                       http_done_fn *done, void *context);
+void jobe_open_endpoint(struct jobe *jobe);
 
-/* For any answer but the one wanted, whose Retry-After it keeps to. Never OUTCOME_DONE. */
-enum outcome jobe_refusal(struct chain *chain, const struct http_answer *answer,
+/* For any answer but the one wanted. Never OUTCOME_DONE. */
+enum outcome jobe_refusal(const struct jobe *jobe, const struct http_answer *answer,
                           struct error *error);
 
 /* A run_spec in the language `c` that allows what the launcher needs. No text from outside may go

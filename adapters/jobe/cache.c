@@ -1,7 +1,7 @@
 #include "adapters/jobe/cache.h"
 
 #include "adapters/jobe/api.h"
-#include "adapters/shared/chain.h"
+#include "adapters/shared/judge_call.h"
 #include "adapters/shared/stream.h"
 #include "protocol/base/http.h"
 #include "protocol/base/worker.h"
@@ -9,7 +9,7 @@
 #define UPLOAD_FILE "upload.json"
 
 struct restock {
-    struct chain chain;
+    struct judge_call base;
     const struct jobe *jobe;
     struct batch *batch;
     size_t at; /* the piece in hand */
@@ -39,10 +39,10 @@ static void restock_clear(void *context)
 static void end_refused(struct restock *restock, const struct http_answer *answer)
 {
     struct error error;
-    enum outcome outcome = jobe_refusal(&restock->chain, answer, &error);
+    enum outcome outcome = jobe_refusal(restock->jobe, answer, &error);
 
     error_prefix(&error, "cannot put a file in Jobe's cache");
-    chain_end(&restock->chain, outcome, error.text);
+    judge_call_end(&restock->base, outcome, error.text);
 }
 
 static void send_about_piece(struct restock *restock, struct http_request request,
@@ -50,7 +50,7 @@ static void send_about_piece(struct restock *restock, struct http_request reques
 {
     char *path = xasprintf("/files/%s", restock->batch->pieces[restock->at].id);
 
-    restock->chain.step = jobe_send(restock->jobe, path, request, done, restock);
+    restock->base.step = endpoint_send(&restock->jobe->endpoint, path, request, done, restock);
     free(path);
 }
 
@@ -58,7 +58,7 @@ static void on_stored(void *context, const struct http_answer *answer)
 {
     struct restock *restock = context;
 
-    restock->chain.step = NULL;
+    restock->base.step = NULL;
     if (!http_answered(answer, 204)) {
         end_refused(restock, answer);
         return;
@@ -68,7 +68,7 @@ static void on_stored(void *context, const struct http_answer *answer)
     if (restock->at < restock->batch->piece_count)
         look_at_piece(restock);
     else
-        chain_end(&restock->chain, OUTCOME_DONE, NULL);
+        judge_call_end(&restock->base, OUTCOME_DONE, NULL);
 }
 
 static void write_upload(void *payload)
@@ -104,12 +104,12 @@ static void on_upload_written(void *context, void *payload)
     struct restock *restock = context;
     const struct upload *upload = payload;
 
-    restock->chain.step = NULL;
+    restock->base.step = NULL;
     if (restock->batch->outcome == OUTCOME_DONE)
         send_about_piece(restock, (struct http_request){.method = "PUT", .json_path = upload->path},
                          on_stored);
     else
-        chain_end(&restock->chain, restock->batch->outcome, restock->batch->error.text);
+        judge_call_end(&restock->base, restock->batch->outcome, restock->batch->error.text);
 }
 
 static void upload_piece(struct restock *restock)
@@ -120,7 +120,7 @@ static void upload_piece(struct restock *restock)
     *upload = (struct upload){.batch = batch_hold(restock->batch),
                               .piece = &restock->batch->pieces[restock->at],
                               .path = batch_path(restock->batch, UPLOAD_FILE)};
-    restock->chain.step =
+    restock->base.step =
         worker_run(restock->jobe->setup->loop, &writing, upload, on_upload_written, restock);
 }
 
@@ -128,7 +128,7 @@ static void on_looked_up(void *context, const struct http_answer *answer)
 {
     struct restock *restock = context;
 
-    restock->chain.step = NULL;
+    restock->base.step = NULL;
     if (http_answered(answer, 404))
         upload_piece(restock);
     else
@@ -147,12 +147,12 @@ static void look_at_piece(struct restock *restock)
 struct call *cache_restock(struct jobe *jobe, struct batch *batch, outcome_fn *done, void *context)
 {
     struct restock *restock =
-        chain_new(sizeof *restock, &jobe->judge, jobe->setup->loop, done, context);
+        judge_call_new(sizeof *restock, &jobe->judge, jobe->setup->loop, done, context);
 
-    restock->chain.clear = restock_clear;
+    restock->base.clear = restock_clear;
     restock->jobe = jobe;
     restock->batch = batch_hold(batch);
     restock->at = next_in_doubt(batch, 0);
     look_at_piece(restock);
-    return &restock->chain.call;
+    return &restock->base.call;
 }

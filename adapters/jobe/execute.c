@@ -15,7 +15,7 @@
 #include "adapters/jobe/cache.h"
 #include "adapters/jobe/languages.h"
 #include "adapters/jobe/request.h"
-#include "adapters/shared/chain.h"
+#include "adapters/shared/judge_call.h"
 #include "adapters/shared/kept_build.h"
 #include "adapters/shared/stream.h"
 #include "protocol/base/http.h"
@@ -28,7 +28,7 @@
 #define MAX_RUN_WALL_MS (JOBE_WALL_MS - WIRE_LAST_START_MS - 5 * SECOND_MS)
 
 struct attempt {
-    struct chain chain;
+    struct judge_call base;
     struct jobe *jobe;
     struct execution *execution;
 
@@ -55,12 +55,12 @@ static void attempt_end(struct attempt *attempt, enum outcome outcome, const cha
 {
     if (outcome == OUTCOME_FAILED)
         attempt->jobe->survey.in_doubt = true;
-    chain_end(&attempt->chain, outcome, why);
+    judge_call_end(&attempt->base, outcome, why);
 }
 
 static void start_chore(struct attempt *attempt, const struct work_type *type, work_done_fn *done)
 {
-    attempt->chain.step =
+    attempt->base.step =
         worker_run(attempt->jobe->setup->loop, type, batch_hold(attempt->batch), done, attempt);
 }
 
@@ -68,7 +68,7 @@ static void on_restocked(void *context, enum outcome outcome, const char *why)
 {
     struct attempt *attempt = context;
 
-    attempt->chain.step = NULL;
+    attempt->base.step = NULL;
     attempt->batch->has_damage = false;
     if (outcome == OUTCOME_DONE)
         post_batch(attempt);
@@ -79,7 +79,7 @@ static void on_restocked(void *context, enum outcome outcome, const char *why)
 static void restock(struct attempt *attempt)
 {
     if (attempt->restocks++ < MAX_RESTOCKS)
-        attempt->chain.step = cache_restock(attempt->jobe, attempt->batch, on_restocked, attempt);
+        attempt->base.step = cache_restock(attempt->jobe, attempt->batch, on_restocked, attempt);
     else
         attempt_end(attempt, OUTCOME_FAILED,
                     "Jobe's file cache keeps losing or changing the files that are put there");
@@ -130,7 +130,7 @@ static void on_answer_read(void *context, void *payload)
     struct attempt *attempt = context;
     const struct batch *batch = payload;
 
-    attempt->chain.step = NULL;
+    attempt->base.step = NULL;
     if (batch->outcome != OUTCOME_DONE)
         attempt_end(attempt, batch->outcome, batch->error.text);
     else if (batch->has_damage)
@@ -145,7 +145,7 @@ static void on_answer(void *context, const struct http_answer *answer)
     struct error error;
     bool is_saved = stream_close(attempt->answer, true, &error);
 
-    attempt->chain.step = NULL;
+    attempt->base.step = NULL;
     attempt->answer = NULL;
     if (!is_saved)
         attempt_end(attempt, OUTCOME_FAILED, error.text);
@@ -154,7 +154,7 @@ static void on_answer(void *context, const struct http_answer *answer)
     else if (http_answered(answer, 404) && !answer->is_html && attempt->batch->piece_count > 0)
         restock(attempt);
     else
-        attempt_end(attempt, jobe_refusal(&attempt->chain, answer, &error), error.text);
+        attempt_end(attempt, jobe_refusal(attempt->jobe, answer, &error), error.text);
 }
 
 static int64_t longest_launch_ms(const struct batch *batch)
@@ -180,7 +180,8 @@ static void post_batch(struct attempt *attempt)
 
     request.sink_context = attempt->answer = stream_open(answer_path, "we", &error);
     if (attempt->answer)
-        attempt->chain.step = jobe_send(attempt->jobe, "/runs", request, on_answer, attempt);
+        attempt->base.step =
+            endpoint_send(&attempt->jobe->endpoint, "/runs", request, on_answer, attempt);
     else
         attempt_end(attempt, OUTCOME_FAILED, error.text);
     free(request_path);
@@ -192,7 +193,7 @@ static void on_request_written(void *context, void *payload)
     struct attempt *attempt = context;
     const struct batch *batch = payload;
 
-    attempt->chain.step = NULL;
+    attempt->base.step = NULL;
     if (batch->outcome == OUTCOME_DONE)
         post_batch(attempt);
     else
@@ -264,11 +265,12 @@ struct call *jobe_execute(struct judge *judge, struct execution *execution, outc
                           void *context)
 {
     struct jobe *jobe = (struct jobe *)judge;
-    struct attempt *attempt = chain_new(sizeof *attempt, judge, jobe->setup->loop, done, context);
+    struct attempt *attempt =
+        judge_call_new(sizeof *attempt, judge, jobe->setup->loop, done, context);
 
-    attempt->chain.clear = attempt_clear;
+    attempt->base.clear = attempt_clear;
     attempt->jobe = jobe;
     attempt->execution = execution;
-    chain_begin(&attempt->chain, on_start);
-    return &attempt->chain.call;
+    judge_call_begin(&attempt->base, on_start);
+    return &attempt->base.call;
 }

@@ -1,5 +1,6 @@
 #include "adapters/jobe/jobe.h"
 
+#include "adapters/jobe/api.h"
 #include "adapters/jobe/languages.h"
 
 static bool jobe_offers(const struct judge *judge, const struct backend_language *wanted)
@@ -15,6 +16,7 @@ static void jobe_close(struct judge *judge)
     struct jobe *jobe = (struct jobe *)judge;
 
     jobe_survey_clear(&jobe->survey);
+    endpoint_clear(&jobe->endpoint);
     free(jobe);
 }
 
@@ -27,6 +29,7 @@ static struct judge *jobe_open(const struct judge_setup *setup)
     *jobe = (struct jobe){.judge = {.calls = &calls, .keeps_builds = true, .runs_checkers = true},
                           .setup = setup,
                           .options = setup->options};
+    jobe_open_endpoint(jobe);
     return &jobe->judge;
 }
 

@@ -8,7 +8,7 @@
  *   answer.c     finds the report in an answer; report.c checks and unpacks it */
 #pragma once
 
-#include "adapters/adapter.h"
+#include "adapters/shared/endpoint.h"
 
 struct jobe_options {
     char *url;
@@ -31,6 +31,7 @@ struct jobe {
     struct judge judge;
     const struct judge_setup *setup;
     const struct jobe_options *options;
+    struct endpoint endpoint;
     struct survey survey;
 };
 

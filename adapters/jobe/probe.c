@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "adapters/jobe/api.h"
-#include "adapters/shared/chain.h"
+#include "adapters/shared/judge_call.h"
 #include "adapters/shared/launcher/wire.h"
 #include "adapters/shared/toolchain.h"
 #include "protocol/base/http.h"
@@ -17,7 +17,7 @@
 extern const char jobe_launcher_source[];
 
 struct probe {
-    struct chain chain;
+    struct judge_call base;
     struct jobe *jobe;
     char *languages;
 };
@@ -136,13 +136,13 @@ static void on_survey(void *context, const struct http_answer *answer)
     struct buffer output = {0};
     enum outcome outcome = http_answered(answer, 200)
                                ? jobe_read_run(&answer->body, &output, &error)
-                               : jobe_refusal(&probe->chain, answer, &error);
+                               : jobe_refusal(probe->jobe, answer, &error);
 
-    probe->chain.step = NULL;
+    probe->base.step = NULL;
     if (outcome == OUTCOME_DONE && !keep_survey(probe, buffer_text(&output), &error))
         outcome = OUTCOME_FAILED;
     buffer_clear(&output);
-    chain_end(&probe->chain, outcome, error.text);
+    judge_call_end(&probe->base, outcome, error.text);
 }
 
 static void start_survey(struct probe *probe)
@@ -153,7 +153,7 @@ static void start_survey(struct probe *probe)
     json_set(body, "run_spec",
              jobe_new_run_spec(jobe_launcher_source, COMPILE_ARGUMENTS, script, RUN_PROCESSES));
     struct http_request request = {.method = "POST", .json = json_print(body)};
-    probe->chain.step = jobe_send(probe->jobe, "/runs", request, on_survey, probe);
+    probe->base.step = endpoint_send(&probe->jobe->endpoint, "/runs", request, on_survey, probe);
     json_object_put(body);
     free(script);
 }
@@ -177,7 +177,7 @@ static enum outcome read_languages(struct probe *probe, const struct http_answer
     enum outcome outcome = OUTCOME_DONE;
 
     if (!http_answered(answer, 200) || !json_object_is_type(languages, json_type_array)) {
-        outcome = jobe_refusal(&probe->chain, answer, error);
+        outcome = jobe_refusal(probe->jobe, answer, error);
     } else if (!lists_c(languages)) {
         error_set(error, "Jobe does not list the language c, which the launcher is written in");
         outcome = OUTCOME_FAILED;
@@ -195,22 +195,22 @@ static void on_languages(void *context, const struct http_answer *answer)
     struct error error;
     enum outcome outcome = read_languages(probe, answer, &error);
 
-    probe->chain.step = NULL;
+    probe->base.step = NULL;
     if (outcome == OUTCOME_DONE &&
         (survey->in_doubt || !text_equal(survey->languages, probe->languages)))
         start_survey(probe);
     else
-        chain_end(&probe->chain, outcome, error.text);
+        judge_call_end(&probe->base, outcome, error.text);
 }
 
 struct call *jobe_probe(struct judge *judge, outcome_fn *done, void *context)
 {
     struct jobe *jobe = (struct jobe *)judge;
-    struct probe *probe = chain_new(sizeof *probe, judge, jobe->setup->loop, done, context);
+    struct probe *probe = judge_call_new(sizeof *probe, judge, jobe->setup->loop, done, context);
 
-    probe->chain.clear = probe_clear;
+    probe->base.clear = probe_clear;
     probe->jobe = jobe;
-    probe->chain.step = jobe_send(probe->jobe, "/languages", (struct http_request){.method = "GET"},
-                                  on_languages, probe);
-    return &probe->chain.call;
+    probe->base.step = endpoint_send(&probe->jobe->endpoint, "/languages",
+                                     (struct http_request){.method = "GET"}, on_languages, probe);
+    return &probe->base.call;
 }

@@ -15,7 +15,7 @@
 #include "adapters/judge0/recipe.h"
 #include "adapters/judge0/submission.h"
 #include "adapters/shared/build_end.h"
-#include "adapters/shared/chain.h"
+#include "adapters/shared/judge_call.h"
 #include "protocol/base/text.h"
 #include "protocol/base/worker.h"
 
@@ -36,7 +36,7 @@
 extern const char judge0_syntax_check[];
 
 struct attempt {
-    struct chain chain;
+    struct judge_call base;
     struct judge0 *judge0;
     struct execution *execution;
 
@@ -63,7 +63,7 @@ static void attempt_clear(void *context)
 
 static void attempt_end(struct attempt *attempt, enum outcome outcome)
 {
-    chain_end(&attempt->chain, outcome, attempt->error.text);
+    judge_call_end(&attempt->base, outcome, attempt->error.text);
 }
 
 static PRINTF_LIKE(3, 4) void give_up(struct attempt *attempt, enum outcome outcome,
@@ -159,7 +159,7 @@ static void on_submitted(void *context, enum outcome outcome, const char *why)
     struct attempt *attempt = context;
     const struct parcel *parcel = attempt->parcel;
 
-    attempt->chain.step = NULL;
+    attempt->base.step = NULL;
     if (outcome != OUTCOME_DONE)
         give_up(attempt, outcome, "%s", why);
     else if (parcel->report.status == JUDGE0_NOT_COMPILED)
@@ -175,7 +175,7 @@ static void on_submitted(void *context, enum outcome outcome, const char *why)
 static void submit(struct attempt *attempt, void (*take_report)(struct attempt *attempt))
 {
     attempt->take_report = take_report;
-    attempt->chain.step = judge0_submit(attempt->judge0, attempt->parcel, on_submitted, attempt);
+    attempt->base.step = judge0_submit(attempt->judge0, attempt->parcel, on_submitted, attempt);
 }
 
 static void take_run(struct attempt *attempt)
@@ -307,9 +307,9 @@ static void on_commands(void *context, const struct http_answer *answer)
 {
     struct attempt *attempt = context;
     json_object *commands;
-    enum outcome outcome = judge0_read(&attempt->chain, answer, &commands, &attempt->error);
+    enum outcome outcome = judge0_read(attempt->judge0, answer, &commands, &attempt->error);
 
-    attempt->chain.step = NULL;
+    attempt->base.step = NULL;
     if (outcome != OUTCOME_DONE) {
         attempt_end(attempt, outcome);
     } else if (!recipe_take_commands(&attempt->recipe, commands, &attempt->error)) {
@@ -349,8 +349,8 @@ static void on_start(void *context)
     }
     char *path = xasprintf("/languages/%" PRId64, attempt->recipe.language_id);
     attempt->compiles = file_size(attempt->build_path) >= 0;
-    attempt->chain.step =
-        judge0_send(attempt->judge0, path, (struct http_request){0}, on_commands, attempt);
+    attempt->base.step = endpoint_send(&attempt->judge0->endpoint, path, (struct http_request){0},
+                                       on_commands, attempt);
     free(path);
 }
 
@@ -359,9 +359,10 @@ struct call *judge0_execute(struct judge *judge, struct execution *execution, ou
 {
     struct judge0 *judge0 = (struct judge0 *)judge;
     const struct program *program = &execution->program;
-    struct attempt *attempt = chain_new(sizeof *attempt, judge, judge0->setup->loop, done, context);
+    struct attempt *attempt =
+        judge_call_new(sizeof *attempt, judge, judge0->setup->loop, done, context);
 
-    attempt->chain.clear = attempt_clear;
+    attempt->base.clear = attempt_clear;
     attempt->judge0 = judge0;
     attempt->execution = execution;
     attempt->recipe = (struct recipe){
@@ -371,6 +372,6 @@ struct call *judge0_execute(struct judge *judge, struct execution *execution, ou
         .is_static = program->language->flags[0] != NULL};
     attempt->build_path = program->build_path ? xstrdup(program->build_path)
                                               : xasprintf("%s/build", execution->folder);
-    chain_begin(&attempt->chain, on_start);
-    return &attempt->chain.call;
+    judge_call_begin(&attempt->base, on_start);
+    return &attempt->base.call;
 }

@@ -1,5 +1,6 @@
 #include "adapters/judge0/judge0.h"
 
+#include "adapters/judge0/api.h"
 #include "adapters/judge0/languages.h"
 
 static bool judge0_offers(const struct judge *judge, const struct backend_language *wanted)
@@ -21,6 +22,7 @@ static void judge0_close(struct judge *judge)
 
     json_object_put(judge0->offer.languages);
     string_list_clear(&judge0->leftovers);
+    endpoint_clear(&judge0->endpoint);
     free(judge0);
 }
 
@@ -37,6 +39,7 @@ static struct judge *judge0_open(const struct judge_setup *setup)
         (struct judge0){.judge = {.calls = &calls, .keeps_builds = true, .runs_checkers = true},
                         .setup = setup,
                         .options = setup->options};
+    judge0_open_endpoint(judge0);
     return &judge0->judge;
 }
 

@@ -10,7 +10,7 @@
 
 #include <json-c/json.h>
 
-#include "adapters/adapter.h"
+#include "adapters/shared/endpoint.h"
 
 /* Judge0 stores all that it is sent, so no key could be kept from whoever reads its database. */
 #define JUDGE0_KEEPS_TESTS \
@@ -53,6 +53,7 @@ struct judge0 {
     struct judge judge;
     const struct judge_setup *setup;
     const struct judge0_options *options;
+    struct endpoint endpoint;
     struct offer offer;
     struct string_list leftovers; /* tokens of submissions that were given up, to delete later */
 };

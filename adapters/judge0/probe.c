@@ -4,7 +4,7 @@
 #include "adapters/judge0/allowance.h"
 #include "adapters/judge0/api.h"
 #include "adapters/judge0/languages.h"
-#include "adapters/shared/chain.h"
+#include "adapters/shared/judge_call.h"
 #include "protocol/base/json.h"
 #include "protocol/base/log.h"
 
@@ -13,7 +13,7 @@
 #define LEAST_STACK_KIB 8192
 
 struct inquiry {
-    struct chain chain;
+    struct judge_call base;
     struct judge0 *judge0;
     size_t question;
     struct offer offer;
@@ -110,8 +110,9 @@ static void on_answer(void *context, const struct http_answer *answer);
 
 static void ask(struct inquiry *inquiry)
 {
-    inquiry->chain.step = judge0_send(inquiry->judge0, questions[inquiry->question].path,
-                                      (struct http_request){0}, on_answer, inquiry);
+    inquiry->base.step =
+        endpoint_send(&inquiry->judge0->endpoint, questions[inquiry->question].path,
+                      (struct http_request){0}, on_answer, inquiry);
 }
 
 static void on_answer(void *context, const struct http_answer *answer)
@@ -119,9 +120,9 @@ static void on_answer(void *context, const struct http_answer *answer)
     struct inquiry *inquiry = context;
     json_object *document;
     struct error error;
-    enum outcome outcome = judge0_read(&inquiry->chain, answer, &document, &error);
+    enum outcome outcome = judge0_read(inquiry->judge0, answer, &document, &error);
 
-    inquiry->chain.step = NULL;
+    inquiry->base.step = NULL;
     if (outcome == OUTCOME_DONE)
         outcome = questions[inquiry->question].read(inquiry, document, &error);
     json_object_put(document);
@@ -132,15 +133,16 @@ static void on_answer(void *context, const struct http_answer *answer)
         ask(inquiry);
         return;
     }
-    chain_end(&inquiry->chain, outcome, error.text);
+    judge_call_end(&inquiry->base, outcome, error.text);
 }
 
 struct call *judge0_probe(struct judge *judge, outcome_fn *done, void *context)
 {
     struct judge0 *judge0 = (struct judge0 *)judge;
-    struct inquiry *inquiry = chain_new(sizeof *inquiry, judge, judge0->setup->loop, done, context);
+    struct inquiry *inquiry =
+        judge_call_new(sizeof *inquiry, judge, judge0->setup->loop, done, context);
 
     inquiry->judge0 = judge0;
     ask(inquiry);
-    return &inquiry->chain.call;
+    return &inquiry->base.call;
 }

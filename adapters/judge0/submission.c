@@ -7,7 +7,7 @@
 #include "adapters/judge0/answer.h"
 #include "adapters/judge0/api.h"
 #include "adapters/judge0/request.h"
-#include "adapters/shared/chain.h"
+#include "adapters/shared/judge_call.h"
 #include "adapters/shared/stream.h"
 #include "protocol/base/http.h"
 #include "protocol/base/json.h"
@@ -20,7 +20,7 @@
 #define MAX_LEFTOVERS 256
 
 struct sending {
-    struct chain chain;
+    struct judge_call base;
     struct judge0 *judge0;
     struct parcel *parcel;
 
@@ -63,7 +63,7 @@ static void sending_clear(void *context)
 
 static void start_chore(struct sending *sending, const struct work_type *type, work_done_fn *done)
 {
-    sending->chain.step =
+    sending->base.step =
         worker_run(sending->judge0->setup->loop, type, parcel_hold(sending->parcel), done, sending);
 }
 
@@ -71,7 +71,7 @@ static void end_as_read(struct sending *sending)
 {
     const struct parcel *parcel = sending->parcel;
 
-    chain_end(&sending->chain, parcel->ok ? OUTCOME_DONE : OUTCOME_FAILED, parcel->error.text);
+    judge_call_end(&sending->base, parcel->ok ? OUTCOME_DONE : OUTCOME_FAILED, parcel->error.text);
 }
 
 static void on_deleted(void *context, const struct http_answer *answer);
@@ -80,8 +80,7 @@ static void delete_token(struct sending *sending)
 {
     char *path = xasprintf("/submissions/%s?fields=token", sending->token);
 
-    sending->chain.step = judge0_send(
-        sending->judge0, path, (struct http_request){.method = "DELETE"}, on_deleted, sending);
+    sending->base.step = judge0_delete(sending->judge0, path, on_deleted, sending);
     free(path);
 }
 
@@ -92,9 +91,9 @@ static void on_deleted(void *context, const struct http_answer *answer)
     struct judge0 *judge0 = sending->judge0;
     struct error error;
 
-    sending->chain.step = NULL;
+    sending->base.step = NULL;
     if (answer->status == 403) {
-        judge0_refusal(&sending->chain, answer, &error);
+        judge0_refusal(sending->judge0, answer, &error);
         log_warning("backend %s keeps its submissions: %s", judge0->setup->name, error.text);
         judge0->offer.deletes = false;
     } else if (answer->status == 200 || answer->status == 404) {
@@ -114,7 +113,7 @@ static void on_answer_read(void *context, void *payload)
     struct sending *sending = context;
 
     (void)payload;
-    sending->chain.step = NULL;
+    sending->base.step = NULL;
     if (sending->judge0->offer.deletes)
         delete_token(sending);
     else
@@ -155,16 +154,16 @@ static void wait_in(struct sending *sending, int64_t status)
     error_set(&error, "a submission has been %s for %s; check Judge0's workers",
               sending->status == JUDGE0_QUEUED ? "in the queue" : "processing",
               clock_format_duration(patience_ms(sending)).text);
-    chain_end(&sending->chain, OUTCOME_FAILED, error.text);
+    judge_call_end(&sending->base, OUTCOME_FAILED, error.text);
 }
 
 /* Judge0 has the submission, so being busy is a reason to ask again and not to send another. */
 static void take_refusal(struct sending *sending, enum outcome outcome, const char *why)
 {
     if (outcome != OUTCOME_BUSY)
-        chain_end(&sending->chain, outcome, why);
+        judge_call_end(&sending->base, outcome, why);
     else if (!wait_again(sending, JUDGE0_PROCESSING))
-        chain_end(&sending->chain, OUTCOME_FAILED, why);
+        judge_call_end(&sending->base, OUTCOME_FAILED, why);
 }
 
 static void on_downloaded(void *context, const struct http_answer *answer)
@@ -173,14 +172,14 @@ static void on_downloaded(void *context, const struct http_answer *answer)
     struct error error;
     bool is_saved = stream_close(sending->answer, true, &error);
 
-    sending->chain.step = NULL;
+    sending->base.step = NULL;
     sending->answer = NULL;
     if (!is_saved)
-        chain_end(&sending->chain, OUTCOME_FAILED, error.text);
+        judge_call_end(&sending->base, OUTCOME_FAILED, error.text);
     else if (http_answered(answer, 200))
         start_chore(sending, &judge0_answer_read, on_answer_read);
     else
-        take_refusal(sending, judge0_refusal(&sending->chain, answer, &error), error.text);
+        take_refusal(sending, judge0_refusal(sending->judge0, answer, &error), error.text);
 }
 
 /* Judge0 caches the answer about a single submission for a second, but not that about a batch. */
@@ -191,7 +190,7 @@ static void ask_for(struct sending *sending, const char *fields, struct http_req
     char *path = xasprintf("/submissions/%s%s%cbase64_encoded=true&fields=%s",
                            batch ? "batch?tokens=" : "", sending->token, batch ? '&' : '?', fields);
 
-    sending->chain.step = judge0_send(sending->judge0, path, request, done, sending);
+    sending->base.step = endpoint_send(&sending->judge0->endpoint, path, request, done, sending);
     free(path);
 }
 
@@ -208,7 +207,7 @@ static void download(struct sending *sending)
     if (sending->answer)
         ask_for(sending, JUDGE0_REPORT_FIELDS, request, on_downloaded);
     else
-        chain_end(&sending->chain, OUTCOME_FAILED, error.text);
+        judge_call_end(&sending->base, OUTCOME_FAILED, error.text);
 }
 
 static void on_polled(void *context, const struct http_answer *answer)
@@ -217,15 +216,15 @@ static void on_polled(void *context, const struct http_answer *answer)
     json_object *document;
     struct error error;
     int64_t status;
-    enum outcome outcome = judge0_read(&sending->chain, answer, &document, &error);
+    enum outcome outcome = judge0_read(sending->judge0, answer, &document, &error);
     bool known = json_member_int(judge0_submission_in(document), "status_id", &status);
 
-    sending->chain.step = NULL;
+    sending->base.step = NULL;
     json_object_put(document);
     if (outcome != OUTCOME_DONE)
         take_refusal(sending, outcome, error.text);
     else if (!known)
-        chain_end(&sending->chain, OUTCOME_FAILED, "Judge0 has lost a submission that it took");
+        judge_call_end(&sending->base, OUTCOME_FAILED, "Judge0 has lost a submission that it took");
     else if (status == JUDGE0_QUEUED || status == JUDGE0_PROCESSING)
         wait_in(sending, status);
     else
@@ -237,17 +236,17 @@ static void on_posted(void *context, const struct http_answer *answer)
     struct sending *sending = context;
     json_object *document;
     struct error error;
-    enum outcome outcome = judge0_read(&sending->chain, answer, &document, &error);
+    enum outcome outcome = judge0_read(sending->judge0, answer, &document, &error);
     const char *token = json_member_string(document, "token");
 
-    sending->chain.step = NULL;
+    sending->base.step = NULL;
     if (token && text_is_made_of(token, TEXT_ALPHANUMERIC "-", TOKEN_BYTES))
         sending->token = xstrdup(token);
     json_object_put(document);
     if (outcome != OUTCOME_DONE)
-        chain_end(&sending->chain, outcome, error.text);
+        judge_call_end(&sending->base, outcome, error.text);
     else if (!sending->token)
-        chain_end(&sending->chain, OUTCOME_FAILED, "Judge0 gave no token for a submission");
+        judge_call_end(&sending->base, OUTCOME_FAILED, "Judge0 gave no token for a submission");
     else
         wait_in(sending, JUDGE0_QUEUED);
 }
@@ -256,8 +255,9 @@ static void post(struct sending *sending)
 {
     struct http_request request = {.method = "POST", .json_path = sending->parcel->request_path};
 
-    sending->chain.step = judge0_send(sending->judge0, "/submissions?base64_encoded=true", request,
-                                      on_posted, sending);
+    sending->base.step =
+        endpoint_send(&sending->judge0->endpoint, "/submissions?base64_encoded=true", request,
+                      on_posted, sending);
 }
 
 /* A Retry-After holds for every submission, and does not count against Judge0's workers. */
@@ -281,23 +281,23 @@ static void on_request_written(void *context, void *chore)
     struct sending *sending = context;
     const struct parcel *parcel = chore;
 
-    sending->chain.step = NULL;
+    sending->base.step = NULL;
     if (parcel->ok)
         post_or_poll(sending);
     else
-        chain_end(&sending->chain, OUTCOME_FAILED, parcel->error.text);
+        judge_call_end(&sending->base, OUTCOME_FAILED, parcel->error.text);
 }
 
 struct call *judge0_submit(struct judge0 *judge0, struct parcel *parcel, outcome_fn *done,
                            void *context)
 {
     struct sending *sending =
-        chain_new(sizeof *sending, &judge0->judge, judge0->setup->loop, done, context);
+        judge_call_new(sizeof *sending, &judge0->judge, judge0->setup->loop, done, context);
 
-    sending->chain.clear = sending_clear;
+    sending->base.clear = sending_clear;
     sending->judge0 = judge0;
     sending->parcel = parcel_hold(parcel);
     sending->pause = timer_new(judge0->setup->loop, post_or_poll, sending);
     start_chore(sending, &judge0_request_write, on_request_written);
-    return &sending->chain.call;
+    return &sending->base.call;
 }

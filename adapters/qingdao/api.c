@@ -8,9 +8,6 @@
 #include "protocol/base/sha256.h"
 #include "protocol/base/text.h"
 
-/* A full server says nothing, and lets a request wait. */
-#define QUEUE_MS (60 * SECOND_MS)
-
 #define EXCERPT_BYTES 600
 #define NO_LIMIT (-1)
 
@@ -20,40 +17,31 @@ enum test_result {
     RESULT_RUNTIME_ERROR = 4,
 };
 
-struct call *qingdao_post(const struct qingdao *server, const char *path,
-                          struct http_request request, http_done_fn *done, void *context)
+void qingdao_open_endpoint(struct qingdao *server)
 {
     const struct qingdao_options *options = server->options;
-    char *url = xasprintf("%s%s", options->url, path);
-    char *token = xasprintf("X-Judge-Server-Token: %s",
-                            sha256_of(options->token, strlen(options->token)).hex);
 
-    request.method = "POST";
-    request.url = url;
-    request.route = (struct http_route){options->ca_file, options->proxy};
-    request.headers[0] = token;
-    request.timeout_ms += QUEUE_MS;
-    if (!request.max_answer_bytes)
-        request.max_answer_bytes = QINGDAO_SMALL_ANSWER_BYTES;
-    struct call *call = http_send(server->loop, &request, done, context);
-    free(token);
-    free(url);
-    return call;
+    server->endpoint = (struct endpoint){
+        .judge = &server->judge,
+        .loop = server->loop,
+        .url = xstrdup(options->url),
+        .route = {options->ca_file, options->proxy},
+        .credentials = xasprintf("X-Judge-Server-Token: %s",
+                                 sha256_of(options->token, strlen(options->token)).hex),
+        .timeout_ms = QINGDAO_QUEUE_MS,
+        .max_answer_bytes = QINGDAO_SMALL_ANSWER_BYTES,
+        .hides_bodies = true, /* a refusal is a proxy's, and may repeat the token's header */
+    };
 }
 
-/* The body is a proxy's, and may repeat the token's header. */
-enum outcome qingdao_refusal(struct chain *chain, const struct http_answer *answer,
+enum outcome qingdao_refusal(const struct qingdao *server, const struct http_answer *answer,
                              struct error *error)
 {
-    enum outcome outcome = chain_heed_refusal(chain, answer);
+    enum outcome outcome = endpoint_refusal(&server->endpoint, answer, error);
 
-    if (answer->fault)
-        *error = answer->error;
-    else if (outcome == OUTCOME_BUSY)
-        error_set(error, "HTTP %ld", answer->status);
-    else
-        error_set(error, "HTTP %ld, which is no answer of a QingdaoU JudgeServer; check `url`",
-                  answer->status);
+    if (!answer->fault && outcome != OUTCOME_BUSY)
+        error_set(error, "%s, which is no answer of a QingdaoU JudgeServer; check `url`",
+                  error->text);
     return outcome;
 }
 

@@ -2,16 +2,17 @@
 #pragma once
 
 #include "adapters/qingdao/qingdao.h"
-#include "adapters/shared/chain.h"
+#include "adapters/shared/judge_call.h"
 
 #define QINGDAO_SMALL_ANSWER_BYTES MIB
 
-/* Posts `request`, whose `timeout_ms` need not allow for the server's queue. */
-struct call *qingdao_post(const struct qingdao *server, const char *path,
-                          struct http_request request, http_done_fn *done, void *context);
+/* A full server says nothing, and lets a request wait. */
+#define QINGDAO_QUEUE_MS MINUTE_MS
 
-/* For any answer but HTTP 200, whose Retry-After it keeps to. Never OUTCOME_DONE. */
-enum outcome qingdao_refusal(struct chain *chain, const struct http_answer *answer,
+void qingdao_open_endpoint(struct qingdao *server);
+
+/* For any answer but HTTP 200. Never OUTCOME_DONE. */
+enum outcome qingdao_refusal(const struct qingdao *server, const struct http_answer *answer,
                              struct error *error);
 
 /* The body of /judge, without its `test_case`. `making` is a shell command that turns the file

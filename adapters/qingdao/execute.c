@@ -9,7 +9,7 @@
 #include "adapters/qingdao/api.h"
 #include "adapters/qingdao/assignment.h"
 #include "adapters/qingdao/launcher/room.h"
-#include "adapters/shared/chain.h"
+#include "adapters/shared/judge_call.h"
 #include "adapters/shared/kept_build.h"
 #include "adapters/shared/stream.h"
 #include "protocol/base/http.h"
@@ -25,7 +25,7 @@
 #define LARGEST_ANSWER_BYTES (ROOM_FULL_BYTES / 3 * 4 + QINGDAO_SMALL_ANSWER_BYTES)
 
 struct attempt {
-    struct chain chain;
+    struct judge_call base;
     struct qingdao *server;
     struct execution *execution;
 
@@ -49,7 +49,7 @@ static void attempt_clear(void *context)
 static void fail(struct attempt *attempt, const struct error *error)
 {
     attempt->server->needs_survey = true;
-    chain_end(&attempt->chain, OUTCOME_FAILED, error->text);
+    judge_call_end(&attempt->base, OUTCOME_FAILED, error->text);
 }
 
 static bool take_build(const struct attempt *attempt, struct error *error)
@@ -105,12 +105,12 @@ static void on_answer_read(void *context, void *payload)
     struct assignment *assignment = payload;
     bool is_built = assignment->has_program || assignment->build_messages;
 
-    attempt->chain.step = NULL;
+    attempt->base.step = NULL;
     if (!assignment->ok || !take_steps(attempt, &assignment->error))
         fail(attempt, &assignment->error);
     else if (attempt->execution->program.refused ||
              (is_built && assignment->runs_done == assignment->run_count))
-        chain_end(&attempt->chain, OUTCOME_DONE, NULL);
+        judge_call_end(&attempt->base, OUTCOME_DONE, NULL);
     else
         start_request(attempt);
 }
@@ -121,17 +121,17 @@ static void on_answer(void *context, const struct http_answer *answer)
     struct error error;
     enum outcome outcome = http_answered(answer, 200)
                                ? OUTCOME_DONE
-                               : qingdao_refusal(&attempt->chain, answer, &error);
+                               : qingdao_refusal(attempt->server, answer, &error);
     bool ok = stream_close(attempt->answer, outcome == OUTCOME_DONE, &error);
 
-    attempt->chain.step = NULL;
+    attempt->base.step = NULL;
     attempt->answer = NULL;
     if (ok)
-        attempt->chain.step =
+        attempt->base.step =
             worker_run(attempt->server->loop, &assignment_read_answer,
                        assignment_hold(attempt->assignment), on_answer_read, attempt);
     else if (outcome == OUTCOME_BUSY)
-        chain_end(&attempt->chain, outcome, error.text);
+        judge_call_end(&attempt->base, outcome, error.text);
     else
         fail(attempt, &error);
 }
@@ -141,7 +141,7 @@ static void on_request_written(void *context, void *payload)
     struct attempt *attempt = context;
     struct assignment *assignment = payload;
 
-    attempt->chain.step = NULL;
+    attempt->base.step = NULL;
     if (assignment->ok)
         attempt->answer = stream_open(assignment->answer_path, "we", &assignment->error);
     if (!attempt->answer) {
@@ -152,8 +152,9 @@ static void on_request_written(void *context, void *payload)
                                    .sink = stream_to_file,
                                    .sink_context = attempt->answer,
                                    .max_answer_bytes = LARGEST_ANSWER_BYTES,
-                                   .timeout_ms = assignment->longest_ms};
-    attempt->chain.step = qingdao_post(attempt->server, "/judge", request, on_answer, attempt);
+                                   .timeout_ms = QINGDAO_QUEUE_MS + assignment->longest_ms};
+    attempt->base.step =
+        endpoint_send(&attempt->server->endpoint, "/judge", request, on_answer, attempt);
 }
 
 static void start_request(struct attempt *attempt)
@@ -162,8 +163,8 @@ static void start_request(struct attempt *attempt)
 
     text_replace(&assignment->build_messages, NULL);
     attempt->has_full_room = assignment->is_out_of_room;
-    attempt->chain.step = worker_run(attempt->server->loop, &assignment_write_request,
-                                     assignment_hold(assignment), on_request_written, attempt);
+    attempt->base.step = worker_run(attempt->server->loop, &assignment_write_request,
+                                    assignment_hold(assignment), on_request_written, attempt);
 }
 
 static bool check_run_fits(const struct assigned_run *run, struct error *error)
@@ -186,14 +187,14 @@ static void start_if_fit(struct attempt *attempt)
 
     for (size_t i = 0; i < assignment->run_count; i++) {
         if (!check_run_fits(&assignment->runs[i], &assignment->error)) {
-            chain_end(&attempt->chain, OUTCOME_UNFIT, assignment->error.text);
+            judge_call_end(&attempt->base, OUTCOME_UNFIT, assignment->error.text);
             return;
         }
     }
     assignment->has_program =
         kept_build_borrow(&attempt->execution->program, assignment->program_path);
     if (assignment->has_program && assignment->run_count == 0)
-        chain_end(&attempt->chain, OUTCOME_DONE, NULL);
+        judge_call_end(&attempt->base, OUTCOME_DONE, NULL);
     else
         start_request(attempt);
 }
@@ -208,7 +209,7 @@ static void on_start(void *context)
     /* Of its own, since the chore of a cancelled call may still be writing. */
     char *folder = file_make_unique_folder(attempt->execution->folder, "qingdao", &error);
     if (!folder) {
-        chain_end(&attempt->chain, OUTCOME_FAILED, error.text);
+        judge_call_end(&attempt->base, OUTCOME_FAILED, error.text);
         return;
     }
     attempt->assignment = assignment_new(attempt->execution, folder, server->launcher);
@@ -224,11 +225,11 @@ struct call *qingdao_execute(struct judge *judge, struct execution *execution, o
                              void *context)
 {
     struct qingdao *server = (struct qingdao *)judge;
-    struct attempt *attempt = chain_new(sizeof *attempt, judge, server->loop, done, context);
+    struct attempt *attempt = judge_call_new(sizeof *attempt, judge, server->loop, done, context);
 
-    attempt->chain.clear = attempt_clear;
+    attempt->base.clear = attempt_clear;
     attempt->server = server;
     attempt->execution = execution;
-    chain_begin(&attempt->chain, on_start);
-    return &attempt->chain.call;
+    judge_call_begin(&attempt->base, on_start);
+    return &attempt->base.call;
 }

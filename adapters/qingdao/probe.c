@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "adapters/qingdao/api.h"
-#include "adapters/shared/chain.h"
+#include "adapters/shared/judge_call.h"
 #include "adapters/shared/toolchain.h"
 #include "protocol/base/http.h"
 #include "protocol/base/json.h"
@@ -16,13 +16,13 @@
 extern const char qingdao_launcher_source[];
 
 struct probe {
-    struct chain chain;
+    struct judge_call base;
     struct qingdao *server;
 };
 
 static void probe_end(struct probe *probe, bool passed, const struct error *error)
 {
-    chain_end(&probe->chain, passed ? OUTCOME_DONE : OUTCOME_FAILED, error->text);
+    judge_call_end(&probe->base, passed ? OUTCOME_DONE : OUTCOME_FAILED, error->text);
 }
 
 /* Prints the language's id and its tool's version, if the tool is there and knows the standard. */
@@ -72,13 +72,13 @@ static bool end_if_refused(struct probe *probe, const struct http_answer *answer
 {
     struct error error;
 
-    probe->chain.step = NULL;
+    probe->base.step = NULL;
     if (http_answered(answer, 200))
         return false;
-    enum outcome outcome = qingdao_refusal(&probe->chain, answer, &error);
+    enum outcome outcome = qingdao_refusal(probe->server, answer, &error);
 
     if (outcome == OUTCOME_BUSY)
-        chain_end(&probe->chain, outcome, error.text);
+        judge_call_end(&probe->base, outcome, error.text);
     else
         probe_end(probe, false, &error);
     return true;
@@ -105,8 +105,9 @@ static void start_survey(struct probe *probe)
 
     json_append(tests, new_survey_test());
     json_set(job, "test_case", tests);
-    struct http_request request = {.json = json_print(job), .timeout_ms = SURVEY_MS};
-    probe->chain.step = qingdao_post(probe->server, "/judge", request, on_survey, probe);
+    struct http_request request = {.json = json_print(job),
+                                   .timeout_ms = QINGDAO_QUEUE_MS + SURVEY_MS};
+    probe->base.step = endpoint_send(&probe->server->endpoint, "/judge", request, on_survey, probe);
     json_object_put(job);
 }
 
@@ -138,10 +139,10 @@ static void on_ping(void *context, const struct http_answer *answer)
 struct call *qingdao_probe(struct judge *judge, outcome_fn *done, void *context)
 {
     struct qingdao *server = (struct qingdao *)judge;
-    struct probe *probe = chain_new(sizeof *probe, judge, server->loop, done, context);
+    struct probe *probe = judge_call_new(sizeof *probe, judge, server->loop, done, context);
 
     probe->server = server;
-    probe->chain.step =
-        qingdao_post(probe->server, "/ping", (struct http_request){.json = "{}"}, on_ping, probe);
-    return &probe->chain.call;
+    probe->base.step = endpoint_send(&probe->server->endpoint, "/ping",
+                                     (struct http_request){.json = "{}"}, on_ping, probe);
+    return &probe->base.call;
 }

@@ -1,5 +1,6 @@
 #include "adapters/qingdao/qingdao.h"
 
+#include "adapters/qingdao/api.h"
 #include "protocol/base/json.h"
 
 /* Whether the tools of an unofficial language are there shows in that language's own probe. */
@@ -19,6 +20,7 @@ static void qingdao_close(struct judge *judge)
 
     free(server->launcher);
     json_object_put(server->compilers);
+    endpoint_clear(&server->endpoint);
     free(server);
 }
 
@@ -35,6 +37,7 @@ static struct judge *qingdao_open(const struct judge_setup *setup)
     server->loop = setup->loop;
     server->options = setup->options;
     server->needs_survey = true;
+    qingdao_open_endpoint(server);
     return &server->judge;
 }
 

@@ -8,7 +8,7 @@
  *   answer.c     finds the report in an answer; report.c checks and unpacks it */
 #pragma once
 
-#include "adapters/adapter.h"
+#include "adapters/shared/endpoint.h"
 
 struct qingdao_options {
     char *url;
@@ -21,6 +21,7 @@ struct qingdao {
     struct judge judge;
     struct loop *loop;
     const struct qingdao_options *options;
+    struct endpoint endpoint;
 
     /* What the last survey found. NULL before the first. */
     char *launcher;         /* the executable, in base64 */

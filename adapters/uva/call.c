@@ -21,19 +21,19 @@ struct uva_call *uva_call_new(struct judge *judge, uva_step_fn *first, outcome_f
                               void *context)
 {
     struct uva *uva = (struct uva *)judge;
-    struct uva_call *call = chain_new(sizeof *call, judge, uva->setup->loop, done, context);
+    struct uva_call *call = judge_call_new(sizeof *call, judge, uva->setup->loop, done, context);
 
-    call->chain.clear = call_clear;
+    call->base.clear = call_clear;
     call->uva = uva;
     call->rest_ms = uva->options->poll_interval_ms;
     call->first = first;
-    chain_begin(&call->chain, on_start);
+    judge_call_begin(&call->base, on_start);
     return call;
 }
 
 void uva_done(struct uva_call *call)
 {
-    chain_end(&call->chain, OUTCOME_DONE, NULL);
+    judge_call_end(&call->base, OUTCOME_DONE, NULL);
 }
 
 void uva_done_with_notes(struct uva_call *call)
@@ -50,7 +50,7 @@ void uva_end(struct uva_call *call, enum outcome outcome, const char *format, ..
     va_start(arguments, format);
     error_vset(&why, format, arguments);
     va_end(arguments);
-    chain_end(&call->chain, outcome, why.text);
+    judge_call_end(&call->base, outcome, why.text);
 }
 
 void uva_fail(struct uva_call *call, const char *format, ...)
@@ -61,16 +61,16 @@ void uva_fail(struct uva_call *call, const char *format, ...)
     va_start(arguments, format);
     error_vset(&why, format, arguments);
     va_end(arguments);
-    chain_keep_quiet(&call->chain, call->rest_ms);
-    chain_end(&call->chain, OUTCOME_FAILED, why.text);
+    judge_keep_quiet(call->base.judge, call->rest_ms);
+    judge_call_end(&call->base, OUTCOME_FAILED, why.text);
 }
 
 /* The body is never quoted, since a page may repeat the password that it was sent. */
 static void refuse(struct uva_call *call, const char *who, const struct http_answer *answer)
 {
-    enum outcome outcome = chain_heed_refusal(&call->chain, answer);
+    enum outcome outcome = endpoint_refusal(&(struct endpoint){0}, answer, &(struct error){0});
 
-    chain_keep_quiet(&call->chain, call->rest_ms);
+    judge_keep_quiet(call->base.judge, call->rest_ms);
     if (answer->fault)
         uva_end(call, OUTCOME_FAILED, "%s: %s", who, answer->error.text);
     else
@@ -92,7 +92,12 @@ static void send_request(struct uva_call *call, struct http_request request, htt
     request.timeout_ms = TURN_SUBMIT_MS;
     if (!request.max_answer_bytes)
         request.max_answer_bytes = UVA_ANSWER_BYTES;
-    chain_send(&call->chain, &request, done);
+    judge_call_send(&call->base,
+                    &(struct endpoint){.judge = call->base.judge,
+                                       .loop = call->base.loop,
+                                       .route = request.route,
+                                       .cookies = request.cookies},
+                    NULL, request, done);
 }
 
 static void on_site_answer(void *context, const struct http_answer *answer)

@@ -1,7 +1,7 @@
 /* One call of the adapter: a chain of steps, each of which makes a request or ends the call. */
 #pragma once
 
-#include "adapters/shared/chain.h"
+#include "adapters/shared/judge_call.h"
 #include "adapters/uva/memo.h"
 #include "adapters/uva/uva.h"
 
@@ -14,7 +14,7 @@ typedef void uva_step_fn(struct uva_call *call);
 typedef void uva_answer_fn(struct uva_call *call, const struct http_answer *answer);
 
 struct uva_call {
-    struct chain chain;
+    struct judge_call base;
     struct uva *uva;
     int64_t rest_ms; /* how long the judge is left alone if a request fails */
     uva_step_fn *first;

@@ -32,7 +32,7 @@ struct call *uva_list_problems(struct judge *judge, struct catalog *catalog, out
     struct uva_call *call = uva_call_new(judge, ask_problems, done, context);
 
     call->catalog = catalog;
-    return &call->chain.call;
+    return &call->base.call;
 }
 
 static void on_statement(struct uva_call *call, const struct http_answer *answer)
@@ -42,7 +42,7 @@ static void on_statement(struct uva_call *call, const struct http_answer *answer
     struct error error;
 
     /* There are thousands, so they are asked for no faster than submissions are sent. */
-    chain_keep_quiet(&call->chain, call->uva->options->submit_interval_ms);
+    judge_keep_quiet(call->base.judge, call->uva->options->submit_interval_ms);
     statement->format = STATEMENT_NONE;
     if (answer->status == 404) {
         uva_done(call);
@@ -75,5 +75,5 @@ struct call *uva_fetch_statement(struct judge *judge, struct statement *statemen
     struct uva_call *call = uva_call_new(judge, ask_statement, done, context);
 
     call->statement = statement;
-    return &call->chain.call;
+    return &call->base.call;
 }

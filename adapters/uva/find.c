@@ -52,5 +52,5 @@ struct call *uva_find(struct judge *judge, struct ticket *ticket, outcome_fn *do
 
     call->ticket = ticket;
     call->notes = uva_notes_read(ticket->notes);
-    return &call->chain.call;
+    return &call->base.call;
 }

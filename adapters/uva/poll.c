@@ -76,5 +76,5 @@ struct call *uva_poll(struct judge *judge, struct ticket *const *tickets, size_t
     *unfinished = false;
     call->tickets = tickets;
     call->ticket_count = count;
-    return &call->chain.call;
+    return &call->base.call;
 }

@@ -108,5 +108,5 @@ struct call *uva_prepare(struct judge *judge, struct ticket *ticket, outcome_fn 
     struct uva_call *call = uva_call_new(judge, check_order, done, context);
 
     call->ticket = ticket;
-    return &call->chain.call;
+    return &call->base.call;
 }

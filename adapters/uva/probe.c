@@ -78,7 +78,7 @@ struct call *uva_probe(struct judge *judge, outcome_fn *done, void *context)
         uva_call_new(judge, uva->user_id ? ask_listing : ask_user_id, done, context);
 
     call->rest_ms = uva->slow_poll_interval_ms;
-    return &call->chain.call;
+    return &call->base.call;
 }
 
 void uva_advise(const struct judge *judge, struct string_list *advice)

@@ -54,7 +54,6 @@ static void on_landed(struct uva_call *call, const struct http_answer *answer)
     if (answer->location) {
         read_receipt(call, answer);
     } else if (!http_answered(answer, 200)) {
-        chain_heed_refusal(&call->chain, answer);
         uva_fail(call, "the page that the submission was redirected to cannot be read");
     } else if (uva_read_login_form(buffer_text(&answer->body), NULL)) {
         note_lapse(call);
@@ -115,5 +114,5 @@ struct call *uva_submit(struct judge *judge, struct ticket *ticket, outcome_fn *
 
     call->ticket = ticket;
     call->notes = uva_notes_read(ticket->notes);
-    return &call->chain.call;
+    return &call->base.call;
 }

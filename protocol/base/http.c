@@ -38,7 +38,6 @@ struct transfer {
     int64_t max_bytes;
     int64_t received;
     int64_t slice_start;
-    bool once;
     struct http_answer answer;
     http_done_fn *done;
     void *context;
@@ -110,7 +109,7 @@ static int on_connected(void *context, char *peer, char *local, int peer_port, i
 
     (void)peer, (void)local, (void)peer_port, (void)local_port;
     transfer->answer.unsent = false;
-    return is_repeat && transfer->once ? CURL_PREREQFUNC_ABORT : CURL_PREREQFUNC_OK;
+    return is_repeat && transfer->answer.was_once ? CURL_PREREQFUNC_ABORT : CURL_PREREQFUNC_OK;
 }
 
 static size_t on_header(const char *line, size_t size, size_t length, void *context)
@@ -297,8 +296,7 @@ struct call *http_send(struct loop *loop, const struct http_request *request, ht
                                   .sink = request->sink,
                                   .sink_context = request->sink_context,
                                   .max_bytes = max_bytes,
-                                  .once = request->once,
-                                  .answer = {.unsent = true},
+                                  .answer = {.unsent = true, .was_once = request->once},
                                   .done = done,
                                   .context = context};
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->curl_error);

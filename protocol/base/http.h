@@ -65,6 +65,7 @@ struct http_answer {
     struct error error;      /* describes the fault */
     long status;             /* 0 if none came */
     bool unsent;             /* no byte of the request left, so the peer cannot have acted on it */
+    bool was_once;           /* the request said `once` */
     int64_t announced_bytes; /* the Content-Length of an answer with a body; otherwise 0 */
     bool is_untrusted;       /* the fault is the peer's certificate */
     struct buffer body;
