@@ -25,13 +25,10 @@ foreach(script adopt_jobs beat collect_orders count_slots end_job free_slot give
     embed_text(aj_gateway ${script}_script redis/scripts/${script}.lua)
 endforeach()
 
-add_subdirectory(console)
+add_subdirectory(cli)
 add_subdirectory(daemon)
 add_subdirectory(evaluate)
-add_subdirectory(doctor)
 add_subdirectory(web)
-add_subdirectory(export)
-add_subdirectory(init)
 
 add_executable(aj-gateway main.c)
 target_link_libraries(aj-gateway PRIVATE aj_gateway)

@@ -7,8 +7,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "gateway/console/commands.h"
-#include "gateway/console/output.h"
+#include "gateway/cli/commands.h"
+#include "gateway/cli/output.h"
 #include "protocol/base/text.h"
 
 #define MAX_OPEN_FILES 65536
@@ -86,7 +86,7 @@ static const struct command {
     {"status", command_status, 0, 0, " [--json]", "show the running gateway and its backends"},
     {"backends", command_backends, 0, 0, " [--json]", "show each backend's state and load"},
     {"jobs", command_jobs, 0, 1, " [JOB | SUBMISSION] [--limit N] [--json]",
-     "list the jobs in flight, or tell the whole story of one, held or ended"},
+     "list the jobs in flight, or tell the whole history of one, held or ended"},
     {"failures", command_failures, 0, 0, " [--since WHEN] [--json]",
      "list what was reported as failed, and whether it needs a rejudge"},
     {"events", command_events, 0, 0, " [--follow] [--since WHEN] [--limit N] [--json]",

@@ -39,9 +39,9 @@ static struct error suggest_adapters(void)
     return remedy;
 }
 
-static const struct adapter *read_adapter(const struct entry *map)
+static const struct adapter *read_adapter(const struct config_entry *map)
 {
-    struct entry entry = entry_member(map, "adapter");
+    struct config_entry entry = entry_member(map, "adapter");
 
     if (!entry_is_given(&entry)) {
         entry_report(&entry, suggest_adapters().text, "is missing");
@@ -56,29 +56,29 @@ static const struct adapter *read_adapter(const struct entry *map)
     return adapter;
 }
 
-static void report_objection(const struct entry *map, const struct backend_config *backend)
+static void check_adapter_keys(const struct config_entry *map, const struct backend_config *backend)
 {
     const struct adapter *adapter = backend->adapter;
     const struct setting_error *fault = adapter->check ? adapter->check(backend->options) : NULL;
 
     if (fault) {
-        struct entry entry = entry_member(map, fault->key);
+        struct config_entry entry = entry_member(map, fault->key);
 
         entry_report(&entry, fault->remedy, "%s", fault->message);
     }
 }
 
-static void read_adapter_keys(const struct entry *map, struct backend_config *backend,
+static void read_adapter_keys(const struct config_entry *map, struct backend_config *backend,
                               struct string_list *known, struct buffer *transcript)
 {
     size_t problems_before = map->problems->count;
-    struct entry transcribed = *map;
+    struct config_entry transcribed = *map;
 
     backend->options = xcalloc(1, backend->adapter->options_size);
     transcribed.transcript = transcript;
     settings_read(&transcribed, backend->adapter->settings, backend->options, known);
     if (map->problems->count == problems_before)
-        report_objection(map, backend);
+        check_adapter_keys(map, backend);
     backend->kind = backend->adapter->kind(backend->options);
     if (backend->kind == ADAPTER_EXECUTOR)
         settings_read(map, executor_settings, backend, known);
@@ -87,7 +87,7 @@ static void read_adapter_keys(const struct entry *map, struct backend_config *ba
     entry_reject_unknown_keys(map, known);
 }
 
-static void read_keys(const struct entry *map, struct backend_config *backend,
+static void read_keys(const struct config_entry *map, struct backend_config *backend,
                       struct buffer *transcript)
 {
     const struct adapter *adapter = read_adapter(map);
@@ -107,7 +107,7 @@ static void read_keys(const struct entry *map, struct backend_config *backend,
 }
 
 /* The gateway judges output-only problems itself, so that type is no executor's. */
-static void sift_executor_types(const struct entry *entry, struct backend_config *backend)
+static void sift_executor_types(const struct config_entry *entry, struct backend_config *backend)
 {
     struct string_list listed = backend->problem_types;
 
@@ -126,9 +126,9 @@ static void sift_executor_types(const struct entry *entry, struct backend_config
     string_list_clear(&listed);
 }
 
-static void check_problem_types(const struct entry *map, struct backend_config *backend)
+static void check_problem_types(const struct config_entry *map, struct backend_config *backend)
 {
-    struct entry entry = entry_member(map, "problem_types");
+    struct config_entry entry = entry_member(map, "problem_types");
 
     if (entry.value && entry.value->kind == YAML_KIND_LIST && entry.value->count == 0)
         entry_report(&entry, "list some, or remove the key", "is empty");
@@ -136,11 +136,11 @@ static void check_problem_types(const struct entry *map, struct backend_config *
         sift_executor_types(&entry, backend);
 }
 
-static void check_names(const struct entry *map, const struct backend_config *backend,
+static void check_names(const struct config_entry *map, const struct backend_config *backend,
                         const struct config *config)
 {
-    struct entry name = entry_member(map, "name");
-    struct entry group = entry_member(map, "group");
+    struct config_entry name = entry_member(map, "name");
+    struct config_entry group = entry_member(map, "group");
 
     if (backend->group)
         entry_check_name(&group, backend->group);
@@ -171,10 +171,10 @@ static void fill_in_defaults(struct backend_config *backend)
                         adapter->problem_type ? adapter->problem_type : STANDARD_IO_TYPE);
 }
 
-static void check_external(const struct entry *map, const struct backend_config *backend,
+static void check_external(const struct config_entry *map, const struct backend_config *backend,
                            const struct config *config)
 {
-    struct entry adapter = entry_member(map, "adapter");
+    struct config_entry adapter = entry_member(map, "adapter");
 
     if (backend->adapter && backend->adapter->is_external && !config->runner.external)
         entry_report(&adapter, "set runner.external to true, in a gateway of its own",
@@ -183,12 +183,12 @@ static void check_external(const struct entry *map, const struct backend_config 
 }
 
 /* Turns are taken within a backend, so two on one account could take each other's verdicts. */
-static void check_account(const struct entry *map, const struct backend_config *backend,
+static void check_account(const struct config_entry *map, const struct backend_config *backend,
                           const struct config *config)
 {
     const struct adapter *adapter = backend->adapter;
     char *account = adapter->account ? adapter->account(backend->options) : NULL;
-    struct entry username = entry_member(map, "username");
+    struct config_entry username = entry_member(map, "username");
 
     for (const struct backend_config *other = config->backends; account && other < backend;
          other++) {
@@ -203,14 +203,15 @@ static void check_account(const struct entry *map, const struct backend_config *
 }
 
 /* Redis keeps this with each ticket, so a later release must come to the same. */
-static struct sha256 digest_site(const struct entry *map, const struct backend_config *backend)
+static struct sha256 digest_site(const struct config_entry *map,
+                                 const struct backend_config *backend)
 {
     static const char *const keys[] = {"url", "contest", "username"};
     struct buffer text = {0};
 
     buffer_add_text(&text, backend->adapter->name);
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        struct entry entry = entry_member(map, keys[i]);
+        struct config_entry entry = entry_member(map, keys[i]);
         char *value = entry_is_given(&entry) ? entry_expand(&entry) : NULL;
 
         buffer_printf(&text, "\n%s", value ? value : "");
@@ -233,10 +234,10 @@ bool backend_is_same(const struct backend_config *a, const struct backend_config
     return same;
 }
 
-static void add_backend(const struct entry *map, struct config *config)
+static void add_backend(const struct config_entry *map, struct config *config)
 {
     struct backend_config *backend = &config->backends[config->backend_count++];
-    struct entry languages = entry_member(map, "languages");
+    struct config_entry languages = entry_member(map, "languages");
     struct buffer transcript = {0};
     struct error warning;
 
@@ -257,7 +258,7 @@ static void add_backend(const struct entry *map, struct config *config)
         log_warning("backend %s: %s", backend->name, warning.text);
 }
 
-static void check_some_judge(const struct entry *list, const struct config *config)
+static void check_some_judge(const struct config_entry *list, const struct config *config)
 {
     for (size_t i = 0; i < config->backend_count; i++)
         if (!config->backends[i].checkers_only)
@@ -267,7 +268,7 @@ static void check_some_judge(const struct entry *list, const struct config *conf
                      "are all checkers_only");
 }
 
-void backends_read(const struct entry *list, struct config *config)
+void backends_read(const struct config_entry *list, struct config *config)
 {
     if (!entry_is_given(list)) {
         entry_report(list, LIST_REMEDY, "is missing");
@@ -282,7 +283,7 @@ void backends_read(const struct entry *list, struct config *config)
 
     config->backends = xcalloc(list->value->count, sizeof *config->backends);
     for (size_t i = 0; i < list->value->count; i++) {
-        struct entry item = entry_child(list, i);
+        struct config_entry item = entry_child(list, i);
 
         if (entry_expect(&item, YAML_KIND_MAP, LIST_REMEDY))
             add_backend(&item, config);
@@ -290,15 +291,15 @@ void backends_read(const struct entry *list, struct config *config)
     check_some_judge(list, config);
 }
 
-void backends_list_names(const struct entry *root, struct string_list *names)
+void backends_list_names(const struct config_entry *root, struct string_list *names)
 {
     struct config_problems ignored = {0};
-    struct entry list = entry_member(root, "backends");
+    struct config_entry list = entry_member(root, "backends");
 
     list.problems = &ignored;
     for (size_t i = 0; list.value && i < list.value->count; i++) {
-        struct entry item = entry_child(&list, i);
-        struct entry name = entry_member(&item, "name");
+        struct config_entry item = entry_child(&list, i);
+        struct config_entry name = entry_member(&item, "name");
         char *text = entry_is_given(&name) ? entry_text(&name, 0) : NULL;
 
         if (text)

@@ -3,8 +3,8 @@
 
 #include "gateway/config/entry.h"
 
-void backends_read(const struct entry *list, struct config *config);
+void backends_read(const struct config_entry *list, struct config *config);
 void backends_clear(struct config *config);
 
 /* Adds the names that can be made out under the root's `backends`, and complains of nothing. */
-void backends_list_names(const struct entry *root, struct string_list *names);
+void backends_list_names(const struct config_entry *root, struct string_list *names);

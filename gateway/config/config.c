@@ -11,8 +11,7 @@
 #include <unistr.h>
 
 #include "gateway/config/backends.h"
-#include "gateway/config/judging.h"
-#include "gateway/config/problems.h"
+#include "gateway/config/entry.h"
 #include "gateway/config/redis.h"
 #include "gateway/config/settings.h"
 #include "gateway/config/url.h"
@@ -102,9 +101,60 @@ static const struct setting log_settings[] = {
     {0},
 };
 
-static void check_server(const struct entry *section, const struct config *config)
+static const struct setting judging_settings[] = {
+    {"policy", SETTING_BOOLEAN, MEMBER(judging_config, policy), .fallback = "true"},
+    {"retries", SETTING_INTEGER, MEMBER(judging_config, retries), .fallback = "3", .max = 100},
+    {"spread", SETTING_BOOLEAN, MEMBER(judging_config, spread), .fallback = "true"},
+    {"output_only", SETTING_BOOLEAN, MEMBER(judging_config, output_only)},
+    {"trials", SETTING_BOOLEAN, MEMBER(judging_config, trials)},
+    {0},
+};
+
+static bool runs_solutions(const struct config *config)
 {
-    struct entry proxy = entry_member(section, "proxy");
+    for (size_t i = 0; i < config->backend_count; i++)
+        if (config->backends[i].kind == ADAPTER_EXECUTOR && !config->backends[i].checkers_only)
+            return true;
+    return false;
+}
+
+static void settle_output_only(const struct config_entry *entry, struct config *config)
+{
+    bool listed = false;
+
+    for (size_t i = 0; i < config->backend_count; i++)
+        listed |= config->backends[i].lists_output_only;
+    if (!entry_is_given(entry))
+        config->judging.output_only = listed || runs_solutions(config);
+    else if (listed && !config->judging.output_only)
+        entry_report(entry, "remove this key, or the type from the executor's problem_types",
+                     "is not true, but an executor lists that type");
+}
+
+static void settle_trials(const struct config_entry *entry, struct config *config)
+{
+    if (!entry_is_given(entry))
+        config->judging.trials = runs_solutions(config) && !config->runner.external;
+    else if (config->judging.trials && config->runner.external)
+        entry_report(entry, "remove this key, or runner.external",
+                     "is true, but the Server gives no trials to an external Runner");
+}
+
+/* The runner and the backends must have been read. */
+static void read_judging(const struct config_entry *section, struct config *config)
+{
+    struct config_entry output_only = entry_member(section, "output_only");
+    struct config_entry trials = entry_member(section, "trials");
+
+    if (!settings_read_section(section, judging_settings, &config->judging))
+        return;
+    settle_output_only(&output_only, config);
+    settle_trials(&trials, config);
+}
+
+static void check_server(const struct config_entry *section, const struct config *config)
+{
+    struct config_entry proxy = entry_member(section, "proxy");
 
     if (config->server.proxy)
         url_check_proxy(&proxy, config->server.proxy);
@@ -121,10 +171,10 @@ static bool has_capital(const char *text)
     return false;
 }
 
-static void check_runner(const struct entry *section, const struct config *config)
+static void check_runner(const struct config_entry *section, const struct config *config)
 {
     const struct string_list *tags = &config->runner.tags;
-    struct entry entry = entry_member(section, "tags");
+    struct config_entry entry = entry_member(section, "tags");
 
     if (tags->count > MAX_TAGS)
         entry_report(&entry, "remove some", "has more than the Server's %d tags", MAX_TAGS);
@@ -134,11 +184,11 @@ static void check_runner(const struct entry *section, const struct config *confi
                          tags->items[i]);
 }
 
-static void check_http(const struct entry *section, const struct config *config)
+static void check_http(const struct config_entry *section, const struct config *config)
 {
-    struct entry listen = entry_member(section, "listen");
-    struct entry token = entry_member(section, "token");
-    struct entry token_file = entry_member(section, "token_file");
+    struct config_entry listen = entry_member(section, "listen");
+    struct config_entry token = entry_member(section, "token");
+    struct config_entry token_file = entry_member(section, "token_file");
 
     if (config->http.listen && !entry_is_given(&token) && !entry_is_given(&token_file) &&
         !url_address_is_loopback(config->http.listen))
@@ -154,32 +204,33 @@ static void check_http(const struct entry *section, const struct config *config)
 static const struct section {
     const char *name;
     const struct setting *settings;
-    void (*check)(const struct entry *section, const struct config *config); /* may be NULL */
+    void (*check)(const struct config_entry *section,
+                  const struct config *config); /* may be NULL */
 } sections[] = {
     {"server", server_settings, check_server}, {"runner", runner_settings, check_runner},
     {"http", http_settings, check_http},       {"jobs", jobs_settings, NULL},
     {"cache", cache_settings, NULL},           {"log", log_settings, NULL},
 };
 
-static void check_state_dir(const struct entry *root, const char *path)
+static void check_state_dir(const struct config_entry *root, const char *path)
 {
-    struct entry entry = entry_member(root, "state_dir");
+    struct config_entry entry = entry_member(root, "state_dir");
     struct stat status;
 
     if (path && stat(path, &status) == 0 && !S_ISDIR(status.st_mode))
         entry_report(&entry, "name a folder; a missing one is created", "%s is not a folder", path);
 }
 
-static void read_root(const struct entry *root, enum scope scope, struct config *config)
+static void read_root(const struct config_entry *root, enum scope scope, struct config *config)
 {
-    struct entry redis = entry_member(root, "redis");
-    struct entry backends = entry_member(root, "backends");
-    struct entry judging = entry_member(root, "judging");
+    struct config_entry redis = entry_member(root, "redis");
+    struct config_entry backends = entry_member(root, "backends");
+    struct config_entry judging = entry_member(root, "judging");
     struct string_list known = {0};
     struct config_problems ignored = {0};
 
     for (size_t i = 0; i < COUNT_OF(sections); i++) {
-        struct entry section = entry_member(root, sections[i].name);
+        struct config_entry section = entry_member(root, sections[i].name);
 
         if (scope == SCOPE_WITHOUT_SERVER && sections[i].settings == server_settings)
             section.problems = &ignored;
@@ -194,23 +245,23 @@ static void read_root(const struct entry *root, enum scope scope, struct config 
     string_list_add(&known, "backends");
     backends_read(&backends, config);
     string_list_add(&known, "judging");
-    judging_config_read(&judging, config);
+    read_judging(&judging, config);
     entry_reject_unknown_keys(root, &known);
     config_problems_clear(&ignored);
     string_list_clear(&known);
 }
 
-static void read_way_to_redis(const struct entry *root, struct config *config)
+static void read_way_to_redis(const struct config_entry *root, struct config *config)
 {
-    struct entry redis = entry_member(root, "redis");
+    struct config_entry redis = entry_member(root, "redis");
     struct string_list known = {0};
     struct config_problems ignored = {0};
-    struct entry optional = *root;
+    struct config_entry optional = *root;
 
     optional.problems = &ignored;
     redis_config_read(&redis, &config->redis);
     settings_read(config->redis.url ? &optional : root, top_settings, config, &known);
-    struct entry http = entry_member(&optional, "http");
+    struct config_entry http = entry_member(&optional, "http");
     settings_read(&http, listen_settings, config, &known);
     config_problems_clear(&ignored);
     string_list_clear(&known);
@@ -289,10 +340,10 @@ static void read_file(struct config *config, enum scope scope, struct string_lis
     if (!document)
         return;
     char *scratch = xstrdup(config->path);
-    struct entry root = {.value = document,
-                         .line = document->line,
-                         .folder = dirname(scratch),
-                         .problems = problems};
+    struct config_entry root = {.value = document,
+                                .line = document->line,
+                                .folder = dirname(scratch),
+                                .problems = problems};
     bool is_usable =
         !entry_is_given(&root) ||
         entry_expect(&root, YAML_KIND_MAP, "start from the file that `aj-gateway init` writes");

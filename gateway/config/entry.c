@@ -5,16 +5,107 @@
 #include <string.h>
 #include <unistr.h>
 
-#include "gateway/config/expand.h"
-#include "gateway/config/problems.h"
 #include "gateway/config/suggest.h"
+#include "protocol/base/buffer.h"
 #include "protocol/base/text.h"
+
+void config_problems_add(struct config_problems *problems, int line, const char *message,
+                         const char *remedy)
+{
+    size_t at = problems->count++;
+
+    /* The room doubles whenever the count reaches a power of two, so no capacity is kept. */
+    if ((at & (at - 1)) == 0)
+        problems->items = xreallocarray(problems->items, at * 2 + 1, sizeof *problems->items);
+    for (; at > 0 && problems->items[at - 1].line > line; at--)
+        problems->items[at] = problems->items[at - 1];
+    problems->items[at] =
+        (struct config_problem){line, text_one_line(message), text_one_line(remedy)};
+}
+
+void config_problems_clear(struct config_problems *problems)
+{
+    for (size_t i = 0; i < problems->count; i++) {
+        free(problems->items[i].message);
+        free(problems->items[i].remedy);
+    }
+    free(problems->items);
+    *problems = (struct config_problems){0};
+}
+
+bool is_variable_name(const char *text)
+{
+    return text_is_made_of(text, TEXT_ALPHANUMERIC "_", SIZE_MAX) && !isdigit((unsigned char)*text);
+}
+
+/* `name` is what stood between the braces, and is cut where its default starts. */
+static bool add_variable(struct buffer *expanded, char *name, struct error *error)
+{
+    char *fallback = strstr(name, ":-");
+
+    if (fallback) {
+        *fallback = '\0';
+        fallback += strlen(":-");
+    }
+    if (!is_variable_name(name) || (fallback && strstr(fallback, "${")))
+        return error_set(error, "has a ${…} that is neither ${NAME} nor ${NAME:-default}");
+
+    const char *value = getenv(name);
+    if (fallback && (!value || !*value))
+        value = fallback;
+    if (!value)
+        return error_set(error, "uses the environment variable %s, which is not set", name);
+    buffer_add_text(expanded, value);
+    return true;
+}
+
+/* Adds the reference, escape or byte that `*rest` starts with, and moves past it. */
+static bool add_next(struct buffer *expanded, const char **rest, struct error *error)
+{
+    const char *start = *rest;
+
+    if (strncmp(start, "$${", 3) == 0) {
+        buffer_add_text(expanded, "${");
+        *rest += 3;
+        return true;
+    }
+    if (strncmp(start, "${", 2) != 0) {
+        buffer_add(expanded, (*rest)++, 1);
+        return true;
+    }
+
+    const char *end = strchr(start, '}');
+    if (!end)
+        return error_set(error, "has a ${ that is never closed");
+    char *reference = xstrndup(start + 2, (size_t)(end - start - 2));
+    bool ok = add_variable(expanded, reference, error);
+    free(reference);
+    *rest = end + 1;
+    return ok;
+}
+
+/* Replaces ${NAME} and ${NAME:-default} from the environment. $${ is a literal ${.
+ * The caller frees the result. On failure it is NULL, and the error quotes nothing of the text,
+ * which may be a secret, but a variable's name. */
+static char *expand_variables(const char *text, struct error *error)
+{
+    struct buffer expanded = {0};
+
+    while (*text) {
+        if (!add_next(&expanded, &text, error)) {
+            buffer_clear(&expanded);
+            return NULL;
+        }
+    }
+    return buffer_take(&expanded);
+}
 
 #define NAME_LENGTH 64
 
-static struct entry descend(const struct entry *parent, const struct yaml_value *value)
+static struct config_entry descend(const struct config_entry *parent,
+                                   const struct yaml_value *value)
 {
-    struct entry child = *parent;
+    struct config_entry child = *parent;
 
     child.value = value;
     if (value)
@@ -24,7 +115,7 @@ static struct entry descend(const struct entry *parent, const struct yaml_value 
 
 /* A key is shown up to a colon or an equals sign: in `{password:hunter2}` and `{TOKEN=abc}`, YAML
  * takes the secret for a part of the key. */
-static void name_after_key(struct entry *entry, const char *key)
+static void name_after_key(struct config_entry *entry, const char *key)
 {
     size_t length = strlen(entry->name);
     size_t shown = strcspn(key, ":=");
@@ -33,17 +124,17 @@ static void name_after_key(struct entry *entry, const char *key)
              (int)shown + (key[shown] != '\0'), key, key[shown] ? "…" : "");
 }
 
-struct entry entry_member(const struct entry *map, const char *key)
+struct config_entry entry_member(const struct config_entry *map, const char *key)
 {
-    struct entry member = descend(map, yaml_member(map->value, key));
+    struct config_entry member = descend(map, yaml_member(map->value, key));
 
     name_after_key(&member, key);
     return member;
 }
 
-struct entry entry_child(const struct entry *parent, size_t index)
+struct config_entry entry_child(const struct config_entry *parent, size_t index)
 {
-    struct entry child = descend(parent, &parent->value->children[index]);
+    struct config_entry child = descend(parent, &parent->value->children[index]);
     size_t length = strlen(child.name);
 
     if (parent->value->kind == YAML_KIND_MAP)
@@ -53,7 +144,7 @@ struct entry entry_child(const struct entry *parent, size_t index)
     return child;
 }
 
-bool entry_is_given(const struct entry *entry)
+bool entry_is_given(const struct config_entry *entry)
 {
     const struct yaml_value *value = entry->value;
     struct error ignored; /* entry_expand() will report it */
@@ -68,7 +159,7 @@ bool entry_is_given(const struct entry *entry)
     return given;
 }
 
-void entry_report(const struct entry *entry, const char *remedy, const char *format, ...)
+void entry_report(const struct config_entry *entry, const char *remedy, const char *format, ...)
 {
     struct error message;
     va_list arguments;
@@ -80,7 +171,7 @@ void entry_report(const struct entry *entry, const char *remedy, const char *for
     config_problems_add(entry->problems, entry->line, message.text, remedy);
 }
 
-bool entry_expect(const struct entry *entry, enum yaml_kind kind, const char *remedy)
+bool entry_expect(const struct config_entry *entry, enum yaml_kind kind, const char *remedy)
 {
     static const char *const kinds[] = {[YAML_KIND_SCALAR] = "a single value",
                                         [YAML_KIND_LIST] = "a list",
@@ -94,10 +185,10 @@ bool entry_expect(const struct entry *entry, enum yaml_kind kind, const char *re
     return true;
 }
 
-void entry_reject_unknown_keys(const struct entry *map, const struct string_list *known)
+void entry_reject_unknown_keys(const struct config_entry *map, const struct string_list *known)
 {
     for (size_t i = 0; map->value && i < map->value->count; i++) {
-        struct entry member = entry_child(map, i);
+        struct config_entry member = entry_child(map, i);
         const char *key = member.value->key;
 
         if (!string_list_has(known, key))
@@ -105,7 +196,7 @@ void entry_reject_unknown_keys(const struct entry *map, const struct string_list
     }
 }
 
-void entry_transcribe(const struct entry *entry, const char *text)
+void entry_transcribe(const struct config_entry *entry, const char *text)
 {
     /* Less its first part, since a backend may move up or down the list. */
     const char *name = strchr(entry->name, '.');
@@ -114,7 +205,7 @@ void entry_transcribe(const struct entry *entry, const char *text)
         buffer_printf(entry->transcript, "%s %zu %s\n", name, strlen(text), text);
 }
 
-char *entry_expand(const struct entry *entry)
+char *entry_expand(const struct config_entry *entry)
 {
     struct error error;
 
@@ -131,7 +222,7 @@ char *entry_expand(const struct entry *entry)
     return text;
 }
 
-static bool check_text(const struct entry *entry, const char *text, size_t limit)
+static bool check_text(const struct config_entry *entry, const char *text, size_t limit)
 {
     if (text_is_blank(text))
         return entry_reject(entry, "give it a value", "is empty");
@@ -145,7 +236,7 @@ static bool check_text(const struct entry *entry, const char *text, size_t limit
     return true;
 }
 
-char *entry_text(const struct entry *entry, size_t limit)
+char *entry_text(const struct config_entry *entry, size_t limit)
 {
     char *text = entry_expand(entry);
 
@@ -162,7 +253,7 @@ static bool is_for_a_shell(const char *path)
            (path[0] == '$' && isalpha((unsigned char)path[1]));
 }
 
-char *entry_path(const struct entry *entry)
+char *entry_path(const struct config_entry *entry)
 {
     char *text = entry_text(entry, 0);
     char *path = NULL;
@@ -178,7 +269,7 @@ char *entry_path(const struct entry *entry)
     return path;
 }
 
-bool entry_check_name(const struct entry *entry, const char *text)
+bool entry_check_name(const struct config_entry *entry, const char *text)
 {
     return text_is_made_of(text, TEXT_ALPHANUMERIC "-_.", NAME_LENGTH) ||
            entry_reject(entry, "use 1 to 64 letters, digits, dashes, underscores and dots",

@@ -4,5 +4,5 @@
 #include "gateway/config/entry.h"
 
 /* The backend's kind must be set. */
-void languages_read(const struct entry *entry, struct backend_config *backend);
+void languages_read(const struct config_entry *entry, struct backend_config *backend);
 void languages_clear(struct backend_config *backend);

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "gateway/config/expand.h"
+#include "gateway/config/entry.h"
 #include "protocol/base/file.h"
 
 #define COMMAND_REMEDY "there is no shell: write a list, such as [/opt/grader/judge, --json]"
@@ -35,7 +35,7 @@ char *program_find(const char *name)
     return path;
 }
 
-static void add_program(const struct entry *entry, struct string_list *argv)
+static void add_program(const struct config_entry *entry, struct string_list *argv)
 {
     char *name = entry_text(entry, 0);
 
@@ -63,7 +63,7 @@ static void add_program(const struct entry *entry, struct string_list *argv)
     free(name);
 }
 
-void program_read_command(const struct entry *entry, struct string_list *argv)
+void program_read_command(const struct config_entry *entry, struct string_list *argv)
 {
     if (!entry_expect(entry, YAML_KIND_LIST, COMMAND_REMEDY))
         return;
@@ -72,10 +72,10 @@ void program_read_command(const struct entry *entry, struct string_list *argv)
         return;
     }
 
-    struct entry program = entry_child(entry, 0);
+    struct config_entry program = entry_child(entry, 0);
     add_program(&program, argv);
     for (size_t i = 1; i < entry->value->count; i++) {
-        struct entry item = entry_child(entry, i);
+        struct config_entry item = entry_child(entry, i);
         char *argument = entry_expand(&item);
 
         if (argument)
@@ -84,12 +84,12 @@ void program_read_command(const struct entry *entry, struct string_list *argv)
     }
 }
 
-void program_read_environment(const struct entry *entry, struct string_list *environment)
+void program_read_environment(const struct config_entry *entry, struct string_list *environment)
 {
     if (!entry_expect(entry, YAML_KIND_MAP, "write NAME: value for each variable"))
         return;
     for (size_t i = 0; i < entry->value->count; i++) {
-        struct entry variable = entry_child(entry, i);
+        struct config_entry variable = entry_child(entry, i);
         char *value = entry_expand(&variable);
 
         if (!is_variable_name(variable.value->key))

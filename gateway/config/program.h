@@ -7,7 +7,7 @@
 char *program_find(const char *name);
 
 /* The first item becomes the absolute path of an executable file. */
-void program_read_command(const struct entry *entry, struct string_list *argv);
+void program_read_command(const struct config_entry *entry, struct string_list *argv);
 
 /* From a map, to NAME=value. No complaint quotes a value. */
-void program_read_environment(const struct entry *entry, struct string_list *environment);
+void program_read_environment(const struct config_entry *entry, struct string_list *environment);

@@ -77,8 +77,8 @@ static char *format(int64_t amount, const struct scale *scale)
     return xasprintf("%.16g%s", (double)amount / (double)unit->worth, unit->name);
 }
 
-static void reject_range(const struct entry *entry, const char *text, const struct scale *scale,
-                         int64_t min, int64_t max)
+static void reject_range(const struct config_entry *entry, const char *text,
+                         const struct scale *scale, int64_t min, int64_t max)
 {
     char *least = format(min, scale);
     char *most = format(max, scale);
@@ -90,7 +90,7 @@ static void reject_range(const struct entry *entry, const char *text, const stru
     free(most);
 }
 
-void quantity_read(const struct entry *entry, const struct setting *setting, int64_t *amount)
+void quantity_read(const struct config_entry *entry, const struct setting *setting, int64_t *amount)
 {
     const struct scale *scale = &scales[setting->type];
     int64_t max = setting->max ? setting->max : LARGEST;
@@ -108,7 +108,8 @@ void quantity_read(const struct entry *entry, const struct setting *setting, int
     free(text);
 }
 
-void quantity_read_decimal(const struct entry *entry, const struct setting *setting, double *value)
+void quantity_read_decimal(const struct config_entry *entry, const struct setting *setting,
+                           double *value)
 {
     int64_t thousandths = 0;
 

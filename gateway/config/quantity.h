@@ -4,10 +4,12 @@
 #include "gateway/config/entry.h"
 
 /* Reads a SETTING_INTEGER, SETTING_DURATION or SETTING_SIZE, within the setting's range. */
-void quantity_read(const struct entry *entry, const struct setting *setting, int64_t *amount);
+void quantity_read(const struct config_entry *entry, const struct setting *setting,
+                   int64_t *amount);
 
 /* A duration as the configuration would have it, from elsewhere. It is never negative. */
 bool quantity_parse_duration(const char *text, int64_t *ms);
 
 /* Reads a SETTING_DECIMAL, to three places. */
-void quantity_read_decimal(const struct entry *entry, const struct setting *setting, double *value);
+void quantity_read_decimal(const struct config_entry *entry, const struct setting *setting,
+                           double *value);

@@ -34,31 +34,32 @@ static const struct setting settings[] = {
     {0},
 };
 
-static bool has_key(const struct entry *section, const char *key)
+static bool has_key(const struct config_entry *section, const char *key)
 {
-    struct entry member = entry_member(section, key);
+    struct config_entry member = entry_member(section, key);
 
     return entry_is_given(&member);
 }
 
-static bool has_password(const struct entry *section)
+static bool has_password(const struct config_entry *section)
 {
     return has_key(section, "password") || has_key(section, "password_file");
 }
 
 /* `keys` ends with NULL. */
-static void refuse_keys(const struct entry *section, const char *const *keys, const char *remedy,
-                        const char *whom)
+static void refuse_keys(const struct config_entry *section, const char *const *keys,
+                        const char *remedy, const char *whom)
 {
     for (; *keys; keys++) {
-        struct entry member = entry_member(section, *keys);
+        struct config_entry member = entry_member(section, *keys);
 
         if (entry_is_given(&member))
             entry_report(&member, remedy, "is only for %s", whom);
     }
 }
 
-static bool take_socket(const struct entry *entry, const char *path, struct redis_config *redis)
+static bool take_socket(const struct config_entry *entry, const char *path,
+                        struct redis_config *redis)
 {
     struct sockaddr_un address;
 
@@ -71,7 +72,8 @@ static bool take_socket(const struct entry *entry, const char *path, struct redi
     return true;
 }
 
-static bool take_parts(const struct entry *entry, const struct url *url, struct redis_config *redis)
+static bool take_parts(const struct config_entry *entry, const struct url *url,
+                       struct redis_config *redis)
 {
     const char *database = url->path + 1;
 
@@ -94,7 +96,7 @@ static bool take_parts(const struct entry *entry, const struct url *url, struct 
     return true;
 }
 
-static bool take_url(const struct entry *entry, struct redis_config *redis)
+static bool take_url(const struct config_entry *entry, struct redis_config *redis)
 {
     struct error error;
     struct url url;
@@ -108,7 +110,8 @@ static bool take_url(const struct entry *entry, struct redis_config *redis)
     return ok;
 }
 
-static void take_sentinel(const struct entry *item, const char *text, struct redis_address *address)
+static void take_sentinel(const struct config_entry *item, const char *text,
+                          struct redis_address *address)
 {
     struct error error;
     struct url url;
@@ -121,10 +124,10 @@ static void take_sentinel(const struct entry *item, const char *text, struct red
     url_clear(&url);
 }
 
-static void take_sentinels(const struct entry *section, struct redis_config *redis)
+static void take_sentinels(const struct config_entry *section, struct redis_config *redis)
 {
-    struct entry list = entry_member(section, "sentinels");
-    struct entry master = entry_member(section, "master");
+    struct config_entry list = entry_member(section, "sentinels");
+    struct config_entry master = entry_member(section, "master");
     size_t count = redis->sentinels.count;
     bool is_listed = list.value->kind == YAML_KIND_LIST;
 
@@ -145,13 +148,13 @@ static void take_sentinels(const struct entry *section, struct redis_config *red
     }
     redis->sentinel_addresses = xcalloc(count, sizeof *redis->sentinel_addresses);
     for (size_t i = 0; i < count; i++) {
-        struct entry item = is_listed ? entry_child(&list, i) : list;
+        struct config_entry item = is_listed ? entry_child(&list, i) : list;
 
         take_sentinel(&item, redis->sentinels.items[i], &redis->sentinel_addresses[i]);
     }
 }
 
-static void check_tls(const struct entry *section, const struct entry *asker,
+static void check_tls(const struct config_entry *section, const struct config_entry *asker,
                       const struct redis_tls *tls)
 {
     if (!tls->is_on)
@@ -167,7 +170,7 @@ static void check_tls(const struct entry *section, const struct entry *asker,
 }
 
 /* False if there is nothing more to check. */
-static bool take_location(const struct entry *section, const struct entry *url,
+static bool take_location(const struct config_entry *section, const struct config_entry *url,
                           struct redis_config *redis)
 {
     static const char *const sentinel_keys[] = {"master", "sentinel_username", "sentinel_password",
@@ -191,11 +194,12 @@ static bool take_location(const struct entry *section, const struct entry *url,
     return true;
 }
 
-void redis_config_read(const struct entry *section, struct redis_config *redis)
+void redis_config_read(const struct config_entry *section, struct redis_config *redis)
 {
-    struct entry url = entry_member(section, has_key(section, "url_file") ? "url_file" : "url");
-    struct entry namespace = entry_member(section, "namespace");
-    struct entry tls = entry_member(section, "tls");
+    struct config_entry url =
+        entry_member(section, has_key(section, "url_file") ? "url_file" : "url");
+    struct config_entry namespace = entry_member(section, "namespace");
+    struct config_entry tls = entry_member(section, "tls");
 
     if (!settings_read_section(section, settings, redis))
         return;

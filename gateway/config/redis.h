@@ -3,5 +3,5 @@
 
 #include "gateway/config/entry.h"
 
-void redis_config_read(const struct entry *section, struct redis_config *redis);
+void redis_config_read(const struct config_entry *section, struct redis_config *redis);
 void redis_config_clear(struct redis_config *redis);

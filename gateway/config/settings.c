@@ -1,19 +1,76 @@
 #include "gateway/config/settings.h"
 
 #include <assert.h>
+#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
+#include <unistr.h>
 
 #include "gateway/config/program.h"
 #include "gateway/config/quantity.h"
-#include "gateway/config/secret.h"
 #include "gateway/config/suggest.h"
 #include "gateway/config/url.h"
 #include "protocol/base/file.h"
+#include "protocol/base/log.h"
 #include "protocol/base/text.h"
 
-static char *read_readable_path(const struct entry *entry)
+/* Any byte can be part of a password, so what looks like an accident is kept, and named. */
+static char *copy_secret(const char *source, const char *line, size_t length)
+{
+    if (line[0] == ' ' || line[length - 1] == ' ')
+        log_warning("%s starts or ends with a space, which counts as part of the secret", source);
+    if (u8_check((const uint8_t *)line, length))
+        log_warning("%s is not UTF-8, so its letters may not be the ones you typed", source);
+    return xstrndup(line, length);
+}
+
+char *secret_only_line(const char *source, const char *text, size_t size, struct error *error)
+{
+    const char *start = text + text_bom_length(text, size);
+    const char *end = text + size;
+
+    for (const char *at = end; at > start && isspace((unsigned char)at[-1]); at--)
+        if (at[-1] == '\n' || at[-1] == '\r')
+            end = at - 1;
+
+    size_t length = (size_t)(end - start);
+    if (length == 0)
+        error_set(error, "%s is empty", source);
+    else if (memchr(start, '\0', length))
+        error_set(error, "%s has a NUL byte; save it as UTF-8, not UTF-16", source);
+    else if (has_control_character(start, length))
+        error_set(error, "%s has several lines or a control character", source);
+    else
+        return copy_secret(source, start, length);
+    return NULL;
+}
+
+/* The one line of the file that the entry names. The caller frees it. */
+static char *secret_read_file(const struct config_entry *entry)
+{
+    char *path = entry_path(entry);
+    struct buffer contents = {0};
+    struct error error;
+    char *secret = NULL;
+
+    if (!path)
+        return NULL;
+    if (file_read(path, SECRET_MAX_FILE_BYTES, &contents, &error)) {
+        secret = secret_only_line(path, buffer_text(&contents), contents.length, &error);
+        if (!secret)
+            entry_report(entry, "put the secret there as one line of UTF-8, and nothing else", "%s",
+                         error.text);
+    } else {
+        entry_report(entry, ENTRY_FILE_REMEDY, "is unusable: %s", error.text);
+    }
+    entry_transcribe(entry, secret);
+    buffer_clear(&contents);
+    free(path);
+    return secret;
+}
+
+static char *read_readable_path(const struct config_entry *entry)
 {
     char *path = entry_path(entry);
 
@@ -24,7 +81,7 @@ static char *read_readable_path(const struct entry *entry)
     return NULL;
 }
 
-static void read_boolean(const struct entry *entry, bool *value)
+static void read_boolean(const struct config_entry *entry, bool *value)
 {
     static const char *const spellings[] = {"false", "true", "no", "yes", "off", "on", "0", "1"};
     char *text = entry_text(entry, 0);
@@ -52,7 +109,7 @@ static struct error suggest_choices(const struct setting *setting)
     return remedy;
 }
 
-static void read_choice(const struct entry *entry, const struct setting *setting, int *index)
+static void read_choice(const struct config_entry *entry, const struct setting *setting, int *index)
 {
     char *text = entry_text(entry, 0);
     int i = 0;
@@ -68,7 +125,7 @@ static void read_choice(const struct entry *entry, const struct setting *setting
     free(text);
 }
 
-bool settings_is_variable(const struct entry *entry)
+bool settings_is_variable(const struct config_entry *entry)
 {
     const struct yaml_value *value = entry->value;
 
@@ -76,7 +133,7 @@ bool settings_is_variable(const struct entry *entry)
 }
 
 /* The environment has no lists, so a variable holds its items between commas. */
-static void read_list_from_variable(const struct entry *entry, size_t item_limit,
+static void read_list_from_variable(const struct config_entry *entry, size_t item_limit,
                                     struct string_list *list)
 {
     char *text = entry_text(entry, 0);
@@ -94,7 +151,7 @@ static void read_list_from_variable(const struct entry *entry, size_t item_limit
     free(text);
 }
 
-static void read_list(const struct entry *entry, size_t item_limit, struct string_list *list)
+static void read_list(const struct config_entry *entry, size_t item_limit, struct string_list *list)
 {
     if (settings_is_variable(entry)) {
         read_list_from_variable(entry, item_limit, list);
@@ -103,7 +160,7 @@ static void read_list(const struct entry *entry, size_t item_limit, struct strin
     if (!entry_expect(entry, YAML_KIND_LIST, "write it in brackets, as in [first, second]"))
         return;
     for (size_t i = 0; i < entry->value->count; i++) {
-        struct entry item = entry_child(entry, i);
+        struct config_entry item = entry_child(entry, i);
         char *text = entry_text(&item, item_limit);
 
         if (text && string_list_has(list, text))
@@ -114,7 +171,7 @@ static void read_list(const struct entry *entry, size_t item_limit, struct strin
     }
 }
 
-static char *read_address(const struct entry *entry)
+static char *read_address(const struct config_entry *entry)
 {
     char *text = entry_text(entry, 0);
 
@@ -129,10 +186,10 @@ static void *record_at(const struct setting *setting, const struct setting_recor
     return (char *)records->items + index * setting->record_size;
 }
 
-static void read_record(const struct entry *item, const struct setting *setting, char *record,
-                        struct string_list *names)
+static void read_record(const struct config_entry *item, const struct setting *setting,
+                        char *record, struct string_list *names)
 {
-    struct entry first = entry_member(item, setting->fields->name);
+    struct config_entry first = entry_member(item, setting->fields->name);
 
     settings_read_section(item, setting->fields, record);
     const char *name = *(char **)(record + setting->fields->offset);
@@ -143,7 +200,7 @@ static void read_record(const struct entry *item, const struct setting *setting,
         string_list_add(names, name);
 }
 
-static void read_records(const struct entry *entry, const struct setting *setting,
+static void read_records(const struct config_entry *entry, const struct setting *setting,
                          struct setting_records *records)
 {
     struct string_list names = {0};
@@ -160,14 +217,15 @@ static void read_records(const struct entry *entry, const struct setting *settin
     records->count = entry->value->count;
     records->items = xcalloc(records->count, setting->record_size);
     for (size_t i = 0; i < records->count; i++) {
-        struct entry item = entry_child(entry, i);
+        struct config_entry item = entry_child(entry, i);
 
         read_record(&item, setting, record_at(setting, records, i), &names);
     }
     string_list_clear(&names);
 }
 
-static void read_value(const struct entry *entry, const struct setting *setting, void *member)
+static void read_value(const struct config_entry *entry, const struct setting *setting,
+                       void *member)
 {
     char **text = member;
 
@@ -218,7 +276,7 @@ static void read_value(const struct entry *entry, const struct setting *setting,
 }
 
 /* A default goes the same way as a value from the file. */
-static void read_fallback(struct entry entry, const struct setting *setting, void *member)
+static void read_fallback(struct config_entry entry, const struct setting *setting, void *member)
 {
     struct error error;
     int line;
@@ -231,7 +289,7 @@ static void read_fallback(struct entry entry, const struct setting *setting, voi
     yaml_value_free(value);
 }
 
-static void reject_missing(const struct entry *entry, const struct setting *setting)
+static void reject_missing(const struct config_entry *entry, const struct setting *setting)
 {
     struct error remedy;
 
@@ -241,9 +299,10 @@ static void reject_missing(const struct entry *entry, const struct setting *sett
     entry_report(entry, remedy.text, "is missing");
 }
 
-static void read_setting(const struct entry *map, const struct setting *setting, void *member)
+static void read_setting(const struct config_entry *map, const struct setting *setting,
+                         void *member)
 {
-    struct entry entry = entry_member(map, setting->name);
+    struct config_entry entry = entry_member(map, setting->name);
 
     if (entry_is_given(&entry))
         read_value(&entry, setting, member);
@@ -253,12 +312,12 @@ static void read_setting(const struct entry *map, const struct setting *setting,
         reject_missing(&entry, setting);
 }
 
-static void read_secret(const struct entry *map, const struct setting *setting, char **secret,
-                        struct string_list *known)
+static void read_secret(const struct config_entry *map, const struct setting *setting,
+                        char **secret, struct string_list *known)
 {
     string_list_printf(known, "%s_file", setting->name);
-    struct entry in_file = entry_member(map, known->items[known->count - 1]);
-    struct entry in_place = entry_member(map, setting->name);
+    struct config_entry in_file = entry_member(map, known->items[known->count - 1]);
+    struct config_entry in_place = entry_member(map, setting->name);
 
     if (in_place.value && in_place.value->unused_anchor)
         entry_report(&in_place, "put a value that starts with & in quotes",
@@ -271,7 +330,7 @@ static void read_secret(const struct entry *map, const struct setting *setting, 
         *secret = secret_read_file(&in_file);
 }
 
-void settings_read(const struct entry *map, const struct setting *table, void *target,
+void settings_read(const struct config_entry *map, const struct setting *table, void *target,
                    struct string_list *known)
 {
     for (const struct setting *setting = table; setting->name; setting++) {
@@ -285,7 +344,8 @@ void settings_read(const struct entry *map, const struct setting *table, void *t
     }
 }
 
-bool settings_read_section(const struct entry *map, const struct setting *table, void *target)
+bool settings_read_section(const struct config_entry *map, const struct setting *table,
+                           void *target)
 {
     struct string_list known = {0};
     struct error remedy;
@@ -299,11 +359,11 @@ bool settings_read_section(const struct entry *map, const struct setting *table,
     return true;
 }
 
-void settings_refuse(const struct entry *map, const struct setting *table, const char *whom,
+void settings_refuse(const struct config_entry *map, const struct setting *table, const char *whom,
                      struct string_list *known)
 {
     for (const struct setting *setting = table; setting->name; setting++) {
-        struct entry entry = entry_member(map, setting->name);
+        struct config_entry entry = entry_member(map, setting->name);
 
         if (entry.value)
             string_list_add(known, setting->name);

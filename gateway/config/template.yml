@@ -81,7 +81,7 @@ backends:
 #  stop_grace: 10s
 #  # How many jobs may wait for delivery, or for a backend that is out.
 #  max_parked: 1000
-#  # How long the story of a finished job is kept.
+#  # How long the history of a finished job is kept.
 #  history: 90d
 
 #judging:

@@ -118,7 +118,7 @@ static bool is_web(const struct url *url)
 }
 
 /* Credentials are refused because these URLs are shown in logs and failures. */
-static bool check_web_url(const struct entry *entry, const char *text)
+static bool check_web_url(const struct config_entry *entry, const char *text)
 {
     const char *remedy = "write it as http://HOST[:PORT][/PATH] or https://HOST[:PORT][/PATH]";
     struct error error;
@@ -137,7 +137,7 @@ static bool check_web_url(const struct entry *entry, const char *text)
     return ok;
 }
 
-char *url_read(const struct entry *entry)
+char *url_read(const struct config_entry *entry)
 {
     char *text = entry_text(entry, 0);
 
@@ -160,7 +160,7 @@ static bool is_socks(const struct url *url)
     return false;
 }
 
-void url_check_proxy(const struct entry *entry, const char *text)
+void url_check_proxy(const struct config_entry *entry, const char *text)
 {
     const char *remedy = "write it as http://[USER:PASSWORD@]HOST:PORT, or with https or socks5h";
     struct error error;
@@ -173,7 +173,7 @@ void url_check_proxy(const struct entry *entry, const char *text)
     url_clear(&url);
 }
 
-bool url_check_host_and_port(const struct entry *entry, const char *text)
+bool url_check_host_and_port(const struct config_entry *entry, const char *text)
 {
     struct error ignored;
     struct url url;

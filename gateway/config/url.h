@@ -25,8 +25,8 @@ bool url_parse_address(const char *text, struct url *url, struct error *error);
 bool url_address_is_loopback(const char *text);
 
 /* Reads a SETTING_URL. The caller frees it. */
-char *url_read(const struct entry *entry);
+char *url_read(const struct config_entry *entry);
 
 /* Each checks `text`, which is the entry's. */
-void url_check_proxy(const struct entry *entry, const char *text);
-bool url_check_host_and_port(const struct entry *entry, const char *text);
+void url_check_proxy(const struct config_entry *entry, const char *text);
+bool url_check_host_and_port(const struct config_entry *entry, const char *text);

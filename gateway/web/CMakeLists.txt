@@ -1,4 +1,4 @@
-target_sources(aj_gateway PRIVATE access.c api.c listener.c meter.c metrics.c web.c)
+target_sources(aj_gateway PRIVATE access.c api.c listener.c stats.c metrics.c web.c)
 target_link_libraries(aj_gateway PUBLIC PkgConfig::libevent_extra)
 foreach(file index.html style.css icon.svg main.js dom.js format.js gateway.js plots.js story.js
         summary.js tables.js)

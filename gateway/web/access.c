@@ -63,7 +63,7 @@ bool access_configure(struct access *access, const struct config *config, struct
 }
 
 /* Digests have one length, so the time tells nothing of the token's either. */
-static bool bears_token(const struct access *access, const struct exchange *exchange)
+static bool bears_token(const struct access *access, const struct web_exchange *exchange)
 {
     const char *given = exchange_header(exchange, "Authorization");
 
@@ -77,14 +77,14 @@ static bool bears_token(const struct access *access, const struct exchange *exch
 }
 
 /* A browser always names a host. A plain probe, such as HAProxy's, may not. */
-static bool is_local(const struct access *access, const struct exchange *exchange)
+static bool is_local(const struct access *access, const struct web_exchange *exchange)
 {
     const char *host = exchange_header(exchange, "Host");
 
     return access->is_loopback && (!host || url_address_is_loopback(host));
 }
 
-bool access_allows(const struct access *access, const struct exchange *exchange, enum need need)
+bool access_allows(const struct access *access, const struct web_exchange *exchange, enum need need)
 {
     switch (need) {
     case NEED_NOTHING:
@@ -95,13 +95,13 @@ bool access_allows(const struct access *access, const struct exchange *exchange,
         return is_local(access, exchange) || bears_token(access, exchange);
     case NEED_READING:
         return bears_token(access, exchange);
-    case NEED_STEERING:
+    case NEED_CONTROL:
         return access->is_configured && bears_token(access, exchange);
     }
     return false;
 }
 
-void access_refuse(const struct access *access, struct exchange *exchange, enum need need)
+void access_refuse(const struct access *access, struct web_exchange *exchange, enum need need)
 {
     if (access->is_configured || need == NEED_READING) {
         exchange_add_header(exchange, "WWW-Authenticate", "Bearer realm=\"aj-gateway\"");
@@ -110,7 +110,7 @@ void access_refuse(const struct access *access, struct exchange *exchange, enum 
                         access->is_configured ? "http.token"
                                               : "the token in " TOKEN_FILE " in state_dir; "
                                                 "`aj-gateway status` prints a link with it");
-    } else if (need == NEED_STEERING) {
+    } else if (need == NEED_CONTROL) {
         exchange_refuse(exchange, STATUS_FORBIDDEN, "read-only, since http.token is not set");
     } else {
         exchange_refuse(exchange, STATUS_FORBIDDEN,

@@ -15,12 +15,12 @@ enum need {
     NEED_PROBING,
     NEED_MONITORING,
     NEED_READING,
-    NEED_STEERING,
+    NEED_CONTROL,
 };
 
 struct access {
     bool is_loopback;    /* the listener's address */
-    bool is_configured;  /* the token is `http.token`, which also allows steering */
+    bool is_configured;  /* the token is `http.token`, which also allows commands */
     struct sha256 token; /* zeroed if there is none */
 };
 
@@ -31,7 +31,8 @@ bool access_configure(struct access *access, const struct config *config, struct
 /* The read-only token in a `state_dir`. NULL if there is none, or this user may not read it. */
 char *access_read_token(const char *state_dir);
 
-bool access_allows(const struct access *access, const struct exchange *exchange, enum need need);
+bool access_allows(const struct access *access, const struct web_exchange *exchange,
+                   enum need need);
 
 /* Answers a request that is not allowed, with the remedy. */
-void access_refuse(const struct access *access, struct exchange *exchange, enum need need);
+void access_refuse(const struct access *access, struct web_exchange *exchange, enum need need);

@@ -14,62 +14,62 @@
 
 struct api {
     struct loop *loop;
-    struct question *questions; /* the first is being read, or is next */
+    struct api_call *questions; /* the first is being read, or is next */
     struct timer *turn;
 };
 
-struct question {
+struct api_call {
     struct call call;
     struct api *api;
     struct redis *redis;
-    struct exchange *exchange;
+    struct web_exchange *exchange;
     struct view view;
     char *id;
     struct call *reading;
-    struct question *prev, *next;
+    struct api_call *prev, *next;
 };
 
-static void refuse_without_redis(struct exchange *exchange)
+static void refuse_without_redis(struct web_exchange *exchange)
 {
     exchange_refuse(exchange, STATUS_UNAVAILABLE, "Redis is away");
 }
 
-static void question_free(struct call *call)
+static void api_call_free(struct call *call)
 {
-    struct question *question = CONTAINER_OF(call, struct question, call);
+    struct api_call *api_call = CONTAINER_OF(call, struct api_call, call);
 
-    call_cancel(&question->reading);
-    DL_DELETE(question->api->questions, question);
-    timer_ensure(question->api->turn, 0);
-    free(question->id);
-    free(question);
+    call_cancel(&api_call->reading);
+    DL_DELETE(api_call->api->questions, api_call);
+    timer_ensure(api_call->api->turn, 0);
+    free(api_call->id);
+    free(api_call);
 }
 
-static void on_read(void *context, json_object *document)
+static void on_view_read(void *context, json_object *document)
 {
-    struct question *question = context;
+    struct api_call *api_call = context;
 
-    question->reading = NULL;
+    api_call->reading = NULL;
     if (document)
-        exchange_answer_json(question->exchange, STATUS_OK, document);
+        exchange_answer_json(api_call->exchange, STATUS_OK, document);
     else
-        refuse_without_redis(question->exchange);
-    question_free(&question->call);
+        refuse_without_redis(api_call->exchange);
+    api_call_free(&api_call->call);
 }
 
 static void take_turn(void *context)
 {
     struct api *api = context;
-    struct question *question = api->questions;
+    struct api_call *api_call = api->questions;
 
-    if (!question || question->reading)
+    if (!api_call || api_call->reading)
         return;
-    struct redis *redis = question->redis;
+    struct redis *redis = api_call->redis;
     if (redis_is_open(redis))
-        question->reading = view_read(redis->link, redis->setup.config->redis.namespace,
-                                      &question->view, on_read, question);
+        api_call->reading = view_read(redis->link, redis->setup.config->redis.namespace,
+                                      &api_call->view, on_view_read, api_call);
     else
-        on_read(question, NULL);
+        on_view_read(api_call, NULL);
 }
 
 static bool read_number(const struct evkeyvalq *query, const char *name, int64_t *number)
@@ -98,8 +98,8 @@ static bool read_parameters(const struct evkeyvalq *query, struct view *view, st
     return true;
 }
 
-void api_show(struct api *api, struct redis *redis, struct exchange *exchange, enum view_kind kind,
-              const char *subject)
+void api_show(struct api *api, struct redis *redis, struct web_exchange *exchange,
+              enum view_kind kind, const char *subject)
 {
     struct view view = {.kind = kind, .id = subject, .limit = DEFAULT_LIMIT};
     struct evkeyvalq query;
@@ -110,23 +110,23 @@ void api_show(struct api *api, struct redis *redis, struct exchange *exchange, e
     } else if (!read_parameters(&query, &view, &error)) {
         exchange_refuse(exchange, STATUS_BAD_REQUEST, "%s", error.text);
     } else {
-        struct question *question = xcalloc(1, sizeof *question);
+        struct api_call *api_call = xcalloc(1, sizeof *api_call);
 
-        *question = (struct question){.call.cancel = question_free,
+        *api_call = (struct api_call){.call.cancel = api_call_free,
                                       .api = api,
                                       .redis = redis,
                                       .exchange = exchange,
                                       .view = view,
                                       .id = xstrdup(view.id)};
-        question->view.id = question->id;
-        DL_APPEND(api->questions, question);
-        exchange_await(exchange, &question->call);
+        api_call->view.id = api_call->id;
+        DL_APPEND(api->questions, api_call);
+        exchange_await(exchange, &api_call->call);
         timer_ensure(api->turn, 0);
     }
     evhttp_clear_headers(&query);
 }
 
-static void on_ordered(void *context, enum command_end end, const char *message)
+static void on_command_answered(void *context, enum command_end end, const char *message)
 {
     static const enum status statuses[] = {[COMMAND_OBEYED] = STATUS_OK,
                                            [COMMAND_REFUSED] = STATUS_CONFLICT,
@@ -139,8 +139,8 @@ static void on_ordered(void *context, enum command_end end, const char *message)
     json_object_put(document);
 }
 
-void api_order(struct api *api, struct redis *redis, struct exchange *exchange,
-               enum command_action action, const char *subject)
+void api_command(struct api *api, struct redis *redis, struct web_exchange *exchange,
+                 enum command_action action, const char *subject)
 {
     if (!redis_is_open(redis)) {
         refuse_without_redis(exchange);
@@ -151,7 +151,7 @@ void api_order(struct api *api, struct redis *redis, struct exchange *exchange,
                    operator_command_send(
                        api->loop, redis->link, redis->setup.config->redis.namespace,
                        &(struct operator_command){.action = action, .target = subject, .by = by},
-                       on_ordered, exchange));
+                       on_command_answered, exchange));
     free(by);
 }
 

@@ -27,34 +27,34 @@
 #define ACCEPT_RETRY_MS SECOND_MS
 #define BACKLOG 512
 
-struct listener {
+struct web_listener {
     struct loop *loop;
     struct evconnlistener *socket; /* it only holds the descriptor */
     exchange_fn *handle;
     void *context;
 
-    struct exchange *newcomer;            /* for the next connection; NULL between two */
-    struct evhttp_bound_socket *acceptor; /* the newcomer's */
+    struct web_exchange *pending;         /* for the next connection; NULL between two */
+    struct evhttp_bound_socket *acceptor; /* the new connection's */
     struct timer *admission;
     struct timer *gate;
-    struct exchange *exchanges; /* oldest first */
+    struct web_exchange *exchanges; /* oldest first */
     size_t count;
 };
 
-struct exchange {
-    struct listener *listener;
+struct web_exchange {
+    struct web_listener *listener;
     struct evhttp *http;
     struct bufferevent *stream;     /* evhttp's to free, so only for its own callbacks */
     struct evhttp_request *request; /* from when it is whole until it is answered */
     struct call *call;
     struct timer *deadline;
     size_t received;
-    struct exchange *prev, *next;
+    struct web_exchange *prev, *next;
 };
 
 static void on_input(struct evbuffer *input, const struct evbuffer_cb_info *change, void *context)
 {
-    struct exchange *exchange = context;
+    struct web_exchange *exchange = context;
 
     (void)input;
     exchange->received += change->n_added;
@@ -69,7 +69,7 @@ static void on_input(struct evbuffer *input, const struct evbuffer_cb_info *chan
  */
 static void on_closed(struct evhttp_connection *connection, void *context)
 {
-    struct exchange *exchange = context;
+    struct web_exchange *exchange = context;
 
     (void)connection;
     call_cancel(&exchange->call);
@@ -80,7 +80,7 @@ static void on_closed(struct evhttp_connection *connection, void *context)
     timer_set(exchange->deadline, 0); /* evhttp cannot be freed from its own callback */
 }
 
-static void exchange_free(struct exchange *exchange)
+static void exchange_free(struct web_exchange *exchange)
 {
     evhttp_free(exchange->http);
     timer_free(exchange->deadline);
@@ -89,7 +89,7 @@ static void exchange_free(struct exchange *exchange)
 
 static void hang_up(void *context)
 {
-    struct exchange *exchange = context;
+    struct web_exchange *exchange = context;
 
     DL_DELETE(exchange->listener->exchanges, exchange);
     exchange->listener->count--;
@@ -97,23 +97,23 @@ static void hang_up(void *context)
 }
 
 /* Whoever has been slow for longest goes, so that idle connections cannot lock out a probe. If all
- * the others wait for us, that is the newcomer. */
-static void make_room(struct listener *listener)
+ * the others wait for us, that is the new connection. */
+static void make_room(struct web_listener *listener)
 {
-    struct exchange *exchange = listener->exchanges;
+    struct web_exchange *exchange = listener->exchanges;
 
     while (exchange->request && exchange->next)
         exchange = exchange->next;
     hang_up(exchange);
 }
 
-static void admit_newcomer(void *context)
+static void admit_next(void *context)
 {
-    struct listener *listener = context;
-    struct exchange *exchange = listener->newcomer;
+    struct web_listener *listener = context;
+    struct web_exchange *exchange = listener->pending;
 
     evhttp_del_accept_socket(exchange->http, listener->acceptor);
-    listener->newcomer = NULL;
+    listener->pending = NULL;
     timer_set(listener->gate, ACCEPT_GAP_MS);
     timer_set(exchange->deadline, REQUEST_MS);
     DL_APPEND(listener->exchanges, exchange);
@@ -124,8 +124,8 @@ static void admit_newcomer(void *context)
 /* The admission is urgent, so it runs before anything is read. */
 static struct bufferevent *on_accepted(struct event_base *events, void *context)
 {
-    struct listener *listener = context;
-    struct exchange *exchange = listener->newcomer;
+    struct web_listener *listener = context;
+    struct web_exchange *exchange = listener->pending;
 
     evconnlistener_disable(evhttp_bound_socket_get_listener(listener->acceptor));
     timer_stop(listener->gate);
@@ -144,7 +144,7 @@ static void on_accept_failed(struct evconnlistener *socket, void *http)
 
 static void on_request(struct evhttp_request *request, void *context)
 {
-    struct exchange *exchange = context;
+    struct web_exchange *exchange = context;
 
     exchange->request = request;
     evhttp_connection_set_closecb(evhttp_request_get_connection(request), on_closed, exchange);
@@ -152,17 +152,17 @@ static void on_request(struct evhttp_request *request, void *context)
     exchange->listener->handle(exchange->listener->context, exchange);
 }
 
-static void prepare_newcomer(struct listener *listener)
+static void prepare_next(struct web_listener *listener)
 {
     struct event_base *events = listener->loop->events;
-    struct exchange *exchange = xcalloc(1, sizeof *exchange);
+    struct web_exchange *exchange = xcalloc(1, sizeof *exchange);
     struct evhttp *http = allocated(evhttp_new(events));
     struct evconnlistener *socket = allocated(evconnlistener_new(
         events, NULL, NULL, LEV_OPT_CLOSE_ON_EXEC, 0, evconnlistener_get_fd(listener->socket)));
 
-    *exchange = (struct exchange){.listener = listener,
-                                  .http = http,
-                                  .deadline = timer_new(listener->loop, hang_up, exchange)};
+    *exchange = (struct web_exchange){.listener = listener,
+                                      .http = http,
+                                      .deadline = timer_new(listener->loop, hang_up, exchange)};
     evhttp_set_allowed_methods(http, EVHTTP_REQ_GET | EVHTTP_REQ_HEAD | EVHTTP_REQ_POST);
     evhttp_set_max_headers_size(http, MAX_HEAD_BYTES);
     evhttp_set_max_body_size(http, MAX_BODY_BYTES);
@@ -170,16 +170,16 @@ static void prepare_newcomer(struct listener *listener)
     evhttp_set_gencb(http, on_request, exchange);
     evconnlistener_set_error_cb(socket, on_accept_failed);
     listener->acceptor = allocated(evhttp_bind_listener(http, socket));
-    listener->newcomer = exchange;
+    listener->pending = exchange;
 }
 
 /* It repeats, since on_accept_failed() has no way to reach the timer. */
 static void open_gate(void *context)
 {
-    struct listener *listener = context;
+    struct web_listener *listener = context;
 
-    if (!listener->newcomer)
-        prepare_newcomer(listener);
+    if (!listener->pending)
+        prepare_next(listener);
     evconnlistener_enable(evhttp_bound_socket_get_listener(listener->acceptor));
     timer_set(listener->gate, ACCEPT_RETRY_MS);
 }
@@ -208,8 +208,8 @@ static struct evconnlistener *open_socket(struct loop *loop, const struct url *u
     return socket;
 }
 
-struct listener *listener_new(struct loop *loop, const char *address, exchange_fn *handle,
-                              void *context, struct error *error)
+struct web_listener *listener_new(struct loop *loop, const char *address, exchange_fn *handle,
+                                  void *context, struct error *error)
 {
     struct url url;
     struct evconnlistener *socket =
@@ -219,52 +219,52 @@ struct listener *listener_new(struct loop *loop, const char *address, exchange_f
     if (!socket)
         return NULL;
 
-    struct listener *listener = xcalloc(1, sizeof *listener);
-    *listener = (struct listener){.loop = loop,
-                                  .socket = socket,
-                                  .handle = handle,
-                                  .context = context,
-                                  .admission = timer_new(loop, admit_newcomer, listener),
-                                  .gate = timer_new(loop, open_gate, listener)};
+    struct web_listener *listener = xcalloc(1, sizeof *listener);
+    *listener = (struct web_listener){.loop = loop,
+                                      .socket = socket,
+                                      .handle = handle,
+                                      .context = context,
+                                      .admission = timer_new(loop, admit_next, listener),
+                                      .gate = timer_new(loop, open_gate, listener)};
     timer_make_urgent(listener->admission);
     open_gate(listener);
     return listener;
 }
 
-void listener_free(struct listener *listener)
+void listener_free(struct web_listener *listener)
 {
-    struct exchange *exchange, *next;
+    struct web_exchange *exchange, *next;
 
     DL_FOREACH_SAFE (listener->exchanges, exchange, next)
         exchange_free(exchange);
-    if (listener->newcomer)
-        exchange_free(listener->newcomer);
+    if (listener->pending)
+        exchange_free(listener->pending);
     evconnlistener_free(listener->socket);
     timer_free(listener->admission);
     timer_free(listener->gate);
     free(listener);
 }
 
-bool exchange_is_post(const struct exchange *exchange)
+bool exchange_is_post(const struct web_exchange *exchange)
 {
     return evhttp_request_get_command(exchange->request) == EVHTTP_REQ_POST;
 }
 
-const char *exchange_path(const struct exchange *exchange)
+const char *exchange_path(const struct web_exchange *exchange)
 {
     const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(exchange->request));
 
     return path ? path : "";
 }
 
-const char *exchange_query(const struct exchange *exchange)
+const char *exchange_query(const struct web_exchange *exchange)
 {
     const char *query = evhttp_uri_get_query(evhttp_request_get_evhttp_uri(exchange->request));
 
     return query ? query : "";
 }
 
-const char *exchange_peer(const struct exchange *exchange)
+const char *exchange_peer(const struct web_exchange *exchange)
 {
     char *address;
     uint16_t port;
@@ -273,22 +273,22 @@ const char *exchange_peer(const struct exchange *exchange)
     return address;
 }
 
-const char *exchange_header(const struct exchange *exchange, const char *name)
+const char *exchange_header(const struct web_exchange *exchange, const char *name)
 {
     return evhttp_find_header(evhttp_request_get_input_headers(exchange->request), name);
 }
 
-void exchange_await(struct exchange *exchange, struct call *call)
+void exchange_await(struct web_exchange *exchange, struct call *call)
 {
     exchange->call = call;
 }
 
-void exchange_add_header(struct exchange *exchange, const char *name, const char *value)
+void exchange_add_header(struct web_exchange *exchange, const char *name, const char *value)
 {
     evhttp_add_header(evhttp_request_get_output_headers(exchange->request), name, value);
 }
 
-void exchange_answer(struct exchange *exchange, enum status status, const char *type,
+void exchange_answer(struct web_exchange *exchange, enum status status, const char *type,
                      const char *body)
 {
     struct evhttp_request *request = exchange->request;
@@ -302,12 +302,12 @@ void exchange_answer(struct exchange *exchange, enum status status, const char *
     evhttp_send_reply(request, (int)status, NULL, NULL);
 }
 
-void exchange_answer_json(struct exchange *exchange, enum status status, json_object *document)
+void exchange_answer_json(struct web_exchange *exchange, enum status status, json_object *document)
 {
     exchange_answer(exchange, status, "application/json", json_print(document));
 }
 
-void exchange_refuse(struct exchange *exchange, enum status status, const char *format, ...)
+void exchange_refuse(struct web_exchange *exchange, enum status status, const char *format, ...)
 {
     json_object *document = json_new_object();
     struct error why;

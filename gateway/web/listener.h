@@ -19,33 +19,33 @@ enum status {
 };
 
 /* A request that wants its answer. The answer ends it. */
-struct exchange;
+struct web_exchange;
 
 /* Must answer, or call exchange_await(). */
-typedef void exchange_fn(void *context, struct exchange *exchange);
+typedef void exchange_fn(void *context, struct web_exchange *exchange);
 
 /* `address` is host:port. A name is looked up at once, so this is for before the loop runs. */
-struct listener *listener_new(struct loop *loop, const char *address, exchange_fn *handle,
-                              void *context, struct error *error);
-void listener_free(struct listener *listener);
+struct web_listener *listener_new(struct loop *loop, const char *address, exchange_fn *handle,
+                                  void *context, struct error *error);
+void listener_free(struct web_listener *listener);
 
 /* Otherwise it is GET or HEAD. */
-bool exchange_is_post(const struct exchange *exchange);
+bool exchange_is_post(const struct web_exchange *exchange);
 
 /* The path and the query are as they were sent, with their escapes. */
-NEVER_NULL const char *exchange_path(const struct exchange *exchange);
-NEVER_NULL const char *exchange_query(const struct exchange *exchange);
-NEVER_NULL const char *exchange_peer(const struct exchange *exchange);
-const char *exchange_header(const struct exchange *exchange, const char *name);
+NEVER_NULL const char *exchange_path(const struct web_exchange *exchange);
+NEVER_NULL const char *exchange_query(const struct web_exchange *exchange);
+NEVER_NULL const char *exchange_peer(const struct web_exchange *exchange);
+const char *exchange_header(const struct web_exchange *exchange, const char *name);
 
 /* The answer comes when `call` is done. If the connection ends first, the call is cancelled. */
-void exchange_await(struct exchange *exchange, struct call *call);
+void exchange_await(struct web_exchange *exchange, struct call *call);
 
-void exchange_add_header(struct exchange *exchange, const char *name, const char *value);
-void exchange_answer(struct exchange *exchange, enum status status, const char *type,
+void exchange_add_header(struct web_exchange *exchange, const char *name, const char *value);
+void exchange_answer(struct web_exchange *exchange, enum status status, const char *type,
                      const char *body);
-void exchange_answer_json(struct exchange *exchange, enum status status, json_object *document);
+void exchange_answer_json(struct web_exchange *exchange, enum status status, json_object *document);
 
 /* Answers {"error": the sentence}. */
-void exchange_refuse(struct exchange *exchange, enum status status, const char *format, ...)
+void exchange_refuse(struct web_exchange *exchange, enum status status, const char *format, ...)
     PRINTF_LIKE(3, 4);

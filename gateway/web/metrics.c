@@ -61,7 +61,7 @@ static bool has_working_backend(const struct pool *pool)
     return false;
 }
 
-const char *metrics_obstacle(const struct jobs *jobs)
+const char *metrics_why_not_ready(const struct jobs *jobs)
 {
     if (!redis_is_open(jobs->redis))
         return "Redis is away";
@@ -72,7 +72,7 @@ const char *metrics_obstacle(const struct jobs *jobs)
     return NULL;
 }
 
-static void write_standing(struct exposition *out, const struct jobs *jobs, bool paused)
+static void write_state(struct exposition *out, const struct jobs *jobs, bool paused)
 {
     begin(out, OURS "build_info", "gauge", "The version, as a label.");
     sample(out, 1, "{version=\"%s\"}", AJ_VERSION);
@@ -82,7 +82,8 @@ static void write_standing(struct exposition *out, const struct jobs *jobs, bool
                session_state_name(state));
     single(out, OURS "redis_up", "gauge", redis_is_open(jobs->redis), "Whether Redis answers.");
     single(out, OURS "paused", "gauge", paused, "Whether the operator has paused claiming.");
-    single(out, OURS "ready", "gauge", !metrics_obstacle(jobs), "Whether /readyz answers 200.");
+    single(out, OURS "ready", "gauge", !metrics_why_not_ready(jobs),
+           "Whether /readyz answers 200.");
 }
 
 static void write_jobs(struct exposition *out, const struct jobs *jobs, const struct totals *totals)
@@ -111,9 +112,9 @@ static void write_verdicts(struct exposition *out, const struct totals *totals)
         count += totals->verdicts[kind];
     }
     begin(out, OURS "time_to_verdict_seconds", "histogram", "Time from claim to delivery.");
-    for (size_t i = 0; i < METER_BOUND_COUNT; i++)
+    for (size_t i = 0; i < STATS_BOUND_COUNT; i++)
         sample(out, (double)totals->verdicts_within[i], "_bucket{le=\"%g\"}",
-               seconds(meter_bounds_ms[i]));
+               seconds(stats_bounds_ms[i]));
     sample(out, (double)count, "_bucket{le=\"+Inf\"}");
     sample(out, seconds(totals->verdict_ms), "_sum");
     sample(out, (double)count, "_count");
@@ -199,11 +200,11 @@ static void write_memory(struct exposition *out)
     buffer_clear(&statm);
 }
 
-static void write_process(struct exposition *out, const struct meter *meter)
+static void write_process(struct exposition *out, const struct stats *stats)
 {
-    const struct totals *totals = meter_totals(meter);
+    const struct totals *totals = stats_totals(stats);
 
-    single(out, OURS "loop_stall_seconds", "gauge", seconds(meter_recent_stall_ms(meter)),
+    single(out, OURS "loop_stall_seconds", "gauge", seconds(stats_recent_stall_ms(stats)),
            "The event loop's longest stall in the last minute.");
     single(out, OURS "loop_longest_stall_seconds", "gauge", seconds(totals->longest_stall_ms),
            "The event loop's longest stall since the start.");
@@ -216,14 +217,14 @@ static void write_process(struct exposition *out, const struct meter *meter)
     write_memory(out);
 }
 
-char *metrics_text(const struct jobs *jobs, const struct meter *meter, bool paused)
+char *metrics_text(const struct jobs *jobs, const struct stats *stats, bool paused)
 {
     struct exposition out = {0};
 
-    write_standing(&out, jobs, paused);
-    write_jobs(&out, jobs, meter_totals(meter));
-    write_verdicts(&out, meter_totals(meter));
+    write_state(&out, jobs, paused);
+    write_jobs(&out, jobs, stats_totals(stats));
+    write_verdicts(&out, stats_totals(stats));
     write_backends(&out, jobs->pool);
-    write_process(&out, meter);
+    write_process(&out, stats);
     return buffer_take(&out.text);
 }

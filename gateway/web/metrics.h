@@ -2,12 +2,12 @@
  * names. */
 #pragma once
 
-#include "gateway/web/meter.h"
+#include "gateway/web/stats.h"
 
 #define METRICS_TYPE "text/plain; version=0.0.4; charset=utf-8"
 
 /* The caller frees it. */
-NEVER_NULL char *metrics_text(const struct jobs *jobs, const struct meter *meter, bool paused);
+NEVER_NULL char *metrics_text(const struct jobs *jobs, const struct stats *stats, bool paused);
 
 /* What keeps this instance from judging, or NULL. A pause does not count: it is no fault. */
-const char *metrics_obstacle(const struct jobs *jobs);
+const char *metrics_why_not_ready(const struct jobs *jobs);

@@ -18,22 +18,22 @@ extern const char page_index_html[], page_style_css[], page_icon_svg[], page_mai
 struct web {
     const struct jobs *jobs;
     struct access access;
-    struct listener *listener;
+    struct web_listener *listener;
     struct api *api;
-    struct meter *meter;
+    struct stats *stats;
     bool paused;
 };
 
-struct request {
-    struct exchange *exchange;
+struct routed_request {
+    struct web_exchange *exchange;
     const struct route *route;
     char *subject; /* what stood for the route's star; NULL if it has none */
 };
 
 struct route {
     const char *path;
-    enum need need; /* steering goes with POST, and the rest with GET */
-    void (*serve)(struct web *web, const struct request *request);
+    enum need need; /* a command goes with POST, and the rest with GET */
+    void (*serve)(struct web *web, const struct routed_request *request);
 
     /* For `serve`. */
     const char *type;
@@ -42,38 +42,38 @@ struct route {
     enum command_action action;
 };
 
-static void serve_fixed(struct web *web, const struct request *request)
+static void serve_fixed(struct web *web, const struct routed_request *request)
 {
     (void)web;
     exchange_answer(request->exchange, STATUS_OK, request->route->type, request->route->file);
 }
 
-static void serve_readiness(struct web *web, const struct request *request)
+static void serve_readiness(struct web *web, const struct routed_request *request)
 {
-    const char *obstacle = metrics_obstacle(web->jobs);
+    const char *why_not = metrics_why_not_ready(web->jobs);
     struct buffer text = {0};
 
-    buffer_add_text(&text, obstacle ? "not ready" : "ready");
-    if (obstacle && access_allows(&web->access, request->exchange, NEED_MONITORING))
-        buffer_printf(&text, ": %s", obstacle);
+    buffer_add_text(&text, why_not ? "not ready" : "ready");
+    if (why_not && access_allows(&web->access, request->exchange, NEED_MONITORING))
+        buffer_printf(&text, ": %s", why_not);
     buffer_add_text(&text, "\n");
-    exchange_answer(request->exchange, obstacle ? STATUS_UNAVAILABLE : STATUS_OK, PLAIN_TEXT,
+    exchange_answer(request->exchange, why_not ? STATUS_UNAVAILABLE : STATUS_OK, PLAIN_TEXT,
                     buffer_text(&text));
     buffer_clear(&text);
 }
 
-static void serve_metrics(struct web *web, const struct request *request)
+static void serve_metrics(struct web *web, const struct routed_request *request)
 {
-    char *text = metrics_text(web->jobs, web->meter, web->paused);
+    char *text = metrics_text(web->jobs, web->stats, web->paused);
 
     exchange_answer(request->exchange, STATUS_OK, METRICS_TYPE, text);
     free(text);
 }
 
-static void serve_gateway(struct web *web, const struct request *request)
+static void serve_gateway(struct web *web, const struct routed_request *request)
 {
     const struct jobs *jobs = web->jobs;
-    bool may_steer = access_allows(&web->access, request->exchange, NEED_STEERING);
+    bool may_control = access_allows(&web->access, request->exchange, NEED_CONTROL);
     json_object *document = json_new_object();
 
     json_set_string(document, "id", jobs->redis->setup.instance_id);
@@ -83,29 +83,29 @@ static void serve_gateway(struct web *web, const struct request *request)
     json_set_string(document, "session", session_state_name(session_state(jobs->session)));
     json_set_bool(document, "redis", redis_is_open(jobs->redis));
     json_set_bool(document, "hasToken", web->access.is_configured);
-    json_set_bool(document, "maySteer", may_steer);
+    json_set_bool(document, "maySteer", may_control);
     json_set_int(document, "now", clock_wall_ms());
     exchange_answer_json(request->exchange, STATUS_OK, document);
     json_object_put(document);
 }
 
-static void serve_timeline(struct web *web, const struct request *request)
+static void serve_timeline(struct web *web, const struct routed_request *request)
 {
-    json_object *document = meter_timeline(web->meter);
+    json_object *document = stats_timeline(web->stats);
 
     exchange_answer_json(request->exchange, STATUS_OK, document);
     json_object_put(document);
 }
 
-static void serve_view(struct web *web, const struct request *request)
+static void serve_view(struct web *web, const struct routed_request *request)
 {
     api_show(web->api, web->jobs->redis, request->exchange, request->route->view, request->subject);
 }
 
-static void serve_order(struct web *web, const struct request *request)
+static void serve_command(struct web *web, const struct routed_request *request)
 {
-    api_order(web->api, web->jobs->redis, request->exchange, request->route->action,
-              request->subject);
+    api_command(web->api, web->jobs->redis, request->exchange, request->route->action,
+                request->subject);
 }
 
 static const struct route routes[] = {
@@ -133,11 +133,11 @@ static const struct route routes[] = {
     {"/api/failures", NEED_READING, serve_view, .view = VIEW_FAILURES},
     {"/api/events", NEED_READING, serve_view, .view = VIEW_EVENTS},
 
-    {"/api/pause", NEED_STEERING, serve_order, .action = COMMAND_PAUSE},
-    {"/api/resume", NEED_STEERING, serve_order, .action = COMMAND_RESUME},
-    {"/api/backends/*/drain", NEED_STEERING, serve_order, .action = COMMAND_DRAIN},
-    {"/api/backends/*/enable", NEED_STEERING, serve_order, .action = COMMAND_ENABLE},
-    {"/api/jobs/*/retry", NEED_STEERING, serve_order, .action = COMMAND_RETRY},
+    {"/api/pause", NEED_CONTROL, serve_command, .action = COMMAND_PAUSE},
+    {"/api/resume", NEED_CONTROL, serve_command, .action = COMMAND_RESUME},
+    {"/api/backends/*/drain", NEED_CONTROL, serve_command, .action = COMMAND_DRAIN},
+    {"/api/backends/*/enable", NEED_CONTROL, serve_command, .action = COMMAND_ENABLE},
+    {"/api/jobs/*/retry", NEED_CONTROL, serve_command, .action = COMMAND_RETRY},
 };
 
 static const char *const headers[][2] = {
@@ -168,13 +168,13 @@ static bool matches(const char *pattern, const char *path, char **subject)
     return true;
 }
 
-static void dispatch(struct web *web, const struct request *request)
+static void dispatch(struct web *web, const struct routed_request *request)
 {
-    struct exchange *exchange = request->exchange;
+    struct web_exchange *exchange = request->exchange;
     enum need need = request->route->need;
 
-    if (exchange_is_post(exchange) != (need == NEED_STEERING)) {
-        const char *allowed = need == NEED_STEERING ? "POST" : "GET, HEAD";
+    if (exchange_is_post(exchange) != (need == NEED_CONTROL)) {
+        const char *allowed = need == NEED_CONTROL ? "POST" : "GET, HEAD";
 
         exchange_add_header(exchange, "Allow", allowed);
         exchange_refuse(exchange, STATUS_WRONG_METHOD, "this route takes only %s", allowed);
@@ -185,9 +185,9 @@ static void dispatch(struct web *web, const struct request *request)
     }
 }
 
-static void handle(void *context, struct exchange *exchange)
+static void handle(void *context, struct web_exchange *exchange)
 {
-    struct request request = {.exchange = exchange};
+    struct routed_request request = {.exchange = exchange};
 
     for (size_t i = 0; i < COUNT_OF(headers); i++)
         exchange_add_header(exchange, headers[i][0], headers[i][1]);
@@ -218,7 +218,7 @@ struct web *web_new(const struct config *config, const struct jobs *jobs, struct
     web->jobs = jobs;
     web->access = access;
     web->api = api_new(jobs->loop);
-    web->meter = meter_new(jobs);
+    web->stats = stats_new(jobs);
     log_info("the dashboard is at http://%s/%s", http->listen,
              http->token ? "" : "; `aj-gateway status` prints the link with its token");
     return web;
@@ -230,7 +230,7 @@ void web_free(struct web *web)
         return;
     listener_free(web->listener);
     api_free(web->api);
-    meter_free(web->meter);
+    stats_free(web->stats);
     free(web);
 }
 
@@ -251,5 +251,5 @@ void web_note_pause(struct web *web, bool paused)
 void web_note_move(struct web *web, const struct job *job)
 {
     if (web)
-        meter_note_move(web->meter, job);
+        stats_note_move(web->stats, job);
 }

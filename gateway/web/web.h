@@ -11,7 +11,7 @@ struct web *web_new(const struct config *config, const struct jobs *jobs, struct
 
 /* Each of these does nothing if `web` is NULL. */
 
-/* Before the ledger and the pool go. */
+/* Before Redis and the pool go. */
 void web_free(struct web *web);
 
 /* Follows a change of `http.token`. */

@@ -24,8 +24,8 @@ export function element(tag, attributes, ...children) {
 export const pill = (tone, text) => element("span", `pill ${tone}`, text);
 
 // A button that posts to `path`.
-export const orderButton = (text, path, kind) =>
-  element("button", { class: kind, "data-order": path, "data-key": path }, text);
+export const commandButton = (text, path, kind) =>
+  element("button", { class: kind, "data-command": path, "data-key": path }, text);
 
 const keyOf = (node) => node.dataset?.key;
 

@@ -4,7 +4,7 @@ import { render } from "./dom.js";
 import { shortId } from "./format.js";
 import { ask, known, refresh, setToken } from "./gateway.js";
 import { plots } from "./plots.js";
-import { note, stories } from "./story.js";
+import { histories, note } from "./story.js";
 import { controls, gravest, identity, summary } from "./summary.js";
 import { activity, backends, failures, jobs, results } from "./tables.js";
 
@@ -39,20 +39,20 @@ function draw() {
   }
 }
 
-async function drawStory() {
+async function drawHistory() {
   const subject = inAddress("story");
   if (!subject) return;
 
   const content = /^[\w-]+$/.test(subject)
-    ? await ask(`jobs/${subject}`).then((answer) => stories(answer.stories),
+    ? await ask(`jobs/${subject}`).then((answer) => histories(answer.stories),
                                         (error) => note(`Cannot read it: ${error.message}`))
-    : stories([]);
+    : histories([]);
   if (subject === inAddress("story")) render(part("stories"), content);
 }
 
 // Updates take turns, so that an older answer never replaces a newer one.
 function update() {
-  lastUpdate = lastUpdate.then(refresh).then(draw).then(drawStory).catch(reportError);
+  lastUpdate = lastUpdate.then(refresh).then(draw).then(drawHistory).catch(reportError);
   return lastUpdate;
 }
 
@@ -64,10 +64,10 @@ function followAddress() {
     clearAddress();
   }
   if (subject) {
-    render(part("story-title"), `The story of ${shortId(subject)}`);
+    render(part("story-title"), `The history of ${shortId(subject)}`);
     render(part("stories"), note("Reading…"));
     if (!part("story").open) part("story").showModal();
-    drawStory();
+    drawHistory();
   } else {
     part("story").close();
   }
@@ -80,7 +80,7 @@ function toast(kind, text) {
   toastTimer = setTimeout(() => render(part("toast")), TOAST_MS);
 }
 
-async function giveOrder(path) {
+async function sendCommand(path) {
   toast("", "Asking…");
   try {
     toast("", (await ask(path, "POST")).message);
@@ -104,7 +104,7 @@ const DEEDS = {
 
 document.addEventListener("click", ({ target, detail: clicks }) => {
   // The second half of a double click would land on the button that undoes the first.
-  if (target.dataset.order && clicks < 2) giveOrder(target.dataset.order);
+  if (target.dataset.command && clicks < 2) sendCommand(target.dataset.command);
   else if (target.dataset.do) DEEDS[target.dataset.do]();
   else if (target === part("story")) target.close();
 });

@@ -1,4 +1,4 @@
-// The story of a job, or of each delivery of a submission.
+// The history of a job, or of each delivery of a submission.
 
 import { element, pill } from "./dom.js";
 import { dateAndTime, duration, toneOf } from "./format.js";

@@ -1,6 +1,6 @@
 // The top of the page: the one thing that matters most now, and the state of each link.
 
-import { element, orderButton } from "./dom.js";
+import { element, commandButton } from "./dom.js";
 import { count, sum, timeOfDay } from "./format.js";
 
 const RECENT_FAILURE_MS = 15 * 60e3;
@@ -110,10 +110,10 @@ export function controls({ contact, gateway, status }) {
   if (contact === "lost") return [];
   if (contact === "locked") return button("unlock", "Unlock");
   if (!gateway.hasToken)
-    return element("span", { class: "detail", title: "Set http.token to steer" }, "Read-only");
+    return element("span", { class: "detail", title: "Set http.token to give commands" }, "Read-only");
   return [
-    gateway.redis && (status.control.paused ? orderButton("Resume", "resume", "primary")
-                                            : orderButton("Pause", "pause")),
+    gateway.redis && (status.control.paused ? commandButton("Resume", "resume", "primary")
+                                            : commandButton("Pause", "pause")),
     button("lock", "Lock"),
   ];
 }

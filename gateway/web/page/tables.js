@@ -1,6 +1,6 @@
 // The backends, the jobs in flight, and what has happened lately.
 
-import { element, orderButton, pill } from "./dom.js";
+import { element, commandButton, pill } from "./dom.js";
 import { age, dateAndTime, number, shortId, timeOfDay, toneOf } from "./format.js";
 
 const MAX_SEGMENTS = 16;
@@ -73,8 +73,8 @@ export const backends = (known) => table({
     ["amount failures", "Failures", ({ failures }) => number(failures)],
     ["text", "Last error", (backend) => lastError(backend, known.gateway.now)],
     maySteer(known) && ["action", "", ({ name, drained }) =>
-      (drained ? orderButton("Enable", `backends/${name}/enable`, "primary")
-               : orderButton("Drain", `backends/${name}/drain`))],
+      (drained ? commandButton("Enable", `backends/${name}/enable`, "primary")
+               : commandButton("Drain", `backends/${name}/drain`))],
   ],
 });
 
@@ -97,7 +97,7 @@ export function jobs(known) {
       ["amount", "Age", (job) =>
         element("span", heldFor(job) > OLD_JOB_MS ? "warn" : "", age(heldFor(job)))],
       maySteer(known) && ["action", "", ({ jobId, state }) =>
-        RETRIABLE.has(state) && orderButton("Retry", `jobs/${jobId}/retry`)],
+        RETRIABLE.has(state) && commandButton("Retry", `jobs/${jobId}/retry`)],
     ],
   });
 }
@@ -142,7 +142,7 @@ export const failures = (known) => table({
 
 export const activity = (known) => table({
   title: "Activity",
-  note: "orders, and changes of health",
+  note: "commands, and changes of health",
   rows: known.activity,
   keyOf: ({ id }) => id,
   empty: "Nothing has happened lately.",

@@ -45,7 +45,7 @@ def test_it_follows_a_job_from_claim_to_story(rig, page):
     page.expect("#jobs", job.submission_id[-8:], "judging", "python3", "jobe-1")
     page.expect("#backends", "jobe-1", "up", "1 / 2")
     page.expect("#plots", "1 in use", "usable 2")
-    assert page.text("[data-order]") == ""
+    assert page.text("[data-command]") == ""
 
     judge.release()
     page.expect("#results", job.submission_id[-8:], "Accepted")
@@ -128,7 +128,7 @@ def test_the_token_unlocks_the_buttons(rig, page):
     job = rig.submit()
     page.driver.get(site.url)
     page.expect("h1", "Locked")
-    assert page.text("[data-order]") == ""
+    assert page.text("[data-command]") == ""
     page.click("[data-do=unlock]")
     page.enter("#unlock input", "żółw")
     page.expect("#unlock", "That is not the token")
@@ -136,20 +136,20 @@ def test_the_token_unlocks_the_buttons(rig, page):
     wait_until(lambda: page.text("#unlock") == "")
 
     wait_until(lambda: len(judge.jobs) == 1)
-    page.click(f"[data-order='jobs/{job.id}/retry']")
+    page.click(f"[data-command='jobs/{job.id}/retry']")
     wait_until(lambda: len(judge.jobs) == 2)
-    page.click("[data-order=pause]")
+    page.click("[data-command=pause]")
     page.expect("#summary", "Paused", "By web@127.0.0.1")
-    page.click("[data-order=resume]")
+    page.click("[data-command=resume]")
     page.expect("h1", "All is well")
-    page.click("[data-order='backends/judge/drain']")
+    page.click("[data-command='backends/judge/drain']")
     page.expect("#backends", "draining")
-    page.click("[data-order='backends/judge/enable']")
+    page.click("[data-command='backends/judge/enable']")
     page.expect("#activity", "enable by web@127.0.0.1")
 
     assert page.driver.get_cookies() == []
     page.click("[data-do=lock]")
-    wait_until(lambda: page.text("[data-order]") == "")
+    wait_until(lambda: page.text("[data-command]") == "")
 
 
 @pytest.mark.parametrize("host", ["127.0.0.1", "gateway.test"])

@@ -1,0 +1,185 @@
+/* The commands that control the pool: pause, resume, drain, enable, retry, fail and reload. Each
+ * goes to the gateways through Redis, and returns once they have answered. */
+#include <inttypes.h>
+#include <limits.h>
+#include <pwd.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "gateway/cli/commands.h"
+#include "gateway/cli/console.h"
+#include "gateway/cli/output.h"
+#include "protocol/base/text.h"
+
+#define POLL_EVERY_US 100000
+
+struct remainder {
+    int64_t count;
+    bool may_grow; /* a claim from before the pause can still bring a job */
+};
+
+static struct remainder jobs_left(json_object *overview)
+{
+    struct remainder left = {.count = cell_number(overview, "heldJobs")};
+
+    for (size_t i = 0; i < cell_count(overview, "instances"); i++)
+        left.may_grow |= cell_number(cell_item(overview, "instances", i), "claiming") != 0;
+    return left;
+}
+
+static struct remainder slots_left(json_object *overview, const char *name)
+{
+    for (size_t i = 0; i < cell_count(overview, "backends"); i++) {
+        json_object *backend = cell_item(overview, "backends", i);
+
+        if (text_equal(cell_text(backend, "name"), name))
+            return (struct remainder){.count = cell_number(backend, "busy")};
+    }
+    return (struct remainder){0};
+}
+
+static bool read_remainder(struct console *console, const char *backend, struct remainder *left)
+{
+    json_object *overview = console_view(console, &(struct view){.kind = VIEW_OVERVIEW});
+
+    if (!overview)
+        return false;
+    char *setting =
+        backend ? xasprintf(CONTROL_DRAIN_PREFIX "%s", backend) : xstrdup(CONTROL_PAUSED);
+    bool stands = json_has(json_member(overview, "control", json_type_object), setting);
+    bool is_running = cell_count(overview, "instances") > 0;
+
+    *left = backend ? slots_left(overview, backend) : jobs_left(overview);
+    free(setting);
+    json_object_put(overview);
+    if (!is_running)
+        return error_set(&console->error, "no gateway is running any more");
+    if (!stands)
+        return error_set(&console->error, "the %s has been lifted", backend ? "drain" : "pause");
+    return true;
+}
+
+/* Waits until a drained backend has no busy slot or, with NULL, until a paused pool holds no job,
+ * and shows what is left. False, after saying why, if waiting is in vain. */
+static bool wait_until_idle(struct console *console, const char *backend)
+{
+    struct remainder left, shown = {.count = -1};
+
+    while (read_remainder(console, backend, &left)) {
+        if (!console->arguments->json &&
+            (left.count != shown.count || left.may_grow != shown.may_grow)) {
+            output_line("%s: %" PRId64 "%s", backend ? "busy slots" : "jobs held", left.count,
+                        left.may_grow ? ", and a claim is still open" : "");
+            fflush(stdout);
+        }
+        if (left.count == 0 && !left.may_grow)
+            return true;
+        shown = left;
+        usleep(POLL_EVERY_US);
+    }
+    output_complaint("gave up waiting: %s", console->error.text);
+    return false;
+}
+
+static const char *const outcomes[] = {
+    [COMMAND_OBEYED] = "obeyed",
+    [COMMAND_REFUSED] = "refused",
+    [COMMAND_NO_GATEWAY] = "noGateway",
+    [COMMAND_UNANSWERED] = "unanswered",
+};
+
+/* Behind sudo, the person matters more than the account. */
+static char *who_am_i(void)
+{
+    const struct passwd *account = getpwuid(getuid());
+    const char *user = getenv("SUDO_USER");
+    char host[HOST_NAME_MAX + 1] = "";
+
+    gethostname(host, sizeof host - 1);
+    if (!user && account)
+        user = account->pw_name;
+    return user ? xasprintf("%s@%s", user, host) : xasprintf("%u@%s", getuid(), host);
+}
+
+static enum command_end send_command(struct console *console, struct operator_command command,
+                                     char **message)
+{
+    if (!console->client) {
+        *message = xasprintf("%s; nothing was changed", console->error.text);
+        return console->config->redis.url ? COMMAND_UNANSWERED : COMMAND_NO_GATEWAY;
+    }
+    char *by = who_am_i();
+
+    command.by = by;
+    command.configured = &console->backends;
+    enum command_end end = redis_client_command(console->client, &command, message);
+    free(by);
+    return end;
+}
+
+static enum exit_status run_command(const struct arguments *arguments, enum command_action action)
+{
+    struct operator_command command = {action, arguments->operands[0], .reason = arguments->reason};
+    struct console console;
+    char *message;
+
+    if (!console_open(&console, arguments))
+        return EXIT_USAGE;
+    enum command_end end = send_command(&console, command, &message);
+    bool is_done = end == COMMAND_OBEYED;
+    json_object *document = json_new_object();
+
+    json_set_string(document, "action", command_action_name(action));
+    json_set_string(document, "target", command.target);
+    json_set_string(document, "outcome", outcomes[end]);
+    json_set_string(document, "message", message);
+    if (!is_done)
+        output_complaints(message);
+    else if (!arguments->json)
+        output_text(message);
+    if (arguments->wait) {
+        is_done = is_done && wait_until_idle(&console, command.target);
+        json_set_bool(document, "idle", is_done);
+    }
+    if (arguments->json)
+        output_json(json_object_get(document));
+    json_object_put(document);
+    free(message);
+    console_close(&console);
+    return is_done ? EXIT_DONE : EXIT_RUN_TIME;
+}
+
+enum exit_status command_pause(const struct arguments *arguments)
+{
+    return run_command(arguments, COMMAND_PAUSE);
+}
+
+enum exit_status command_resume(const struct arguments *arguments)
+{
+    return run_command(arguments, COMMAND_RESUME);
+}
+
+enum exit_status command_drain(const struct arguments *arguments)
+{
+    return run_command(arguments, COMMAND_DRAIN);
+}
+
+enum exit_status command_enable(const struct arguments *arguments)
+{
+    return run_command(arguments, COMMAND_ENABLE);
+}
+
+enum exit_status command_retry(const struct arguments *arguments)
+{
+    return run_command(arguments, COMMAND_RETRY);
+}
+
+enum exit_status command_fail(const struct arguments *arguments)
+{
+    return run_command(arguments, COMMAND_FAIL);
+}
+
+enum exit_status command_reload(const struct arguments *arguments)
+{
+    return run_command(arguments, COMMAND_RELOAD);
+}

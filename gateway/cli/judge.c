@@ -1,0 +1,401 @@
+/* `judge`: takes one file through the pool as a job would go, and prints the result. */
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "gateway/cli/commands.h"
+#include "gateway/cli/export/problem_source.h"
+#include "gateway/cli/output.h"
+#include "gateway/evaluate/evaluate.h"
+#include "gateway/jobs/fetch.h"
+#include "gateway/jobs/package_cache.h"
+#include "gateway/redis/guest.h"
+#include "protocol/base/stop_signals.h"
+#include "protocol/base/text.h"
+#include "protocol/problem/package_warnings.h"
+#include "protocol/runner/result.h"
+
+#define NOTE_BYTES 200
+
+static json_object *details_of(const struct result *result)
+{
+    struct error ignored;
+
+    return result->details ? json_parse(result->details, strlen(result->details), &ignored) : NULL;
+}
+
+static void verdict_print_json(const struct result *result, const struct string_list *warnings)
+{
+    json_object *document = result_to_report(result);
+
+    json_object_object_del(document, "runnerVersion");
+    if (!result->failure_reason) {
+        json_set(document, "details", details_of(result));
+        json_set_string(document, "log", result->log ? result->log : "");
+    }
+    if (warnings->count)
+        json_set(document, "warnings", json_new_strings(warnings));
+    output_json(document);
+}
+
+static void add_text(struct string_list *cells, json_object *test, const char *name)
+{
+    char *text = json_member_text(test, name, NOTE_BYTES);
+
+    string_list_add(cells, text ? text : "");
+    free(text);
+}
+
+static void add_row(struct string_list *cells, json_object *test)
+{
+    double time_ms, memory_bytes, score, max_score;
+
+    add_text(cells, test, "no");
+    add_text(cells, test, "status");
+    if (json_member_number(test, "timeMs", &time_ms))
+        string_list_printf(cells, "%.0f ms", time_ms);
+    else
+        string_list_add(cells, "-");
+    if (json_member_number(test, "memoryBytes", &memory_bytes))
+        string_list_printf(cells, "%.1f MiB", memory_bytes / MIB);
+    else
+        string_list_add(cells, "-");
+    if (json_member_number(test, "score", &score) &&
+        json_member_number(test, "maxScore", &max_score))
+        string_list_printf(cells, "%g/%g", score, max_score);
+    else
+        string_list_add(cells, "-");
+    add_text(cells, test, "note");
+}
+
+static void print_tests(json_object *tests)
+{
+    static const char *const headings[] = {"TEST", "STATUS", "TIME", "MEMORY", "SCORE", "NOTE"};
+    struct string_list cells = {0};
+
+    cells_add(&cells, headings, COUNT_OF(headings));
+    for (size_t i = 0; i < json_object_array_length(tests); i++)
+        add_row(&cells, json_object_array_get_idx(tests, i));
+    output_table(&cells, COUNT_OF(headings));
+    output_line("%s", "");
+}
+
+static void verdict_print(const struct result *result)
+{
+    if (result->failure_reason) {
+        output_complaint("not judged: %s", result->failure_reason);
+        return;
+    }
+    json_object *details = details_of(result);
+    json_object *tests = json_member(details, "tests", json_type_array);
+
+    if (tests)
+        print_tests(tests);
+    if (result->log) {
+        output_text(result->log);
+        output_line("%s", "");
+    }
+    output_line("%s, %g of %g", result->verdict, result->score, result->max_score);
+    json_object_put(details);
+}
+
+#define MAX_JOB_CONFIG_BYTES MIB
+
+struct local_job {
+    const struct arguments *arguments;
+    struct config *config;
+    const struct backend_config *grader; /* with --problem */
+    const char *source_argument;
+    char *folder;
+    char *source_path;
+    char *package_folder;
+    char *job_id;
+    struct evaluation_request request;
+    struct call *step;
+    struct result result;
+    struct string_list warnings;
+    bool misused;
+};
+
+static void on_started(void *context, const char *backend)
+{
+    (void)context;
+    log_info("judging on %s", backend);
+}
+
+static void on_set_back(void *context, const char *backend, const char *note)
+{
+    (void)context;
+    (void)backend;
+    log_warning("%s", note);
+}
+
+static void on_evaluated(void *context, struct result *result, json_object *facts)
+{
+    struct local_job *job = context;
+
+    (void)facts;
+    job->step = NULL;
+    job->result = *result;
+    *result = (struct result){0};
+    loop_stop(job->request.loop);
+}
+
+static bool is_standard_io(const char *folder)
+{
+    struct error error;
+    struct package *package = package_load(folder, STANDARD_IO_TYPE, NULL, &error);
+
+    if (package)
+        package_free(package);
+    return package != NULL;
+}
+
+static void warn_about_package(struct local_job *job)
+{
+    const struct submission *submission = &job->request.submission;
+    struct error reported_later;
+    struct package *package = package_load(submission->package_folder, submission->problem_type,
+                                           submission->config, &reported_later);
+
+    if (package)
+        package_list_warnings(package, &job->warnings);
+    package_free(package);
+    for (size_t i = 0; i < job->warnings.count; i++)
+        output_complaint("warning: %s", job->warnings.items[i]);
+}
+
+static void judge_on_package(struct local_job *job)
+{
+    job->misused = !job->arguments->language && is_standard_io(job->package_folder);
+    if (job->misused) {
+        output_complaint("this package needs --language, such as --language cpp17-gcc");
+        loop_stop(job->request.loop);
+        return;
+    }
+    job->request.submission.package_folder = job->package_folder;
+    warn_about_package(job);
+    job->step = evaluate(&job->request);
+}
+
+static void on_unpacked(void *context, struct unpacked *unpacked)
+{
+    struct local_job *job = context;
+
+    job->step = NULL;
+    if (unpacked->status != UNPACKING_DONE) {
+        result_fail(&job->result, "the package is refused: %s", unpacked->error.text);
+        loop_stop(job->request.loop);
+        return;
+    }
+    job->package_folder = xstrdup(unpacked->folder);
+    judge_on_package(job);
+}
+
+static void on_interrupted(void *context)
+{
+    struct local_job *job = context;
+
+    call_cancel(&job->step);
+    result_fail(&job->result, "interrupted");
+    loop_stop(job->request.loop);
+}
+
+static void run_on_pool(struct local_job *job)
+{
+    struct loop *loop = loop_new();
+    struct stop_signals *signals = stop_signals_new(loop, on_interrupted, job);
+    struct identity identity;
+    struct error no_key;
+    /* With the daemon's key, the judges' caches are shared with it. */
+    bool has_key = identity_read(&identity, job->config->runner.key_path, &no_key);
+    struct guest *guest = job->grader ? guest_new(loop, job->config, job->job_id) : NULL;
+
+    job->request.loop = loop;
+    job->request.tickets = guest_tickets(guest);
+    job->request.pool = pool_new(&(struct pool_setup){.loop = loop,
+                                                      .config = job->config,
+                                                      .arbiter = guest_arbiter(guest),
+                                                      .work_folder = job->folder,
+                                                      .identity = has_key ? &identity : NULL,
+                                                      .only = job->arguments->backend});
+    identity_wipe(&identity);
+    if (job->grader)
+        job->step = evaluate(&job->request);
+    else if (job->package_folder)
+        judge_on_package(job);
+    else
+        job->step =
+            unpack_package(loop, job->arguments->operands[0], NULL, job->folder, on_unpacked, job);
+    loop_run(loop);
+    pool_free(job->request.pool);
+    guest_free(guest);
+    stop_signals_free(signals);
+    loop_free(loop);
+}
+
+static bool check_backend(const struct config *config, const char *name, struct error *error)
+{
+    for (size_t i = 0; i < config->backend_count; i++)
+        if (!name || backend_is_called(&config->backends[i], name))
+            return true;
+    return error_set(error, "%s has no backend or group called \"%s\"", config->path, name);
+}
+
+/* A folder is read where it is, and a ZIP is unpacked later. */
+static bool find_package(struct local_job *job, const char *path, struct error *error)
+{
+    struct stat status;
+
+    if (access(path, R_OK) != 0 || stat(path, &status) != 0 ||
+        (S_ISDIR(status.st_mode) && !(job->package_folder = realpath(path, NULL))))
+        return error_errno(error, "cannot read the package %s", path);
+    return job->package_folder || S_ISREG(status.st_mode) ||
+           error_set(error, "the package %s must be a ZIP file or a folder", path);
+}
+
+static bool read_job_config(const char *path, json_object **config, struct error *error)
+{
+    struct buffer text = {0};
+
+    if (!path)
+        return true;
+    if (!file_read(path, MAX_JOB_CONFIG_BYTES, &text, error))
+        return false;
+    *config = json_parse(text.data, text.length, error);
+    buffer_clear(&text);
+    if (!*config)
+        return error_prefix(error, "%s", path);
+    return json_object_is_type(*config, json_type_object) ||
+           error_set(error, "%s must hold a JSON object", path);
+}
+
+static bool copy_source(struct local_job *job, struct error *error)
+{
+    const char *path = job->source_argument;
+    struct buffer source = {0};
+
+    job->folder = file_make_temporary_folder(error);
+    if (!job->folder)
+        return false;
+    job->source_path = xasprintf("%s/%s", job->folder, fetch_safe_name(basename(path)));
+    bool ok = file_read(path, SERVER_FILE_BYTES, &source, error) &&
+              file_write(job->source_path, source.data, source.length, error);
+    buffer_clear(&source);
+    return ok;
+}
+
+static bool read_operands(struct local_job *job, struct error *error)
+{
+    const struct arguments *arguments = job->arguments;
+
+    job->source_argument = arguments->operands[arguments->problem ? 0 : 1];
+    if (!arguments->problem)
+        return check_backend(job->config, arguments->backend, error) &&
+               find_package(job, arguments->operands[0], error);
+    if (!arguments->backend || !arguments->language)
+        return error_set(error, "--problem needs --backend NAME, the grader that has it, and "
+                                "--language ID, such as cpp17-gcc");
+    job->grader = problem_source_find(job->config, arguments->backend, error);
+    return job->grader;
+}
+
+static const char *choose_type(const struct local_job *job)
+{
+    if (job->grader)
+        return lookup_type(job->grader);
+    return job->arguments->language ? STANDARD_IO_TYPE : OUTPUT_ONLY_TYPE;
+}
+
+static bool describe_job(struct local_job *job, struct error *error)
+{
+    const struct arguments *arguments = job->arguments;
+    const char *type = choose_type(job);
+    json_object *props = json_new_object();
+    json_object **config = &job->request.submission.config;
+
+    json_set_string(props, "type", type);
+    json_set_string(props, "language", arguments->language);
+    job->job_id = xasprintf("local-%lld-%d", (long long)clock_wall_ms(), (int)getpid());
+    job->request = (struct evaluation_request){
+        .submission = {.job_id = job->job_id,
+                       .submission_id = job->job_id,
+                       .problem_type = type,
+                       .language = arguments->language,
+                       .file_name = basename(job->source_argument),
+                       .props = props},
+        .started = on_started,
+        .set_back = on_set_back,
+        .done = on_evaluated,
+        .context = job,
+    };
+    if (!read_job_config(arguments->job_config, config, error) || !copy_source(job, error))
+        return false;
+    job->request.submission.source_path = job->source_path;
+    job->request.folder = job->folder;
+    return true;
+}
+
+/* On failure that is the job's result. */
+static bool name_problem(struct local_job *job)
+{
+    json_object **props = &job->request.submission.problem_version_props;
+    struct error error;
+
+    *props = lookup_props(job->config, job->grader, job->arguments->backend,
+                          job->arguments->problem, job->folder, &error);
+    if (!*props)
+        result_fail(&job->result, "%s", error.text);
+    return *props;
+}
+
+static void local_job_clear(struct local_job *job)
+{
+    struct error error;
+
+    if (job->folder && !file_remove_tree(job->folder, &error))
+        log_warning("%s", error.text);
+    json_object_put(job->request.submission.props);
+    json_object_put(job->request.submission.problem_version_props);
+    json_object_put(job->request.submission.config);
+    result_clear(&job->result);
+    string_list_clear(&job->warnings);
+    config_free(job->config);
+    free(job->folder);
+    free(job->source_path);
+    free(job->package_folder);
+    free(job->job_id);
+}
+
+enum exit_status command_judge(const struct arguments *arguments)
+{
+    struct local_job job = {.arguments = arguments};
+    enum exit_status status = EXIT_USAGE;
+    struct error error;
+
+    if (!arguments->problem == !arguments->operands[1]) {
+        output_complaint("usage: aj-gateway judge PACKAGE SOURCE, or judge --problem ID SOURCE; "
+                         "see aj-gateway judge --help");
+        return EXIT_USAGE;
+    }
+    job.config = command_load_config_without_server(arguments);
+    if (!job.config)
+        return EXIT_USAGE;
+
+    if (read_operands(&job, &error) && describe_job(&job, &error)) {
+        if (!job.grader || name_problem(&job))
+            run_on_pool(&job);
+        if (!job.misused) {
+            if (arguments->json)
+                verdict_print_json(&job.result, &job.warnings);
+            else
+                verdict_print(&job.result);
+            status = job.result.failure_reason ? EXIT_RUN_TIME : EXIT_DONE;
+        }
+    } else {
+        output_complaint("%s", error.text);
+    }
+    local_job_clear(&job);
+    return status;
+}
