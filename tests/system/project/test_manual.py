@@ -1,8 +1,9 @@
 """Keeps the examples and the configuration reference true.
 
-The program itself says which keys it takes, when it refuses an unknown one. Their defaults are read
-from its tables of settings."""
+The program itself says which keys it takes, when it refuses an unknown one. Their defaults come
+from tests/support/list_settings.c, which runs the program's own loader."""
 
+import contextlib
 import functools
 import json
 import re
@@ -14,8 +15,9 @@ from support.cli import NO_SERVER, ROOT, aj
 
 UNKNOWN = "q" * 30
 CONFIGURATION = "docs/reference/configuration.md"
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
 EXAMPLES = ROOT / "deploy/examples"
+LIST_SETTINGS = ROOT / "build-test/tests/support/list_settings"
 SOME_BACKEND = {"name": "a", "adapter": "jobe", "url": NO_SERVER["url"]}
 VARIABLES = {
     "AJ_Server__BaseUrl": NO_SERVER["url"],
@@ -24,8 +26,9 @@ VARIABLES = {
 }
 
 
-def problems_of(text):
-    """`check` reaches no server. The files that the text names are made, in a folder of its own."""
+@contextlib.contextmanager
+def configuration(text):
+    """The files that the text names are made, in a folder of its own."""
     with tempfile.TemporaryDirectory() as folder:
         named = r"""(?:_file|command|probe)"?: \[?"?"""
         text = re.sub(rf"({named})/", r"\1./", text)
@@ -36,6 +39,12 @@ def problems_of(text):
             path.chmod(0o700)
         config = Path(folder, "aj-gateway.yml")
         config.write_text(text)
+        yield config
+
+
+def problems_of(text):
+    """`check` reaches no server."""
+    with configuration(text) as config:
         return json.loads(aj("check", "--json", "-c", config, env=VARIABLES).stdout)["problems"]
 
 
@@ -105,8 +114,9 @@ def test_an_example_passes(path):
     assert problems_of(path.read_text()) == []
 
 
-def test_every_adapter_has_an_example_and_is_in_the_template_and_the_reference():
-    template = (ROOT / "gateway/config/template.yml").read_text()
+def test_every_adapter_has_an_example_and_is_in_the_template_and_the_reference(tmp_path):
+    assert aj("init", cwd=tmp_path).returncode == 0
+    template = (tmp_path / "aj-gateway.yml").read_text()
     listed = re.findall(r"^# - ((?:[\w-]+, )*[\w-]+) ", template, re.MULTILINE)
     assert set(", ".join(listed).split(", ")) == adapters()
     assert set(literals(reference()["adapter"].text)) == adapters() | {"adapter"}
@@ -155,16 +165,24 @@ def reference():
     return next(table for table in tables_of(CONFIGURATION) if "adapter" in table)
 
 
-def settings_in(source, table="settings"):
-    """For each key of a table in the source, whether it is required, and its default."""
-    text = (ROOT / source).read_text()
-    body = re.search(rf"struct setting {table}\[\] = {{(.*?)\{{0}},", text, re.DOTALL)[1]
-    settings = {}
-    for key, kind, rest in re.findall(r'{"(\w+)", SETTING_(\w+)(.*?)},\n', body, re.DOTALL):
-        fallback = re.search(r'\.fallback = "(.*?)"', rest)
-        zero = {"BOOLEAN": "false", "INTEGER": "0"}.get(kind)
-        settings[key] = (".required" in rest, fallback and fallback[1], zero)
-    return settings
+@functools.cache
+def loaded(adapter):
+    """What the gateway looks for in that adapter's example, with its defaults left to it."""
+    text = (EXAMPLES / f"{adapter}.yml").read_text()
+    text = re.sub(r"^    (slots|timeout|problem_types):.*\n", "", text, flags=re.MULTILINE)
+    with configuration(text) as path:
+        done = aj(path, binary=LIST_SETTINGS, env=VARIABLES)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def settings_of(adapter, section):
+    """For each key of a section, whether it is required, its default, and its value without one."""
+    return {
+        each["key"]: (each["required"], each.get("default"), each.get("zero"))
+        for each in loaded(adapter)["settings"]
+        if each["section"] == section
+    }
 
 
 def assert_agree(rows, settings):
@@ -178,13 +196,10 @@ def test_the_reference_has_the_keys_of_every_section():
     for table in tables_of(CONFIGURATION):
         rows |= {key: row for key, row in table.items() if key.split(".")[0] in top_keys()}
     taken = {"state_dir"}
-    settings = settings_in("gateway/config/config.c", "top_settings")
+    settings = settings_of("jobe", "")
     for section in top_keys() - {"state_dir", "backends"}:
         taken |= {f"{section}.{key}" for key in keys_taken(**{section: {UNKNOWN: 1}})}
-        if (ROOT / f"gateway/config/{section}.c").exists():
-            own = settings_in(f"gateway/config/{section}.c")
-        else:
-            own = settings_in("gateway/config/config.c", f"{section}_settings")
+        own = settings_of("jobe", section)
         settings |= {f"{section}.{key}": setting for key, setting in own.items()}
     assert set(rows) == taken == set(settings)
     assert_agree(rows, settings)
@@ -192,12 +207,13 @@ def test_the_reference_has_the_keys_of_every_section():
 
 def test_the_reference_has_the_keys_of_every_backend_and_language():
     rows = reference()
-    settings = settings_in("gateway/config/backends.c")
-    settings |= settings_in("gateway/config/backends.c", "executor_settings")
+    own = backend_keys("jobe") - common_keys()
+    settings = {k: v for k, v in settings_of("jobe", "backends[0]").items() if k not in own}
     assert set(rows) == common_keys() == {"adapter", "languages", *settings}
 
     # These two have their defaults in code, since an adapter may have others.
-    assert (rows["slots"].default, rows["problem_types"].default) == ("1", "[standard-io@1]")
+    assert rows["slots"].default == str(loaded("jobe")["slots"])
+    assert rows["problem_types"].default == f"[{loaded('jobe')['problemType']}]"
     del settings["slots"], settings["problem_types"]
     assert_agree(rows, settings)
 
@@ -208,25 +224,47 @@ def test_the_reference_has_the_keys_of_every_backend_and_language():
 
 def test_each_judges_page_has_its_keys():
     for adapter in sorted(adapters()):
-        folder = adapter.replace("-", "_")
-        source = f"adapters/{folder}/{folder}.c"
-        settings = settings_in(source)
+        settings = settings_of(adapter, "backends[0]")
+        settings = {key: settings[key] for key in settings.keys() - common_keys()}
         assert set(settings) == backend_keys(adapter) - common_keys(), adapter
 
         rows = tables_of(f"docs/judges/{adapter}.md")[0]
         named = {key for key in rows if key.removesuffix("_file") not in set(settings) - {key}}
         assert named - common_keys() == set(settings), adapter
-        assert_agree(rows, settings | defaults_of_adapter(ROOT / source))
+        assert_agree(rows, settings | defaults_of_adapter(adapter))
 
 
-def defaults_of_adapter(source):
+def defaults_of_adapter(adapter):
     """Those that it has for the keys of every backend."""
-    definition = source.read_text().partition("const struct adapter ")[2]
-    for path in source.parent.glob("*.[ch]"):
-        for name, number in re.findall(r"#define (\w+) (\d+)\b", path.read_text()):
-            definition = re.sub(rf"\b{name}\b", number, definition)
-    slots = re.search(r"\.slots = (\d+)", definition)
-    minutes = re.search(r"\.timeout_ms = (\d+) \* MINUTE_MS", definition)
-    assert (bool(slots), bool(minutes)) == (".slots" in definition, ".timeout_ms" in definition)
-    defaults = {"slots": slots and slots[1], "timeout": minutes and f"{minutes[1]}m"}
+    slots, minutes = loaded(adapter)["slots"], loaded(adapter)["timeoutMs"] / 60_000
+    defaults = {"slots": slots != 1 and str(slots), "timeout": minutes and f"{minutes:g}m"}
     return {key: (False, value, None) for key, value in defaults.items() if value}
+
+
+def prose_of(page):
+    return re.sub(r"^```.*?^```", "", page.read_text(), flags=re.DOTALL | re.MULTILINE)
+
+
+def links_of(page):
+    """Each link within the repository, as a path and an anchor."""
+    for path, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", prose_of(page)):
+        yield (page.parent / path).resolve() if path else page, anchor
+
+
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", prose_of(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
+
+
+def test_every_link_leads_to_a_file_and_a_heading():
+    broken = [
+        f"{page.name}: {target.name}#{anchor}"
+        for page in [*PAGES, *filter(Path.exists, [ROOT / "CHANGELOG.md"])]
+        for target, anchor in links_of(page)
+        if not target.exists() or (anchor and anchor not in anchors_of(target))
+    ]
+    assert broken == []
+
+
+def test_the_readme_links_to_every_page():
+    assert set(PAGES[1:]) - {target for target, _ in links_of(PAGES[0])} == set()
