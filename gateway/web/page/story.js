@@ -41,5 +41,5 @@ function one(story) {
 
 export const note = (text) => element("p", "empty", text);
 
-export const stories = (all) =>
+export const histories = (all) =>
   (all.length ? all.map(one).reverse() : note("No job or submission with this id is on record."));

@@ -1,6 +1,6 @@
 // The top of the page: the one thing that matters most now, and the state of each link.
 
-import { element, commandButton } from "./dom.js";
+import { commandButton, element } from "./dom.js";
 import { count, sum, timeOfDay } from "./format.js";
 
 const RECENT_FAILURE_MS = 15 * 60e3;

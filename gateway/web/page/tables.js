@@ -1,6 +1,6 @@
 // The backends, the jobs in flight, and what has happened lately.
 
-import { element, commandButton, pill } from "./dom.js";
+import { commandButton, element, pill } from "./dom.js";
 import { age, dateAndTime, number, shortId, timeOfDay, toneOf } from "./format.js";
 
 const MAX_SEGMENTS = 16;
