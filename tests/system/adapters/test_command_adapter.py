@@ -107,6 +107,7 @@ def failure_of(answer):
 # The process
 
 
+@pytest.mark.quick
 def test_only_three_variables_and_env_are_set(scripted):
     config = scripted.configure(
         "grader",

@@ -60,6 +60,7 @@ def test_each_failure_gets_its_verdict(rig, bridge):
     assert judge.key not in gateway.log
 
 
+@pytest.mark.quick
 def test_a_result_has_rows_limits_and_a_plain_log(rig, bridge):
     bridge.start()
     judge = bridge.judge()

@@ -181,6 +181,7 @@ def run_cases(run, cases, expected="ok", prelude=BEHAVIOURS, **options):
     return run(one_program(cases, prelude), tests, **options)
 
 
+@pytest.mark.quick
 def test_every_way_to_end(run):
     cases = {
         "accepted": "ok();",

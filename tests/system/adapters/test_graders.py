@@ -44,6 +44,7 @@ def start_trapped(bench, moment):
     return gateway, job, trap
 
 
+@pytest.mark.quick
 def test_each_job_gets_its_own_verdict_and_no_secret_is_told(bench, rig):
     gateway = bench.start()
     jobs = {bench.submit(verdict): verdict for verdict in ["Accepted", WRONG] * 3}

@@ -34,6 +34,7 @@ def flags():
     return {None: flags_in(common), **{name: flags_in(usage) for name, usage in usages.items()}}
 
 
+@pytest.mark.quick
 def test_the_manual_page_has_the_commands_and_flags_of_the_help(flags):
     page = (SYSTEM / "aj-gateway.1").read_text().replace("\\-", "-")
     sections = dict(re.findall(r"^\.SH (.*)\n((?:(?!\.SH).*\n)*)", page, re.MULTILINE))
@@ -56,6 +57,7 @@ def complete(line):
     return set(output_of(*command, env=ENVIRONMENT).splitlines()) - {""}
 
 
+@pytest.mark.quick
 def test_the_completion_has_the_commands_and_flags_of_the_help(flags):
     assert complete("") == flags.keys() - {None}
     for command, own in flags.items():

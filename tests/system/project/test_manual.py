@@ -191,6 +191,7 @@ def assert_agree(rows, settings):
         assert rows[key].default in ([fallback] if fallback else [None, zero]), key
 
 
+@pytest.mark.quick
 def test_the_reference_has_the_keys_of_every_section():
     rows = {}
     for table in tables_of(CONFIGURATION):
@@ -222,6 +223,7 @@ def test_the_reference_has_the_keys_of_every_backend_and_language():
     assert set(described) == keys_taken(backends=[{**SOME_BACKEND, "languages": languages}])
 
 
+@pytest.mark.quick
 def test_each_judges_page_has_its_keys():
     for adapter in sorted(adapters()):
         settings = settings_of(adapter, "backends[0]")
@@ -256,6 +258,7 @@ def anchors_of(page):
     return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
 
 
+@pytest.mark.quick
 def test_every_link_leads_to_a_file_and_a_heading():
     broken = [
         f"{page.name}: {target.name}#{anchor}"

@@ -7,6 +7,7 @@ from support.waiting import is_gone, wait_until
 
 
 @pytest.mark.every_generation
+@pytest.mark.quick
 def test_uploads_attaches_and_then_reports(rig):
     rig.start(rig.judge())
     job = rig.submit("one")

@@ -37,6 +37,7 @@ def registered_types(rig):
     return runner.problem_types
 
 
+@pytest.mark.quick
 def test_answers_are_marked_without_a_backend(rig):
     puppet = rig.judge()
     rig.start(puppet)

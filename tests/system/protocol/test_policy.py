@@ -20,6 +20,7 @@ def config(tmp_path, puppet):
     return write_config(tmp_path, backends=[puppet.backend])
 
 
+@pytest.mark.quick
 def test_a_violation_is_a_verdict_and_nothing_is_built(config, puppet):
     answer = judge(config, PACKAGE, FORBIDDEN, "python3")
 

@@ -16,6 +16,7 @@ from support.rig import PACKAGE
 from support.waiting import is_gone, wait_until
 
 
+@pytest.mark.quick
 def test_help_and_version():
     assert re.fullmatch(r"aj-gateway \d+\.\d+\.\d+\n", aj("--version").stdout)
     listed = re.findall(r"^  (\w+)", aj("--help").stdout, re.MULTILINE)

@@ -44,6 +44,7 @@ def columns_of(line):
     ]
 
 
+@pytest.mark.quick
 def test_backends_and_jobs_in_flight(rig, remote):
     _, _, job = rig.start_held_job()
     rig.wait_for_state(job, "judging")

@@ -90,6 +90,7 @@ def test_it_only_looks_beside_a_running_gateway(rig, generation):
     assert (len(rig.server.calls_to("claim")), set(rig.redis.keys())) == (claims, keys)
 
 
+@pytest.mark.quick
 def test_before_the_first_start_it_creates_nothing(rig):
     gateway = rig.configure(executor(rig), redis=None)
     report = doctor(gateway)

@@ -123,6 +123,7 @@ def answering(ending, reply, times=1000, method="GET"):
     return fault
 
 
+@pytest.mark.quick
 def test_a_bundle_has_names_props_and_statements(desk):
     desk.problems[1].statement = None
     done = desk.run("export", "dj")

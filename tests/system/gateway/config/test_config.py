@@ -320,6 +320,7 @@ def test_sentinels_from_a_variable_are_checked(check, value, message):
     assert message in problem["message"]
 
 
+@pytest.mark.quick
 def test_a_key_cannot_steer_the_terminal(check):
     [problem] = check(section('"a\\e[2J\\nb": 1'))
     assert problem["message"].isprintable()

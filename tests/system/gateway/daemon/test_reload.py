@@ -1,5 +1,6 @@
 """A reload follows all of the file or none of it, and disturbs no job."""
 
+import pytest
 from standins.jobe import Jobe
 from support.console import shown
 from support.domjudge_site import DomjudgeSite
@@ -40,6 +41,7 @@ def test_backends_come_go_and_change_under_running_jobs(rig):
     assert len(changed.jobs) == len(removed.jobs) == 1
 
 
+@pytest.mark.quick
 def test_more_slots_start_waiting_jobs_with_no_new_probe(rig):
     judge = rig.judge(slots=1)
     judge.hold()

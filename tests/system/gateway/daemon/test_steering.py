@@ -34,6 +34,7 @@ def is_drained(config, name):
 
 
 @pytest.mark.parametrize("redis", [{}, {"redis": None}], ids=["shared", "private"])
+@pytest.mark.quick
 def test_a_pause_stops_claims_and_finishes_what_is_held(rig, redis):
     gateway, judge, held = rig.start_held_job(**redis)
     pause = Running(rig, gateway.config, "pause", "--wait")

@@ -37,6 +37,7 @@ def checking(answer=lambda run, given, output: "OK\n" if given == output else "W
     return behave
 
 
+@pytest.mark.quick
 def test_a_checker_runs_apart_and_gives_comments_and_percentages(rig):
     judge = rig.judge()
     judge.behave = checking(lambda run, *_: f"OK\nin {run['env']['AJ_TEST']}\n50\n")

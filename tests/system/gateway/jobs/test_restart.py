@@ -11,6 +11,7 @@ either_redis = pytest.mark.parametrize("redis", [{}, {"redis": None}], ids=["sha
 
 
 @either_redis
+@pytest.mark.quick
 def test_a_job_in_judging_goes_on_with_the_same_lease(rig, redis):
     judge = rig.judge()
     judge.hold()

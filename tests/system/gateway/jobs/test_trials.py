@@ -22,6 +22,7 @@ def outcome(trial):
 
 
 @pytest.mark.every_generation
+@pytest.mark.quick
 def test_a_model_is_measured_one_test_at_a_time(rig):
     judge = rig.judge(slots=4)
     rig.server.inject("trial_report", faults.DropAnswer())

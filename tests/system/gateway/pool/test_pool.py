@@ -19,6 +19,7 @@ def sources(judge):
     return [question["text"] for question in judge.jobs]
 
 
+@pytest.mark.quick
 def test_fills_every_slot_and_no_more_and_does_not_hoard(rig):
     small, large = rig.judge("small", slots=1), rig.judge("large", slots=3)
     small.hold()
@@ -37,6 +38,7 @@ def test_fills_every_slot_and_no_more_and_does_not_hoard(rig):
     assert len(small.jobs) + len(large.jobs) == 30
 
 
+@pytest.mark.quick
 def test_each_job_gets_its_own_result(rig):
     rig.start(rig.judge("a", "grader", slots=6), rig.judge("b", "grader", slots=6))
     jobs = {f"Verdict {n}": rig.submit(f"Verdict {n}") for n in range(60)}

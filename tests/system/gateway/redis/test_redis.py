@@ -23,6 +23,7 @@ def dump(redis):
     return {key: readers[redis.type(key)](key) for key in redis.keys()}
 
 
+@pytest.mark.quick
 def test_the_layout_of_a_job_in_judging(rig):
     gateway, _, job = rig.start_held_job()
     rig.wait_for_state(job, "judging")

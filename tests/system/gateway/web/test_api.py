@@ -21,6 +21,7 @@ def order(site, path, token=TOKEN):
     return response.status, json.loads(response.text)
 
 
+@pytest.mark.quick
 def test_the_views_show_a_job_and_no_source_or_secret(rig):
     judge = rig.judge(env={"PASSWORD": "hunter2"})
     judge.hold()

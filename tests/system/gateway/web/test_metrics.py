@@ -86,6 +86,7 @@ def stall(site):
     site.gateway.process.send_signal(signal.SIGCONT)
 
 
+@pytest.mark.quick
 def test_the_metrics_follow_the_jobs(rig):
     judge = rig.judge(kind="grader", slots=3, group="lab")
     judge.hold()
