@@ -181,7 +181,6 @@ def run_cases(run, cases, expected="ok", prelude=BEHAVIOURS, **options):
     return run(one_program(cases, prelude), tests, **options)
 
 
-@pytest.mark.quick
 def test_every_way_to_end(run):
     cases = {
         "accepted": "ok();",
@@ -229,6 +228,7 @@ def test_a_compile_error(run):
     assert "undeclared" in result.answer["log"]
 
 
+@pytest.mark.quick
 def test_inputs_and_outputs_of_any_bytes(run):
     inputs = {
         "empty": b"",

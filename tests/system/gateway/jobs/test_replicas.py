@@ -4,7 +4,6 @@ import os
 import signal
 import time
 
-import pytest
 from practice.server import faults
 from support.puppet import failing, judge_well
 from support.waiting import wait_until
@@ -37,7 +36,6 @@ def assert_judged_on_first_lease(rig, jobs):
         assert (len(job.lease_tokens), len(job.reports), job.releases) == (1, 1, 0)
 
 
-@pytest.mark.quick
 def test_they_share_the_slots_and_the_work(rig):
     judge = rig.judge(slots=3)
     judge.behave = slowly
