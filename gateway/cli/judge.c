@@ -25,7 +25,7 @@ static json_object *details_of(const struct result *result)
     return result->details ? json_parse(result->details, strlen(result->details), &ignored) : NULL;
 }
 
-static void verdict_print_json(const struct result *result, const struct string_list *warnings)
+static void print_result_json(const struct result *result, const struct string_list *warnings)
 {
     json_object *document = result_to_report(result);
 
@@ -81,7 +81,7 @@ static void print_tests(json_object *tests)
     output_line("%s", "");
 }
 
-static void verdict_print(const struct result *result)
+static void print_result(const struct result *result)
 {
     if (result->failure_reason) {
         output_complaint("not judged: %s", result->failure_reason);
@@ -388,9 +388,9 @@ enum exit_status command_judge(const struct arguments *arguments)
             run_on_pool(&job);
         if (!job.misused) {
             if (arguments->json)
-                verdict_print_json(&job.result, &job.warnings);
+                print_result_json(&job.result, &job.warnings);
             else
-                verdict_print(&job.result);
+                print_result(&job.result);
             status = job.result.failure_reason ? EXIT_RUN_TIME : EXIT_DONE;
         }
     } else {

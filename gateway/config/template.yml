@@ -70,7 +70,7 @@ backends:
 # The dashboard, /metrics, /healthz and /readyz. Without this, nothing listens.
 #http:
 #  listen: 127.0.0.1:9410
-#  # A token unlocks the dashboard's buttons, and an address away from loopback needs one.
+#  # A token unlocks the dashboard's buttons, and is required if the address is not loopback.
 #  # Without it, `aj-gateway status` prints a link for reading.
 #  token_file: http.token
 

@@ -169,8 +169,8 @@ static bool mark_item(const struct catalog *catalog, const char *item, bool *cho
  * every problem is chosen. An item that matches nothing is an error.
  *
  * `chosen` has a place for each entry of the catalog, and starts out false. */
-static bool selection_mark(const struct catalog *catalog, const struct string_list *lists,
-                           bool *chosen, struct error *error)
+static bool mark_selected(const struct catalog *catalog, const struct string_list *lists,
+                          bool *chosen, struct error *error)
 {
     char *items = string_list_join(lists, ",");
     char *rest;
@@ -191,7 +191,7 @@ static const char *const results[] = {"bundled",   "created", "updated",
                                       "unchanged", "kept",    "failed"};
 
 /* How many of its problems have this `result`. */
-static size_t export_report_count(json_object *report, const char *result)
+static size_t count_results(json_object *report, const char *result)
 {
     json_object *rows = json_member(report, "problems", json_type_array);
     size_t count = 0;
@@ -237,9 +237,8 @@ static void print_totals(json_object *report)
     struct string_list totals = {0};
 
     for (size_t i = 0; i < COUNT_OF(results); i++)
-        if (export_report_count(report, results[i]))
-            string_list_printf(&totals, "%zu %s", export_report_count(report, results[i]),
-                               results[i]);
+        if (count_results(report, results[i]))
+            string_list_printf(&totals, "%zu %s", count_results(report, results[i]), results[i]);
     char *line = string_list_join(&totals, ", ");
 
     output_line("%s.", line);
@@ -248,7 +247,7 @@ static void print_totals(json_object *report)
 }
 
 /* Prints for people what `export --json` would print. */
-static void export_report_print(json_object *report)
+static void print_report(json_object *report)
 {
     json_object *rows = json_member(report, "problems", json_type_array);
     json_object *languages = json_member(report, "languages", json_type_array);
@@ -336,7 +335,7 @@ static bool export_chosen(struct export_command *command, const bool *chosen, st
         ok = export_problem(&command->export, &catalog->entries[i], error);
     }
     progress_erase();
-    if (!ok || !export_report_count(command->report, "bundled"))
+    if (!ok || !count_results(command->report, "bundled"))
         return ok;
     if (!bundle_write(command->export.bundle, error))
         return false;
@@ -363,7 +362,7 @@ static bool export_catalog(struct export_command *command, struct error *error)
              problem_source_languages(command->backend, export->source->judge, catalog));
     bool *chosen = xcalloc(catalog->count, sizeof *chosen);
 
-    command->misused = !selection_mark(catalog, &command->arguments->only, chosen, error);
+    command->misused = !mark_selected(catalog, &command->arguments->only, chosen, error);
     bool ok = !command->misused && export_chosen(command, chosen, error);
 
     free(chosen);
@@ -406,12 +405,12 @@ static enum exit_status run_and_report(struct export_command *command)
     json_set(report, "languages", json_new_array());
     json_set(report, "problems", json_object_get(command->export.rows));
     bool finished = run(command, &error);
-    bool ok = finished && !export_report_count(report, "failed");
+    bool ok = finished && !count_results(report, "failed");
 
     json_set_bool(report, "ok", ok);
     json_set_string(report, "error", finished ? NULL : error.text);
     if (!command->arguments->json)
-        export_report_print(report);
+        print_report(report);
     else if (!command->misused)
         output_json(json_object_get(report));
     if (!finished)

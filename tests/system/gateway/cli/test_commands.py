@@ -101,7 +101,7 @@ def files(rig):
     return rig.folder
 
 
-def test_judge_prints_a_table_that_cannot_steer_the_terminal(rig, files):
+def test_judge_prints_a_table_that_cannot_control_the_terminal(rig, files):
     config = rig.configure(rig.judge()).config
     done = aj("judge", "package.zip", "main.py", "--language", "python", "-c", config, cwd=files)
 

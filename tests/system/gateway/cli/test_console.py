@@ -68,7 +68,7 @@ def test_backends_and_jobs_in_flight(rig, remote):
     assert "judging, held for" in shown(remote, "jobs", job.id)
 
 
-def test_a_story_outlives_its_job_and_its_gateway(rig, remote):
+def test_a_history_outlives_its_job_and_its_gateway(rig, remote):
     flaky, steady = rig.judge("flaky"), rig.judge("steady", priority=1)
     flaky.behave = failing(when=lambda question: not is_probe(question))
     gateway = rig.start(flaky, steady, jobs={"history": "30d"})
@@ -89,7 +89,7 @@ def test_a_story_outlives_its_job_and_its_gateway(rig, remote):
     assert "no gateway is running" in complaint(remote, "backends")
 
 
-def test_a_job_shows_only_its_own_stories_and_a_submission_all(rig, remote):
+def test_a_job_shows_only_its_own_histories_and_a_submission_all(rig, remote):
     stories = [{"jobId": name, "submissionId": "s", "state": "delivered"} for name in "aba"]
     rig.redis.rpush("aj:history:s", "not JSON", *map(json.dumps, stories))
     rig.redis.set("aj:index:ended:a", "s")

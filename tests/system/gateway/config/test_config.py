@@ -321,7 +321,7 @@ def test_sentinels_from_a_variable_are_checked(check, value, message):
 
 
 @pytest.mark.quick
-def test_a_key_cannot_steer_the_terminal(check):
+def test_a_key_cannot_control_the_terminal(check):
     [problem] = check(section('"a\\e[2J\\nb": 1'))
     assert problem["message"].isprintable()
 

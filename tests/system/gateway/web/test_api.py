@@ -126,7 +126,7 @@ def test_the_kept_token_gives_way_to_a_configured_one_and_is_made_anew(rig):
     assert {site.ask("/api/gateway", token=old).status for old in (first, TOKEN)} == {401}
 
 
-def test_orders_need_the_token_and_answer_once_obeyed(rig):
+def test_commands_need_the_token_and_answer_once_obeyed(rig):
     site = Site(rig, http={"token": TOKEN}).wait_until_ready()
     for path in ORDERS:
         assert order(site, path, None)[0] == order(site, path, "wrong")[0] == 401

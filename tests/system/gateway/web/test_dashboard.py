@@ -33,7 +33,7 @@ def page(chromium):
     assert chromium.errors() == []
 
 
-def test_it_follows_a_job_from_claim_to_story(rig, page):
+def test_it_follows_a_job_from_claim_to_history(rig, page):
     judge = rig.judge("jobe-1", slots=2)
     judge.hold()
     site = Site(rig, judge, runner={"name": "lab-pool"})
@@ -171,7 +171,7 @@ class BlankPage(http.server.BaseHTTPRequestHandler):
         self.end_headers()
 
 
-def test_another_site_can_neither_read_nor_steer_nor_frame_it(rig, page):
+def test_another_site_can_neither_read_nor_control_nor_frame_it(rig, page):
     site = Site(rig, http={"token": TOKEN})
     page.driver.get(f"{site.url}#token={TOKEN}")
     page.expect(".top", "Pause")
