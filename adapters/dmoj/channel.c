@@ -1,13 +1,104 @@
 #include "adapters/dmoj/channel.h"
 
+#include <errno.h>
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
 #include <event2/event.h>
+#include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <unistd.h>
 
 #include "protocol/base/clock.h"
 #include "protocol/base/timer.h"
+
+/* After each connection. It also keeps the loop from spinning while descriptors have run out. */
+#define REST_MS 20
+
+struct dmoj_listener {
+    int fd;
+    struct event *ready;
+    struct timer *rest;
+    dialled_fn *dialled;
+    void *context;
+};
+
+bool socket_address_parse(const char *text, struct socket_address *where)
+{
+    int length = sizeof where->address;
+    bool ok = evutil_parse_sockaddr_port(text, (struct sockaddr *)&where->address, &length) == 0;
+
+    where->length = (socklen_t)length;
+    return ok;
+}
+
+static void await_connection(void *context)
+{
+    event_add(((struct dmoj_listener *)context)->ready, NULL);
+}
+
+static void on_port_ready(evutil_socket_t listening, short what, void *context)
+{
+    struct dmoj_listener *listener = context;
+    struct socket_address peer = {.length = sizeof peer.address};
+    struct sockaddr *address = (struct sockaddr *)&peer.address;
+    int fd = accept4(listening, address, &peer.length, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    char host[NI_MAXHOST] = "";
+
+    (void)what;
+    timer_set(listener->rest, REST_MS);
+    if (fd < 0)
+        return;
+    getnameinfo(address, peer.length, host, sizeof host, NULL, 0, NI_NUMERICHOST);
+    listener->dialled(listener->context, fd, host);
+}
+
+static int listen_on(const struct socket_address *where)
+{
+    int fd = socket(where->address.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+
+    if (fd < 0)
+        return -1;
+    if (evutil_make_listen_socket_reuseable(fd) == 0 &&
+        bind(fd, (const struct sockaddr *)&where->address, where->length) == 0 &&
+        listen(fd, SOMAXCONN) == 0)
+        return fd;
+    int cause = errno;
+
+    close(fd);
+    errno = cause;
+    return -1;
+}
+
+struct dmoj_listener *listener_open(struct loop *loop, const struct socket_address *where,
+                                    dialled_fn *dialled, void *context)
+{
+    int fd = listen_on(where);
+
+    if (fd < 0)
+        return NULL;
+    struct dmoj_listener *listener = xcalloc(1, sizeof *listener);
+
+    *listener = (struct dmoj_listener){
+        .fd = fd,
+        .ready = allocated(event_new(loop->events, fd, EV_READ, on_port_ready, listener)),
+        .rest = timer_new(loop, await_connection, listener),
+        .dialled = dialled,
+        .context = context,
+    };
+    await_connection(listener);
+    return listener;
+}
+
+void listener_close(struct dmoj_listener *listener)
+{
+    if (!listener)
+        return;
+    event_free(listener->ready);
+    timer_free(listener->rest);
+    close(listener->fd);
+    free(listener);
+}
 
 struct channel {
     struct bufferevent *socket;
@@ -74,13 +165,13 @@ static void take_turn(void *context)
     }
 }
 
-static void on_bytes(struct bufferevent *socket, void *context)
+static void on_bytes_received(struct bufferevent *socket, void *context)
 {
     (void)socket;
     timer_ensure(((struct channel *)context)->turn, 0);
 }
 
-static void on_event(struct bufferevent *socket, short what, void *context)
+static void on_socket_event(struct bufferevent *socket, short what, void *context)
 {
     struct channel *channel = context;
 
@@ -91,10 +182,10 @@ static void on_event(struct bufferevent *socket, short what, void *context)
     else
         error_write_errno(&channel->ending, "the connection failed");
     channel->ended = true;
-    on_bytes(socket, channel);
+    on_bytes_received(socket, channel);
 }
 
-static void on_deadline(void *context)
+static void on_deadline_passed(void *context)
 {
     struct channel_owner owner = ((struct channel *)context)->owner;
     struct error error;
@@ -116,9 +207,9 @@ static struct channel *channel_new(struct loop *loop, int fd, struct channel_own
     struct channel *channel = xcalloc(1, sizeof *channel);
 
     channel->socket = allocated(bufferevent_socket_new(loop->events, fd, BEV_OPT_CLOSE_ON_FREE));
-    channel->deadline = timer_new(loop, on_deadline, channel);
+    channel->deadline = timer_new(loop, on_deadline_passed, channel);
     channel->turn = timer_new(loop, take_turn, channel);
-    bufferevent_setcb(channel->socket, on_bytes, NULL, on_event, channel);
+    bufferevent_setcb(channel->socket, on_bytes_received, NULL, on_socket_event, channel);
     bufferevent_enable(channel->socket, EV_READ);
     channel_hand_over(channel, owner);
     return channel;
@@ -136,7 +227,7 @@ struct channel *channel_dial(struct loop *loop, const struct sockaddr *address, 
     struct channel *channel = channel_new(loop, -1, owner);
 
     if (bufferevent_socket_connect(channel->socket, address, (int)length) != 0)
-        on_event(channel->socket, BEV_EVENT_ERROR, channel);
+        on_socket_event(channel->socket, BEV_EVENT_ERROR, channel);
     return channel;
 }
 

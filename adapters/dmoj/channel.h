@@ -1,10 +1,30 @@
-/* A TCP connection that carries packets. */
+/* DMOJ's TCP: a port that takes connections at a bounded rate, and the channel, a connection that
+ * carries packets. */
 #pragma once
 
 #include <sys/socket.h>
 
 #include "adapters/dmoj/frame.h"
+#include "protocol/base/error.h"
 #include "protocol/base/loop.h"
+
+struct socket_address {
+    struct sockaddr_storage address;
+    socklen_t length;
+};
+
+/* From an IP address and a port. A host's name is refused, since looking it up would block. */
+bool socket_address_parse(const char *text, struct socket_address *where);
+
+/* Takes the socket over. `peer` is its IP address. */
+typedef void dialled_fn(void *context, int fd, const char *peer);
+
+/* NULL on failure, with errno set. */
+struct dmoj_listener *listener_open(struct loop *loop, const struct socket_address *where,
+                                    dialled_fn *dialled, void *context);
+
+/* The port is free when this returns. NULL is allowed. */
+void listener_close(struct dmoj_listener *listener);
 
 /* Both callbacks run from the loop, and may free the channel or hand it over. */
 struct channel_owner {

@@ -1,38 +1,168 @@
+/* The adapter's settings, its probe, and the opening and closing of the bridge. The probe fails if
+ * the port cannot be bound or no judge is connected, and then names what is known of the cause. */
 #include "adapters/dmoj/dmoj.h"
 
+#include <assert.h>
+#include <errno.h>
 #include <sodium.h>
+#include <string.h>
 
-#include "adapters/dmoj/lobby.h"
+#include "adapters/dmoj/handshake.h"
+#include "adapters/dmoj/inventory.h"
 #include "adapters/dmoj/machine.h"
 #include "adapters/dmoj/request.h"
-#include "adapters/dmoj/survey.h"
+#include "adapters/shared/judge_call.h"
+#include "protocol/base/log.h"
 #include "protocol/problem/package.h"
 
+#define QUERY_MS (3 * SECOND_MS) /* a gateway answers at once, and is on this machine */
+
+/* The probe of a command that only looks. It wants to see all the judges, so after the first it
+ * gives the others time to dial. If the port is taken, they are connected to the gateway that has
+ * it, which is asked. */
+struct dmoj_probing {
+    struct call call;
+    struct bridge *bridge;
+    struct channel *query; /* NULL while it waits for the judges itself */
+    outcome_fn *done;
+    void *context;
+};
+
+static void probing_free(struct call *call)
+{
+    struct dmoj_probing *probing = (struct dmoj_probing *)call;
+
+    channel_free(probing->query);
+    timer_free(probing->bridge->all_present);
+    probing->bridge->all_present = NULL;
+    free(probing);
+}
+
+static void end_probe(struct dmoj_probing *probing, const char *failure)
+{
+    outcome_fn *done = probing->done;
+    void *context = probing->context;
+
+    probing_free(&probing->call);
+    done(context, failure ? OUTCOME_FAILED : OUTCOME_DONE, failure);
+}
+
+static void conclude(struct dmoj_probing *probing, json_object *inventory)
+{
+    struct bridge *bridge = probing->bridge;
+    struct error error;
+    bool passed = inventory_check(inventory, &error);
+
+    json_object_put(bridge->inventory);
+    bridge->inventory = passed ? json_object_get(inventory) : NULL;
+    end_probe(probing, passed ? NULL : error.text);
+}
+
+static void on_wait_ended(void *context)
+{
+    struct dmoj_probing *probing = context;
+    json_object *inventory = inventory_take(probing->bridge);
+
+    conclude(probing, inventory);
+    json_object_put(inventory);
+}
+
+static void on_query_failed(void *context, const char *why)
+{
+    struct dmoj_probing *probing = context;
+    struct error error;
+
+    error_write(&error,
+                "cannot listen on %s: %s, and no gateway with these judges answers there: %s",
+                probing->bridge->options->listen, strerror(EADDRINUSE), why);
+    end_probe(probing, error.text);
+}
+
+static void on_query_answered(void *context, json_object *packet)
+{
+    if (inventory_is_sound(packet))
+        conclude(context, packet);
+    else
+        on_query_failed(context, "it gave another answer");
+}
+
+static void ask_gateway(struct dmoj_probing *probing)
+{
+    const struct bridge *bridge = probing->bridge;
+    struct channel_owner owner = {on_query_answered, on_query_failed, probing,
+                                  &machine_frame_limits, QUERY_MS};
+
+    probing->query =
+        channel_dial(bridge->setup->loop, (const struct sockaddr *)&bridge->socket.address,
+                     bridge->socket.length, owner);
+    channel_send(probing->query, handshake_new_query(bridge->options));
+}
+
+static void await_judges(struct dmoj_probing *probing)
+{
+    struct bridge *bridge = probing->bridge;
+    const struct dmoj_options *options = bridge->options;
+    size_t connected = bridge_count_connected(bridge);
+    bool waits = connected > 0 && connected < bridge->machine_count;
+
+    if (waits)
+        log_info("%s: waiting up to %s for its other judges", bridge->setup->name,
+                 clock_format_duration(options->handshake_timeout_ms).text);
+    assert(!bridge->all_present); /* only work can start a second probe */
+    bridge->all_present = timer_new(bridge->setup->loop, on_wait_ended, probing);
+    timer_set(bridge->all_present, waits ? options->handshake_timeout_ms : 0);
+}
+
+static struct call *begin_inventory(struct bridge *bridge, outcome_fn *done, void *context)
+{
+    struct dmoj_probing *probing = xcalloc(1, sizeof *probing);
+
+    *probing = (struct dmoj_probing){
+        .call = {probing_free}, .bridge = bridge, .done = done, .context = context};
+    if (bridge->listener)
+        await_judges(probing);
+    else
+        ask_gateway(probing);
+    return &probing->call;
+}
+
+static bool has_judge(const struct bridge *bridge, struct error *error)
+{
+    if (bridge_count_connected(bridge) > 0)
+        return true;
+    json_object *inventory = inventory_take(bridge);
+
+    inventory_check(inventory, error);
+    json_object_put(inventory);
+    return false;
+}
+
+/* Binds the port if that is still to be done, and passes if a judge is connected. */
+static struct call *dmoj_probe(struct judge *judge, outcome_fn *done, void *context)
+{
+    struct bridge *bridge = (struct bridge *)judge;
+    struct loop *loop = bridge->setup->loop;
+    struct error error;
+
+    if (!bridge->listener)
+        bridge->listener = listener_open(loop, &bridge->socket, handshakes_add, bridge->handshakes);
+    if (bridge->setup->only_looks && (bridge->listener || errno == EADDRINUSE))
+        return begin_inventory(bridge, done, context);
+    if (!bridge->listener)
+        error_write_errno(&error, "cannot listen on %s", bridge->options->listen);
+    else if (has_judge(bridge, &error))
+        return outcome_later(loop, OUTCOME_DONE, NULL, done, context);
+    return outcome_later(loop, OUTCOME_FAILED, error.text, done, context);
+}
+
 #define MAX_JUDGES 1000 /* as many as a list in the configuration can have */
-
-size_t bridge_count_connected(const struct bridge *bridge)
-{
-    size_t count = 0;
-
-    for (size_t i = 0; i < bridge->machine_count; i++)
-        count += machine_is_connected(&bridge->machines[i]);
-    return count;
-}
-
-void bridge_changed(struct bridge *bridge)
-{
-    if (bridge->all_present && bridge_count_connected(bridge) == bridge->machine_count)
-        timer_set(bridge->all_present, 0);
-    if (bridge->setup->changed)
-        bridge->setup->changed(bridge->setup->context);
-}
 
 static int64_t dmoj_capacity(const struct judge *judge)
 {
     const struct bridge *bridge = (const struct bridge *)judge;
 
-    return bridge->survey ? survey_judge_count(bridge->survey)
-                          : (int64_t)bridge_count_connected(bridge);
+    return bridge->inventory ? inventory_judge_count(bridge->inventory)
+                             : (int64_t)bridge_count_connected(bridge);
 }
 
 static void dmoj_close(struct judge *judge)
@@ -40,11 +170,12 @@ static void dmoj_close(struct judge *judge)
     struct bridge *bridge = (struct bridge *)judge;
 
     listener_close(bridge->listener);
-    lobby_free(bridge->lobby);
+    handshakes_free(bridge->handshakes);
     for (size_t i = 0; i < bridge->machine_count; i++)
         machine_destroy(&bridge->machines[i]);
     free(bridge->machines);
-    json_object_put(bridge->survey);
+    free(bridge->last_refusal);
+    json_object_put(bridge->inventory);
     free(bridge);
 }
 
@@ -79,10 +210,10 @@ static struct judge *dmoj_open(const struct judge_setup *setup)
                         .machines = xcalloc(options->machines.count, sizeof *bridge->machines),
                         .machine_count = options->machines.count,
                         .last_submission_id = random_submission_id()};
-    endpoint_parse(options->listen, &bridge->endpoint);
+    socket_address_parse(options->listen, &bridge->socket);
     for (size_t i = 0; i < bridge->machine_count; i++)
         machine_init(&bridge->machines[i], bridge, &accounts[i]);
-    bridge->lobby = lobby_new(bridge);
+    bridge->handshakes = handshakes_new(bridge);
     return &bridge->judge;
 }
 
@@ -97,10 +228,10 @@ static const struct setting_error *dmoj_check(const void *options)
     static const struct setting_error by_name = {
         "listen", "has a host's name in place of an IP address",
         "write 127.0.0.1 for judges on this machine, or 0.0.0.0 for any, and then the port"};
-    struct dmoj_address endpoint;
+    struct socket_address socket;
 
-    return endpoint_parse(((const struct dmoj_options *)options)->listen, &endpoint) ? NULL
-                                                                                     : &by_name;
+    return socket_address_parse(((const struct dmoj_options *)options)->listen, &socket) ? NULL
+                                                                                         : &by_name;
 }
 
 #define UNSET_LIMIT "is not set, and a DMOJ judge does not know a problem's limits"

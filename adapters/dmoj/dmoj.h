@@ -1,12 +1,17 @@
 /* DMOJ. Its judges dial in, and the gateway plays the part of a DMOJ site that is called the
  * bridge.
  *
- * A connection comes through the listener and waits in the lobby until it shows a key. From then on
- * it is a judge, which takes one submission at a time and pushes the results as they come. */
+ * A connection must first show a judge's id and key (handshake.c). From then on it is a machine
+ * (machine.c), which takes one submission at a time (submit.c, request.c) and pushes the results as
+ * they come (transcript.c). channel.c and frame.c carry the packets, and inventory.c tells `doctor`
+ * and `export` what the judges have.
+ *
+ * A judge that breaks the protocol or falls silent is disconnected. DMOJ stores nothing, so its
+ * submission is simply sent again, under another id. */
 #pragma once
 
 #include "adapters/adapter.h"
-#include "adapters/dmoj/listener.h"
+#include "adapters/dmoj/channel.h"
 
 struct dmoj_account {
     char *id;
@@ -26,24 +31,19 @@ struct bridge {
     struct judge judge;
     const struct judge_setup *setup;
     const struct dmoj_options *options;
-    struct dmoj_address endpoint;
-    struct listener *listener; /* NULL until a probe has bound the port */
-    struct lobby *lobby;
+    struct socket_address socket;
+    struct dmoj_listener *listener; /* NULL until a probe has bound the port */
+    struct dmoj_handshakes *handshakes;
     struct machine *machines; /* one for each account, connected or not */
     size_t machine_count;
     int64_t last_submission_id;
+    char *last_refusal; /* of a connection that named no known judge; may be NULL */
 
     /* For a command that only looks. */
     struct timer *all_present; /* a probe's, while it waits for the judges to dial */
-    json_object *survey;       /* as of the last probe that passed */
+    json_object *inventory;    /* as of the last probe that passed */
 };
 
-/* A judge has come, gone or become free, or has other problems now. */
-void bridge_changed(struct bridge *bridge);
-
-size_t bridge_count_connected(const struct bridge *bridge);
-
-struct call *dmoj_probe(struct judge *judge, outcome_fn *done, void *context);
 struct call *dmoj_submit(struct judge *judge, struct ticket *ticket, outcome_fn *done,
                          void *context);
 enum readiness dmoj_readiness(const struct judge *judge, const char *problem, const char *language,

@@ -8,10 +8,28 @@
 #include "protocol/base/text.h"
 
 #define PINGS_PER_SILENCE 9
-#define SHUN_MS MINUTE_MS
+#define AVOID_MS MINUTE_MS
 
 const struct frame_limits machine_frame_limits = {
     .packed_bytes = 8 * MIB, .inflated_bytes = 16 * MIB, .values = 160000};
+
+size_t bridge_count_connected(const struct bridge *bridge)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < bridge->machine_count; i++)
+        count += machine_is_connected(&bridge->machines[i]);
+    return count;
+}
+
+/* A judge has come, gone or become free, or has other problems now. */
+static void bridge_changed(struct bridge *bridge)
+{
+    if (bridge->all_present && bridge_count_connected(bridge) == bridge->machine_count)
+        timer_set(bridge->all_present, 0);
+    if (bridge->setup->changed)
+        bridge->setup->changed(bridge->setup->context);
+}
 
 static void ping(void *context)
 {
@@ -40,24 +58,24 @@ static void hang_up(struct machine *machine)
     json_object_put(machine->problems);
     json_object_put(machine->case_counts);
     timer_stop(machine->pinger);
-    text_replace(&machine->twin, NULL);
+    text_replace(&machine->duplicate, NULL);
     machine->channel = NULL;
     machine->executors = machine->problems = machine->case_counts = NULL;
-    machine->follower = NULL;
+    machine->handler = NULL;
 }
 
-static void on_lost(void *context, const char *why)
+static void on_machine_lost(void *context, const char *why)
 {
     struct machine *machine = context;
-    struct follower *follower = machine->follower;
+    struct submission_handler *handler = machine->handler;
 
     log_warning("backend %s: judge %s is gone: %s", machine->bridge->setup->name,
                 machine->account->id, why);
     text_replace(&machine->absence, why);
     hang_up(machine);
     bridge_changed(machine->bridge);
-    if (follower)
-        follower->lost(follower, why);
+    if (handler)
+        handler->lost(handler, why);
 }
 
 /* Each item is an id and a time of change. */
@@ -99,15 +117,15 @@ static void note_ping_response(struct machine *machine, json_object *packet)
     }
 }
 
-static bool is_followed(const struct machine *machine, json_object *packet)
+static bool is_for_handler(const struct machine *machine, json_object *packet)
 {
     int64_t id;
 
-    return machine->follower && json_member_int(packet, "submission-id", &id) &&
-           id == machine->follower->submission_id;
+    return machine->handler && json_member_int(packet, "submission-id", &id) &&
+           id == machine->handler->submission_id;
 }
 
-static void on_packet(void *context, json_object *packet)
+static void on_machine_packet(void *context, json_object *packet)
 {
     struct machine *machine = context;
     struct error error;
@@ -118,38 +136,38 @@ static void on_packet(void *context, json_object *packet)
         if (learn_problems(machine, packet, &error))
             bridge_changed(machine->bridge);
         else
-            on_lost(machine, error.text);
-    } else if (is_followed(machine, packet)) {
-        machine->follower->received(machine->follower, packet);
+            on_machine_lost(machine, error.text);
+    } else if (is_for_handler(machine, packet)) {
+        machine->handler->received(machine->handler, packet);
     }
 }
 
 /* Were the newer connection to win, two machines with one id would cut each other off for ever. If
  * the older one is left from before a reboot, a ping ends it, and the judge dials again. */
-static bool refuse_twin(struct machine *machine, const char *peer, struct error *error)
+static bool refuse_duplicate(struct machine *machine, const char *peer, struct error *error)
 {
-    text_replace(&machine->twin, peer);
+    text_replace(&machine->duplicate, peer);
     ping(machine);
     return error_set(error, "it is connected already");
 }
 
-bool machine_welcome(struct machine *machine, struct channel *channel, json_object *handshake,
-                     const char *peer, struct error *error)
+bool machine_accept(struct machine *machine, struct channel *channel, json_object *handshake,
+                    const char *peer, struct error *error)
 {
     json_object *executors = json_member(handshake, "executors", json_type_object);
     struct bridge *bridge = machine->bridge;
 
     if (machine_is_connected(machine))
-        return refuse_twin(machine, peer, error);
+        return refuse_duplicate(machine, peer, error);
     if (!executors)
         return error_set(error, "it sent no list of executors");
     if (!learn_problems(machine, handshake, error))
         return false;
     machine->executors = json_object_get(executors);
     machine->channel = channel;
-    channel_hand_over(channel,
-                      (struct channel_owner){on_packet, on_lost, machine, &machine_frame_limits,
-                                             bridge->options->silence_timeout_ms});
+    channel_hand_over(channel, (struct channel_owner){on_machine_packet, on_machine_lost, machine,
+                                                      &machine_frame_limits,
+                                                      bridge->options->silence_timeout_ms});
     channel_send(channel, packet_new("handshake-success"));
     stop_work(machine); /* it may still be at a submission from an earlier connection */
     log_info("backend %s: judge %s has connected from %s, with %d problems and %d executors",
@@ -166,7 +184,7 @@ bool machine_is_connected(const struct machine *machine)
 
 bool machine_is_free(const struct machine *machine)
 {
-    return machine_is_connected(machine) && !machine->follower && !machine->awaited_ping;
+    return machine_is_connected(machine) && !machine->handler && !machine->awaited_ping;
 }
 
 bool machine_has_problem(const struct machine *machine, const char *problem)
@@ -186,13 +204,13 @@ const char *machine_executor(const struct machine *machine, const char *key)
     return NULL;
 }
 
-void machine_shun(struct machine *machine, const char *problem)
+void machine_note_failure(struct machine *machine, const char *problem)
 {
     if (machine_has_problem(machine, problem))
-        json_set_int(machine->problems, problem, clock_steady_ms() + SHUN_MS);
+        json_set_int(machine->problems, problem, clock_steady_ms() + AVOID_MS);
 }
 
-bool machine_is_shunned(const struct machine *machine, const char *problem)
+bool machine_failed_lately(const struct machine *machine, const char *problem)
 {
     int64_t until;
 
@@ -200,35 +218,36 @@ bool machine_is_shunned(const struct machine *machine, const char *problem)
 }
 
 bool machine_check_case_count(struct machine *machine, const char *problem, size_t count,
-                            struct error *error)
+                              struct error *error)
 {
     const struct bridge *bridge = machine->bridge;
 
     for (size_t i = 0; i < bridge->machine_count; i++) {
-        const struct machine *witness = &bridge->machines[i];
+        const struct machine *other = &bridge->machines[i];
         int64_t shown;
 
-        if (json_member_int(witness->case_counts, problem, &shown) && (int64_t)count < shown)
+        if (json_member_int(other->case_counts, problem, &shown) && (int64_t)count < shown)
             return error_set(error,
                              "it ended after %zu of the %" PRId64 " cases that judge %s has shown "
                              "for %s; if the problem has changed, send that judge SIGUSR2",
-                             count, shown, witness->account->id, problem);
+                             count, shown, other->account->id, problem);
     }
     json_set_int(machine->case_counts, problem, (int64_t)count);
     return true;
 }
 
-void machine_assign(struct machine *machine, json_object *request, struct follower *follower)
+void machine_assign(struct machine *machine, json_object *request,
+                    struct submission_handler *handler)
 {
     assert(machine_is_free(machine));
-    machine->follower = follower;
-    json_set_int(request, "submission-id", follower->submission_id);
+    machine->handler = handler;
+    json_set_int(request, "submission-id", handler->submission_id);
     channel_send(machine->channel, request);
 }
 
 void machine_release(struct machine *machine, bool has_finished)
 {
-    machine->follower = NULL;
+    machine->handler = NULL;
     if (has_finished)
         bridge_changed(machine->bridge);
     else

@@ -8,6 +8,32 @@
 #include "protocol/base/text.h"
 #include "protocol/problem/package.h"
 
+/* Only where the compiler and the standard are the same; the configuration can map the rest. */
+const struct dmoj_language dmoj_languages[] = {
+    {"c99-gcc", "C"},          {"c11-gcc", "C11"},
+    {"c11-clang", "CLANG"},    {"c23-gcc", "C23"},
+    {"cpp11-gcc", "CPP11"},    {"cpp17-gcc", "CPP17"},
+    {"cpp17-clang", "CLPP17"}, {"cpp20-gcc", "CPP20"},
+    {"cpp20-clang", "CLPP20"}, {"cpp23-gcc", "CPP23"},
+    {"cpp23-clang", "CLPP23"}, {"python3", "PY3"},
+    {"pypy3", "PYPY3"},        {"python2", "PY2"},
+    {"java", "JAVA"},          {"kotlin", "KOTLIN"},
+    {"pascal", "PAS"},         {"go", "GO"},
+    {"rust", "RUST"},          {"javascript", "NODEJS"},
+    {"csharp", "MONOCS"},      {"php", "PHP"},
+    {"ruby", "RUBY"},
+};
+
+const size_t dmoj_language_count = COUNT_OF(dmoj_languages);
+
+const char *dmoj_executor_for(const char *language)
+{
+    for (size_t i = 0; i < dmoj_language_count; i++)
+        if (text_equal(dmoj_languages[i].id, language))
+            return dmoj_languages[i].executor;
+    return language;
+}
+
 #define PROBLEM_ID_LENGTH 200
 
 bool problem_id_is_usable(const char *id)
@@ -74,7 +100,7 @@ static bool find_limits(const struct submission *submission, struct run_limits *
            require_limit(limits->memory_bytes, "memoryBytes", "memory_limit", error);
 }
 
-static void add_source(struct request *request, const struct buffer *source)
+static void add_source(struct dmoj_request *request, const struct buffer *source)
 {
     size_t skipped = text_bom_length(source->data, source->length);
     const char *bytes = buffer_text(source) + skipped;
@@ -86,7 +112,7 @@ static void add_source(struct request *request, const struct buffer *source)
     free(text);
 }
 
-enum outcome request_make(struct request *request, const struct ticket *ticket,
+enum outcome request_make(struct dmoj_request *request, const struct ticket *ticket,
                           const char *executor, const struct dmoj_options *options,
                           struct error *error)
 {
@@ -105,7 +131,7 @@ enum outcome request_make(struct request *request, const struct ticket *ticket,
     }
 
     /* A judge exits if any of these is missing. */
-    *request = (struct request){.packet = packet_new("submission-request"), .limits = limits};
+    *request = (struct dmoj_request){.packet = packet_new("submission-request"), .limits = limits};
     json_set_string(request->packet, "problem-id", ticket->problem);
     json_set_string(request->packet, "language", executor);
     json_set_number(request->packet, "time-limit", (double)limits.time_ms / SECOND_MS);

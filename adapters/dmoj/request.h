@@ -1,22 +1,35 @@
-/* What a judge is sent to start a submission. */
+/* What a judge is sent to start a submission, and AlgoJudge's languages as DMOJ's executors. */
 #pragma once
+
+#include <stddef.h>
 
 #include "adapters/dmoj/dmoj.h"
 #include "protocol/problem/run.h"
+
+struct dmoj_language {
+    const char *id;
+    const char *executor;
+};
+
+extern const struct dmoj_language dmoj_languages[];
+extern const size_t dmoj_language_count;
+
+/* Anything but one of AlgoJudge's ids is taken to be an executor's key already. */
+const char *dmoj_executor_for(const char *language);
 
 #define REQUEST_MAX_SOURCE_BYTES (4 * MIB)
 
 /* Less is a mistake of units, and 0 KiB would mean no limit. */
 #define REQUEST_MIN_MEMORY_BYTES MIB
 
-struct request {
+struct dmoj_request {
     json_object *packet; /* without an id */
     struct run_limits limits;
     bool source_was_altered; /* it had bytes that a JSON string cannot carry */
 };
 
 /* OUTCOME_DONE, or why there is no request. */
-enum outcome request_make(struct request *request, const struct ticket *ticket,
+enum outcome request_make(struct dmoj_request *request, const struct ticket *ticket,
                           const char *executor, const struct dmoj_options *options,
                           struct error *error);
 

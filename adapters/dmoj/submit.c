@@ -1,6 +1,5 @@
 /* Chooses a judge and follows one submission on it. DMOJ stores nothing, so whatever ends short of
  * a verdict leaves the ticket new, to be sent again under another id. */
-#include "adapters/dmoj/languages.h"
 #include "adapters/dmoj/machine.h"
 #include "adapters/dmoj/request.h"
 #include "adapters/dmoj/transcript.h"
@@ -10,9 +9,9 @@
     "The source is not UTF-8 text, which is all that this judge takes. Its other bytes were " \
     "replaced with U+FFFD.\n"
 
-struct grading {
+struct dmoj_grading {
     struct call call;
-    struct follower follower;
+    struct submission_handler handler;
     struct machine *machine; /* NULL once it is released or lost */
     struct ticket *ticket;
     json_object *spare_request; /* for a second try; NULL once that is made */
@@ -24,9 +23,9 @@ struct grading {
 };
 
 /* A broken judge fails at once, and so is always free. Work waits for one that has not failed. */
-static int merit(const struct machine *machine, const char *problem)
+static int rank(const struct machine *machine, const char *problem)
 {
-    return 2 * !machine_is_shunned(machine, problem) + machine_is_free(machine);
+    return 2 * !machine_failed_lately(machine, problem) + machine_is_free(machine);
 }
 
 /* It may be occupied. NULL if none has both the problem and the executor. */
@@ -43,7 +42,7 @@ static struct machine *choose_judge(const struct bridge *bridge, const char *pro
             continue;
         problem_is_there = true;
         if (machine_executor(machine, executor) &&
-            (!best || merit(machine, problem) > merit(best, problem)))
+            (!best || rank(machine, problem) > rank(best, problem)))
             best = machine;
     }
     if (!best && problem_is_there)
@@ -76,7 +75,7 @@ enum readiness dmoj_readiness(const struct judge *judge, const char *problem, co
     return machine_is_free(machine) ? READINESS_FREE : READINESS_OCCUPIED;
 }
 
-static void release_judge(struct grading *grading)
+static void release_judge(struct dmoj_grading *grading)
 {
     if (grading->machine)
         machine_release(grading->machine, transcript_has_ended(&grading->transcript));
@@ -85,7 +84,7 @@ static void release_judge(struct grading *grading)
 
 static void grading_free(struct call *call)
 {
-    struct grading *grading = (struct grading *)call;
+    struct dmoj_grading *grading = (struct dmoj_grading *)call;
 
     release_judge(grading);
     transcript_clear(&grading->transcript);
@@ -93,7 +92,7 @@ static void grading_free(struct call *call)
     free(grading);
 }
 
-static void finish(struct grading *grading, const char *failure)
+static void end_grading(struct dmoj_grading *grading, const char *failure)
 {
     release_judge(grading);
     grading->ticket->state = failure ? TICKET_NEW : TICKET_GRADED;
@@ -101,7 +100,7 @@ static void finish(struct grading *grading, const char *failure)
     grading_free(&grading->call);
 }
 
-static bool conclude(struct grading *grading, struct error *error)
+static bool conclude(struct dmoj_grading *grading, struct error *error)
 {
     const struct transcript *transcript = &grading->transcript;
     struct ticket *ticket = grading->ticket;
@@ -112,25 +111,25 @@ static bool conclude(struct grading *grading, struct error *error)
     if (!transcript_conclude(transcript, grading->limits, grading->remark, &ticket->result, error))
         return false;
     json_set_string(ticket->notes, "judge", grading->machine->account->id);
-    json_set_int(ticket->notes, "id", grading->follower.submission_id);
+    json_set_int(ticket->notes, "id", grading->handler.submission_id);
     return true;
 }
 
 /* A loaded machine can spend DMOJ's usual 10 s on compiling a sound program. */
-static void try_again(struct grading *grading)
+static void try_again(struct dmoj_grading *grading)
 {
     struct machine *machine = grading->machine;
 
     transcript_clear(&grading->transcript);
     machine_release(machine, true);
-    grading->follower.submission_id = ++machine->bridge->last_submission_id;
-    machine_assign(machine, grading->spare_request, &grading->follower);
+    grading->handler.submission_id = ++machine->bridge->last_submission_id;
+    machine_assign(machine, grading->spare_request, &grading->handler);
     grading->spare_request = NULL;
 }
 
-static void on_packet(struct follower *follower, json_object *packet)
+static void on_submission_packet(struct submission_handler *handler, json_object *packet)
 {
-    struct grading *grading = CONTAINER_OF(follower, struct grading, follower);
+    struct dmoj_grading *grading = CONTAINER_OF(handler, struct dmoj_grading, handler);
     struct error error;
     bool sound = transcript_add(&grading->transcript, packet, &error);
 
@@ -141,27 +140,28 @@ static void on_packet(struct follower *follower, json_object *packet)
         return;
     }
     if (sound && conclude(grading, &error)) {
-        finish(grading, NULL);
+        end_grading(grading, NULL);
         return;
     }
     error_write_prefix(&error, "judge %s", grading->machine->account->id);
-    machine_shun(grading->machine, grading->ticket->problem);
-    finish(grading, error.text);
+    machine_note_failure(grading->machine, grading->ticket->problem);
+    end_grading(grading, error.text);
 }
 
-static void on_lost(struct follower *follower, const char *why)
+static void on_judge_lost(struct submission_handler *handler, const char *why)
 {
-    struct grading *grading = CONTAINER_OF(follower, struct grading, follower);
+    struct dmoj_grading *grading = CONTAINER_OF(handler, struct dmoj_grading, handler);
     struct error error;
 
     error_write(&error, "judge %s was lost: %s", grading->machine->account->id, why);
     grading->machine = NULL;
-    finish(grading, error.text);
+    end_grading(grading, error.text);
 }
 
 /* OUTCOME_DONE with a free judge and a request for it, or why the ticket cannot be sent. */
-static enum outcome arrange(const struct bridge *bridge, const struct ticket *ticket,
-                            struct machine **machine, struct request *request, struct error *why)
+static enum outcome prepare_request(const struct bridge *bridge, const struct ticket *ticket,
+                                    struct machine **machine, struct dmoj_request *request,
+                                    struct error *why)
 {
     const char *language = ticket_language(ticket);
 
@@ -185,25 +185,26 @@ struct call *dmoj_submit(struct judge *judge, struct ticket *ticket, outcome_fn 
 {
     struct bridge *bridge = (struct bridge *)judge;
     struct machine *machine;
-    struct request request;
+    struct dmoj_request request;
     struct error why;
-    enum outcome outcome = arrange(bridge, ticket, &machine, &request, &why);
+    enum outcome outcome = prepare_request(bridge, ticket, &machine, &request, &why);
 
     if (outcome != OUTCOME_DONE) {
         ticket->state = TICKET_NEW;
         return judge_call_ended(bridge->setup->loop, outcome, why.text, done, context);
     }
-    struct grading *grading = xcalloc(1, sizeof *grading);
+    struct dmoj_grading *grading = xcalloc(1, sizeof *grading);
 
-    *grading = (struct grading){.call = {grading_free},
-                                .follower = {++bridge->last_submission_id, on_packet, on_lost},
-                                .machine = machine,
-                                .ticket = ticket,
-                                .spare_request = json_object_get(request.packet),
-                                .limits = request.limits,
-                                .remark = request.source_was_altered ? ALTERED_REMARK : NULL,
-                                .done = done,
-                                .context = context};
-    machine_assign(machine, request.packet, &grading->follower);
+    *grading = (struct dmoj_grading){
+        .call = {grading_free},
+        .handler = {++bridge->last_submission_id, on_submission_packet, on_judge_lost},
+        .machine = machine,
+        .ticket = ticket,
+        .spare_request = json_object_get(request.packet),
+        .limits = request.limits,
+        .remark = request.source_was_altered ? ALTERED_REMARK : NULL,
+        .done = done,
+        .context = context};
+    machine_assign(machine, request.packet, &grading->handler);
     return &grading->call;
 }

@@ -1,15 +1,13 @@
-#include "adapters/dmoj/survey.h"
+#include "adapters/dmoj/inventory.h"
 
 #include <string.h>
 #include <strings.h>
 
-#include "adapters/dmoj/languages.h"
-#include "adapters/dmoj/lobby.h"
 #include "adapters/dmoj/machine.h"
 #include "adapters/dmoj/request.h"
 #include "adapters/shared/judge_call.h"
 
-#define SURVEY "aj-gateway-survey"
+#define INVENTORY "aj-gateway-survey"
 #define SHORT_KEY_LENGTH 16
 
 static void add_keys(json_object *set, json_object *object)
@@ -54,10 +52,10 @@ static void note_judge(const struct machine *machine, json_object *problems,
         string_list_printf(advice,
                            "judge %s is not connected (%s): check that it runs, and its key", id,
                            machine->absence ? machine->absence : "it has not dialled");
-    if (machine->twin)
+    if (machine->duplicate)
         string_list_printf(advice,
                            "a second judge %s has dialled from %s: give each an id of its own", id,
-                           machine->twin);
+                           machine->duplicate);
     if (strlen(machine->account->key) < SHORT_KEY_LENGTH)
         string_list_printf(advice,
                            "the key of judge %s is short, and whoever guesses it can give "
@@ -83,10 +81,9 @@ static json_object *gather_advice(const struct bridge *bridge, json_object *prob
 {
     struct string_list advice = {0};
 
-    if (lobby_last_stranger(bridge->lobby) &&
-        bridge_count_connected(bridge) < bridge->machine_count)
+    if (bridge->last_refusal && bridge_count_connected(bridge) < bridge->machine_count)
         string_list_printf(&advice, "%s; if that was a judge, check its id and that it uses no TLS",
-                           lobby_last_stranger(bridge->lobby));
+                           bridge->last_refusal);
     for (size_t i = 0; i < bridge->machine_count; i++)
         note_judge(&bridge->machines[i], problems, &advice);
     note_unusable_id(problems, &advice);
@@ -96,9 +93,9 @@ static json_object *gather_advice(const struct bridge *bridge, json_object *prob
     return sentences;
 }
 
-json_object *survey_take(const struct bridge *bridge)
+json_object *inventory_take(const struct bridge *bridge)
 {
-    json_object *survey = packet_new(SURVEY);
+    json_object *inventory = packet_new(INVENTORY);
     json_object *problems = json_new_object(), *executors = json_new_object();
 
     for (size_t i = 0; i < bridge->machine_count; i++) {
@@ -107,31 +104,31 @@ json_object *survey_take(const struct bridge *bridge)
             add_keys(executors, bridge->machines[i].executors);
         }
     }
-    json_set_int(survey, "judges", (int64_t)bridge_count_connected(bridge));
-    json_set(survey, "advice", gather_advice(bridge, problems));
-    json_set(survey, "problems", problems);
-    json_set(survey, "executors", executors);
-    return survey;
+    json_set_int(inventory, "judges", (int64_t)bridge_count_connected(bridge));
+    json_set(inventory, "advice", gather_advice(bridge, problems));
+    json_set(inventory, "problems", problems);
+    json_set(inventory, "executors", executors);
+    return inventory;
 }
 
-bool survey_is_sound(json_object *packet)
+bool inventory_is_sound(json_object *packet)
 {
-    return packet_is(packet, SURVEY) && json_member(packet, "advice", json_type_array) &&
+    return packet_is(packet, INVENTORY) && json_member(packet, "advice", json_type_array) &&
            json_member(packet, "problems", json_type_object) &&
            json_member(packet, "executors", json_type_object);
 }
 
-int64_t survey_judge_count(json_object *survey)
+int64_t inventory_judge_count(json_object *inventory)
 {
     int64_t count = 0;
 
-    json_member_int(survey, "judges", &count);
+    json_member_int(inventory, "judges", &count);
     return count;
 }
 
-static void copy_advice(json_object *survey, struct string_list *advice)
+static void copy_advice(json_object *inventory, struct string_list *advice)
 {
-    json_object *sentences = json_member(survey, "advice", json_type_array);
+    json_object *sentences = json_member(inventory, "advice", json_type_array);
 
     for (size_t i = 0; sentences && i < json_object_array_length(sentences); i++) {
         json_object *sentence = json_object_array_get_idx(sentences, i);
@@ -141,13 +138,13 @@ static void copy_advice(json_object *survey, struct string_list *advice)
     }
 }
 
-bool survey_check(json_object *survey, struct error *error)
+bool inventory_check(json_object *inventory, struct error *error)
 {
     struct string_list advice = {0};
 
-    if (survey_judge_count(survey) > 0)
+    if (inventory_judge_count(inventory) > 0)
         return true;
-    copy_advice(survey, &advice);
+    copy_advice(inventory, &advice);
     char *causes = string_list_join(&advice, "; ");
 
     error_write(error, "it has no judge: %s", causes);
@@ -156,9 +153,9 @@ bool survey_check(json_object *survey, struct error *error)
     return false;
 }
 
-static bool has_executor(json_object *survey, const char *wanted)
+static bool has_executor(json_object *inventory, const char *wanted)
 {
-    json_object_object_foreach (json_member(survey, "executors", json_type_object), key, value) {
+    json_object_object_foreach (json_member(inventory, "executors", json_type_object), key, value) {
         (void)value;
         if (strcasecmp(key, wanted) == 0)
             return true;
@@ -168,15 +165,16 @@ static bool has_executor(json_object *survey, const char *wanted)
 
 bool dmoj_offers(const struct judge *judge, const struct backend_language *language)
 {
-    json_object *survey = ((const struct bridge *)judge)->survey;
+    json_object *inventory = ((const struct bridge *)judge)->inventory;
 
-    return !survey || has_executor(survey, dmoj_executor_for(language->judge_id ? language->judge_id
-                                                                                : language->id));
+    return !inventory ||
+           has_executor(inventory,
+                        dmoj_executor_for(language->judge_id ? language->judge_id : language->id));
 }
 
 void dmoj_advise(const struct judge *judge, struct string_list *advice)
 {
-    copy_advice(((const struct bridge *)judge)->survey, advice);
+    copy_advice(((const struct bridge *)judge)->inventory, advice);
 }
 
 static int by_id(const void *a, const void *b)
@@ -185,9 +183,9 @@ static int by_id(const void *a, const void *b)
 }
 
 /* A judge knows a problem by its id alone: the name, statement and limits are the site's. */
-static void fill_catalog(json_object *survey, struct catalog *catalog)
+static void fill_catalog(json_object *inventory, struct catalog *catalog)
 {
-    json_object_object_foreach (json_member(survey, "problems", json_type_object), id, value) {
+    json_object_object_foreach (json_member(inventory, "problems", json_type_object), id, value) {
         (void)value;
         if (problem_id_is_usable(id))
             catalog_add(catalog)->id = xstrdup(id);
@@ -195,7 +193,7 @@ static void fill_catalog(json_object *survey, struct catalog *catalog)
     if (catalog->count)
         qsort(catalog->entries, catalog->count, sizeof *catalog->entries, by_id);
     for (size_t i = 0; i < dmoj_language_count; i++)
-        if (has_executor(survey, dmoj_languages[i].executor))
+        if (has_executor(inventory, dmoj_languages[i].executor))
             string_list_add(&catalog->languages, dmoj_languages[i].id);
 }
 
@@ -203,9 +201,10 @@ struct call *dmoj_list_problems(struct judge *judge, struct catalog *catalog, ou
                                 void *context)
 {
     struct bridge *bridge = (struct bridge *)judge;
-    json_object *survey = bridge->survey ? json_object_get(bridge->survey) : survey_take(bridge);
+    json_object *inventory =
+        bridge->inventory ? json_object_get(bridge->inventory) : inventory_take(bridge);
 
-    fill_catalog(survey, catalog);
-    json_object_put(survey);
-    return judge_call_ended(bridge->setup->loop, OUTCOME_DONE, NULL, done, context);
+    fill_catalog(inventory, catalog);
+    json_object_put(inventory);
+    return outcome_later(bridge->setup->loop, OUTCOME_DONE, NULL, done, context);
 }
