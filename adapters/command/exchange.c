@@ -19,24 +19,24 @@
 #define QUOTED_COMPLAINT_BYTES 500 /* leaves room in a `struct error` for the callers' context */
 #define SHORTEST_SECRET 8          /* shorter values, such as "1", turn up in any text */
 
-struct exchange {
+struct command_exchange {
     struct judge_call base;
     const struct command_backend *script;
     const char *program;
-    answer_fn *take_answer; /* NULL for a probe, whose exit status says it all */
-    void *subject;
-    const char *folder; /* a question's */
-    char *own_folder;   /* a probe's */
+    struct question question; /* zeroed for a probe, whose exit status says it all */
+    char *own_folder;         /* a probe's */
+    char *complaints;         /* standard error, fit to be shown */
     struct error why;
 };
 
 static void exchange_clear(void *context)
 {
-    struct exchange *exchange = context;
+    struct command_exchange *exchange = context;
 
     if (exchange->own_folder)
         worker_remove_tree(exchange->base.loop, exchange->own_folder);
     free(exchange->own_folder);
+    free(exchange->complaints);
 }
 
 /* Writes ${NAME} wherever the text has the value of `variable`, which is NAME=value. */
@@ -96,18 +96,90 @@ static void quote_complaints(struct error *why, const char *complaints)
     error_write(why, "%s; standard error: %s%s", why->text, start ? "…" : "", complaints + start);
 }
 
-static bool read_answer(struct exchange *exchange, const struct buffer *output)
+static void end_exchange(struct command_exchange *exchange, enum outcome outcome)
 {
-    struct error *why = &exchange->why;
-    json_object *answer = json_parse(buffer_text(output), output->length, why);
+    if (*exchange->complaints && outcome == OUTCOME_DONE)
+        log_info("backend %s: standard error: %s", exchange->script->name, exchange->complaints);
+    else if (*exchange->complaints)
+        quote_complaints(&exchange->why, exchange->complaints);
+    judge_call_end(&exchange->base, outcome, exchange->why.text);
+}
 
-    if (!answer)
-        return error_prefix(why, "bad answer from %s", exchange->program);
-    bool ok = json_object_is_type(answer, json_type_object)
-                  ? exchange->take_answer(exchange->subject, answer, why)
-                  : error_set(why, "it is not a JSON object");
-    json_object_put(answer);
-    return ok || error_prefix(why, "bad answer from %s", exchange->program);
+/* An answer on its way through a worker. */
+struct command_answer {
+    struct buffer bytes;
+    answer_fn *read_result;
+    json_object *document; /* stays only without `read_result` */
+    struct result result;
+    bool is_good;
+    struct error error;
+};
+
+static void parse_answer(void *payload)
+{
+    struct command_answer *answer = payload;
+    struct error *error = &answer->error;
+
+    answer->document = json_parse(buffer_text(&answer->bytes), answer->bytes.length, error);
+    buffer_clear(&answer->bytes);
+    answer->is_good =
+        answer->document && (json_object_is_type(answer->document, json_type_object) ||
+                             error_set(error, "it is not a JSON object"));
+    if (answer->is_good && answer->read_result) {
+        answer->is_good = answer->read_result(&answer->result, answer->document, error);
+        json_object_put(answer->document);
+        answer->document = NULL;
+    }
+}
+
+static void release_answer(void *payload)
+{
+    struct command_answer *answer = payload;
+
+    buffer_clear(&answer->bytes);
+    json_object_put(answer->document);
+    result_clear(&answer->result);
+    free(answer);
+}
+
+static void on_answer_parsed(void *context, void *payload)
+{
+    struct command_exchange *exchange = context;
+    struct command_answer *answer = payload;
+    const struct question *question = &exchange->question;
+    bool is_good = answer->is_good;
+
+    exchange->base.step = NULL;
+    if (is_good && question->ticket) {
+        result_clear(&question->ticket->result);
+        question->ticket->result = answer->result;
+        question->ticket->state = TICKET_GRADED;
+        answer->result = (struct result){0};
+    } else if (is_good) {
+        is_good = question->take_answer(question->subject, answer->document, &answer->error);
+    }
+    if (!is_good)
+        error_set(&exchange->why, "bad answer from %s: %s", exchange->program, answer->error.text);
+    end_exchange(exchange, is_good ? OUTCOME_DONE : OUTCOME_FAILED);
+}
+
+/* Takes `output` over. */
+static void read_answer(struct command_exchange *exchange, struct buffer *output)
+{
+    static const struct work_type large = {parse_answer, release_answer};
+    struct command_answer *answer = xcalloc(1, sizeof *answer);
+
+    answer->bytes = *output;
+    answer->read_result = exchange->question.read_result;
+    *output = (struct buffer){0};
+    if (json_is_small(answer->bytes.data, answer->bytes.length)) {
+        parse_answer(answer);
+        on_answer_parsed(exchange, answer);
+        release_answer(answer);
+    } else {
+        exchange->base.step =
+            worker_run_alone(exchange->script->loop, &large, answer, on_answer_parsed, exchange);
+    }
 }
 
 /* The judge works on our disk. If that is full, it may have taken a cut-off output for a wrong one,
@@ -128,13 +200,14 @@ static bool check_room(const char *folder, struct error *error)
     return ok;
 }
 
-static enum outcome conclude(struct exchange *exchange, const struct child_result *result)
+static enum outcome outcome_of_exit(struct command_exchange *exchange,
+                                    const struct child_result *result)
 {
     struct error *why = &exchange->why;
 
     if (!result->finished) {
         *why = result->error;
-    } else if (exchange->folder && !check_room(exchange->folder, why)) {
+    } else if (exchange->question.folder && !check_room(exchange->question.folder, why)) {
         error_prefix(why, "%s had no room to work in", exchange->program);
     } else if (result->signal) {
         error_write(why, "%s was killed by signal %d (%s)", exchange->program, result->signal,
@@ -144,46 +217,44 @@ static enum outcome conclude(struct exchange *exchange, const struct child_resul
         return OUTCOME_BUSY;
     } else if (result->exit_code) {
         error_write(why, "%s exited with status %d", exchange->program, result->exit_code);
-    } else if (!exchange->take_answer || read_answer(exchange, &result->output)) {
+    } else {
         return OUTCOME_DONE;
     }
     return OUTCOME_FAILED;
 }
 
-static void on_child_done(void *context, const struct child_result *result)
+static void on_child_ended(void *context, struct child_result *result)
 {
-    struct exchange *exchange = context;
+    struct command_exchange *exchange = context;
+    enum outcome outcome = outcome_of_exit(exchange, result);
 
     exchange->base.step = NULL;
-    enum outcome outcome = conclude(exchange, result);
-    char *complaints = read_complaints(exchange->script, &result->complaints);
-
-    if (*complaints && outcome == OUTCOME_DONE)
-        log_info("backend %s: standard error: %s", exchange->script->name, complaints);
-    else if (*complaints)
-        quote_complaints(&exchange->why, complaints);
-    free(complaints);
-    judge_call_end(&exchange->base, outcome, exchange->why.text);
+    exchange->complaints = read_complaints(exchange->script, &result->complaints);
+    if (outcome == OUTCOME_DONE && exchange->question.folder)
+        read_answer(exchange, &result->output);
+    else
+        end_exchange(exchange, outcome);
 }
 
-static void on_false_start(void *context)
+static void on_start_failed(void *context)
 {
-    struct exchange *exchange = context;
+    struct command_exchange *exchange = context;
 
     judge_call_end(&exchange->base, OUTCOME_FAILED, exchange->why.text);
 }
 
-static struct exchange *exchange_new(const struct command_backend *script, outcome_fn *done,
-                                     void *context)
+static struct command_exchange *exchange_new(const struct command_backend *script, outcome_fn *done,
+                                             void *context)
 {
-    struct exchange *exchange = judge_call_new(sizeof *exchange, NULL, script->loop, done, context);
+    struct command_exchange *exchange =
+        judge_call_new(sizeof *exchange, NULL, script->loop, done, context);
 
     exchange->base.clear = exchange_clear;
     exchange->script = script;
     return exchange;
 }
 
-static void start_child(struct exchange *exchange, const struct string_list *argv,
+static void start_child(struct command_exchange *exchange, const struct string_list *argv,
                         const char *folder, const char *document)
 {
     static char *const no_variables[] = {NULL};
@@ -197,7 +268,7 @@ static void start_child(struct exchange *exchange, const struct string_list *arg
 
     exchange->program = basename(argv->items[0]);
     exchange->base.step =
-        child_run(script->loop, &command, line, MAX_ANSWER_BYTES, on_child_done, exchange);
+        child_run(script->loop, &command, line, MAX_ANSWER_BYTES, on_child_ended, exchange);
     free(line);
 }
 
@@ -243,15 +314,13 @@ static bool add_sources(const struct question *question, struct error *error)
 struct call *exchange_start(const struct command_backend *script, const struct question *question,
                             outcome_fn *done, void *context)
 {
-    struct exchange *exchange = exchange_new(script, done, context);
+    struct command_exchange *exchange = exchange_new(script, done, context);
 
-    exchange->take_answer = question->take_answer;
-    exchange->subject = question->subject;
-    exchange->folder = question->folder;
+    exchange->question = *question;
     if (add_sources(question, &exchange->why))
         start_child(exchange, script->command, question->folder, json_print(question->document));
     else
-        judge_call_begin(&exchange->base, on_false_start);
+        judge_call_begin(&exchange->base, on_start_failed);
     json_object_put(question->document);
     return &exchange->base.call;
 }
@@ -259,12 +328,12 @@ struct call *exchange_start(const struct command_backend *script, const struct q
 struct call *command_probe(struct judge *judge, outcome_fn *done, void *context)
 {
     const struct command_backend *script = (struct command_backend *)judge;
-    struct exchange *exchange = exchange_new(script, done, context);
+    struct command_exchange *exchange = exchange_new(script, done, context);
 
     exchange->own_folder = file_make_work_folder(script->work_folder, "probe", &exchange->why);
     if (exchange->own_folder)
         start_child(exchange, script->probe, exchange->own_folder, "{}");
     else
-        judge_call_begin(&exchange->base, on_false_start);
+        judge_call_begin(&exchange->base, on_start_failed);
     return &exchange->base.call;
 }

@@ -13,8 +13,15 @@ struct question {
     const char *source_name; /* what the judge wants the source called; NULL if it does not mind */
     const struct program *interactor; /* may be NULL; its "source" is added to "interactor" */
     const char *folder;
+
+    /* An executor's. */
     answer_fn *take_answer;
     void *subject;
+
+    /* A grader's. `read_result` runs on a worker, and its subject is an empty `struct result`,
+     * which then grades the ticket. */
+    answer_fn *read_result;
+    struct ticket *ticket;
 };
 
 struct call *exchange_start(const struct command_backend *script, const struct question *question,

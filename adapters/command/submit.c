@@ -54,21 +54,16 @@ static bool has_sound_numbers(json_object *value)
            (isfinite(json_object_get_double(value)) && is_spelled_as_json(json_print(value)));
 }
 
-/* A copy in valid UTF-8 of a document, or of the one that a string holds. NULL on failure. */
-static json_object *copy_document(json_object *value, struct error *error)
+/* The document as JSON in valid UTF-8, or NULL. */
+static char *print_document(json_object *document, struct error *error)
 {
-    bool is_string = json_object_is_type(value, json_type_string);
-    const char *text = is_string ? json_object_get_string(value) : json_print(value);
-    size_t length = is_string ? (size_t)json_object_get_string_len(value) : strlen(text);
-    char *clean = text_clean(text, length, SIZE_MAX);
-    json_object *copy = json_parse(clean, strlen(clean), error);
+    if (!has_sound_numbers(document)) {
+        error_write(error, "it has a number that is not finite, or not written as JSON requires");
+        return NULL;
+    }
 
-    free(clean);
-    if (has_sound_numbers(copy))
-        return copy;
-    error_write(error, "it has a number that is not finite, or not written as JSON requires");
-    json_object_put(copy);
-    return NULL;
+    const char *text = json_print(document);
+    return text_clean(text, strlen(text), SIZE_MAX);
 }
 
 static bool is_container(json_object *value)
@@ -80,19 +75,23 @@ static bool is_container(json_object *value)
 static bool read_details(json_object *answer, struct result *result, struct error *error)
 {
     json_object *given = json_object_object_get(answer, "details");
+    bool is_text = json_object_is_type(given, json_type_string);
 
     if (!given)
         return true;
-    if (!is_container(given) && !json_object_is_type(given, json_type_string))
+    if (!is_container(given) && !is_text)
         return error_set(error, "\"details\" is not an object, an array or a string");
 
-    json_object *details = copy_document(given, error);
-    if (!details)
-        return error_prefix(error, "\"details\"");
+    json_object *details = is_text ? json_parse(json_object_get_string(given),
+                                                (size_t)json_object_get_string_len(given), error)
+                                   : json_object_get(given);
+    bool is_wrong_type = details && !is_container(details);
     if (is_container(details))
-        result->details = xstrdup(json_print(details));
+        result->details = print_document(details, error);
     json_object_put(details);
-    return result->details || error_set(error, "\"details\" holds no object or array");
+    if (is_wrong_type)
+        return error_set(error, "\"details\" holds no object or array");
+    return result->details || error_prefix(error, "\"details\"");
 }
 
 static bool read_extra(json_object *answer, struct result *result, struct error *error)
@@ -103,7 +102,11 @@ static bool read_extra(json_object *answer, struct result *result, struct error 
         return true;
     if (!json_object_is_type(given, json_type_object))
         return error_set(error, "\"extra\" is not an object");
-    result->extra = copy_document(given, error);
+
+    char *text = print_document(given, error);
+    if (text)
+        result->extra = json_parse(text, strlen(text), error);
+    free(text);
     return result->extra || error_prefix(error, "\"extra\"");
 }
 
@@ -116,8 +119,10 @@ static bool check_points(const struct result *result, struct error *error)
            error_set(error, "it gave 0 points of 0, as if it had no tests");
 }
 
-static bool read_result(json_object *answer, struct result *result, struct error *error)
+static bool read_result(void *subject, json_object *answer, struct error *error)
 {
+    struct result *result = subject;
+
     return answer_require(answer, "verdict", error) && answer_require(answer, "score", error) &&
            answer_require(answer, "maxScore", error) &&
            answer_text(answer, "verdict", KIB, &result->verdict, error) &&
@@ -128,21 +133,6 @@ static bool read_result(json_object *answer, struct result *result, struct error
            result_check(result, error) && check_points(result, error);
 }
 
-static bool take_verdict(void *subject, json_object *answer, struct error *error)
-{
-    struct ticket *ticket = subject;
-    struct result result = {0};
-
-    if (!read_result(answer, &result, error)) {
-        result_clear(&result);
-        return false;
-    }
-    result_clear(&ticket->result);
-    ticket->result = result;
-    ticket->state = TICKET_GRADED;
-    return true;
-}
-
 struct call *command_submit(struct judge *judge, struct ticket *ticket, outcome_fn *done,
                             void *context)
 {
@@ -151,8 +141,8 @@ struct call *command_submit(struct judge *judge, struct ticket *ticket, outcome_
         .source_path = ticket->submission->source_path,
         .source_name = ticket->language ? ticket->language->file_name : NULL,
         .folder = ticket->folder,
-        .take_answer = take_verdict,
-        .subject = ticket,
+        .read_result = read_result,
+        .ticket = ticket,
     };
 
     return exchange_start((struct command_backend *)judge, &question, done, context);

@@ -11,6 +11,7 @@
 
 #include "protocol/base/clock.h"
 #include "protocol/base/timer.h"
+#include "protocol/base/worker.h"
 
 /* After each connection. It also keeps the loop from spinning while descriptors have run out. */
 #define REST_MS 20
@@ -101,67 +102,127 @@ void listener_close(struct dmoj_listener *listener)
 }
 
 struct channel {
+    struct loop *loop;
     struct bufferevent *socket;
     struct channel_owner owner;
     struct timer *deadline;
     struct timer *turn; /* one packet to a turn of the loop, and the owner is called last in it */
     size_t taken_bytes; /* of the latest frame, which stays in the input until the next turn */
+    bool wants_whole;   /* the next packet is not cut to its outline */
+    struct call *decoding; /* of a large frame */
     bool ended;
     struct error ending;
 };
 
-/* False if the peer broke the rules. `*packet` stays NULL until a whole one is there. */
-static bool take_packet(struct channel *channel, json_object **packet, struct error *error)
+/* Calls the owner, who may free the channel. A NULL packet means that the peer broke the rules. */
+static void deliver(struct channel *channel, json_object *packet, const struct error *error)
 {
-    struct evbuffer *input = bufferevent_get_input(channel->socket);
-    size_t length;
+    struct channel_owner owner = channel->owner;
 
-    evbuffer_drain(input, channel->taken_bytes);
-    channel->taken_bytes = 0;
-    const uint8_t *header = evbuffer_pullup(input, FRAME_HEADER_BYTES);
-
-    if (!header)
-        return true;
-    if (!frame_read_header(header, channel->owner.limits, &length, error))
-        return false;
-    const uint8_t *frame = evbuffer_pullup(input, (ev_ssize_t)(FRAME_HEADER_BYTES + length));
-
-    if (!frame)
-        return true;
-    *packet = frame_read_body(frame + FRAME_HEADER_BYTES, length, channel->owner.limits, error);
-    channel->taken_bytes = FRAME_HEADER_BYTES + length;
-    return *packet != NULL;
+    if (!packet) {
+        owner.lost(owner.context, error->text);
+        return;
+    }
+    channel->wants_whole = false;
+    timer_set(channel->deadline, owner.patience_ms);
+    timer_set(channel->turn, 0);
+    owner.received(owner.context, packet);
 }
 
-json_object *channel_read_in_full(struct channel *channel, struct error *error)
-{
-    struct frame_limits limits = *channel->owner.limits;
-    const uint8_t *frame =
-        evbuffer_pullup(bufferevent_get_input(channel->socket), (ev_ssize_t)channel->taken_bytes);
+struct frame_decoding {
+    struct buffer body;
+    struct frame_limits limits;
+    json_object *packet;
+    struct error error;
+};
 
-    limits.outline_bytes = 0;
-    return frame_read_body(frame + FRAME_HEADER_BYTES, channel->taken_bytes - FRAME_HEADER_BYTES,
-                           &limits, error);
+static void decode_frame(void *payload)
+{
+    struct frame_decoding *decoding = payload;
+
+    decoding->packet = frame_read_body((const uint8_t *)decoding->body.data, decoding->body.length,
+                                       &decoding->limits, &decoding->error);
+}
+
+static void release_decoding(void *payload)
+{
+    struct frame_decoding *decoding = payload;
+
+    buffer_clear(&decoding->body);
+    json_object_put(decoding->packet);
+    free(decoding);
+}
+
+static void on_frame_decoded(void *context, void *payload)
+{
+    struct channel *channel = context;
+    const struct frame_decoding *decoding = payload;
+
+    channel->decoding = NULL;
+    deliver(channel, decoding->packet, &decoding->error);
+}
+
+/* A frame's size does not show what it inflates to. So it is read here within the limits of a small
+ * document, and if that fails, on a worker within the owner's. */
+static void read_frame(struct channel *channel, const uint8_t *body, size_t length)
+{
+    static const struct work_type type = {decode_frame, release_decoding};
+    struct frame_limits limits = *channel->owner.limits;
+    struct error error;
+
+    if (channel->wants_whole)
+        limits.outline_bytes = 0;
+
+    struct frame_limits small = {.inflated_bytes = JSON_SMALL_BYTES,
+                                 .values = JSON_SMALL_VALUES,
+                                 .outline_bytes = limits.outline_bytes};
+    json_object *packet =
+        length <= JSON_SMALL_BYTES ? frame_read_body(body, length, &small, &error) : NULL;
+    if (packet) {
+        deliver(channel, packet, NULL);
+        json_object_put(packet);
+        return;
+    }
+
+    struct frame_decoding *decoding = xcalloc(1, sizeof *decoding);
+    decoding->limits = limits;
+    buffer_add(&decoding->body, body, length);
+    timer_stop(channel->deadline); /* the wait is ours now */
+    channel->decoding = worker_run_alone(channel->loop, &type, decoding, on_frame_decoded, channel);
+}
+
+void channel_repeat_in_full(struct channel *channel)
+{
+    channel->taken_bytes = 0;
+    channel->wants_whole = true;
 }
 
 /* Packets that came before the end still count: a judge may die just after its last word. */
 static void take_turn(void *context)
 {
     struct channel *channel = context;
-    struct channel_owner owner = channel->owner;
-    json_object *packet = NULL;
+    struct evbuffer *input = bufferevent_get_input(channel->socket);
     struct error error;
+    size_t length = 0;
 
-    if (!take_packet(channel, &packet, &error)) {
-        owner.lost(owner.context, error.text);
-    } else if (packet) {
-        timer_set(channel->deadline, owner.patience_ms);
-        timer_set(channel->turn, 0);
-        owner.received(owner.context, packet);
-        json_object_put(packet);
+    if (channel->decoding)
+        return;
+    evbuffer_drain(input, channel->taken_bytes);
+    channel->taken_bytes = 0;
+
+    const uint8_t *header = evbuffer_pullup(input, FRAME_HEADER_BYTES);
+    if (header && !frame_read_header(header, channel->owner.limits, &length, &error)) {
+        deliver(channel, NULL, &error);
+        return;
+    }
+
+    const uint8_t *frame = evbuffer_pullup(input, (ev_ssize_t)(FRAME_HEADER_BYTES + length));
+    if (frame) {
+        channel->taken_bytes = FRAME_HEADER_BYTES + length;
+        read_frame(channel, frame + FRAME_HEADER_BYTES, length);
     } else if (channel->ended) {
         error = channel->ending;
-        owner.lost(owner.context, error.text);
+        deliver(channel, NULL, &error);
     }
 }
 
@@ -206,6 +267,7 @@ static struct channel *channel_new(struct loop *loop, int fd, struct channel_own
 {
     struct channel *channel = xcalloc(1, sizeof *channel);
 
+    channel->loop = loop;
     channel->socket = allocated(bufferevent_socket_new(loop->events, fd, BEV_OPT_CLOSE_ON_FREE));
     channel->deadline = timer_new(loop, on_deadline_passed, channel);
     channel->turn = timer_new(loop, take_turn, channel);
@@ -246,6 +308,7 @@ void channel_free(struct channel *channel)
 {
     if (!channel)
         return;
+    call_cancel(&channel->decoding);
     bufferevent_free(channel->socket);
     timer_free(channel->deadline);
     timer_free(channel->turn);

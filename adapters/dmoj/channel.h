@@ -42,9 +42,9 @@ NEVER_NULL struct channel *channel_dial(struct loop *loop, const struct sockaddr
 
 void channel_hand_over(struct channel *channel, struct channel_owner owner);
 
-/* During `received`, for an owner that is given outlines: the whole packet, which the caller frees.
- * NULL if it breaks a limit or is not JSON. */
-json_object *channel_read_in_full(struct channel *channel, struct error *error);
+/* During `received`, for an owner that is given outlines: the same packet comes once more, whole.
+ */
+void channel_repeat_in_full(struct channel *channel);
 
 /* Takes the packet over. */
 void channel_send(struct channel *channel, json_object *packet);

@@ -76,21 +76,6 @@ static bool is_in_string(struct scanner *scanner, char byte)
     return true;
 }
 
-/* Never too few: each value but the outermost follows a bracket or a comma. */
-static size_t count_values(const struct buffer *text)
-{
-    struct scanner scanner = {0};
-    size_t count = 1;
-
-    for (size_t i = 0; i < text->length; i++) {
-        char byte = text->data[i];
-
-        if (!is_in_string(&scanner, byte))
-            count += byte == '[' || byte == '{' || byte == ',';
-    }
-    return count;
-}
-
 /* Empties the lists and objects within the outermost one, in place. */
 static bool cut_to_outline(struct buffer *text, size_t limit, struct error *error)
 {
@@ -115,7 +100,7 @@ static bool cut_to_outline(struct buffer *text, size_t limit, struct error *erro
 
 static json_object *parse(const struct buffer *text, size_t max_values, struct error *error)
 {
-    if (count_values(text) > max_values) {
+    if (json_measure(buffer_text(text), text->length).values > max_values) {
         error_write(error, "it sent a packet of more than %zu values", max_values);
         return NULL;
     }

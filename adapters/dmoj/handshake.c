@@ -15,7 +15,7 @@
 #define QUERY "aj-gateway-inquiry"
 
 /* Room for a handshake that lists 50,000 problems. As many values fit in 300 packed bytes and take
- * the loop a tenth of a second, so the lists are parsed only once the key has proved right. */
+ * a tenth of a second, so the lists are parsed only once the key has proved right. */
 static const struct frame_limits peer_limits = {
     .packed_bytes = MIB, .inflated_bytes = 4 * MIB, .values = 160000, .outline_bytes = 16 * KIB};
 
@@ -23,6 +23,7 @@ struct dmoj_peer {
     struct dmoj_handshakes *handshakes;
     struct channel *channel;
     char *address;
+    bool has_shown_key;
     bool was_answered;
     struct dmoj_peer *prev, *next;
 };
@@ -76,15 +77,6 @@ static struct machine *find_machine(const struct bridge *bridge, const char *id)
     return NULL;
 }
 
-static bool accept_judge(struct dmoj_peer *peer, struct machine *machine, struct error *error)
-{
-    json_object *handshake = channel_read_in_full(peer->channel, error);
-    bool ok = handshake && machine_accept(machine, peer->channel, handshake, peer->address, error);
-
-    json_object_put(handshake);
-    return ok;
-}
-
 /* An unknown id is not quoted: it may be a key, given in the wrong place. */
 static void take_handshake(struct dmoj_peer *peer, json_object *handshake)
 {
@@ -97,7 +89,10 @@ static void take_handshake(struct dmoj_peer *peer, json_object *handshake)
         refuse(peer, NULL, "its id is not in `judges`");
     } else if (!key || !is_same_secret(key, machine->account->key)) {
         refuse(peer, machine, "its key is wrong");
-    } else if (!accept_judge(peer, machine, &error)) {
+    } else if (!peer->has_shown_key) {
+        peer->has_shown_key = true;
+        channel_repeat_in_full(peer->channel);
+    } else if (!machine_accept(machine, peer->channel, handshake, peer->address, &error)) {
         refuse(peer, machine, error.text);
     } else {
         peer->channel = NULL;

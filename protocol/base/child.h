@@ -30,7 +30,8 @@ struct child_result {
     struct buffer complaints; /* the last CHILD_COMPLAINT_BYTES of standard error */
 };
 
-typedef void child_done_fn(void *context, const struct child_result *result);
+/* It may take `output` over, and leave it empty. */
+typedef void child_done_fn(void *context, struct child_result *result);
 
 /* Runs a process on `input`, which is copied, and collects what it writes. Its whole group is
  * killed when it exits, when the call is cancelled, and when this process dies. There is no timeout

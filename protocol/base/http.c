@@ -12,6 +12,7 @@
 #include "protocol/base/shortage.h"
 #include "protocol/base/text.h"
 #include "protocol/base/timer.h"
+#include "protocol/base/worker.h"
 
 #define CONNECT_TIMEOUT_MS (10 * SECOND_MS)
 #define MAX_RETRY_AFTER_MS HOUR_MS
@@ -24,7 +25,7 @@ struct http_cookies {
 
 struct transfer {
     struct call call;
-    struct http_client *client;
+    struct loop *loop;
     struct http_handle handle;
     struct curl_slist *headers;
     curl_mime *form;
@@ -38,6 +39,8 @@ struct transfer {
     int64_t max_bytes;
     int64_t received;
     int64_t slice_start;
+    bool wants_json;
+    struct call *parsing;
     struct http_answer answer;
     http_done_fn *done;
     void *context;
@@ -47,7 +50,9 @@ static void transfer_free(struct call *call)
 {
     struct transfer *transfer = (struct transfer *)call;
 
-    http_client_remove(transfer->client, &transfer->handle);
+    call_cancel(&transfer->parsing);
+    json_object_put(transfer->answer.document);
+    http_client_remove(transfer->loop->http, &transfer->handle);
     curl_easy_cleanup(transfer->handle.easy);
     curl_slist_free_all(transfer->headers);
     curl_mime_free(transfer->form);
@@ -65,6 +70,55 @@ static void transfer_end(void *context)
 
     transfer->done(transfer->context, &transfer->answer);
     transfer_free(&transfer->call);
+}
+
+/* On a worker. The payload is an answer of its own, since the transfer may be cancelled. */
+static void parse_body(void *payload)
+{
+    struct http_answer *answer = payload;
+
+    answer->document =
+        json_parse(buffer_text(&answer->body), answer->body.length, &answer->json_error);
+}
+
+static void release_answer(void *payload)
+{
+    struct http_answer *answer = payload;
+
+    json_object_put(answer->document);
+    buffer_clear(&answer->body);
+    free(answer);
+}
+
+static void on_body_parsed(void *context, void *payload)
+{
+    struct transfer *transfer = context;
+    struct http_answer *parsed = payload;
+
+    transfer->parsing = NULL;
+    transfer->answer = *parsed;
+    *parsed = (struct http_answer){0};
+    transfer_end(transfer);
+}
+
+static void parse_and_end(struct transfer *transfer)
+{
+    static const struct work_type parsing = {parse_body, release_answer};
+    struct http_answer *answer = &transfer->answer;
+
+    if (json_is_small(answer->body.data, answer->body.length)) {
+        parse_body(answer);
+        transfer_end(transfer);
+        return;
+    }
+
+    struct http_answer *payload = xcalloc(1, sizeof *payload);
+    *payload = *answer;
+    answer->body = (struct buffer){0};
+    timer_stop(transfer->next_slice);
+    http_client_remove(transfer->loop->http, &transfer->handle);
+    transfer->parsing =
+        worker_run_alone(transfer->loop, &parsing, payload, on_body_parsed, transfer);
 }
 
 static void note_transport_fault(struct transfer *transfer, CURLcode code)
@@ -97,7 +151,10 @@ static void on_transfer_ended(struct http_handle *handle, CURLcode code)
     answer->retry_after_ms = MIN(MAX(retry_after, 0), MAX_RETRY_AFTER_MS / SECOND_MS) * SECOND_MS;
     if (code != CURLE_OK && !answer->fault)
         note_transport_fault(transfer, code);
-    transfer_end(transfer);
+    if (transfer->wants_json && !answer->fault)
+        parse_and_end(transfer);
+    else
+        transfer_end(transfer);
 }
 
 /* Runs before each sending of the request, libcurl's own repeats too. */
@@ -290,12 +347,13 @@ struct call *http_send(struct loop *loop, const struct http_request *request, ht
         request->max_answer_bytes > 0 ? request->max_answer_bytes : HTTP_DEFAULT_ANSWER_BYTES;
 
     *transfer = (struct transfer){.call = {transfer_free},
-                                  .client = loop->http,
+                                  .loop = loop,
                                   .handle = {easy, on_transfer_ended},
                                   .next_slice = timer_new(loop, begin_slice, transfer),
                                   .sink = request->sink,
                                   .sink_context = request->sink_context,
                                   .max_bytes = max_bytes,
+                                  .wants_json = request->wants_json,
                                   .answer = {.unsent = true, .was_once = request->once},
                                   .done = done,
                                   .context = context};

@@ -7,6 +7,7 @@
 #include "protocol/base/call.h"
 #include "protocol/base/clock.h"
 #include "protocol/base/file.h"
+#include "protocol/base/json.h"
 #include "protocol/base/loop.h"
 
 #define HTTP_DEFAULT_TIMEOUT_MS (30 * SECOND_MS)
@@ -37,6 +38,7 @@ struct http_request {
     const char *password;
     struct http_cookies *cookies; /* may be NULL */
     bool once;
+    bool wants_json; /* the answer gets a `document`, which is parsed off the loop if it is large */
 
     /* The body: one of these, or none. */
     const char *json;
@@ -69,7 +71,9 @@ struct http_answer {
     int64_t announced_bytes; /* the Content-Length of an answer with a body; otherwise 0 */
     bool is_untrusted;       /* the fault is the peer's certificate */
     struct buffer body;
-    const char *location; /* of a redirect, made absolute; otherwise NULL */
+    json_object *document;   /* for `wants_json`; NULL after a fault, or if the body is not JSON */
+    struct error json_error; /* says why it is not */
+    const char *location;    /* of a redirect, made absolute; otherwise NULL */
     bool is_html;
     int64_t retry_after_ms; /* 0 if not given */
     int64_t date_ms;        /* the peer's own clock; 0 if not given */

@@ -13,6 +13,7 @@
 #include "protocol/base/text.h"
 
 #define EXPONENT "e0"
+#define PIECE_BYTES 256
 
 /* In strict mode, json-c 0.18 takes every byte above 127 for a control character. Such a byte is
  * legal only in a string, where strictness means nothing else, so it is off until the string ends.
@@ -21,8 +22,12 @@ static size_t piece_length(const char *bytes, size_t length, bool is_strict)
 {
     size_t at = 1;
 
-    while (at < length && (is_strict ? isascii(bytes[at]) : bytes[at] != '"'))
+    while (at < length && (is_strict ? isascii(bytes[at]) : bytes[at] != '"')) {
+        /* The value may end early in the bytes, so the look ahead must not cost more than it. */
+        if (at >= PIECE_BYTES && is_strict && bytes[at - 1] == ',')
+            break;
         at += !is_strict && bytes[at] == '\\' ? 2 : 1;
+    }
     return MIN(at, length);
 }
 
@@ -127,7 +132,7 @@ static json_object *feed_document(json_tokener *tokener, const char *bytes, size
     return value;
 }
 
-json_object *json_parse(const char *bytes, size_t length, struct error *error)
+static json_object *parse_document(const char *bytes, size_t length, struct error *error)
 {
     size_t skipped = text_bom_length(bytes, length);
 
@@ -159,10 +164,47 @@ json_object *json_parse(const char *bytes, size_t length, struct error *error)
     return NULL;
 }
 
+/* Each value but the outermost follows a bracket or a comma. */
+struct json_size json_measure(const char *bytes, size_t length)
+{
+    struct json_size size = {.values = 1};
+
+    for (size_t at = 0; at < length; at++) {
+        char byte = bytes[at];
+
+        if (byte == '"' || byte == '\'') /* json-c takes a key in either */
+            for (at++; at < length && bytes[at] != byte; at++)
+                at += bytes[at] == '\\';
+        size.values += byte == '[' || byte == '{' || byte == ',';
+        size.objects += byte == '{';
+    }
+    return size;
+}
+
+bool json_is_small(const char *bytes, size_t length)
+{
+    return length <= JSON_SMALL_VALUES / 2 ||
+           (length <= JSON_SMALL_BYTES && json_measure(bytes, length).values <= JSON_SMALL_VALUES);
+}
+
+json_object *json_parse(const char *bytes, size_t length, struct error *error)
+{
+    struct json_size size =
+        length < JSON_MAX_OBJECTS ? (struct json_size){0} : json_measure(bytes, length);
+
+    if (size.values > JSON_MAX_VALUES)
+        error_set(error, "it has more than %d JSON values", JSON_MAX_VALUES);
+    else if (size.objects > JSON_MAX_OBJECTS)
+        error_set(error, "it has more than %d JSON objects", JSON_MAX_OBJECTS);
+    else
+        return parse_document(bytes, length, error);
+    return NULL;
+}
+
 json_object *json_parse_stored(const char *text, json_type type)
 {
     struct error ignored;
-    json_object *value = text ? json_parse(text, strlen(text), &ignored) : NULL;
+    json_object *value = text ? parse_document(text, strlen(text), &ignored) : NULL;
 
     if (json_object_is_type(value, type))
         return value;

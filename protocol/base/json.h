@@ -10,6 +10,25 @@
 /* The Server's own limit is 64, and a claim wraps what it stored. */
 #define JSON_MAX_DEPTH 128
 
+/* A parsed value takes 100 bytes and an object 800, however short their text, so a limit in bytes
+ * does not bound a document's memory. A claim, or the results of 10,000 tests, have fewer. */
+#define JSON_MAX_VALUES 400000
+#define JSON_MAX_OBJECTS 100000
+
+/* What a text would parse to, or a little more. */
+struct json_size {
+    size_t values;
+    size_t objects;
+};
+
+struct json_size json_measure(const char *bytes, size_t length);
+
+/* Whether it parses in a millisecond or two. Any other is for worker_run_alone().
+ */
+#define JSON_SMALL_BYTES (128 * KIB)
+#define JSON_SMALL_VALUES 4000
+bool json_is_small(const char *bytes, size_t length);
+
 /* One whole document and nothing after it; a BOM is skipped. NULL on failure, and for `null`. An
  * integer beyond 64 bits is a json_type_double that prints as it was written. */
 json_object *json_parse(const char *bytes, size_t length, struct error *error);
@@ -19,7 +38,8 @@ json_object *json_parse(const char *bytes, size_t length, struct error *error);
 json_object *json_feed(json_tokener *tokener, int flags, const char *bytes, size_t length,
                        size_t *used);
 
-/* For text that we wrote ourselves, and which may be NULL. NULL unless it has that type. */
+/* For text that we wrote ourselves, and which may be NULL. It may have any number of values. NULL
+ * unless it has that type. */
 json_object *json_parse_stored(const char *text, json_type type);
 
 /* Compact text, which lasts until `value` is changed, printed again or freed. */

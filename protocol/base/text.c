@@ -22,6 +22,9 @@ char *text_clean(const char *bytes, size_t length, size_t limit)
     struct buffer clean = {0};
     size_t cut = 0;
 
+    if (length > 0 && length <= limit && !memchr(bytes, '\0', length) &&
+        !u8_check((const uint8_t *)bytes, length))
+        return xstrndup(bytes, length);
     for (size_t at = 0; at < length && clean.length <= limit;) {
         ucs4_t character;
 

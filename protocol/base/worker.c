@@ -25,6 +25,7 @@ struct work_item {
     void *payload;
     work_done_fn *done;
     void *context;
+    bool runs_alone;
     atomic_bool cancelled;
     struct work_item *prev, *next;
 };
@@ -40,20 +41,41 @@ struct workers {
     pthread_cond_t changed;
     struct work_item *queued;
     struct work_item *finished;
+    bool has_lone_item; /* one that `runs_alone` is started and not yet released */
     bool closing;
 };
+
+static struct work_item *first_startable(const struct workers *workers)
+{
+    struct work_item *item = workers->queued;
+
+    while (item && item->runs_alone && workers->has_lone_item && !workers->closing)
+        item = item->next;
+    return item;
+}
 
 /* Waits for an item. NULL means that there will be no more. */
 static struct work_item *next_item(struct workers *workers)
 {
+    struct work_item *item;
+
     pthread_mutex_lock(&workers->lock);
-    while (!workers->queued && !workers->closing)
+    while (!(item = first_startable(workers)) && !workers->closing)
         pthread_cond_wait(&workers->changed, &workers->lock);
-    struct work_item *item = workers->queued;
-    if (item)
+    if (item) {
         DL_DELETE(workers->queued, item);
+        workers->has_lone_item |= item->runs_alone;
+    }
     pthread_mutex_unlock(&workers->lock);
     return item;
+}
+
+static void allow_next_lone_item(struct workers *workers)
+{
+    pthread_mutex_lock(&workers->lock);
+    workers->has_lone_item = false;
+    pthread_mutex_unlock(&workers->lock);
+    pthread_cond_signal(&workers->changed);
 }
 
 static void *serve(void *context)
@@ -87,6 +109,8 @@ static void hand_back_finished(struct workers *workers)
         if (item->done && !item->cancelled)
             item->done(item->context, item->payload);
         item->type->release(item->payload);
+        if (item->runs_alone)
+            allow_next_lone_item(workers);
         free(item);
     }
 }
@@ -105,19 +129,34 @@ static void cancel_item(struct call *call)
     ((struct work_item *)call)->cancelled = true;
 }
 
-struct call *worker_run(struct loop *loop, const struct work_type *type, void *payload,
-                        work_done_fn *done, void *context)
+static struct call *add_item(struct workers *workers, const struct work_type *type, void *payload,
+                             work_done_fn *done, void *context, bool runs_alone)
 {
-    struct workers *workers = loop->workers;
     struct work_item *item = xcalloc(1, sizeof *item);
 
-    *item = (struct work_item){
-        .call = {cancel_item}, .type = type, .payload = payload, .done = done, .context = context};
+    *item = (struct work_item){.call = {cancel_item},
+                               .type = type,
+                               .payload = payload,
+                               .done = done,
+                               .context = context,
+                               .runs_alone = runs_alone};
     pthread_mutex_lock(&workers->lock);
     DL_APPEND(workers->queued, item);
     pthread_mutex_unlock(&workers->lock);
     pthread_cond_signal(&workers->changed);
     return &item->call;
+}
+
+struct call *worker_run(struct loop *loop, const struct work_type *type, void *payload,
+                        work_done_fn *done, void *context)
+{
+    return add_item(loop->workers, type, payload, done, context, false);
+}
+
+struct call *worker_run_alone(struct loop *loop, const struct work_type *type, void *payload,
+                              work_done_fn *done, void *context)
+{
+    return add_item(loop->workers, type, payload, done, context, true);
 }
 
 struct removal {

@@ -18,6 +18,12 @@ typedef void work_done_fn(void *context, void *payload);
 struct call *worker_run(struct loop *loop, const struct work_type *type, void *payload,
                         work_done_fn *done, void *context);
 
+/* The same for work that takes much memory, such as parsing a large answer. Only one exists at a
+ * time, from its start to its release, so many take no more than one, and their `done`s come on
+ * different turns of the loop. */
+struct call *worker_run_alone(struct loop *loop, const struct work_type *type, void *payload,
+                              work_done_fn *done, void *context);
+
 /* Removes a file, or a folder with all it holds, in the background. */
 void worker_remove_tree(struct loop *loop, const char *path);
 

@@ -94,7 +94,7 @@ static void on_server_answered(void *context, const struct http_answer *answer)
 
     exchange->http = NULL;
     if (!answer->fault) {
-        reply.body = json_parse(answer->body.data, answer->body.length, &reply.why);
+        reply.body = answer->document;
         reply.code = reply.status >= 400 ? json_member_string(reply.body, "code") : NULL;
         reply.kind = classify(exchange, &reply);
     } else if (answer->fault == HTTP_FAULT_TOO_LARGE && exchange->streamed && reply.status == 200) {
@@ -104,7 +104,6 @@ static void on_server_answered(void *context, const struct http_answer *answer)
     if (reply.kind != REPLY_OK)
         explain(exchange, &reply, answer);
     exchange->done(exchange->context, &reply);
-    json_object_put(reply.body);
     exchange_free(&exchange->call);
 }
 
@@ -121,6 +120,7 @@ struct call *server_send(const struct server *server, const char *token,
         .route = server->route,
         .headers = {authorization},
         .once = request->once,
+        .wants_json = true,
         .json = request->body ? json_print(request->body) : NULL,
         .parts = request->parts,
         .part_count = request->part_count,

@@ -9,7 +9,7 @@ endfunction()
 
 set(FAKE_LOOP_FUNCTIONS clock_steady_ms clock_wall_ms loop_free loop_new loop_run loop_stop
     randombytes_buf randombytes_uniform timer_ensure timer_free timer_is_set timer_new timer_set
-    timer_stop worker_remove_tree worker_run PARENT_SCOPE)
+    timer_stop worker_remove_tree worker_run worker_run_alone PARENT_SCOPE)
 
 add_executable(list_settings list_settings.c)
 target_link_libraries(list_settings PRIVATE aj_config)

@@ -29,6 +29,7 @@ FAKE(timer_set);
 FAKE(timer_stop);
 FAKE(worker_remove_tree);
 FAKE(worker_run);
+FAKE(worker_run_alone);
 
 struct timer {
     timer_fn *fire;
@@ -248,6 +249,12 @@ struct call *fake_worker_run(struct loop *loop, const struct work_type *type, vo
     (void)loop;
     *fake = (struct fake_work){type, payload, done, context};
     return fake_loop_defer(0, do_work, release_work, fake);
+}
+
+struct call *fake_worker_run_alone(struct loop *loop, const struct work_type *type, void *payload,
+                                   work_done_fn *done, void *context)
+{
+    return fake_worker_run(loop, type, payload, done, context);
 }
 
 void fake_worker_remove_tree(struct loop *loop, const char *path)

@@ -124,7 +124,7 @@ static void check_sentinels(struct redis_check *check, const struct redis_config
     loop_free(check->loop);
 }
 
-static void on_version_read(void *context, const struct child_result *result)
+static void on_version_read(void *context, struct child_result *result)
 {
     struct redis_check *check = context;
     const char *mark = strstr(buffer_text(&result->output), VERSION_MARK);

@@ -6,13 +6,13 @@
 #include "protocol/base/child.h"
 #include "protocol/base/clock.h"
 #include "protocol/base/http.h"
-#include "tests/support/fake_loop.h"
 #include "tests/fuzz/support/placeholders.h"
+#include "tests/support/fake_loop.h"
 
 FAKE(child_run);
 FAKE(http_send);
 
-struct exchange {
+struct fake_exchange {
     long status; /* 0 for no answer */
     char location[256];
     struct buffer body;
@@ -31,7 +31,7 @@ void fake_judge_start(struct input script)
 }
 
 static bool take_answer(struct input *part, const char *address, const char *request,
-                        struct exchange *exchange)
+                        struct fake_exchange *exchange)
 {
     struct input body = *part, line = input_take_line(&body);
     char *head = xstrndup(line.bytes, line.length), *rest, pattern[64];
@@ -50,9 +50,9 @@ static bool take_answer(struct input *part, const char *address, const char *req
     return fits;
 }
 
-static struct exchange *exchange_new(const char *address, const char *request, void *context)
+static struct fake_exchange *exchange_new(const char *address, const char *request, void *context)
 {
-    struct exchange *exchange = xcalloc(1, sizeof *exchange);
+    struct fake_exchange *exchange = xcalloc(1, sizeof *exchange);
 
     exchange->context = context;
     for (size_t i = 0; i < COUNT_OF(unused); i++)
@@ -63,11 +63,11 @@ static struct exchange *exchange_new(const char *address, const char *request, v
 
 static void exchange_free(void *context)
 {
-    buffer_clear(&((struct exchange *)context)->body);
+    buffer_clear(&((struct fake_exchange *)context)->body);
     free(context);
 }
 
-static bool pour(const struct exchange *exchange, struct error *error)
+static bool pour(const struct fake_exchange *exchange, struct error *error)
 {
     struct input body = {buffer_text(&exchange->body), exchange->body.length};
     size_t step = 1 + input_hash(body) % 512;
@@ -81,7 +81,7 @@ static bool pour(const struct exchange *exchange, struct error *error)
 
 static void answer_request(void *context)
 {
-    const struct exchange *exchange = context;
+    const struct fake_exchange *exchange = context;
     bool is_html = *buffer_text(&exchange->body) == '<';
     struct http_answer answer = {
         .status = exchange->status,
@@ -98,7 +98,11 @@ static void answer_request(void *context)
         answer.body = exchange->body;
     else if (!pour(exchange, &answer.error))
         answer.fault = HTTP_FAULT_LOCAL;
+    if (exchange->request.wants_json && !answer.fault)
+        answer.document =
+            json_parse(buffer_text(&answer.body), answer.body.length, &answer.json_error);
     exchange->http_done(exchange->context, &answer);
+    json_object_put(answer.document);
 }
 
 /* Nothing that a judge has said may send a request elsewhere, or break out of its line. */
@@ -116,7 +120,7 @@ struct call *fake_http_send(struct loop *loop, const struct http_request *reques
                             http_done_fn *done, void *context)
 {
     char *address = xasprintf("%s:%s", request->method, request->url);
-    struct exchange *exchange = exchange_new(address, request->json, context);
+    struct fake_exchange *exchange = exchange_new(address, request->json, context);
 
     (void)loop;
     check_request(request);
@@ -128,20 +132,21 @@ struct call *fake_http_send(struct loop *loop, const struct http_request *reques
 
 static void answer_as_child(void *context)
 {
-    const struct exchange *exchange = context;
-    struct child_result result = {
-        .finished = true, .exit_code = (int)exchange->status, .output = exchange->body};
+    const struct fake_exchange *exchange = context;
+    struct child_result result = {.finished = true, .exit_code = (int)exchange->status};
 
+    buffer_add(&result.output, buffer_text(&exchange->body), exchange->body.length);
     if (result.exit_code)
         result.complaints = exchange->body;
     exchange->child_done(exchange->context, &result);
+    buffer_clear(&result.output);
 }
 
 struct call *fake_child_run(struct loop *loop, const struct child_command *command,
                             const char *input, size_t max_output, child_done_fn *done,
                             void *context)
 {
-    struct exchange *exchange = exchange_new("command", input, context);
+    struct fake_exchange *exchange = exchange_new("command", input, context);
 
     (void)loop;
     (void)command;
