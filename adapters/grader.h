@@ -44,9 +44,9 @@ struct ticket {
     struct result result;
 };
 
-/* A judge that takes no marker can be searched only by inference, so submissions take turns. From
- * the start of `prepare` until the ticket is known to be pending or new, nothing else is sent to
- * that backend, by any replica and across any crash, but a turn lasts TURN_MS at most. `submit`
+/* A judge that takes no marker can be searched only by time and order, so submissions take turns.
+ * From the start of `prepare` until the ticket is known to be pending or new, nothing else is sent
+ * to that backend, by any replica and across any crash, but a turn lasts TURN_MS at most. `submit`
  * starts within TURN_PREPARE_MS of `prepare`, and must give up within TURN_SUBMIT_MS.
  *
  * So if `prepare` notes the judge's newest submission and the judge's own time, a newer one that is
@@ -56,8 +56,8 @@ struct ticket {
 #define TURN_SUBMIT_MS MINUTE_MS
 #define TURN_OWN_MS (2 * MINUTE_MS)
 
-/* For so long after a stranger has used the account, no submission is adopted by inference. One in
- * doubt is sent again, since a double does less harm than somebody else's verdict. */
+/* For so long after a stranger has used the account, no submission is adopted without a marker. One
+ * in doubt is sent again, since a double does less harm than somebody else's verdict. */
 #define STRANGER_MEMORY_MS (7 * DAY_MS)
 
 /* Whether a judge whose machines come and go could start a submission. */

@@ -151,8 +151,8 @@ static struct call *dmoj_probe(struct judge *judge, outcome_fn *done, void *cont
     if (!bridge->listener)
         error_write_errno(&error, "cannot listen on %s", bridge->options->listen);
     else if (has_judge(bridge, &error))
-        return outcome_later(loop, OUTCOME_DONE, NULL, done, context);
-    return outcome_later(loop, OUTCOME_FAILED, error.text, done, context);
+        return judge_call_ended(loop, OUTCOME_DONE, NULL, done, context);
+    return judge_call_ended(loop, OUTCOME_FAILED, error.text, done, context);
 }
 
 #define MAX_JUDGES 1000 /* as many as a list in the configuration can have */

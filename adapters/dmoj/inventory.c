@@ -206,5 +206,5 @@ struct call *dmoj_list_problems(struct judge *judge, struct catalog *catalog, ou
 
     fill_catalog(inventory, catalog);
     json_object_put(inventory);
-    return outcome_later(bridge->setup->loop, OUTCOME_DONE, NULL, done, context);
+    return judge_call_ended(bridge->setup->loop, OUTCOME_DONE, NULL, done, context);
 }

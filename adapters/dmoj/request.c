@@ -8,6 +8,8 @@
 #include "protocol/base/text.h"
 #include "protocol/problem/package.h"
 
+#define REQUEST_MAX_SOURCE_BYTES (4 * MIB)
+
 /* Only where the compiler and the standard are the same; the configuration can map the rest. */
 const struct dmoj_language dmoj_languages[] = {
     {"c99-gcc", "C"},          {"c11-gcc", "C11"},

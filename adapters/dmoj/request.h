@@ -17,8 +17,6 @@ extern const size_t dmoj_language_count;
 /* Anything but one of AlgoJudge's ids is taken to be an executor's key already. */
 const char *dmoj_executor_for(const char *language);
 
-#define REQUEST_MAX_SOURCE_BYTES (4 * MIB)
-
 /* Less is a mistake of units, and 0 KiB would mean no limit. */
 #define REQUEST_MIN_MEMORY_BYTES MIB
 

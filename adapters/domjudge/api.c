@@ -1,9 +1,85 @@
 #include "adapters/domjudge/api.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "protocol/base/http.h"
 #include "protocol/base/text.h"
+
+/* Leaves in `*used` how many of the bytes belong to the item. */
+static bool read_item(struct list_reader *reader, const char *bytes, size_t length, size_t *used,
+                      struct error *error)
+{
+    if (!reader->tokener)
+        reader->tokener = allocated(json_tokener_new());
+    size_t room = LIST_ITEM_BYTES - reader->item_bytes;
+    if (room == 0)
+        return error_set(error, "an item of the list is over %d KiB", (int)(LIST_ITEM_BYTES / KIB));
+
+    json_object *item = json_feed(reader->tokener, JSON_TOKENER_ALLOW_TRAILING_CHARS, bytes,
+                                  MIN(length, room), used);
+    enum json_tokener_error fault = json_tokener_get_error(reader->tokener);
+    reader->item_bytes += *used;
+    if (!item)
+        return fault == json_tokener_continue ||
+               error_set(error, "the list is not JSON: %s", json_tokener_error_desc(fault));
+
+    bool is_taken = reader->take(reader->context, item, error);
+    json_object_put(item);
+    json_tokener_reset(reader->tokener);
+    reader->item_bytes = 0;
+    reader->place = LIST_AFTER_ITEM;
+    return is_taken;
+}
+
+static bool read_punctuation(struct list_reader *reader, char mark, struct error *error)
+{
+    static const struct {
+        enum list_place from;
+        char mark;
+        enum list_place to;
+    } moves[] = {{LIST_BEFORE, '[', LIST_OPENED},     {LIST_OPENED, ']', LIST_CLOSED},
+                 {LIST_OPENED, '{', LIST_IN_ITEM},    {LIST_AFTER_ITEM, ',', LIST_AFTER_COMMA},
+                 {LIST_AFTER_ITEM, ']', LIST_CLOSED}, {LIST_AFTER_COMMA, '{', LIST_IN_ITEM}};
+
+    if (mark && strchr(" \t\r\n", mark))
+        return true;
+    for (size_t i = 0; i < COUNT_OF(moves); i++)
+        if (moves[i].from == reader->place && moves[i].mark == mark) {
+            reader->place = moves[i].to;
+            return true;
+        }
+    return error_set(error, "the answer is not a JSON list of objects");
+}
+
+bool list_reader_add(void *list_reader, const char *bytes, size_t length, struct error *error)
+{
+    struct list_reader *reader = list_reader;
+
+    for (size_t at = 0; at < length;) {
+        size_t used = 1;
+
+        if (reader->place != LIST_IN_ITEM && !read_punctuation(reader, bytes[at], error))
+            return false;
+        if (reader->place == LIST_IN_ITEM &&
+            !read_item(reader, bytes + at, length - at, &used, error))
+            return false;
+        at += used;
+    }
+    return true;
+}
+
+bool list_reader_finish(const struct list_reader *reader, struct error *error)
+{
+    return reader->place == LIST_CLOSED || error_set(error, "the list is cut short");
+}
+
+void list_reader_clear(struct list_reader *reader)
+{
+    if (reader->tokener)
+        json_tokener_free(reader->tokener);
+    *reader = (struct list_reader){0};
+}
 
 #define API_PATH "/api/v4"
 #define LOGIN_HEADER_SIGN "Basic " /* the login follows it, in base64 */
@@ -48,47 +124,37 @@ bool domjudge_says(const struct domjudge_reply *reply, long status, const char *
     return reply->answer->status == status && message && strstr(message, words);
 }
 
-static void describe_refusal(const struct domjudge *domjudge, struct domjudge_reply *reply)
-{
-    const struct http_answer *answer = reply->answer;
-    const char *message = json_member_string(reply->document, "message");
-    const char *password = domjudge->options->password;
-
-    if (answer->status == 401)
-        error_set(&reply->error, "DOMjudge refuses the login; check `username` and `password`");
-    else if (!message)
-        http_describe(answer, HTTP_SECRETS(password, LOGIN_HEADER_SIGN), &reply->error);
-    else if (strstr(message, password) || strstr(message, LOGIN_HEADER_SIGN))
-        error_set(&reply->error, "HTTP %ld", answer->status);
-    else
-        error_set(&reply->error, "HTTP %ld: %.300s", answer->status, message);
-}
-
 static enum outcome read_answer(struct domjudge_call *call, struct domjudge_reply *reply)
 {
     const struct http_answer *answer = reply->answer;
+    const char *message = json_member_string(reply->document, "message");
 
     if (!answer->fault && answer->status / 100 == 2 && !answer->is_html)
         return !call->list.take || list_reader_finish(&call->list, &reply->error) ? OUTCOME_DONE
                                                                                   : OUTCOME_FAILED;
-    describe_refusal(call->domjudge, reply);
-    if (answer->status == 401)
+
+    enum outcome outcome = endpoint_refusal(&call->domjudge->endpoint, answer, &reply->error);
+    if (answer->status == 401) {
+        error_set(&reply->error, "DOMjudge refuses the login; check `username` and `password`");
         judge_keep_quiet(call->base.judge, PASSWORD_REST_MS);
-    return endpoint_refusal(&(struct endpoint){0}, answer, &(struct error){0});
+    } else if (message && (strstr(message, call->domjudge->options->password) ||
+                           strstr(message, LOGIN_HEADER_SIGN))) {
+        error_set(&reply->error, "HTTP %ld", answer->status); /* JSON may have escaped the secret */
+    } else if (message) {
+        error_set(&reply->error, "HTTP %ld: %.300s", answer->status, message);
+    }
+    return outcome;
 }
 
-static void on_answer(void *context, const struct http_answer *answer)
+static void on_api_answered(void *context, const struct http_answer *answer)
 {
     struct domjudge_call *call = context;
-    struct domjudge_reply reply = {.answer = answer};
+    struct domjudge_reply reply = {.answer = answer, .document = answer->document};
 
-    if (!answer->fault && answer->body.length <= DOCUMENT_BYTES)
-        reply.document = json_parse(buffer_text(&answer->body), answer->body.length, &reply.error);
     reply.outcome = read_answer(call, &reply);
     if (reply.outcome != OUTCOME_DONE)
         error_prefix(&reply.error, "%s", call->subject);
     call->on_reply(call, &reply);
-    json_object_put(reply.document);
 }
 
 static void add_escaped(struct buffer *url, const char *text)
@@ -110,48 +176,50 @@ size_t domjudge_site_length(const char *url)
     return has_api ? (size_t)(api - url) : strlen(url);
 }
 
+void domjudge_open_endpoint(struct domjudge *domjudge)
+{
+    const struct domjudge_options *options = domjudge->options;
+
+    domjudge->endpoint = (struct endpoint){
+        .judge = &domjudge->judge,
+        .loop = domjudge->setup->loop,
+        .url = xasprintf("%.*s" API_PATH, (int)domjudge_site_length(options->url), options->url),
+        .route = {options->ca_file, options->proxy},
+        .username = options->username,
+        .password = options->password,
+        .timeout_ms = TURN_SUBMIT_MS,
+        .max_answer_bytes = DOCUMENT_BYTES,
+        .secrets = HTTP_SECRETS(options->password, LOGIN_HEADER_SIGN)};
+}
+
 void domjudge_send(struct domjudge_call *call, struct domjudge_request request,
                    domjudge_reply_fn *on_reply)
 {
-    const struct domjudge_options *options = call->domjudge->options;
-    struct http_request *http = &request.http;
-    struct buffer url = {0};
+    struct http_request http = request.http;
+    struct buffer path = {0};
 
-    buffer_add(&url, options->url, domjudge_site_length(options->url));
-    buffer_add_text(&url, API_PATH);
-    size_t api_length = url.length;
     if (!request.is_global) {
-        buffer_add_text(&url, "/contests/");
-        add_escaped(&url, options->contest);
+        buffer_add_text(&path, "/contests/");
+        add_escaped(&path, call->domjudge->options->contest);
     }
-    buffer_add_text(&url, request.path);
-    add_escaped(&url, request.id ? request.id : "");
-    buffer_add_text(&url, request.suffix ? request.suffix : "");
+    buffer_add_text(&path, request.path);
+    add_escaped(&path, request.id ? request.id : "");
+    buffer_add_text(&path, request.suffix ? request.suffix : "");
 
-    http->method = http->method ? http->method : "GET";
-    http->url = buffer_text(&url);
-    http->route = (struct http_route){options->ca_file, options->proxy};
-    http->username = options->username;
-    http->password = options->password;
-    http->timeout_ms = TURN_SUBMIT_MS;
-    http->sink = request.take ? list_reader_add : NULL;
-    http->sink_context = &call->list;
-    if (!http->max_answer_bytes)
-        http->max_answer_bytes = request.take ? LIST_BYTES : DOCUMENT_BYTES;
-
+    http.wants_json = true;
+    if (request.take) {
+        http.sink = list_reader_add;
+        http.sink_context = &call->list;
+        http.max_answer_bytes = LIST_BYTES;
+    }
     list_reader_clear(&call->list);
     call->list = (struct list_reader){.take = request.take, .context = call};
     free(call->subject);
-    call->subject = xasprintf("%s %s", http->method, http->url + api_length);
+    call->subject = xasprintf("%s %s", http.method ? http.method : "GET", buffer_text(&path));
     call->on_reply = on_reply;
-    judge_call_send(&call->base,
-                    &(struct endpoint){.judge = call->base.judge,
-                                       .loop = call->base.loop,
-                                       .route = http->route,
-                                       .username = http->username,
-                                       .password = http->password},
-                    NULL, *http, on_answer);
-    buffer_clear(&url);
+    judge_call_send(&call->base, &call->domjudge->endpoint, buffer_text(&path), http,
+                    on_api_answered);
+    buffer_clear(&path);
 }
 
 enum outcome domjudge_check_contest(const struct domjudge *domjudge,

@@ -3,8 +3,41 @@
 
 #include "adapters/domjudge/documents.h"
 #include "adapters/domjudge/domjudge.h"
-#include "adapters/domjudge/list_reader.h"
 #include "adapters/shared/judge_call.h"
+#include "protocol/base/json.h"
+
+#define LIST_ITEM_BYTES (256 * KIB)
+
+/* Borrows `item`. Returning false, with the error set, ends the reading. */
+typedef bool list_item_fn(void *context, json_object *item, struct error *error);
+
+enum list_place {
+    LIST_BEFORE,
+    LIST_OPENED,
+    LIST_IN_ITEM,
+    LIST_AFTER_ITEM,
+    LIST_AFTER_COMMA,
+    LIST_CLOSED,
+};
+
+/* Reads a JSON list of objects as it arrives, one object at a time. DOMjudge has no paging, so a
+ * list can be a whole contest's, and must not be held in memory. It starts zeroed, but for the
+ * first two members. */
+struct list_reader {
+    list_item_fn *take;
+    void *context;
+    enum list_place place;
+    size_t item_bytes;
+    json_tokener *tokener;
+};
+
+/* A sink_fn. */
+bool list_reader_add(void *list_reader, const char *bytes, size_t length, struct error *error);
+
+/* Whether the list was whole. */
+bool list_reader_finish(const struct list_reader *reader, struct error *error);
+
+void list_reader_clear(struct list_reader *reader);
 
 struct domjudge_reply {
     const struct http_answer *answer;
@@ -15,7 +48,7 @@ struct domjudge_reply {
 
 typedef void domjudge_reply_fn(void *owner, const struct domjudge_reply *reply);
 
-/* It comes first in its owner's struct, as a chain does. */
+/* It comes first in its owner's struct, as a judge_call does. */
 struct domjudge_call {
     struct judge_call base;
     struct domjudge *domjudge;
@@ -33,6 +66,9 @@ NEVER_NULL void *domjudge_call_new(size_t size, struct judge *judge, timer_fn *b
 
 /* Ends the call if the reply is a failure, and says whether. */
 bool domjudge_end_on_failure(struct domjudge_call *call, const struct domjudge_reply *reply);
+
+/* Fills in `endpoint` from the options. */
+void domjudge_open_endpoint(struct domjudge *domjudge);
 
 /* How much of `url` is the site, without the path of the API. */
 size_t domjudge_site_length(const char *url);

@@ -1,6 +1,7 @@
 /* DOMjudge's documents, as versions 7 to 9 write them. What is read borrows from the document. */
 #pragma once
 
+#include "adapters/domjudge/domjudge.h"
 #include "adapters/shared/scorecard.h"
 
 /* An id is a string, or in some versions and places a number. NULL if it is neither. */
@@ -45,3 +46,16 @@ bool domjudge_read_verdict(const char *type, enum test_reason *reason, struct er
 
 bool domjudge_read_run(json_object *document, const char *judgement_id, struct scorecard_row *row,
                        struct error *error);
+
+/* Which of DOMjudge's languages a submission goes to. */
+
+/* The document of the language `judge_id`. Without that, of the one that is called as AlgoJudge's
+ * `id` or its family is. NULL if the contest has none. */
+json_object *domjudge_choose_language(const struct domjudge_site *site, const char *id,
+                                      const char *judge_id);
+
+json_object *domjudge_ticket_language(const struct domjudge_site *site,
+                                      const struct ticket *ticket);
+
+/* Adds AlgoJudge's id of each language that needs no map. */
+void domjudge_list_languages(const struct domjudge_site *site, struct string_list *ids);

@@ -1,20 +1,131 @@
+/* The adapter's settings and its table of calls, the problems and statements for `export`, and how
+ * `init` recognises DOMjudge. */
 #include "adapters/domjudge/domjudge.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "adapters/domjudge/api.h"
-#include "adapters/domjudge/languages.h"
+#include "adapters/domjudge/documents.h"
+#include "adapters/recogniser.h"
 #include "protocol/problem/package.h"
 
-void domjudge_site_clear(struct domjudge_site *site)
+struct domjudge_listing {
+    struct domjudge_call call;
+    struct catalog *catalog;
+};
+
+static void fill_catalog(void *context)
 {
-    free(site->team_id);
-    free(site->team_name);
-    json_object_put(site->languages);
-    json_object_put(site->problems);
-    string_list_clear(&site->advice);
-    *site = (struct domjudge_site){0};
+    struct domjudge_listing *listing = context;
+    const struct domjudge_site *site = &listing->call.domjudge->site;
+
+    json_object_object_foreach (site->problems, id, problem) {
+        *catalog_add(listing->catalog) =
+            (struct catalog_entry){.id = xstrdup(id),
+                                   .name = xstrdup(json_member_string(problem, "name")),
+                                   .time_ms = MAX(domjudge_member_ms(problem, "time_limit"), 0)};
+    }
+    domjudge_list_languages(site, &listing->catalog->languages);
+    judge_call_end(&listing->call.base, OUTCOME_DONE, NULL);
 }
+
+static struct call *domjudge_list_problems(struct judge *judge, struct catalog *catalog,
+                                           outcome_fn *done, void *context)
+{
+    struct domjudge_listing *listing =
+        domjudge_call_new(sizeof *listing, judge, fill_catalog, done, context);
+
+    listing->catalog = catalog;
+    return &listing->call.base.call;
+}
+
+struct domjudge_download {
+    struct domjudge_call call;
+    struct statement *statement;
+};
+
+static bool save_pdf(const struct buffer *body, struct statement *statement, struct error *error)
+{
+    if (!memmem(buffer_text(body), MIN(body->length, KIB), "%PDF-", strlen("%PDF-")))
+        return error_set(error, "the statement of %s is no PDF", statement->problem);
+    statement->format = STATEMENT_PDF;
+    return file_write(statement->path, body->data, body->length, error);
+}
+
+/* The API serves only PDFs, and those only from 8.2. */
+static void on_statement_fetched(void *context, const struct domjudge_reply *reply)
+{
+    struct domjudge_download *download = context;
+    struct error error;
+
+    download->statement->format = STATEMENT_NONE;
+    if (reply->answer->status == 404) {
+        judge_call_end(&download->call.base, OUTCOME_DONE, NULL);
+    } else if (!domjudge_end_on_failure(&download->call, reply)) {
+        bool is_saved = save_pdf(&reply->answer->body, download->statement, &error);
+
+        judge_call_end(&download->call.base, is_saved ? OUTCOME_DONE : OUTCOME_FAILED, error.text);
+    }
+}
+
+static void request_statement(void *context)
+{
+    struct domjudge_download *download = context;
+    struct domjudge_request request = {"/problems/", download->statement->problem, "/statement",
+                                       .http.max_answer_bytes = STATEMENT_MAX_BYTES};
+
+    domjudge_send(&download->call, request, on_statement_fetched);
+}
+
+static struct call *domjudge_fetch_statement(struct judge *judge, struct statement *statement,
+                                             outcome_fn *done, void *context)
+{
+    struct domjudge_download *download =
+        domjudge_call_new(sizeof *download, judge, request_statement, done, context);
+
+    download->statement = statement;
+    return &download->call.base.call;
+}
+
+/* DOMjudge names its version without a login, and most versions their languages too. */
+
+static bool read_info(const struct http_answer *answer, json_object *info,
+                      struct sighting *sighting)
+{
+    (void)sighting;
+    return answer->status == 200 &&
+           (json_has(info, "domjudge") || json_has(info, "domjudge_version"));
+}
+
+static bool read_languages(const struct http_answer *answer, json_object *list,
+                           struct sighting *sighting)
+{
+    if (answer->status != 200 || !json_object_is_type(list, json_type_array))
+        return true;
+
+    struct domjudge_site site = {.languages = json_new_object()};
+
+    for (size_t i = 0; i < json_object_array_length(list); i++) {
+        json_object *language = json_object_array_get_idx(list, i);
+        const char *id = json_member_string(language, "id");
+
+        if (id)
+            json_set(site.languages, id, json_object_get(language));
+    }
+    domjudge_list_languages(&site, &sighting->languages);
+    domjudge_site_clear(&site);
+    return true;
+}
+
+static const struct recogniser domjudge_recogniser = {
+    .homes = {"/domjudge"},
+    .questions = {{"/api/v4/info", .read = read_info},
+                  {"/api/v4/languages", .read = read_languages}},
+    .blanks = {{"username", .what = "the name of a team's account"},
+               {"password", .what = "that account's password"},
+               {"contest", .what = "the contest's id, as /api/v4/contests has it"}},
+};
 
 static bool domjudge_offers(const struct judge *judge, const struct backend_language *language)
 {
@@ -31,6 +142,7 @@ static void domjudge_advise(const struct judge *judge, struct string_list *advic
 static void domjudge_close(struct judge *judge)
 {
     domjudge_site_clear(&((struct domjudge *)judge)->site);
+    endpoint_clear(&((struct domjudge *)judge)->endpoint);
     free(judge);
 }
 
@@ -54,6 +166,7 @@ static struct judge *domjudge_open(const struct judge_setup *setup)
                                             .takes_turns = true},
                                   .setup = setup,
                                   .options = options};
+    domjudge_open_endpoint(domjudge);
     return &domjudge->judge;
 }
 

@@ -1,14 +1,13 @@
 /* The DOMjudge adapter. Every submission is one team's, in one contest.
  *
- *   probe.c      learns the version, the account's roles, the languages and the problems
- *   find.c       notes how a submission can be found again, and finds it; see memo.h
- *   submit.c     sends it; upload.c writes the request, and languages.c picks the language
- *   poll.c       reads judgements and their runs
- *   problems.c   serves `export`
- *   api.c        makes the requests; list_reader.c and documents.c read the answers, with no I/O */
+ * probe.c learns what the site and the account can do. For each job, find.c notes how the
+ * submission can be found again, submit.c sends it, and poll.c reads its judgement. If the answer
+ * to a submission is lost, find.c looks for it before anything is sent again. api.c makes the
+ * requests, and documents.c reads the answers with no I/O. */
 #pragma once
 
 #include "adapters/adapter.h"
+#include "adapters/shared/endpoint.h"
 
 struct domjudge_options {
     char *url;
@@ -35,12 +34,11 @@ struct domjudge {
     struct judge judge;
     const struct judge_setup *setup;
     const struct domjudge_options *options;
+    struct endpoint endpoint;
     struct domjudge_site site;
 };
 
 void domjudge_site_clear(struct domjudge_site *site);
-
-extern const struct recogniser domjudge_recogniser;
 
 struct call *domjudge_probe(struct judge *judge, outcome_fn *done, void *context);
 struct call *domjudge_prepare(struct judge *judge, struct ticket *ticket, outcome_fn *done,
@@ -51,7 +49,33 @@ struct call *domjudge_find(struct judge *judge, struct ticket *ticket, outcome_f
                            void *context);
 struct call *domjudge_poll(struct judge *judge, struct ticket *const *tickets, size_t count,
                            bool *unfinished, outcome_fn *done, void *context);
-struct call *domjudge_list_problems(struct judge *judge, struct catalog *catalog, outcome_fn *done,
-                                    void *context);
-struct call *domjudge_fetch_statement(struct judge *judge, struct statement *statement,
-                                      outcome_fn *done, void *context);
+
+/* What a ticket remembers of its submission. */
+
+/* Before it is sent, the id that it is to have, if the account may choose one. */
+#define NOTE_MARKER "marker"
+
+/* Otherwise the team's highest number until then, the judge's time, and what is sent. */
+#define NOTE_AFTER "after"
+#define NOTE_AT "at"
+#define NOTE_PROBLEM "problem"
+#define NOTE_LANGUAGE "language"
+
+/* When the team last made a submission that is not known to be the gateway's, if that is recent.
+ * Each ticket takes it over from the one before. */
+#define NOTE_STRANGER_AT "strangerAt"
+
+/* Once it is pending, its id and, if the judge says, its number in the database. */
+#define NOTE_ID "id"
+#define NOTE_NUMBER "number"
+
+/* How often its runs have been asked for in vain. */
+#define NOTE_TRIES "tries"
+
+static inline void domjudge_note_stored(struct ticket *ticket, const char *id, int64_t number)
+{
+    json_set_string(ticket->notes, NOTE_ID, id);
+    if (number)
+        json_set_int(ticket->notes, NOTE_NUMBER, number);
+    ticket->state = TICKET_PENDING;
+}

@@ -6,12 +6,12 @@
 #include <sys/param.h>
 
 #include "adapters/domjudge/api.h"
-#include "adapters/domjudge/languages.h"
-#include "adapters/domjudge/memo.h"
+#include "adapters/domjudge/documents.h"
+#include "adapters/domjudge/domjudge.h"
 #include "protocol/base/log.h"
 #include "protocol/base/text.h"
 
-struct search {
+struct domjudge_search {
     struct domjudge_call call;
     struct ticket *ticket;
     int64_t now; /* the judge's time, from before its list was made */
@@ -25,25 +25,25 @@ struct search {
 
 static void search_clear(void *context)
 {
-    free(((struct search *)context)->id);
+    free(((struct domjudge_search *)context)->id);
 }
 
 static struct call *search_start(struct judge *judge, struct ticket *ticket, timer_fn *begin,
                                  outcome_fn *done, void *context)
 {
-    struct search *search = domjudge_call_new(sizeof *search, judge, begin, done, context);
+    struct domjudge_search *search = domjudge_call_new(sizeof *search, judge, begin, done, context);
 
     search->call.clear = search_clear;
     search->ticket = ticket;
     return &search->call.base.call;
 }
 
-static void ask_state(struct search *search, domjudge_reply_fn *on_reply)
+static void ask_state(struct domjudge_search *search, domjudge_reply_fn *on_reply)
 {
     domjudge_send(&search->call, (struct domjudge_request){.path = "/state"}, on_reply);
 }
 
-static void ask_marker(struct search *search, domjudge_reply_fn *on_reply)
+static void ask_marker(struct domjudge_search *search, domjudge_reply_fn *on_reply)
 {
     const char *marker = json_member_string(search->ticket->notes, NOTE_MARKER);
 
@@ -52,7 +52,7 @@ static void ask_marker(struct search *search, domjudge_reply_fn *on_reply)
 }
 
 /* Ends the call, unless the judge says that it has no such submission. */
-static bool end_unless_absent(struct search *search, const struct domjudge_reply *reply)
+static bool end_unless_absent(struct domjudge_search *search, const struct domjudge_reply *reply)
 {
     struct domjudge_submission found;
     struct error error;
@@ -69,7 +69,8 @@ static bool end_unless_absent(struct search *search, const struct domjudge_reply
 }
 
 /* Not one with a marker, from a replica that has already seen the account get `api_writer`. */
-static bool is_teams(const struct search *search, const struct domjudge_submission *submission)
+static bool is_teams(const struct domjudge_search *search,
+                     const struct domjudge_submission *submission)
 {
     const char *team = search->call.domjudge->site.team_id;
 
@@ -80,7 +81,8 @@ static bool is_teams(const struct search *search, const struct domjudge_submissi
 /* Preparing. */
 
 /* The previous ticket has accounted for all up to its own turn, and for its own submission. */
-static bool is_news(const struct search *search, const struct domjudge_submission *submission)
+static bool is_unaccounted(const struct domjudge_search *search,
+                           const struct domjudge_submission *submission)
 {
     int64_t seen = 0, own = 0;
 
@@ -91,7 +93,7 @@ static bool is_news(const struct search *search, const struct domjudge_submissio
 
 static bool take_earlier(void *context, json_object *item, struct error *error)
 {
-    struct search *search = context;
+    struct domjudge_search *search = context;
     struct domjudge_submission submission;
 
     if (!domjudge_read_submission(item, &submission, error))
@@ -99,14 +101,14 @@ static bool take_earlier(void *context, json_object *item, struct error *error)
     if (!is_teams(search, &submission))
         return true;
     search->after = MAX(search->after, submission.number);
-    if (is_news(search, &submission))
+    if (is_unaccounted(search, &submission))
         search->stranger_at = MAX(search->stranger_at, submission.time);
     return true;
 }
 
 static void on_earlier_listed(void *context, const struct domjudge_reply *reply)
 {
-    struct search *search = context;
+    struct domjudge_search *search = context;
 
     if (domjudge_end_on_failure(&search->call, reply))
         return;
@@ -117,9 +119,9 @@ static void on_earlier_listed(void *context, const struct domjudge_reply *reply)
 }
 
 /* After the end DOMjudge would take the submission, and never show its judgement. */
-static void on_state_before(void *context, const struct domjudge_reply *reply)
+static void on_state_read_before(void *context, const struct domjudge_reply *reply)
 {
-    struct search *search = context;
+    struct domjudge_search *search = context;
     json_object *notes = search->ticket->notes;
     struct error error;
     enum outcome outcome = domjudge_check_contest(search->call.domjudge, reply, &error);
@@ -139,15 +141,15 @@ static void on_state_before(void *context, const struct domjudge_reply *reply)
 }
 
 /* An earlier delivery may have sent it, whatever Redis remembers. */
-static void on_marker_before(void *context, const struct domjudge_reply *reply)
+static void on_marker_sought_before(void *context, const struct domjudge_reply *reply)
 {
     if (!end_unless_absent(context, reply))
-        ask_state(context, on_state_before);
+        ask_state(context, on_state_read_before);
 }
 
 static void begin_preparing(void *context)
 {
-    struct search *search = context;
+    struct domjudge_search *search = context;
     struct ticket *ticket = search->ticket;
     const struct domjudge_site *site = &search->call.domjudge->site;
     json_object *language = domjudge_ticket_language(site, ticket);
@@ -161,11 +163,11 @@ static void begin_preparing(void *context)
         judge_call_end(&search->call.base, OUTCOME_UNFIT, error.text);
     } else if (site->takes_markers) {
         json_set_string(ticket->notes, NOTE_MARKER, ticket_marker(ticket).text);
-        ask_marker(search, on_marker_before);
+        ask_marker(search, on_marker_sought_before);
     } else {
         json_set_string(ticket->notes, NOTE_PROBLEM, ticket->problem);
         json_set_string(ticket->notes, NOTE_LANGUAGE, domjudge_member_id(language, "id"));
-        ask_state(search, on_state_before);
+        ask_state(search, on_state_read_before);
     }
 }
 
@@ -178,7 +180,7 @@ struct call *domjudge_prepare(struct judge *judge, struct ticket *ticket, outcom
 /* Finding. */
 
 /* The database takes "Hello" for "hello". */
-static bool is_as_noted(const struct search *search, const char *name, const char *id)
+static bool is_as_noted(const struct domjudge_search *search, const char *name, const char *id)
 {
     const char *noted = json_member_string(search->ticket->notes, name);
 
@@ -187,7 +189,7 @@ static bool is_as_noted(const struct search *search, const char *name, const cha
 
 static bool take_candidate(void *context, json_object *item, struct error *error)
 {
-    struct search *search = context;
+    struct domjudge_search *search = context;
     struct domjudge_submission submission;
 
     if (!domjudge_read_submission(item, &submission, error))
@@ -210,7 +212,7 @@ static bool take_candidate(void *context, json_object *item, struct error *error
 
 static void on_candidates_listed(void *context, const struct domjudge_reply *reply)
 {
-    struct search *search = context;
+    struct domjudge_search *search = context;
 
     if (domjudge_end_on_failure(&search->call, reply))
         return;
@@ -226,9 +228,9 @@ static void on_candidates_listed(void *context, const struct domjudge_reply *rep
     judge_call_end(&search->call.base, OUTCOME_DONE, NULL);
 }
 
-static void on_state_after(void *context, const struct domjudge_reply *reply)
+static void on_state_read_after(void *context, const struct domjudge_reply *reply)
 {
-    struct search *search = context;
+    struct domjudge_search *search = context;
     struct domjudge_state state;
     struct error error;
 
@@ -245,9 +247,9 @@ static void on_state_after(void *context, const struct domjudge_reply *reply)
 }
 
 /* The first request may still be on its way, but only one of the two can be stored. */
-static void on_marker_after(void *context, const struct domjudge_reply *reply)
+static void on_marker_sought_after(void *context, const struct domjudge_reply *reply)
 {
-    struct search *search = context;
+    struct domjudge_search *search = context;
 
     if (end_unless_absent(search, reply))
         return;
@@ -257,15 +259,15 @@ static void on_marker_after(void *context, const struct domjudge_reply *reply)
 
 static void begin_finding(void *context)
 {
-    struct search *search = context;
+    struct domjudge_search *search = context;
     json_object *notes = search->ticket->notes;
 
     json_member_int(notes, NOTE_STRANGER_AT, &search->stranger_at);
     if (json_member_string(notes, NOTE_MARKER))
-        ask_marker(search, on_marker_after);
+        ask_marker(search, on_marker_sought_after);
     else if (json_member_int(notes, NOTE_AFTER, &search->after) &&
              json_member_int(notes, NOTE_AT, &search->at))
-        ask_state(search, on_state_after);
+        ask_state(search, on_state_read_after);
     else
         judge_call_end(&search->call.base, OUTCOME_BUSY,
                        "the ticket does not say what to look for");

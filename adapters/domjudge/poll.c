@@ -1,11 +1,14 @@
-/* One list of judgements for all pending tickets, and then the runs of each that has ended. */
+/* Reads one list of judgements for all pending tickets, and then the runs of each that has ended.
+ *
+ * If the list fails, the tickets wait. If only a submission's runs cannot be read, it gets its
+ * verdict without them. A judgement that is no verdict on the program fails that job alone. */
 #include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "adapters/domjudge/api.h"
-#include "adapters/domjudge/languages.h"
-#include "adapters/domjudge/memo.h"
+#include "adapters/domjudge/documents.h"
+#include "adapters/domjudge/domjudge.h"
 #include "protocol/base/log.h"
 #include "protocol/base/text.h"
 
@@ -14,16 +17,16 @@
 #define TABLE_TRIES 3
 
 /* A pending ticket, and what the list says of it. */
-struct entry {
+struct domjudge_pending {
     const char *id;
     struct ticket *ticket;
     char *judgement_id, *type; /* NULL until it has ended */
     int64_t time_ms;
 };
 
-struct round {
+struct domjudge_poll {
     struct domjudge_call call;
-    struct entry *entries; /* sorted by id */
+    struct domjudge_pending *entries; /* sorted by id */
     size_t count;
     bool *unfinished;
     int64_t began;
@@ -36,7 +39,8 @@ struct round {
 
 static int compare_entries(const void *a, const void *b)
 {
-    return strcmp(((const struct entry *)a)->id, ((const struct entry *)b)->id);
+    return strcmp(((const struct domjudge_pending *)a)->id,
+                  ((const struct domjudge_pending *)b)->id);
 }
 
 static int compare_rows(const void *a, const void *b)
@@ -65,59 +69,60 @@ static int64_t time_limit_ms(const struct domjudge_site *site, const struct tick
 
 /* False if the next entry is accepted on fewer runs than `problem`, which may be NULL, has tests.
  */
-static bool check_run_count(const struct round *round, json_object *problem, struct error *error)
+static bool check_run_count(const struct domjudge_poll *poll, json_object *problem,
+                            struct error *error)
 {
     int64_t tests;
 
-    return !text_equal(round->entries[round->next].type, "AC") ||
+    return !text_equal(poll->entries[poll->next].type, "AC") ||
            !json_member_int(problem, "test_data_count", &tests) ||
-           (int64_t)round->row_count >= tests ||
-           error_set(error, "it is accepted after %zu of its %" PRId64 " tests", round->row_count,
+           (int64_t)poll->row_count >= tests ||
+           error_set(error, "it is accepted after %zu of its %" PRId64 " tests", poll->row_count,
                      tests);
 }
 
 /* Grades the next entry, with the rows that have been read. They are held to `problem`. */
-static void grade(struct round *round, json_object *problem)
+static void grade(struct domjudge_poll *poll, json_object *problem)
 {
-    const struct entry *entry = &round->entries[round->next];
+    const struct domjudge_pending *entry = &poll->entries[poll->next];
     struct ticket *ticket = entry->ticket;
     struct scorecard card = {.max_score = FULL_SCORE,
                              .time_ms = entry->time_ms,
-                             .limits.time_ms = time_limit_ms(&round->call.domjudge->site, ticket),
-                             .rows = round->rows,
-                             .row_count = round->row_count};
+                             .limits.time_ms = time_limit_ms(&poll->call.domjudge->site, ticket),
+                             .rows = poll->rows,
+                             .row_count = poll->row_count};
     struct error error;
     bool is_verdict = domjudge_read_verdict(entry->type, &card.reason, &error) &&
-                      check_run_count(round, problem, &error);
+                      check_run_count(poll, problem, &error);
 
     card.score = card.reason == REASON_NONE ? FULL_SCORE : 0;
-    if (round->row_count)
-        qsort(round->rows, round->row_count, sizeof *round->rows, compare_rows);
+    if (poll->row_count)
+        qsort(poll->rows, poll->row_count, sizeof *poll->rows, compare_rows);
     if (!is_verdict || !scorecard_conclude(&card, &ticket->result, &error))
         result_fail(&ticket->result, "DOMjudge has no verdict on submission %s: %s", entry->id,
                     error.text);
     json_object_object_del(ticket->notes, NOTE_TRIES);
     ticket->state = TICKET_GRADED;
-    round->row_count = 0;
-    round->next++;
+    poll->row_count = 0;
+    poll->next++;
 }
 
 static bool take_run(void *context, json_object *run, struct error *error)
 {
-    struct round *round = context;
+    struct domjudge_poll *poll = context;
 
-    if (round->row_count == SCORECARD_MAX_ROWS)
+    if (poll->row_count == SCORECARD_MAX_ROWS)
         return error_set(error, "there are more than %d runs", SCORECARD_MAX_ROWS);
-    if (!round->rows)
-        round->rows = xcalloc(SCORECARD_MAX_ROWS, sizeof *round->rows);
-    return domjudge_read_run(run, round->entries[round->next].judgement_id,
-                             &round->rows[round->row_count++], error);
+    if (!poll->rows)
+        poll->rows = xcalloc(SCORECARD_MAX_ROWS, sizeof *poll->rows);
+    return domjudge_read_run(run, poll->entries[poll->next].judgement_id,
+                             &poll->rows[poll->row_count++], error);
 }
 
-static void grade_the_rest(struct round *round);
+static void grade_the_rest(struct domjudge_poll *poll);
 
 /* The list came just before each try, so what fails again and again is this table's own trouble. */
-static bool deserves_another_try(struct ticket *ticket, const struct domjudge_reply *reply)
+static bool should_try_again(struct ticket *ticket, const struct domjudge_reply *reply)
 {
     const struct http_answer *answer = reply->answer;
     int64_t tries = 0;
@@ -133,80 +138,81 @@ static bool deserves_another_try(struct ticket *ticket, const struct domjudge_re
 
 static void on_problem_fetched(void *context, const struct domjudge_reply *reply)
 {
-    struct round *round = context;
+    struct domjudge_poll *poll = context;
 
-    if (deserves_another_try(round->entries[round->next].ticket, reply) &&
-        domjudge_end_on_failure(&round->call, reply))
+    if (should_try_again(poll->entries[poll->next].ticket, reply) &&
+        domjudge_end_on_failure(&poll->call, reply))
         return;
-    grade(round, reply->document);
-    grade_the_rest(round);
+    grade(poll, reply->document);
+    grade_the_rest(poll);
 }
 
 /* A table that DOMjudge will not give must not hold up this verdict, or those behind it. */
 static void on_runs_listed(void *context, const struct domjudge_reply *reply)
 {
-    struct round *round = context;
-    struct ticket *ticket = round->entries[round->next].ticket;
-    json_object *problem = problem_of(&round->call.domjudge->site, ticket);
+    struct domjudge_poll *poll = context;
+    struct ticket *ticket = poll->entries[poll->next].ticket;
+    json_object *problem = problem_of(&poll->call.domjudge->site, ticket);
     struct error error;
 
-    if (deserves_another_try(ticket, reply) && domjudge_end_on_failure(&round->call, reply))
+    if (should_try_again(ticket, reply) && domjudge_end_on_failure(&poll->call, reply))
         return;
     if (reply->outcome != OUTCOME_DONE) {
         log_warning("job %s gets its verdict without single tests: %s", ticket->submission->job_id,
                     reply->error.text);
-        round->row_count = 0;
-    } else if (ticket->problem && (!problem || !check_run_count(round, problem, &error))) {
+        poll->row_count = 0;
+    } else if (ticket->problem && (!problem || !check_run_count(poll, problem, &error))) {
         /* The problem may have come, or lost tests, since the probe. */
-        domjudge_send(&round->call, (struct domjudge_request){"/problems/", .id = ticket->problem},
+        domjudge_send(&poll->call, (struct domjudge_request){"/problems/", .id = ticket->problem},
                       on_problem_fetched);
         return;
     }
-    grade(round, NULL);
-    grade_the_rest(round);
+    grade(poll, NULL);
+    grade_the_rest(poll);
 }
 
-static bool has_table(const struct round *round, const char *type)
+static bool has_table(const struct domjudge_poll *poll, const char *type)
 {
     enum test_reason reason;
     struct error error;
 
-    return round->call.domjudge->site.reads_all && domjudge_read_verdict(type, &reason, &error) &&
+    return poll->call.domjudge->site.reads_all && domjudge_read_verdict(type, &reason, &error) &&
            reason != REASON_COMPILATION_ERROR;
 }
 
-static void grade_the_rest(struct round *round)
+static void grade_the_rest(struct domjudge_poll *poll)
 {
-    while (round->next < round->count) {
-        const struct entry *entry = &round->entries[round->next];
+    while (poll->next < poll->count) {
+        const struct domjudge_pending *entry = &poll->entries[poll->next];
 
         if (!entry->type) {
-            round->next++;
-        } else if (!has_table(round, entry->type)) {
-            grade(round, NULL);
-        } else if (round->tables++ == TABLES_PER_POLL) {
-            *round->unfinished = true;
+            poll->next++;
+        } else if (!has_table(poll, entry->type)) {
+            grade(poll, NULL);
+        } else if (poll->tables++ == TABLES_PER_POLL) {
+            *poll->unfinished = true;
             break;
         } else {
             struct domjudge_request runs = {"/runs?judging_id=", entry->judgement_id,
                                             .take = take_run};
-            domjudge_send(&round->call, runs, on_runs_listed);
+            domjudge_send(&poll->call, runs, on_runs_listed);
             return;
         }
     }
-    judge_call_end(&round->call.base, OUTCOME_DONE, NULL);
+    judge_call_end(&poll->call.base, OUTCOME_DONE, NULL);
 }
 
 static bool take_judgement(void *context, json_object *item, struct error *error)
 {
-    struct round *round = context;
+    struct domjudge_poll *poll = context;
     struct domjudge_judgement judgement;
 
     if (!domjudge_read_judgement(item, &judgement, error))
         return false;
-    struct entry *entry = bsearch(&(struct entry){.id = judgement.submission_id}, round->entries,
-                                  round->count, sizeof *entry, compare_entries);
-    if (entry && judgement.type && (judgement.has_ended || !has_table(round, judgement.type))) {
+    struct domjudge_pending *entry =
+        bsearch(&(struct domjudge_pending){.id = judgement.submission_id}, poll->entries,
+                poll->count, sizeof *entry, compare_entries);
+    if (entry && judgement.type && (judgement.has_ended || !has_table(poll, judgement.type))) {
         text_replace(&entry->judgement_id, judgement.id);
         text_replace(&entry->type, judgement.type);
         entry->time_ms = judgement.time_ms;
@@ -216,58 +222,59 @@ static bool take_judgement(void *context, json_object *item, struct error *error
 
 static void on_judgements_listed(void *context, const struct domjudge_reply *reply)
 {
-    struct round *round = context;
-    struct domjudge *domjudge = round->call.domjudge;
+    struct domjudge_poll *poll = context;
+    struct domjudge *domjudge = poll->call.domjudge;
 
-    if (domjudge_end_on_failure(&round->call, reply))
+    if (domjudge_end_on_failure(&poll->call, reply))
         return;
     /* A large contest takes DOMjudge seconds to list, and it has other work. */
     domjudge->judge.poll_interval_ms =
-        MAX(domjudge->options->poll_interval_ms, clock_steady_ms() - round->began);
-    grade_the_rest(round);
+        MAX(domjudge->options->poll_interval_ms, clock_steady_ms() - poll->began);
+    grade_the_rest(poll);
 }
 
-static void begin(void *context)
+static void list_judgements(void *context)
 {
-    struct round *round = context;
+    struct domjudge_poll *poll = context;
     struct domjudge_request request = {"/judgements", .take = take_judgement};
 
     /* The only filter is for one submission, by its number. After 9 it means something else. */
-    if (round->count == 1 && round->call.domjudge->site.major <= 9) {
-        request.id = domjudge_member_id(round->entries[0].ticket->notes, NOTE_NUMBER);
+    if (poll->count == 1 && poll->call.domjudge->site.major <= 9) {
+        request.id = domjudge_member_id(poll->entries[0].ticket->notes, NOTE_NUMBER);
         if (request.id)
             request.path = "/judgements?submission_id=";
     }
-    round->began = clock_steady_ms();
-    domjudge_send(&round->call, request, on_judgements_listed);
+    poll->began = clock_steady_ms();
+    domjudge_send(&poll->call, request, on_judgements_listed);
 }
 
-static void round_clear(void *context)
+static void poll_clear(void *context)
 {
-    struct round *round = context;
+    struct domjudge_poll *poll = context;
 
-    for (size_t i = 0; i < round->count; i++) {
-        free(round->entries[i].judgement_id);
-        free(round->entries[i].type);
+    for (size_t i = 0; i < poll->count; i++) {
+        free(poll->entries[i].judgement_id);
+        free(poll->entries[i].type);
     }
-    free(round->entries);
-    free(round->rows);
+    free(poll->entries);
+    free(poll->rows);
 }
 
 struct call *domjudge_poll(struct judge *judge, struct ticket *const *tickets, size_t count,
                            bool *unfinished, outcome_fn *done, void *context)
 {
-    struct round *round = domjudge_call_new(sizeof *round, judge, begin, done, context);
+    struct domjudge_poll *poll =
+        domjudge_call_new(sizeof *poll, judge, list_judgements, done, context);
 
-    round->call.clear = round_clear;
-    round->unfinished = unfinished;
-    round->count = count;
-    round->entries = xcalloc(count, sizeof *round->entries);
+    poll->call.clear = poll_clear;
+    poll->unfinished = unfinished;
+    poll->count = count;
+    poll->entries = xcalloc(count, sizeof *poll->entries);
     for (size_t i = 0; i < count; i++) {
         const char *id = json_member_string(tickets[i]->notes, NOTE_ID);
 
-        round->entries[i] = (struct entry){.id = id ? id : "", .ticket = tickets[i]};
+        poll->entries[i] = (struct domjudge_pending){.id = id ? id : "", .ticket = tickets[i]};
     }
-    qsort(round->entries, count, sizeof *round->entries, compare_entries);
-    return &round->call.base.call;
+    qsort(poll->entries, count, sizeof *poll->entries, compare_entries);
+    return &poll->call.base.call;
 }

@@ -1,4 +1,6 @@
-/* Asks the questions at the end of this file, in turn. */
+/* Learns the version, the account's roles, the contest's state, its languages and its problems, by
+ * the steps at the end of this file. The first step that fails ends the probe, and what an earlier
+ * probe learnt stays until one passes. */
 #include <string.h>
 
 #include "adapters/domjudge/api.h"
@@ -9,18 +11,28 @@
 #define NAME_BYTES 1024 /* 255 characters of any kind */
 #define SOON_MS (30 * DAY_MS)
 
-struct inquiry {
+struct domjudge_probe {
     struct domjudge_call call;
-    size_t question;
+    size_t step;
     struct domjudge_site site;
-    size_t namesakes; /* teams that are called as the account's is */
-    char *namesake_id;
+    size_t same_name_count; /* teams that are called as the account's is */
+    char *same_name_id;
 };
 
-static enum outcome read_info(struct inquiry *inquiry, const struct domjudge_reply *reply,
+void domjudge_site_clear(struct domjudge_site *site)
+{
+    free(site->team_id);
+    free(site->team_name);
+    json_object_put(site->languages);
+    json_object_put(site->problems);
+    string_list_clear(&site->advice);
+    *site = (struct domjudge_site){0};
+}
+
+static enum outcome read_info(struct domjudge_probe *probe, const struct domjudge_reply *reply,
                               struct error *error)
 {
-    struct domjudge_site *site = &inquiry->site;
+    struct domjudge_site *site = &probe->site;
     json_object *own = json_member(reply->document, "domjudge", json_type_object);
     const char *version = own ? json_member_string(own, "version")
                               : json_member_string(reply->document, "domjudge_version");
@@ -53,10 +65,10 @@ static bool has_role(json_object *user, const char *role)
     return false;
 }
 
-static enum outcome read_user(struct inquiry *inquiry, const struct domjudge_reply *reply,
+static enum outcome read_user(struct domjudge_probe *probe, const struct domjudge_reply *reply,
                               struct error *error)
 {
-    struct domjudge_site *site = &inquiry->site;
+    struct domjudge_site *site = &probe->site;
     json_object *user = reply->document;
     bool is_admin = has_role(user, "admin");
     bool names_team = !is_before(site, 7, 2);
@@ -84,10 +96,10 @@ static enum outcome read_user(struct inquiry *inquiry, const struct domjudge_rep
     return OUTCOME_DONE;
 }
 
-static enum outcome read_state(struct inquiry *inquiry, const struct domjudge_reply *reply,
+static enum outcome read_state(struct domjudge_probe *probe, const struct domjudge_reply *reply,
                                struct error *error)
 {
-    const struct domjudge *domjudge = inquiry->call.domjudge;
+    const struct domjudge *domjudge = probe->call.domjudge;
     enum outcome outcome = domjudge_check_contest(domjudge, reply, error);
 
     if (outcome != OUTCOME_BUSY || reply->outcome != OUTCOME_DONE)
@@ -96,10 +108,10 @@ static enum outcome read_state(struct inquiry *inquiry, const struct domjudge_re
     return domjudge->setup->only_looks ? OUTCOME_FAILED : OUTCOME_DONE;
 }
 
-static enum outcome read_contest(struct inquiry *inquiry, const struct domjudge_reply *reply,
+static enum outcome read_contest(struct domjudge_probe *probe, const struct domjudge_reply *reply,
                                  struct error *error)
 {
-    struct string_list *advice = &inquiry->site.advice;
+    struct string_list *advice = &probe->site.advice;
     int64_t end;
     bool is_open;
 
@@ -130,7 +142,7 @@ static bool file_under_id(json_object *map, json_object *item, json_object *valu
 
 static bool take_language(void *context, json_object *language, struct error *error)
 {
-    struct domjudge_site *site = &((struct inquiry *)context)->site;
+    struct domjudge_site *site = &((struct domjudge_probe *)context)->site;
     bool is_judged;
 
     if (!file_under_id(site->languages, language, json_object_get(language), MAX_LANGUAGES, error))
@@ -145,7 +157,7 @@ static bool take_language(void *context, json_object *language, struct error *er
 
 static bool take_problem(void *context, json_object *problem, struct error *error)
 {
-    struct inquiry *inquiry = context;
+    struct domjudge_probe *probe = context;
     json_object *kept = json_new_object();
     char *name = json_member_text(problem, "name", NAME_BYTES);
     double time_limit;
@@ -157,19 +169,19 @@ static bool take_problem(void *context, json_object *problem, struct error *erro
     if (json_member_int(problem, "test_data_count", &test_count))
         json_set_int(kept, "test_data_count", test_count);
     free(name);
-    return file_under_id(inquiry->site.problems, problem, kept, MAX_PROBLEMS, error);
+    return file_under_id(probe->site.problems, problem, kept, MAX_PROBLEMS, error);
 }
 
 static bool take_team(void *context, json_object *team, struct error *error)
 {
-    struct inquiry *inquiry = context;
-    const char *name = inquiry->site.team_name, *id = domjudge_member_id(team, "id");
+    struct domjudge_probe *probe = context;
+    const char *name = probe->site.team_name, *id = domjudge_member_id(team, "id");
 
     (void)error;
     if (id && (text_equal(json_member_string(team, "name"), name) ||
                text_equal(json_member_string(team, "display_name"), name))) {
-        inquiry->namesakes++;
-        text_replace(&inquiry->namesake_id, id);
+        probe->same_name_count++;
+        text_replace(&probe->same_name_id, id);
     }
     return true;
 }
@@ -180,28 +192,28 @@ static bool must_look_up_team(const struct domjudge_site *site)
     return site->team_name && is_before(site, 8, 1);
 }
 
-static enum outcome read_teams(struct inquiry *inquiry, const struct domjudge_reply *reply,
+static enum outcome read_teams(struct domjudge_probe *probe, const struct domjudge_reply *reply,
                                struct error *error)
 {
     (void)reply;
     (void)error;
-    if (inquiry->namesakes == 1)
-        text_replace(&inquiry->site.team_id, inquiry->namesake_id);
+    if (probe->same_name_count == 1)
+        text_replace(&probe->site.team_id, probe->same_name_id);
     else
-        string_list_add(&inquiry->site.advice,
+        string_list_add(&probe->site.advice,
                         "the team is not found by its name, so with external ids a lost answer "
                         "costs a second submission; give it a name of its own and a visible "
                         "category");
     return OUTCOME_DONE;
 }
 
-static const struct question {
+static const struct domjudge_probe_step {
     struct domjudge_request request;
-    enum outcome (*read)(struct inquiry *inquiry, const struct domjudge_reply *reply,
+    enum outcome (*read)(struct domjudge_probe *probe, const struct domjudge_reply *reply,
                          struct error *error);
     bool reads_404; /* and not only an answer that is in order */
     bool (*is_needed)(const struct domjudge_site *site);
-} questions[] = {
+} steps[] = {
     {{"/info", .is_global = true}, read_info, .reads_404 = true},
     {{"/user", .is_global = true}, .read = read_user},
     {{.path = "/state"}, read_state, .reads_404 = true},
@@ -211,64 +223,65 @@ static const struct question {
     {{"/teams", .take = take_team}, read_teams, .reads_404 = true, .is_needed = must_look_up_team},
 };
 
-static void conclude(struct inquiry *inquiry)
+static void keep_site(struct domjudge_probe *probe)
 {
-    struct domjudge *domjudge = inquiry->call.domjudge;
+    struct domjudge *domjudge = probe->call.domjudge;
 
     domjudge_site_clear(&domjudge->site);
-    domjudge->site = inquiry->site;
+    domjudge->site = probe->site;
     domjudge->judge.takes_turns = !domjudge->site.takes_markers;
-    inquiry->site = (struct domjudge_site){0};
-    judge_call_end(&inquiry->call.base, OUTCOME_DONE, NULL);
+    probe->site = (struct domjudge_site){0};
+    judge_call_end(&probe->call.base, OUTCOME_DONE, NULL);
 }
 
-static void ask(void *context);
+static void take_next_step(void *context);
 
-static void on_reply(void *context, const struct domjudge_reply *reply)
+static void on_step_answered(void *context, const struct domjudge_reply *reply)
 {
-    struct inquiry *inquiry = context;
-    const struct question *question = &questions[inquiry->question++];
-    bool is_expected = question->reads_404 && reply->answer->status == 404;
+    struct domjudge_probe *probe = context;
+    const struct domjudge_probe_step *step = &steps[probe->step++];
+    bool is_expected = step->reads_404 && reply->answer->status == 404;
     struct error error;
 
-    if (!is_expected && domjudge_end_on_failure(&inquiry->call, reply))
+    if (!is_expected && domjudge_end_on_failure(&probe->call, reply))
         return;
-    enum outcome outcome = question->read ? question->read(inquiry, reply, &error) : OUTCOME_DONE;
+    enum outcome outcome = step->read ? step->read(probe, reply, &error) : OUTCOME_DONE;
     if (outcome == OUTCOME_DONE)
-        ask(inquiry);
+        take_next_step(probe);
     else
-        judge_call_end(&inquiry->call.base, outcome, error.text);
+        judge_call_end(&probe->call.base, outcome, error.text);
 }
 
-static void ask(void *context)
+static void take_next_step(void *context)
 {
-    struct inquiry *inquiry = context;
+    struct domjudge_probe *probe = context;
 
-    for (; inquiry->question < COUNT_OF(questions); inquiry->question++) {
-        const struct question *question = &questions[inquiry->question];
+    for (; probe->step < COUNT_OF(steps); probe->step++) {
+        const struct domjudge_probe_step *step = &steps[probe->step];
 
-        if (!question->is_needed || question->is_needed(&inquiry->site)) {
-            domjudge_send(&inquiry->call, question->request, on_reply);
+        if (!step->is_needed || step->is_needed(&probe->site)) {
+            domjudge_send(&probe->call, step->request, on_step_answered);
             return;
         }
     }
-    conclude(inquiry);
+    keep_site(probe);
 }
 
-static void inquiry_clear(void *context)
+static void probe_clear(void *context)
 {
-    struct inquiry *inquiry = context;
+    struct domjudge_probe *probe = context;
 
-    domjudge_site_clear(&inquiry->site);
-    free(inquiry->namesake_id);
+    domjudge_site_clear(&probe->site);
+    free(probe->same_name_id);
 }
 
 struct call *domjudge_probe(struct judge *judge, outcome_fn *done, void *context)
 {
-    struct inquiry *inquiry = domjudge_call_new(sizeof *inquiry, judge, ask, done, context);
+    struct domjudge_probe *probe =
+        domjudge_call_new(sizeof *probe, judge, take_next_step, done, context);
 
-    inquiry->call.clear = inquiry_clear;
-    inquiry->site.languages = json_new_object();
-    inquiry->site.problems = json_new_object();
-    return &inquiry->call.base.call;
+    probe->call.clear = probe_clear;
+    probe->site.languages = json_new_object();
+    probe->site.problems = json_new_object();
+    return &probe->call.base.call;
 }

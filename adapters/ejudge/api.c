@@ -16,7 +16,7 @@
 #define TOKEN_PREFIX "AQAA"
 #define TOKEN_LENGTH 43
 
-void *ejudge_chain_new(size_t size, struct judge *judge, outcome_fn *done, void *context)
+void *ejudge_call_new(size_t size, struct judge *judge, outcome_fn *done, void *context)
 {
     return judge_call_new(size, judge, ((struct ejudge *)judge)->setup->loop, done, context);
 }
@@ -39,28 +39,33 @@ static int site_length(const char *url)
     return (int)(rest ? (size_t)(rest - url) : strlen(url));
 }
 
+void ejudge_open_endpoint(struct ejudge *ejudge)
+{
+    const struct ejudge_options *options = ejudge->options;
+    const char *token = bare_token(options->token);
+
+    ejudge->endpoint = (struct endpoint){
+        .judge = &ejudge->judge,
+        .loop = ejudge->setup->loop,
+        .url = xasprintf("%.*s/ej/api/v1/", site_length(options->url), options->url),
+        .route = {options->ca_file, options->proxy},
+        .credentials = xasprintf("Authorization: Bearer " TOKEN_PREFIX "%s", token),
+        .timeout_ms = TIMEOUT_MS,
+        .stall_ms = STALL_MS,
+        .max_answer_bytes = ANSWER_BYTES,
+        .secrets = HTTP_SECRETS(token)};
+}
+
 void ejudge_send(struct judge_call *call, const char *action, struct http_request request,
                  http_done_fn *done)
 {
-    const struct ejudge_options *options = ejudge_of(call)->options;
-    char *authorization =
-        xasprintf("Authorization: Bearer " TOKEN_PREFIX "%s", bare_token(options->token));
-    char *url = xasprintf("%.*s/ej/api/v1/%s%ccontest_id=%" PRId64, site_length(options->url),
-                          options->url, action, strchr(action, '?') ? '&' : '?', options->contest);
+    const struct ejudge *ejudge = ejudge_of(call);
+    char *path = xasprintf("%s%ccontest_id=%" PRId64, action, strchr(action, '?') ? '&' : '?',
+                           ejudge->options->contest);
 
-    request.method = request.parts ? "POST" : "GET";
-    request.url = url;
-    request.route = (struct http_route){options->ca_file, options->proxy};
-    request.headers[0] = authorization;
-    request.timeout_ms = TIMEOUT_MS;
-    request.stall_ms = STALL_MS;
-    if (!request.max_answer_bytes)
-        request.max_answer_bytes = ANSWER_BYTES;
-    judge_call_send(
-        call, &(struct endpoint){.judge = call->judge, .loop = call->loop, .route = request.route},
-        NULL, request, done);
-    free(url);
-    free(authorization);
+    request.wants_json = true;
+    judge_call_send(call, &ejudge->endpoint, path, request, done);
+    free(path);
 }
 
 static const char *remedy(const char *symbol)
@@ -81,10 +86,9 @@ static const char *remedy(const char *symbol)
     return "";
 }
 
-struct ejudge_reply ejudge_reply_parse(const char *bytes, size_t length)
+struct ejudge_reply ejudge_reply_read(json_object *document)
 {
     struct ejudge_reply reply = {.outcome = OUTCOME_FAILED};
-    json_object *document = json_parse(bytes, length, &reply.error);
     const char *symbol =
         json_member_string(json_member(document, "error", json_type_object), "symbol");
     bool ok = false;
@@ -97,34 +101,27 @@ struct ejudge_reply ejudge_reply_parse(const char *bytes, size_t length)
     } else {
         error_set(&reply.error, "the answer is not ejudge's");
     }
-    json_object_put(document);
     return reply;
-}
-
-static void describe_stranger(const struct ejudge *ejudge, const struct http_answer *answer,
-                              struct error *error)
-{
-    http_describe(answer, HTTP_SECRETS(bare_token(ejudge->options->token)), error);
-    if (!answer->fault && answer->status < 500 && answer->status != 429)
-        error_set(error,
-                  "%s; check `url`, and that the web server routes /ej/ and passes on the "
-                  "Authorization header",
-                  error->text);
 }
 
 struct ejudge_reply ejudge_receive(struct judge_call *call, const struct http_answer *answer)
 {
-    struct ejudge_reply reply = {.outcome = OUTCOME_FAILED};
+    struct ejudge_reply reply = ejudge_reply_read(answer->document);
+    struct error refusal;
 
-    if (!answer->fault)
-        reply = ejudge_reply_parse(buffer_text(&answer->body), answer->body.length);
     if (reply.outcome == OUTCOME_DONE)
         return reply;
-    if (!*reply.symbol)
-        describe_stranger(ejudge_of(call), answer, &reply.error);
+    reply.outcome = endpoint_refusal(&ejudge_of(call)->endpoint, answer, &refusal);
     if (text_equal(reply.symbol, "ERR_PERMISSION_DENIED"))
         judge_keep_quiet(call->judge, QUIET_AFTER_DENIAL_MS);
-    reply.outcome = endpoint_refusal(&(struct endpoint){0}, answer, &(struct error){0});
+    if (*reply.symbol)
+        return reply;
+
+    bool is_misrouted = !answer->fault && answer->status < 500 && answer->status != 429;
+    error_set(&reply.error, "%s%s", refusal.text,
+              is_misrouted ? "; check `url`, and that the web server routes /ej/ and passes on the "
+                             "Authorization header"
+                           : "");
     return reply;
 }
 

@@ -1,7 +1,28 @@
+/* The adapter's settings and its table of calls, and how `init` recognises ejudge. */
 #include "adapters/ejudge/ejudge.h"
 
+#include "adapters/ejudge/api.h"
 #include "adapters/ejudge/languages.h"
+#include "adapters/recogniser.h"
 #include "protocol/problem/package.h"
+
+/* ejudge answers in JSON only if a key is offered, so it is offered an empty one to refuse. */
+static bool read_refusal(const struct http_answer *answer, json_object *document,
+                         struct sighting *sighting)
+{
+    (void)answer;
+    (void)sighting;
+    return json_has(document, "server_time") &&
+           json_member_string(json_member(document, "error", json_type_object), "symbol");
+}
+
+static const struct recogniser ejudge_recogniser = {
+    .pages = {"/cgi-bin/", "/ej/"},
+    .questions = {{"/ej/api/v1/judge/contest-status-json?contest_id=1",
+                   .header = "Authorization: Bearer AQAA", .read = read_refusal}},
+    .blanks = {{"token", .what = "the token of an API key with the role judge"},
+               {"contest", .what = "the contest's number", .parameter = "contest_id"}},
+};
 
 static void ejudge_close(struct judge *judge)
 {
@@ -10,6 +31,7 @@ static void ejudge_close(struct judge *judge)
     json_object_put(ejudge->contest);
     json_object_put(ejudge->languages);
     json_object_put(ejudge->problems);
+    endpoint_clear(&ejudge->endpoint);
     free(ejudge);
 }
 
@@ -32,6 +54,7 @@ static struct judge *ejudge_open(const struct judge_setup *setup)
         (struct ejudge){.judge = {.calls = &calls, .poll_interval_ms = options->poll_interval_ms},
                         .setup = setup,
                         .options = options};
+    ejudge_open_endpoint(ejudge);
     return &ejudge->judge;
 }
 

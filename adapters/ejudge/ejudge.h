@@ -1,16 +1,14 @@
 /* The ejudge adapter. It acts as a judge of one contest, where a submission is called a run.
  *
- *   probe.c      tries each thing that the key must be able to do, and advises
- *   submit.c     sends a run with a marker
- *   find.c       looks for that marker
- *   poll.c       asks which runs have ended, and fetches their reports
- *   problems.c   lists problems and fetches statements
- *
- * These do no I/O: runs.c reads lists of runs, report.c reads a report, and grade.c makes a result
- * of the two. */
+ * probe.c tries each thing that the key must be able to do. For each job, submit.c looks for a run
+ * with the job's marker and sends one if there is none, and poll.c asks which runs have ended and
+ * fetches their reports. After a lost answer the same search shows whether the run was stored.
+ * runs.c reads lists of runs, report.c makes a result of a report, and problems.c serves `export`.
+ */
 #pragma once
 
 #include "adapters/adapter.h"
+#include "adapters/shared/endpoint.h"
 
 struct ejudge_options {
     char *url;
@@ -26,12 +24,11 @@ struct ejudge {
     struct judge judge;
     const struct judge_setup *setup;
     const struct ejudge_options *options;
+    struct endpoint endpoint;
     json_object *contest;   /* its state at the last probe */
     json_object *languages; /* by short name; NULL before a probe, or if ejudge does not say */
     json_object *problems;  /* as last listed, for their numbers */
 };
-
-extern const struct recogniser ejudge_recogniser;
 
 struct call *ejudge_probe(struct judge *judge, outcome_fn *done, void *context);
 void ejudge_advise(const struct judge *judge, struct string_list *advice);

@@ -6,38 +6,38 @@
  */
 #include <inttypes.h>
 
-#include "adapters/ejudge/grade.h"
+#include "adapters/ejudge/report.h"
 #include "protocol/base/text.h"
 
 /* A report that cannot be had is its ticket's trouble, and must not hold up the others. */
 #define REPORT_TRIES 3
 
 /* A ticket that needs a request of its own. */
-struct visit {
+struct ejudge_follow_up {
     struct ticket *ticket;
     const struct ejudge_run *run; /* which has ended; NULL if it has moved */
 };
 
-struct poll {
+struct ejudge_poll {
     struct judge_call base;
     struct ticket *const *tickets;
     size_t ticket_count;
     bool *unfinished;
 
     struct run_list ended;
-    struct visit visits[RUN_LIST_SIZE];
-    size_t visit_count, visited;
+    struct ejudge_follow_up follow_ups[RUN_LIST_SIZE];
+    size_t follow_up_count, next;
     struct report_parser *parser;
 };
 
-static void visit_next(struct poll *poll);
+static void follow_up_next(struct ejudge_poll *poll);
 
 static void poll_clear(void *context)
 {
-    report_parser_free(((struct poll *)context)->parser);
+    report_parser_free(((struct ejudge_poll *)context)->parser);
 }
 
-static void conclude(struct ticket *ticket)
+static void mark_graded(struct ticket *ticket)
 {
     json_object_object_del(ticket->notes, "tries");
     ticket->state = TICKET_GRADED;
@@ -47,10 +47,10 @@ static void give_up(struct ticket *ticket, const char *why)
 {
     result_fail(&ticket->result, "ejudge gave no verdict for run %" PRId64 ": %s",
                 runs_recall(ticket), why);
-    conclude(ticket);
+    mark_graded(ticket);
 }
 
-static void note_failed_try(struct poll *poll, struct ticket *ticket, const char *why)
+static void note_failed_try(struct ejudge_poll *poll, struct ticket *ticket, const char *why)
 {
     int64_t tries = 0;
 
@@ -62,18 +62,17 @@ static void note_failed_try(struct poll *poll, struct ticket *ticket, const char
     *poll->unfinished = false; /* the next try comes after a pause */
 }
 
-static void on_report(void *context, const struct http_answer *answer)
+static void on_report_fetched(void *context, const struct http_answer *answer)
 {
-    struct poll *poll = context;
-    const struct visit *visit = &poll->visits[poll->visited++];
-    const struct report *report = NULL;
+    struct ejudge_poll *poll = context;
+    const struct ejudge_follow_up *follow_up = &poll->follow_ups[poll->next++];
+    const struct ejudge_report *report = NULL;
     struct ejudge_reply reply = {.outcome = OUTCOME_DONE};
 
     if (answer->fault || answer->status / 100 != 2)
         reply = ejudge_receive(&poll->base, answer);
     else
         report = report_parser_finish(poll->parser, &reply.error);
-    json_object_put(reply.document);
     if (reply.outcome == OUTCOME_BUSY) {
         *poll->unfinished = false;
         judge_call_end(&poll->base, OUTCOME_BUSY, reply.error.text);
@@ -82,19 +81,19 @@ static void on_report(void *context, const struct http_answer *answer)
 
     if (!report)
         error_prefix(&reply.error, "its report cannot be read");
-    if (report && grade_run(visit->run, report, &visit->ticket->result, &reply.error))
-        conclude(visit->ticket);
+    if (report && grade_run(follow_up->run, report, &follow_up->ticket->result, &reply.error))
+        mark_graded(follow_up->ticket);
     else
-        note_failed_try(poll, visit->ticket, reply.error.text);
+        note_failed_try(poll, follow_up->ticket, reply.error.text);
 
     /* If ejudge has gone, the next list says so. */
     if (answer->fault == HTTP_FAULT_TRANSPORT || answer->retry_after_ms > 0)
         judge_call_end(&poll->base, OUTCOME_DONE, NULL);
     else
-        visit_next(poll);
+        follow_up_next(poll);
 }
 
-static void fetch_report(struct poll *poll, const struct ejudge_run *run)
+static void fetch_report(struct ejudge_poll *poll, const struct ejudge_run *run)
 {
     char *action = xasprintf("judge/raw-report?run_id=%" PRId64, run->id);
 
@@ -104,14 +103,14 @@ static void fetch_report(struct poll *poll, const struct ejudge_run *run)
                 (struct http_request){.sink = report_parser_feed,
                                       .sink_context = poll->parser,
                                       .max_answer_bytes = REPORT_BYTES},
-                on_report);
+                on_report_fetched);
     free(action);
 }
 
-static void on_looked_up(void *context, const struct http_answer *answer)
+static void on_run_looked_up(void *context, const struct http_answer *answer)
 {
-    struct poll *poll = context;
-    struct ticket *ticket = poll->visits[poll->visited++].ticket;
+    struct ejudge_poll *poll = context;
+    struct ticket *ticket = poll->follow_ups[poll->next++].ticket;
     struct run_list list;
     struct error error;
     enum outcome outcome = runs_receive(&poll->base, answer, &list, &error);
@@ -126,19 +125,20 @@ static void on_looked_up(void *context, const struct http_answer *answer)
         runs_remember(ticket, run->id);
     else
         give_up(ticket, "it has been removed");
-    visit_next(poll);
+    follow_up_next(poll);
 }
 
-static void visit_next(struct poll *poll)
+static void follow_up_next(struct ejudge_poll *poll)
 {
-    const struct visit *visit = &poll->visits[poll->visited];
+    const struct ejudge_follow_up *follow_up = &poll->follow_ups[poll->next];
 
-    if (poll->visited == poll->visit_count)
+    if (poll->next == poll->follow_up_count)
         judge_call_end(&poll->base, OUTCOME_DONE, NULL);
-    else if (visit->run)
-        fetch_report(poll, visit->run);
+    else if (follow_up->run)
+        fetch_report(poll, follow_up->run);
     else
-        runs_request(&poll->base, runs_filter_marked(ticket_marker(visit->ticket)), on_looked_up);
+        runs_request(&poll->base, runs_filter_marked(ticket_marker(follow_up->ticket)),
+                     on_run_looked_up);
 }
 
 static const struct ejudge_run *find_ended(const struct run_list *ended, int64_t id)
@@ -152,7 +152,7 @@ static const struct ejudge_run *find_ended(const struct run_list *ended, int64_t
     return NULL;
 }
 
-static void plan_visit(struct poll *poll, struct ticket *ticket)
+static void plan_follow_up(struct ejudge_poll *poll, struct ticket *ticket)
 {
     int64_t id = runs_recall(ticket);
     const struct ejudge_run *run = find_ended(&poll->ended, id);
@@ -164,15 +164,15 @@ static void plan_visit(struct poll *poll, struct ticket *ticket)
         run = NULL;
     if (run && !grade_check(run, &error))
         give_up(ticket, error.text);
-    else if (poll->visit_count < COUNT_OF(poll->visits))
-        poll->visits[poll->visit_count++] = (struct visit){ticket, run};
+    else if (poll->follow_up_count < COUNT_OF(poll->follow_ups))
+        poll->follow_ups[poll->follow_up_count++] = (struct ejudge_follow_up){ticket, run};
     else
         *poll->unfinished = true;
 }
 
-static void on_listed(void *context, const struct http_answer *answer)
+static void on_runs_listed(void *context, const struct http_answer *answer)
 {
-    struct poll *poll = context;
+    struct ejudge_poll *poll = context;
     struct error error;
     enum outcome outcome = runs_receive(&poll->base, answer, &poll->ended, &error);
 
@@ -181,10 +181,10 @@ static void on_listed(void *context, const struct http_answer *answer)
         return;
     }
     for (size_t i = 0; i < poll->ticket_count; i++)
-        plan_visit(poll, poll->tickets[i]);
-    if (poll->ended.has_more && poll->visit_count > 0)
+        plan_follow_up(poll, poll->tickets[i]);
+    if (poll->ended.has_more && poll->follow_up_count > 0)
         *poll->unfinished = true;
-    visit_next(poll);
+    follow_up_next(poll);
 }
 
 static int compare_ids(const void *left, const void *right)
@@ -197,7 +197,7 @@ static int compare_ids(const void *left, const void *right)
 struct call *ejudge_poll(struct judge *judge, struct ticket *const *tickets, size_t count,
                          bool *unfinished, outcome_fn *done, void *context)
 {
-    struct poll *poll = ejudge_chain_new(sizeof *poll, judge, done, context);
+    struct ejudge_poll *poll = ejudge_call_new(sizeof *poll, judge, done, context);
     int64_t *ids = xcalloc(count, sizeof *ids);
 
     poll->base.clear = poll_clear;
@@ -207,7 +207,7 @@ struct call *ejudge_poll(struct judge *judge, struct ticket *const *tickets, siz
     for (size_t i = 0; i < count; i++)
         ids[i] = MAX(runs_recall(tickets[i]), 0);
     qsort(ids, count, sizeof *ids, compare_ids);
-    runs_request(&poll->base, runs_filter_ended(ids, count), on_listed);
+    runs_request(&poll->base, runs_filter_ended(ids, count), on_runs_listed);
     free(ids);
     return &poll->base.call;
 }

@@ -16,7 +16,7 @@ static const struct capability capabilities[] = {
     {"VIEW_REPORT", "judge/raw-report", "ERR_INV_RUN_ID"},
 };
 
-struct probe {
+struct ejudge_probe {
     struct judge_call base;
     size_t capability; /* the one being tried */
 };
@@ -27,26 +27,24 @@ static void keep_member(json_object **place, json_object *object, const char *na
     *place = json_object_get(json_member(object, name, json_type_object));
 }
 
-static void on_languages(void *context, const struct http_answer *answer)
+static void on_languages_listed(void *context, const struct http_answer *answer)
 {
-    struct probe *probe = context;
+    struct ejudge_probe *probe = context;
     struct ejudge_reply reply = ejudge_receive_optional(&probe->base, answer);
 
     if (reply.outcome == OUTCOME_DONE)
         keep_member(&ejudge_of(&probe->base)->languages, reply.document, "languages");
-    json_object_put(reply.document);
     judge_call_end(&probe->base, reply.outcome, reply.error.text);
 }
 
-static void try_next_capability(struct probe *probe);
+static void try_next_capability(struct ejudge_probe *probe);
 
-static void on_capability(void *context, const struct http_answer *answer)
+static void on_capability_tried(void *context, const struct http_answer *answer)
 {
-    struct probe *probe = context;
+    struct ejudge_probe *probe = context;
     const struct capability *capability = &capabilities[probe->capability++];
     struct ejudge_reply reply = ejudge_receive(&probe->base, answer);
 
-    json_object_put(reply.document);
     if (reply.outcome == OUTCOME_DONE || text_equal(reply.symbol, capability->refusal)) {
         try_next_capability(probe);
         return;
@@ -57,18 +55,19 @@ static void on_capability(void *context, const struct http_answer *answer)
     judge_call_end(&probe->base, reply.outcome, reply.error.text);
 }
 
-static void try_next_capability(struct probe *probe)
+static void try_next_capability(struct ejudge_probe *probe)
 {
     if (probe->capability < COUNT_OF(capabilities))
         ejudge_send(&probe->base, capabilities[probe->capability].action, (struct http_request){0},
-                    on_capability);
+                    on_capability_tried);
     else
-        ejudge_send(&probe->base, "judge/list-languages", (struct http_request){0}, on_languages);
+        ejudge_send(&probe->base, "judge/list-languages", (struct http_request){0},
+                    on_languages_listed);
 }
 
 static void on_searched(void *context, const struct http_answer *answer)
 {
-    struct probe *probe = context;
+    struct ejudge_probe *probe = context;
     struct run_list list;
     struct error error;
     enum outcome outcome = runs_receive(&probe->base, answer, &list, &error);
@@ -79,10 +78,10 @@ static void on_searched(void *context, const struct http_answer *answer)
         judge_call_end(&probe->base, outcome, error.text);
 }
 
-static void on_contest(void *context, const struct http_answer *answer)
+static void on_contest_read(void *context, const struct http_answer *answer)
 {
     static const struct marker nobody = {"00000000-0000-0000-0000-000000000000"};
-    struct probe *probe = context;
+    struct ejudge_probe *probe = context;
     struct ejudge_reply reply = ejudge_receive(&probe->base, answer);
 
     if (reply.outcome != OUTCOME_DONE) {
@@ -91,15 +90,15 @@ static void on_contest(void *context, const struct http_answer *answer)
     }
     keep_member(&ejudge_of(&probe->base)->contest,
                 json_member(reply.document, "result", json_type_object), "contest");
-    json_object_put(reply.document);
     runs_request(&probe->base, runs_filter_marked(nobody), on_searched);
 }
 
 struct call *ejudge_probe(struct judge *judge, outcome_fn *done, void *context)
 {
-    struct probe *probe = ejudge_chain_new(sizeof *probe, judge, done, context);
+    struct ejudge_probe *probe = ejudge_call_new(sizeof *probe, judge, done, context);
 
-    ejudge_send(&probe->base, "judge/contest-status-json", (struct http_request){0}, on_contest);
+    ejudge_send(&probe->base, "judge/contest-status-json", (struct http_request){0},
+                on_contest_read);
     return &probe->base.call;
 }
 

@@ -12,12 +12,12 @@
 #define LIMITS_BYTES (32 * MIB)
 #define NO_STATEMENT "<h2>Statement is not available</h2>"
 
-struct listing {
+struct ejudge_listing {
     struct judge_call base;
     struct catalog *catalog;
 };
 
-struct fetch {
+struct ejudge_download {
     struct judge_call base;
     struct statement *statement;
 };
@@ -68,9 +68,9 @@ static void fill_catalog(struct catalog *catalog, json_object *problems, json_ob
     }
 }
 
-static void on_limits(void *context, const struct http_answer *answer)
+static void on_limits_listed(void *context, const struct http_answer *answer)
 {
-    struct listing *listing = context;
+    struct ejudge_listing *listing = context;
     struct ejudge *ejudge = ejudge_of(&listing->base);
     struct ejudge_reply reply = ejudge_receive_optional(&listing->base, answer);
 
@@ -79,20 +79,18 @@ static void on_limits(void *context, const struct http_answer *answer)
                      json_member(reply.document, "problems", json_type_array));
         ejudge_list_languages(ejudge, &listing->catalog->languages);
     }
-    json_object_put(reply.document);
     judge_call_end(&listing->base, reply.outcome, reply.error.text);
 }
 
-static void on_problems(void *context, const struct http_answer *answer)
+static void on_problems_listed(void *context, const struct http_answer *answer)
 {
-    struct listing *listing = context;
+    struct ejudge_listing *listing = context;
     struct ejudge *ejudge = ejudge_of(&listing->base);
     struct ejudge_reply reply = ejudge_receive(&listing->base, answer);
     json_object *result = json_member(reply.document, "result", json_type_object);
 
     json_object_put(ejudge->problems);
     ejudge->problems = json_object_get(json_member(result, "problems", json_type_array));
-    json_object_put(reply.document);
     if (reply.outcome != OUTCOME_DONE)
         judge_call_end(&listing->base, reply.outcome, reply.error.text);
     else if (!ejudge->problems)
@@ -100,23 +98,24 @@ static void on_problems(void *context, const struct http_answer *answer)
                        "the contest has not started, and shows no problems until it has");
     else /* since 3.14 */
         ejudge_send(&listing->base, "judge/list-problems-json?size_mode=1",
-                    (struct http_request){.max_answer_bytes = LIMITS_BYTES}, on_limits);
+                    (struct http_request){.max_answer_bytes = LIMITS_BYTES}, on_limits_listed);
 }
 
 struct call *ejudge_list_problems(struct judge *judge, struct catalog *catalog, outcome_fn *done,
                                   void *context)
 {
-    struct listing *listing = ejudge_chain_new(sizeof *listing, judge, done, context);
+    struct ejudge_listing *listing = ejudge_call_new(sizeof *listing, judge, done, context);
 
     listing->catalog = catalog;
-    ejudge_send(&listing->base, "user/contest-status-json", (struct http_request){0}, on_problems);
+    ejudge_send(&listing->base, "user/contest-status-json", (struct http_request){0},
+                on_problems_listed);
     return &listing->base.call;
 }
 
 /* Despite the name of its action, a statement is a piece of HTML. */
-static void on_statement(void *context, const struct http_answer *answer)
+static void on_statement_fetched(void *context, const struct http_answer *answer)
 {
-    struct fetch *fetch = context;
+    struct ejudge_download *fetch = context;
     struct statement *statement = fetch->statement;
     const char *body = buffer_text(&answer->body);
     struct ejudge_reply reply = {.outcome = OUTCOME_DONE};
@@ -124,7 +123,6 @@ static void on_statement(void *context, const struct http_answer *answer)
     statement->format = STATEMENT_NONE;
     if (!http_answered(answer, 200) || *body == '{') {
         reply = ejudge_receive(&fetch->base, answer);
-        json_object_put(reply.document);
     } else if (!strstr(body, NO_STATEMENT) && !text_is_blank(body)) {
         if (file_write(statement->path, body, answer->body.length, &reply.error))
             statement->format = STATEMENT_HTML;
@@ -149,13 +147,14 @@ static int64_t find_number(json_object *problems, const char *short_name)
 struct call *ejudge_fetch_statement(struct judge *judge, struct statement *statement,
                                     outcome_fn *done, void *context)
 {
-    struct fetch *fetch = ejudge_chain_new(sizeof *fetch, judge, done, context);
+    struct ejudge_download *fetch = ejudge_call_new(sizeof *fetch, judge, done, context);
     char *action = xasprintf("user/problem-statement-json?problem=%" PRId64,
                              find_number(ejudge_of(&fetch->base)->problems, statement->problem));
 
     fetch->statement = statement;
     ejudge_send(&fetch->base, action,
-                (struct http_request){.max_answer_bytes = STATEMENT_MAX_BYTES}, on_statement);
+                (struct http_request){.max_answer_bytes = STATEMENT_MAX_BYTES},
+                on_statement_fetched);
     free(action);
     return &fetch->base.call;
 }

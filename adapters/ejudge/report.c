@@ -1,7 +1,12 @@
+#include "adapters/ejudge/report.h"
+
 #include <inttypes.h>
 
 #include "adapters/ejudge/api.h"
 #include "adapters/ejudge/report_formats.h"
+#include "protocol/base/text.h"
+
+#define REPORT_BSON_BYTES (128 * MIB)
 
 #define REFUSAL_BYTES (64 * KIB)
 #define SIGNAL_FILE_TOO_LARGE 25 /* on the judge's Linux */
@@ -17,7 +22,7 @@ const char *const report_visibilities[] = {"normal", "full", "fullifmarked", "br
                                            "hidden", "icpc", "checker",      NULL};
 
 struct report_parser {
-    struct report report;
+    struct ejudge_report report;
     struct buffer held;     /* all of BSON or of a refusal, or too little to tell the format */
     struct xml_reader *xml; /* once it is known to be XML */
 };
@@ -49,7 +54,8 @@ static struct scorecard_row make_row(const struct report_test *test)
     return row;
 }
 
-bool report_add_test(struct report *report, const struct report_test *test, struct error *error)
+bool report_add_test(struct ejudge_report *report, const struct report_test *test,
+                     struct error *error)
 {
     const struct ejudge_status *status = test->status;
 
@@ -71,7 +77,7 @@ bool report_add_test(struct report *report, const struct report_test *test, stru
     return true;
 }
 
-void report_add_compiler_output(struct report *report, const char *bytes, size_t length)
+void report_add_compiler_output(struct ejudge_report *report, const char *bytes, size_t length)
 {
     /* One byte too many, so that the log shows that it was cut. */
     size_t room = BUILD_LOG_BYTES + 1 - report->compiler_output.length;
@@ -122,17 +128,78 @@ bool report_parser_feed(void *context, const char *bytes, size_t length, struct 
 
 static bool explain_refusal(const struct buffer *body, struct error *error)
 {
-    struct ejudge_reply reply = ejudge_reply_parse(buffer_text(body), body->length);
+    json_object *document = json_parse(buffer_text(body), body->length, error);
+    struct ejudge_reply reply = ejudge_reply_read(document);
 
-    json_object_put(reply.document);
+    json_object_put(document);
     return error_set(error, "%s", *reply.symbol ? reply.error.text : "it is neither XML nor BSON");
 }
 
-const struct report *report_parser_finish(struct report_parser *parser, struct error *error)
+const struct ejudge_report *report_parser_finish(struct report_parser *parser, struct error *error)
 {
     bool read = parser->xml              ? xml_reader_feed(parser->xml, "", 0, true, error)
                 : is_bson(&parser->held) ? report_read_bson(&parser->report, &parser->held, error)
                                          : explain_refusal(&parser->held, error);
 
     return read ? &parser->report : NULL;
+}
+
+bool grade_check(const struct ejudge_run *run, struct error *error)
+{
+    const struct ejudge_status *status = ejudge_status_by_code(run->status);
+
+    if (status && (status->kind == STATUS_VERDICT || status->kind == STATUS_PARTIAL))
+        return true;
+    if (status && status->kind == STATUS_NO_VERDICT)
+        return error_set(error, "%s (status %s)", status->note, status->letters);
+    return error_set(error, "it has the unknown status %" PRId64, run->status);
+}
+
+static enum test_reason reason_of(const struct ejudge_status *status,
+                                  const struct ejudge_report *report)
+{
+    /* Too much output has no status of its own. */
+    bool flooded =
+        status->reason == REASON_RUNTIME_ERROR && report->first_reason == REASON_OUTPUT_LIMIT;
+
+    return status->kind == STATUS_PARTIAL || flooded ? report->first_reason : status->reason;
+}
+
+bool grade_run(const struct ejudge_run *run, const struct ejudge_report *report,
+               struct result *result, struct error *error)
+{
+    if (!grade_check(run, error))
+        return false;
+    if (*report->uuid && *run->uuid && !text_equal(report->uuid, run->uuid))
+        return error_set(error, "the report is another run's");
+
+    const struct ejudge_status *status = ejudge_status_by_code(run->status);
+    const struct buffer *output = &report->compiler_output;
+    bool passed = status->kind == STATUS_VERDICT && status->reason == REASON_NONE;
+    bool has_points = report->max_score > 0;
+    double max_score = has_points ? (double)report->max_score : 1;
+
+    if ((int64_t)report->test_count < report->stated_count)
+        return error_set(error, "its report lists %zu of its %" PRId64 " tests", report->test_count,
+                         report->stated_count);
+    if (passed && report->test_count == 0)
+        return error_set(error, "it passed without a single test");
+    if (has_points && run->score < 0 && status->kind == STATUS_PARTIAL)
+        return error_set(error, "it is partly right, and has no score");
+
+    char *log = output->length ? text_clean(output->data, output->length, BUILD_LOG_BYTES) : NULL;
+    struct scorecard card = {.reason = reason_of(status, report),
+                             .score = has_points && run->score >= 0 ? (double)run->score
+                                      : passed                      ? max_score
+                                                                    : 0,
+                             .max_score = max_score,
+                             .time_ms = -1,
+                             .limits.time_ms = report->time_limit_ms,
+                             .compiler_log = log,
+                             .rows = report->rows,
+                             .row_count = report->row_count};
+    bool graded = scorecard_conclude(&card, result, error);
+
+    free(log);
+    return graded;
 }

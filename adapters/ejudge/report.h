@@ -3,7 +3,7 @@
  * output. No error quotes it. */
 #pragma once
 
-#include "adapters/ejudge/status.h"
+#include "adapters/ejudge/runs.h"
 #include "adapters/shared/scorecard.h"
 #include "protocol/base/buffer.h"
 #include "protocol/problem/language.h"
@@ -11,9 +11,8 @@
 /* A test takes up to 5 × 64 KiB, and six times as much if every byte needs an escape. XML is read
  * as it comes, and BSON is held whole. */
 #define REPORT_BYTES (1 * GIB)
-#define REPORT_BSON_BYTES (128 * MIB)
 
-struct report {
+struct ejudge_report {
     char uuid[37];         /* of the run; empty if it does not say */
     int64_t max_score;     /* 0 if the contest gives no points */
     int64_t time_limit_ms; /* 0 if it does not say */
@@ -32,4 +31,14 @@ void report_parser_free(struct report_parser *parser); /* NULL is allowed */
 bool report_parser_feed(void *context, const char *bytes, size_t length, struct error *error);
 
 /* The report, which lasts as long as the parser. NULL if it is not whole, or is a refusal. */
-const struct report *report_parser_finish(struct report_parser *parser, struct error *error);
+const struct ejudge_report *report_parser_finish(struct report_parser *parser, struct error *error);
+
+/* From a run that has ended, and its report, to a result. */
+
+/* Whether the run's status is a verdict at all. */
+bool grade_check(const struct ejudge_run *run, struct error *error);
+
+/* Replaces `result`. The status and the score are the run's, since a judge can change those by
+ * hand and leave the report as it was. */
+bool grade_run(const struct ejudge_run *run, const struct ejudge_report *report,
+               struct result *result, struct error *error);

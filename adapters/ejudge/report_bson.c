@@ -23,7 +23,8 @@ static bool is_complete(const bson_iter_t *walk, int members)
     return members < MAX_MEMBERS && walk->err_off == 0;
 }
 
-static bool read_test(struct report *report, const bson_iter_t *document, struct error *error)
+static bool read_test(struct ejudge_report *report, const bson_iter_t *document,
+                      struct error *error)
 {
     struct report_test test = {NULL, -1, -1, -1, -1, -1, -1, -1, -1};
     int64_t status = -1;
@@ -47,7 +48,7 @@ static bool read_test(struct report *report, const bson_iter_t *document, struct
     return is_complete(&member, count) ? report_add_test(report, &test, error) : damaged(error);
 }
 
-static bool read_tests(struct report *report, const bson_iter_t *array, struct error *error)
+static bool read_tests(struct ejudge_report *report, const bson_iter_t *array, struct error *error)
 {
     bson_iter_t test;
 
@@ -59,7 +60,7 @@ static bool read_tests(struct report *report, const bson_iter_t *array, struct e
     return test.err_off == 0 || damaged(error);
 }
 
-static void read_uuid(struct report *report, const bson_iter_t *member)
+static void read_uuid(struct ejudge_report *report, const bson_iter_t *member)
 {
     const uint8_t *bytes;
     uint32_t length;
@@ -70,7 +71,8 @@ static void read_uuid(struct report *report, const bson_iter_t *member)
         text += sprintf(text, "%s%02x", i >= 4 && i <= 10 && i % 2 == 0 ? "-" : "", bytes[i]);
 }
 
-static bool read_member(struct report *report, const bson_iter_t *member, struct error *error)
+static bool read_member(struct ejudge_report *report, const bson_iter_t *member,
+                        struct error *error)
 {
     take_number(member, "max_score", &report->max_score);
     take_number(member, "run_tests", &report->stated_count);
@@ -86,7 +88,7 @@ static bool read_member(struct report *report, const bson_iter_t *member, struct
     return !BSON_ITER_IS_KEY(member, "tests") || read_tests(report, member, error);
 }
 
-bool report_read_bson(struct report *report, const struct buffer *bytes, struct error *error)
+bool report_read_bson(struct ejudge_report *report, const struct buffer *bytes, struct error *error)
 {
     bson_iter_t member;
     int64_t status = -1;

@@ -19,7 +19,7 @@ enum section {
 
 struct xml_reader {
     XML_Parser parser;
-    struct report *report;
+    struct ejudge_report *report;
     int depth;
     enum section section;
     size_t silent_bytes; /* fed since a handler last ran */
@@ -109,7 +109,7 @@ static void on_end(void *context, const char *name)
 
 /* Turns what was read as Latin-1 back into the bytes that it was. A higher character came from a
  * reference, and stays UTF-8. Expat never cuts one in two. */
-static void add_original_bytes(struct report *report, const char *text, int length)
+static void add_original_bytes(struct ejudge_report *report, const char *text, int length)
 {
     for (int i = 0; i < length && report->compiler_output.length <= BUILD_LOG_BYTES; i++) {
         unsigned char byte = (unsigned char)text[i];
@@ -141,7 +141,7 @@ static void on_doctype(void *context, const char *name, const char *system_id,
     refuse(context, "it has a document type, which no testing report has");
 }
 
-struct xml_reader *xml_reader_new(struct report *report)
+struct xml_reader *xml_reader_new(struct ejudge_report *report)
 {
     struct xml_reader *reader = xcalloc(1, sizeof *reader);
 

@@ -1,10 +1,32 @@
-/* Lists of runs: the filters that ask for them, and the answers.
+/* The statuses of runs and of tests, and lists of runs: the filters that ask for them, and the
+ * answers.
  *
  * A filter is a program that the contest's one daemon runs, and a bad one can crash it. So these
  * are the only filters sent, and nothing from outside goes into them but numbers. */
 #pragma once
 
 #include "adapters/ejudge/api.h"
+#include "protocol/problem/outcome.h"
+
+enum status_kind {
+    STATUS_VERDICT,
+    STATUS_PARTIAL, /* some tests failed, and only the report says how */
+    STATUS_SKIPPED, /* of a test */
+    STATUS_WAITING,
+    STATUS_NO_VERDICT,
+};
+
+struct ejudge_status {
+    int code;
+    const char *letters; /* NULL if filters and reports have none for it */
+    enum status_kind kind;
+    enum test_reason reason; /* of a verdict */
+    const char *note;        /* what `reason` does not say; may be NULL */
+};
+
+/* NULL if it is unknown. */
+const struct ejudge_status *ejudge_status_by_code(int64_t code);
+const struct ejudge_status *ejudge_status_by_letters(const char *letters);
 
 #define RUN_LIST_SIZE 32
 

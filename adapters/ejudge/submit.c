@@ -1,4 +1,9 @@
-/* Sends a run, which carries its job's marker as `ext_user`, and says what the answer proves. */
+/* Sends a run, which carries its job's marker as `ext_user`, and looks for a run by that marker.
+ * ejudge stores a second run with the same marker as gladly as the first, so every submit follows
+ * such a search.
+ *
+ * A refusal of the problem, the language or the source makes the backend unfit for the job. After a
+ * failure that does not prove the run absent, the ticket stays in doubt and is searched for. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -7,16 +12,70 @@
 #include "protocol/base/http.h"
 #include "protocol/base/text.h"
 
+struct ejudge_search {
+    struct judge_call base;
+    struct ticket *ticket;
+};
+
+/* A request that the gateway has lost sight of can still be on its way through the web server. So
+ * a run is surely absent only if it is missed twice, `settle` apart. The notes may move to another
+ * machine, so this goes by ejudge's clock, whose whole seconds cost one more. */
+static void note_miss(struct ticket *ticket, int64_t now, int64_t settle_ms)
+{
+    int64_t first;
+
+    if (!json_member_int(ticket->notes, "missedAt", &first) || first < 0 || first > now) {
+        json_set_int(ticket->notes, "missedAt", now);
+    } else if (now - first > (settle_ms + SECOND_MS - 1) / SECOND_MS) {
+        json_object_object_del(ticket->notes, "missedAt");
+        ticket->state = TICKET_NEW;
+    }
+}
+
+static void on_marker_sought(void *context, const struct http_answer *answer)
+{
+    struct ejudge_search *search = context;
+    struct ticket *ticket = search->ticket;
+    struct run_list list;
+    struct error error;
+    enum outcome outcome = runs_receive(&search->base, answer, &list, &error);
+
+    if (outcome == OUTCOME_DONE) {
+        const struct ejudge_run *run = runs_find(&list, ticket);
+
+        if (run) {
+            json_object_object_del(ticket->notes, "missedAt");
+            runs_remember(ticket, run->id);
+        } else if (list.count > 0) {
+            error_set(&error, "asked for one marker, ejudge listed runs that lack it");
+            outcome = OUTCOME_FAILED;
+        } else if (ticket->state == TICKET_IN_DOUBT) {
+            note_miss(ticket, list.judge_seconds, ejudge_of(&search->base)->options->settle_ms);
+        }
+    }
+    judge_call_end(&search->base, outcome, error.text);
+}
+
+struct call *ejudge_find(struct judge *judge, struct ticket *ticket, outcome_fn *done,
+                         void *context)
+{
+    struct ejudge_search *search = ejudge_call_new(sizeof *search, judge, done, context);
+
+    search->ticket = ticket;
+    runs_request(&search->base, runs_filter_marked(ticket_marker(ticket)), on_marker_sought);
+    return &search->base.call;
+}
+
 /* ejudge answers a request of over 10 MiB with a page that says nothing of the cause. */
 #define SOURCE_BYTES (10 * MIB - 4 * KIB)
 
-struct sending {
+struct ejudge_sending {
     struct judge_call base;
     struct ticket *ticket;
 };
 
 /* False unless the refusal is of this submission, and would be the same every time. */
-static bool explain_unfit(const struct sending *sending, const struct http_answer *answer,
+static bool explain_unfit(const struct ejudge_sending *sending, const struct http_answer *answer,
                           struct ejudge_reply *reply)
 {
     const struct ticket *ticket = sending->ticket;
@@ -43,7 +102,7 @@ static bool explain_unfit(const struct sending *sending, const struct http_answe
 
 static void on_submitted(void *context, const struct http_answer *answer)
 {
-    struct sending *sending = context;
+    struct ejudge_sending *sending = context;
     struct ejudge_reply reply = ejudge_receive(&sending->base, answer);
     int64_t id;
 
@@ -60,14 +119,13 @@ static void on_submitted(void *context, const struct http_answer *answer)
     } else if (answer->unsent || text_equal(reply.symbol, "ERR_PERMISSION_DENIED")) {
         sending->ticket->state = TICKET_NEW;
     }
-    json_object_put(reply.document);
     judge_call_end(&sending->base, reply.outcome, reply.error.text);
 }
 
 struct call *ejudge_submit(struct judge *judge, struct ticket *ticket, outcome_fn *done,
                            void *context)
 {
-    struct sending *sending = ejudge_chain_new(sizeof *sending, judge, done, context);
+    struct ejudge_sending *sending = ejudge_call_new(sizeof *sending, judge, done, context);
     struct marker marker = ticket_marker(ticket);
     const char *compiler = ejudge_compiler(ticket);
     const struct http_part parts[] = {

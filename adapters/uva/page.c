@@ -12,49 +12,49 @@
 #define SPACE " \t\r\n\f"
 #define SID_DIGITS 12
 
-struct piece {
+struct html_span {
     const char *start;
     size_t length;
 };
 
-struct tag {
-    struct piece element; /* with the slash of an end tag */
-    struct piece id, type, name, value;
+struct html_tag {
+    struct html_span element; /* with the slash of an end tag */
+    struct html_span id, type, name, value;
 };
 
-static bool is(struct piece piece, const char *text)
+static bool is(struct html_span span, const char *text)
 {
-    return piece.length == strlen(text) && strncasecmp(piece.start, text, piece.length) == 0;
+    return span.length == strlen(text) && strncasecmp(span.start, text, span.length) == 0;
 }
 
-static struct piece take_until(const char **at, const char *stops)
+static struct html_span take_until(const char **at, const char *stops)
 {
-    struct piece piece = {*at, strcspn(*at, stops)};
+    struct html_span span = {*at, strcspn(*at, stops)};
 
-    *at += piece.length;
-    return piece;
+    *at += span.length;
+    return span;
 }
 
-static struct piece take_value(const char **at)
+static struct html_span take_value(const char **at)
 {
     *at += strspn(*at, SPACE);
     if (**at != '=')
-        return (struct piece){0};
+        return (struct html_span){0};
     *at += 1 + strspn(*at + 1, SPACE);
     if (**at != '"' && **at != '\'')
         return take_until(at, SPACE ">");
 
     const char quote[] = {*(*at)++, '\0'};
-    struct piece value = take_until(at, quote);
+    struct html_span value = take_until(at, quote);
     *at += **at != '\0';
     return value;
 }
 
-static void take_attributes(const char **at, struct tag *tag)
+static void take_attributes(const char **at, struct html_tag *tag)
 {
     for (*at += strspn(*at, SPACE "/"); **at && **at != '>'; *at += strspn(*at, SPACE "/")) {
-        struct piece name = take_until(at, SPACE "/=>");
-        struct piece value = take_value(at);
+        struct html_span name = take_until(at, SPACE "/=>");
+        struct html_span value = take_value(at);
 
         if (is(name, "id"))
             tag->id = value;
@@ -74,13 +74,13 @@ static void skip_to(const char **at, const char *end)
 }
 
 /* False at the end of the page. */
-static bool take_tag(const char **at, struct tag *tag)
+static bool take_tag(const char **at, struct html_tag *tag)
 {
     take_until(at, "<");
     if (!**at)
         return false;
     (*at)++;
-    *tag = (struct tag){0};
+    *tag = (struct html_tag){0};
     if (strncmp(*at, "!--", strlen("!--")) == 0) {
         skip_to(at, "-->");
         return true;
@@ -94,14 +94,14 @@ static bool take_tag(const char **at, struct tag *tag)
 }
 
 /* Undoes PHP's htmlspecialchars(), which is what wrote it. */
-static char *unescape(struct piece piece)
+static char *unescape(struct html_span span)
 {
     static const char *const entities[] = {"&amp;", "&lt;", "&gt;", "&quot;", "&#039;"};
     static const char characters[] = "&<>\"'";
     struct buffer text = {0};
 
-    for (size_t at = 0; at < piece.length;) {
-        const char *next = piece.start + at;
+    for (size_t at = 0; at < span.length;) {
+        const char *next = span.start + at;
         size_t i = 0;
 
         while (i < COUNT_OF(entities) && strncmp(next, entities[i], strlen(entities[i])) != 0)
@@ -112,7 +112,7 @@ static char *unescape(struct piece piece)
     return buffer_take(&text);
 }
 
-static void add_input(const struct tag *tag, struct buffer *fields)
+static void add_input(const struct html_tag *tag, struct buffer *fields)
 {
     char *name = unescape(tag->name), *value = unescape(tag->value);
 
@@ -123,7 +123,7 @@ static void add_input(const struct tag *tag, struct buffer *fields)
 
 bool uva_read_login_form(const char *page, struct buffer *fields)
 {
-    struct tag tag;
+    struct html_tag tag;
 
     do {
         if (!take_tag(&page, &tag))

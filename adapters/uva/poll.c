@@ -1,9 +1,65 @@
-/* One request covers every pending submission: the account's rows from the oldest of them on. */
+/* Reads the account's rows from uHunt, to find a submission in doubt and to grade pending ones.
+ *
+ * Nothing is concluded about one in doubt until uHunt's feed of everybody's submissions shows one
+ * that is later than it can be. Until then, a missing row may be on its way, and a single one may
+ * get a second. One request covers every pending submission: the rows from the oldest of them on.
+ */
 #include <inttypes.h>
 #include <sys/param.h>
 
 #include "adapters/uva/call.h"
-#include "adapters/uva/verdict.h"
+#include "adapters/uva/matching.h"
+#include "adapters/uva/problem_type.h"
+#include "protocol/base/log.h"
+
+static void on_candidates_listed(struct uva_call *call, const struct http_answer *answer)
+{
+    struct ticket *ticket = call->ticket;
+    struct uva_listing listing;
+    struct error error;
+
+    if (!uva_read_listing(answer->document, &listing, &error)) {
+        uva_fail(call, "%s", error.text);
+        return;
+    }
+    if (!uva_match_row(&call->notes, &listing, &call->notes.own.sid, &error)) {
+        log_warning("job %s is sent again, since there is no telling whether UVa has it: %s",
+                    ticket->submission->job_id, error.text);
+        call->notes.own.sid = 0;
+    }
+    uva_notes_write(&call->notes, ticket->notes);
+    ticket->state = call->notes.own.sid ? TICKET_PENDING : TICKET_NEW;
+    uva_listing_clear(&listing);
+    uva_done(call);
+}
+
+static void on_feed_read(struct uva_call *call, const struct http_answer *answer)
+{
+    struct error error;
+    int64_t newest_time;
+
+    if (!uva_read_feed(answer->document, &newest_time, &error))
+        uva_fail(call, "%s", error.text);
+    else if (newest_time <= uva_latest_time(&call->notes))
+        uva_done(call);
+    else
+        uva_request_api(call, on_candidates_listed, "subs-user/%" PRId64 "/%" PRId64,
+                        call->uva->user_id, uva_search_start(&call->notes));
+}
+
+static void ask_feed(struct uva_call *call)
+{
+    uva_request_api(call, on_feed_read, "poll/0");
+}
+
+struct call *uva_find(struct judge *judge, struct ticket *ticket, outcome_fn *done, void *context)
+{
+    struct uva_call *call = uva_call_new(judge, ask_feed, done, context);
+
+    call->ticket = ticket;
+    call->notes = uva_notes_read(ticket->notes);
+    return &call->base.call;
+}
 
 /* False for an odd row. That may yet be put right, so the ticket waits. */
 static bool grade(struct ticket *ticket, const struct uva_notes *notes, const struct uva_row *row,
@@ -24,14 +80,14 @@ static bool grade(struct ticket *ticket, const struct uva_notes *notes, const st
     return true;
 }
 
-static void on_listing(struct uva_call *call, const struct http_answer *answer)
+static void on_pending_listed(struct uva_call *call, const struct http_answer *answer)
 {
     struct uva *uva = call->uva;
     struct uva_listing listing;
     struct error error;
     bool overdue = false, odd = false;
 
-    if (!uva_read_listing(&answer->body, &listing, &error)) {
+    if (!uva_read_listing(answer->document, &listing, &error)) {
         uva_fail(call, "%s", error.text);
         return;
     }
@@ -65,7 +121,8 @@ static void ask_listing(struct uva_call *call)
 
         oldest = MIN(oldest, sid);
     }
-    uva_ask(call, on_listing, "subs-user/%" PRId64 "/%" PRId64, call->uva->user_id, oldest - 1);
+    uva_request_api(call, on_pending_listed, "subs-user/%" PRId64 "/%" PRId64, call->uva->user_id,
+                    oldest - 1);
 }
 
 struct call *uva_poll(struct judge *judge, struct ticket *const *tickets, size_t count,

@@ -1,9 +1,14 @@
 /* UVa Online Judge, for `uva@1`. Submissions go through the HTML forms of the site, under one
- * account, and verdicts are read from uHunt, a second service that trails the site a little. */
+ * account, and verdicts are read from uHunt, a second service that trails the site a little.
+ *
+ * For each job, submit.c checks it (problem_type.c), signs in if need be (call.c) and posts the
+ * form, whose redirect has the submission's id (page.c). poll.c then reads uHunt's list (uhunt.c)
+ * until the verdict is there. If the id is lost, matching.c decides which row is the job's, if any.
+ * The site is somebody else's, so after every failure it is left alone for a while. */
 #pragma once
 
 #include "adapters/adapter.h"
-#include "protocol/base/http.h"
+#include "adapters/shared/endpoint.h"
 #include "protocol/base/retry.h"
 
 struct uva_options {
@@ -26,7 +31,7 @@ struct uva {
     const struct uva_options *options;
     int64_t slow_poll_interval_ms;
 
-    struct http_cookies *cookies;
+    struct endpoint site, uhunt;       /* `site` owns its cookies */
     const struct uva_call *signing_in; /* a second one would spoil this one's form */
     struct backoff lockout;            /* after the site has turned the account away */
     bool lapsed;                       /* it did so at the last submission */
@@ -36,8 +41,6 @@ struct uva {
     int64_t unknown_verdict; /* among the account's latest, at the last probe; otherwise 0 */
 };
 
-struct call *uva_probe(struct judge *judge, outcome_fn *done, void *context);
-void uva_advise(const struct judge *judge, struct string_list *advice);
 struct call *uva_prepare(struct judge *judge, struct ticket *ticket, outcome_fn *done,
                          void *context);
 struct call *uva_submit(struct judge *judge, struct ticket *ticket, outcome_fn *done,
@@ -45,7 +48,3 @@ struct call *uva_submit(struct judge *judge, struct ticket *ticket, outcome_fn *
 struct call *uva_find(struct judge *judge, struct ticket *ticket, outcome_fn *done, void *context);
 struct call *uva_poll(struct judge *judge, struct ticket *const *tickets, size_t count,
                       bool *unfinished, outcome_fn *done, void *context);
-struct call *uva_list_problems(struct judge *judge, struct catalog *catalog, outcome_fn *done,
-                               void *context);
-struct call *uva_fetch_statement(struct judge *judge, struct statement *statement, outcome_fn *done,
-                                 void *context);

@@ -1,5 +1,5 @@
 /* ejudge's testing report, in XML or BSON. */
-#include "adapters/ejudge/grade.h"
+#include "adapters/ejudge/report.h"
 #include "protocol/base/text.h"
 #include "tests/fuzz/support/invariants.h"
 
@@ -15,7 +15,7 @@ static bool grade(struct input input, size_t step, struct result *result)
     for (size_t at = 0; ok && at < input.length; at += step)
         ok = report_parser_feed(parser, input.bytes + at, MIN(step, input.length - at), &error);
 
-    const struct report *report = ok ? report_parser_finish(parser, &error) : NULL;
+    const struct ejudge_report *report = ok ? report_parser_finish(parser, &error) : NULL;
     assert(!report || report->row_count <= report->test_count);
     ok = report && grade_run(&run, report, result, &error);
     if (ok)

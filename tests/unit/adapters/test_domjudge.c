@@ -1,7 +1,7 @@
 #include <sys/param.h>
 
+#include "adapters/domjudge/api.h"
 #include "adapters/domjudge/documents.h"
-#include "adapters/domjudge/list_reader.h"
 #include "tests/unit/unit.h"
 
 static const char sample[] = " [ {\"id\":\"1\",\"name\":\"}],{\\\"\\u017c\\ud83d\\ude00ż\"} ,\n"

@@ -1,4 +1,4 @@
-#include "adapters/ejudge/grade.h"
+#include "adapters/ejudge/report.h"
 #include "tests/unit/unit.h"
 
 #define ROOT "<testing-report>"
@@ -26,7 +26,7 @@ static struct result grade(const struct ejudge_run *run, const struct buffer *by
 
     for (size_t at = 0; fed && at < bytes->length; at += step)
         fed = report_parser_feed(parser, bytes->data + at, MIN(step, bytes->length - at), &error);
-    const struct report *report = fed ? report_parser_finish(parser, &error) : NULL;
+    const struct ejudge_report *report = fed ? report_parser_finish(parser, &error) : NULL;
     if (!report || !grade_run(run, report, &result, &error))
         result_fail(&result, "%s", error.text);
     report_parser_free(parser);

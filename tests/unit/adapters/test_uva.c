@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "adapters/uva/inference.h"
+#include "adapters/uva/matching.h"
 #include "adapters/uva/page.h"
 
 #define BODY(text) (&(struct buffer){.data = (char *)(text), .length = strlen(text)})
@@ -56,9 +56,11 @@ static void a_bad_row_costs_no_other(void **state)
     struct error error;
 
     (void)state;
-    assert_true(uva_read_listing(
-        BODY("{\"subs\":[[9,36,70,0,5,3,-1],7,[],[8,36,\"90\",0,5,3],[4,36,90,60,5,3,520]]}"),
-        &listing, &error));
+    json_object *document = json_parse_stored(
+        "{\"subs\":[[9,36,70,0,5,3,-1],7,[],[8,36,\"90\",0,5,3],[4,36,90,60,5,3,520]]}",
+        json_type_object);
+    assert_true(uva_read_listing(document, &listing, &error));
+    json_object_put(document);
     assert_int_equal(listing.unreadable, 3);
     assert_int_equal(uva_listing_find(&listing, 4)->verdict, 90);
     assert_int_equal(uva_listing_find(&listing, 9)->verdict, 70);
@@ -162,7 +164,7 @@ static void no_ticket_is_ever_given_the_row_of_another(void **state)
             struct error error;
             int64_t sid;
 
-            if (uva_infer(&history.notes[i], &listing, &sid, &error) && (sid || !skew)) {
+            if (uva_match_row(&history.notes[i], &listing, &sid, &error) && (sid || !skew)) {
                 assert_int_equal(sid, history.sids[i]);
                 found++;
             }

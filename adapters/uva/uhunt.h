@@ -1,4 +1,5 @@
-/* uHunt's answers, read. Nothing here does I/O. Times are in seconds since 1970. */
+/* uHunt's answers, read. Nothing here does I/O, and a `document` may be NULL. Times are in seconds
+ * since 1970. */
 #pragma once
 
 #include "adapters/grader.h"
@@ -23,7 +24,7 @@ struct uva_listing {
 };
 
 /* From `subs-user` or `subs-user-last`. On failure there is nothing to clear. */
-bool uva_read_listing(const struct buffer *body, struct uva_listing *listing, struct error *error);
+bool uva_read_listing(json_object *document, struct uva_listing *listing, struct error *error);
 void uva_listing_clear(struct uva_listing *listing);
 
 /* NULL if the listing lacks it. */
@@ -36,7 +37,7 @@ bool uva_read_user_id(const struct buffer *body, int64_t *id, struct error *erro
 bool uva_read_pid(const struct buffer *body, int64_t problem, int64_t *pid, struct error *error);
 
 /* From `poll`: when the newest submission of anybody was made, or 0 if there is none. */
-bool uva_read_feed(const struct buffer *body, int64_t *newest_time, struct error *error);
+bool uva_read_feed(json_object *document, int64_t *newest_time, struct error *error);
 
 /* From `p`: adds the problems that take submissions. */
-bool uva_read_problems(const struct buffer *body, struct catalog *catalog, struct error *error);
+bool uva_read_problems(json_object *document, struct catalog *catalog, struct error *error);

@@ -1,8 +1,10 @@
-/* What a `uva@1` job asks for: a problem, a language, and the verdicts that count as solved. */
+/* `uva@1`: what a job asks for (a problem, a language, and the verdicts that count as solved), and
+ * the result that the Client draws for a row of uHunt. */
 #pragma once
 
 #include "adapters/adapter.h"
-#include "adapters/uva/memo.h"
+#include "adapters/uva/matching.h"
+#include "adapters/uva/uhunt.h"
 
 #define UVA_TYPE "uva@1"
 
@@ -17,10 +19,19 @@ NEVER_NULL json_object *uva_props(int64_t problem);
 
 /* Fills in the problem and the language. False if the job is not to be sent: the ticket's `result`
  * is then a failure, or the verdict for a language that the assignment forbids. */
-bool uva_read_order(struct ticket *ticket, struct uva_notes *notes);
-
-/* Whether the assignment counts a verdict, such as "PE", as solved. `config` may be NULL. */
-bool uva_counts_as_solved(json_object *config, const char *abbreviation);
+bool uva_read_job(struct ticket *ticket, struct uva_notes *notes);
 
 /* Leaves the verdict for a submission that breaks a rule, and is never sent. */
 void uva_violate_policy(struct result *result);
+
+enum uva_progress {
+    UVA_WAITING,
+    UVA_ENDED, /* with a verdict, or the judge's failure to give one */
+    UVA_UNKNOWN,
+};
+
+enum uva_progress uva_progress(int64_t verdict);
+
+/* Replaces `result`, for a row that has ended. `config` is the assignment's, and may be NULL. */
+void uva_conclude(const struct uva_notes *notes, const struct uva_row *row, json_object *config,
+                  struct result *result);

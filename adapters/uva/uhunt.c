@@ -1,10 +1,10 @@
-#include "adapters/uva/listing.h"
+#include "adapters/uva/uhunt.h"
 
 #include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
 
-#include "adapters/uva/order.h"
+#include "adapters/uva/problem_type.h"
 #include "protocol/base/text.h"
 
 #define NAME_BYTES 1024
@@ -22,12 +22,6 @@ enum {
 static bool not_uhunt(struct error *error, const char *wanted)
 {
     return error_set(error, "the answer from `api_url` is not uHunt's %s", wanted);
-}
-
-/* NULL unless the body is a document of that type. */
-static json_object *parse(const struct buffer *body, json_type type)
-{
-    return json_parse_stored(buffer_text(body), type);
 }
 
 static json_object *cell(json_object *row, size_t index, json_type type)
@@ -60,9 +54,8 @@ static int compare_rows(const void *left, const void *right)
     return (a->sid > b->sid) - (a->sid < b->sid);
 }
 
-bool uva_read_listing(const struct buffer *body, struct uva_listing *listing, struct error *error)
+bool uva_read_listing(json_object *document, struct uva_listing *listing, struct error *error)
 {
-    json_object *document = parse(body, json_type_object);
     json_object *rows = json_member(document, "subs", json_type_array);
 
     *listing = (struct uva_listing){0};
@@ -77,7 +70,6 @@ bool uva_read_listing(const struct buffer *body, struct uva_listing *listing, st
         listing->unreadable = count - listing->count;
         qsort(listing->rows, listing->count, sizeof *listing->rows, compare_rows);
     }
-    json_object_put(document);
     return rows || not_uhunt(error, "list of submissions");
 }
 
@@ -98,6 +90,9 @@ const struct uva_row *uva_listing_find(const struct uva_listing *listing, int64_
 /* A bare number or `null` is no document to json_parse(), so it is read as a list's only item. */
 static json_object *parse_as_list(const struct buffer *body)
 {
+    if (!json_is_small(body->data, body->length))
+        return NULL;
+
     char *text = xasprintf("[%s]", buffer_text(body));
     json_object *list = json_parse_stored(text, json_type_array);
 
@@ -138,21 +133,19 @@ bool uva_read_pid(const struct buffer *body, int64_t problem, int64_t *pid, stru
     return ok || not_uhunt(error, "description of the problem");
 }
 
-bool uva_read_feed(const struct buffer *body, int64_t *newest_time, struct error *error)
+bool uva_read_feed(json_object *document, int64_t *newest_time, struct error *error)
 {
-    json_object *events = parse(body, json_type_array);
-    bool ok = events != NULL;
+    bool ok = json_object_is_type(document, json_type_array);
 
     *newest_time = 0;
-    for (size_t i = 0; ok && i < json_object_array_length(events); i++) {
+    for (size_t i = 0; ok && i < json_object_array_length(document); i++) {
         json_object *about =
-            json_member(cell(events, i, json_type_object), "msg", json_type_object);
+            json_member(cell(document, i, json_type_object), "msg", json_type_object);
         int64_t time;
 
         if (json_member_int(about, "sbt", &time))
             *newest_time = MAX(*newest_time, time);
     }
-    json_object_put(events);
     return ok || not_uhunt(error, "live feed");
 }
 
@@ -173,13 +166,11 @@ static bool add_problem(json_object *row, struct catalog *catalog)
     return true;
 }
 
-bool uva_read_problems(const struct buffer *body, struct catalog *catalog, struct error *error)
+bool uva_read_problems(json_object *document, struct catalog *catalog, struct error *error)
 {
-    json_object *rows = parse(body, json_type_array);
-    bool ok = rows != NULL;
+    bool ok = json_object_is_type(document, json_type_array);
 
-    for (size_t i = 0; ok && i < json_object_array_length(rows); i++)
-        ok = add_problem(json_object_array_get_idx(rows, i), catalog);
-    json_object_put(rows);
+    for (size_t i = 0; ok && i < json_object_array_length(document); i++)
+        ok = add_problem(json_object_array_get_idx(document, i), catalog);
     return ok || not_uhunt(error, "list of problems");
 }
