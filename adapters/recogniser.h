@@ -14,7 +14,7 @@ struct sighting {
     bool is_locked;               /* it wants a secret that its adapter does not require */
 };
 
-struct question {
+struct recogniser_question {
     const char *path;   /* below `url` */
     const char *json;   /* the body of a POST; NULL for a GET */
     const char *header; /* may be NULL */
@@ -35,7 +35,7 @@ struct blank {
 struct recogniser {
     const char *homes[2]; /* where `url` usually lies, below the address that people know */
     const char *pages[2]; /* folders where it answers any path, so that `url` is above them */
-    struct question questions[3]; /* asked in turn; all must be answered as expected */
+    struct recogniser_question questions[3]; /* asked in turn; all must be answered as expected */
     struct blank blanks[3];
 };
 

@@ -109,7 +109,7 @@ struct discovery {
     bool is_untrusted;
 
     /* Of the request under way. */
-    const struct question *question;
+    const struct recogniser_question *question;
     const char *url;
     bool passed;
 
@@ -188,7 +188,8 @@ static void on_answered(void *context, const struct http_answer *answer)
         read_answer(discovery, answer);
 }
 
-static bool ask(struct discovery *discovery, const char *base, const struct question *question)
+static bool ask(struct discovery *discovery, const char *base,
+                const struct recogniser_question *question)
 {
     char *url = xasprintf("%s%s", base, question->path);
     struct http_request request = {.method = question->json ? "POST" : "GET",
@@ -212,7 +213,7 @@ static bool ask(struct discovery *discovery, const char *base, const struct ques
 static bool answers_as(struct discovery *discovery, const struct recogniser *recogniser,
                        const char *path, const char *home)
 {
-    const struct question *questions = recogniser->questions;
+    const struct recogniser_question *questions = recogniser->questions;
     char *base = xasprintf("%s%s%s", discovery->origin, path, home);
     bool passed = true;
 

@@ -113,7 +113,7 @@ struct call *download_file(struct session *session, const struct stored_file *fi
     return &download->call;
 }
 
-struct attachment_upload {
+struct file_upload {
     struct call call;
     struct call *step;
     struct session *session;
@@ -127,14 +127,13 @@ struct attachment_upload {
 
 static void upload_free(struct call *call)
 {
-    struct attachment_upload *upload = (struct attachment_upload *)call;
+    struct file_upload *upload = (struct file_upload *)call;
 
     call_cancel(&upload->step);
     free(upload);
 }
 
-static void end_upload(struct attachment_upload *upload, const struct reply *reply,
-                       enum reply_kind kind)
+static void end_upload(struct file_upload *upload, const struct reply *reply, enum reply_kind kind)
 {
     struct reply passed_on = *reply;
 
@@ -152,7 +151,7 @@ static void on_attached(void *upload, const struct reply *reply)
 
 static void on_uploaded(void *context, const struct reply *reply)
 {
-    struct attachment_upload *upload = context;
+    struct file_upload *upload = context;
     const char *file_id = json_member_string(reply->body, "id");
 
     if (reply->kind == REPLY_OK && file_id)
@@ -165,14 +164,14 @@ static void on_uploaded(void *context, const struct reply *reply)
 struct call *attachment_send(struct session *session, const struct lease *lease,
                              const struct attachment *attachment, reply_fn *done, void *context)
 {
-    struct attachment_upload *upload = xcalloc(1, sizeof *upload);
+    struct file_upload *upload = xcalloc(1, sizeof *upload);
     size_t length = strlen(attachment->text);
     struct server_request request = {.path = "/runner/files",
                                      .parts = upload->parts,
                                      .part_count = COUNT_OF(upload->parts),
                                      .promised = "id"};
 
-    *upload = (struct attachment_upload){
+    *upload = (struct file_upload){
         .call = {upload_free},
         .session = session,
         .lease = lease,

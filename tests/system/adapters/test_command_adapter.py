@@ -314,6 +314,11 @@ def test_an_answer_in_utf_16_is_refused_by_name(scripted):
     assert "write it as UTF-8, not UTF-16" in answer["failureReason"]
 
 
+def test_large_details_arrive_whole(scripted):
+    result = scripted.grade('answer["details"] = [{"no": n, "note": "ż,{"} for n in range(20_000)]')
+    assert result["details"] == [{"no": n, "note": "ż,{"} for n in range(20_000)]
+
+
 def test_a_long_log_is_cut(scripted):
     log = scripted.grade('answer["log"] = "ż" * 500000')["log"]
     assert log.endswith("ż…") and 255 * 1024 < len(log.encode()) <= 256 * 1024
@@ -338,6 +343,9 @@ def test_a_long_log_is_cut(scripted):
         ("details='all passed'", '"details": not JSON'),
         ("details='\"x\"'", '"details" holds no object'),
         ("details={'a': [float('inf')]}", "not finite"),
+        ("details=[1] * 400_000", "more than 400000 JSON values"),
+        ("details=[{}] * 100_000", "more than 100000 JSON objects"),
+        ("details=json.dumps([{}] * 100_001)", "more than 100000 JSON objects"),
         ("extra=[]", '"extra" is not an object'),
         ("extra={'a': float('nan')}", "not finite"),
         ("extra={'a': 'x' * 3000}", '"extra" is larger'),
@@ -532,15 +540,16 @@ def test_trouble_with_an_interactor_is_a_failure(scripted, script, cause):
 # Languages that the official Runner lacks
 
 
-def question_for(scripted, language, description, file_name):
+def question_for(scripted, language, description, file_name, source=SOURCE):
     config = scripted.configure("executor", "note(question)", languages={language: description})
-    assert judge(config, PACKAGE, SOURCE, language, file_name=file_name)["verdict"] == "Accepted"
+    assert judge(config, PACKAGE, source, language, file_name=file_name)["verdict"] == "Accepted"
     [question] = scripted.notes()
     return question
 
 
 def test_a_built_in_language_comes_with_its_recipe(scripted):
-    question = question_for(scripted, "java", 62, "a.java")
+    source = "class Main { public static void main(String[] arguments) {} }"
+    question = question_for(scripted, "java", 62, "a.java", source)
     assert (question["language"], question["recipe"]["file"]) == ("62", "Main.java")
     assert "$AJ_MEMORY_MIB" in re.sub("[{}]", "", question["recipe"]["start"])
 
