@@ -3,7 +3,8 @@ add_subdirectory(config)
 add_library(aj_gateway STATIC
     jobs/delivery.c jobs/fetch.c jobs/history.c jobs/intake.c jobs/job.c jobs/package_cache.c
     jobs/persist.c jobs/quarantine.c jobs/renewal.c jobs/replicas.c jobs/trials.c
-    pool/arbiter.c pool/attempt.c pool/backend.c pool/health.c pool/poller.c pool/pool.c
+    jobs/workspace.c
+    pool/arbiter.c pool/attempt.c pool/backend.c pool/deadline.c pool/health.c pool/poller.c pool/pool.c
     pool/probe.c pool/slots.c pool/task.c pool/turns.c)
 target_link_libraries(aj_gateway PUBLIC aj_config PkgConfig::hiredis)
 

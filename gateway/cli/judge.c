@@ -219,6 +219,7 @@ static void run_on_pool(struct local_job *job)
                                                       .arbiter = guest_arbiter(guest),
                                                       .work_folder = job->folder,
                                                       .identity = has_key ? &identity : NULL,
+                                                      .is_one_off = true,
                                                       .only = job->arguments->backend});
     identity_wipe(&identity);
     if (job->grader)

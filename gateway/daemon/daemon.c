@@ -186,6 +186,9 @@ static void assemble(struct daemon *daemon)
     daemon->deadline = timer_new(jobs->loop, end_phase, daemon);
     jobs->config = config_hold(config);
     jobs->work_folder = daemon->state.work_folder;
+    daemon->workspace = (struct workspace){.work_folder = daemon->state.work_folder,
+                                           .cache_folder = daemon->state.cache_folder};
+    jobs->workspace = &daemon->workspace;
     jobs->changed = on_change;
     jobs->moved = on_job_moved;
     jobs->context = daemon;

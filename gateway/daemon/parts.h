@@ -20,6 +20,7 @@ struct daemon {
     struct state_dir state;
     struct identity identity;
 
+    struct workspace workspace;
     struct jobs jobs;
     struct renewal *renewal;
     struct replicas *replicas;

@@ -129,7 +129,8 @@ static void beat(struct publisher *publisher, enum unchanged unchanged)
     if (gap_ms > STALL_MS && daemon->config->redis.url && !publisher->left) {
         log_warning("this gateway stood still for %s, so a replica may have its jobs",
                     clock_format_duration(gap_ms - PRESENCE_BEAT_MS).text);
-        pool_interrupt(daemon->jobs.pool, "the gateway stood still");
+        /* Without a replica, the runs are most likely still ours. If not, Redis says so next. */
+        pool_interrupt(daemon->jobs.pool, daemon->jobs.is_alone, "the gateway stood still");
         if (redis_is_open(daemon->jobs.redis))
             replicas_rejoin(daemon->replicas);
     }

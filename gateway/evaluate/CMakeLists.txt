@@ -1,2 +1,2 @@
 target_sources(aj_gateway PRIVATE
-    batch.c calibrate.c evaluate.c executor_attempt.c grader_attempt.c plan.c test_results.c)
+    batch.c calibrate.c evaluate.c executor_attempt.c file_stamp.c grader_attempt.c plan.c test_results.c)

@@ -17,6 +17,7 @@
 #include <unistd.h>
 
 #include "protocol/base/file.h"
+#include "protocol/base/shortage.h"
 #include "protocol/base/text.h"
 #include "protocol/base/timer.h"
 #include "protocol/base/worker.h"
@@ -414,6 +415,7 @@ static void take_solution_run(struct batch *batch, size_t index, const struct ru
         take_judgement(batch, test, run->interactor);
     } else if (test_results_needs_checking(results)) {
         text_replace(&results->rows[test].output_path, run->stdout_path);
+        results->rows[test].output_stamp = file_stamp_take(run->stdout_path);
     } else {
         compare_output(batch, index, run->stdout_path);
     }
@@ -462,6 +464,7 @@ static void execute(void *context)
     struct judge *judge = backend_judge(batch->attempt->backend);
 
     if (!batch->folder || !file_make_folders(execution->folder, &batch->trouble)) {
+        shortage_note_now();
         end_after_last_run(batch);
         return;
     }

@@ -4,6 +4,7 @@
  *
  * When something goes wrong:
  * - A plan that fails through this machine's fault is made again, for `jobs.patience`.
+ * - If the source or a kept output has changed on disk, no result is given.
  * - A job that no executor can judge is left to the graders, if one takes it.
  * - A task that the pool gives up on is an infrastructure failure, unless a reload has left it
  *   another way to go. */
@@ -36,6 +37,8 @@ struct evaluation {
     struct remote remote;
     struct grading *grading;
     struct result result;
+    struct error damage; /* to its files; empty if none has been found */
+    struct timer *damage_found;
 };
 
 /* Where a problem says that its tests are: {"remote": {"judge": NAME, "problem": ID}}. */
@@ -107,6 +110,7 @@ static void evaluation_free(struct call *call)
     struct evaluation *evaluation = (struct evaluation *)call;
 
     retry_destroy(&evaluation->planning);
+    timer_free(evaluation->damage_found);
     call_cancel(&evaluation->step);
     grading_free(evaluation->grading);
     test_results_clear(&evaluation->results);
@@ -116,22 +120,45 @@ static void evaluation_free(struct call *call)
     free(evaluation);
 }
 
+static bool is_source_intact(struct evaluation *evaluation)
+{
+    const struct evaluation_request *request = evaluation->request;
+
+    return !request->damaged ||
+           file_stamp_check(&request->source_stamp, request->submission.source_path,
+                            &evaluation->damage);
+}
+
 static void end_evaluation(struct evaluation *evaluation, const char *failure)
 {
     const struct evaluation_request *request = evaluation->request;
+    bool is_damaged = *evaluation->damage.text ||
+                      (evaluation->results.plan &&
+                       !test_results_has_its_files(&evaluation->results, &evaluation->damage));
     json_object *facts = json_new_object();
 
-    evaluation->step = NULL;
     grading_add_facts(evaluation->grading, facts);
-    if (failure)
-        result_fail(&evaluation->result, "%s", failure);
-    else if (evaluation->results.plan && !test_results_has_its_files(&evaluation->results))
-        result_fail(&evaluation->result, "its work folder was emptied while it was being judged");
+    if (failure && evaluation->task.is_culprit)
+        json_set_bool(facts, "culprit", true);
+    if (failure || is_damaged)
+        result_fail(&evaluation->result, "%s", failure ? failure : evaluation->damage.text);
     else if (evaluation->results.plan)
         test_results_conclude(&evaluation->results, &evaluation->result, facts);
-    request->done(request->context, &evaluation->result, facts);
+
+    if (is_damaged && request->damaged)
+        request->damaged(request->context, &evaluation->damage);
+    else
+        request->done(request->context, &evaluation->result, facts);
     json_object_put(facts);
     evaluation_free(&evaluation->call);
+}
+
+static void on_damage_found(void *context)
+{
+    struct evaluation *evaluation = context;
+
+    call_cancel(&evaluation->step);
+    end_evaluation(evaluation, NULL);
 }
 
 static void on_set_back(void *context, const char *backend, const char *note)
@@ -150,10 +177,12 @@ static struct call *start_checking(void *context, struct attempt *attempt)
     return batch_check(&evaluation->results, attempt, batch_end_attempt, attempt);
 }
 
-static void on_checked(void *evaluation, const char *failure)
+static void on_checked(void *context, const char *failure)
 {
+    struct evaluation *evaluation = context;
     struct error reason;
 
+    evaluation->step = NULL;
     if (failure)
         error_set(&reason, "the checker could not be run: %s", failure);
     end_evaluation(evaluation, failure ? reason.text : NULL);
@@ -166,18 +195,24 @@ static struct call *start_solving(void *context, struct attempt *attempt)
     const struct judging_config *judging = &pool_config(request->pool)->judging;
     const struct backend_config *backend = backend_config(attempt->backend);
 
+    /* Not afterwards, since a grader may do as it likes with the source. */
+    if (!is_source_intact(evaluation)) {
+        timer_set(evaluation->damage_found, 0);
+        return NULL;
+    }
     request->started(request->context, backend->name);
     if (backend->kind == ADAPTER_GRADER) {
         test_results_clear(&evaluation->results);
         return grader_attempt_start(evaluation->grading, attempt, &evaluation->result);
     }
     test_results_start(&evaluation->results, &evaluation->plan, request->builds_folder);
-    return executor_attempt_start(
-        &evaluation->results, attempt,
-        (struct executor_options){.pool = request->pool,
-                                  .needs = &evaluation->task.needs,
-                                  .may_spread = judging->spread && !request->measures,
-                                  .retries = judging->retries});
+    return executor_attempt_start(&evaluation->results, attempt,
+                                  (struct executor_options){.pool = request->pool,
+                                                            .needs = &evaluation->task.needs,
+                                                            .may_spread = judging->spread &&
+                                                                          !request->measures &&
+                                                                          !attempt->is_suspect,
+                                                            .retries = judging->retries});
 }
 
 static void submit_to_pool(struct evaluation *evaluation)
@@ -286,7 +321,9 @@ static void on_planned(void *context, struct plan *plan, enum outcome outcome, c
     struct evaluation *evaluation = context;
 
     evaluation->planning.call = NULL;
-    if (outcome == OUTCOME_FAILED) {
+    if (!is_source_intact(evaluation)) {
+        end_evaluation(evaluation, NULL);
+    } else if (outcome == OUTCOME_FAILED) {
         plan_again(evaluation, why);
     } else if (outcome == OUTCOME_UNFIT) {
         leave_to_graders(evaluation, why);
@@ -342,6 +379,7 @@ struct call *evaluate(const struct evaluation_request *request)
     };
     evaluation->grading = grading_new(request->pool, submission, request->folder, &request->tickets,
                                       &evaluation->task.needs);
+    evaluation->damage_found = timer_new(request->loop, on_damage_found, evaluation);
     retry_init(&evaluation->planning, request->loop, start_evaluation, evaluation);
     retry_start(&evaluation->planning);
     return &evaluation->call;

@@ -1,6 +1,7 @@
 /* From a source to a result, on the pool. Nothing here knows of leases or of Redis. */
 #pragma once
 
+#include "gateway/evaluate/file_stamp.h"
 #include "gateway/evaluate/grader_attempt.h"
 #include "gateway/pool/pool.h"
 
@@ -24,8 +25,13 @@ struct evaluation_request {
     void (*set_back)(void *context, const char *backend, const char *note);
     void (*awaits_checker)(void *context); /* the solution has run; may be NULL */
 
+    /* In place of `done`, if one of its files has changed, so that a result could be wrong. If this
+     * is NULL, that is a failure, and the source is not looked at. */
+    void (*damaged)(void *context, struct error *damage);
+    struct file_stamp source_stamp;
+
     /* It may move things out of `result`. `facts` are for the job's history: the compiler, the raw
-     * times, the judge's own record. */
+     * times, the judge's own record. They have "culprit" if it failed by crashing its judges. */
     void (*done)(void *context, struct result *result, json_object *facts);
     void *context;
 };

@@ -223,7 +223,7 @@ static void add_helper(struct executor_attempt *testing, struct backend *backend
                               .tests = take_share(testing, count),
                               .count = count};
     DL_APPEND(testing->helpers, helper);
-    helper->call = slot_ask(backend_slots(backend), testing->attempt->job_id, false,
+    helper->call = slot_ask(backend_slots(backend), testing->attempt->job_id, SLOT_ORDINARY,
                             on_helper_slot_answered, helper);
 }
 

@@ -165,6 +165,8 @@ static bool place_solution(struct planning *planning, struct error *error)
     bool ok = refuse_text(plan, &source) ||
               (choose_path(plan, &plan->solution, error) &&
                file_write(plan->solution.source_path, buffer_text(&source), source.length, error));
+    if (plan->solution.source_path)
+        plan->solution.stamp = file_stamp_take(plan->solution.source_path);
     buffer_clear(&source);
     return ok;
 }

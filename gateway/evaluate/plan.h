@@ -2,12 +2,14 @@
  * sees it, the checks on the source, and each program under the name that compilers expect. */
 #pragma once
 
+#include "gateway/evaluate/file_stamp.h"
 #include "gateway/pool/pool.h"
 #include "protocol/problem/package.h"
 
 struct planned_program {
     const struct language *language;
     char *source_path;
+    struct file_stamp stamp;
     char *origin; /* of a checker or an interactor: its path in the package */
 };
 

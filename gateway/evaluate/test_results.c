@@ -1,7 +1,5 @@
 #include "gateway/evaluate/test_results.h"
 
-#include "protocol/base/file.h"
-
 void test_results_clear(struct test_results *results)
 {
     for (size_t i = 0; results->plan && i < results->plan->package->test_count; i++) {
@@ -37,13 +35,17 @@ bool test_results_needs_checking(const struct test_results *results)
     return results->plan->package->checker.source_path && !results->refused;
 }
 
-bool test_results_has_its_files(const struct test_results *results)
+bool test_results_has_its_files(const struct test_results *results, struct error *damage)
 {
-    for (size_t i = 0;
-         test_results_needs_checking(results) && i < results->plan->package->test_count; i++)
-        if (results->rows[i].output_path && file_size(results->rows[i].output_path) < 0)
+    const struct plan *plan = results->plan;
+
+    for (size_t i = 0; test_results_needs_checking(results) && i < plan->package->test_count; i++) {
+        const struct test_row *row = &results->rows[i];
+
+        if (row->output_path && !file_stamp_check(&row->output_stamp, row->output_path, damage))
             return false;
-    return file_size(results->plan->solution.source_path) >= 0;
+    }
+    return file_stamp_check(&plan->solution.stamp, plan->solution.source_path, damage);
 }
 
 static void note_facts(const struct test_results *results, json_object *facts)

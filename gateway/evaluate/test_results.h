@@ -8,6 +8,7 @@
 struct test_row {
     int64_t raw_time_ms; /* as the judge measured it, before any `time_factor` */
     char *output_path;   /* kept for a checker */
+    struct file_stamp output_stamp;
     bool retried;
 };
 
@@ -32,9 +33,8 @@ void test_results_clear(struct test_results *results);
 bool test_results_is_interactive(const struct test_results *results);
 bool test_results_needs_checking(const struct test_results *results);
 
-/* Whether the source and the outputs kept for a checker are still there. A compiler or a checker
- * that misses one would blame the participant. */
-bool test_results_has_its_files(const struct test_results *results);
+/* Whether the source and the outputs kept for a checker are as they were. */
+bool test_results_has_its_files(const struct test_results *results, struct error *damage);
 
 /* Every test has been run and judged, unless the solution was refused or the checker is broken. */
 void test_results_conclude(const struct test_results *results, struct result *result,

@@ -8,6 +8,11 @@
 #define MAX_DAMAGED 3 /* downloads of one file, before its checksum is believed to be wrong */
 #define MAX_NAME_LENGTH 128
 
+/* A package is large, and many jobs wait for the same one. A slow source shows a slow Server, and
+ * more claims would not help that, so it gets longer. */
+#define SLOW_PACKAGE_MS 500
+#define SLOW_SOURCE_MS (10 * SECOND_MS)
+
 struct fetched_file {
     struct fetch *fetch;
     const char *name;
@@ -23,25 +28,39 @@ struct fetch {
     struct job *job;
     struct fetched_file source;
     struct fetched_file package;
-    bool parked;
+    struct timer *slow;
+    int64_t *parked_in;
     fetch_done_fn *done;
 };
 
-/* A job whose own file is in trouble must not use up the room for other jobs. */
-static void set_parked(struct fetch *fetch, bool parked)
+/* A job whose own file is in trouble must not use up the room for other jobs. `count` is the one
+ * in `struct jobs` that it belongs to from now on, or NULL. */
+static void park(struct fetch *fetch, int64_t *count)
 {
     struct jobs *jobs = fetch->job->jobs;
 
-    jobs->slow_fetches += parked - fetch->parked;
-    fetch->parked = parked;
+    if (fetch->parked_in)
+        (*fetch->parked_in)--;
+    if (count)
+        (*count)++;
+    fetch->parked_in = count;
     jobs->changed(jobs->context);
+}
+
+static void on_fetch_slow(void *context)
+{
+    struct fetch *fetch = context;
+
+    if (!fetch->parked_in)
+        park(fetch, &fetch->job->jobs->slow_fetches);
 }
 
 static void fetch_free(struct call *call)
 {
     struct fetch *fetch = (struct fetch *)call;
 
-    set_parked(fetch, false);
+    park(fetch, NULL);
+    timer_free(fetch->slow);
     retry_destroy(&fetch->source.retry);
     retry_destroy(&fetch->package.retry);
     free(fetch);
@@ -114,9 +133,10 @@ static void on_file_fetched(void *context, const struct reply *reply)
                                         jobs->config->jobs.patience_ms)) {
         fail(file, "cannot be fetched", reply);
     } else {
-        /* With a full disk, more jobs would only get stuck as well. */
-        set_parked(fetch, !reply->is_local &&
-                              (fetch->source.failing.since || fetch->package.failing.since));
+        if (reply->is_local)
+            park(fetch, &jobs->slow_fetches);
+        else if (fetch->source.failing.since || fetch->package.failing.since)
+            park(fetch, &jobs->failing_fetches);
         try_later(file, reply);
     }
 }
@@ -127,6 +147,15 @@ const char *fetch_safe_name(const char *file_name)
                     *file_name != '.' && *file_name != '-';
 
     return harmless ? file_name : "source";
+}
+
+static void on_source_fetched(void *context, const struct reply *reply)
+{
+    struct fetched_file *file = context;
+    struct job *job = file->fetch->job;
+
+    job->source_stamp = file_stamp_take(job->source_path);
+    on_file_fetched(file, reply);
 }
 
 static void fetch_source(void *context)
@@ -146,7 +175,7 @@ static void fetch_source(void *context)
     free(job->source_path);
     job->source_path = xasprintf("%s/%s", job->folder, fetch_safe_name(job->claim.file_name));
     file->retry.call = download_file(job->jobs->session, &job->claim.source, job->source_path,
-                                     on_file_fetched, file);
+                                     on_source_fetched, file);
 }
 
 static void on_package_fetched(void *context, struct cached_package *package,
@@ -155,6 +184,7 @@ static void on_package_fetched(void *context, struct cached_package *package,
     struct fetched_file *file = context;
 
     file->fetch->job->package = package;
+    timer_set(file->fetch->slow, SLOW_SOURCE_MS);
     on_file_fetched(file, reply);
 }
 
@@ -165,6 +195,8 @@ static void fetch_package(void *context)
 
     file->retry.call =
         package_cache_acquire(job->jobs->cache, &job->claim.package, on_package_fetched, file);
+    timer_set(file->fetch->slow,
+              MAX(SLOW_PACKAGE_MS - package_cache_waited_ms(file->retry.call), 0));
 }
 
 struct call *fetch_start(struct job *job, fetch_done_fn *done)
@@ -175,7 +207,9 @@ struct call *fetch_start(struct job *job, fetch_done_fn *done)
                             .job = job,
                             .source = {.fetch = fetch, .name = "source"},
                             .package = {.fetch = fetch, .name = "package"},
+                            .slow = timer_new(job->jobs->loop, on_fetch_slow, fetch),
                             .done = done};
+    timer_set(fetch->slow, SLOW_SOURCE_MS);
     retry_init(&fetch->source.retry, job->jobs->loop, fetch_source, &fetch->source);
     retry_init(&fetch->package.retry, job->jobs->loop, fetch_package, &fetch->package);
     retry_start(&fetch->source.retry);

@@ -5,13 +5,16 @@
  *
  * When something goes wrong:
  * - A claim that fails is followed by a pause, which grows.
- * - Nothing is claimed without Redis, or before the Server has this Runner's problem types. */
+ * - Jobs that wait for one backend, or for a download, leave room for jobs that can run now.
+ * - Nothing is claimed without Redis, before the Server has this Runner's problem types, or while
+ *   this machine cannot store a job's files. */
 #include "gateway/jobs/intake.h"
 
 #include <sys/param.h>
 
 #define MAX_CLAIMS 8
-#define MAX_UNRECORDED 64 /* jobs that wait for Redis; a large pool must not outrun a slow one */
+#define MAX_UNRECORDED 64    /* jobs that wait for Redis; a large pool must not outrun a slow one */
+#define MAX_SLOW_FETCHES 100 /* that make room for more; another Runner may have their package */
 #define WAIT_MS (25 * SECOND_MS)
 #define POLL_MS SECOND_MS /* between the claims to a Server that does not hold them */
 
@@ -34,21 +37,34 @@ struct intake {
     bool stopped;
 };
 
+/* How many more jobs some slots have use for, besides the `queued` and `running` that they have. */
+static int64_t room_in(struct slot_load slots, int64_t replicas, int64_t queued, int64_t running)
+{
+    int64_t others_share = slots.shared - (slots.shared + replicas - 1) / replicas;
+    int64_t under_cap = 2 * (slots.usable - others_share) - queued - running;
+
+    /* A few are fetched ahead. A job that waits beside a free slot cannot use that slot, so then it
+     * does not count as one of the few. */
+    int64_t ahead = MAX(2, slots.usable / 4);
+
+    return MIN(under_cap, slots.free + ahead - (slots.free ? 0 : queued));
+}
+
 int64_t intake_room(struct held_jobs held, struct pool_load load, int64_t max_parked)
 {
     /* Parked jobs want no working slot, so one outage does not idle the rest of the pool. */
     int64_t parked = held.parked + load.blocked + load.on_unusable;
     int64_t queued = held.waiting - load.blocked;
-    int64_t judging = MAX(held.judging - load.on_unusable, 0);
-    int64_t cap = 2 * (load.usable_slots - load.others_slots);
-    int64_t under_cap = cap - held.arriving - queued - judging;
+    int64_t room = 0;
 
-    /* A few are fetched ahead. A job that waits beside a free slot cannot use that slot, so then it
-     * does not count as one of the few. */
-    int64_t ahead = MAX(2, load.usable_slots / 4);
-    int64_t wanted = load.free_slots + ahead - held.arriving - (load.free_slots ? 0 : queued);
-
-    return parked >= MAX(max_parked, 1) ? 0 : MAX(0, MIN(under_cap, wanted));
+    if (parked < MAX(max_parked, 1))
+        room =
+            MAX(room_in(load.all, load.replicas, queued, MAX(held.judging - load.on_unusable, 0)),
+                load.wants_new_job);
+    /* To a backend that can take none of the queued jobs, those are parked as well. */
+    if (parked + queued < max_parked)
+        room = MAX(room, room_in(load.unawaited, load.replicas, 0, load.unawaited.busy));
+    return MAX(room - held.arriving, 0);
 }
 
 static void back_off(struct intake *intake, const struct reply *reply)
@@ -103,11 +119,11 @@ static void open_claim(struct intake *intake, struct claim_slot *claim)
 static int64_t current_room(const struct jobs *jobs)
 {
     const int64_t *counts = jobs->counts;
-    struct held_jobs held = {
-        .arriving = counts[JOB_CLAIMED] + counts[JOB_FETCHING] - jobs->slow_fetches,
-        .waiting = counts[JOB_WAITING],
-        .judging = counts[JOB_JUDGING],
-        .parked = counts[JOB_STAGED] + counts[JOB_DELIVERING] + jobs->slow_fetches};
+    int64_t stuck = jobs->failing_fetches + MIN(jobs->slow_fetches, MAX_SLOW_FETCHES);
+    struct held_jobs held = {.arriving = counts[JOB_CLAIMED] + counts[JOB_FETCHING] - stuck,
+                             .waiting = counts[JOB_WAITING],
+                             .judging = counts[JOB_JUDGING],
+                             .parked = counts[JOB_STAGED] + counts[JOB_DELIVERING] + stuck};
 
     return intake_room(held, pool_load(jobs->pool), jobs->config->jobs.max_parked);
 }
@@ -122,6 +138,10 @@ void intake_consider(struct intake *intake)
 
     int64_t wanted = MIN(current_room(jobs), MAX(intake->streak, 1));
     wanted = MIN(wanted, MAX_UNRECORDED - jobs->counts[JOB_CLAIMED]);
+    if (intake->open < wanted && workspace_fault(jobs->workspace)) {
+        timer_set(intake->pause, WORKSPACE_CHECK_MS);
+        return;
+    }
     for (size_t i = 0; i < MAX_CLAIMS && intake->open < wanted; i++)
         if (!intake->claims[i].call)
             open_claim(intake, &intake->claims[i]);
@@ -171,7 +191,8 @@ bool intake_expects_jobs(const struct intake *intake)
     const struct jobs *jobs = intake->jobs;
 
     return (intake->streak > 1 && intake->open > 0) ||
-           jobs->counts[JOB_CLAIMED] + jobs->counts[JOB_FETCHING] > jobs->slow_fetches;
+           jobs->counts[JOB_CLAIMED] + jobs->counts[JOB_FETCHING] >
+               jobs->slow_fetches + jobs->failing_fetches;
 }
 
 struct intake *intake_new(struct jobs *jobs, struct renewal *renewal)

@@ -14,7 +14,6 @@
 #include <assert.h>
 #include <inttypes.h>
 #include <string.h>
-#include <unistd.h>
 #include <utlist.h>
 
 #include "gateway/jobs/delivery.h"
@@ -172,6 +171,7 @@ static void stage_result(struct job *job, struct result *result, json_object *fa
     job_stop_work(job);
     staged_clear(staged);
     staged->report = result_to_report(result);
+    staged->is_final = json_has(facts, "culprit");
     staged->files[STAGED_LOG] = take_text(&result->log);
     staged->files[STAGED_DETAILS] = take_text(&result->details);
     /* Not as `log`: that would stay on the attempt, and block the real one of a later delivery. */
@@ -257,14 +257,6 @@ static void on_attempt_started(void *context, const char *backend)
         job->progress = runner_progress(job->jobs->session, job_lease(job), on_progress_sent, job);
 }
 
-/* A grader may do as it likes with the source, which is missed only if the job has gone wrong. */
-static bool are_files_intact(const struct job *job, bool has_gone_wrong, struct error *damage)
-{
-    if (has_gone_wrong && access(job->source_path, F_OK) != 0)
-        return error_errno(damage, "%s", job->source_path);
-    return cached_package_is_intact(job->package, damage);
-}
-
 static void start_afresh(struct job *job, struct error *damage)
 {
     if (job->fresh_starts++ == MAX_FRESH_STARTS) {
@@ -284,7 +276,7 @@ static void check_files_after_setback(struct job *job)
     struct error damage;
 
     job->is_set_back = false;
-    if (!are_files_intact(job, true, &damage))
+    if (!cached_package_is_intact(job->package, &damage))
         start_afresh(job, &damage);
 }
 
@@ -302,13 +294,21 @@ static void on_awaits_checker(void *job)
     job_move(job, (struct job_move){.to = JOB_WAITING, .note = "for a slot for the checker"});
 }
 
+static void on_files_damaged(void *context, struct error *damage)
+{
+    struct job *job = context;
+
+    job->step = NULL;
+    start_afresh(job, damage);
+}
+
 static void on_evaluated(void *context, struct result *result, json_object *facts)
 {
     struct job *job = context;
     struct error damage;
 
     job->step = NULL;
-    if (are_files_intact(job, result->failure_reason != NULL, &damage))
+    if (cached_package_is_intact(job->package, &damage))
         stage_result(job, result, facts);
     else
         start_afresh(job, &damage);
@@ -339,6 +339,8 @@ static void start_evaluation(struct job *job)
         .started = on_attempt_started,
         .set_back = on_set_back,
         .awaits_checker = on_awaits_checker,
+        .damaged = on_files_damaged,
+        .source_stamp = job->source_stamp,
         .done = on_evaluated,
         .context = job,
     };
@@ -436,9 +438,8 @@ static void on_recalled(void *context, const struct job_record *found)
     job->persistence.recalled = true;
     job->crashes = MIN(found->crashes, QUARANTINE_MAX_CRASHES - 1);
 
-    /* A failure belongs to the delivery that met it. This one gets its own try. */
     struct job_record record = *found;
-    if (record.staged && staged_is_failure(record.staged)) {
+    if (record.staged && !staged_outlasts_delivery(record.staged)) {
         record.staged = NULL;
         job->persistence.changed_parts |= PART_STAGED;
     }

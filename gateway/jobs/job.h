@@ -13,6 +13,7 @@
 #include "gateway/jobs/package_cache.h"
 #include "gateway/jobs/persist.h"
 #include "gateway/jobs/quarantine.h"
+#include "gateway/jobs/workspace.h"
 #include "gateway/redis/records.h"
 #include "protocol/base/timer.h"
 #include "protocol/runner/calls.h"
@@ -43,6 +44,7 @@ struct jobs {
     struct redis *redis;
     struct package_cache *cache;
     const char *work_folder;
+    struct workspace *workspace;
     void (*changed)(void *context);                      /* must only plan what it will do */
     void (*moved)(void *context, const struct job *job); /* must only look */
     void *context;
@@ -56,7 +58,8 @@ struct jobs {
 
     /* For a held state, how many are in it now; for an end, how many have come to it. */
     int64_t counts[JOB_STATE_COUNT];
-    int64_t slow_fetches; /* fetching a file that the Server fails to serve */
+    int64_t failing_fetches; /* of those that are fetching: the Server fails to serve a file */
+    int64_t slow_fetches;    /* the same: a file takes long, or cannot be written */
 };
 
 struct job {
@@ -75,6 +78,7 @@ struct job {
 
     char *folder;
     char *source_path;
+    struct file_stamp source_stamp;
     struct cached_package *package;
     struct evaluation_request evaluation;
     bool is_set_back; /* and its files have not been looked at since */

@@ -21,14 +21,14 @@
 #include "protocol/base/worker.h"
 
 #define SUFFIX ".zip"
+#define SLOW_DOWNLOAD_MS (10 * SECOND_MS) /* and worth a warning */
 
 /* What a folder held at one moment. */
 
 struct inventory_item {
     char *path;
     bool is_folder;
-    off_t size;
-    struct timespec changed;
+    struct file_stamp stamp;
     struct inventory_item *next;
 };
 
@@ -62,9 +62,8 @@ static bool inventory_add(struct inventory *inventory, const FTSENT *entry, stru
 
     *item = (struct inventory_item){.path = xstrdup(entry->fts_path),
                                     .is_folder = entry->fts_info == FTS_DP,
-                                    .size = entry->fts_statp->st_size,
-                                    .changed = entry->fts_statp->st_mtim};
-    inventory->bytes += item->is_folder ? 0 : item->size;
+                                    .stamp = file_stamp_of(entry->fts_statp)};
+    inventory->bytes += item->is_folder ? 0 : item->stamp.size;
     LL_PREPEND(inventory->items, item);
     return true;
 }
@@ -90,14 +89,9 @@ static struct inventory *inventory_take(const char *folder, int64_t bytes, struc
 
 static bool check_item(const struct inventory_item *item, struct error *error)
 {
-    struct stat now;
-
-    if (lstat(item->path, &now) != 0)
-        return error_errno(error, "%s", item->path);
-    return item->is_folder ||
-           (now.st_size == item->size && now.st_mtim.tv_sec == item->changed.tv_sec &&
-            now.st_mtim.tv_nsec == item->changed.tv_nsec) ||
-           error_set(error, "%s has been changed", item->path);
+    if (item->is_folder)
+        return access(item->path, F_OK) == 0 || error_errno(error, "%s", item->path);
+    return file_stamp_check(&item->stamp, item->path, error);
 }
 
 /* Names the first difference; new files are none. */
@@ -221,6 +215,8 @@ struct cached_package {
     int users;
 
     struct package_waiter *waiters;
+    int64_t awaited_since;
+    struct timer *slow_download;
     struct timer *advance;
     struct call *download;
     char *download_id;
@@ -257,6 +253,7 @@ static void cached_package_free(struct cached_package *package)
     call_cancel(&package->download);
     call_cancel(&package->unpacking);
     timer_free(package->advance);
+    timer_free(package->slow_download);
     free(package->download_id);
     free(package->archive);
     free(package->root);
@@ -382,7 +379,17 @@ static void advance_package(void *context)
         package->download = download_file(
             package->cache->session, &(struct stored_file){package->download_id, package->sha256},
             package->archive, on_package_downloaded, package);
+        timer_set(package->slow_download, SLOW_DOWNLOAD_MS);
     }
+}
+
+static void on_download_slow(void *context)
+{
+    const struct cached_package *package = context;
+
+    if (package->download)
+        log_warning("the package %s is still being downloaded after %s, and its jobs wait for it",
+                    package->sha256.hex, clock_format_duration(SLOW_DOWNLOAD_MS).text);
 }
 
 static struct cached_package *cached_package_new(struct package_cache *cache,
@@ -394,6 +401,7 @@ static struct cached_package *cached_package_new(struct package_cache *cache,
     package->sha256 = *sha256;
     package->archive = xasprintf("%s/%s" SUFFIX, cache->folder, sha256->hex);
     package->advance = timer_new(cache->loop, advance_package, package);
+    package->slow_download = timer_new(cache->loop, on_download_slow, package);
     DL_APPEND(cache->packages, package);
     return package;
 }
@@ -453,9 +461,16 @@ struct call *package_cache_acquire(struct package_cache *cache, const struct sto
                                       .file_id = xstrdup(file->id),
                                       .done = done,
                                       .context = context};
+    if (!package->waiters)
+        package->awaited_since = clock_steady_ms();
     DL_APPEND(package->waiters, waiter);
     timer_ensure(package->advance, 0);
     return &waiter->call;
+}
+
+int64_t package_cache_waited_ms(const struct call *acquiring)
+{
+    return clock_steady_ms() - ((const struct package_waiter *)acquiring)->package->awaited_since;
 }
 
 void package_cache_release(struct cached_package *package)

@@ -26,6 +26,9 @@ typedef void package_cache_done_fn(void *context, struct cached_package *package
 struct call *package_cache_acquire(struct package_cache *cache, const struct stored_file *file,
                                    package_cache_done_fn *done, void *context);
 
+/* For such a call: how long its package has been on its way, for this job or an earlier one. */
+int64_t package_cache_waited_ms(const struct call *acquiring);
+
 /* A package in use is never evicted. NULL is allowed. */
 void package_cache_release(struct cached_package *package);
 

@@ -170,7 +170,7 @@ static enum leftover leftover_of(const struct job *job)
 {
     if (job->state == JOB_DELIVERED)
         return KEEP_NOTHING;
-    return staged_is_failure(&job->staged) ? KEEP_TICKET : KEEP_RESULT;
+    return staged_outlasts_delivery(&job->staged) ? KEEP_RESULT : KEEP_TICKET;
 }
 
 static void send_end(struct job *job)

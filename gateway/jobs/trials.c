@@ -114,8 +114,8 @@ static void fetch(void *context)
 
 static void plan_renewal(struct trials *trials, const struct reply *reply)
 {
-    timer_set(trials->renewing.timer,
-              renewal_interval_ms(trials->jobs->config->server.lease_ms, runner_granted_ms(reply->body, reply)));
+    timer_set(trials->renewing.timer, renewal_interval_ms(trials->jobs->config->server.lease_ms,
+                                                          runner_granted_ms(reply->body, reply)));
 }
 
 static void on_trial_renewed(void *context, const struct reply *reply)
@@ -165,7 +165,7 @@ static void claim(void *context)
     struct jobs *jobs = trials->jobs;
 
     if (jobs->config->judging.trials && intake_found_no_job(trials->intake) &&
-        jobs->counts[JOB_WAITING] == 0 && pool_load(jobs->pool).free_slots > 0)
+        jobs->counts[JOB_WAITING] == 0 && pool_load(jobs->pool).all.free > 0)
         trials->claiming.call =
             trial_claim(jobs->session, jobs->config->server.lease_ms, on_trial_claimed, trials);
     else

@@ -11,6 +11,7 @@ struct slot_request {
     const char *job_id; /* NULL for a probe */
     const char *holder; /* NULL if the job itself holds it, whichever replica has the job */
     bool is_due;        /* the judge may have the submission already, so there is no refusing */
+    bool is_alone;      /* no other slot of the backend may be held meanwhile */
 };
 
 struct turn_request {

@@ -1,11 +1,11 @@
 #include "gateway/pool/attempt.h"
 
-#include "protocol/base/timer.h"
+#include "gateway/pool/deadline.h"
 
 static void stop_work(struct attempt *attempt)
 {
     call_cancel(&attempt->running);
-    timer_stop(attempt->deadline);
+    deadline_stop(attempt->deadline);
     slot_free(attempt->slot);
     attempt->slot = NULL;
     slots_heed_quiet(backend_slots(attempt->backend));
@@ -17,7 +17,7 @@ static void attempt_free(struct call *call)
 
     stop_work(attempt);
     backend_add_attempts(attempt->backend, -1);
-    timer_free(attempt->deadline);
+    deadline_free(attempt->deadline);
     free(attempt);
 }
 
@@ -35,7 +35,7 @@ static void report_outcome(void *context, enum outcome outcome, const char *why)
 
     attempt->running = NULL;
     if (outcome == OUTCOME_DONE)
-        health_note_result(backend_health(attempt->backend));
+        health_note_result(backend_health(attempt->backend), attempt->began);
     attempt->done(attempt->context, outcome, why);
     attempt_free(&attempt->call);
 }
@@ -53,7 +53,10 @@ void attempt_end(void *context, enum outcome outcome, const char *why)
     if (outcome == OUTCOME_BUSY)
         health_note_busy(health, why);
     else if (outcome == OUTCOME_FAILED)
-        health_note_failure(health, attempt->language, attempt->job_id, why);
+        health_note_failure(health,
+                            (struct failed_call){attempt->job_id, attempt->language, attempt->began,
+                                                 attempt->is_job_to_blame},
+                            why);
     report_outcome(attempt, outcome, why);
 }
 
@@ -92,12 +95,12 @@ void attempt_allow(struct attempt *attempt, int64_t ms)
 
     slot_advance(attempt->slot, SLOT_RUNNING);
     attempt->allowed_ms = timeout_ms ? timeout_ms : ms;
-    timer_set(attempt->deadline, attempt->allowed_ms);
+    deadline_set(attempt->deadline, attempt->allowed_ms);
 }
 
 void attempt_hold(struct attempt *attempt)
 {
-    timer_stop(attempt->deadline);
+    deadline_stop(attempt->deadline);
 }
 
 void attempt_watch(struct attempt *attempt)
@@ -121,7 +124,11 @@ struct attempt *attempt_start(const struct attempt_setup *setup)
                                 .language = backend_language(setup->backend, setup->language),
                                 .job_id = setup->job_id,
                                 .slot = setup->slot,
-                                .deadline = timer_new(loop, on_attempt_overdue, attempt),
+                                .is_suspect = slot_kind(setup->slot) == SLOT_SUSPECT ||
+                                              slot_kind(setup->slot) == SLOT_ALONE,
+                                .began = clock_steady_ms(),
+                                .is_job_to_blame = setup->is_job_to_blame,
+                                .deadline = deadline_new(loop, on_attempt_overdue, attempt),
                                 .done = setup->done,
                                 .withdrawn = setup->withdrawn,
                                 .context = setup->context};

@@ -6,7 +6,8 @@
 
 struct attempt;
 
-/* Does the work on `attempt->backend`, and ends with one of the last three functions here. */
+/* Does the work on `attempt->backend`, and ends with one of the last three functions here. It
+ * returns NULL if it starts nothing, and will cancel the attempt instead. */
 typedef struct call *attempt_fn(void *context, struct attempt *attempt);
 
 struct attempt_setup {
@@ -14,6 +15,7 @@ struct attempt_setup {
     struct slot *slot; /* the attempt takes it over */
     const char *job_id;
     const char *language;
+    bool is_job_to_blame; /* see struct failed_call */
     attempt_fn *start;
     outcome_fn *done;
     void (*withdrawn)(void *context, const char *why); /* NULL unless the work may withdraw */
@@ -28,13 +30,16 @@ struct attempt {
     struct slot *slot;
     int64_t allowed_ms; /* by the latest attempt_allow() */
     bool only_watches;
+    bool is_suspect; /* the job may be crashing its judges, so it must stay in this slot */
 
     /* The work's to set. */
     void (*overdue)(void *work); /* at the deadline, in place of a failure; gets the work's call */
 
     /* The rest is attempt.c's. */
     struct call *running;
-    struct timer *deadline;
+    int64_t began;
+    bool is_job_to_blame;
+    struct deadline *deadline;
     bool is_doubtful;
     outcome_fn *done;
     void (*withdrawn)(void *context, const char *why);

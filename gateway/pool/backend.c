@@ -21,6 +21,7 @@ struct backend {
     struct poller *poller;
     struct turns *turns;
     int64_t attempts;
+    int64_t passed_over;
     uint64_t version;
     struct backend *next; /* among the retired */
 };
@@ -113,15 +114,14 @@ static bool suits_role(const struct backend *backend, const struct needs *needs)
     if (needs->checks)
         return backend_runs_checkers(backend);
     if (needs->interactor_language &&
-        !(judge->joins_programs && interactor && judge_offers(judge, interactor)))
+        !(judge->joins_programs && interactor && health_has_language(backend->health, interactor)))
         return false;
     return !backend->context.config->checkers_only;
 }
 
-bool backend_serves(const struct backend *backend, const struct needs *needs)
+static bool serves_in_some_language(const struct backend *backend, const struct needs *needs)
 {
     const struct backend_config *config = backend->context.config;
-    const struct backend_language *language = backend_language(backend, needs->language);
 
     if (!(config->kind == ADAPTER_EXECUTOR ? needs->takes_executor && suits_role(backend, needs)
                                            : needs->takes_grader))
@@ -129,11 +129,26 @@ bool backend_serves(const struct backend *backend, const struct needs *needs)
     if (needs->backend)
         return text_equal(needs->backend, config->name) &&
                text_equal(needs->site, config->site.hex);
-    if (needs->judge && !backend_is_called(config, needs->judge))
-        return false;
-    return string_list_has(&config->problem_types, needs->problem_type) &&
-           (language ? judge_offers(backend->context.judge, language)
-                     : config->language_count == 0);
+    return (!needs->judge || backend_is_called(config, needs->judge)) &&
+           string_list_has(&config->problem_types, needs->problem_type);
+}
+
+bool backend_serves(const struct backend *backend, const struct needs *needs)
+{
+    const struct backend_language *language = backend_language(backend, needs->language);
+
+    return serves_in_some_language(backend, needs) &&
+           (needs->backend || (language ? health_has_language(backend->health, language)
+                                        : backend->context.config->language_count == 0));
+}
+
+bool backend_lacks_only_language(const struct backend *backend, const struct needs *needs)
+{
+    const struct backend_language *language = backend_language(backend, needs->language);
+
+    return language && backend->context.config->kind == ADAPTER_EXECUTOR &&
+           !health_has_language(backend->health, language) &&
+           serves_in_some_language(backend, needs);
 }
 
 enum readiness backend_readiness(const struct backend *backend, const struct needs *needs,
@@ -180,7 +195,8 @@ int64_t backend_free_slots(const struct backend *backend)
     const struct judge *judge = backend->context.judge;
     int64_t busy = slots_busy(backend->slots);
 
-    if (slots_are_paused(backend->slots) || judge_quiet_ms(judge))
+    if (slots_are_paused(backend->slots) || slots_are_reserved(backend->slots) ||
+        judge_quiet_ms(judge))
         return 0;
     int64_t free_slots = backend_usable_slots(backend) - busy;
 
@@ -205,6 +221,16 @@ void backend_add_attempts(struct backend *backend, int count)
 int64_t backend_attempts(const struct backend *backend)
 {
     return backend->attempts;
+}
+
+int64_t backend_passed_over(const struct backend *backend)
+{
+    return backend->passed_over;
+}
+
+void backend_set_passed_over(struct backend *backend, int64_t count)
+{
+    backend->passed_over = count;
 }
 
 static void on_backend_changed(void *owner, bool health_too)

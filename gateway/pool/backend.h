@@ -43,6 +43,10 @@ const struct backend_language *backend_language(const struct backend *backend, c
 
 /* Whether it is meant for such work, whatever its health. */
 bool backend_serves(const struct backend *backend, const struct needs *needs);
+
+/* Whether it would be, if only its judge had the language. */
+bool backend_lacks_only_language(const struct backend *backend, const struct needs *needs);
+
 bool backend_runs_checkers(const struct backend *backend);
 
 /* Whether one of its machines could start such work; READINESS_FREE unless they dial in. */
@@ -62,6 +66,10 @@ void backend_try_language(struct backend *backend, const struct backend_language
 void backend_add_attempts(struct backend *backend, int count);
 int64_t backend_attempts(const struct backend *backend);
 
+/* How many tasks in a row have joined a queue and had no use for it. */
+int64_t backend_passed_over(const struct backend *backend);
+void backend_set_passed_over(struct backend *backend, int64_t count);
+
 /* The backends as the configuration has them now. One that a reload removes or changes is retired:
  * it gets no new work, and is closed once it has finished what it has. */
 struct backend_list {
@@ -69,8 +77,9 @@ struct backend_list {
     const struct arbiter *arbiter;
     const char *work_folder;
     uint8_t secret[JUDGE_SECRET_BYTES];
-    const char *only; /* these two are as in struct pool_setup */
+    const char *only; /* these three are as in struct pool_setup */
     bool only_looks;
+    bool is_one_off;
     void (*changed)(void *context, bool health_too); /* must only plan what it will do */
     void *context;
 

@@ -8,19 +8,27 @@
  * - A language whose program fails is out, and the others are tried. If none works, or the
  *   adapter's probe fails, the backend is down, and is checked again every few seconds.
  * - A backend without a probe is down once three different jobs have failed in a row. It then gets
- *   one job now and then.
- * - "Busy" is no fault. The slots pause for a moment. */
+ *   one job now and then, and a new job is claimed for it ever more rarely.
+ * - "Busy" is no fault, and nor is a call that fails while this machine is short of descriptors or
+ *   disk. The slots pause for a moment. */
 #include "gateway/pool/health.h"
 
 #include <utlist.h>
 
 #include "gateway/pool/probe.h"
 #include "protocol/base/retry.h"
+#include "protocol/base/shortage.h"
 #include "protocol/base/text.h"
 #include "protocol/base/timer.h"
 
 #define FAILED_JOBS_TO_GO_DOWN 3
+#define MAX_FAILED_JOBS 256 /* that are remembered */
 #define RECOUNT_MS 10
+#define UNRELIABLE_MS (10 * MINUTE_MS)
+
+/* The time between two claims for a backend that is down and has no probe grows by half. */
+#define FIRST_NEW_JOB_MS 500
+#define RAREST_NEW_JOB_MS HOUR_MS
 
 /* How long a check looks for a language that works. The next one goes on from there. */
 #define SEARCH_MS (10 * SECOND_MS)
@@ -28,7 +36,8 @@
 struct language_health {
     const struct backend_language *config;
     enum language_state state;
-    char *failure; /* why its last probe failed, or NULL */
+    char *failure;    /* why its last probe failed, or NULL */
+    bool is_expected; /* the configuration lists it, or the judge has had it */
 };
 
 struct health_check {
@@ -54,7 +63,17 @@ struct health {
     size_t language_count;
     size_t first_to_try;
     struct health_check *checks;
-    struct string_list failed_jobs; /* in a row; kept only without a probe */
+    int64_t languages_seen_at;
+    char *incident_job; /* the first to fail in the latest incident */
+    int64_t failed_call_began; /* these two are of the latest failure */
+    int64_t failed_at;
+    int64_t unreliable_until;
+
+    /* Only without a probe. */
+    struct string_list failed_jobs; /* since the last result */
+    int64_t new_job_interval_ms;
+    int64_t new_job_at;
+
     struct timer *recheck;
     struct backoff recheck_backoff;
     struct backoff busy_backoff;
@@ -123,8 +142,10 @@ static void go_up(struct health *health)
 static void go_down(struct health *health, const char *why)
 {
     remember_error(health, why);
-    if (health->status.state == HEALTH_UP || health->status.state == HEALTH_STARTING)
+    if (health->status.state == HEALTH_UP || health->status.state == HEALTH_STARTING) {
         log_warning("backend %s is down: %s", health->context->name, why);
+        health->status.outages++;
+    }
     health->status.state = HEALTH_DOWN;
     /* Whatever comes back may be another machine. */
     for (size_t i = 0; i < health->language_count; i++)
@@ -271,10 +292,29 @@ static bool probe_next_language(struct health_check *check)
     return true;
 }
 
+/* The adapter has just looked at the judge. A language that has gone is probed before its next job,
+ * and that probe says what is wrong. */
+static void take_offered_languages(struct health *health, int64_t seen_at)
+{
+    health->languages_seen_at = MAX(health->languages_seen_at, seen_at);
+    for (size_t i = 0; i < health->language_count; i++) {
+        struct language_health *language = &health->languages[i];
+
+        if (judge_offers(health->context->judge, language->config))
+            language->is_expected = true;
+        else if (language->state == LANGUAGE_WORKING)
+            language->state = LANGUAGE_UNTRIED;
+    }
+}
+
 static void take_passed_probe(struct health_check *check)
 {
     struct health *health = check->health;
 
+    if (!check->trying)
+        take_offered_languages(health, check->began);
+    if (check->asked && !check->asked->is_expected)
+        return; /* the judge still lacks it */
     if (check->trying || !is_executor(health)) {
         if (check->trying)
             note_language_works(health, check->trying);
@@ -306,6 +346,12 @@ static void take_failed_probe(struct health_check *check, const char *why)
         go_down(health, explain_all_languages(health).text);
 }
 
+static void pause_slots(struct health *health)
+{
+    if (!slots_are_paused(health->slots))
+        slots_pause(health->slots, backoff_next(&health->busy_backoff, 0));
+}
+
 static void on_probed(void *context, enum outcome outcome, const char *why)
 {
     struct health_check *check = context;
@@ -319,6 +365,10 @@ static void on_probed(void *context, enum outcome outcome, const char *why)
         health_note_busy(health, why);
         plan_recheck(health);
         tell_caller(check, OUTCOME_BUSY, why);
+    } else if (shortage_since(check->began)) {
+        pause_slots(health);
+        plan_recheck(health);
+        tell_caller(check, OUTCOME_FAILED, why);
     } else {
         take_failed_probe(check, why);
     }
@@ -412,12 +462,15 @@ static void on_recount_due(void *context)
 
 /* What the rest of the pool reports and asks. */
 
-void health_note_result(struct health *health)
+void health_note_result(struct health *health, int64_t began)
 {
     health->status.results++;
+    if (began < health->failed_call_began)
+        health->status.survived_incident = health->status.incident;
     note_proof(health);
     if (!health_has_probe(health)) {
         string_list_clear(&health->failed_jobs);
+        health->new_job_interval_ms = health->new_job_at = 0;
         go_up(health);
     }
 }
@@ -426,28 +479,75 @@ void health_note_busy(struct health *health, const char *why)
 {
     remember_error(health, why);
     health->status.is_overloaded = true;
-    if (!slots_are_paused(health->slots))
-        slots_pause(health->slots, backoff_next(&health->busy_backoff, 0));
+    pause_slots(health);
     context_health_changed(health->context);
 }
 
-void health_note_failure(struct health *health, const struct backend_language *language,
-                         const char *job_id, const char *why)
+static void join_incident(struct health *health, const struct failed_call *call)
 {
-    bool is_up = health->status.state == HEALTH_UP;
+    if (!health->incident_job || call->began > health->failed_at) {
+        health->status.incident++;
+        text_replace(&health->incident_job, call->job_id);
+    } else if (!text_equal(call->job_id, health->incident_job)) {
+        health->status.shared_incident = health->status.incident;
+    }
+    health->failed_call_began = call->began;
+    health->failed_at = clock_steady_ms();
+}
 
+static void put_off_new_job(struct health *health)
+{
+    health->new_job_interval_ms =
+        MIN(MAX(health->new_job_interval_ms * 3 / 2, FIRST_NEW_JOB_MS), RAREST_NEW_JOB_MS);
+    health->new_job_at = clock_steady_ms() + health->new_job_interval_ms;
+}
+
+static void count_failure_without_probe(struct health *health, const struct failed_call *call,
+                                        const char *why)
+{
+    struct string_list *failed = &health->failed_jobs;
+
+    if (!call->is_job_to_blame && !string_list_has(failed, call->job_id)) {
+        if (failed->count == MAX_FAILED_JOBS)
+            string_list_remove(failed, failed->items[0]);
+        string_list_add(failed, call->job_id);
+        if (health->status.state == HEALTH_ON_TRIAL)
+            put_off_new_job(health);
+    }
+    if (failed->count >= FAILED_JOBS_TO_GO_DOWN)
+        go_down(health, why);
+}
+
+void health_note_failure(struct health *health, struct failed_call call, const char *why)
+{
+    if (shortage_since(call.began)) {
+        pause_slots(health);
+        return;
+    }
     health->status.failures++;
     remember_error(health, why);
-    if (!health_has_probe(health)) {
-        if (is_up && !string_list_has(&health->failed_jobs, job_id))
-            string_list_add(&health->failed_jobs, job_id);
-        if (health->failed_jobs.count >= FAILED_JOBS_TO_GO_DOWN)
-            go_down(health, why);
-    } else if (judge_quiet_ms(health->context->judge)) {
+    join_incident(health, &call);
+    if (!health_has_probe(health))
+        count_failure_without_probe(health, &call, why);
+    else if (judge_quiet_ms(health->context->judge))
         go_down(health, why); /* it cannot be probed yet */
-    } else if (is_up && !health->status.suspicions) {
-        make_suspicious(check_start(health, find_language(health, language)));
-    }
+    else if (health->status.state == HEALTH_UP && !health->status.suspicions)
+        make_suspicious(check_start(health, find_language(health, call.language)));
+}
+
+void health_note_wrong_blame(struct health *health)
+{
+    health->unreliable_until = clock_steady_ms() + UNRELIABLE_MS;
+}
+
+bool health_is_unreliable(const struct health *health)
+{
+    return clock_steady_ms() < health->unreliable_until;
+}
+
+bool health_is_due_for_new_job(const struct health *health)
+{
+    return clock_steady_ms() >= health->new_job_at;
 }
 
 void health_note_poll(struct health *health, enum outcome outcome, const char *why)
@@ -455,7 +555,8 @@ void health_note_poll(struct health *health, enum outcome outcome, const char *w
     if (outcome == OUTCOME_BUSY)
         remember_error(health, why);
     else if (outcome != OUTCOME_DONE)
-        health_note_failure(health, NULL, "", why);
+        health_note_failure(health, (struct failed_call){.job_id = "", .began = clock_steady_ms()},
+                            why);
     slots_heed_quiet(health->slots);
     context_load_changed(health->context);
 }
@@ -473,6 +574,18 @@ struct call *health_confirm(struct health *health, const struct backend_language
     check->done = done;
     check->context = context;
     return &check->call;
+}
+
+bool health_has_language(const struct health *health, const struct backend_language *language)
+{
+    const struct language_health *probed = find_language(health, language);
+
+    return (probed && probed->is_expected) || judge_offers(health->context->judge, language);
+}
+
+int64_t health_languages_seen_at(const struct health *health)
+{
+    return health->languages_seen_at;
 }
 
 enum language_state health_of_language(const struct health *health,
@@ -507,6 +620,7 @@ bool health_is_preparing(const struct health *health, const struct backend_langu
     return status->state == HEALTH_STARTING ||
            (status->state == HEALTH_UP &&
             health_of_language(health, language) == LANGUAGE_UNTRIED &&
+            health_has_language(health, language) &&
             is_being_checked(health, find_language(health, language)));
 }
 
@@ -553,7 +667,8 @@ struct health *health_new(const struct backend_context *context, struct slots *s
         .recount = timer_new(context->loop, on_recount_due, health),
     };
     for (size_t i = 0; i < health->language_count; i++)
-        health->languages[i].config = &context->languages[i];
+        health->languages[i] = (struct language_health){
+            .config = &context->languages[i], .is_expected = context->config->lists_languages};
     if (health_has_probe(health))
         check_start(health, NULL);
     else
@@ -570,6 +685,7 @@ void health_free(struct health *health)
     timer_free(health->recheck);
     timer_free(health->recount);
     string_list_clear(&health->failed_jobs);
+    free(health->incident_job);
     for (size_t i = 0; i < health->language_count; i++)
         free(health->languages[i].failure);
     free(health->languages);

@@ -26,6 +26,14 @@ struct health_status {
     int64_t proofs;     /* results and passed probes: each shows that it worked at that moment */
     int64_t results;
     int64_t failures;
+    int64_t outages;
+
+    /* Failures whose attempts overlap in time are one incident. Each of these is a number that
+     * rises by one with every incident. */
+    int64_t incident;
+    int64_t shared_incident;   /* the latest in which more than one job failed */
+    int64_t survived_incident; /* the latest in which a longer attempt beside it did not fail */
+
     struct error last_error;
     int64_t last_error_at; /* wall time; 0 if there was none */
 };
@@ -45,12 +53,26 @@ bool health_has_probe(const struct health *health);
 /* Whether the judge may be asked about the submissions that it has. */
 bool health_allows_calls(const struct health *health);
 
-/* Each of these comes just after the call's slot was freed, since a check will need one.
- * `language` is one of the context's, or NULL. */
-void health_note_result(struct health *health);
+struct failed_call {
+    const char *job_id;
+    const struct backend_language *language; /* one of the context's, or NULL */
+    int64_t began;
+    bool is_job_to_blame; /* it has failed before, where other work passed */
+};
+
+/* Each of these comes just after the call's slot was freed, since a check will need one. */
+void health_note_result(struct health *health, int64_t began);
 void health_note_busy(struct health *health, const char *why);
-void health_note_failure(struct health *health, const struct backend_language *language,
-                         const char *job_id, const char *why);
+void health_note_failure(struct health *health, struct failed_call call, const char *why);
+
+/* A job that was blamed for a failure here has got its result after all. For a while the backend
+ * then counts as unreliable. */
+void health_note_wrong_blame(struct health *health);
+bool health_is_unreliable(const struct health *health);
+
+/* Without a probe, only a job that has not failed yet can tell a dead backend from jobs that fail
+ * on it. This says whether it is time to claim one for that. It is so ever more rarely. */
+bool health_is_due_for_new_job(const struct health *health);
 
 /* The end of a poll, or of a search for a ticket. It is no job's fault. */
 void health_note_poll(struct health *health, enum outcome outcome, const char *why);
@@ -63,6 +85,13 @@ void health_note_machines(struct health *health);
 struct call *health_confirm(struct health *health, const struct backend_language *language,
                             outcome_fn *done, void *context);
 
+/* Whether the judge has the language now. An executor that lists it or has had it counts too, since
+ * its compiler may be back soon. */
+bool health_has_language(const struct health *health, const struct backend_language *language);
+
+/* When the latest look at which languages the judge has began, in steady time. */
+int64_t health_languages_seen_at(const struct health *health);
+
 /* LANGUAGE_WORKING on a grader, whose languages are not probed. */
 enum language_state health_of_language(const struct health *health,
                                        const struct backend_language *language);
@@ -71,7 +100,8 @@ enum language_state health_of_language(const struct health *health,
 struct error health_explain_language(const struct health *health,
                                      const struct backend_language *language);
 
-/* Probes a language that a job is waiting for, if that is needed. A slot must be free. */
+/* Probes a language that a job is waiting for, if that is needed. For one that the judge lacks, it
+ * looks again whether that is so. A slot must be free. */
 void health_try_language(struct health *health, const struct backend_language *language);
 
 /* Whether a probe is under way that may soon let it take a language for the first time. */

@@ -24,6 +24,9 @@
 /* A blocked task can be waiting for a free slot to probe its language in. */
 #define LOOK_ASIDE_MS 500
 
+/* No more jobs are claimed for a backend's sake once so many in a row have been no use to it. */
+#define MAX_PASSED_OVER 100
+
 struct pool {
     struct pool_setup setup;
     struct arbiter alone;
@@ -96,6 +99,7 @@ static void rejoin_queue(struct task *task, bool at_end)
 
     DL_DELETE(pool->running, task);
     task->attempt = NULL;
+    task_end_reservation(task);
     if (at_end)
         DL_APPEND(pool->waiting, task);
     else
@@ -118,6 +122,7 @@ static void remove_task(struct call *call)
     if (task->attempt)
         cancel_attempt(task);
     leave_queue(task);
+    task_end_reservation(task);
     timer_free(task->alarm);
     task_start_afresh(task, NULL);
     text_replace(&task->failure, NULL);
@@ -147,6 +152,7 @@ static void on_attempt_ended(void *context, enum outcome outcome, const char *wh
     struct task *task = context;
 
     if (outcome == OUTCOME_DONE) {
+        task_note_result(task);
         rejoin_queue(task, true);
         end_task(task);
         return;
@@ -192,14 +198,17 @@ static void on_slot_answered(void *context, struct slot *slot)
     leave_queue(task);
     DL_APPEND(task->pool->running, task);
     task->attempt_began = clock_steady_ms();
-    task->attempt = attempt_start(&(struct attempt_setup){.backend = task->backend,
-                                                          .slot = slot,
-                                                          .job_id = task->job_id,
-                                                          .language = task->needs.language,
-                                                          .start = start_attempt,
-                                                          .done = on_attempt_ended,
-                                                          .withdrawn = on_attempt_withdrawn,
-                                                          .context = task});
+    task->outages_at_start = backend_status(task->backend)->outages;
+    task->attempt =
+        attempt_start(&(struct attempt_setup){.backend = task->backend,
+                                              .slot = slot,
+                                              .job_id = task->job_id,
+                                              .language = task->needs.language,
+                                              .is_job_to_blame = task->setbacks.strikes > 0,
+                                              .start = start_attempt,
+                                              .done = on_attempt_ended,
+                                              .withdrawn = on_attempt_withdrawn,
+                                              .context = task});
 }
 
 /* Dispatch. */
@@ -210,8 +219,8 @@ static bool place(struct task *task)
     if (!task->backend)
         return false;
     stop_waiting(task);
-    task->asking = slot_ask(backend_slots(task->backend), task->job_id, task->needs.backend != NULL,
-                            on_slot_answered, task);
+    task->asking = slot_ask(backend_slots(task->backend), task->job_id,
+                            task_slot_kind(task, task->backend), on_slot_answered, task);
     return true;
 }
 
@@ -302,6 +311,33 @@ static void forget_backend(void *context, const struct backend *backend)
         task_forget(task, backend);
 }
 
+static struct task *find_awaiting(struct task *list, const struct backend *backend)
+{
+    struct task *task;
+
+    DL_FOREACH (list, task)
+        if (task_awaits(task, backend))
+            break;
+    return task;
+}
+
+/* The jobs that put a backend down may be what is wrong, so it is tried with another if it can be.
+ */
+static void put_trials_first(struct pool *pool)
+{
+    for (size_t i = 0; i < pool->backends.count; i++) {
+        const struct backend *backend = pool->backends.items[i];
+        struct task *task = backend_status(backend)->state == HEALTH_ON_TRIAL
+                                ? find_awaiting(pool->waiting, backend)
+                                : NULL;
+
+        if (task) {
+            DL_DELETE(pool->waiting, task);
+            DL_PREPEND(pool->waiting, task);
+        }
+    }
+}
+
 static void dispatch(void *context)
 {
     struct pool *pool = context;
@@ -320,9 +356,10 @@ static void dispatch(void *context)
     if (reviews_all || (free_slots > 0 && !timer_is_set(pool->look_aside)))
         gather(pool);
     bool looks_at_all = !pool->aside;
+    put_trials_first(pool);
 
     DL_FOREACH_SAFE (pool->waiting, task, next) {
-        bool is_bound = task->needs.backend;
+        bool is_bound = task->needs.backend || task->reserved;
 
         if (task->asking)
             continue;
@@ -341,6 +378,16 @@ static void dispatch(void *context)
 
 /* What the pool is told. */
 
+static void count_passed_over(struct pool *pool, const struct task *task)
+{
+    for (size_t i = 0; i < pool->backends.count; i++) {
+        struct backend *backend = pool->backends.items[i];
+        bool is_passed_over = (pool->waiting || pool->aside) && !task_awaits(task, backend);
+
+        backend_set_passed_over(backend, is_passed_over ? backend_passed_over(backend) + 1 : 0);
+    }
+}
+
 struct call *pool_submit(struct pool *pool, struct task *task)
 {
     task->call.cancel = remove_task;
@@ -348,7 +395,9 @@ struct call *pool_submit(struct pool *pool, struct task *task)
     task->backends = &pool->backends;
     task->alarm = timer_new(pool->setup.loop, on_task_alarm, task);
     task->is_set_aside = false;
+    task->submitted_at = clock_steady_ms();
     task_start_afresh(task, NULL);
+    count_passed_over(pool, task);
     DL_APPEND(pool->waiting, task);
     review(task);
     plan_dispatch(pool, false);
@@ -381,14 +430,15 @@ bool pool_retry(struct pool *pool, const char *job_id, const char *why)
     return true;
 }
 
-void pool_interrupt(struct pool *pool, const char *why)
+void pool_interrupt(struct pool *pool, bool only_sends, const char *why)
 {
     struct task *task, *next;
 
     DL_FOREACH (pool->waiting, task)
         call_cancel(&task->asking);
     DL_FOREACH_SAFE (pool->running, task, next)
-        interrupt(task, why);
+        if (!only_sends || judge_stores_submissions(backend_judge(task->backend)))
+            interrupt(task, why);
 }
 
 void pool_keep_quiet(struct pool *pool, const char *name, int64_t ms)
@@ -437,6 +487,7 @@ struct pool *pool_new(const struct pool_setup *setup)
                                            .work_folder = setup->work_folder,
                                            .only = setup->only,
                                            .only_looks = setup->only_looks,
+                                           .is_one_off = setup->is_one_off,
                                            .changed = plan_dispatch,
                                            .context = pool};
     if (setup->identity)
@@ -551,24 +602,67 @@ struct spare_slots pool_spare_slots(struct pool *pool, const struct backend *lea
     return spare;
 }
 
+static bool is_down(const struct backend *backend)
+{
+    enum health_state state = backend_status(backend)->state;
+
+    return state == HEALTH_DOWN || state == HEALTH_ON_TRIAL;
+}
+
+static bool serves_any(const struct backend *backend, const struct task *list)
+{
+    const struct task *task;
+
+    DL_FOREACH (list, task)
+        if (backend_serves(backend, &task->needs))
+            return true;
+    return false;
+}
+
+/* Whether a job should be claimed to try a backend that is down and has no probe. */
+static bool wants_new_job(const struct pool *pool, const struct backend *backend)
+{
+    const struct health *health = backend_health(backend);
+
+    if (health_has_probe(health) || !is_down(backend) || backend_is_drained(backend) ||
+        backend_passed_over(backend) >= MAX_PASSED_OVER)
+        return false;
+    if (health_is_due_for_new_job(health))
+        return !find_awaiting(pool->waiting, backend) && !find_awaiting(pool->aside, backend) &&
+               !find_awaiting(pool->running, backend);
+    return !serves_any(backend, pool->waiting) && !serves_any(backend, pool->aside) &&
+           !serves_any(backend, pool->running);
+}
+
+static void add_slots(struct slot_load *load, const struct backend *backend)
+{
+    load->usable += backend_usable_slots(backend);
+    load->free += backend_free_slots(backend);
+    load->busy += backend_busy_slots(backend);
+    if (!judge_dials_in(backend_judge(backend)))
+        load->shared += backend_usable_slots(backend);
+}
+
 struct pool_load pool_load(const struct pool *pool)
 {
-    struct pool_load load = {.blocked = pool->blocked};
-    int64_t replicas = pool->setup.arbiter->replicas, shared = 0;
+    struct pool_load load = {.blocked = pool->blocked, .replicas = pool->setup.arbiter->replicas};
 
     for (size_t i = 0; i < pool->backends.count; i++) {
         const struct backend *backend = pool->backends.items[i];
 
         if (backend_config(backend)->checkers_only)
             continue;
-        load.usable_slots += backend_usable_slots(backend);
-        load.free_slots += backend_free_slots(backend);
-        if (!judge_dials_in(backend_judge(backend)))
-            shared += backend_usable_slots(backend);
-        if (backend_status(backend)->state == HEALTH_DOWN || backend_is_drained(backend))
+        if (is_down(backend) || backend_is_drained(backend)) {
             load.on_unusable += backend_attempts(backend);
+            load.wants_new_job |= wants_new_job(pool, backend);
+            continue;
+        }
+        add_slots(&load.all, backend);
+        if (pool->waiting && backend_passed_over(backend) < MAX_PASSED_OVER &&
+            !slots_are_reserved(backend_slots(backend)) &&
+            !backend_status(backend)->is_overloaded && !find_awaiting(pool->waiting, backend))
+            add_slots(&load.unawaited, backend);
     }
-    load.others_slots = shared - (shared + replicas - 1) / replicas;
     return load;
 }
 
@@ -584,8 +678,8 @@ void pool_list_types(const struct pool *pool, struct string_list *types)
         const struct backend *backend = pool->backends.items[i];
         const struct backend_config *config = backend_config(backend);
 
-        if (backend_status(backend)->state == HEALTH_DOWN || backend_is_drained(backend) ||
-            config->checkers_only)
+        if ((backend_status(backend)->state == HEALTH_DOWN && !wants_new_job(pool, backend)) ||
+            backend_is_drained(backend) || config->checkers_only)
             continue;
         for (size_t k = 0; k < config->problem_types.count; k++)
             add_type(types, config->problem_types.items[k]);

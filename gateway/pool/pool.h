@@ -13,6 +13,7 @@ struct pool_setup {
     const struct identity *identity; /* gives the backends' secret; NULL for a random one */
     const char *only;               /* the one backend or group to run solutions on; NULL for all */
     bool only_looks;                /* no work will be submitted */
+    bool is_one_off;                /* one job will be, so no other can show that a backend works */
     void (*changed)(void *context); /* its load or its health; may be NULL */
     void *context;
 };
@@ -36,8 +37,9 @@ void pool_drain(struct pool *pool, const char *name, bool drained);
  * that has the submission keeps it. False if the pool does not have the job. */
 bool pool_retry(struct pool *pool, const char *job_id, const char *why);
 
-/* Cancels every attempt, so that each must ask for a slot again. */
-void pool_interrupt(struct pool *pool, const char *why);
+/* Cancels every attempt, or only those on judges that store submissions, so that each must ask for
+ * a slot again. */
+void pool_interrupt(struct pool *pool, bool only_sends, const char *why);
 
 /* The judge has asked a replica to leave it alone for so long. */
 void pool_keep_quiet(struct pool *pool, const char *name, int64_t ms);
@@ -74,13 +76,21 @@ struct spare_slots pool_spare_slots(struct pool *pool, const struct backend *lea
 /* Says whether tasks are about to be submitted. */
 void pool_expect_work(struct pool *pool, bool expected);
 
+struct slot_load {
+    int64_t usable;
+    int64_t free;
+    int64_t busy;
+    int64_t shared; /* of the usable ones, those that replicas use too */
+};
+
 /* Backends for checkers only are left out, since they make no room for a job. */
 struct pool_load {
-    int64_t usable_slots;
-    int64_t free_slots;
-    int64_t blocked;      /* waiting tasks whose backends are all down */
-    int64_t on_unusable;  /* attempts on backends that are down or drained */
-    int64_t others_slots; /* of the usable ones, the replicas' fair share */
+    struct slot_load all;
+    struct slot_load unawaited; /* of the backends that have no use for any of the waiting tasks */
+    int64_t replicas;
+    int64_t blocked;     /* waiting tasks whose backends are all down */
+    int64_t on_unusable; /* attempts on backends that are down or drained */
+    bool wants_new_job;  /* to try a backend that is down and has no probe */
 };
 
 struct pool_load pool_load(const struct pool *pool);

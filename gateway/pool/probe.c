@@ -3,9 +3,10 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "gateway/pool/deadline.h"
 #include "protocol/base/file.h"
+#include "protocol/base/shortage.h"
 #include "protocol/base/text.h"
-#include "protocol/base/timer.h"
 #include "protocol/base/worker.h"
 
 #define DEADLINE_MS (30 * SECOND_MS)
@@ -15,7 +16,7 @@ struct probe {
     struct call *running;
     struct loop *loop;
     struct probe_program program;
-    struct timer *deadline;
+    struct deadline *deadline;
     struct error why; /* what the deadline will report */
     char *folder;
     struct string_list paths;
@@ -29,7 +30,7 @@ static void probe_free(struct call *call)
     struct probe *probe = (struct probe *)call;
 
     call_cancel(&probe->running);
-    timer_free(probe->deadline);
+    deadline_free(probe->deadline);
     if (probe->folder)
         worker_remove_tree(probe->loop, probe->folder);
     free(probe->folder);
@@ -131,11 +132,11 @@ static struct probe *probe_new(const struct backend_context *backend, int64_t de
 
     *probe = (struct probe){.call = {probe_free},
                             .loop = backend->loop,
-                            .deadline = timer_new(backend->loop, on_probe_overdue, probe),
+                            .deadline = deadline_new(backend->loop, on_probe_overdue, probe),
                             .done = done,
                             .context = context};
     error_set(&probe->why, "no answer within %s", clock_format_duration(deadline_ms).text);
-    timer_set(probe->deadline, deadline_ms);
+    deadline_set(probe->deadline, deadline_ms);
     return probe;
 }
 
@@ -146,11 +147,13 @@ struct call *probe_run_program(const struct backend_context *backend, struct pro
     struct judge *judge = backend->judge;
 
     probe->program = program;
-    if (lay_out(probe, backend->work_folder))
+    if (lay_out(probe, backend->work_folder)) {
         probe->running =
             judge->calls->execute(judge, &probe->execution, on_program_executed, probe);
-    else
-        timer_set(probe->deadline, 0);
+    } else {
+        shortage_note_now();
+        deadline_set(probe->deadline, 0);
+    }
     return &probe->call;
 }
 

@@ -10,6 +10,7 @@ struct slot {
     struct call call;
     struct slots *slots;
     struct slot_request request;
+    enum slot_kind kind;
     enum slot_stage stage;
     bool is_granted;
     bool is_stored;
@@ -26,7 +27,10 @@ struct slots {
     struct slot *list;
     int64_t busy;
     int64_t in_stage[SLOT_STAGE_COUNT];
+    int64_t of_kind[SLOT_KIND_COUNT];
     struct timer *pause;
+    int64_t reserved_at; /* 0 unless they are */
+    struct timer *between_reservations;
 };
 
 static void on_pause_ended(void *context)
@@ -42,6 +46,7 @@ struct slots *slots_new(const struct backend_context *context)
 
     slots->context = context;
     slots->pause = timer_new(context->loop, on_pause_ended, slots);
+    slots->between_reservations = timer_new(context->loop, on_pause_ended, slots);
     return slots;
 }
 
@@ -49,6 +54,7 @@ void slots_free(struct slots *slots)
 {
     assert(!slots->list);
     timer_free(slots->pause);
+    timer_free(slots->between_reservations);
     free(slots);
 }
 
@@ -60,6 +66,33 @@ int64_t slots_busy(const struct slots *slots)
 int64_t slots_in_stage(const struct slots *slots, enum slot_stage stage)
 {
     return slots->in_stage[stage];
+}
+
+int64_t slots_of_kind(const struct slots *slots, enum slot_kind kind)
+{
+    return slots->of_kind[kind];
+}
+
+bool slots_can_be_reserved(const struct slots *slots)
+{
+    return !slots->reserved_at && !timer_is_set(slots->between_reservations);
+}
+
+bool slots_are_reserved(const struct slots *slots)
+{
+    return slots->reserved_at != 0;
+}
+
+void slots_reserve(struct slots *slots)
+{
+    slots->reserved_at = clock_steady_ms();
+}
+
+void slots_end_reservation(struct slots *slots)
+{
+    timer_set(slots->between_reservations, clock_steady_ms() - slots->reserved_at);
+    slots->reserved_at = 0;
+    context_load_changed(slots->context);
 }
 
 void slots_pause(struct slots *slots, int64_t ms)
@@ -90,6 +123,11 @@ void slots_list(const struct slots *slots, const struct slot_request ***list, si
     DL_FOREACH (slots->list, slot)
         if (slot->is_granted || slot->asking)
             (*list)[(*count)++] = &slot->request;
+}
+
+enum slot_kind slot_kind(const struct slot *slot)
+{
+    return slot->kind;
 }
 
 void slot_advance(struct slot *slot, enum slot_stage stage)
@@ -127,6 +165,7 @@ void slot_free(struct slot *slot)
     timer_free(slot->ask_again);
     DL_DELETE(slots->list, slot);
     slots->busy--;
+    slots->of_kind[slot->kind]--;
     slots->in_stage[slot->stage]--;
     free((char *)slot->request.holder);
     free(slot);
@@ -167,7 +206,7 @@ static void ask_arbiter(void *context)
     slot->asking = arbiter->take_slot(arbiter, &slot->request, on_slot_decided, slot);
 }
 
-struct call *slot_ask(struct slots *slots, const char *job_id, bool is_due, slot_fn *done,
+struct call *slot_ask(struct slots *slots, const char *job_id, enum slot_kind kind, slot_fn *done,
                       void *context)
 {
     static uint64_t serial;
@@ -179,14 +218,17 @@ struct call *slot_ask(struct slots *slots, const char *job_id, bool is_due, slot
                           .request = {.backend = backend->name,
                                       .slots = backend->config->slots,
                                       .job_id = job_id,
-                                      .is_due = is_due},
-                          .is_stored = is_due,
+                                      .is_due = kind == SLOT_DUE,
+                                      .is_alone = kind == SLOT_ALONE},
+                          .kind = kind,
+                          .is_stored = kind == SLOT_DUE,
                           .done = done,
                           .context = context};
     if (!job_id || !judge_stores_submissions(backend->judge))
         slot->request.holder = xasprintf("%s/%" PRIu64, job_id ? job_id : "probe", ++serial);
     DL_APPEND(slots->list, slot);
     slots->busy++;
+    slots->of_kind[kind]++;
     slots->in_stage[SLOT_STARTING]++;
     ask_arbiter(slot);
     return &slot->call;
@@ -194,7 +236,7 @@ struct call *slot_ask(struct slots *slots, const char *job_id, bool is_due, slot
 
 struct call *slot_await(struct slots *slots, slot_fn *done, void *context)
 {
-    struct slot *slot = (struct slot *)slot_ask(slots, NULL, false, done, context);
+    struct slot *slot = (struct slot *)slot_ask(slots, NULL, SLOT_ORDINARY, done, context);
 
     slot->ask_again = timer_new(slots->context->loop, ask_arbiter, slot);
     return &slot->call;

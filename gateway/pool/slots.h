@@ -11,6 +11,14 @@ enum slot_stage {
     SLOT_STAGE_COUNT,
 };
 
+enum slot_kind {
+    SLOT_ORDINARY,
+    SLOT_DUE,     /* see `is_due` in struct slot_request */
+    SLOT_SUSPECT, /* for a job that may be crashing its judges */
+    SLOT_ALONE,   /* the same, with the backend to itself */
+    SLOT_KIND_COUNT,
+};
+
 NEVER_NULL struct slots *slots_new(const struct backend_context *context);
 
 /* None may be held. */
@@ -18,6 +26,14 @@ void slots_free(struct slots *slots);
 
 int64_t slots_busy(const struct slots *slots);
 int64_t slots_in_stage(const struct slots *slots, enum slot_stage stage);
+int64_t slots_of_kind(const struct slots *slots, enum slot_kind kind);
+
+/* While they are reserved, none is free, so the backend empties for a job that must run alone.
+ * After that, other jobs have it for at least as long before it can be reserved again. */
+bool slots_can_be_reserved(const struct slots *slots);
+bool slots_are_reserved(const struct slots *slots);
+void slots_reserve(struct slots *slots);
+void slots_end_reservation(struct slots *slots);
 
 /* Gives none out for so long, unless a pause is under way already. */
 void slots_pause(struct slots *slots, int64_t ms);
@@ -34,12 +50,14 @@ struct slot;
 /* `slot` is NULL if other replicas have them all. The slots then pause for a moment. */
 typedef void slot_fn(void *context, struct slot *slot);
 
-/* Unless `is_due`, one is free; see struct slot_request. `job_id` is borrowed. */
-struct call *slot_ask(struct slots *slots, const char *job_id, bool is_due, slot_fn *done,
+/* One must be free, unless it is SLOT_DUE. `job_id` is borrowed. */
+struct call *slot_ask(struct slots *slots, const char *job_id, enum slot_kind kind, slot_fn *done,
                       void *context);
 
 /* For a probe, which waits until it gets one. */
 struct call *slot_await(struct slots *slots, slot_fn *done, void *context);
+
+enum slot_kind slot_kind(const struct slot *slot);
 
 /* A slot never goes back to an earlier stage. */
 void slot_advance(struct slot *slot, enum slot_stage stage);

@@ -1,3 +1,11 @@
+/* A task goes to the best backend that has a free slot and works in its language.
+ *
+ * When an attempt fails, the question is whose fault it was:
+ * - If other jobs failed beside it, nobody is blamed. They are all suspects, and only a few of them
+ *   run side by side. One that fails in company again gets a backend to itself.
+ * - If it failed alone and the backend then worked, that is a strike. The third ends the task.
+ * - If the backend has not worked since, the task waits for one that does, up to `jobs.patience`.
+ */
 #include "gateway/pool/task.h"
 
 #include <utlist.h>
@@ -5,12 +13,24 @@
 #include "protocol/base/shortage.h"
 
 #define MAX_STRIKES 3
+#define SHARED_FAILURES_TO_RUN_ALONE 2
+#define MAX_SHARED_FAILURES 10 /* later ones are strikes, for a job that cannot be run alone */
+#define SLOTS_PER_SUSPECT 4
+
+/* While other backends have a language, one that lacks it is asked again only so often. */
+#define LOOK_FOR_LANGUAGE_MS MINUTE_MS
 
 struct setback {
-    const struct backend *backend;
+    struct backend *backend;
     bool unfit;
-    bool unexplained; /* it failed there, and the backend has not been seen to work since */
-    int64_t proofs;   /* the backend's, at the failure */
+    bool has_struck;
+
+    /* Of its latest failure there. */
+    bool unexplained; /* the backend has not been seen to work since */
+    bool ran_alone;
+    int64_t proofs; /* these three are the backend's counts at the time */
+    int64_t outages;
+    int64_t incident;
     struct setback *next;
 };
 
@@ -47,6 +67,14 @@ static bool is_broken_on(const struct task *task, const struct backend *backend)
     return state == LANGUAGE_BROKEN || state == LANGUAGE_DUE;
 }
 
+/* Whether the judge lacked the task's language when it was last asked, which was before `time`. */
+static bool may_have_got_language(const struct task *task, const struct backend *backend,
+                                  int64_t time)
+{
+    return backend_lacks_only_language(backend, &task->needs) && !backend_is_drained(backend) &&
+           health_languages_seen_at(backend_health(backend)) < time;
+}
+
 static enum prospect prospect_on(const struct task *task, const struct backend *backend)
 {
     struct error why;
@@ -70,6 +98,147 @@ static bool has_fresh_prospect(const struct task *task)
     return false;
 }
 
+/* Suspects. */
+
+/* The slots of a judge that stores submissions are held for long, and machines that dial in run
+ * one job each. */
+static bool can_be_emptied(const struct backend *backend)
+{
+    return backend_config(backend)->slots > 1 &&
+           !judge_stores_submissions(backend_judge(backend)) &&
+           !judge_dials_in(backend_judge(backend));
+}
+
+/* A replica's job may have failed beside it unseen, so the last strike must be earned alone. */
+static bool needs_lone_last_strike(const struct task *task, const struct backend *backend)
+{
+    return task->setbacks.strikes == MAX_STRIKES - 1 && task->backends->arbiter->replicas > 1 &&
+           can_be_emptied(backend);
+}
+
+/* Where some runs went on through a failure, the judge did not crash, and emptying it is no use. */
+static bool may_have_crashed_judge(const struct task *task)
+{
+    const struct setback *setback;
+
+    LL_FOREACH (task->setbacks.list, setback)
+        if (setback->incident > backend_status(setback->backend)->survived_incident)
+            return true;
+    return false;
+}
+
+enum slot_kind task_slot_kind(const struct task *task, const struct backend *backend)
+{
+    int shared = task->setbacks.shared_failures;
+
+    if (task->needs.backend)
+        return SLOT_DUE;
+    if (task->reserved || needs_lone_last_strike(task, backend) ||
+        (shared >= SHARED_FAILURES_TO_RUN_ALONE && can_be_emptied(backend) &&
+         may_have_crashed_judge(task)))
+        return SLOT_ALONE;
+    return shared && !judge_stores_submissions(backend_judge(backend)) ? SLOT_SUSPECT
+                                                                       : SLOT_ORDINARY;
+}
+
+static bool has_room_for_kind(const struct backend *backend, enum slot_kind kind)
+{
+    const struct slots *slots = backend_slots(backend);
+
+    if (kind == SLOT_ALONE)
+        return slots_can_be_reserved(slots);
+    return kind != SLOT_SUSPECT || slots_of_kind(slots, SLOT_SUSPECT) <
+                                       MAX(backend_capacity(backend) / SLOTS_PER_SUSPECT, 1);
+}
+
+void task_end_reservation(struct task *task)
+{
+    if (task->reserved)
+        slots_end_reservation(backend_slots(task->reserved));
+    task->reserved = NULL;
+}
+
+/* The reserved backend, once it is empty. */
+static struct backend *await_reserved(struct task *task)
+{
+    struct backend *backend = task->reserved;
+
+    if (!backend_usable_slots(backend) || language_state_on(task, backend) != LANGUAGE_WORKING) {
+        task_end_reservation(task);
+        return NULL;
+    }
+    return backend_busy_slots(backend) || slots_are_paused(backend_slots(backend)) ? NULL : backend;
+}
+
+/* Blame. */
+
+static void strike(struct task *task, struct setback *setback)
+{
+    if (setback->ran_alone || !needs_lone_last_strike(task, setback->backend)) {
+        task->setbacks.strikes++;
+        setback->has_struck = true;
+    }
+}
+
+/* Without a probe, the proof that a backend works may never come. None is needed for a job that
+ * has failed where others passed already, or where there will be no other job. */
+static bool is_backend_cleared(const struct task *task, const struct setback *setback)
+{
+    const struct health_status *status = backend_status(setback->backend);
+
+    return status->proofs > setback->proofs ||
+           (!health_has_probe(backend_health(setback->backend)) && status->state == HEALTH_UP &&
+            !task->setbacks.paused_until && (task->setbacks.strikes || task->backends->is_one_off));
+}
+
+/* A failure is the job's own if no other job shared it, and the backend has worked after it, in the
+ * job's language. */
+static void assign_blame(struct task *task)
+{
+    struct setbacks *setbacks = &task->setbacks;
+    struct setback *setback;
+
+    LL_FOREACH (setbacks->list, setback) {
+        const struct health_status *status = backend_status(setback->backend);
+
+        if (!setback->unexplained)
+            continue;
+        if (status->shared_incident >= setback->incident && !setback->ran_alone &&
+            setbacks->shared_failures < MAX_SHARED_FAILURES) {
+            setback->unexplained = false;
+            setbacks->shared_failures++;
+            setbacks->has_done_harm = true;
+        } else if (is_backend_cleared(task, setback)) {
+            setback->unexplained = false;
+            setbacks->has_done_harm |= status->outages > setback->outages;
+            if (!is_broken_on(task, setback->backend))
+                strike(task, setback);
+        }
+    }
+}
+
+/* Strikes on a backend that fails good jobs too prove too little to deny a job its deliveries. */
+static bool is_culprit(const struct task *task)
+{
+    const struct setback *setback;
+
+    LL_FOREACH (task->setbacks.list, setback)
+        if (setback->has_struck && health_is_unreliable(backend_health(setback->backend)))
+            return false;
+    return task->setbacks.has_done_harm;
+}
+
+void task_note_result(const struct task *task)
+{
+    const struct setback *setback;
+
+    LL_FOREACH (task->setbacks.list, setback)
+        if (setback->has_struck)
+            health_note_wrong_blame(backend_health(setback->backend));
+}
+
+/* Routing. */
+
 /* Machines that dial in seem free until the adapter has their work, so that goes one by one. */
 static bool has_free_machine(const struct task *task, const struct backend *backend)
 {
@@ -88,7 +257,9 @@ static bool can_take_now(const struct task *task, const struct backend *backend)
     if (task->needs.backend)
         return !slots_are_paused(backend_slots(backend)) || judge_quiet_ms(backend_judge(backend));
     return backend_free_slots(backend) > 0 &&
-           language_state_on(task, backend) == LANGUAGE_WORKING && has_free_machine(task, backend);
+           language_state_on(task, backend) == LANGUAGE_WORKING &&
+           has_free_machine(task, backend) &&
+           has_room_for_kind(backend, task_slot_kind(task, backend));
 }
 
 /* First one that has not set it back, then the better priority, then the lighter load. */
@@ -104,33 +275,30 @@ static bool is_better(const struct task *task, const struct backend *a, const st
            backend_busy_slots(b) * backend_config(a)->slots;
 }
 
-/* A failure is the job's own once the backend has worked after it, in the job's language. */
-static void count_strikes(struct task *task)
+/* A compiler may have been installed since. That is always looked into before a job is failed. */
+static void look_for_language(const struct task *task, bool has_candidate)
 {
-    struct setback *setback;
+    int64_t time = has_candidate ? clock_steady_ms() - LOOK_FOR_LANGUAGE_MS : task->submitted_at;
 
-    LL_FOREACH (task->setbacks.list, setback) {
-        if (setback->unexplained && backend_status(setback->backend)->proofs > setback->proofs) {
-            setback->unexplained = false;
-            task->setbacks.strikes += !is_broken_on(task, setback->backend);
-        }
-    }
+    for (size_t i = 0; i < task->backends->count; i++)
+        if (may_have_got_language(task, task->backends->items[i], time))
+            backend_try_language(task->backends->items[i],
+                                 language_on(task, task->backends->items[i]));
 }
 
-struct backend *task_choose(struct task *task)
+static struct backend *find_best_backend(const struct task *task)
 {
     struct backend *best = NULL;
     int64_t awaited_priority = INT64_MAX;
+    size_t candidates = 0;
 
-    count_strikes(task);
-    if (task->setbacks.strikes >= MAX_STRIKES)
-        return NULL;
     for (size_t i = 0; i < task->backends->count; i++) {
         struct backend *backend = task->backends->items[i];
         const struct backend_language *language = language_on(task, backend);
 
         if (!is_candidate(task, backend))
             continue;
+        candidates++;
         backend_try_language(backend, language);
         if (can_take_now(task, backend) && (!best || is_better(task, backend, best)))
             best = backend;
@@ -139,11 +307,37 @@ struct backend *task_choose(struct task *task)
             backend_config(backend)->priority < awaited_priority)
             awaited_priority = backend_config(backend)->priority;
     }
+    if (candidates < task->backends->count)
+        look_for_language(task, candidates > 0);
     /* Overflow is for when the better tier is full, not for while it warms up. */
     return best && backend_config(best)->priority <= awaited_priority ? best : NULL;
 }
 
-static struct setback *ensure_setback(struct task *task, const struct backend *backend)
+struct backend *task_choose(struct task *task)
+{
+    assign_blame(task);
+    if (task->setbacks.strikes >= MAX_STRIKES)
+        return NULL;
+    if (!task->reserved) {
+        struct backend *best = find_best_backend(task);
+
+        if (!best || task_slot_kind(task, best) != SLOT_ALONE)
+            return best;
+        task->reserved = best;
+        slots_reserve(backend_slots(best));
+    }
+    return await_reserved(task);
+}
+
+bool task_awaits(const struct task *task, const struct backend *backend)
+{
+    return !setback_on(task, backend) && backend_serves(backend, &task->needs) &&
+           !is_broken_on(task, backend) && task_slot_kind(task, backend) == SLOT_ORDINARY;
+}
+
+/* Setbacks and patience. */
+
+static struct setback *ensure_setback(struct task *task, struct backend *backend)
 {
     struct setback *setback = setback_on(task, backend);
 
@@ -155,7 +349,7 @@ static struct setback *ensure_setback(struct task *task, const struct backend *b
     return setback;
 }
 
-void task_start_afresh(struct task *task, const struct backend *backend)
+void task_start_afresh(struct task *task, struct backend *backend)
 {
     struct setback *setback, *next;
 
@@ -171,23 +365,36 @@ void task_forget(struct task *task, const struct backend *backend)
 {
     struct setback *setback = setback_on(task, backend);
 
+    if (task->reserved == backend)
+        task_end_reservation(task);
     if (setback)
         LL_DELETE(task->setbacks.list, setback);
     free(setback);
 }
 
+static bool has_lost_language(const struct task *task, const struct backend *backend)
+{
+    return backend_config(backend)->kind == ADAPTER_EXECUTOR &&
+           !judge_offers(backend_judge(backend), language_on(task, backend));
+}
+
 void task_note_setback(struct task *task, enum outcome outcome, const char *why)
 {
-    const struct backend *backend = task->backend;
+    struct backend *backend = task->backend;
+    const struct health_status *status = backend_status(backend);
     int64_t took_ms = clock_steady_ms() - task->attempt_began;
     struct setback *setback = ensure_setback(task, backend);
     bool ran_short = shortage_since(task->attempt_began);
 
-    count_strikes(task);
-    setback->unfit = outcome == OUTCOME_UNFIT;
+    assign_blame(task);
+    /* A judge that has lost the language is not unfit for good. */
+    setback->unfit = outcome == OUTCOME_UNFIT && !has_lost_language(task, backend);
     if (outcome == OUTCOME_FAILED && !ran_short) {
         setback->unexplained = true;
-        setback->proofs = backend_status(backend)->proofs;
+        setback->ran_alone = task->reserved != NULL;
+        setback->proofs = status->proofs;
+        setback->outages = task->outages_at_start;
+        setback->incident = status->incident;
     }
     free(task->setbacks.last);
     task->setbacks.last =
@@ -253,6 +460,9 @@ static const struct backend *first_candidate(const struct task *task)
     for (size_t i = 0; i < task->backends->count; i++)
         if (is_candidate(task, task->backends->items[i]))
             return task->backends->items[i];
+    for (size_t i = 0; i < task->backends->count; i++)
+        if (may_have_got_language(task, task->backends->items[i], task->submitted_at))
+            return task->backends->items[i];
     return NULL;
 }
 
@@ -280,7 +490,8 @@ bool task_is_hopeless(struct task *task, int64_t patience_ms, struct error *reas
 {
     const struct backend *candidate = first_candidate(task);
 
-    count_strikes(task);
+    assign_blame(task);
+    task->is_culprit = task->setbacks.strikes >= MAX_STRIKES && is_culprit(task);
     if (!candidate)
         explain_no_candidate(task, reason);
     else if (task->setbacks.strikes >= MAX_STRIKES)

@@ -10,7 +10,9 @@
 struct setbacks {
     struct setback *list; /* one for each backend that gave no result */
     char *last;
-    int strikes;
+    int strikes;         /* failures that were its own */
+    int shared_failures; /* in which other jobs failed too */
+    bool has_done_harm;  /* other jobs failed with it, or its backend went down */
 
     int64_t paused_until; /* unless 0, it goes to no backend that set it back */
     bool pause_starves;   /* the pause counts as time without a working backend */
@@ -38,23 +40,37 @@ struct task {
     struct timer *alarm; /* while it waits: the end of its pause, or of its patience */
     bool is_blocked;     /* no backend can take it for now */
     bool is_set_aside;
+    bool is_culprit; /* it is hopeless, and another delivery would only crash the judges again */
+    int64_t submitted_at;
+    struct backend *reserved; /* is being emptied for it, or runs it alone */
 
     struct backend *backend;
     struct call *asking;     /* for a slot; it keeps its place in the queue meanwhile */
     struct attempt *attempt; /* NULL while it waits */
     int64_t attempt_began;
+    int64_t outages_at_start; /* of its backend */
     struct task *prev, *next;
 };
 
 /* The backend that should take it now, or NULL. It starts the probes that it is waiting for. */
 struct backend *task_choose(struct task *task);
 
+enum slot_kind task_slot_kind(const struct task *task, const struct backend *backend);
+void task_end_reservation(struct task *task);
+
+/* Whether it would take the next free slot of a backend that works, or could show whether one
+ * without a probe does. A task that has just failed there is no use for either. */
+bool task_awaits(const struct task *task, const struct backend *backend);
+
+/* Its attempt has ended with a result. */
+void task_note_result(const struct task *task);
+
 /* Its attempt has ended without a result. */
 void task_note_setback(struct task *task, enum outcome outcome, const char *why);
 
 /* Forgets its strikes, pauses and patience. Unless it is NULL, `backend` becomes its last choice.
  */
-void task_start_afresh(struct task *task, const struct backend *backend);
+void task_start_afresh(struct task *task, struct backend *backend);
 
 /* The backend is about to be closed. */
 void task_forget(struct task *task, const struct backend *backend);

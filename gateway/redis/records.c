@@ -33,9 +33,15 @@ bool staged_is_failure(const struct staged *staged)
     return json_has(staged->report, "infrastructureFailure");
 }
 
+bool staged_outlasts_delivery(const struct staged *staged)
+{
+    return !staged_is_failure(staged) || staged->is_final;
+}
+
 void staged_copy(struct staged *to, const struct staged *from)
 {
     staged_clear(to);
+    to->is_final = from->is_final;
     to->report = json_object_get(from->report);
     for (size_t i = 0; i < STAGED_FILE_COUNT; i++)
         to->files[i] = xstrdup(from->files[i]);
@@ -127,18 +133,22 @@ static void add_public_fields(struct script *script, const struct redis *redis,
     script_number_field(script, "updatedAt", clock_wall_ms());
 }
 
-static void add_private_fields(struct script *script, const struct job_record *record)
+static void add_private_fields(struct script *script, const struct redis *redis,
+                               const struct job_record *record)
 {
     script_field(script, "story", record->history);
     script_field(script, "attached", record->attached ? "1" : NULL);
-    if (record->claim)
+    if (record->claim) {
         script_field(script, "claim", record->claim);
+        script_field(script, "server", redis->setup.config->server.url);
+    }
     if (record->ticket)
         script_field(script, "ticket", record->ticket);
     if (record->staged) {
         json_object *report = record->staged->report;
 
         script_field(script, "report", report ? json_print(report) : NULL);
+        script_field(script, "final", record->staged->is_final ? "1" : NULL);
         for (size_t i = 0; i < STAGED_FILE_COUNT; i++)
             script_field(script, file_fields[i], record->staged->files[i]);
     }
@@ -169,7 +179,7 @@ struct call *records_save(struct redis *redis, const struct job_record *record, 
     add_public_fields(&script, redis, summary);
     script_close_list(&script);
     script_open_list(&script);
-    add_private_fields(&script, record);
+    add_private_fields(&script, redis, record);
     script_close_list(&script);
     script_open_list(&script);
     if (summary->reason)
@@ -218,7 +228,8 @@ static void on_loaded(void *context, const redisReply *reply)
 {
     struct query *query = context;
     struct staged staged = {.report =
-                                json_parse_stored(reply_field(reply, "report"), json_type_object)};
+                                json_parse_stored(reply_field(reply, "report"), json_type_object),
+                            .is_final = reply_field(reply, "final") != NULL};
     struct job_record record = {
         .epoch = number_of(reply, "epoch"),
         .crashes = number_of(reply, "crashes"),
@@ -275,6 +286,9 @@ struct call *records_adopt(struct redis *redis, struct adoption adoption, list_d
     script_prefix(&script, "job:");
     script_prefix(&script, "private:job:");
     script_prefix(&script, "instance:");
+    script_prefix(&script, "index:held:");
+    script_text(&script, redis->setup.config->server.url);
+    script_number(&script, LEFTOVER_MS);
     query->listed = done;
     query->command = script_send(&script, redis->link, on_listed, query);
     return &query->call;

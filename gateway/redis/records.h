@@ -14,9 +14,14 @@ enum staged_file {
 struct staged {
     json_object *report;            /* less the lease token; NULL if nothing is staged */
     char *files[STAGED_FILE_COUNT]; /* each may be NULL */
+    bool is_final;                  /* a failure that another try would only repeat, at a cost */
 };
 
 bool staged_is_failure(const struct staged *staged);
+
+/* Most failures belong to the delivery that met them, and the next one gets its own try. */
+bool staged_outlasts_delivery(const struct staged *staged);
+
 void staged_copy(struct staged *to, const struct staged *from);
 void staged_clear(struct staged *staged);
 

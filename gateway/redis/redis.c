@@ -22,6 +22,11 @@ static void refuse(struct redis *redis, const char *obstacle, const char *found)
                   "Redis holds layout %s in the namespace \"%s\", and this gateway knows only "
                   "layout " REDIS_LAYOUT ". Upgrade it, or set another redis.namespace",
                   found, namespace);
+    else if (text_equal(obstacle, "server"))
+        error_set(&why,
+                  "a gateway of another Server (%s) is using the namespace \"%s\". Set another "
+                  "redis.namespace or, for a replica, the same server.url",
+                  found, namespace);
     else
         error_set(&why,
                   "a gateway with another key (%s) is using the namespace \"%s\". Give both the "
@@ -61,6 +66,7 @@ static void on_connected(void *context)
     script_text(&script, redis->setup.fingerprint);
     script_text(&script, redis->setup.instance_id);
     script_prefix(&script, "instance:");
+    script_text(&script, redis->setup.config->server.url);
     redis->hello = script_send(&script, redis->link, on_hello, redis);
 }
 

@@ -26,7 +26,7 @@ static void share_request_free(struct call *call)
     free(call);
 }
 
-/* A word, or a list of the word, a time to wait and a baton. */
+/* A word, or a list of the word, a time to wait and what the last turn left. */
 static void on_share_answered(void *context, const redisReply *reply)
 {
     struct share_request *asked = context;
@@ -69,12 +69,14 @@ struct call *shares_take_slot(struct redis *redis, const struct slot_request *re
 
     script_key(&script, "private:slots:", request->backend);
     script_key(&script, "private:waiters:", request->backend);
+    script_key(&script, "private:alone:", request->backend);
     if (request->job_id)
         script_key(&script, "private:job:", request->job_id);
     script_text(&script, redis->setup.instance_id);
     add_holder(&script, redis, request);
     script_number(&script, request->slots);
     script_number(&script, request->is_due);
+    script_number(&script, request->is_alone);
     script_number(&script, WAITER_PATIENCE_MS);
     script_number(&script, KEEP_MS);
     return ask(redis, &script, done, context);

@@ -63,6 +63,8 @@ static bool has_working_backend(const struct pool *pool)
 
 const char *metrics_why_not_ready(const struct jobs *jobs)
 {
+    if (workspace_fault(jobs->workspace))
+        return workspace_fault(jobs->workspace);
     if (!redis_is_open(jobs->redis))
         return "Redis is away";
     if (!has_working_backend(jobs->pool))

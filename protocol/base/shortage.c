@@ -12,6 +12,11 @@
 
 static _Atomic int64_t last_ms = INT64_MIN;
 
+void shortage_note_now(void)
+{
+    last_ms = clock_steady_ms();
+}
+
 void shortage_note(int cause)
 {
     switch (cause) {
@@ -24,7 +29,7 @@ void shortage_note(int cause)
     case EIO:
     case ENOMEM:
     case EAGAIN: /* no more processes */
-        last_ms = clock_steady_ms();
+        shortage_note_now();
         break;
     default:
         break;

@@ -8,6 +8,10 @@
 /* Takes any errno, and keeps only a shortage. error_errno() calls it. */
 void shortage_note(int cause);
 
+/* For a failure that is this machine's whatever its errno, such as a work folder that cannot be
+ * written. */
+void shortage_note_now(void);
+
 /* For a library that fails without saying why: whether few descriptors are left. Sets errno. */
 bool shortage_of_descriptors(void);
 

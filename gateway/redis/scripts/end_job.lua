@@ -27,9 +27,9 @@ end
 redis.call('ZREM', jobs, id)
 redis.call('SREM', held_index, id)
 redis.call('DEL', public)
-redis.call('HDEL', private, 'owner', 'claim', 'story', 'attached')
+redis.call('HDEL', private, 'owner', 'claim', 'server', 'story', 'attached')
 if keeps ~= 'result' then
-  redis.call('HDEL', private, 'report', 'file:log', 'file:details', 'file:gateway-log')
+  redis.call('HDEL', private, 'report', 'final', 'file:log', 'file:details', 'file:gateway-log')
 end
 if keeps == 'nothing' then
   redis.call('HDEL', private, 'ticket')

@@ -1,6 +1,6 @@
 -- Opens a namespace. Answers "ok", or what stands in the way.
 local schema, fingerprint_key, instances = unpack(KEYS)
-local version, fingerprint, instance, instance_prefix = unpack(ARGV)
+local version, fingerprint, instance, instance_prefix, server = unpack(ARGV)
 
 local found = redis.call('GET', schema)
 if found and found ~= version then
@@ -13,6 +13,14 @@ if holder and holder ~= fingerprint then
     if other ~= instance and redis.call('EXISTS', instance_prefix .. other) == 1 then
       return {'key', holder}
     end
+  end
+end
+
+-- This instance counts too, since a copy of its `state_dir` has the same id.
+for _, other in ipairs(redis.call('SMEMBERS', instances)) do
+  local its_server = redis.call('HGET', instance_prefix .. other, 'server')
+  if its_server and its_server:lower() ~= server:lower() then
+    return {'server', its_server}
   end
 end
 

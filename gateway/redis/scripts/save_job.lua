@@ -67,8 +67,12 @@ redis.call('HSET', private, 'owner', owner, 'epoch', epoch, 'lease', lease)
 if holder and holder ~= owner then
   redis.call('HSET', private, 'formerOwner', holder)
 end
-if mode == 'take' or not holder then
+if mode ~= 'change' then
   redis.call('PERSIST', private)
+  redis.call('PERSIST', public)
+  redis.call('PERSIST', held_index)
+end
+if mode == 'take' or not holder then
   redis.call('ZADD', jobs, claimed_at, id)
   redis.call('SADD', held_index, id)
 end

@@ -25,6 +25,7 @@ struct sim_call {
     struct execution *execution;
     struct ticket *ticket;
     bool has_crashed;
+    bool is_half_read;
     outcome_fn *done;
     void *context;
     struct sim_call *prev, *next;
@@ -81,6 +82,7 @@ static void crash(struct sim_judge *judge)
     struct sim_call *call;
 
     judge->crashes++;
+    judge->back_at = clock_steady_ms() + judge->restart_ms;
     DL_FOREACH (judge->open_calls, call) {
         call->has_crashed = true;
         timer_set(call->timer, fake_random(5));
@@ -95,7 +97,8 @@ static const char *find_trouble(const struct sim_call *call)
         shortage_note(EMFILE);
         return "Too many open files";
     }
-    if (judge->is_down || call->has_crashed)
+    if (judge->is_down || call->has_crashed || call->began < judge->back_at ||
+        (call->job && judge->fails_one_in && fake_random(judge->fails_one_in) == 0))
         return "connection refused";
     if (call->execution &&
         text_equal(judge->missing_language, call->execution->program.language->id))
@@ -108,8 +111,14 @@ static void on_call_due(void *context)
     struct sim_call *call = context;
     struct sim_call ended = *call;
 
-    if (behaves(call, BEHAVES_DEADLY) && !call->has_crashed) {
+    if (behaves(call, BEHAVES_DEADLY) && !call->has_crashed &&
+        call->began >= call->judge->sim->back_at) {
         crash(call->judge->sim);
+        return;
+    }
+    if (call->judge->sim->answers_slowly && !call->is_half_read) {
+        call->is_half_read = true;
+        timer_set(call->timer, 1);
         return;
     }
     const char *trouble = find_trouble(call);

@@ -11,6 +11,7 @@ static struct parts {
     struct renewal *renewal;
     struct intake *intake;
     struct timer *review;
+    struct workspace workspace;
     char *cache_folder;
     char *work_folder;
 } parts;
@@ -83,7 +84,10 @@ void sim_start(void)
     parts.cache_folder = xasprintf("%s/cache", sim.folder);
     parts.work_folder = xasprintf("%s/work", sim.folder);
     assert_true(file_make_folders(parts.work_folder, &error));
-    *jobs = (struct jobs){.loop = loop_new(),
+    parts.workspace =
+        (struct workspace){.work_folder = parts.work_folder, .cache_folder = parts.cache_folder};
+    *jobs = (struct jobs){.workspace = &parts.workspace,
+                          .loop = loop_new(),
                           .config = &sim.config,
                           .redis = &redis,
                           .work_folder = parts.work_folder,

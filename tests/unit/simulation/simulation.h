@@ -54,12 +54,17 @@ struct sim_judge {
     const char *name;
     enum adapter_kind kind; /* a grader has no probe */
     int64_t slots;
-    const char *languages[3]; /* NULL ends the list; with none, python3 and cpp17-gcc are unlisted */
+    const char
+        *languages[3]; /* NULL ends the list; with none, python3 and cpp17-gcc are unlisted */
     int64_t priority;
     int64_t timeout_ms;
 
     bool is_down;
     bool is_busy;
+    bool answers_slowly;   /* so that an answer takes two turns of the loop to read */
+    uint32_t fails_one_in; /* of its jobs, at random; 0 for none */
+    int64_t restart_ms;    /* after a crash */
+    int64_t back_at;
     bool meets_shortage;          /* its calls fail for lack of the gateway's descriptors */
     const char *missing_language; /* its compiler is gone */
 
