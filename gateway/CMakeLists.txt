@@ -5,7 +5,7 @@ add_library(aj_gateway STATIC
     jobs/persist.c jobs/quarantine.c jobs/renewal.c jobs/replicas.c jobs/trials.c
     jobs/workspace.c
     pool/arbiter.c pool/attempt.c pool/backend.c pool/deadline.c pool/health.c pool/poller.c pool/pool.c
-    pool/probe.c pool/slots.c pool/task.c pool/turns.c)
+    pool/probe.c pool/slots.c pool/speed.c pool/task.c pool/turns.c pool/vouch.c)
 target_link_libraries(aj_gateway PUBLIC aj_config PkgConfig::hiredis)
 
 target_sources(aj_gateway PRIVATE
@@ -20,7 +20,7 @@ else()
 endif()
 
 foreach(script adopt_jobs beat collect_orders count_slots end_job free_slot give_order hand_over
-        hello inspect leave read_answers save_backend save_guest
+        hello inspect leave read_answers save_backend save_baseline save_guest
         save_job take_slot turn view_job_ids view_jobs
         view_overview view_stories view_stream)
     embed_text(aj_gateway ${script}_script redis/scripts/${script}.lua)

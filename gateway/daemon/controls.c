@@ -29,6 +29,14 @@ static void set_drained(struct daemon *daemon, const char *backend, bool drained
     announce(daemon);
 }
 
+static void accept_backend(struct daemon *daemon, const char *name)
+{
+    struct backend *backend = pool_find(daemon->jobs.pool, name);
+
+    if (backend)
+        health_accept(backend_health(backend));
+}
+
 static struct job *find_unjudged(struct daemon *daemon, const char *job_id, struct error *why)
 {
     struct job *job = jobs_find(&daemon->jobs, job_id);
@@ -181,6 +189,8 @@ static bool obey(void *context, const struct operator_command *command, struct b
     /* The other commands are settings, which are in force by now. */
     if (command->action == COMMAND_RELOAD)
         obeyed = controls_reload(daemon, message);
+    else if (command->action == COMMAND_ENABLE)
+        accept_backend(daemon, command->target);
     else if (command->action == COMMAND_RETRY)
         obeyed = retry_job(daemon, command->target, &why);
     else if (command->action == COMMAND_FAIL)

@@ -9,13 +9,18 @@
 /* After so long without a beat, this gateway may have been taken for dead. */
 #define STALL_MS (PRESENCE_LIFETIME_MS - SECOND_MS)
 
+struct published {
+    uint64_t version;
+    int64_t speed_changes;
+};
+
 struct publisher {
     struct daemon *daemon;
     struct presence_listener listener;
     int64_t started_at;
-    int64_t beat_at;          /* steady time */
-    struct string_list names; /* of the backends, as last written */
-    uint64_t *versions;       /* the same */
+    int64_t beat_at;             /* steady time */
+    struct string_list names;    /* of the backends, as last written */
+    struct published *published; /* the same */
     struct timer *beat;
     struct timer *delay;
     bool knows_of_replicas; /* present or past, whose share in a backend's record can change */
@@ -96,7 +101,7 @@ static void follow_backend_list(struct publisher *publisher, const struct backen
                                       NULL, NULL, &publisher->listener);
     string_list_clear(&publisher->names);
     publisher->names = names;
-    publisher->versions = xreallocarray(publisher->versions, count, sizeof *publisher->versions);
+    publisher->published = xreallocarray(publisher->published, count, sizeof *publisher->published);
 }
 
 static void publish(struct publisher *publisher, enum unchanged unchanged)
@@ -113,9 +118,16 @@ static void publish(struct publisher *publisher, enum unchanged unchanged)
     publish_instance(publisher,
                      unchanged == PROLONG_UNCHANGED ? &publisher->names : &(struct string_list){0});
     for (size_t i = 0; i < count; i++) {
-        if (unchanged == WRITE_UNCHANGED || publisher->versions[i] != backend_version(backends[i]))
+        const struct speed *speed = &backend_status(backends[i])->speed;
+        struct published *published = &publisher->published[i];
+
+        if (unchanged == WRITE_UNCHANGED || published->version != backend_version(backends[i]))
             publish_backend(publisher, backends[i]);
-        publisher->versions[i] = backend_version(backends[i]);
+        if (speed->language &&
+            (unchanged == WRITE_UNCHANGED || published->speed_changes != speed->changes))
+            presence_save_baseline(jobs->redis, backend_config(backends[i])->name, &speed->baseline,
+                                   &publisher->listener);
+        *published = (struct published){backend_version(backends[i]), speed->changes};
     }
 }
 
@@ -171,6 +183,16 @@ static void on_must_be_quiet(void *context, const char *backend, int64_t ms)
     pool_keep_quiet(((struct publisher *)context)->daemon->jobs.pool, backend, ms);
 }
 
+static void on_baseline_kept(void *context, const char *name, const struct baseline *baseline)
+{
+    struct publisher *publisher = context;
+    struct backend *backend =
+        publisher->left ? NULL : pool_find(publisher->daemon->jobs.pool, name);
+
+    if (backend)
+        health_restore_baseline(backend_health(backend), baseline);
+}
+
 void publisher_note_change(struct publisher *publisher)
 {
     timer_ensure(publisher->delay, DELAY_MS);
@@ -188,7 +210,8 @@ struct publisher *publisher_new(struct daemon *daemon)
     struct publisher *publisher = xcalloc(1, sizeof *publisher);
 
     publisher->daemon = daemon;
-    publisher->listener = (struct presence_listener){on_beat_answered, on_must_be_quiet, publisher};
+    publisher->listener =
+        (struct presence_listener){on_beat_answered, on_must_be_quiet, on_baseline_kept, publisher};
     publisher->started_at = clock_wall_ms();
     publisher->beat_at = clock_steady_ms();
     publisher->beat = timer_new(daemon->jobs.loop, on_beat, publisher);
@@ -203,6 +226,6 @@ void publisher_free(struct publisher *publisher)
     timer_free(publisher->beat);
     timer_free(publisher->delay);
     string_list_clear(&publisher->names);
-    free(publisher->versions);
+    free(publisher->published);
     free(publisher);
 }

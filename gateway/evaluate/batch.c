@@ -29,7 +29,7 @@
 
 struct run_progress {
     struct batch *batch;
-    size_t place; /* in the order in which the runs ended, from 1; 0 until it has */
+    bool has_ended;
     struct call *comparing;
 };
 
@@ -47,6 +47,8 @@ struct batch {
     struct attempt *attempt;
     struct loop *loop;
     bool checks;
+    int64_t began;
+    double time_factor;
 
     char *folder;
     struct runs runs;
@@ -58,8 +60,6 @@ struct batch {
     struct run_progress *progress;
     size_t ended;
     size_t comparing;
-    size_t last_right; /* places; a backend that breaks half way shows in crashes after the last */
-    size_t last_crash;
     bool keeps_outputs;
     struct error broken;  /* the checker or the interactor; empty if it is not */
     struct error trouble; /* on this machine; empty if there is none */
@@ -158,15 +158,15 @@ static void describe_solving(struct runs *runs, struct run *run, const struct te
 }
 
 static void runs_of_solution(struct runs *runs, const struct test_results *results,
-                             const struct attempt *attempt, const char *folder,
-                             const char *build_path, const size_t *tests, size_t count)
+                             const struct attempt *attempt, const char *folder, const size_t *tests,
+                             size_t count)
 {
     const struct plan *plan = results->plan;
     const struct backend *backend = attempt->backend;
 
     runs_init(runs, folder, count);
     runs->execution.program = program_on(backend, &plan->solution);
-    runs->execution.program.build_path = build_path;
+    runs->execution.program.build_path = results->build_path;
     if (test_results_is_interactive(results)) {
         runs->interactor = trusted_program(runs, results, backend);
         runs->execution.interactor = &runs->interactor;
@@ -178,7 +178,7 @@ static void runs_of_solution(struct runs *runs, const struct test_results *resul
         run->id = plan->package->tests[tests[i]].name;
         run->limits = package_test_limits(plan->package, tests[i], plan->solution.language);
         run->limits.time_ms =
-            MAX(llround((double)run->limits.time_ms * backend_config(backend)->time_factor), 1);
+            MAX(llround((double)run->limits.time_ms * backend_time_factor(backend)), 1);
         describe_solving(runs, run, results, tests[i], folder);
     }
 }
@@ -189,11 +189,14 @@ static void runs_of_checker(struct runs *runs, const struct test_results *result
     const struct package *package = results->plan->package;
 
     runs_init(runs, folder, package->test_count);
+    runs->execution.run_count = 0;
     runs->execution.program = trusted_program(runs, results, attempt->backend);
     for (size_t test = 0; test < package->test_count; test++) {
-        struct run *run = &runs->execution.runs[test];
+        if (!results->rows[test].is_unchecked)
+            continue;
+        struct run *run = &runs->execution.runs[runs->execution.run_count];
 
-        runs->tests[test] = test;
+        runs->tests[runs->execution.run_count++] = test;
         describe_checking(run, package, test, results->rows[test].output_path);
         run->stdin_path = results->plan->empty_path;
         run->stdout_path = keep_path(runs, xasprintf("%s/%s.answer", folder, run->id));
@@ -284,14 +287,13 @@ static void batch_free(struct call *call)
 static void end_batch(struct batch *batch, enum outcome outcome, const char *why)
 {
     bool is_broken = outcome == OUTCOME_DONE && *batch->broken.text;
-    bool proven = batch->last_right > batch->last_crash && !is_broken;
 
     batch->keeps_outputs =
         outcome == OUTCOME_DONE && !batch->checks && test_results_needs_checking(batch->results);
     if (is_broken)
         text_replace(&batch->results->broken, batch->broken.text);
     batch->done(batch->context,
-                &(struct batch_report){outcome, why, &batch->runs.execution.program, proven});
+                &(struct batch_report){outcome, why, &batch->runs.execution.program, is_broken});
     batch_free(&batch->call);
 }
 
@@ -301,11 +303,6 @@ static void end_after_last_run(struct batch *batch)
         end_batch(batch, OUTCOME_FAILED, batch->trouble.text);
     else
         end_batch(batch, OUTCOME_DONE, NULL);
-}
-
-static bool ended_well(const struct run_result *result)
-{
-    return result->status == RUN_EXITED && result->exit_code == 0;
 }
 
 struct comparing {
@@ -344,8 +341,6 @@ static void on_compared(void *context, void *payload)
 
     progress->comparing = NULL;
     record->comparison = comparing->comparison;
-    if (ended_well(&record->run) && record->comparison.equal)
-        batch->last_right = MAX(batch->last_right, progress->place);
     if (!comparing->ok)
         batch->trouble = comparing->error;
     if (--batch->comparing == 0 && !batch->executing)
@@ -383,9 +378,7 @@ static void take_judgement(struct batch *batch, size_t test, const struct run *r
     free(judgement->comment);
     *judgement = (struct judgement){0};
     bool answered = checker_read_answer(&run->result, run->stdout_path, judgement, &error);
-    if (answered && (batch->checks || judgement->accepted))
-        batch->last_right = batch->ended;
-    else if (!answered && error.cause)
+    if (!answered && error.cause)
         batch->trouble = error;
     else if (!answered && !*batch->broken.text)
         error_set(&batch->broken, "the %s is broken on test %s: %s", checker_name(batch), run->id,
@@ -403,19 +396,20 @@ static void take_solution_run(struct batch *batch, size_t index, const struct ru
     struct test_results *results = batch->results;
     const struct plan *plan = results->plan;
     size_t test = batch->runs.tests[index];
+    struct test_row *row = &results->rows[test];
     int64_t limit_ms = package_test_limits(plan->package, test, plan->solution.language).time_ms;
 
-    results->rows[test].raw_time_ms = run->result.time_ms;
-    results->records[test].run =
-        scale_to_unit_speed(run, backend_config(batch->attempt->backend)->time_factor, limit_ms);
-    if (run->result.status == RUN_SIGNALLED ||
-        (run->result.status == RUN_EXITED && run->result.exit_code != 0))
-        batch->last_crash = batch->ended;
+    row->backend = test_results_add_backend(results, backend_config(batch->attempt->backend)->name);
+    row->began = batch->began;
+    row->ended = clock_steady_ms();
+    row->is_vouched = false;
+    row->raw_time_ms = run->result.time_ms;
+    results->records[test].run = scale_to_unit_speed(run, batch->time_factor, limit_ms);
     if (run->interactor) {
         take_judgement(batch, test, run->interactor);
     } else if (test_results_needs_checking(results)) {
-        text_replace(&results->rows[test].output_path, run->stdout_path);
-        results->rows[test].output_stamp = file_stamp_take(run->stdout_path);
+        text_replace(&row->output_path, run->stdout_path);
+        row->output_stamp = file_stamp_take(run->stdout_path);
     } else {
         compare_output(batch, index, run->stdout_path);
     }
@@ -426,8 +420,9 @@ static void on_run_ended(struct execution *execution, struct run *run)
     struct batch *batch = CONTAINER_OF(execution, struct batch, runs.execution);
     size_t index = (size_t)(run - execution->runs);
 
-    assert(!batch->progress[index].place);
-    batch->progress[index] = (struct run_progress){.batch = batch, .place = ++batch->ended};
+    assert(!batch->progress[index].has_ended);
+    batch->progress[index] = (struct run_progress){.batch = batch, .has_ended = true};
+    batch->ended++;
     unlock_build(batch);
     batch->remaining_ms -= run_wall_limit_ms(run->limits.time_ms);
     attempt_allow(batch->attempt, batch->remaining_ms);
@@ -490,6 +485,8 @@ static struct batch *batch_new(struct test_results *results, struct attempt *att
                        .results = results,
                        .attempt = attempt,
                        .loop = backend_context(attempt->backend)->loop,
+                       .began = clock_steady_ms(),
+                       .time_factor = backend_time_factor(attempt->backend),
                        .remaining_ms = BUILD_TIME_MS + MARGIN_MS,
                        .start = timer_new(backend_context(attempt->backend)->loop, execute, batch),
                        .build_lock_fd = -1,
@@ -500,14 +497,13 @@ static struct batch *batch_new(struct test_results *results, struct attempt *att
     return batch;
 }
 
-struct call *batch_solve(struct test_results *results, struct attempt *attempt,
-                         const char *build_path, const size_t *tests, size_t count,
-                         batch_done_fn *done, void *context)
+struct call *batch_solve(struct test_results *results, struct attempt *attempt, const size_t *tests,
+                         size_t count, batch_done_fn *done, void *context)
 {
     struct batch *batch = batch_new(results, attempt, done, context);
 
     if (batch->folder)
-        runs_of_solution(&batch->runs, results, attempt, batch->folder, build_path, tests, count);
+        runs_of_solution(&batch->runs, results, attempt, batch->folder, tests, count);
     return &batch->call;
 }
 
@@ -525,7 +521,7 @@ struct call *batch_check(struct test_results *results, struct attempt *attempt, 
 
 void batch_end_attempt(void *context, const struct batch_report *report)
 {
-    if (!report->proven)
+    if (report->is_doubtful)
         attempt_doubt(context);
     attempt_end(context, report->outcome, report->why);
 }

@@ -1,5 +1,5 @@
-/* One call to an executor, within an attempt: some runs of the solution, or all of the checker.
- * Each output is judged as it comes, and goes into the test results. */
+/* One call to an executor, within an attempt: some runs of the solution, or the checker on their
+ * outputs. Each output is judged as it comes, and goes into the test results. */
 #pragma once
 
 #include "gateway/evaluate/test_results.h"
@@ -8,15 +8,14 @@ struct batch_report {
     enum outcome outcome;
     const char *why;
     const struct program *program; /* what the adapter said of its build */
-    bool proven; /* an answer was seen to be right, and nothing crashed after it */
+    bool is_doubtful;              /* a program did not build or answer, as on a broken backend */
 };
 
 typedef void batch_done_fn(void *context, const struct batch_report *report);
 
-/* `build_path` may be NULL. With no tests, it only builds. */
-struct call *batch_solve(struct test_results *results, struct attempt *attempt,
-                         const char *build_path, const size_t *tests, size_t count,
-                         batch_done_fn *done, void *context);
+/* With no tests, it only builds. */
+struct call *batch_solve(struct test_results *results, struct attempt *attempt, const size_t *tests,
+                         size_t count, batch_done_fn *done, void *context);
 
 struct call *batch_check(struct test_results *results, struct attempt *attempt, batch_done_fn *done,
                          void *context);

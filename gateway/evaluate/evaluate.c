@@ -1,6 +1,7 @@
 /* If an executor can take the job, the package is read and the source is checked first; that is the
  * plan. The job then goes to the pool as a task. On an executor its attempt runs the tests, and the
- * task goes to the pool once more if there is a checker. On a grader the judge gives the result.
+ * task goes to the pool once more if there is a checker. Lost tests are then confirmed, which
+ * can send the task to the pool again. On a grader the judge gives the result.
  *
  * When something goes wrong:
  * - A plan that fails through this machine's fault is made again, for `jobs.patience`.
@@ -14,6 +15,7 @@
 
 #include "adapters/shared/scorecard.h"
 #include "gateway/evaluate/batch.h"
+#include "gateway/evaluate/confirm.h"
 #include "gateway/evaluate/executor_attempt.h"
 #include "protocol/base/retry.h"
 #include "protocol/base/text.h"
@@ -30,10 +32,13 @@ struct evaluation {
     bool is_planned; /* the gateway reads the package; no executor can take the job otherwise */
     int64_t trouble_since; /* 0 unless planning has failed */
     struct call *step;
-    struct task task; /* for the solution, and then for the checker */
+    struct task task;     /* for the solution, the checker, and each repeat */
+    struct needs solving; /* what the solution needs, while the task is the checker's */
 
     struct plan plan;
     struct test_results results; /* empty unless the latest attempt was an executor's */
+    struct confirmation confirmation;
+    const char *vouching; /* the backend whose check it waits for */
     struct remote remote;
     struct grading *grading;
     struct result result;
@@ -114,6 +119,7 @@ static void evaluation_free(struct call *call)
     call_cancel(&evaluation->step);
     grading_free(evaluation->grading);
     test_results_clear(&evaluation->results);
+    confirmation_clear(&evaluation->confirmation);
     plan_clear(&evaluation->plan);
     free(evaluation->remote.problem);
     result_clear(&evaluation->result);
@@ -177,17 +183,6 @@ static struct call *start_checking(void *context, struct attempt *attempt)
     return batch_check(&evaluation->results, attempt, batch_end_attempt, attempt);
 }
 
-static void on_checked(void *context, const char *failure)
-{
-    struct evaluation *evaluation = context;
-    struct error reason;
-
-    evaluation->step = NULL;
-    if (failure)
-        error_set(&reason, "the checker could not be run: %s", failure);
-    end_evaluation(evaluation, failure ? reason.text : NULL);
-}
-
 static struct call *start_solving(void *context, struct attempt *attempt)
 {
     struct evaluation *evaluation = context;
@@ -205,14 +200,15 @@ static struct call *start_solving(void *context, struct attempt *attempt)
         test_results_clear(&evaluation->results);
         return grader_attempt_start(evaluation->grading, attempt, &evaluation->result);
     }
-    test_results_start(&evaluation->results, &evaluation->plan, request->builds_folder);
-    return executor_attempt_start(&evaluation->results, attempt,
-                                  (struct executor_options){.pool = request->pool,
-                                                            .needs = &evaluation->task.needs,
-                                                            .may_spread = judging->spread &&
-                                                                          !request->measures &&
-                                                                          !attempt->is_suspect,
-                                                            .retries = judging->retries});
+    if (!evaluation->results.is_repeat)
+        test_results_start(&evaluation->results, &evaluation->plan, request->builds_folder);
+    return executor_attempt_start(
+        &evaluation->results, attempt,
+        (struct executor_options){.pool = request->pool,
+                                  .needs = &evaluation->task.needs,
+                                  .may_spread = judging->spread && !request->measures &&
+                                                !attempt->is_suspect && !evaluation->task.doubted,
+                                  .may_be_repeated = judging->retries > 0});
 }
 
 static void submit_to_pool(struct evaluation *evaluation)
@@ -251,25 +247,116 @@ static struct needs checker_needs(const struct evaluation *evaluation)
                           .checks = true};
 }
 
+static void follow_up(struct evaluation *evaluation, const char *note)
+{
+    const struct evaluation_request *request = evaluation->request;
+
+    if (request->waits_again)
+        request->waits_again(request->context, note);
+    evaluation->task.is_follow_up = true;
+    submit_to_pool(evaluation);
+}
+
+static void on_solved(void *context, const char *failure);
+static void confirm(struct evaluation *evaluation);
+
+static void repeat_tests(struct evaluation *evaluation, const struct confirmation_need *need)
+{
+    struct task *task = &evaluation->task;
+    struct error note;
+
+    task->needs = evaluation->solving;
+    task->needs.takes_grader = false;
+    task->doubted = need->backend;
+    task->prefers_fastest = need->is_for_time;
+    task->start = start_solving;
+    task->done = on_solved;
+    if (need->backend)
+        error_set(&note, "for a slot, to confirm what it lost on %s", need->backend);
+    else
+        error_set(&note, "for a slot, to repeat what it lost on %s, which has proved sick",
+                  evaluation->vouching);
+    follow_up(evaluation, note.text);
+}
+
+static void on_vouched(void *context, enum vouching vouching, const char *why)
+{
+    struct evaluation *evaluation = context;
+
+    evaluation->step = NULL;
+    if (vouching == VOUCHING_PENDING)
+        end_evaluation(evaluation, why);
+    else if (confirmation_take_vouching(&evaluation->confirmation, &evaluation->results,
+                                        evaluation->vouching, vouching == VOUCHING_GIVEN))
+        confirm(evaluation);
+    else
+        end_evaluation(evaluation, "each backend that ran it proved sick afterwards");
+}
+
+static void confirm(struct evaluation *evaluation)
+{
+    struct pool *pool = evaluation->request->pool;
+    struct test_results *results = &evaluation->results;
+    struct confirmation_need need = {.step = CONFIRMATION_DONE};
+
+    if (!results->refused && !results->broken)
+        need = confirmation_next(&evaluation->confirmation, results, pool,
+                                 pool_config(pool)->judging.retries);
+    if (need.step == CONFIRMATION_VOUCH) {
+        evaluation->vouching = need.backend;
+        evaluation->step = pool_vouch(pool, need.backend,
+                                      need.doubts_language ? evaluation->solving.language : NULL,
+                                      need.loss, on_vouched, evaluation);
+    } else if (need.step == CONFIRMATION_REPEAT) {
+        repeat_tests(evaluation, &need);
+    } else {
+        end_evaluation(evaluation, NULL);
+    }
+}
+
+static void on_checked(void *context, const char *failure)
+{
+    struct evaluation *evaluation = context;
+    struct error reason;
+
+    evaluation->step = NULL;
+    if (!failure) {
+        confirm(evaluation);
+        return;
+    }
+    error_set(&reason, "the checker could not be run: %s", failure);
+    end_evaluation(evaluation, reason.text);
+}
+
+static void check_outputs(struct evaluation *evaluation)
+{
+    struct task *task = &evaluation->task;
+
+    task->needs = checker_needs(evaluation);
+    task->doubted = NULL;
+    task->prefers_fastest = false;
+    task->start = start_checking;
+    task->done = on_checked;
+    follow_up(evaluation, "for a slot for the checker");
+}
+
 static void on_solved(void *context, const char *failure)
 {
     struct evaluation *evaluation = context;
-    const struct evaluation_request *request = evaluation->request;
 
     evaluation->step = NULL;
     if (failure && reroute(evaluation))
         return;
-    if (failure || !evaluation->results.plan ||
-        !test_results_needs_checking(&evaluation->results)) {
+    if (failure || !evaluation->results.plan) {
         end_evaluation(evaluation, failure);
         return;
     }
-    if (request->awaits_checker)
-        request->awaits_checker(request->context);
-    evaluation->task.needs = checker_needs(evaluation);
-    evaluation->task.start = start_checking;
-    evaluation->task.done = on_checked;
-    submit_to_pool(evaluation);
+    evaluation->solving = evaluation->task.needs;
+    test_results_end_attempt(&evaluation->results);
+    if (test_results_needs_checking(&evaluation->results))
+        check_outputs(evaluation);
+    else
+        confirm(evaluation);
 }
 
 /* A grader has its own idea of a package and of a language. */

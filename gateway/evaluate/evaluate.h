@@ -23,7 +23,8 @@ struct evaluation_request {
 
     void (*started)(void *context, const char *backend);
     void (*set_back)(void *context, const char *backend, const char *note);
-    void (*awaits_checker)(void *context); /* the solution has run; may be NULL */
+    void (*waits_again)(void *context,
+                        const char *note); /* after an attempt that went well; may be NULL */
 
     /* In place of `done`, if one of its files has changed, so that a result could be wrong. If this
      * is NULL, that is a failure, and the source is not looked at. */

@@ -1,12 +1,11 @@
-/* The attempt's own slot leads, and runs the tests in one batch. While no other job wants them,
- * free slots of its group help, each with a share of the tests. At the end the lead runs the narrow
- * misses once more.
+/* The attempt's own slot leads, and runs the tests that are due in one batch. While no other job
+ * wants them, free slots of its group help, each with a share of the tests.
  *
  * When something goes wrong:
  * - A share that comes to nothing on a helper goes back to the lead.
  * - A batch of the lead that fails ends the attempt, and the pool tries the whole job again.
  * - Only the lead's word refuses a source, and not if a helper has compiled it.
- * - A result that a broken backend would give too counts only once a probe has passed. */
+ * - A refusal, which a broken backend would give too, counts only once a probe has passed. */
 #include "gateway/evaluate/executor_attempt.h"
 
 #include <inttypes.h>
@@ -16,7 +15,6 @@
 #include "gateway/evaluate/batch.h"
 #include "protocol/base/text.h"
 #include "protocol/base/timer.h"
-#include "protocol/problem/outcome.h"
 
 #define MIN_SHARE ((size_t)4) /* fewer tests are not worth a call */
 #define LOOK_AGAIN_MS 50      /* while slots are about to be ready */
@@ -39,18 +37,15 @@ struct executor_attempt {
     struct test_results *results;
     struct attempt *attempt;
     struct executor_options options;
-    char *build_path;
     struct timer *next_step;
 
     size_t *unassigned;
     size_t unassigned_count;
     struct call *leading;
-    bool leads_runs; /* and not just a build */
     struct helper *helpers;
     bool led;          /* a batch of the lead has ended */
     bool lead_refused; /* the source, in the first */
     bool helper_compiled;
-    bool doubtful; /* of the lead's batches, one might have come from a broken backend */
 };
 
 static void helper_free(struct helper *helper)
@@ -70,7 +65,6 @@ static void executor_attempt_free(struct call *call)
     DL_FOREACH_SAFE (testing->helpers, helper, next)
         helper_free(helper);
     timer_free(testing->next_step);
-    free(testing->build_path);
     free(testing->unassigned);
     free(testing);
 }
@@ -78,16 +72,13 @@ static void executor_attempt_free(struct call *call)
 static void end_attempt(struct executor_attempt *testing, enum outcome outcome, const char *why)
 {
     struct attempt *attempt = testing->attempt;
-    struct batch_report report = {.outcome = outcome, .why = why, .proven = !testing->doubtful};
+    struct batch_report report = {.outcome = outcome,
+                                  .why = why,
+                                  .is_doubtful =
+                                      testing->results->refused || testing->results->broken};
 
     executor_attempt_free(&testing->call);
     batch_end_attempt(attempt, &report);
-}
-
-static void note_backend(struct test_results *results, const char *backend)
-{
-    if (!string_list_has(&results->backends, backend))
-        string_list_add(&results->backends, backend);
 }
 
 /* Takes tests from all over the list, since the heavy ones tend to stand together. */
@@ -117,18 +108,16 @@ static void on_lead_batch_ended(void *context, const struct batch_report *report
         end_attempt(testing, report->outcome, report->why);
         return;
     }
-    if (testing->led && program->refused) {
+    if ((testing->led || results->is_repeat) && program->refused) {
         end_attempt(testing, OUTCOME_FAILED, refused_in_error);
         return;
     }
-    if (!testing->led) {
+    if (!testing->led && !results->is_repeat) {
         testing->lead_refused = program->refused;
         text_replace(&results->build_log, program->build_log);
         text_replace(&results->compiler, program->compiler);
     }
     testing->led = true;
-    testing->doubtful |=
-        program->refused || results->broken || (testing->leads_runs && !report->proven);
     if (results->broken)
         end_attempt(testing, OUTCOME_DONE, NULL);
     else
@@ -139,9 +128,8 @@ static void start_lead_batch(struct executor_attempt *testing, size_t count)
 {
     size_t *share = take_share(testing, count);
 
-    testing->leads_runs = count > 0;
-    testing->leading = batch_solve(testing->results, testing->attempt, testing->build_path, share,
-                                   count, on_lead_batch_ended, testing);
+    testing->leading =
+        batch_solve(testing->results, testing->attempt, share, count, on_lead_batch_ended, testing);
     free(share);
 }
 
@@ -166,7 +154,7 @@ static struct call *start_helper_batch(void *context, struct attempt *attempt)
     struct executor_attempt *testing = helper->testing;
 
     helper->attempt = attempt;
-    return batch_solve(testing->results, attempt, testing->build_path, helper->tests, helper->count,
+    return batch_solve(testing->results, attempt, helper->tests, helper->count,
                        on_helper_batch_ended, helper);
 }
 
@@ -175,9 +163,7 @@ static void dismiss(struct helper *helper, bool did_its_tests)
     struct executor_attempt *testing = helper->testing;
 
     helper->call = NULL;
-    if (did_its_tests) {
-        note_backend(testing->results, backend_config(helper->backend)->name);
-    } else {
+    if (!did_its_tests) {
         testing->options.may_spread = false;
         for (size_t i = 0; i < helper->count; i++)
             testing->unassigned[testing->unassigned_count++] = helper->tests[i];
@@ -249,7 +235,7 @@ static void share_out_tests(struct executor_attempt *testing)
             return;
         }
         /* One build is to serve them all. */
-        if (!testing->led && testing->build_path && takers > 1) {
+        if (!testing->led && testing->results->build_path && takers > 1) {
             start_lead_batch(testing, 0);
             return;
         }
@@ -258,51 +244,6 @@ static void share_out_tests(struct executor_attempt *testing)
             add_helper(testing, spare.backend, share);
         else
             start_lead_batch(testing, share);
-    }
-}
-
-/* A wrong token is no such case. */
-static bool is_narrow_miss(const struct test_results *results, size_t test)
-{
-    const struct plan *plan = results->plan;
-    struct run_limits limits = package_test_limits(plan->package, test, plan->solution.language);
-
-    return !results->rows[test].retried && !results->records[test].comparison.stops_program &&
-           outcome_is_narrow_miss(&results->records[test].run, &limits);
-}
-
-/* As far as can be told without a checker's word. */
-static bool is_lost_anyway(const struct test_results *results, const struct package_group *group)
-{
-    for (size_t test = group->first_test; test < group->first_test + group->test_count; test++) {
-        const struct test_record *record = &results->records[test];
-        bool is_wrong = !results->plan->checker.language && !record->comparison.equal;
-
-        if (!is_narrow_miss(results, test) &&
-            (record->run.status != RUN_EXITED || record->run.exit_code || is_wrong))
-            return true;
-    }
-    return false;
-}
-
-static void take_back_narrow_misses(struct executor_attempt *testing, bool of_lost_groups)
-{
-    struct test_results *results = testing->results;
-    const struct package *package = results->plan->package;
-
-    for (const struct package_group *group = package->groups;
-         group < package->groups + package->group_count; group++) {
-        if (is_lost_anyway(results, group) != of_lost_groups)
-            continue;
-        for (size_t test = group->first_test; test < group->first_test + group->test_count;
-             test++) {
-            if (testing->options.retries == 0 || !is_narrow_miss(results, test))
-                continue;
-            results->rows[test].retried = true;
-            testing->unassigned[testing->unassigned_count++] = test;
-            testing->options.retries--;
-            testing->options.may_spread = false;
-        }
     }
 }
 
@@ -326,22 +267,33 @@ static void take_next_step(void *context)
         conclude_refusal(testing);
         return;
     }
-    /* A busy machine must not cost a participant a test. Those that can still earn points go first.
-     */
-    if (is_idle && !testing->unassigned_count) {
-        take_back_narrow_misses(testing, false);
-        take_back_narrow_misses(testing, true);
-    }
     if (is_idle && !testing->unassigned_count)
         end_attempt(testing, OUTCOME_DONE, NULL);
     else
         share_out_tests(testing);
 }
 
+/* A repeat on a like machine uses the build that there is. */
+static void choose_build(struct test_results *results, const struct backend *backend,
+                         bool is_wanted_again)
+{
+    static uint64_t serial;
+    char *kind =
+        xasprintf("%s %s", backend_config(backend)->adapter->name, backend_config(backend)->group);
+
+    if (!text_equal(kind, results->built_for)) {
+        free(results->build_path);
+        results->build_path = backend_judge(backend)->keeps_builds && is_wanted_again
+                                  ? xasprintf("%s/build-%" PRIu64, results->plan->folder, ++serial)
+                                  : NULL;
+        text_replace(&results->built_for, kind);
+    }
+    free(kind);
+}
+
 struct call *executor_attempt_start(struct test_results *results, struct attempt *attempt,
                                     struct executor_options options)
 {
-    static uint64_t serial;
     struct executor_attempt *testing = xcalloc(1, sizeof *testing);
     size_t count = results->plan->package->test_count;
 
@@ -351,14 +303,13 @@ struct call *executor_attempt_start(struct test_results *results, struct attempt
         .attempt = attempt,
         .options = options,
         .next_step = timer_new(backend_context(attempt->backend)->loop, take_next_step, testing),
-        .unassigned = xcalloc(count, sizeof *testing->unassigned),
-        .unassigned_count = count};
+        .unassigned = xcalloc(count, sizeof *testing->unassigned)};
     for (size_t i = 0; i < count; i++)
-        testing->unassigned[i] = i;
-    if (backend_judge(attempt->backend)->keeps_builds &&
-        (options.may_spread || options.retries > 0))
-        testing->build_path = xasprintf("%s/build-%" PRIu64, results->plan->folder, ++serial);
-    note_backend(results, backend_config(attempt->backend)->name);
+        if (results->rows[i].is_due)
+            testing->unassigned[testing->unassigned_count++] = i;
+    text_replace(&results->broken, NULL);
+    choose_build(results, attempt->backend, options.may_spread || options.may_be_repeated);
+    test_results_add_backend(results, backend_config(attempt->backend)->name);
     timer_set(testing->next_step, 0); /* by then the pool has placed all the work that it can */
     return &testing->call;
 }

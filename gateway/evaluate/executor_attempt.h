@@ -1,4 +1,4 @@
-/* An attempt on an executor: runs the solution on every test. */
+/* An attempt on an executor: runs the solution on every test that is due. */
 #pragma once
 
 #include "gateway/evaluate/test_results.h"
@@ -7,7 +7,7 @@ struct executor_options {
     struct pool *pool;
     const struct needs *needs;
     bool may_spread;
-    int64_t retries;
+    bool may_be_repeated;
 };
 
 /* The results are complete, but for a checker's word, if the attempt ends in OUTCOME_DONE. */

@@ -1,5 +1,9 @@
 #include "gateway/evaluate/test_results.h"
 
+#include "protocol/base/text.h"
+
+#define MAX_EARLIER_RUNS 500
+
 void test_results_clear(struct test_results *results)
 {
     for (size_t i = 0; results->plan && i < results->plan->package->test_count; i++) {
@@ -10,6 +14,9 @@ void test_results_clear(struct test_results *results)
     free(results->rows);
     free(results->build_log);
     free(results->compiler);
+    free(results->build_path);
+    free(results->built_for);
+    json_object_put(results->earlier_runs);
     free(results->broken);
     string_list_clear(&results->backends);
     *results = (struct test_results){0};
@@ -23,6 +30,57 @@ void test_results_start(struct test_results *results, const struct plan *plan,
     results->builds_folder = builds_folder;
     results->records = xcalloc(plan->package->test_count, sizeof *results->records);
     results->rows = xcalloc(plan->package->test_count, sizeof *results->rows);
+    for (size_t i = 0; i < plan->package->test_count; i++)
+        results->rows[i].is_due = true;
+}
+
+const char *test_results_add_backend(struct test_results *results, const char *backend)
+{
+    size_t i = 0;
+
+    while (i < results->backends.count && !text_equal(results->backends.items[i], backend))
+        i++;
+    if (i == results->backends.count)
+        string_list_add(&results->backends, backend);
+    return results->backends.items[i];
+}
+
+void test_results_end_attempt(struct test_results *results)
+{
+    for (size_t i = 0; i < results->plan->package->test_count; i++) {
+        results->rows[i].is_unchecked = results->rows[i].is_due;
+        results->rows[i].is_due = false;
+    }
+    results->is_repeat = true;
+}
+
+struct test_outcome test_results_outcome(const struct test_results *results, size_t test)
+{
+    const struct plan *plan = results->plan;
+    struct run_limits limits = package_test_limits(plan->package, test, plan->solution.language);
+
+    return standard_io_outcome(plan->package, plan->solution.language, &results->records[test],
+                               &limits);
+}
+
+void test_results_repeat(struct test_results *results, size_t test, const char *why)
+{
+    struct test_row *row = &results->rows[test];
+
+    row->is_due = row->retried = true;
+    if (!results->earlier_runs)
+        results->earlier_runs = json_new_array();
+    if (json_object_array_length(results->earlier_runs) == MAX_EARLIER_RUNS)
+        return;
+    json_object *run = json_new_object();
+
+    json_set_string(run, "test", results->plan->package->tests[test].name);
+    json_set_string(run, "backend", row->backend);
+    json_set_string(run, "verdict",
+                    test_reason_verdict(test_results_outcome(results, test).reason));
+    json_set_int(run, "timeMs", row->raw_time_ms);
+    json_set_string(run, "repeated", why);
+    json_append(results->earlier_runs, run);
 }
 
 bool test_results_is_interactive(const struct test_results *results)
@@ -63,6 +121,7 @@ static void note_facts(const struct test_results *results, json_object *facts)
     json_set(facts, "backends", json_new_strings(&results->backends));
     json_set(facts, "timesMs", times);
     json_set(facts, "retried", retried.count ? json_new_strings(&retried) : NULL);
+    json_set(facts, "earlierRuns", json_object_get(results->earlier_runs));
     string_list_clear(&retried);
 }
 

@@ -5,7 +5,14 @@
 #include "gateway/evaluate/plan.h"
 #include "protocol/problem/standard_io.h"
 
+/* Of a test's latest run. */
 struct test_row {
+    bool is_due;       /* it has to be run, for the first time or again */
+    bool is_unchecked; /* it waits for the checker */
+    bool is_vouched;
+    const char *backend; /* one of `backends` */
+    int64_t began;       /* steady time of its batch, and of its own end */
+    int64_t ended;
     int64_t raw_time_ms; /* as the judge measured it, before any `time_factor` */
     char *output_path;   /* kept for a checker */
     struct file_stamp output_stamp;
@@ -21,6 +28,10 @@ struct test_results {
     bool refused; /* the solution did not compile */
     char *build_log;
     char *compiler;
+    char *build_path;            /* of the solution, if the judges keep builds; may be NULL */
+    char *built_for;             /* the adapter and the group */
+    bool is_repeat;              /* every test has been run before, so the source does compile */
+    json_object *earlier_runs;   /* those that were run again, for the job's history */
     struct string_list backends; /* that have run it */
     char *broken;                /* what is wrong with the checker or the interactor */
 };
@@ -29,6 +40,17 @@ struct test_results {
 void test_results_start(struct test_results *results, const struct plan *plan,
                         const char *builds_folder);
 void test_results_clear(struct test_results *results);
+
+/* Notes that a backend has run the solution. The name lasts as long as the results. */
+const char *test_results_add_backend(struct test_results *results, const char *backend);
+
+/* The attempt has given its result, so no test is due any longer. */
+void test_results_end_attempt(struct test_results *results);
+
+struct test_outcome test_results_outcome(const struct test_results *results, size_t test);
+
+/* Makes a test due, and files its run with the reason. */
+void test_results_repeat(struct test_results *results, size_t test, const char *why);
 
 bool test_results_is_interactive(const struct test_results *results);
 bool test_results_needs_checking(const struct test_results *results);

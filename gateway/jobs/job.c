@@ -289,9 +289,9 @@ static void on_set_back(void *context, const char *backend, const char *note)
                       .to = JOB_WAITING, .note = note, .backend = backend, .is_trouble = true});
 }
 
-static void on_awaits_checker(void *job)
+static void on_waits_again(void *job, const char *note)
 {
-    job_move(job, (struct job_move){.to = JOB_WAITING, .note = "for a slot for the checker"});
+    job_move(job, (struct job_move){.to = JOB_WAITING, .note = note});
 }
 
 static void on_files_damaged(void *context, struct error *damage)
@@ -338,7 +338,7 @@ static void start_evaluation(struct job *job)
         .tickets = {.kept = job->ticket, .keep = save_ticket, .context = job},
         .started = on_attempt_started,
         .set_back = on_set_back,
-        .awaits_checker = on_awaits_checker,
+        .waits_again = on_waits_again,
         .damaged = on_files_damaged,
         .source_stamp = job->source_stamp,
         .done = on_evaluated,

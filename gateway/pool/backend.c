@@ -166,6 +166,11 @@ enum readiness backend_readiness(const struct backend *backend, const struct nee
                                    why);
 }
 
+double backend_time_factor(const struct backend *backend)
+{
+    return backend->context.config->time_factor * backend_status(backend)->slowdown_allowed;
+}
+
 int64_t backend_capacity(const struct backend *backend)
 {
     const struct judge *judge = backend->context.judge;
@@ -182,7 +187,8 @@ int64_t backend_usable_slots(const struct backend *backend)
         return 0;
     if (status->state == HEALTH_ON_TRIAL)
         return 1;
-    return status->state == HEALTH_UP && !status->suspicions ? backend_capacity(backend) : 0;
+    return health_takes_work(backend->health) && !status->suspicions ? backend_capacity(backend)
+                                                                     : 0;
 }
 
 int64_t backend_busy_slots(const struct backend *backend)
@@ -263,6 +269,7 @@ static struct backend *backend_open(const struct backend_list *list, const struc
                     .name = config->name,
                     .config = config,
                     .languages = config->languages,
+                    .patience_ms = whole->jobs.patience_ms,
                     .is_drained = string_list_has(&list->drained, config->name),
                     .changed = on_backend_changed,
                     .owner = backend},
@@ -319,6 +326,7 @@ static struct backend *keep_or_open(struct backend_list *list, const struct conf
     const struct config *former = backend->latest;
     backend->context.is_retired = false;
     backend->context.config = config;
+    backend->context.patience_ms = whole->jobs.patience_ms;
     backend->latest = config_hold(whole);
     config_free(former);
     context_health_changed(&backend->context);

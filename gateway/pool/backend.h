@@ -53,6 +53,9 @@ bool backend_runs_checkers(const struct backend *backend);
 enum readiness backend_readiness(const struct backend *backend, const struct needs *needs,
                                  struct error *why);
 
+/* What time limits are multiplied by on it, and measured times divided by. */
+double backend_time_factor(const struct backend *backend);
+
 /* How many slots it has, may use, is using, and can fill now. */
 int64_t backend_capacity(const struct backend *backend);
 int64_t backend_usable_slots(const struct backend *backend);

@@ -13,6 +13,7 @@ struct backend_context {
     struct judge *judge;
     const struct backend_config *config;      /* a reload may replace it */
     const struct backend_language *languages; /* as many as in `config`; these stay */
+    int64_t patience_ms;                      /* `jobs.patience` */
     bool is_drained;
     bool is_retired; /* a reload has removed or replaced it */
 

@@ -1,12 +1,14 @@
 /* A backend starts with a health check: the adapter's own probe, and then on an executor one small
- * program after another until one passes. It is then up, and each language is probed before its
- * first job.
+ * program after another until one passes, and its speed check. It is then up, and each language is
+ * probed before its first job. The speed check is repeated now and then, and after losses.
  *
  * When something goes wrong:
  * - A failed call starts a check, and the backend gets no new work until that ends. The check tells
  *   a broken backend from a job that breaks backends.
  * - A language whose program fails is out, and the others are tried. If none works, or the
  *   adapter's probe fails, the backend is down, and is checked again every few seconds.
+ * - An executor that is slow, fails its speed check or is often overruled is sick, which is one way
+ *   of being down. After a while it is used as a last resort, so that no job waits for ever.
  * - A backend without a probe is down once three different jobs have failed in a row. It then gets
  *   one job now and then, and a new job is claimed for it ever more rarely.
  * - "Busy" is no fault, and nor is a call that fails while this machine is short of descriptors or
@@ -30,14 +32,31 @@
 #define FIRST_NEW_JOB_MS 500
 #define RAREST_NEW_JOB_MS HOUR_MS
 
+/* The time from one speed check to the next is so many times its length, over the slots. */
+#define LOSS_CHECK_SPACING 25
+#define ROUTINE_CHECK_SPACING 200
+#define MAX_LOSS_CHECK_GAP_MS (15 * SECOND_MS)
+#define MIN_ROUTINE_CHECK_GAP_MS MINUTE_MS
+#define SICK_CHECK_GAP_MS (5 * SECOND_MS)
+
+#define LAST_RESORT_MS MINUTE_MS /* or half of `jobs.patience` */
+#define SLOWDOWN_MARGIN 1.3      /* over the one that a last resort's limits allow for */
+
+/* Of the second opinions on its losses. */
+#define OPINIONS_KEPT 16
+#define OVERRULED_TO_GO_OUT 5
+#define OVERRULED_OUT_MS (5 * MINUTE_MS)
+
 /* How long a check looks for a language that works. The next one goes on from there. */
 #define SEARCH_MS (10 * SECOND_MS)
 
 struct language_health {
     const struct backend_language *config;
     enum language_state state;
-    char *failure;    /* why its last probe failed, or NULL */
-    bool is_expected; /* the configuration lists it, or the judge has had it */
+    char *failure;     /* why its last probe failed, or NULL */
+    bool is_expected;  /* the configuration lists it, or the judge has had it */
+    int64_t passed_at; /* when the latest check that it passed began */
+    int64_t failed_at;
 };
 
 struct health_check {
@@ -47,6 +66,11 @@ struct health_check {
     struct call *probe;             /* or the wait for a slot */
     struct language_health *asked;  /* the language in question, if there is one */
     struct language_health *trying; /* NULL during the adapter's probe */
+    bool is_for_loss;
+    bool wants_speed;
+    unsigned scrutiny;
+    bool is_timing;      /* `trying` is in the speed check, and not in a plain probe */
+    char *speed_failure; /* a plain probe then tells a sick machine from a broken language */
     int programs;
     int64_t began;
     bool is_suspicious; /* it counts among the suspicions */
@@ -64,10 +88,24 @@ struct health {
     size_t first_to_try;
     struct health_check *checks;
     int64_t languages_seen_at;
-    char *incident_job; /* the first to fail in the latest incident */
+    char *incident_job;        /* the first to fail in the latest incident */
     int64_t failed_call_began; /* these two are of the latest failure */
     int64_t failed_at;
     int64_t unreliable_until;
+
+    /* Only on an executor. All times are steady. */
+    int64_t distrusted_at; /* no run that began before then is vouched for */
+    int64_t
+        speed_passed_at[SCRUTINY_SETS]; /* when the latest passed check of each scrutiny began */
+    bool has_no_speed_check;
+    bool is_faulty; /* its latest speed check found more than slowness */
+    int64_t routine_check_at;
+    int64_t results_at_check;
+    struct timer *check_gap;
+    int64_t sick_since;
+    unsigned sick_scrutiny; /* what it must pass to be well again */
+    uint32_t overrulings;   /* a bit for each second opinion, the latest lowest */
+    int64_t overruled_until;
 
     /* Only without a probe. */
     struct string_list failed_jobs; /* since the last result */
@@ -117,12 +155,20 @@ static void plan_recheck(struct health *health)
                   backoff_next(&health->recheck_backoff, judge_quiet_ms(health->context->judge)));
 }
 
+static void forget_sickness(struct health *health)
+{
+    health->status.is_sick = false;
+    health->status.slowdown_allowed = 1;
+    health->sick_scrutiny = 0;
+}
+
 static void go_up(struct health *health)
 {
     if (health->status.state == HEALTH_UP)
         return;
     log_info("backend %s is up", health->context->name);
     health->status.state = HEALTH_UP;
+    forget_sickness(health);
     backoff_reset(&health->recheck_backoff);
 
     /* Those that have failed on the way up stay out for now. */
@@ -139,19 +185,43 @@ static void go_up(struct health *health)
     context_health_changed(health->context);
 }
 
-static void go_down(struct health *health, const char *why)
+static void leave_service(struct health *health, enum health_state state, const char *why)
 {
     remember_error(health, why);
     if (health->status.state == HEALTH_UP || health->status.state == HEALTH_STARTING) {
         log_warning("backend %s is down: %s", health->context->name, why);
         health->status.outages++;
     }
-    health->status.state = HEALTH_DOWN;
+    if (state != HEALTH_LAST_RESORT)
+        health->distrusted_at = clock_steady_ms();
+    health->status.state = state;
+    plan_recheck(health);
+    context_health_changed(health->context);
+}
+
+static void go_down(struct health *health, const char *why)
+{
     /* Whatever comes back may be another machine. */
     for (size_t i = 0; i < health->language_count; i++)
         health->languages[i].state = LANGUAGE_UNTRIED;
-    plan_recheck(health);
-    context_health_changed(health->context);
+    health->status.is_sick = false;
+    leave_service(health, HEALTH_DOWN, why);
+}
+
+static void fall_sick(struct health *health, const char *why)
+{
+    int64_t now = clock_steady_ms();
+
+    if (!health->status.is_sick)
+        health->sick_since = now;
+    health->status.is_sick = true;
+
+    bool is_last_resort =
+        now - health->sick_since >= MIN(LAST_RESORT_MS, health->context->patience_ms / 2);
+    if (is_last_resort && health->status.state != HEALTH_LAST_RESORT)
+        log_warning("backend %s is still sick, and now gets the jobs that no other can take",
+                    health->context->name);
+    leave_service(health, is_last_resort ? HEALTH_LAST_RESORT : HEALTH_DOWN, why);
 }
 
 static void note_proof(struct health *health)
@@ -184,6 +254,7 @@ static void note_language_fails(struct health *health, struct language_health *l
     if (health->status.state == HEALTH_UP && language->state != LANGUAGE_DUE)
         log_warning("backend %s: %s", health->context->name, health->status.last_error.text);
     language->state = LANGUAGE_BROKEN;
+    language->failed_at = clock_steady_ms();
     health->first_to_try = (size_t)(language - health->languages) + 1;
     plan_recheck(health);
 }
@@ -233,6 +304,7 @@ static void check_free(struct health_check *check)
     DL_DELETE(health->checks, check);
     health->status.suspicions -= check->is_suspicious;
     slot_free(check->slot);
+    free(check->speed_failure);
     context_health_changed(health->context);
     free(check);
 }
@@ -279,6 +351,46 @@ static struct language_health *next_language(const struct health_check *check)
 
 static outcome_fn on_probed;
 
+static bool needs_speed(const struct health_check *check)
+{
+    return check->wants_speed || check->health->status.state != HEALTH_UP;
+}
+
+static unsigned scrutiny_of(const struct health_check *check)
+{
+    return check->scrutiny | check->health->sick_scrutiny;
+}
+
+/* The same one each time, for as long as it works. NULL if none does. */
+static struct language_health *language_for_speed(const struct health *health)
+{
+    struct language_health *best = NULL;
+
+    for (size_t i = 0; i < health->language_count && !health->has_no_speed_check; i++) {
+        struct language_health *language = &health->languages[i];
+
+        if ((language->state == LANGUAGE_WORKING || language->state == LANGUAGE_UNTRIED) &&
+            judge_offers(health->context->judge, language->config) &&
+            (!best || speed_language_rank(language->config) > speed_language_rank(best->config)))
+            best = language;
+    }
+    return best;
+}
+
+/* The speed check serves as its language's probe too. */
+static void start_program(struct health_check *check, struct language_health *language)
+{
+    struct health *health = check->health;
+
+    check->trying = language;
+    check->is_timing =
+        needs_speed(check) && !check->speed_failure && language == language_for_speed(health);
+    check->probe = check->is_timing
+                       ? speed_check(&health->status.speed, health->context, language->config,
+                                     scrutiny_of(check), on_probed, check)
+                       : probe_start(health->context, language->config, on_probed, check);
+}
+
 /* False if no program is left to try. */
 static bool probe_next_language(struct health_check *check)
 {
@@ -286,10 +398,87 @@ static bool probe_next_language(struct health_check *check)
 
     if (!language)
         return false;
-    check->trying = language;
     check->programs++;
-    check->probe = probe_start(check->health->context, language->config, on_probed, check);
+    start_program(check, language);
     return true;
+}
+
+static void note_speed_passed(const struct health_check *check)
+{
+    for (unsigned scrutiny = 0; scrutiny < SCRUTINY_SETS; scrutiny++)
+        if (!(scrutiny & ~scrutiny_of(check)))
+            check->health->speed_passed_at[scrutiny] = check->began;
+}
+
+/* Longer limits make up for a slow machine, so as a last resort its losses can count. */
+static void take_slowness(const struct health_check *check, const char *why)
+{
+    struct health *health = check->health;
+    double slowdown = speed_slowdown(&health->status.speed);
+
+    if (slowdown > health->status.slowdown_allowed * SLOWDOWN_MARGIN)
+        health->distrusted_at = clock_steady_ms();
+    health->status.slowdown_allowed = slowdown;
+    note_speed_passed(check);
+    fall_sick(health, why);
+}
+
+/* Nothing makes up for the other faults. What ran before is run again once they are over. */
+static void take_fault(const struct health_check *check, unsigned scrutiny, const char *why)
+{
+    check->health->sick_scrutiny |= scrutiny;
+    check->health->is_faulty = true;
+    fall_sick(check->health, why);
+}
+
+static void take_speed(const struct health_check *check)
+{
+    struct health *health = check->health;
+    const struct speed *speed = &health->status.speed;
+    struct error why;
+
+    if (check->speed_failure) {
+        error_set(&why, "its speed check failed: %s", check->speed_failure);
+        take_fault(check, SCRUTINY_MANY_RUNS, why.text);
+        return;
+    }
+    bool is_slow = check->is_timing && speed_is_slow(speed, &why);
+    if (check->is_timing && !is_slow && (scrutiny_of(check) & SCRUTINY_WAITING) &&
+        speed_is_stalling(speed, &why)) {
+        take_fault(check, SCRUTINY_WAITING, why.text);
+        return;
+    }
+    if (health->is_faulty)
+        health->distrusted_at = clock_steady_ms();
+    health->is_faulty = false;
+    if (is_slow) {
+        take_slowness(check, why.text);
+        return;
+    }
+    note_speed_passed(check);
+    health->status.slowdown_allowed = 1;
+    if (clock_steady_ms() < health->overruled_until) {
+        why = health->status.last_error;
+        fall_sick(health, why.text);
+    } else {
+        go_up(health);
+    }
+}
+
+static void take_passed_program(struct health_check *check)
+{
+    struct health *health = check->health;
+
+    note_language_works(health, check->trying);
+    check->trying->passed_at = check->began;
+    note_proof(health);
+    tell_caller(check, OUTCOME_DONE, NULL);
+    if (!needs_speed(check))
+        return;
+    if (check->is_timing || check->speed_failure || !language_for_speed(health))
+        take_speed(check);
+    else
+        start_program(check, language_for_speed(health));
 }
 
 /* The adapter has just looked at the judge. A language that has gone is probed before its next job,
@@ -311,16 +500,20 @@ static void take_passed_probe(struct health_check *check)
 {
     struct health *health = check->health;
 
-    if (!check->trying)
-        take_offered_languages(health, check->began);
+    if (check->trying) {
+        take_passed_program(check);
+        return;
+    }
+    take_offered_languages(health, check->began);
     if (check->asked && !check->asked->is_expected)
         return; /* the judge still lacks it */
-    if (check->trying || !is_executor(health)) {
-        if (check->trying)
-            note_language_works(health, check->trying);
+    if (!is_executor(health)) {
         note_proof(health);
         go_up(health);
         tell_caller(check, OUTCOME_DONE, NULL);
+    } else if (!check->asked && needs_speed(check) && language_for_speed(health) &&
+               language_for_speed(health)->state == LANGUAGE_WORKING) {
+        start_program(check, language_for_speed(health));
     } else if (!probe_next_language(check)) {
         go_down(health, "it has none of the languages configured for it");
     }
@@ -337,6 +530,7 @@ static void take_failed_probe(struct health_check *check, const char *why)
     }
 
     bool is_news = language->state != LANGUAGE_DUE;
+    text_replace(&check->speed_failure, NULL);
     note_language_fails(health, language, why);
     tell_caller(check, OUTCOME_FAILED, explain_language(language).text);
     if (!is_news)
@@ -344,6 +538,20 @@ static void take_failed_probe(struct health_check *check, const char *why)
     make_suspicious(check);
     if (!probe_next_language(check))
         go_down(health, explain_all_languages(health).text);
+}
+
+static void space_out_checks(const struct health_check *check)
+{
+    struct health *health = check->health;
+    int64_t now = clock_steady_ms(), took_ms = now - check->began;
+    int64_t slots = health->context->config->slots;
+
+    timer_set(health->check_gap, health->status.is_sick ? SICK_CHECK_GAP_MS
+                                                        : MIN(took_ms * LOSS_CHECK_SPACING / slots,
+                                                              MAX_LOSS_CHECK_GAP_MS));
+    if (check->wants_speed)
+        health->routine_check_at =
+            now + MAX(took_ms * ROUTINE_CHECK_SPACING / slots, MIN_ROUTINE_CHECK_GAP_MS);
 }
 
 static void pause_slots(struct health *health)
@@ -369,11 +577,20 @@ static void on_probed(void *context, enum outcome outcome, const char *why)
         pause_slots(health);
         plan_recheck(health);
         tell_caller(check, OUTCOME_FAILED, why);
+    } else if (check->is_timing) {
+        /* A judge whose limits are too low for the speed check can still judge. */
+        if (outcome == OUTCOME_UNFIT)
+            health->has_no_speed_check = true;
+        else
+            check->speed_failure = xstrdup(why);
+        start_program(check, check->trying);
     } else {
         take_failed_probe(check, why);
     }
     if (check->probe)
         return;
+    if (check->wants_speed || check->is_for_loss)
+        space_out_checks(check);
     tell_caller(check, OUTCOME_FAILED, health->status.last_error.text); /* unless it has heard */
     check_free(check);
 }
@@ -384,6 +601,7 @@ static void on_check_slot_granted(void *context, struct slot *slot)
     const struct backend_context *backend = check->health->context;
 
     check->slot = slot;
+    check->began = clock_steady_ms();
     slot_advance(slot, SLOT_RUNNING);
     if (backend->judge->calls->probe)
         check->probe = probe_start(backend, NULL, on_probed, check);
@@ -431,10 +649,12 @@ static void on_recheck_due(void *context)
     struct health *health = context;
     const struct backend_context *backend = health->context;
 
+    for (size_t i = 0; health_takes_work(health) && i < health->language_count; i++)
+        if (health->languages[i].state == LANGUAGE_BROKEN)
+            health->languages[i].state = LANGUAGE_DUE;
+
     if (health->status.state == HEALTH_UP) {
-        for (size_t i = 0; i < health->language_count; i++)
-            if (health->languages[i].state == LANGUAGE_BROKEN)
-                health->languages[i].state = LANGUAGE_DUE;
+        /* It is checked when a job wants one of those. */
     } else if (!health_has_probe(health)) {
         health->status.state = HEALTH_ON_TRIAL;
     } else if (health->checks || judge_quiet_ms(backend->judge) ||
@@ -458,6 +678,109 @@ static void on_recount_due(void *context)
             check_start(health, NULL);
     }
     context_health_changed(health->context);
+}
+
+static void on_check_gap_ended(void *context)
+{
+    context_load_changed(((struct health *)context)->context);
+}
+
+/* Vouching for losses. */
+
+static bool is_language_vouched(const struct health *health, const struct loss *loss)
+{
+    return !loss->language || find_language(health, loss->language)->passed_at >= loss->ended;
+}
+
+static bool is_speed_vouched(const struct health *health, const struct loss *loss)
+{
+    return health->speed_passed_at[loss->scrutiny] >= loss->ended;
+}
+
+enum vouching health_vouch(const struct health *health, const struct loss *loss)
+{
+    const struct language_health *language = find_language(health, loss->language);
+
+    if (health->distrusted_at > loss->began || (language && language->failed_at > loss->began) ||
+        !health_takes_work(health))
+        return VOUCHING_REFUSED;
+    return is_language_vouched(health, loss) && is_speed_vouched(health, loss) ? VOUCHING_GIVEN
+                                                                               : VOUCHING_PENDING;
+}
+
+void health_check_if_due(struct health *health, const struct loss *loss, bool is_idle)
+{
+    const struct health_status *status = &health->status;
+    bool is_early = timer_is_set(health->check_gap) && (!is_idle || status->is_sick);
+
+    if (!is_executor(health) || !health_takes_work(health) || health->checks || is_early ||
+        slots_are_paused(health->slots) || slots_are_reserved(health->slots) ||
+        slots_busy(health->slots) >= health->context->config->slots)
+        return;
+    if (loss) {
+        struct health_check *check = check_start(
+            health,
+            is_language_vouched(health, loss) ? NULL : find_language(health, loss->language));
+
+        check->is_for_loss = true;
+        check->wants_speed = !is_speed_vouched(health, loss);
+        check->scrutiny = loss->scrutiny;
+    } else if (status->is_sick || (clock_steady_ms() >= health->routine_check_at &&
+                                   status->results > health->results_at_check)) {
+        health->results_at_check = status->results;
+        check_start(health, NULL)->wants_speed = true;
+    }
+}
+
+static int count_overrulings(const struct health *health)
+{
+    return __builtin_popcount(health->overrulings & ((1U << OPINIONS_KEPT) - 1));
+}
+
+/* A program that fails at random is overruled on every backend alike. So only one that stands out
+ * from a healthy one is taken out, and the last one never is. */
+void health_note_second_opinion(struct health *health, const struct health *by)
+{
+    struct error why;
+
+    health->overrulings = health->overrulings << 1 | (by != NULL);
+    health->status.overruled += by != NULL;
+    int count = count_overrulings(health);
+
+    if (by && by->status.state == HEALTH_UP && health->status.state == HEALTH_UP &&
+        count >= OVERRULED_TO_GO_OUT + 2 * count_overrulings(by)) {
+        error_set(&why, "it is often overruled: %d of its latest losses passed on other backends",
+                  count);
+        health->overrulings = 0;
+        health->overruled_until = clock_steady_ms() + OVERRULED_OUT_MS;
+        fall_sick(health, why.text);
+    }
+    context_load_changed(health->context);
+}
+
+void health_accept(struct health *health)
+{
+    struct speed *speed = &health->status.speed;
+
+    if (!health->status.is_sick)
+        return;
+    if (speed_is_slow(speed, NULL) || speed_is_stalling(speed, NULL)) {
+        log_info("backend %s has a new baseline", health->context->name);
+        speed_accept(speed);
+    }
+    health->overruled_until = 0;
+    timer_set(health->recheck, 0);
+    context_load_changed(health->context);
+}
+
+void health_restore_baseline(struct health *health, const struct baseline *stored)
+{
+    struct speed *speed = &health->status.speed;
+    struct error why;
+
+    speed_restore(speed, stored);
+    if (health->status.state == HEALTH_UP && !health->checks && speed_is_slow(speed, &why))
+        fall_sick(health, why.text);
 }
 
 /* What the rest of the pool reports and asks. */
@@ -531,7 +854,7 @@ void health_note_failure(struct health *health, struct failed_call call, const c
         count_failure_without_probe(health, &call, why);
     else if (judge_quiet_ms(health->context->judge))
         go_down(health, why); /* it cannot be probed yet */
-    else if (health->status.state == HEALTH_UP && !health->status.suspicions)
+    else if (health_takes_work(health) && !health->status.suspicions)
         make_suspicious(check_start(health, find_language(health, call.language)));
 }
 
@@ -638,6 +961,11 @@ const char *health_state_name(const struct health *health)
     return "down";
 }
 
+bool health_takes_work(const struct health *health)
+{
+    return health->status.state == HEALTH_UP || health->status.state == HEALTH_LAST_RESORT;
+}
+
 bool health_has_probe(const struct health *health)
 {
     return is_executor(health) || health->context->judge->calls->probe;
@@ -658,7 +986,11 @@ struct health *health_new(const struct backend_context *context, struct slots *s
         .context = context,
         .slots = slots,
         .status = {.results = former ? former->status.results : 0,
-                   .failures = former ? former->status.failures : 0},
+                   .failures = former ? former->status.failures : 0,
+                   .overruled = former ? former->status.overruled : 0,
+                   .slowdown_allowed = 1},
+        .distrusted_at = clock_steady_ms(),
+        .check_gap = timer_new(context->loop, on_check_gap_ended, health),
         .languages = xcalloc(context->config->language_count, sizeof *health->languages),
         .language_count = context->config->language_count,
         .recheck = timer_new(context->loop, on_recheck_due, health),
@@ -684,6 +1016,7 @@ void health_free(struct health *health)
         check_free(check);
     timer_free(health->recheck);
     timer_free(health->recount);
+    timer_free(health->check_gap);
     string_list_clear(&health->failed_jobs);
     free(health->incident_job);
     for (size_t i = 0; i < health->language_count; i++)

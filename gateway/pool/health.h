@@ -3,12 +3,14 @@
 #pragma once
 
 #include "gateway/pool/slots.h"
+#include "gateway/pool/speed.h"
 
 enum health_state {
     HEALTH_STARTING, /* its first probe has not ended */
     HEALTH_UP,
     HEALTH_DOWN,
-    HEALTH_ON_TRIAL, /* down and without a probe, so one job may find out whether it is back */
+    HEALTH_ON_TRIAL,    /* down and without a probe, so one job may find out whether it is back */
+    HEALTH_LAST_RESORT, /* sick for long, so it gets the jobs that no healthy backend can take */
 };
 
 /* An executor is trusted with a language only after a probe in that language. */
@@ -27,6 +29,10 @@ struct health_status {
     int64_t results;
     int64_t failures;
     int64_t outages;
+    int64_t overruled; /* losses of its that other runs did not bear out */
+    bool is_sick;      /* it answers, but is slow, fails its speed check or is often overruled */
+    double slowdown_allowed; /* above 1 only as a last resort */
+    struct speed speed;
 
     /* Failures whose attempts overlap in time are one incident. Each of these is a number that
      * rises by one with every incident. */
@@ -48,6 +54,7 @@ NEVER_NULL const struct health_status *health_status(const struct health *health
 /* starting, up, suspect or down */
 const char *health_state_name(const struct health *health);
 
+bool health_takes_work(const struct health *health);
 bool health_has_probe(const struct health *health);
 
 /* Whether the judge may be asked about the submissions that it has. */
@@ -106,3 +113,32 @@ void health_try_language(struct health *health, const struct backend_language *l
 
 /* Whether a probe is under way that may soon let it take a language for the first time. */
 bool health_is_preparing(const struct health *health, const struct backend_language *language);
+
+/* Runs that lost points on an executor, and that a fault of its machine could explain. */
+struct loss {
+    int64_t began; /* steady time, as is `ended` */
+    int64_t ended;
+    const struct backend_language *language; /* if that is in doubt too; else NULL */
+    unsigned scrutiny;
+};
+
+enum vouching {
+    VOUCHING_PENDING,
+    VOUCHING_GIVEN,   /* a check has passed since */
+    VOUCHING_REFUSED, /* the backend has been found down or sick since they began */
+};
+
+enum vouching health_vouch(const struct health *health, const struct loss *loss);
+
+/* Starts a check for a pending loss or, with NULL, the one that comes now and then, if it is time
+ * and a slot is free. Checks take a small part of the slots' time, unless `is_idle`. */
+void health_check_if_due(struct health *health, const struct loss *loss, bool is_idle);
+
+/* Another backend has run a test that this one failed. `by` is that one's health if it did better,
+ * and NULL if it agreed. */
+void health_note_second_opinion(struct health *health, const struct health *by);
+
+/* The operator takes the backend as it is: a slow one gets a new baseline. */
+void health_accept(struct health *health);
+
+void health_restore_baseline(struct health *health, const struct baseline *stored);

@@ -35,6 +35,7 @@ struct pool {
     struct task *aside;
     struct task *running;
     int64_t blocked;
+    struct vouch_queue losses;
     struct timer *dispatch;
     struct timer *look_aside;
     bool reviews_all;
@@ -304,6 +305,7 @@ static void forget_backend(void *context, const struct backend *backend)
     struct pool *pool = context;
     struct task *task;
 
+    vouch_forget(&pool->losses, backend);
     gather(pool);
     DL_FOREACH (pool->waiting, task)
         task_forget(task, backend);
@@ -351,8 +353,12 @@ static void dispatch(void *context)
         move_watches(pool);
         backend_list_close_idle(&pool->backends, forget_backend);
     }
-    for (size_t i = 0; i < pool->backends.count; i++)
+    /* Checks that are due go before jobs, or a backlog would never leave them a slot. */
+    vouch_review(&pool->losses, false);
+    for (size_t i = 0; i < pool->backends.count; i++) {
+        health_check_if_due(backend_health(pool->backends.items[i]), NULL, false);
         free_slots += backend_free_slots(pool->backends.items[i]);
+    }
     if (reviews_all || (free_slots > 0 && !timer_is_set(pool->look_aside)))
         gather(pool);
     bool looks_at_all = !pool->aside;
@@ -370,6 +376,8 @@ static void dispatch(void *context)
         if (task->is_blocked && !is_bound)
             set_aside(task);
     }
+    if (!pool->expects_work)
+        vouch_review(&pool->losses, true);
     if (looks_at_all && pool->aside)
         timer_set(pool->look_aside, LOOK_ASIDE_MS);
     if (pool->setup.changed)
@@ -398,7 +406,10 @@ struct call *pool_submit(struct pool *pool, struct task *task)
     task->submitted_at = clock_steady_ms();
     task_start_afresh(task, NULL);
     count_passed_over(pool, task);
-    DL_APPEND(pool->waiting, task);
+    if (task->is_follow_up)
+        DL_PREPEND(pool->waiting, task);
+    else
+        DL_APPEND(pool->waiting, task);
     review(task);
     plan_dispatch(pool, false);
     return &task->call;
@@ -459,7 +470,37 @@ void pool_drain(struct pool *pool, const char *name, bool drained)
 
 void pool_expect_work(struct pool *pool, bool expected)
 {
+    if (pool->expects_work && !expected && pool->losses.count)
+        plan_dispatch(pool, false);
     pool->expects_work = expected;
+}
+
+struct call *pool_vouch(struct pool *pool, const char *name, const char *language, struct loss loss,
+                        vouch_fn *done, void *context)
+{
+    struct backend *backend = backend_list_find(&pool->backends, name);
+
+    if (backend && backend_config(backend)->kind != ADAPTER_EXECUTOR)
+        backend = NULL;
+    loss.language = backend ? backend_language(backend, language) : NULL;
+    plan_dispatch(pool, false);
+    return vouch_wait(&pool->losses, pool->setup.loop, backend, loss, done, context);
+}
+
+void pool_note_second_opinion(struct pool *pool, const char *first, const char *second,
+                              bool overrules)
+{
+    struct backend *doubted = backend_list_find(&pool->backends, first);
+    struct backend *other = backend_list_find(&pool->backends, second);
+
+    if (doubted && other && doubted != other)
+        health_note_second_opinion(backend_health(doubted),
+                                   overrules ? backend_health(other) : NULL);
+}
+
+struct backend *pool_find(const struct pool *pool, const char *name)
+{
+    return backend_list_find(&pool->backends, name);
 }
 
 void pool_reconfigure(struct pool *pool, const struct config *config)
@@ -587,7 +628,7 @@ struct spare_slots pool_spare_slots(struct pool *pool, const struct backend *lea
 
         if (!is_alike(backend_config(backend), backend_config(lead)) ||
             !backend_serves(backend, needs) || backend_status(backend)->is_overloaded ||
-            backend_is_drained(backend))
+            backend_is_drained(backend) || backend_status(backend)->is_sick)
             continue;
         backend_try_language(backend, language);
         if (health_is_preparing(backend_health(backend), language)) {
@@ -645,7 +686,9 @@ static void add_slots(struct slot_load *load, const struct backend *backend)
 
 struct pool_load pool_load(const struct pool *pool)
 {
-    struct pool_load load = {.blocked = pool->blocked, .replicas = pool->setup.arbiter->replicas};
+    struct pool_load load = {.blocked = pool->blocked,
+                             .on_unusable = pool->losses.count,
+                             .replicas = pool->setup.arbiter->replicas};
 
     for (size_t i = 0; i < pool->backends.count; i++) {
         const struct backend *backend = pool->backends.items[i];

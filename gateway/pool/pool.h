@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gateway/pool/task.h"
+#include "gateway/pool/vouch.h"
 #include "protocol/runner/identity.h"
 
 struct pool_setup {
@@ -73,6 +74,18 @@ struct spare_slots {
 struct spare_slots pool_spare_slots(struct pool *pool, const struct backend *lead,
                                     const struct needs *needs);
 
+/* Waits for a check that vouches for a loss on the backend of that name. `language` is an id if the
+ * loss puts that in doubt too, and else NULL. */
+struct call *pool_vouch(struct pool *pool, const char *name, const char *language, struct loss loss,
+                        vouch_fn *done, void *context);
+
+/* The backend called `second` has run a test that `first` had failed. */
+void pool_note_second_opinion(struct pool *pool, const char *first, const char *second,
+                              bool overrules);
+
+/* NULL if there is none of that name. It lasts as those of pool_backends() do. */
+struct backend *pool_find(const struct pool *pool, const char *name);
+
 /* Says whether tasks are about to be submitted. */
 void pool_expect_work(struct pool *pool, bool expected);
 
@@ -89,7 +102,7 @@ struct pool_load {
     struct slot_load unawaited; /* of the backends that have no use for any of the waiting tasks */
     int64_t replicas;
     int64_t blocked;     /* waiting tasks whose backends are all down */
-    int64_t on_unusable; /* attempts on backends that are down or drained */
+    int64_t on_unusable; /* jobs on backends that are down or drained, or that wait for a check */
     bool wants_new_job;  /* to try a backend that is down and has no probe */
 };
 

@@ -1,6 +1,6 @@
 #include "gateway/pool/probe.h"
 
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "gateway/pool/deadline.h"
@@ -169,36 +169,62 @@ bool probe_printed(const struct run *run, const char *word, struct error *error)
     return ok;
 }
 
-static const struct probe_run sum_run = {
-    .id = "probe",
-    .input = "aj-gateway\n",
-    .limits = {.time_ms = 3 * SECOND_MS, .memory_bytes = 256 * MIB, .output_bytes = 64 * KIB},
-};
-
-/* Each program prints the sum of the bytes of its input. */
-static bool check_sum(void *context, const struct run *run, struct error *error)
+/* The sum comes last, so an output that is cut short lacks it. A program that knows nothing of
+ * speed checks prints no white space before it. */
+static bool printed_sum(const struct run *run, const char *input, struct error *error)
 {
-    char expected[16];
+    struct buffer output = {0};
     int sum = 0;
 
-    (void)context;
+    for (const char *at = input; *at; at++)
+        sum += *at;
+    if (!file_read(run->stdout_path, (size_t)run->limits.output_bytes, &output, error))
+        return false;
+    size_t padding = strspn(buffer_text(&output), " \t\n");
+    const char *text = buffer_text(&output) + padding;
+    char *end;
+    bool ok = strtol(text, &end, 10) == sum && text_is_blank(end);
+
+    if (padding && padding != PROBE_PADDING_BYTES)
+        ok = error_set(error, "%zu bytes came back of a correct program's output of %zu KiB",
+                       output.length, (size_t)(PROBE_PADDING_BYTES / KIB));
+    else if (!ok)
+        error_set(error, "a correct program printed \"%.40s\" in place of %d", text, sum);
+    buffer_clear(&output);
+    return ok;
+}
+
+bool probe_ran_right(const struct run *run, const char *input, struct error *error)
+{
     if (run->result.status == RUN_SIGNALLED)
         return error_set(error, "a correct program died of signal %d", run->result.signal);
     if (run->result.status != RUN_EXITED)
         return error_set(error, "a tiny program was said to break a limit");
     if (run->result.exit_code != 0)
         return error_set(error, "a correct program ended with status %d", run->result.exit_code);
-    for (const char *at = sum_run.input; *at; at++)
-        sum += *at;
-    snprintf(expected, sizeof expected, "%d", sum);
-    return probe_printed(run, expected, error);
+    return printed_sum(run, input, error);
+}
+
+static const struct probe_run sum_run = {
+    .id = "probe", .input = "aj-gateway\n", .limits = PROBE_LIMITS};
+
+static bool check_sum(void *context, const struct run *run, struct error *error)
+{
+    (void)context;
+    return probe_ran_right(run, sum_run.input, error);
+}
+
+int64_t probe_deadline_ms(const struct backend_context *backend)
+{
+    int64_t timeout_ms = backend->config->timeout_ms;
+
+    return timeout_ms ? MIN(timeout_ms, DEADLINE_MS) : DEADLINE_MS;
 }
 
 struct call *probe_start(const struct backend_context *backend,
                          const struct backend_language *language, outcome_fn *done, void *context)
 {
-    int64_t timeout_ms = backend->config->timeout_ms;
-    int64_t deadline_ms = timeout_ms ? MIN(timeout_ms, DEADLINE_MS) : DEADLINE_MS;
+    int64_t deadline_ms = probe_deadline_ms(backend);
 
     if (language)
         return probe_run_program(backend,

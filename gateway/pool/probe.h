@@ -33,3 +33,13 @@ struct call *probe_run_program(const struct backend_context *backend, struct pro
 
 /* Whether a run printed this word, and nothing else but white space. */
 bool probe_printed(const struct run *run, const char *word, struct error *error);
+
+/* For the programs in probes/, which print the sum of their input. */
+#define PROBE_LIMITS \
+    { \
+        .time_ms = 3 * SECOND_MS, .memory_bytes = 256 * MIB, .output_bytes = 256 * KIB \
+    }
+#define PROBE_PADDING_BYTES (128 * KIB)
+
+bool probe_ran_right(const struct run *run, const char *input, struct error *error);
+int64_t probe_deadline_ms(const struct backend_context *backend);

@@ -11,11 +11,13 @@
 #include <utlist.h>
 
 #include "protocol/base/shortage.h"
+#include "protocol/base/text.h"
 
 #define MAX_STRIKES 3
 #define SHARED_FAILURES_TO_RUN_ALONE 2
 #define MAX_SHARED_FAILURES 10 /* later ones are strikes, for a job that cannot be run alone */
 #define SLOTS_PER_SUSPECT 4
+#define CLEARLY_FASTER 1.2
 
 /* While other backends have a language, one that lacks it is asked again only so often. */
 #define LOOK_FOR_LANGUAGE_MS MINUTE_MS
@@ -249,6 +251,38 @@ static bool has_free_machine(const struct task *task, const struct backend *back
             backend_readiness(backend, &task->needs, &why) == READINESS_FREE);
 }
 
+static bool is_doubted(const struct task *task, const struct backend *backend)
+{
+    return text_equal(backend_config(backend)->name, task->doubted);
+}
+
+/* Times of different programs say nothing about each other. */
+static bool is_clearly_faster(const struct backend *a, const struct backend *b)
+{
+    const struct speed *of_a = &backend_status(a)->speed, *of_b = &backend_status(b)->speed;
+
+    return of_a->language && of_b->language &&
+           of_a->language->language->family == of_b->language->language->family &&
+           (double)of_a->time_ms / backend_time_factor(a) * CLEARLY_FASTER <
+               (double)of_b->time_ms / backend_time_factor(b);
+}
+
+/* Whether it should rather wait for another backend. */
+static bool is_second_choice(const struct task *task, const struct backend *backend)
+{
+    bool is_unwanted = is_doubted(task, backend) || backend_status(backend)->is_sick;
+
+    for (size_t i = 0; (is_unwanted || task->prefers_fastest) && i < task->backends->count; i++) {
+        const struct backend *other = task->backends->items[i];
+
+        if (other != backend && !setback_on(task, other) && !backend_status(other)->is_sick &&
+            prospect_on(task, other) == PROSPECT_GOOD &&
+            (is_unwanted || (!is_doubted(task, other) && is_clearly_faster(other, backend))))
+            return true;
+    }
+    return false;
+}
+
 static bool can_take_now(const struct task *task, const struct backend *backend)
 {
     if (setback_on(task, backend) && task->setbacks.paused_until)
@@ -259,7 +293,8 @@ static bool can_take_now(const struct task *task, const struct backend *backend)
     return backend_free_slots(backend) > 0 &&
            language_state_on(task, backend) == LANGUAGE_WORKING &&
            has_free_machine(task, backend) &&
-           has_room_for_kind(backend, task_slot_kind(task, backend));
+           has_room_for_kind(backend, task_slot_kind(task, backend)) &&
+           !is_second_choice(task, backend);
 }
 
 /* First one that has not set it back, then the better priority, then the lighter load. */
@@ -302,7 +337,7 @@ static struct backend *find_best_backend(const struct task *task)
         backend_try_language(backend, language);
         if (can_take_now(task, backend) && (!best || is_better(task, backend, best)))
             best = backend;
-        if (!backend_is_drained(backend) &&
+        if (!backend_is_drained(backend) && !is_doubted(task, backend) &&
             health_is_preparing(backend_health(backend), language) &&
             backend_config(backend)->priority < awaited_priority)
             awaited_priority = backend_config(backend)->priority;
@@ -331,7 +366,7 @@ struct backend *task_choose(struct task *task)
 
 bool task_awaits(const struct task *task, const struct backend *backend)
 {
-    return !setback_on(task, backend) && backend_serves(backend, &task->needs) &&
+    return !setback_on(task, backend) && !task->doubted && backend_serves(backend, &task->needs) &&
            !is_broken_on(task, backend) && task_slot_kind(task, backend) == SLOT_ORDINARY;
 }
 

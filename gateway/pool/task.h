@@ -28,6 +28,9 @@ struct task {
     /* The caller fills these in, and zeroes the rest. It may narrow `needs` during an attempt. */
     const char *job_id;
     struct needs needs;
+    bool is_follow_up;    /* of work that has been done, so it goes to the head of the queue */
+    const char *doubted;  /* a backend to stay away from while another is healthy; may be NULL */
+    bool prefers_fastest; /* of the others */
     attempt_fn *start;
     void (*set_back)(void *context, const char *backend, const char *note); /* it waits again */
     void (*done)(void *context, const char *failure); /* NULL: the last attempt's result stands */

@@ -1,6 +1,8 @@
 #include "gateway/redis/presence.h"
 
-extern const char beat_script[], save_backend_script[], leave_script[];
+#define BASELINE_KEEP_MS (365 * DAY_MS)
+
+extern const char beat_script[], save_backend_script[], save_baseline_script[], leave_script[];
 
 static void add_fields(struct script *script, json_object *fields)
 {
@@ -90,6 +92,38 @@ void presence_save_backend(struct redis *redis, const char *name, json_object *f
     if (fields)
         add_fields(&script, fields);
     script_send(&script, redis->link, on_backend_saved, listener);
+}
+
+static void on_baseline_saved(void *context, const redisReply *reply)
+{
+    const struct presence_listener *listener = context;
+    json_object *kept = json_parse_stored(reply_text(reply_item(reply, 2)), json_type_object);
+    struct baseline baseline;
+
+    if (json_member_int(kept, "timeMs", &baseline.time_ms) &&
+        json_member_int(kept, "elapsedMs", &baseline.elapsed_ms) &&
+        json_member_int(kept, "acceptedAt", &baseline.accepted_at) &&
+        sha256_parse(reply_text(reply_item(reply, 1)), &baseline.program))
+        listener->baseline_kept(listener->context, reply_text(reply_item(reply, 0)), &baseline);
+    json_object_put(kept);
+}
+
+void presence_save_baseline(struct redis *redis, const char *name, const struct baseline *baseline,
+                            struct presence_listener *listener)
+{
+    struct script script = redis_script(redis, save_baseline_script);
+    json_object *offered = json_new_object();
+
+    json_set_int(offered, "timeMs", baseline->time_ms);
+    json_set_int(offered, "elapsedMs", baseline->elapsed_ms);
+    json_set_int(offered, "acceptedAt", baseline->accepted_at);
+    script_key(&script, "private:baseline:", name);
+    script_text(&script, name);
+    script_text(&script, baseline->program.hex);
+    script_text(&script, json_print(offered));
+    script_number(&script, BASELINE_KEEP_MS);
+    script_send(&script, redis->link, on_baseline_saved, listener);
+    json_object_put(offered);
 }
 
 void presence_leave(struct redis *redis)

@@ -2,6 +2,7 @@
  * unless they are written again, so a gateway that died drops out by itself. */
 #pragma once
 
+#include "gateway/pool/speed.h"
 #include "gateway/redis/redis.h"
 
 #define PRESENCE_BEAT_MS (2 * SECOND_MS)
@@ -17,6 +18,7 @@ struct beat_answer {
 struct presence_listener {
     void (*beat_answered)(void *context, const struct beat_answer *beat_answer);
     void (*must_be_quiet)(void *context, const char *backend, int64_t ms);
+    void (*baseline_kept)(void *context, const char *backend, const struct baseline *baseline);
     void *context;
 };
 
@@ -29,6 +31,10 @@ void presence_beat(struct redis *redis, json_object *fields, json_object *offer,
  * lastErrorAt, quietMs}. Both objects are NULL for a backend that it no longer has. */
 void presence_save_backend(struct redis *redis, const char *name, json_object *fields,
                            json_object *own_state, struct presence_listener *listener);
+
+/* Unlike the rest, a baseline outlasts the gateways. The listener hears the one that stands. */
+void presence_save_baseline(struct redis *redis, const char *name, const struct baseline *baseline,
+                            struct presence_listener *listener);
 
 /* Removes this instance at once. */
 void presence_leave(struct redis *redis);

@@ -27,7 +27,8 @@ struct reader {
 /* The start of the participant's token, for the note. */
 struct token {
     ucs4_t shown[SHOWN_CHARACTERS];
-    size_t length; /* of all of it */
+    size_t length;    /* of all of it */
+    bool ends_output; /* before it differed */
 };
 
 static bool is_narrow_space(ucs4_t c)
@@ -157,6 +158,7 @@ static bool match_token(struct reader *output, struct reader *expected, struct t
         advance(expected);
     }
 
+    token->ends_output = output->character == END;
     bool matched = !in_token(output) && !in_token(expected);
     while (in_token(output))
         take_character(output, token);
@@ -198,7 +200,8 @@ static void compare(struct reader *output, struct reader *expected, struct compa
         }
     } while (match_token(output, expected, &token));
 
-    *comparison = (struct comparison){.stops_program = reaches_trigger(output)};
+    *comparison = (struct comparison){.stops_program = reaches_trigger(output),
+                                      .is_cut_short = token.ends_output};
     write_note(comparison, number, &token);
 }
 

@@ -9,6 +9,7 @@
 struct comparison {
     bool equal;
     bool stops_program; /* the official Runner would have stopped the program at the wrong token */
+    bool is_cut_short;  /* it is right as far as it goes */
     char note[NOTE_BYTES]; /* may hold NULs */
     size_t note_length;
 };

@@ -211,13 +211,12 @@ bool outcome_is_abort(const struct run_result *run)
     return crashed(run) && exit_code_of(run) == ABORT_EXIT_CODE;
 }
 
-bool outcome_is_narrow_miss(const struct run_result *run, const struct run_limits *limits)
+bool outcome_is_kill(const struct run_result *run)
 {
-    int64_t excess_ms = run->time_ms > limits->time_ms ? run->time_ms - limits->time_ms : 0;
+    static const int signals[] = {1, 2, 9, 15}; /* HUP, INT, KILL and TERM */
 
-    if (run->status == RUN_MEMORY_LIMIT || run->status == RUN_OUTPUT_LIMIT ||
-        run->memory_bytes > limits->memory_bytes)
-        return false;
-    /* The tenth is rounded up, which spares a product that a judge's figure could overflow. */
-    return (excess_ms > 0 || !ended_by_itself(run)) && excess_ms < (limits->time_ms + 9) / 10;
+    for (size_t i = 0; crashed(run) && i < COUNT_OF(signals); i++)
+        if (exit_code_of(run) == SIGNAL_EXIT_BASE + signals[i])
+            return true;
+    return false;
 }

@@ -43,9 +43,8 @@ struct test_outcome outcome_of_comparison(const struct comparison *comparison);
 /* Whether the run died of SIGABRT, which a judge that has a shell in between gives as exit code. */
 bool outcome_is_abort(const struct run_result *run);
 
-/* Whether a busy judge could be to blame: the run broke only the wall or the idle limit, or its
- * time limit by under a tenth. */
-bool outcome_is_narrow_miss(const struct run_result *run, const struct run_limits *limits);
+/* Whether it died of a signal that comes from outside a program, in either form. */
+bool outcome_is_kill(const struct run_result *run);
 
 /* A failed test with the usual note of its reason, and nothing measured. */
 struct test_outcome outcome_of_failure(enum test_reason reason);

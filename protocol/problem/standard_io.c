@@ -105,10 +105,10 @@ void standard_io_compile_error(const struct package *package, const struct langu
     fail_every_test(package, language, REASON_COMPILATION_ERROR, build_log, result);
 }
 
-static struct test_outcome outcome_of_record(const struct package *package,
-                                             const struct language *language,
-                                             const struct test_record *record,
-                                             const struct run_limits *limits)
+struct test_outcome standard_io_outcome(const struct package *package,
+                                        const struct language *language,
+                                        const struct test_record *record,
+                                        const struct run_limits *limits)
 {
     struct run_result run = record->run;
 
@@ -131,7 +131,7 @@ void standard_io_score(const struct package *package, const struct language *lan
     for (size_t i = 0; i < package->test_count; i++) {
         struct run_limits limits = package_test_limits(package, i, language);
 
-        outcomes[i] = outcome_of_record(package, language, &records[i], &limits);
+        outcomes[i] = standard_io_outcome(package, language, &records[i], &limits);
     }
     /* Warnings go into the log alone. */
     conclude(package, language, outcomes, (struct compilation){"OK", ""}, log, result);

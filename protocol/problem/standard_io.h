@@ -3,6 +3,7 @@
 
 #include "protocol/problem/checker.h"
 #include "protocol/problem/compare.h"
+#include "protocol/problem/outcome.h"
 #include "protocol/problem/package.h"
 #include "protocol/runner/result.h"
 
@@ -30,3 +31,9 @@ void standard_io_compile_error(const struct package *package, const struct langu
 void standard_io_score(const struct package *package, const struct language *language,
                        const char *build_log, const struct test_record *records,
                        struct result *result);
+
+/* Of one test. It borrows the judgement's comment. */
+struct test_outcome standard_io_outcome(const struct package *package,
+                                        const struct language *language,
+                                        const struct test_record *record,
+                                        const struct run_limits *limits);

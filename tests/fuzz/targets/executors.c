@@ -27,7 +27,6 @@ static void check_run(const struct run *run)
     assert(result->signal >= 0 && result->signal <= UINT8_MAX);
     assert(!run->stdout_path || file_size(run->stdout_path) >= 0);
     assert(outcome.note_length < NOTE_BYTES);
-    assert(outcome.reason != REASON_NONE || !outcome_is_narrow_miss(result, &run->limits));
     assert(outcome.reason != REASON_NONE || (result->status == RUN_EXITED && !result->exit_code));
 }
 

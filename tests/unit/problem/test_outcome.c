@@ -130,23 +130,19 @@ static void writing_to_an_interactor_that_has_ended_is_no_crash(void **state)
     assert_int_equal(interaction(RUN(RUN_SIGNALLED, .signal = 11), false), REASON_RUNTIME_ERROR);
 }
 
-static bool is_narrow(struct run_result run)
+static bool is_kill(struct run_result run)
 {
-    return outcome_is_narrow_miss(&run, &limits);
+    return outcome_is_kill(&run);
 }
 
-static void a_miss_is_narrow_below_a_tenth(void **state)
+static void a_kill_is_a_signal_from_outside(void **state)
 {
     (void)state;
-    assert_false(is_narrow(RUN(RUN_EXITED, .time_ms = 1000)));
-    assert_true(is_narrow(RUN(RUN_EXITED, .time_ms = 1099)));
-    assert_false(is_narrow(RUN(RUN_EXITED, .time_ms = 1100)));
-    assert_true(is_narrow(RUN(RUN_CPU_LIMIT, .time_ms = 990)));
-    assert_true(is_narrow(RUN(RUN_IDLE_LIMIT)));
-    assert_true(is_narrow(RUN(RUN_WALL_LIMIT, .time_ms = 20)));
-    assert_false(is_narrow(RUN(RUN_WALL_LIMIT, .time_ms = 2000)));
-    assert_false(is_narrow(RUN(RUN_WALL_LIMIT, .memory_bytes = MIB + 1)));
-    assert_false(is_narrow(RUN(RUN_OUTPUT_LIMIT, .time_ms = 1001)));
+    assert_true(is_kill(RUN(RUN_SIGNALLED, .signal = 9)));
+    assert_true(is_kill(RUN(RUN_EXITED, .exit_code = 143)));
+    assert_false(is_kill(RUN(RUN_SIGNALLED, .signal = 11)));
+    assert_false(is_kill(RUN(RUN_EXITED, .exit_code = 9)));
+    assert_false(is_kill(RUN(RUN_CPU_LIMIT, .signal = 9)));
 }
 
 static void random_runs_fare_alike_under_an_ok_and_a_right_output(void **state)
@@ -179,7 +175,7 @@ int main(void)
         cmocka_unit_test(only_known_exit_codes_are_named),
         cmocka_unit_test(a_checkers_wrong_outranks_time_and_output_only),
         cmocka_unit_test(writing_to_an_interactor_that_has_ended_is_no_crash),
-        cmocka_unit_test(a_miss_is_narrow_below_a_tenth),
+        cmocka_unit_test(a_kill_is_a_signal_from_outside),
         cmocka_unit_test(random_runs_fare_alike_under_an_ok_and_a_right_output),
     };
 

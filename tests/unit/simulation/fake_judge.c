@@ -2,12 +2,14 @@
 #include "tests/unit/simulation/simulation.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <utlist.h>
 
 #include "protocol/base/shortage.h"
 #include "protocol/base/text.h"
 
 #define COMPILE_MS 20
+#define SPEED_CHECK_MS 50
 #define PROBE_OUTPUT "1012"
 
 struct fake_judge {
@@ -21,6 +23,7 @@ struct sim_call {
     struct fake_judge *judge;
     struct timer *timer;
     int64_t began;
+    int64_t slowness;
     struct sim_job *job; /* NULL for a probe */
     struct execution *execution;
     struct ticket *ticket;
@@ -39,6 +42,7 @@ static void sim_call_free(struct call *base)
     DL_DELETE(judge->open_calls, call);
     judge->running--;
     judge->busy_ms += clock_steady_ms() - call->began;
+    judge->probing_ms += call->job ? 0 : clock_steady_ms() - call->began;
     timer_free(call->timer);
     free(call);
 }
@@ -48,15 +52,43 @@ static bool behaves(const struct sim_call *call, enum behaviour behaviour)
     return call->job && call->job->behaviour == behaviour;
 }
 
+static bool happens(uint32_t one_in)
+{
+    return one_in && fake_random(one_in) == 0;
+}
+
+static int64_t time_of(const struct sim_call *call, const struct run *run)
+{
+    int64_t time_ms = call->job ? call->job->run_ms : 1;
+
+    if (!call->job) {
+        struct buffer input = {0};
+        struct error error;
+
+        file_read(run->stdin_path, KIB, &input, &error);
+        time_ms = *buffer_text(&input) == 'g' ? SPEED_CHECK_MS : 1;
+        buffer_clear(&input);
+    }
+    return MIN(time_ms * call->slowness, run_stop_time_ms(run->limits.time_ms));
+}
+
 static void carry_out_run(const struct sim_call *call, struct run *run)
 {
+    const struct sim_judge *judge = call->judge->sim;
     const char *output = !call->job ? PROBE_OUTPUT : behaves(call, BEHAVES_WRONG) ? "no" : "right";
+    bool is_cut = happens(judge->cuts_one_in);
     struct error error;
 
-    run->result = (struct run_result){.time_ms = call->job ? call->job->run_ms : 1};
+    run->result = (struct run_result){.time_ms = time_of(call, run)};
+    if (behaves(call, BEHAVES_TOO_LARGE) || (call->job && judge->overstates_memory))
+        run->result.status = RUN_MEMORY_LIMIT;
+    if (happens(judge->kills_one_in)) {
+        run->result = (struct run_result){.status = RUN_SIGNALLED, .signal = SIGKILL};
+        is_cut = true;
+    }
     if (call->job)
         call->job->runs++;
-    file_write(run->stdout_path, output, strlen(output), &error);
+    file_write(run->stdout_path, output, strlen(output) - is_cut, &error);
     call->execution->run_ended(call->execution, run);
 }
 
@@ -98,7 +130,7 @@ static const char *find_trouble(const struct sim_call *call)
         return "Too many open files";
     }
     if (judge->is_down || call->has_crashed || call->began < judge->back_at ||
-        (call->job && judge->fails_one_in && fake_random(judge->fails_one_in) == 0))
+        (call->job && happens(judge->fails_one_in)))
         return "connection refused";
     if (call->execution &&
         text_equal(judge->missing_language, call->execution->program.language->id))
@@ -152,14 +184,17 @@ static struct call *start_call(struct judge *base, struct sim_call wanted, size_
 {
     struct sim_call *call = xcalloc(1, sizeof *call);
     struct sim_judge *judge = ((struct fake_judge *)base)->sim;
-    bool runs_job = wanted.job && !judge->is_down && !judge->is_busy;
+    int64_t takes_ms = COMPILE_MS;
 
     *call = wanted;
     call->call.cancel = sim_call_free;
     call->judge = (struct fake_judge *)base;
     call->began = clock_steady_ms();
     call->timer = timer_new(NULL, on_call_due, call);
-    timer_set(call->timer, COMPILE_MS + (runs_job ? wanted.job->run_ms * (int64_t)runs : 0));
+    call->slowness = MAX(judge->slowness, 1);
+    for (size_t i = 0; i < runs && !judge->is_down && !judge->is_busy; i++)
+        takes_ms += call->execution ? time_of(call, &call->execution->runs[i]) : call->job->run_ms;
+    timer_set(call->timer, takes_ms);
     DL_APPEND(judge->open_calls, call);
     judge->running++;
     judge->most_running = MAX(judge->most_running, judge->running);

@@ -17,6 +17,7 @@ enum behaviour {
     BEHAVES_RIGHT,
     BEHAVES_WRONG,
     BEHAVES_UNCOMPILABLE,
+    BEHAVES_TOO_LARGE,
     BEHAVES_POISONOUS, /* the judge fails on it */
     BEHAVES_DEADLY,    /* the judge crashes, and all that it is running fails */
 };
@@ -65,12 +66,17 @@ struct sim_judge {
     uint32_t fails_one_in; /* of its jobs, at random; 0 for none */
     int64_t restart_ms;    /* after a crash */
     int64_t back_at;
+    int64_t slowness;             /* multiplies every time; 0 is 1 */
+    uint32_t kills_one_in;        /* of its runs */
+    uint32_t cuts_one_in;         /* of its outputs */
+    bool overstates_memory;       /* of jobs, which no check shows */
     bool meets_shortage;          /* its calls fail for lack of the gateway's descriptors */
     const char *missing_language; /* its compiler is gone */
 
     int running, most_running;
     int calls, probes, crashes;
-    int64_t busy_ms; /* slot time of the calls that have ended */
+    int64_t busy_ms;    /* slot time of the calls that have ended */
+    int64_t probing_ms; /* the part of it that was not for jobs */
     struct sim_call *open_calls;
 };
 

@@ -1,4 +1,4 @@
-"""Second chances, `time_factor`, and spreading a job's tests over slots."""
+"""Repeats of lost tests, `time_factor`, and spreading a job's tests over slots."""
 
 import collections
 
@@ -35,39 +35,52 @@ def over(ms, **more):
     return {"status": "timeLimit", "timeMs": ms, **more}
 
 
+KILLED = {"status": "signalled", "signal": 9}
+TOO_LARGE = {"status": "memoryLimit"}
+
+
 @pytest.mark.parametrize(
-    "first, runs",
+    "runs, verdict",
     [
-        (over(1099), 2),
-        ({"timeMs": 1001}, 2),
-        (over(20, limit="wall"), 2),
-        (over(0, limit="idle"), 2),
-        (over(1100), 1),
-        (over(1500, limit="wall"), 1),
-        ({"status": "memoryLimit", "timeMs": 1050}, 1),
+        ([over(1099), {}], "Accepted"),
+        ([{"timeMs": 1001}, {}], "Accepted"),
+        ([over(20, limit="wall"), {}], "Accepted"),
+        ([over(0, limit="idle"), {}], "Accepted"),
+        ([over(3000), {}], "Accepted"),
+        ([over(3000), over(3000)], "Time limit exceeded"),
+        ([over(3000), KILLED, KILLED], "Runtime error"),
+        ([TOO_LARGE, TOO_LARGE], "Memory limit exceeded"),
+        ([TOO_LARGE, {}, TOO_LARGE], "Memory limit exceeded"),
+        ([KILLED, {}, {}], "Accepted"),
+        ([{"status": "signalled", "signal": 11}], "Runtime error"),
+        ([{"status": "outputLimit"}], "Output limit exceeded"),
     ],
 )
-def test_only_a_narrow_miss_is_run_again(rig, first, runs):
+def test_a_limit_or_a_kill_is_run_again(rig, runs, verdict):
     judge = rig.judge()
-    timed(judge, lambda run, turn: first if run["id"] == "1b" and turn == 1 else {})
+    timed(judge, lambda run, turn: runs[turn - 1] if run["id"] == "1b" else {})
     rig.start(judge)
     job = rig.submit(package=package_of(3))
 
-    assert (rig.verdict(job) == "Accepted") == (runs == 2)
-    assert collections.Counter(run_ids(judge)) == {"1a": 1, "1b": runs, "1c": 1}
+    assert rig.verdict(job) == verdict
+    assert collections.Counter(run_ids(judge)) == {"1a": 1, "1b": len(runs), "1c": 1}
+    facts = rig.history(job)[0]["steps"][-3]["facts"]
+    earlier = [(run["test"], run["backend"]) for run in facts.get("earlierRuns", [])]
+    assert earlier == [("1b", "judge")] * (len(runs) - 1)
 
 
 @pytest.mark.parametrize("retries", [0, 2])
-def test_second_chances_are_bounded(rig, retries):
+def test_one_confirmed_loss_settles_a_group_with_the_better_time(rig, retries):
     judge = rig.judge()
-    timed(judge, lambda run, turn: over(1010))
+    timed(judge, lambda run, turn: over(1000 + 10 * turn))
     rig.start(judge, judging={"retries": retries})
-    job = rig.submit(package=package_of(5))
+    job = rig.submit(package=package_of(25))
 
     assert rig.verdict(job) == "Time limit exceeded"
-    assert len(run_ids(judge)) == 5 + retries
+    assert run_ids(judge)[25:] == ["1a", "2a"][:retries]
+    assert {test["timeMs"] for test in job.details["tests"]} == {1010}
     facts = rig.history(job)[0]["steps"][-3]["facts"]
-    assert facts.get("retried", []) == ["1a", "1b"][:retries]
+    assert facts.get("retried", []) == ["1a", "2a"][:retries]
 
 
 def test_a_time_factor_scales_the_limit_and_the_time(rig):
@@ -157,14 +170,15 @@ def test_a_lost_lease_frees_every_slot_of_a_spread_job(rig):
     wait_until(lambda: rig.redis.hget("aj:backend:a", "busy") == "0")
 
 
-def test_second_chances_go_first_to_groups_that_can_still_earn_points(rig):
+def test_only_a_loss_that_decides_something_is_run_again(rig):
     judge = rig.judge()
-    results = {"1a": over(5000), "1b": over(1010), "2a": over(1010)}
+    results = {"1a": {"exitCode": 1}, "1b": over(1010), "2a": over(1010)}
     timed(judge, lambda run, turn: results.get(run["id"], {}) if turn == 1 else {})
-    rig.start(judge, judging={"retries": 1})
+    rig.start(judge)
     job = rig.submit(package=package_of(21))
 
-    assert (rig.verdict(job), job.result["score"]) == ("Time limit exceeded", 10)
+    assert (rig.verdict(job), job.result["score"]) == ("Runtime error", 10)
+    assert run_ids(judge)[21:] == ["2a"]
 
 
 @pytest.mark.parametrize("slots", [1, 2], ids=["within-a-call", "in-a-later-call"])
@@ -182,7 +196,7 @@ def test_a_backend_that_breaks_half_way_gives_no_verdict(rig, slots):
     bad.behave = behave
     start_idle(rig, bad, spare)
     assert rig.verdict(rig.submit(package=package_of(20))) == "Accepted"
-    assert len(run_ids(spare)) == 20
+    assert len(run_ids(spare)) == 10
 
 
 def test_a_source_that_a_helper_compiles_is_no_compilation_error(rig):
