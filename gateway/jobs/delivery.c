@@ -12,7 +12,7 @@ static const struct attachment roles[STAGED_FILE_COUNT] = {
     [STAGED_GATEWAY_LOG] = {"gateway-log", "gateway-log.txt", "text/plain", NULL},
 };
 
-struct attachment_upload {
+struct delivered_file {
     struct delivery *delivery;
     struct attachment attachment;
     struct retry retry;
@@ -23,7 +23,7 @@ struct delivery {
     struct call call;
     struct job *job;
     struct lease lease;
-    struct attachment_upload uploads[STAGED_FILE_COUNT];
+    struct delivered_file uploads[STAGED_FILE_COUNT];
     struct retry reporting;
     struct failing_call failing_report;
     bool complained;
@@ -112,7 +112,7 @@ static void report_if_attached(struct delivery *delivery)
 
 static void on_attached(void *context, const struct reply *reply)
 {
-    struct attachment_upload *upload = context;
+    struct delivered_file *upload = context;
     struct delivery *delivery = upload->delivery;
 
     upload->retry.call = NULL;
@@ -132,7 +132,7 @@ static void on_attached(void *context, const struct reply *reply)
 
 static void attach(void *context)
 {
-    struct attachment_upload *upload = context;
+    struct delivered_file *upload = context;
     struct delivery *delivery = upload->delivery;
 
     upload->retry.call = attachment_send(delivery->job->jobs->session, &delivery->lease,
@@ -147,7 +147,7 @@ struct call *delivery_start(struct job *job, delivery_done_fn *done)
         .call = {delivery_free}, .job = job, .lease = job_lease(job), .done = done};
     retry_init(&delivery->reporting, job->jobs->loop, send_report, delivery);
     for (size_t i = 0; i < STAGED_FILE_COUNT; i++) {
-        struct attachment_upload *upload = &delivery->uploads[i];
+        struct delivered_file *upload = &delivery->uploads[i];
 
         upload->delivery = delivery;
         upload->attachment = roles[i];

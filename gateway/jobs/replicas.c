@@ -26,7 +26,7 @@ struct replicas {
     struct jobs *jobs;
     struct renewal *renewal;
     json_object *offers;
-    json_object *first_beats; /* of the first roll call since rejoining; NULL before it */
+    json_object *first_beats; /* of the first answer to a beat since rejoining; NULL before it */
     char *departures;
     int64_t steady_at; /* until then a silent replica may only be reconnecting, like this one */
     int64_t sweep_at;
@@ -435,7 +435,7 @@ void replicas_hear(struct replicas *replicas, const struct beat_answer *beat_ans
         sweep(replicas);
     if (!jobs->is_alone && !is_waiting)
         pool_visit_blocked(jobs->pool, hand_over_if_possible, replicas);
-    if (has_changed || is_waiting) /* which leads to an early beat, and so to the next roll call */
+    if (has_changed || is_waiting) /* which leads to an early beat, and so to the next answer */
         jobs->changed(jobs->context);
 }
 

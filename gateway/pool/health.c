@@ -385,6 +385,7 @@ static void start_program(struct health_check *check, struct language_health *la
     check->trying = language;
     check->is_timing =
         needs_speed(check) && !check->speed_failure && language == language_for_speed(health);
+    check->wants_speed |= check->is_timing;
     check->probe = check->is_timing
                        ? speed_check(&health->status.speed, health->context, language->config,
                                      scrutiny_of(check), on_probed, check)

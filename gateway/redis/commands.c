@@ -90,7 +90,7 @@ static PRINTF_LIKE(3, 4) void end_command(struct command_call *sent, enum comman
 static const char *fate_of_setting(const struct command_call *sent)
 {
     return sent->action->sets || sent->action->lifts
-               ? "; the wish is kept, and binds each gateway that comes"
+               ? "; the setting is saved, and applies to each gateway that starts"
                : "";
 }
 

@@ -294,13 +294,13 @@ struct call *records_adopt(struct redis *redis, struct adoption adoption, list_d
     return &query->call;
 }
 
-void records_hand_over(struct redis *redis, const char *job_id, const char *heir)
+void records_hand_over(struct redis *redis, const char *job_id, const char *taker)
 {
     struct script script = redis_script(redis, hand_over_script);
 
     add_job_keys(&script, job_id);
     script_key(&script, "private:departures", "");
     script_text(&script, redis->setup.instance_id);
-    script_text(&script, heir);
+    script_text(&script, taker);
     script_send(&script, redis->link, NULL, NULL);
 }

@@ -77,7 +77,7 @@ enum leftover {
     KEEP_RESULT
 };
 
-/* Removes a job and files its story. `summary->state` says how it ended. */
+/* Removes a job and files its history. `summary->state` says how it ended. */
 struct call *records_end(struct redis *redis, const struct job_summary *summary,
                          const char *history, enum leftover leftover, save_done_fn *done,
                          void *context);
@@ -102,4 +102,4 @@ struct call *records_adopt(struct redis *redis, struct adoption adoption, list_d
                            void *context);
 
 /* Makes a job another instance's. */
-void records_hand_over(struct redis *redis, const char *job_id, const char *heir);
+void records_hand_over(struct redis *redis, const char *job_id, const char *taker);

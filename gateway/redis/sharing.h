@@ -4,7 +4,7 @@
 #include "gateway/pool/arbiter.h"
 #include "gateway/redis/redis.h"
 
-/* After a loss of Redis the ruling is a refusal. `is_foreign` says that it was refused because
+/* After a loss of Redis the decision is a refusal. `is_foreign` says that it was refused because
  * another instance has the job. */
 typedef void share_done_fn(void *context, const struct decision *decision, bool is_foreign);
 

@@ -145,7 +145,7 @@ static void ask_jobs(struct reading *reading)
     ask(reading, &script, take_job_ids);
 }
 
-static void keep_story(struct reading *reading, json_object *history)
+static void keep_history(struct reading *reading, json_object *history)
 {
     if (text_equal(json_member_string(history, "jobId"), reading->id) ||
         text_equal(json_member_string(history, "submissionId"), reading->id))
@@ -160,13 +160,13 @@ static void take_stories(struct reading *reading, const redisReply *reply)
 
     reading->items = add_list(reading->document, "stories");
     for (size_t i = 0; (item = reply_item(reply_item(reply, 0), i)); i++)
-        keep_story(reading, json_parse_stored(reply_text(item), json_type_object));
+        keep_history(reading, json_parse_stored(reply_text(item), json_type_object));
     for (size_t i = 0; (item = reply_item(reply_item(reply, 1), i)); i++) {
         json_object *history = reply_read_fields(reply_item(item, 0));
         json_object *steps = json_parse_stored(reply_text(reply_item(item, 1)), json_type_array);
 
         json_set(history, "steps", steps ? steps : json_new_array());
-        keep_story(reading, history);
+        keep_history(reading, history);
     }
 
     size_t count = json_object_array_length(reading->items);

@@ -1,4 +1,4 @@
--- Takes a job off the books and files its story. The event follows the fixed arguments.
+-- Takes a job off the books and files its history. The event follows the fixed arguments.
 local jobs, public, private, held_index, ended_index, history, failures, events = unpack(KEYS)
 local id, submission, owner, story, outcome, keeps, keep_ms, history_ms, max_stories, max_events,
   slots_prefix = unpack(ARGV, 1, 11)
@@ -8,7 +8,7 @@ if holder and holder ~= owner then
   return 'foreign'
 end
 
--- A repeat finds its own story there already.
+-- A repeat finds its own record there already.
 if redis.call('LINDEX', history, -1) ~= story then
   redis.call('RPUSH', history, story)
   redis.call('LTRIM', history, -max_stories, -1)

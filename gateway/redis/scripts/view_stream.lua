@@ -7,7 +7,7 @@ if not history_prefix then
   return entries
 end
 
--- A story's own state comes before those of its steps, which saves parsing all of it.
+-- A history's own state comes before those of its steps, which saves parsing all of it.
 local function has_verdict(submission)
   local history = history_prefix .. submission
   for back = 1, redis.call('LLEN', history) do

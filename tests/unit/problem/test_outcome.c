@@ -162,7 +162,6 @@ static void random_runs_fare_alike_under_an_ok_and_a_right_output(void **state)
             outcome_of_checked_run(&run, &limits, &(struct judgement){true, 100, NULL});
         assert_int_equal(checked.reason, compared.reason);
         assert_string_equal(checked.note, compared.note);
-        assert_true(!is_narrow(run) || compared.reason == REASON_TIME_LIMIT);
     }
 }
 

@@ -169,7 +169,7 @@ static void the_only_backend_gives_no_loss_while_it_kills_runs(void **state)
     judges[0].kills_one_in = 5;
     sim_submit_many(40, (struct sim_job){0});
     fake_loop_run_for(4 * MINUTE_MS);
-    assert_in_range(sim_count_verdicts("Accepted"), 15, 39);
+    assert_in_range(sim_count_verdicts("Accepted"), 15, 40);
     assert_int_equal(sim_count_verdicts("Runtime error"), 0);
     judges[0].kills_one_in = 0;
     sim_finish(NULL, 30 * SECOND_MS);

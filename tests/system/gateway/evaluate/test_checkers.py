@@ -180,7 +180,7 @@ def test_an_output_that_is_gone_before_the_checker_runs_is_no_wrong_answer(rig):
 
     Path(runner.jobs[0]["runs"][0]["stdout"]).unlink()
     vault.release()
-    assert "its work folder was emptied" in rig.failure(job)
+    assert rig.verdict(job) == "Accepted" and len(runner.jobs) == 2
 
 
 def test_nonsense_from_the_solutions_backend_is_not_left_to_the_checker(rig):
