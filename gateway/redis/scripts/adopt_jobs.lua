@@ -7,7 +7,7 @@ local instance, has_restarted, takes_orphans, public_prefix, private_prefix, ins
 -- A job of another Server would be lost here, since its lease means nothing to this one. It is left
 -- to a gateway of its own Server, or to its next delivery, and is forgotten if neither comes.
 local function leave_to_its_server(public, private)
-  if redis.call('PTTL', private) == -1 then
+  if redis.call('HSETNX', private, 'expires', 1) == 1 then
     redis.call('PEXPIRE', private, keep_ms)
     redis.call('PEXPIRE', public, keep_ms)
     redis.call('PEXPIRE', held_prefix .. redis.call('HGET', public, 'submissionId'), keep_ms)

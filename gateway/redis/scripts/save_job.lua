@@ -67,12 +67,13 @@ redis.call('HSET', private, 'owner', owner, 'epoch', epoch, 'lease', lease)
 if holder and holder ~= owner then
   redis.call('HSET', private, 'formerOwner', holder)
 end
-if mode ~= 'change' then
+if mode ~= 'change' and redis.call('HDEL', private, 'expires') == 1 then
   redis.call('PERSIST', private)
   redis.call('PERSIST', public)
   redis.call('PERSIST', held_index)
 end
 if mode == 'take' or not holder then
+  redis.call('PERSIST', private)
   redis.call('ZADD', jobs, claimed_at, id)
   redis.call('SADD', held_index, id)
 end

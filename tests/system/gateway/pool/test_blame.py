@@ -31,7 +31,8 @@ def test_the_judge_command_ends_when_its_one_job_keeps_failing(rig):
     source.write_text("Fine")
     config = write_config(rig.folder, server={"url": rig.server.url}, backends=[grader.backend])
 
-    ended = aj("judge", "-c", config, "--backend", "judge", "--problem", "typo", source)
+    options = ["--backend", "judge", "--problem", "typo", "--language", "python3"]
+    ended = aj("judge", "-c", config, *options, source)
     assert ended.returncode == 1 and "on fire" in ended.stdout + ended.stderr
     assert len(grader.jobs) == 3
 

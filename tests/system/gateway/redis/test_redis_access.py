@@ -34,6 +34,10 @@ def take_tour(rig, **options):
     stored = rig.submit(site.source("Accepted", ""), package=None, **site.job_options(site.problem))
     rig.failure(rig.submit(package=b"no archive"))
     assert rig.verdict(stored) == "Accepted"
+    source = rig.folder / "main.py"
+    source.write_text(site.source("Accepted", "by-hand"))
+    address = ["--backend", "judge", "--problem", site.problem, "--language", "python3"]
+    assert aj("judge", "-c", first.config, *address, source).returncode == 0
     held = rig.submit()
     wait_until(lambda: judge.jobs)
 
