@@ -118,7 +118,7 @@ static void publish(struct publisher *publisher, enum unchanged unchanged)
     publish_instance(publisher,
                      unchanged == PROLONG_UNCHANGED ? &publisher->names : &(struct string_list){0});
     for (size_t i = 0; i < count; i++) {
-        const struct speed *speed = &backend_status(backends[i])->speed;
+        const struct speed *speed = &backend_status(backends[i])->sickness.speed;
         struct published *published = &publisher->published[i];
 
         if (unchanged == WRITE_UNCHANGED || published->version != backend_version(backends[i]))

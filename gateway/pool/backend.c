@@ -168,7 +168,8 @@ enum readiness backend_readiness(const struct backend *backend, const struct nee
 
 double backend_time_factor(const struct backend *backend)
 {
-    return backend->context.config->time_factor * backend_status(backend)->slowdown_allowed;
+    return backend->context.config->time_factor *
+           backend_status(backend)->sickness.slowdown_allowed;
 }
 
 int64_t backend_capacity(const struct backend *backend)

@@ -23,14 +23,7 @@
 #include "protocol/base/text.h"
 #include "protocol/base/timer.h"
 
-#define FAILED_JOBS_TO_GO_DOWN 3
-#define MAX_FAILED_JOBS 256 /* that are remembered */
 #define RECOUNT_MS 10
-#define UNRELIABLE_MS (10 * MINUTE_MS)
-
-/* The time between two claims for a backend that is down and has no probe grows by half. */
-#define FIRST_NEW_JOB_MS 500
-#define RAREST_NEW_JOB_MS HOUR_MS
 
 /* The time from one speed check to the next is so many times its length, over the slots. */
 #define LOSS_CHECK_SPACING 25
@@ -40,12 +33,6 @@
 #define SICK_CHECK_GAP_MS (5 * SECOND_MS)
 
 #define LAST_RESORT_MS MINUTE_MS /* or half of `jobs.patience` */
-#define SLOWDOWN_MARGIN 1.3      /* over the one that a last resort's limits allow for */
-
-/* Of the second opinions on its losses. */
-#define OPINIONS_KEPT 16
-#define OVERRULED_TO_GO_OUT 5
-#define OVERRULED_OUT_MS (5 * MINUTE_MS)
 
 /* How long a check looks for a language that works. The next one goes on from there. */
 #define SEARCH_MS (10 * SECOND_MS)
@@ -88,29 +75,11 @@ struct health {
     size_t first_to_try;
     struct health_check *checks;
     int64_t languages_seen_at;
-    char *incident_job;        /* the first to fail in the latest incident */
-    int64_t failed_call_began; /* these two are of the latest failure */
-    int64_t failed_at;
-    int64_t unreliable_until;
 
-    /* Only on an executor. All times are steady. */
-    int64_t distrusted_at; /* no run that began before then is vouched for */
-    int64_t
-        speed_passed_at[SCRUTINY_SETS]; /* when the latest passed check of each scrutiny began */
     bool has_no_speed_check;
-    bool is_faulty; /* its latest speed check found more than slowness */
     int64_t routine_check_at;
     int64_t results_at_check;
     struct timer *check_gap;
-    int64_t sick_since;
-    unsigned sick_scrutiny; /* what it must pass to be well again */
-    uint32_t overrulings;   /* a bit for each second opinion, the latest lowest */
-    int64_t overruled_until;
-
-    /* Only without a probe. */
-    struct string_list failed_jobs; /* since the last result */
-    int64_t new_job_interval_ms;
-    int64_t new_job_at;
 
     struct timer *recheck;
     struct backoff recheck_backoff;
@@ -155,20 +124,13 @@ static void plan_recheck(struct health *health)
                   backoff_next(&health->recheck_backoff, judge_quiet_ms(health->context->judge)));
 }
 
-static void forget_sickness(struct health *health)
-{
-    health->status.is_sick = false;
-    health->status.slowdown_allowed = 1;
-    health->sick_scrutiny = 0;
-}
-
 static void go_up(struct health *health)
 {
     if (health->status.state == HEALTH_UP)
         return;
     log_info("backend %s is up", health->context->name);
     health->status.state = HEALTH_UP;
-    forget_sickness(health);
+    sickness_end(&health->status.sickness);
     backoff_reset(&health->recheck_backoff);
 
     /* Those that have failed on the way up stay out for now. */
@@ -193,7 +155,7 @@ static void leave_service(struct health *health, enum health_state state, const 
         health->status.outages++;
     }
     if (state != HEALTH_LAST_RESORT)
-        health->distrusted_at = clock_steady_ms();
+        health->status.sickness.distrusted_at = clock_steady_ms();
     health->status.state = state;
     plan_recheck(health);
     context_health_changed(health->context);
@@ -204,20 +166,18 @@ static void go_down(struct health *health, const char *why)
     /* Whatever comes back may be another machine. */
     for (size_t i = 0; i < health->language_count; i++)
         health->languages[i].state = LANGUAGE_UNTRIED;
-    health->status.is_sick = false;
+    health->status.sickness.is_sick = false;
     leave_service(health, HEALTH_DOWN, why);
 }
 
 static void fall_sick(struct health *health, const char *why)
 {
-    int64_t now = clock_steady_ms();
+    struct sickness *sickness = &health->status.sickness;
 
-    if (!health->status.is_sick)
-        health->sick_since = now;
-    health->status.is_sick = true;
+    sickness_begin(sickness);
+    bool is_last_resort = clock_steady_ms() - sickness->since >=
+                          MIN(LAST_RESORT_MS, health->context->patience_ms / 2);
 
-    bool is_last_resort =
-        now - health->sick_since >= MIN(LAST_RESORT_MS, health->context->patience_ms / 2);
     if (is_last_resort && health->status.state != HEALTH_LAST_RESORT)
         log_warning("backend %s is still sick, and now gets the jobs that no other can take",
                     health->context->name);
@@ -358,7 +318,7 @@ static bool needs_speed(const struct health_check *check)
 
 static unsigned scrutiny_of(const struct health_check *check)
 {
-    return check->scrutiny | check->health->sick_scrutiny;
+    return check->scrutiny | check->health->status.sickness.scrutiny;
 }
 
 /* The same one each time, for as long as it works. NULL if none does. */
@@ -387,8 +347,8 @@ static void start_program(struct health_check *check, struct language_health *la
         needs_speed(check) && !check->speed_failure && language == language_for_speed(health);
     check->wants_speed |= check->is_timing;
     check->probe = check->is_timing
-                       ? speed_check(&health->status.speed, health->context, language->config,
-                                     scrutiny_of(check), on_probed, check)
+                       ? speed_check(&health->status.sickness.speed, health->context,
+                                     language->config, scrutiny_of(check), on_probed, check)
                        : probe_start(health->context, language->config, on_probed, check);
 }
 
@@ -404,66 +364,16 @@ static bool probe_next_language(struct health_check *check)
     return true;
 }
 
-static void note_speed_passed(const struct health_check *check)
-{
-    for (unsigned scrutiny = 0; scrutiny < SCRUTINY_SETS; scrutiny++)
-        if (!(scrutiny & ~scrutiny_of(check)))
-            check->health->speed_passed_at[scrutiny] = check->began;
-}
-
-/* Longer limits make up for a slow machine, so as a last resort its losses can count. */
-static void take_slowness(const struct health_check *check, const char *why)
-{
-    struct health *health = check->health;
-    double slowdown = speed_slowdown(&health->status.speed);
-
-    if (slowdown > health->status.slowdown_allowed * SLOWDOWN_MARGIN)
-        health->distrusted_at = clock_steady_ms();
-    health->status.slowdown_allowed = slowdown;
-    note_speed_passed(check);
-    fall_sick(health, why);
-}
-
-/* Nothing makes up for the other faults. What ran before is run again once they are over. */
-static void take_fault(const struct health_check *check, unsigned scrutiny, const char *why)
-{
-    check->health->sick_scrutiny |= scrutiny;
-    check->health->is_faulty = true;
-    fall_sick(check->health, why);
-}
-
 static void take_speed(const struct health_check *check)
 {
-    struct health *health = check->health;
-    const struct speed *speed = &health->status.speed;
+    struct speed_report report = {check->began, scrutiny_of(check), check->is_timing,
+                                  check->speed_failure};
     struct error why;
 
-    if (check->speed_failure) {
-        error_set(&why, "its speed check failed: %s", check->speed_failure);
-        take_fault(check, SCRUTINY_MANY_RUNS, why.text);
-        return;
-    }
-    bool is_slow = check->is_timing && speed_is_slow(speed, &why);
-    if (check->is_timing && !is_slow && (scrutiny_of(check) & SCRUTINY_WAITING) &&
-        speed_is_stalling(speed, &why)) {
-        take_fault(check, SCRUTINY_WAITING, why.text);
-        return;
-    }
-    if (health->is_faulty)
-        health->distrusted_at = clock_steady_ms();
-    health->is_faulty = false;
-    if (is_slow) {
-        take_slowness(check, why.text);
-        return;
-    }
-    note_speed_passed(check);
-    health->status.slowdown_allowed = 1;
-    if (clock_steady_ms() < health->overruled_until) {
-        why = health->status.last_error;
-        fall_sick(health, why.text);
-    } else {
-        go_up(health);
-    }
+    if (sickness_take_check(&check->health->status.sickness, &report, &why))
+        fall_sick(check->health, why.text);
+    else
+        go_up(check->health);
 }
 
 static void take_passed_program(struct health_check *check)
@@ -547,9 +457,10 @@ static void space_out_checks(const struct health_check *check)
     int64_t now = clock_steady_ms(), took_ms = now - check->began;
     int64_t slots = health->context->config->slots;
 
-    timer_set(health->check_gap, health->status.is_sick ? SICK_CHECK_GAP_MS
-                                                        : MIN(took_ms * LOSS_CHECK_SPACING / slots,
-                                                              MAX_LOSS_CHECK_GAP_MS));
+    timer_set(health->check_gap,
+              health->status.sickness.is_sick
+                  ? SICK_CHECK_GAP_MS
+                  : MIN(took_ms * LOSS_CHECK_SPACING / slots, MAX_LOSS_CHECK_GAP_MS));
     if (check->wants_speed)
         health->routine_check_at =
             now + MAX(took_ms * ROUTINE_CHECK_SPACING / slots, MIN_ROUTINE_CHECK_GAP_MS);
@@ -695,15 +606,15 @@ static bool is_language_vouched(const struct health *health, const struct loss *
 
 static bool is_speed_vouched(const struct health *health, const struct loss *loss)
 {
-    return health->speed_passed_at[loss->scrutiny] >= loss->ended;
+    return health->status.sickness.passed_at[loss->scrutiny] >= loss->ended;
 }
 
 enum vouching health_vouch(const struct health *health, const struct loss *loss)
 {
     const struct language_health *language = find_language(health, loss->language);
 
-    if (health->distrusted_at > loss->began || (language && language->failed_at > loss->began) ||
-        !health_takes_work(health))
+    if (health->status.sickness.distrusted_at > loss->began ||
+        (language && language->failed_at > loss->began) || !health_takes_work(health))
         return VOUCHING_REFUSED;
     return is_language_vouched(health, loss) && is_speed_vouched(health, loss) ? VOUCHING_GIVEN
                                                                                : VOUCHING_PENDING;
@@ -712,7 +623,7 @@ enum vouching health_vouch(const struct health *health, const struct loss *loss)
 void health_check_if_due(struct health *health, const struct loss *loss, bool is_idle)
 {
     const struct health_status *status = &health->status;
-    bool is_early = timer_is_set(health->check_gap) && (!is_idle || status->is_sick);
+    bool is_early = timer_is_set(health->check_gap) && (!is_idle || status->sickness.is_sick);
 
     if (!is_executor(health) || !health_takes_work(health) || health->checks || is_early ||
         slots_are_paused(health->slots) || slots_are_reserved(health->slots) ||
@@ -726,57 +637,36 @@ void health_check_if_due(struct health *health, const struct loss *loss, bool is
         check->is_for_loss = true;
         check->wants_speed = !is_speed_vouched(health, loss);
         check->scrutiny = loss->scrutiny;
-    } else if (status->is_sick || (clock_steady_ms() >= health->routine_check_at &&
-                                   status->results > health->results_at_check)) {
+    } else if (status->sickness.is_sick || (clock_steady_ms() >= health->routine_check_at &&
+                                            status->results > health->results_at_check)) {
         health->results_at_check = status->results;
         check_start(health, NULL)->wants_speed = true;
     }
 }
 
-static int count_overrulings(const struct health *health)
-{
-    return __builtin_popcount(health->overrulings & ((1U << OPINIONS_KEPT) - 1));
-}
-
-/* A program that fails at random is overruled on every backend alike. So only one that stands out
- * from a healthy one is taken out, and the last one never is. */
 void health_note_second_opinion(struct health *health, const struct health *by)
 {
     struct error why;
 
-    health->overrulings = health->overrulings << 1 | (by != NULL);
-    health->status.overruled += by != NULL;
-    int count = count_overrulings(health);
-
-    if (by && by->status.state == HEALTH_UP && health->status.state == HEALTH_UP &&
-        count >= OVERRULED_TO_GO_OUT + 2 * count_overrulings(by)) {
-        error_set(&why, "it is often overruled: %d of its latest losses passed on other backends",
-                  count);
-        health->overrulings = 0;
-        health->overruled_until = clock_steady_ms() + OVERRULED_OUT_MS;
+    if (sickness_take_opinion(&health->status.sickness, by ? &by->status.sickness : NULL, &why) &&
+        health->status.state == HEALTH_UP)
         fall_sick(health, why.text);
-    }
     context_load_changed(health->context);
 }
 
 void health_accept(struct health *health)
 {
-    struct speed *speed = &health->status.speed;
-
-    if (!health->status.is_sick)
+    if (!health->status.sickness.is_sick)
         return;
-    if (speed_is_slow(speed, NULL) || speed_is_stalling(speed, NULL)) {
+    if (sickness_accept(&health->status.sickness))
         log_info("backend %s has a new baseline", health->context->name);
-        speed_accept(speed);
-    }
-    health->overruled_until = 0;
     timer_set(health->recheck, 0);
     context_load_changed(health->context);
 }
 
 void health_restore_baseline(struct health *health, const struct baseline *stored)
 {
-    struct speed *speed = &health->status.speed;
+    struct speed *speed = &health->status.sickness.speed;
     struct error why;
 
     speed_restore(speed, stored);
@@ -789,14 +679,10 @@ void health_restore_baseline(struct health *health, const struct baseline *store
 void health_note_result(struct health *health, int64_t began)
 {
     health->status.results++;
-    if (began < health->failed_call_began)
-        health->status.survived_incident = health->status.incident;
+    failure_log_add_result(&health->status.failure_log, began);
     note_proof(health);
-    if (!health_has_probe(health)) {
-        string_list_clear(&health->failed_jobs);
-        health->new_job_interval_ms = health->new_job_at = 0;
+    if (!health_has_probe(health))
         go_up(health);
-    }
 }
 
 void health_note_busy(struct health *health, const char *why)
@@ -807,71 +693,28 @@ void health_note_busy(struct health *health, const char *why)
     context_health_changed(health->context);
 }
 
-static void join_incident(struct health *health, const struct failed_call *call)
-{
-    if (!health->incident_job || call->began > health->failed_at) {
-        health->status.incident++;
-        text_replace(&health->incident_job, call->job_id);
-    } else if (!text_equal(call->job_id, health->incident_job)) {
-        health->status.shared_incident = health->status.incident;
-    }
-    health->failed_call_began = call->began;
-    health->failed_at = clock_steady_ms();
-}
-
-static void put_off_new_job(struct health *health)
-{
-    health->new_job_interval_ms =
-        MIN(MAX(health->new_job_interval_ms * 3 / 2, FIRST_NEW_JOB_MS), RAREST_NEW_JOB_MS);
-    health->new_job_at = clock_steady_ms() + health->new_job_interval_ms;
-}
-
-static void count_failure_without_probe(struct health *health, const struct failed_call *call,
-                                        const char *why)
-{
-    struct string_list *failed = &health->failed_jobs;
-
-    if (!call->is_job_to_blame && !string_list_has(failed, call->job_id)) {
-        if (failed->count == MAX_FAILED_JOBS)
-            string_list_remove(failed, failed->items[0]);
-        string_list_add(failed, call->job_id);
-        if (health->status.state == HEALTH_ON_TRIAL)
-            put_off_new_job(health);
-    }
-    if (failed->count >= FAILED_JOBS_TO_GO_DOWN)
-        go_down(health, why);
-}
-
 void health_note_failure(struct health *health, struct failed_call call, const char *why)
 {
+    struct health_status *status = &health->status;
+    bool has_probe = health_has_probe(health);
+
     if (shortage_since(call.began)) {
         pause_slots(health);
         return;
     }
-    health->status.failures++;
+    status->failures++;
     remember_error(health, why);
-    join_incident(health, &call);
-    if (!health_has_probe(health))
-        count_failure_without_probe(health, &call, why);
-    else if (judge_quiet_ms(health->context->judge))
-        go_down(health, why); /* it cannot be probed yet */
-    else if (health_takes_work(health) && !health->status.suspicions)
+    failure_log_add(&status->failure_log, &call, status->state == HEALTH_ON_TRIAL);
+    /* One that wants to be left alone cannot be probed yet. */
+    if (has_probe ? judge_quiet_ms(health->context->judge) > 0 : status->failure_log.shows_outage)
+        go_down(health, why);
+    else if (has_probe && health_takes_work(health) && !status->suspicions)
         make_suspicious(check_start(health, find_language(health, call.language)));
 }
 
 void health_note_wrong_blame(struct health *health)
 {
-    health->unreliable_until = clock_steady_ms() + UNRELIABLE_MS;
-}
-
-bool health_is_unreliable(const struct health *health)
-{
-    return clock_steady_ms() < health->unreliable_until;
-}
-
-bool health_is_due_for_new_job(const struct health *health)
-{
-    return clock_steady_ms() >= health->new_job_at;
+    failure_log_add_wrong_blame(&health->status.failure_log);
 }
 
 void health_note_poll(struct health *health, enum outcome outcome, const char *why)
@@ -988,9 +831,9 @@ struct health *health_new(const struct backend_context *context, struct slots *s
         .slots = slots,
         .status = {.results = former ? former->status.results : 0,
                    .failures = former ? former->status.failures : 0,
-                   .overruled = former ? former->status.overruled : 0,
-                   .slowdown_allowed = 1},
-        .distrusted_at = clock_steady_ms(),
+                   .sickness = {.overruled = former ? former->status.sickness.overruled : 0,
+                                .slowdown_allowed = 1,
+                                .distrusted_at = clock_steady_ms()}},
         .check_gap = timer_new(context->loop, on_check_gap_ended, health),
         .languages = xcalloc(context->config->language_count, sizeof *health->languages),
         .language_count = context->config->language_count,
@@ -1018,8 +861,7 @@ void health_free(struct health *health)
     timer_free(health->recheck);
     timer_free(health->recount);
     timer_free(health->check_gap);
-    string_list_clear(&health->failed_jobs);
-    free(health->incident_job);
+    failure_log_clear(&health->status.failure_log);
     for (size_t i = 0; i < health->language_count; i++)
         free(health->languages[i].failure);
     free(health->languages);

@@ -2,8 +2,9 @@
  * is health changed. */
 #pragma once
 
+#include "gateway/pool/failure_log.h"
+#include "gateway/pool/sickness.h"
 #include "gateway/pool/slots.h"
-#include "gateway/pool/speed.h"
 
 enum health_state {
     HEALTH_STARTING, /* its first probe has not ended */
@@ -29,17 +30,8 @@ struct health_status {
     int64_t results;
     int64_t failures;
     int64_t outages;
-    int64_t overruled; /* losses of its that other runs did not bear out */
-    bool is_sick;      /* it answers, but is slow, fails its speed check or is often overruled */
-    double slowdown_allowed; /* above 1 only as a last resort */
-    struct speed speed;
-
-    /* Failures whose attempts overlap in time are one incident. Each of these is a number that
-     * rises by one with every incident. */
-    int64_t incident;
-    int64_t shared_incident;   /* the latest in which more than one job failed */
-    int64_t survived_incident; /* the latest in which a longer attempt beside it did not fail */
-
+    struct failure_log failure_log;
+    struct sickness sickness;
     struct error last_error;
     int64_t last_error_at; /* wall time; 0 if there was none */
 };
@@ -60,26 +52,13 @@ bool health_has_probe(const struct health *health);
 /* Whether the judge may be asked about the submissions that it has. */
 bool health_allows_calls(const struct health *health);
 
-struct failed_call {
-    const char *job_id;
-    const struct backend_language *language; /* one of the context's, or NULL */
-    int64_t began;
-    bool is_job_to_blame; /* it has failed before, where other work passed */
-};
-
 /* Each of these comes just after the call's slot was freed, since a check will need one. */
 void health_note_result(struct health *health, int64_t began);
 void health_note_busy(struct health *health, const char *why);
 void health_note_failure(struct health *health, struct failed_call call, const char *why);
 
-/* A job that was blamed for a failure here has got its result after all. For a while the backend
- * then counts as unreliable. */
+/* A job that was blamed for a failure here has got its result after all. */
 void health_note_wrong_blame(struct health *health);
-bool health_is_unreliable(const struct health *health);
-
-/* Without a probe, only a job that has not failed yet can tell a dead backend from jobs that fail
- * on it. This says whether it is time to claim one for that. It is so ever more rarely. */
-bool health_is_due_for_new_job(const struct health *health);
 
 /* The end of a poll, or of a search for a ticket. It is no job's fault. */
 void health_note_poll(struct health *health, enum outcome outcome, const char *why);

@@ -628,7 +628,7 @@ struct spare_slots pool_spare_slots(struct pool *pool, const struct backend *lea
 
         if (!is_alike(backend_config(backend), backend_config(lead)) ||
             !backend_serves(backend, needs) || backend_status(backend)->is_overloaded ||
-            backend_is_drained(backend) || backend_status(backend)->is_sick)
+            backend_is_drained(backend) || backend_status(backend)->sickness.is_sick)
             continue;
         backend_try_language(backend, language);
         if (health_is_preparing(backend_health(backend), language)) {
@@ -668,7 +668,7 @@ static bool wants_new_job(const struct pool *pool, const struct backend *backend
     if (health_has_probe(health) || !is_down(backend) || backend_is_drained(backend) ||
         backend_passed_over(backend) >= MAX_PASSED_OVER)
         return false;
-    if (health_is_due_for_new_job(health))
+    if (failure_log_calls_for_new_job(&backend_status(backend)->failure_log))
         return !find_awaiting(pool->waiting, backend) && !find_awaiting(pool->aside, backend) &&
                !find_awaiting(pool->running, backend);
     return !serves_any(backend, pool->waiting) && !serves_any(backend, pool->aside) &&

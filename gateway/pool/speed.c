@@ -119,6 +119,9 @@ static void take_times(struct speed_check *check, int64_t elapsed_ms)
     const struct backend_language *language = check->language;
     bool is_first = check->tries++ == 0;
 
+    /* A new language must not hide that the machine is slow just now. */
+    int64_t slowdown = speed_is_slow(speed, NULL) ? speed->time_ms / speed->baseline.time_ms : 1;
+
     speed->time_ms = is_first ? check->time_ms : MIN(speed->time_ms, check->time_ms);
     speed->elapsed_ms = is_first ? elapsed_ms : MIN(speed->elapsed_ms, elapsed_ms);
     if (speed->language != language) {
@@ -126,8 +129,9 @@ static void take_times(struct speed_check *check, int64_t elapsed_ms)
                                   language->probe_source);
 
         speed->language = language;
-        speed->baseline = (struct baseline){sha256_of(program, strlen(program)), speed->time_ms,
-                                            speed->elapsed_ms, 0};
+        speed->baseline =
+            (struct baseline){sha256_of(program, strlen(program)),
+                              MAX(speed->time_ms / slowdown, 1), speed->elapsed_ms, 0};
         free(program);
     }
     speed->changes++;

@@ -124,7 +124,7 @@ static bool may_have_crashed_judge(const struct task *task)
     const struct setback *setback;
 
     LL_FOREACH (task->setbacks.list, setback)
-        if (setback->incident > backend_status(setback->backend)->survived_incident)
+        if (setback->incident > backend_status(setback->backend)->failure_log.survived_incident)
             return true;
     return false;
 }
@@ -205,7 +205,7 @@ static void assign_blame(struct task *task)
 
         if (!setback->unexplained)
             continue;
-        if (status->shared_incident >= setback->incident && !setback->ran_alone &&
+        if (status->failure_log.shared_incident >= setback->incident && !setback->ran_alone &&
             setbacks->shared_failures < MAX_SHARED_FAILURES) {
             setback->unexplained = false;
             setbacks->shared_failures++;
@@ -225,7 +225,8 @@ static bool is_culprit(const struct task *task)
     const struct setback *setback;
 
     LL_FOREACH (task->setbacks.list, setback)
-        if (setback->has_struck && health_is_unreliable(backend_health(setback->backend)))
+        if (setback->has_struck &&
+            failure_log_is_unreliable(&backend_status(setback->backend)->failure_log))
             return false;
     return task->setbacks.has_done_harm;
 }
@@ -259,7 +260,8 @@ static bool is_doubted(const struct task *task, const struct backend *backend)
 /* Times of different programs say nothing about each other. */
 static bool is_clearly_faster(const struct backend *a, const struct backend *b)
 {
-    const struct speed *of_a = &backend_status(a)->speed, *of_b = &backend_status(b)->speed;
+    const struct speed *of_a = &backend_status(a)->sickness.speed,
+                       *of_b = &backend_status(b)->sickness.speed;
 
     return of_a->language && of_b->language &&
            of_a->language->language->family == of_b->language->language->family &&
@@ -270,13 +272,13 @@ static bool is_clearly_faster(const struct backend *a, const struct backend *b)
 /* Whether it should rather wait for another backend. */
 static bool is_second_choice(const struct task *task, const struct backend *backend)
 {
-    bool is_unwanted = is_doubted(task, backend) || backend_status(backend)->is_sick;
+    bool is_unwanted = is_doubted(task, backend) || backend_status(backend)->sickness.is_sick;
 
     for (size_t i = 0; (is_unwanted || task->prefers_fastest) && i < task->backends->count; i++) {
         const struct backend *other = task->backends->items[i];
 
-        if (other != backend && !setback_on(task, other) && !backend_status(other)->is_sick &&
-            prospect_on(task, other) == PROSPECT_GOOD &&
+        if (other != backend && !setback_on(task, other) &&
+            !backend_status(other)->sickness.is_sick && prospect_on(task, other) == PROSPECT_GOOD &&
             (is_unwanted || (!is_doubted(task, other) && is_clearly_faster(other, backend))))
             return true;
     }
@@ -429,7 +431,7 @@ void task_note_setback(struct task *task, enum outcome outcome, const char *why)
         setback->ran_alone = task->reserved != NULL;
         setback->proofs = status->proofs;
         setback->outages = task->outages_at_start;
-        setback->incident = status->incident;
+        setback->incident = status->failure_log.incident;
     }
     free(task->setbacks.last);
     task->setbacks.last =

@@ -129,7 +129,7 @@ static void a_slow_backend_is_out_until_it_recovers_or_is_accepted(void **state)
             sim_submit_many(4, (struct sim_job){.run_ms = 10});
             fake_loop_run_for(SECOND_MS);
         }
-        assert_true(status_of(0)->is_sick);
+        assert_true(status_of(0)->sickness.is_sick);
         assert_contains(status_of(0)->last_error.text, "3.0 times slower");
 
         int calls = judges[0].calls;
@@ -185,7 +185,7 @@ static void a_backend_that_is_often_overruled_is_taken_out(void **state)
     sim_submit_many(60, (struct sim_job){0});
     sim_finish(NULL, MINUTE_MS);
     assert_int_equal(sim_count_verdicts("Accepted"), 60);
-    assert_true(status_of(0)->is_sick && !status_of(1)->is_sick);
+    assert_true(status_of(0)->sickness.is_sick && !status_of(1)->sickness.is_sick);
     assert_contains(status_of(0)->last_error.text, "often overruled");
     sim_stop();
 }
