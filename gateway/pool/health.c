@@ -37,15 +37,6 @@
 /* How long a check looks for a language that works. The next one goes on from there. */
 #define SEARCH_MS (10 * SECOND_MS)
 
-struct language_health {
-    const struct backend_language *config;
-    enum language_state state;
-    char *failure;     /* why its last probe failed, or NULL */
-    bool is_expected;  /* the configuration lists it, or the judge has had it */
-    int64_t passed_at; /* when the latest check that it passed began */
-    int64_t failed_at;
-};
-
 struct health_check {
     struct call call;
     struct health *health;
@@ -70,11 +61,8 @@ struct health {
     const struct backend_context *context;
     struct slots *slots;
     struct health_status status;
-    struct language_health *languages;
-    size_t language_count;
-    size_t first_to_try;
+    struct language_table languages;
     struct health_check *checks;
-    int64_t languages_seen_at;
 
     bool has_no_speed_check;
     int64_t routine_check_at;
@@ -97,16 +85,8 @@ static struct language_health *find_language(const struct health *health,
                                              const struct backend_language *language)
 {
     return language && is_executor(health)
-               ? &health->languages[language - health->context->languages]
+               ? &health->languages.items[language - health->context->languages]
                : NULL;
-}
-
-static struct error explain_language(const struct language_health *language)
-{
-    struct error error;
-
-    error_set(&error, "the probe of %s failed: %s", language->config->id, language->failure);
-    return error;
 }
 
 /* Changes of state. */
@@ -134,11 +114,11 @@ static void go_up(struct health *health)
     backoff_reset(&health->recheck_backoff);
 
     /* Those that have failed on the way up stay out for now. */
-    for (size_t i = 0; i < health->language_count; i++) {
-        struct language_health *language = &health->languages[i];
+    for (size_t i = 0; i < health->languages.count; i++) {
+        struct language_health *language = &health->languages.items[i];
 
         if (language->state == LANGUAGE_BROKEN) {
-            remember_error(health, explain_language(language).text);
+            remember_error(health, language_explain_failure(language).text);
             plan_recheck(health);
         } else {
             text_replace(&language->failure, NULL);
@@ -164,8 +144,8 @@ static void leave_service(struct health *health, enum health_state state, const 
 static void go_down(struct health *health, const char *why)
 {
     /* Whatever comes back may be another machine. */
-    for (size_t i = 0; i < health->language_count; i++)
-        health->languages[i].state = LANGUAGE_UNTRIED;
+    for (size_t i = 0; i < health->languages.count; i++)
+        health->languages.items[i].state = LANGUAGE_UNTRIED;
     health->status.sickness.is_sick = false;
     leave_service(health, HEALTH_DOWN, why);
 }
@@ -194,64 +174,18 @@ static void note_proof(struct health *health)
     }
 }
 
-static void note_language_works(struct health *health, struct language_health *language)
-{
-    if (language->state == LANGUAGE_DUE)
-        log_info("backend %s runs %s again", health->context->name, language->config->id);
-    language->state = LANGUAGE_WORKING;
-    text_replace(&language->failure, NULL);
-    health->first_to_try = (size_t)(language - health->languages);
-}
-
 static void note_language_fails(struct health *health, struct language_health *language,
                                 const char *why)
 {
-    text_replace(&language->failure, why);
+    bool is_news = language->state != LANGUAGE_DUE;
 
+    language_table_fail(&health->languages, language, why);
     /* One that is down keeps its last error until the whole check has ended. */
     if (health->status.state != HEALTH_DOWN)
-        remember_error(health, explain_language(language).text);
-    if (health->status.state == HEALTH_UP && language->state != LANGUAGE_DUE)
+        remember_error(health, language_explain_failure(language).text);
+    if (health->status.state == HEALTH_UP && is_news)
         log_warning("backend %s: %s", health->context->name, health->status.last_error.text);
-    language->state = LANGUAGE_BROKEN;
-    language->failed_at = clock_steady_ms();
-    health->first_to_try = (size_t)(language - health->languages) + 1;
     plan_recheck(health);
-}
-
-static size_t count_failures_like(const struct health *health, const char *failure)
-{
-    size_t count = 0;
-
-    for (size_t i = 0; i < health->language_count; i++)
-        count += text_equal(health->languages[i].failure, failure);
-    return count;
-}
-
-/* Names the commonest cause, so that the order of the probes makes no difference. */
-static struct error explain_all_languages(const struct health *health)
-{
-    const struct language_health *typical = health->languages;
-    size_t failed = 0, alike = 0;
-    struct error error;
-
-    for (size_t i = 0; i < health->language_count; i++) {
-        const struct language_health *language = &health->languages[i];
-        size_t count = language->failure ? count_failures_like(health, language->failure) : 0;
-
-        failed += count > 0;
-        if (count > alike) {
-            typical = language;
-            alike = count;
-        }
-    }
-    if (failed == 1)
-        error = explain_language(typical);
-    else if (alike == failed)
-        error_set(&error, "no language passes its probe: %s", typical->failure);
-    else
-        error_set(&error, "no language passes its probe; %s", explain_language(typical).text);
-    return error;
 }
 
 /* Health checks. */
@@ -285,28 +219,19 @@ static void tell_caller(struct health_check *check, enum outcome outcome, const 
         done(check->context, outcome, why);
 }
 
-/* The language in question, then those that worked before, then the rest in turn. */
+/* The language in question goes first. */
 static struct language_health *next_language(const struct health_check *check)
 {
-    const struct health *health = check->health;
-    struct language_health *untried = NULL;
-
     if (check->asked && !check->trying)
         return check->asked;
     if (check->programs > 1 && clock_steady_ms() - check->began > SEARCH_MS)
         return NULL;
-    for (size_t i = 0; i < health->language_count; i++) {
-        struct language_health *language =
-            &health->languages[(health->first_to_try + i) % health->language_count];
+    return language_table_next(&check->health->languages);
+}
 
-        if (!judge_offers(health->context->judge, language->config))
-            continue;
-        if (language->state == LANGUAGE_WORKING)
-            return language;
-        if (!untried && language->state == LANGUAGE_UNTRIED)
-            untried = language;
-    }
-    return untried;
+static struct language_health *language_for_speed(const struct health *health)
+{
+    return health->has_no_speed_check ? NULL : language_table_for_speed(&health->languages);
 }
 
 static outcome_fn on_probed;
@@ -319,22 +244,6 @@ static bool needs_speed(const struct health_check *check)
 static unsigned scrutiny_of(const struct health_check *check)
 {
     return check->scrutiny | check->health->status.sickness.scrutiny;
-}
-
-/* The same one each time, for as long as it works. NULL if none does. */
-static struct language_health *language_for_speed(const struct health *health)
-{
-    struct language_health *best = NULL;
-
-    for (size_t i = 0; i < health->language_count && !health->has_no_speed_check; i++) {
-        struct language_health *language = &health->languages[i];
-
-        if ((language->state == LANGUAGE_WORKING || language->state == LANGUAGE_UNTRIED) &&
-            judge_offers(health->context->judge, language->config) &&
-            (!best || speed_language_rank(language->config) > speed_language_rank(best->config)))
-            best = language;
-    }
-    return best;
 }
 
 /* The speed check serves as its language's probe too. */
@@ -380,8 +289,7 @@ static void take_passed_program(struct health_check *check)
 {
     struct health *health = check->health;
 
-    note_language_works(health, check->trying);
-    check->trying->passed_at = check->began;
+    language_table_pass(&health->languages, check->trying, check->began);
     note_proof(health);
     tell_caller(check, OUTCOME_DONE, NULL);
     if (!needs_speed(check))
@@ -392,21 +300,6 @@ static void take_passed_program(struct health_check *check)
         start_program(check, language_for_speed(health));
 }
 
-/* The adapter has just looked at the judge. A language that has gone is probed before its next job,
- * and that probe says what is wrong. */
-static void take_offered_languages(struct health *health, int64_t seen_at)
-{
-    health->languages_seen_at = MAX(health->languages_seen_at, seen_at);
-    for (size_t i = 0; i < health->language_count; i++) {
-        struct language_health *language = &health->languages[i];
-
-        if (judge_offers(health->context->judge, language->config))
-            language->is_expected = true;
-        else if (language->state == LANGUAGE_WORKING)
-            language->state = LANGUAGE_UNTRIED;
-    }
-}
-
 static void take_passed_probe(struct health_check *check)
 {
     struct health *health = check->health;
@@ -415,7 +308,7 @@ static void take_passed_probe(struct health_check *check)
         take_passed_program(check);
         return;
     }
-    take_offered_languages(health, check->began);
+    language_table_take_offers(&health->languages, check->began);
     if (check->asked && !check->asked->is_expected)
         return; /* the judge still lacks it */
     if (!is_executor(health)) {
@@ -443,12 +336,12 @@ static void take_failed_probe(struct health_check *check, const char *why)
     bool is_news = language->state != LANGUAGE_DUE;
     text_replace(&check->speed_failure, NULL);
     note_language_fails(health, language, why);
-    tell_caller(check, OUTCOME_FAILED, explain_language(language).text);
+    tell_caller(check, OUTCOME_FAILED, language_explain_failure(language).text);
     if (!is_news)
         return; /* so there is no reason to doubt the other languages */
     make_suspicious(check);
     if (!probe_next_language(check))
-        go_down(health, explain_all_languages(health).text);
+        go_down(health, language_table_explain_failures(&health->languages).text);
 }
 
 static void space_out_checks(const struct health_check *check)
@@ -561,9 +454,9 @@ static void on_recheck_due(void *context)
     struct health *health = context;
     const struct backend_context *backend = health->context;
 
-    for (size_t i = 0; health_takes_work(health) && i < health->language_count; i++)
-        if (health->languages[i].state == LANGUAGE_BROKEN)
-            health->languages[i].state = LANGUAGE_DUE;
+    for (size_t i = 0; health_takes_work(health) && i < health->languages.count; i++)
+        if (health->languages.items[i].state == LANGUAGE_BROKEN)
+            health->languages.items[i].state = LANGUAGE_DUE;
 
     if (health->status.state == HEALTH_UP) {
         /* It is checked when a job wants one of those. */
@@ -752,7 +645,7 @@ bool health_has_language(const struct health *health, const struct backend_langu
 
 int64_t health_languages_seen_at(const struct health *health)
 {
-    return health->languages_seen_at;
+    return health->languages.seen_at;
 }
 
 enum language_state health_of_language(const struct health *health,
@@ -766,7 +659,7 @@ enum language_state health_of_language(const struct health *health,
 struct error health_explain_language(const struct health *health,
                                      const struct backend_language *language)
 {
-    return explain_language(find_language(health, language));
+    return language_explain_failure(find_language(health, language));
 }
 
 void health_try_language(struct health *health, const struct backend_language *language)
@@ -835,16 +728,12 @@ struct health *health_new(const struct backend_context *context, struct slots *s
                                 .slowdown_allowed = 1,
                                 .distrusted_at = clock_steady_ms()}},
         .check_gap = timer_new(context->loop, on_check_gap_ended, health),
-        .languages = xcalloc(context->config->language_count, sizeof *health->languages),
-        .language_count = context->config->language_count,
+        .languages = language_table_new(context),
         .recheck = timer_new(context->loop, on_recheck_due, health),
         .recheck_backoff = {.first_ms = SECOND_MS, .ceiling_ms = 10 * SECOND_MS},
         .busy_backoff = {.first_ms = 100, .ceiling_ms = 2 * SECOND_MS},
         .recount = timer_new(context->loop, on_recount_due, health),
     };
-    for (size_t i = 0; i < health->language_count; i++)
-        health->languages[i] = (struct language_health){
-            .config = &context->languages[i], .is_expected = context->config->lists_languages};
     if (health_has_probe(health))
         check_start(health, NULL);
     else
@@ -862,8 +751,6 @@ void health_free(struct health *health)
     timer_free(health->recount);
     timer_free(health->check_gap);
     failure_log_clear(&health->status.failure_log);
-    for (size_t i = 0; i < health->language_count; i++)
-        free(health->languages[i].failure);
-    free(health->languages);
+    language_table_clear(&health->languages);
     free(health);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gateway/pool/failure_log.h"
+#include "gateway/pool/language_table.h"
 #include "gateway/pool/sickness.h"
 #include "gateway/pool/slots.h"
 
@@ -12,14 +13,6 @@ enum health_state {
     HEALTH_DOWN,
     HEALTH_ON_TRIAL,    /* down and without a probe, so one job may find out whether it is back */
     HEALTH_LAST_RESORT, /* sick for long, so it gets the jobs that no healthy backend can take */
-};
-
-/* An executor is trusted with a language only after a probe in that language. */
-enum language_state {
-    LANGUAGE_UNTRIED,
-    LANGUAGE_WORKING,
-    LANGUAGE_BROKEN,
-    LANGUAGE_DUE, /* broken, and to be probed when a job next wants it */
 };
 
 struct health_status {

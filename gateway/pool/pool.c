@@ -24,17 +24,11 @@
 /* A blocked task can be waiting for a free slot to probe its language in. */
 #define LOOK_ASIDE_MS 500
 
-/* No more jobs are claimed for a backend's sake once so many in a row have been no use to it. */
-#define MAX_PASSED_OVER 100
-
 struct pool {
     struct pool_setup setup;
     struct arbiter alone;
     struct backend_list backends;
-    struct task *waiting; /* oldest first */
-    struct task *aside;
-    struct task *running;
-    int64_t blocked;
+    struct task_queue queue;
     struct vouch_queue losses;
     struct timer *dispatch;
     struct timer *look_aside;
@@ -54,7 +48,7 @@ static void plan_dispatch(void *context, bool reviews_all)
 
 static void set_blocked(struct task *task, bool is_blocked)
 {
-    task->pool->blocked += is_blocked - task->is_blocked;
+    task->pool->queue.blocked += is_blocked - task->is_blocked;
     task->is_blocked = is_blocked;
 }
 
@@ -67,7 +61,7 @@ static void stop_waiting(struct task *task)
 
 static void leave_queue(struct task *task)
 {
-    struct task **list = task->is_set_aside ? &task->pool->aside : &task->pool->waiting;
+    struct task **list = task->is_set_aside ? &task->pool->queue.aside : &task->pool->queue.waiting;
 
     DL_DELETE(*list, task);
     call_cancel(&task->asking);
@@ -76,8 +70,8 @@ static void leave_queue(struct task *task)
 
 static void set_aside(struct task *task)
 {
-    DL_DELETE(task->pool->waiting, task);
-    DL_APPEND(task->pool->aside, task);
+    DL_DELETE(task->pool->queue.waiting, task);
+    DL_APPEND(task->pool->queue.aside, task);
     task->is_set_aside = true;
 }
 
@@ -86,11 +80,11 @@ static void gather(struct pool *pool)
 {
     struct task *task;
 
-    DL_FOREACH (pool->aside, task)
+    DL_FOREACH (pool->queue.aside, task)
         task->is_set_aside = false;
-    DL_CONCAT(pool->aside, pool->waiting);
-    pool->waiting = pool->aside;
-    pool->aside = NULL;
+    DL_CONCAT(pool->queue.aside, pool->queue.waiting);
+    pool->queue.waiting = pool->queue.aside;
+    pool->queue.aside = NULL;
 }
 
 /* After its attempt has ended or been cancelled. */
@@ -98,13 +92,13 @@ static void rejoin_queue(struct task *task, bool at_end)
 {
     struct pool *pool = task->pool;
 
-    DL_DELETE(pool->running, task);
+    DL_DELETE(pool->queue.running, task);
     task->attempt = NULL;
     task_end_reservation(task);
     if (at_end)
-        DL_APPEND(pool->waiting, task);
+        DL_APPEND(pool->queue.waiting, task);
     else
-        DL_PREPEND(pool->waiting, task);
+        DL_PREPEND(pool->queue.waiting, task);
     timer_set(task->alarm, 0);
 }
 
@@ -197,7 +191,7 @@ static void on_slot_answered(void *context, struct slot *slot)
         return;
     }
     leave_queue(task);
-    DL_APPEND(task->pool->running, task);
+    DL_APPEND(task->pool->queue.running, task);
     task->attempt_began = clock_steady_ms();
     task->outages_at_start = backend_status(task->backend)->outages;
     task->attempt =
@@ -289,7 +283,7 @@ static void move_watches(struct pool *pool)
 {
     struct task *task, *next;
 
-    DL_FOREACH_SAFE (pool->running, task, next) {
+    DL_FOREACH_SAFE (pool->queue.running, task, next) {
         const struct backend_context *former = backend_context(task->backend);
         const struct backend *successor = former->is_retired && task->attempt->only_watches
                                               ? backend_list_find(&pool->backends, former->name)
@@ -307,20 +301,10 @@ static void forget_backend(void *context, const struct backend *backend)
 
     vouch_forget(&pool->losses, backend);
     gather(pool);
-    DL_FOREACH (pool->waiting, task)
+    DL_FOREACH (pool->queue.waiting, task)
         task_forget(task, backend);
-    DL_FOREACH (pool->running, task)
+    DL_FOREACH (pool->queue.running, task)
         task_forget(task, backend);
-}
-
-static struct task *find_awaiting(struct task *list, const struct backend *backend)
-{
-    struct task *task;
-
-    DL_FOREACH (list, task)
-        if (task_awaits(task, backend))
-            break;
-    return task;
 }
 
 /* The jobs that put a backend down may be what is wrong, so it is tried with another if it can be.
@@ -330,12 +314,12 @@ static void put_trials_first(struct pool *pool)
     for (size_t i = 0; i < pool->backends.count; i++) {
         const struct backend *backend = pool->backends.items[i];
         struct task *task = backend_status(backend)->state == HEALTH_ON_TRIAL
-                                ? find_awaiting(pool->waiting, backend)
+                                ? tasks_find_awaiting(pool->queue.waiting, backend)
                                 : NULL;
 
         if (task) {
-            DL_DELETE(pool->waiting, task);
-            DL_PREPEND(pool->waiting, task);
+            DL_DELETE(pool->queue.waiting, task);
+            DL_PREPEND(pool->queue.waiting, task);
         }
     }
 }
@@ -361,10 +345,10 @@ static void dispatch(void *context)
     }
     if (reviews_all || (free_slots > 0 && !timer_is_set(pool->look_aside)))
         gather(pool);
-    bool looks_at_all = !pool->aside;
+    bool looks_at_all = !pool->queue.aside;
     put_trials_first(pool);
 
-    DL_FOREACH_SAFE (pool->waiting, task, next) {
+    DL_FOREACH_SAFE (pool->queue.waiting, task, next) {
         bool is_bound = task->needs.backend || task->reserved;
 
         if (task->asking)
@@ -378,23 +362,13 @@ static void dispatch(void *context)
     }
     if (!pool->expects_work)
         vouch_review(&pool->losses, true);
-    if (looks_at_all && pool->aside)
+    if (looks_at_all && pool->queue.aside)
         timer_set(pool->look_aside, LOOK_ASIDE_MS);
     if (pool->setup.changed)
         pool->setup.changed(pool->setup.context);
 }
 
 /* What the pool is told. */
-
-static void count_passed_over(struct pool *pool, const struct task *task)
-{
-    for (size_t i = 0; i < pool->backends.count; i++) {
-        struct backend *backend = pool->backends.items[i];
-        bool is_passed_over = (pool->waiting || pool->aside) && !task_awaits(task, backend);
-
-        backend_set_passed_over(backend, is_passed_over ? backend_passed_over(backend) + 1 : 0);
-    }
-}
 
 struct call *pool_submit(struct pool *pool, struct task *task)
 {
@@ -405,11 +379,11 @@ struct call *pool_submit(struct pool *pool, struct task *task)
     task->is_set_aside = false;
     task->submitted_at = clock_steady_ms();
     task_start_afresh(task, NULL);
-    count_passed_over(pool, task);
+    load_note_arrival(&pool->backends, &pool->queue, task);
     if (task->is_follow_up)
-        DL_PREPEND(pool->waiting, task);
+        DL_PREPEND(pool->queue.waiting, task);
     else
-        DL_APPEND(pool->waiting, task);
+        DL_APPEND(pool->queue.waiting, task);
     review(task);
     plan_dispatch(pool, false);
     return &task->call;
@@ -428,8 +402,8 @@ static struct task *find_job(struct task *list, const char *job_id)
 bool pool_retry(struct pool *pool, const char *job_id, const char *why)
 {
     gather(pool);
-    struct task *running = find_job(pool->running, job_id);
-    struct task *task = running ? running : find_job(pool->waiting, job_id);
+    struct task *running = find_job(pool->queue.running, job_id);
+    struct task *task = running ? running : find_job(pool->queue.waiting, job_id);
 
     if (!task)
         return false;
@@ -445,9 +419,9 @@ void pool_interrupt(struct pool *pool, bool only_sends, const char *why)
 {
     struct task *task, *next;
 
-    DL_FOREACH (pool->waiting, task)
+    DL_FOREACH (pool->queue.waiting, task)
         call_cancel(&task->asking);
-    DL_FOREACH_SAFE (pool->running, task, next)
+    DL_FOREACH_SAFE (pool->queue.running, task, next)
         if (!only_sends || judge_stores_submissions(backend_judge(task->backend)))
             interrupt(task, why);
 }
@@ -557,7 +531,7 @@ void pool_visit_blocked(struct pool *pool, void (*visit)(void *context, const st
 {
     struct task *task, *next;
 
-    DL_FOREACH_SAFE (pool->aside, task, next)
+    DL_FOREACH_SAFE (pool->queue.aside, task, next)
         visit(context, task);
 }
 
@@ -603,7 +577,7 @@ static bool is_wanted_by_others(const struct pool *pool)
 {
     const struct task *task;
 
-    DL_FOREACH (pool->waiting, task)
+    DL_FOREACH (pool->queue.waiting, task)
         if (!task->is_blocked && !task->asking)
             return true;
     return pool->expects_work;
@@ -643,94 +617,22 @@ struct spare_slots pool_spare_slots(struct pool *pool, const struct backend *lea
     return spare;
 }
 
-static bool is_down(const struct backend *backend)
-{
-    enum health_state state = backend_status(backend)->state;
-
-    return state == HEALTH_DOWN || state == HEALTH_ON_TRIAL;
-}
-
-static bool serves_any(const struct backend *backend, const struct task *list)
-{
-    const struct task *task;
-
-    DL_FOREACH (list, task)
-        if (backend_serves(backend, &task->needs))
-            return true;
-    return false;
-}
-
-/* Whether a job should be claimed to try a backend that is down and has no probe. */
-static bool wants_new_job(const struct pool *pool, const struct backend *backend)
-{
-    const struct health *health = backend_health(backend);
-
-    if (health_has_probe(health) || !is_down(backend) || backend_is_drained(backend) ||
-        backend_passed_over(backend) >= MAX_PASSED_OVER)
-        return false;
-    if (failure_log_calls_for_new_job(&backend_status(backend)->failure_log))
-        return !find_awaiting(pool->waiting, backend) && !find_awaiting(pool->aside, backend) &&
-               !find_awaiting(pool->running, backend);
-    return !serves_any(backend, pool->waiting) && !serves_any(backend, pool->aside) &&
-           !serves_any(backend, pool->running);
-}
-
-static void add_slots(struct slot_load *load, const struct backend *backend)
-{
-    load->usable += backend_usable_slots(backend);
-    load->free += backend_free_slots(backend);
-    load->busy += backend_busy_slots(backend);
-    if (!judge_dials_in(backend_judge(backend)))
-        load->shared += backend_usable_slots(backend);
-}
-
 struct pool_load pool_load(const struct pool *pool)
 {
-    struct pool_load load = {.blocked = pool->blocked,
-                             .on_unusable = pool->losses.count,
-                             .replicas = pool->setup.arbiter->replicas};
+    struct pool_load load = load_measure(&pool->backends, &pool->queue);
 
-    for (size_t i = 0; i < pool->backends.count; i++) {
-        const struct backend *backend = pool->backends.items[i];
-
-        if (backend_config(backend)->checkers_only)
-            continue;
-        if (is_down(backend) || backend_is_drained(backend)) {
-            load.on_unusable += backend_attempts(backend);
-            load.wants_new_job |= wants_new_job(pool, backend);
-            continue;
-        }
-        add_slots(&load.all, backend);
-        if (pool->waiting && backend_passed_over(backend) < MAX_PASSED_OVER &&
-            !slots_are_reserved(backend_slots(backend)) &&
-            !backend_status(backend)->is_overloaded && !find_awaiting(pool->waiting, backend))
-            add_slots(&load.unawaited, backend);
-    }
+    load.on_unusable += pool->losses.count;
     return load;
-}
-
-static void add_type(struct string_list *types, const char *type)
-{
-    if (!string_list_has(types, type))
-        string_list_add(types, type);
 }
 
 void pool_list_types(const struct pool *pool, struct string_list *types)
 {
-    for (size_t i = 0; i < pool->backends.count; i++) {
-        const struct backend *backend = pool->backends.items[i];
-        const struct backend_config *config = backend_config(backend);
-
-        if ((backend_status(backend)->state == HEALTH_DOWN && !wants_new_job(pool, backend)) ||
-            backend_is_drained(backend) || config->checkers_only)
-            continue;
-        for (size_t k = 0; k < config->problem_types.count; k++)
-            add_type(types, config->problem_types.items[k]);
-    }
+    load_list_types(&pool->backends, &pool->queue, types);
     /* With every backend down nothing is claimed, not even this. */
     if (pool->setup.config->judging.output_only && types->count &&
+        !string_list_has(types, OUTPUT_ONLY_TYPE) &&
         !pool_has(pool, ADAPTER_GRADER, OUTPUT_ONLY_TYPE))
-        add_type(types, OUTPUT_ONLY_TYPE);
+        string_list_add(types, OUTPUT_ONLY_TYPE);
 }
 
 const struct config *pool_config(const struct pool *pool)

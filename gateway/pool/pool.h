@@ -2,7 +2,7 @@
  * when a backend fails, and decides when to give up. */
 #pragma once
 
-#include "gateway/pool/task.h"
+#include "gateway/pool/load.h"
 #include "gateway/pool/vouch.h"
 #include "protocol/runner/identity.h"
 
@@ -88,23 +88,6 @@ struct backend *pool_find(const struct pool *pool, const char *name);
 
 /* Says whether tasks are about to be submitted. */
 void pool_expect_work(struct pool *pool, bool expected);
-
-struct slot_load {
-    int64_t usable;
-    int64_t free;
-    int64_t busy;
-    int64_t shared; /* of the usable ones, those that replicas use too */
-};
-
-/* Backends for checkers only are left out, since they make no room for a job. */
-struct pool_load {
-    struct slot_load all;
-    struct slot_load unawaited; /* of the backends that have no use for any of the waiting tasks */
-    int64_t replicas;
-    int64_t blocked;     /* waiting tasks whose backends are all down */
-    int64_t on_unusable; /* jobs on backends that are down or drained, or that wait for a check */
-    bool wants_new_job;  /* to try a backend that is down and has no probe */
-};
 
 struct pool_load pool_load(const struct pool *pool);
 

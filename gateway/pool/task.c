@@ -540,3 +540,13 @@ bool task_is_hopeless(struct task *task, int64_t patience_ms, struct error *reas
         explain_starvation(task, candidate, patience_ms, reason);
     return true;
 }
+
+struct task *tasks_find_awaiting(struct task *list, const struct backend *backend)
+{
+    struct task *task;
+
+    DL_FOREACH (list, task)
+        if (task_awaits(task, backend))
+            break;
+    return task;
+}

@@ -55,6 +55,13 @@ struct task {
     struct task *prev, *next;
 };
 
+struct task_queue {
+    struct task *waiting; /* oldest first */
+    struct task *aside;   /* waiting too, but blocked when they were last looked at */
+    struct task *running;
+    int64_t blocked;
+};
+
 /* The backend that should take it now, or NULL. It starts the probes that it is waiting for. */
 struct backend *task_choose(struct task *task);
 
@@ -64,6 +71,9 @@ void task_end_reservation(struct task *task);
 /* Whether it would take the next free slot of a backend that works, or could show whether one
  * without a probe does. A task that has just failed there is no use for either. */
 bool task_awaits(const struct task *task, const struct backend *backend);
+
+/* The first in a list that does; NULL if there is none. */
+struct task *tasks_find_awaiting(struct task *list, const struct backend *backend);
 
 /* Its attempt has ended with a result. */
 void task_note_result(const struct task *task);
