@@ -14,7 +14,8 @@
 struct domjudge_search {
     struct domjudge_call call;
     struct ticket *ticket;
-    int64_t now; /* the judge's time, from before its list was made */
+    bool has_probed; /* for a language that the last probe did not show */
+    int64_t now;     /* the judge's time, from before its list was made */
     int64_t after, at;
     int64_t stranger_at; /* 0 if none has been seen */
 
@@ -147,6 +148,20 @@ static void on_marker_sought_before(void *context, const struct domjudge_reply *
         ask_state(context, on_state_read_before);
 }
 
+static void begin_preparing(void *context);
+
+static void on_site_probed(void *context, enum outcome outcome, const char *why)
+{
+    struct domjudge_search *search = context;
+
+    search->call.base.step = NULL;
+    search->has_probed = true;
+    if (outcome == OUTCOME_DONE)
+        begin_preparing(search);
+    else
+        judge_call_end(&search->call.base, outcome, why);
+}
+
 static void begin_preparing(void *context)
 {
     struct domjudge_search *search = context;
@@ -157,6 +172,8 @@ static void begin_preparing(void *context)
 
     if (!ticket->problem) {
         judge_call_end(&search->call.base, OUTCOME_UNFIT, "the job names no problem of the judge");
+    } else if (!language && !search->has_probed) {
+        search->call.base.step = domjudge_probe(search->call.base.judge, on_site_probed, search);
     } else if (!language) {
         error_set(&error, "the contest has no language \"%s\"; map it under `languages`",
                   ticket_language(ticket) ? ticket_language(ticket) : "");

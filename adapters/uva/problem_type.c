@@ -128,10 +128,15 @@ static bool uva_counts_as_solved(json_object *config, const char *abbreviation)
     return accepted ? list_has(accepted, abbreviation, strcasecmp) : text_equal(abbreviation, "AC");
 }
 
-void uva_violate_policy(struct result *result)
+void uva_refuse_encoding(struct result *result, int line)
 {
     result_clear(result);
-    *result = (struct result){.verdict = xstrdup("PolicyViolation"), .max_score = 1};
+    *result =
+        (struct result){.verdict = xstrdup("CompilationError"),
+                        .max_score = 1,
+                        .log = xasprintf("Line %d is not UTF-8 text, so the source was not sent to "
+                                         "UVa. Save the file as UTF-8, and submit it again.",
+                                         line)};
 }
 
 bool uva_read_job(struct ticket *ticket, struct uva_notes *notes)
@@ -147,7 +152,8 @@ bool uva_read_job(struct ticket *ticket, struct uva_notes *notes)
         return false;
     }
     if (allowed && !list_has(allowed, submission->language, strcmp)) {
-        uva_violate_policy(&ticket->result);
+        result_clear(&ticket->result);
+        ticket->result = (struct result){.verdict = xstrdup("PolicyViolation"), .max_score = 1};
         return false;
     }
     return true;

@@ -21,8 +21,8 @@ NEVER_NULL json_object *uva_props(int64_t problem);
  * is then a failure, or the verdict for a language that the assignment forbids. */
 bool uva_read_job(struct ticket *ticket, struct uva_notes *notes);
 
-/* Leaves the verdict for a submission that breaks a rule, and is never sent. */
-void uva_violate_policy(struct result *result);
+/* Leaves the verdict for a source that is not UTF-8 from that line on, and is never sent. */
+void uva_refuse_encoding(struct result *result, int line);
 
 enum uva_progress {
     UVA_WAITING,

@@ -71,6 +71,18 @@ static void on_problem_fetched(struct uva_call *call, const struct http_answer *
     }
 }
 
+/* From 1, or 0 if there is none. */
+static int first_line_not_in_utf8(const struct buffer *source)
+{
+    const uint8_t *text = (const uint8_t *)buffer_text(source);
+    const uint8_t *bad = u8_check(text, source->length);
+    int line = bad != NULL;
+
+    for (const uint8_t *at = text; bad && at < bad; at++)
+        line += *at == '\n';
+    return line;
+}
+
 /* False, with the call ended, if the source cannot go into a form. */
 static bool check_source(struct uva_call *call)
 {
@@ -78,17 +90,17 @@ static bool check_source(struct uva_call *call)
     struct buffer source = {0};
     struct error error;
     bool is_read = file_read(ticket->submission->source_path, UVA_SOURCE_BYTES, &source, &error);
-    bool is_text = !u8_check((const uint8_t *)buffer_text(&source), source.length);
+    int bad_line = first_line_not_in_utf8(&source);
 
     buffer_clear(&source);
-    if (is_read && is_text)
+    if (is_read && !bad_line)
         return true;
     if (!is_read && error.cause) {
         uva_end(call, OUTCOME_FAILED, "%s", error.text);
         return false;
     }
     if (is_read)
-        uva_violate_policy(&ticket->result);
+        uva_refuse_encoding(&ticket->result, bad_line);
     else
         result_fail(&ticket->result, "the source cannot be sent to UVa: %s", error.text);
     end_unsent(call);

@@ -14,3 +14,8 @@ set(FAKE_LOOP_FUNCTIONS clock_steady_ms clock_wall_ms loop_free loop_new loop_ru
 add_executable(list_settings list_settings.c)
 target_link_libraries(list_settings PRIVATE aj_config)
 use_fakes(list_settings settings_read settings_read_section)
+
+add_executable(gateway_with_example with_example.c
+    ${PROJECT_SOURCE_DIR}/adapters/example/example.c ${PROJECT_SOURCE_DIR}/gateway/main.c)
+target_link_libraries(gateway_with_example PRIVATE aj_gateway)
+use_fakes(gateway_with_example adapter_find)

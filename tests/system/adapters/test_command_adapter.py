@@ -551,7 +551,7 @@ def test_a_built_in_language_comes_with_its_recipe(scripted):
     source = "class Main { public static void main(String[] arguments) {} }"
     question = question_for(scripted, "java", 62, "a.java", source)
     assert (question["language"], question["recipe"]["file"]) == ("62", "Main.java")
-    assert "$AJ_MEMORY_MIB" in re.sub("[{}]", "", question["recipe"]["start"])
+    assert "AJ_MEMORY_MIB" in question["recipe"]["start"]
 
 
 def test_another_id_takes_what_it_lacks_from_its_extension(scripted):

@@ -304,6 +304,15 @@ def test_a_version_that_does_not_name_the_accounts_team(make):
     assert_sent_again(bench, job, 1)
 
 
+def test_a_language_that_is_added_later_needs_no_restart(bench, rig):
+    languages = bench.site.contest.languages
+    del languages["java"]
+    bench.start()
+    bench.assert_judged_once(bench.submit())
+    languages["java"] = True
+    assert rig.verdict(bench.submit(language="java")) == "Accepted"
+
+
 def test_an_accepted_submission_must_have_run_every_test(bench, rig):
     hello = bench.site.contest.problems[0]
     hello.test_count = 3

@@ -269,9 +269,14 @@ def test_languages_can_be_narrowed_and_mapped(rig, uva):
 
 def test_what_breaks_a_rule_gets_its_verdict_unsent(rig, uva):
     start(rig)
-    for job in submit(rig, config={"languages": ["python3"]}), submit(rig, b"// \xbf\xf3\xb3w"):
-        assert rig.verdict(job) == "PolicyViolation"
-        assert (job.result["score"], job.result["maxScore"], job.attachments) == (0, 1, {})
+    job = submit(rig, config={"languages": ["python3"]})
+    assert rig.verdict(job) == "PolicyViolation"
+    assert (job.result["score"], job.result["maxScore"], job.attachments) == (0, 1, {})
+
+    job = submit(rig, b"int a;\n// \xbf\xf3\xb3w")
+    assert rig.verdict(job) == "CompilationError"
+    assert (job.result["score"], job.result["maxScore"]) == (0, 1)
+    assert b"Line 2 is not UTF-8" in job.attachments["log"].content
     assert not uva.requests_to(SAVE)
 
 
