@@ -15,7 +15,7 @@ struct submission {
     const char *package_folder; /* unpacked; NULL if the problem has none */
 
     /* The Server's opaque documents. Each may be NULL. */
-    json_object *props;
+    json_object *props; /* only to be printed: its members may not be there to read */
     json_object *problem_version_props;
     json_object *config;
 };

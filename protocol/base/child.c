@@ -13,6 +13,7 @@
 
 #include "protocol/base/file.h"
 
+#define PIECE_BYTES (64 * KIB)
 #define MAX_PIPE_BYTES MIB /* the most that a process without privileges can make a pipe hold */
 
 struct child {
@@ -105,12 +106,12 @@ static void keep_tail(struct buffer *buffer, size_t length)
     buffer->length = length;
 }
 
-/* Reads what a pipe holds now, and no more than that, so that a flood cannot keep the loop. */
-static void drain(struct event **pipe, struct buffer *into)
+/* Reads what a pipe holds now, up to about `limit`, so that a flood cannot keep the loop. */
+static void drain(struct event **pipe, struct buffer *into, int64_t limit)
 {
-    char piece[64 * KIB];
+    char piece[PIECE_BYTES];
 
-    for (int64_t total = 0; *pipe && total < MAX_PIPE_BYTES;) {
+    for (int64_t total = 0; *pipe && total < limit;) {
         ssize_t length = TEMP_FAILURE_RETRY(read(event_get_fd(*pipe), piece, sizeof piece));
 
         if (length <= 0) {
@@ -123,12 +124,12 @@ static void drain(struct event **pipe, struct buffer *into)
     }
 }
 
-static void collect(struct child *child)
+static void collect(struct child *child, int64_t limit)
 {
     struct child_result *result = &child->result;
 
-    drain(&child->output, &result->output);
-    drain(&child->complaints, &result->complaints);
+    drain(&child->output, &result->output, limit);
+    drain(&child->complaints, &result->complaints, limit);
     keep_tail(&result->complaints, CHILD_COMPLAINT_BYTES);
     if (result->output.length > child->max_output) {
         result->finished =
@@ -142,7 +143,7 @@ static void on_readable(evutil_socket_t fd, short what, void *child)
 {
     (void)fd;
     (void)what;
-    collect(child);
+    collect(child, PIECE_BYTES);
 }
 
 /* Whether the child has exited; if so, it is reaped and its group is gone. */
@@ -171,7 +172,7 @@ static void on_some_child_exited(evutil_socket_t signal_number, short what, void
     (void)what;
     if (child->pid && !reap(child))
         return;
-    collect(child);
+    collect(child, MAX_PIPE_BYTES);
     if (child->done)
         child->done(child->context, &child->result);
     child_free(child);

@@ -5,6 +5,8 @@
 #include "protocol/base/text.h"
 #include "protocol/runner/calls.h"
 
+#define PARSED_PROPS_BYTES 1024
+
 bool stored_file_read(struct stored_file *file, const char *id, const char *sha256)
 {
     if (!server_id_is_plain(id) || !sha256 || !sha256_parse(sha256, &file->sha256))
@@ -91,6 +93,21 @@ static char *write_rest(json_object *document)
     return text;
 }
 
+/* A participant can send 256 kB that parse to 70 MB. The gateway only passes them on, so large ones
+ * are kept as an empty object that prints as their text. */
+static json_object *keep_props(struct json_cache *cache, json_object *props)
+{
+    const char *text = props ? json_print(props) : "";
+
+    if (strlen(text) <= PARSED_PROPS_BYTES)
+        return json_cache_share(cache, props);
+
+    json_object *printed = json_new_object();
+    json_object_set_serializer(printed, json_object_userdata_to_json_string, xstrdup(text),
+                               json_object_free_userdata);
+    return printed;
+}
+
 bool claim_read(struct claim *claim, json_object *document, struct json_cache *cache)
 {
     const char *job_id = json_member_string(document, "jobId");
@@ -107,7 +124,7 @@ bool claim_read(struct claim *claim, json_object *document, struct json_cache *c
         .submission_id = server_id_is_plain(submission_id) ? submission_id : job_id,
         .problem_type = string_or(document, "problemType", ""),
         .language = json_member_string(props, "language"),
-        .props = json_cache_share(cache, props),
+        .props = keep_props(cache, props),
         .problem_version_props =
             json_cache_share(cache, json_object_object_get(document, "problemVersionProps")),
         .config = json_cache_share(cache, json_object_object_get(document, "config")),

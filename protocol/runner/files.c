@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "protocol/base/text.h"
+#include "protocol/base/worker.h"
 
 struct file_download {
     struct call call;
@@ -113,6 +114,8 @@ struct call *download_file(struct session *session, const struct stored_file *fi
     return &download->call;
 }
 
+#define HASHED_ON_LOOP_BYTES (256 * KIB)
+
 struct file_upload {
     struct call call;
     struct call *step;
@@ -161,22 +164,53 @@ static void on_uploaded(void *context, const struct reply *reply)
         end_upload(upload, reply, reply->kind == REPLY_REFUSED ? REPLY_REFUSED : REPLY_UNAVAILABLE);
 }
 
-struct call *attachment_send(struct session *session, const struct lease *lease,
-                             const struct attachment *attachment, reply_fn *done, void *context)
+static void start_upload(struct file_upload *upload, struct sha256 sha256)
 {
-    struct file_upload *upload = xcalloc(1, sizeof *upload);
-    size_t length = strlen(attachment->text);
     struct server_request request = {.path = "/runner/files",
                                      .parts = upload->parts,
                                      .part_count = COUNT_OF(upload->parts),
                                      .promised = "id"};
+
+    upload->sha256 = sha256;
+    upload->step = session_send(upload->session, &request, on_uploaded, upload);
+}
+
+struct text_hashing {
+    struct buffer text;
+    struct sha256 sha256;
+};
+
+static void hash_text(void *payload)
+{
+    struct text_hashing *hashing = payload;
+
+    hashing->sha256 = sha256_of(hashing->text.data, hashing->text.length);
+    buffer_clear(&hashing->text);
+}
+
+static void release_hashing(void *payload)
+{
+    buffer_clear(&((struct text_hashing *)payload)->text);
+    free(payload);
+}
+
+static void on_text_hashed(void *upload, void *payload)
+{
+    start_upload(upload, ((struct text_hashing *)payload)->sha256);
+}
+
+struct call *attachment_send(struct session *session, const struct lease *lease,
+                             const struct attachment *attachment, reply_fn *done, void *context)
+{
+    static const struct work_type type = {hash_text, release_hashing};
+    struct file_upload *upload = xcalloc(1, sizeof *upload);
+    size_t length = strlen(attachment->text);
 
     *upload = (struct file_upload){
         .call = {upload_free},
         .session = session,
         .lease = lease,
         .name = attachment->name,
-        .sha256 = sha256_of(attachment->text, length),
         .parts = {{.name = "file",
                    .file_name = attachment->file_name,
                    .content_type = attachment->content_type,
@@ -185,6 +219,14 @@ struct call *attachment_send(struct session *session, const struct lease *lease,
                   {.name = "sha256", .bytes = upload->sha256.hex, .length = SHA256_HEX_LENGTH}},
         .done = done,
         .context = context};
-    upload->step = session_send(session, &request, on_uploaded, upload);
+    if (length <= HASHED_ON_LOOP_BYTES) {
+        start_upload(upload, sha256_of(attachment->text, length));
+    } else {
+        struct text_hashing *hashing = xcalloc(1, sizeof *hashing);
+
+        buffer_add(&hashing->text, attachment->text, length);
+        upload->step =
+            worker_run_alone(session_loop(session), &type, hashing, on_text_hashed, upload);
+    }
     return &upload->call;
 }

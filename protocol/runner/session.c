@@ -347,6 +347,11 @@ void session_offer(struct session *session, const struct string_list *problem_ty
     retry_start(&session->registering);
 }
 
+struct loop *session_loop(const struct session *session)
+{
+    return session->setup.server.loop;
+}
+
 int64_t session_last_success_ms(const struct session *session)
 {
     return session->last_success_ms;

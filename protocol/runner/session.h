@@ -31,6 +31,7 @@ void session_free(struct session *session);
 /* Registers again, if these are not the types that the Server has. */
 void session_offer(struct session *session, const struct string_list *problem_types);
 
+struct loop *session_loop(const struct session *session);
 enum session_state session_state(const struct session *session);
 const char *session_state_name(enum session_state state);
 

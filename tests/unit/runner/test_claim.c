@@ -73,12 +73,39 @@ static void it_is_written_as_it_was_read_but_for_a_new_token(void **state)
     json_object_put(document);
 }
 
+static void large_props_are_kept_as_text(void **state)
+{
+    json_object *document = json_parse_stored(
+        "{\"jobId\":\"j\",\"leaseToken\":\"t\",\"props\":{\"language\":\"c\",\"a\":[]}}",
+        json_type_object);
+    json_object *props = json_member(document, "props", json_type_object);
+    struct json_cache cache = {0};
+    struct claim claim;
+
+    (void)state;
+    for (int i = 0; i < 1000; i++)
+        json_append(json_member(props, "a", json_type_array), json_new_object());
+    assert_true(claim_read(&claim, document, &cache));
+    assert_string_equal(claim.language, "c");
+    assert_int_equal(json_object_object_length(claim.props), 0);
+    char *text = claim_write(&claim);
+    json_object *written = json_parse_stored(text, json_type_object);
+    assert_true(json_object_equal(written, document));
+
+    json_object_put(written);
+    free(text);
+    claim_clear(&claim);
+    json_cache_clear(&cache);
+    json_object_put(document);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_source_is_the_file_of_that_name_or_else_the_first),
         cmocka_unit_test(an_id_cannot_be_a_path),
         cmocka_unit_test(it_is_written_as_it_was_read_but_for_a_new_token),
+        cmocka_unit_test(large_props_are_kept_as_text),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
