@@ -86,6 +86,7 @@ static bool learn_problems(struct machine *machine, json_object *packet, struct 
     if (!list)
         return error_set(error, "it sent no list of problems");
     json_object *problems = json_new_object();
+    json_object *never = allocated(json_object_new_int64(0)); /* one for all, as they may be many */
 
     for (size_t i = 0; i < json_object_array_length(list); i++) {
         json_object *item = json_object_array_get_idx(list, i);
@@ -94,10 +95,12 @@ static bool learn_problems(struct machine *machine, json_object *packet, struct 
 
         if (!json_object_is_type(id, json_type_string)) {
             json_object_put(problems);
+            json_object_put(never);
             return error_set(error, "it listed a problem without an id");
         }
-        json_set_int(problems, json_object_get_string(id), 0);
+        json_set(problems, json_object_get_string(id), json_object_get(never));
     }
+    json_object_put(never);
     json_object_put(machine->problems);
     machine->problems = problems;
     /* It lists them whenever a file has changed, and the times do not show which. */
