@@ -1,6 +1,7 @@
 #include "tests/unit/unit.h"
 
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <unistd.h>
 
 #include "protocol/base/worker.h"
