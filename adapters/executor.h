@@ -38,6 +38,10 @@ struct run {
     struct run_limits limits;
     int64_t expected_bytes; /* the size of a right output, or -1 if none is known */
 
+    /* The output is only compared with the expected one by tokens, so the adapter may leave in
+     * `stdout_path` any that compare_files() cannot tell from it. */
+    bool is_compared;
+
     /* With an interactor, its run: each one's standard output is the other's standard input, and
      * neither has a `stdin_path`. The solution has no `stdout_path` and sees nothing of this run.
      * The interactor's is the second of its `argv`, a file that it writes its answer to. */

@@ -2,9 +2,9 @@
 # files into one, and builds it into a target as `const char SYMBOL[]`.
 function(embed_launcher target symbol)
     # Each header comes after those that it includes.
-    set(files wire.h need.h blake2b.h span.h base64.h chacha20.h report.h plan.h confine.h usage.h
-        spawn.h watch.h folder.h build.h base64.c blake2b.c build.c chacha20.c confine_calls.c
-        confine_files.c folder.c need.c plan.c report.c span.c spawn.c usage.c watch.c)
+    set(files wire.h fail.h blake2b.h span.h base64.h chacha20.h condense.h report.h plan.h confine.h
+        spawn.h watch.h task.h base64.c blake2b.c chacha20.c condense.c confine.c fail.c plan.c
+        report.c span.c spawn.c task.c watch.c)
     list(TRANSFORM files PREPEND ${PROJECT_SOURCE_DIR}/adapters/shared/launcher/)
     list(TRANSFORM ARGN PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
     list(APPEND files ${ARGN})

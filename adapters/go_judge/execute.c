@@ -40,7 +40,7 @@ static void staged_init(struct staged_program *staged, const struct go_judge *se
     staged->built_path =
         program->build_path ? xstrdup(program->build_path) : xasprintf("%s/%s", folder, role);
     staged->built = file_size(staged->built_path) >= 0;
-    text_replace(&program->compiler, json_member_string(service->compilers, program->language->id));
+    text_replace(&program->compiler, toolchain_compiler(service->compilers, program->language));
 }
 
 static void staged_clear(struct staged_program *staged)

@@ -2,15 +2,11 @@
 
 #include "adapters/go_judge/api.h"
 #include "adapters/go_judge/janitor.h"
+#include "adapters/shared/toolchain.h"
 
-/* Whether a configured language works shows when the pool probes it. */
 static bool go_judge_offers(const struct judge *judge, const struct backend_language *wanted)
 {
-    json_object *compilers = ((const struct go_judge *)judge)->compilers;
-
-    if (wanted->language->unofficial)
-        return wanted->language->build_line && wanted->language->start_line;
-    return !compilers || json_has(compilers, wanted->language->id);
+    return toolchain_offers(((const struct go_judge *)judge)->compilers, wanted->language);
 }
 
 static void go_judge_close(struct judge *judge)

@@ -29,51 +29,14 @@ static void give_up(struct probe *probe, const struct http_answer *answer)
     judge_call_end(&probe->base, go_judge_refusal(probe->service, answer, &error), error.text);
 }
 
-/* Only a standard that had a draft name is new enough for a compiler to lack it. */
-static void add_language(struct buffer *script, const struct language *language)
-{
-    for (const char *const *flag = language->flags; *flag; flag++)
-        if (toolchain_draft_flag(*flag) != *flag)
-            buffer_printf(script, "%s %s -E %s >/dev/null && ", language->tool,
-                          toolchain_draft_flag(*flag), language->family->file_name);
-    buffer_printf(script, "echo %s $version\n", language->id);
-}
-
-static void add_tool(struct buffer *script, const char *tool)
-{
-    buffer_printf(script, "version=$(%s --version | head -n 1)\nif [ \"$version\" ]; then\n", tool);
-    for (size_t i = 0; i < official_language_count; i++)
-        if (text_equal(official_languages[i].tool, tool))
-            add_language(script, &official_languages[i]);
-    buffer_add_text(script, "fi\n");
-}
-
-/* It prints a line for each language that works: the id, and the tool's version. */
-static char *survey_script(void)
-{
-    struct buffer script = {0};
-    struct string_list tools = {0};
-
-    for (size_t i = 0; i < official_language_count; i++)
-        if (!string_list_has(&tools, official_languages[i].tool))
-            string_list_add(&tools, official_languages[i].tool);
-    for (size_t i = 0; i < tools.count; i++)
-        add_tool(&script, tools.items[i]);
-    buffer_add_text(&script, "exit 0\n");
-    string_list_clear(&tools);
-    return buffer_take(&script);
-}
-
 static json_object *survey_request(void)
 {
-    char *words[] = {"sh", "-c", survey_script(), NULL};
+    char *words[] = {"sh", "-c", toolchain_survey_script(), NULL};
     json_object *cmd = cmd_new(&(struct string_list){words, COUNT_OF(words) - 1},
                                &(struct string_list){0}, &survey_limits);
 
     cmd_set_streams(cmd, cmd_empty_file(), cmd_collector(SURVEY, SURVEY_BYTES),
                     cmd_collector(CMD_DISCARDED, 0));
-    for (size_t i = 0; i < official_language_count; i++)
-        cmd_add_file(cmd, official_languages[i].family->file_name, cmd_empty_file());
     free(words[2]);
     return cmd_alone(cmd);
 }
@@ -89,7 +52,7 @@ static bool read_survey(struct go_judge *service, json_object *reported, struct 
     bool ok = lines && ending.result.status == RUN_EXITED && ending.result.exit_code == 0;
     if (ok) {
         json_object_put(service->compilers);
-        service->compilers = toolchain_read_versions(lines);
+        service->compilers = toolchain_read_survey(lines);
     }
     free(lines);
     return ok || error_set(error, "the script that looks for compilers did not finish");

@@ -2,71 +2,176 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "adapters/shared/stream.h"
+#include "protocol/base/text.h"
+#include "protocol/problem/compare.h"
 
-void plan_put_number(FILE *plan, int64_t number)
+/* With base64's third on top, this stays within PHP's usual 8 MiB for a request. */
+#define PIECE_BYTES (4 * MIB)
+
+/* Jobe's cache never forgets, so a file that no other job will want goes along in the request while
+ * there is room. So does any that is hardly longer than its name in the cache. */
+#define INLINE_ROOM_BYTES PIECE_BYTES
+#define TINY_FILE_BYTES KIB
+
+enum file_use {
+    BY_THIS_JOB,
+    BY_MANY_JOBS
+};
+
+struct plan_writer {
+    FILE *body;
+    struct launch *launch;
+    bool uses_cache;
+    int64_t room_bytes;
+    bool ok;
+};
+
+static void put_number(const struct plan_writer *writer, int64_t number)
 {
-    fprintf(plan, "%" PRId64 " ", number);
+    fprintf(writer->body, "%" PRId64 " ", number);
 }
 
-void plan_put_bytes(FILE *plan, const void *bytes, size_t length)
+static void put_bytes(const struct plan_writer *writer, const void *bytes, size_t length)
 {
     struct error never_set;
 
-    fputc(':', plan);
-    stream_to_base64url(plan, bytes, length, &never_set);
-    fputc(' ', plan);
+    fputc(':', writer->body);
+    stream_to_base64url(writer->body, bytes, length, &never_set);
+    fputc(' ', writer->body);
 }
 
-void plan_put_text(FILE *plan, const char *text)
+static void put_text(const struct plan_writer *writer, const char *text)
 {
-    plan_put_bytes(plan, text, strlen(text));
+    put_bytes(writer, text, strlen(text));
 }
 
-void plan_put_texts(FILE *plan, const struct string_list *texts)
+static void put_list(const struct plan_writer *writer, const struct string_list *texts)
 {
+    put_number(writer, (int64_t)texts->count);
     for (size_t i = 0; i < texts->count; i++)
-        plan_put_text(plan, texts->items[i]);
+        put_text(writer, texts->items[i]);
 }
 
-void plan_put_list(FILE *plan, const struct string_list *texts)
+static void put_inline_file(struct plan_writer *writer, const char *path, int64_t size)
 {
-    plan_put_number(plan, (int64_t)texts->count);
-    plan_put_texts(plan, texts);
+    put_number(writer, 1);     /* piece */
+    put_number(writer, false); /* which is not from the cache */
+    fputc(':', writer->body);
+    writer->ok =
+        stream_part_of(path, 0, size, stream_to_base64url, writer->body, &writer->launch->error);
+    fputc(' ', writer->body);
+    writer->launch->inline_bytes += size;
 }
 
-bool plan_put_inline_piece(FILE *plan, const char *path, int64_t size, struct error *error)
+/* The id and the key follow from the contents and the gateway's secret, so that every job finds the
+ * piece and nobody else can name or read it. */
+static void put_cached_piece(struct plan_writer *writer, struct cached_piece piece)
 {
-    plan_put_number(plan, false); /* it is not from a cache */
-    fputc(':', plan);
-    bool ok = stream_part_of(path, 0, size, stream_to_base64url, plan, error);
-    fputc(' ', plan);
-    return ok;
+    struct launch *launch = writer->launch;
+    uint8_t digest[WIRE_DIGEST_BYTES], derived[WIRE_DIGEST_BYTES + WIRE_KEY_BYTES];
+    crypto_generichash_state hash;
+
+    crypto_generichash_init(&hash, NULL, 0, sizeof digest);
+    writer->ok = stream_part_of(piece.path, piece.offset, piece.length, stream_to_hash, &hash,
+                                &launch->error);
+    crypto_generichash_final(&hash, digest, sizeof digest);
+    crypto_generichash(derived, sizeof derived, digest, sizeof digest, launch->secret,
+                       sizeof launch->secret);
+    sodium_bin2hex(piece.id, sizeof piece.id, derived, WIRE_DIGEST_BYTES);
+    memcpy(piece.key, derived + WIRE_DIGEST_BYTES, sizeof piece.key);
+
+    launch->pieces = xreallocarray(launch->pieces, launch->piece_count + 1, sizeof piece);
+    launch->pieces[launch->piece_count++] = piece;
+    put_number(writer, true);
+    put_bytes(writer, digest, sizeof digest);
+    put_bytes(writer, piece.key, sizeof piece.key);
 }
 
-void plan_start_build(FILE *plan, const struct toolchain *toolchain,
-                      const struct string_list *environment)
+static void put_file(struct plan_writer *writer, const char *path, enum file_use use)
 {
-    plan_put_number(plan, BUILD_TIME_MS); /* of processor time, on the clock, and idle */
-    plan_put_number(plan, BUILD_TIME_MS);
-    plan_put_number(plan, BUILD_TIME_MS);
-    plan_put_number(plan, BUILD_MEMORY_BYTES);
-    plan_put_number(plan, BUILD_LOG_BYTES);
-    plan_put_number(plan, 0); /* nothing is skipped */
-    plan_put_list(plan, &toolchain->build);
-    plan_put_list(plan, environment);
-    plan_put_number(plan, 0); /* the input has no pieces */
-    plan_put_number(plan, 1); /* the only file is the source */
-    plan_put_text(plan, toolchain->source_name);
+    int64_t size = file_size(path);
+
+    writer->ok =
+        writer->ok && (size >= 0 || error_set(&writer->launch->error, "%s is not a file", path));
+    if (!writer->ok)
+        return;
+    if (!writer->uses_cache || size <= TINY_FILE_BYTES) {
+        put_inline_file(writer, path, size);
+    } else if (use == BY_THIS_JOB && size <= writer->room_bytes) {
+        writer->room_bytes -= size;
+        put_inline_file(writer, path, size);
+    } else {
+        put_number(writer, howmany(size, PIECE_BYTES));
+        for (int64_t at = 0; writer->ok && at < size; at += PIECE_BYTES)
+            put_cached_piece(writer, (struct cached_piece){.path = path,
+                                                           .offset = at,
+                                                           .length = MIN(size - at, PIECE_BYTES)});
+    }
 }
 
-void plan_start_run(FILE *plan, const struct run_limits *limits, int64_t skip_bytes)
+static void put_build(struct plan_writer *writer)
 {
-    plan_put_number(plan, run_stop_time_ms(limits->time_ms));
-    plan_put_number(plan, run_wall_limit_ms(limits->time_ms));
-    plan_put_number(plan, run_idle_limit_ms(limits->time_ms));
-    plan_put_number(plan, limits->memory_bytes);
-    plan_put_number(plan, limits->output_bytes);
-    plan_put_number(plan, skip_bytes);
+    const struct toolchain *toolchain = &writer->launch->toolchain;
+    struct string_list environment = {0};
+
+    toolchain_add_environment(toolchain, BUILD_MEMORY_BYTES, &environment);
+    put_number(writer, BUILD_TIME_MS); /* of processor time, on the clock, and idle */
+    put_number(writer, BUILD_TIME_MS);
+    put_number(writer, BUILD_TIME_MS);
+    put_number(writer, BUILD_MEMORY_BYTES);
+    put_number(writer, BUILD_LOG_BYTES);
+    put_number(writer, 0); /* nothing is skipped */
+    put_number(writer, 0); /* or condensed */
+    put_list(writer, &toolchain->build);
+    put_list(writer, &environment);
+    put_number(writer, 0); /* the input has no pieces */
+    put_number(writer, 1); /* the only file is the source */
+    put_text(writer, toolchain->source_name);
+    put_file(writer, writer->launch->source_path, BY_THIS_JOB);
+    string_list_clear(&environment);
+}
+
+static void put_run(struct plan_writer *writer, const struct launch_run *run)
+{
+    put_number(writer, run_stop_time_ms(run->limits.time_ms));
+    put_number(writer, run_wall_limit_ms(run->limits.time_ms));
+    put_number(writer, run_idle_limit_ms(run->limits.time_ms));
+    put_number(writer, run->limits.memory_bytes);
+    put_number(writer, run->limits.output_bytes);
+    put_number(writer, writer->launch->fetched_bytes);
+    put_number(writer, run->is_compared ? compare_deciding_characters(run->expected_bytes) : 0);
+    put_list(writer, &run->argv);
+    put_list(writer, &run->environment);
+    put_file(writer, run->stdin_path, BY_MANY_JOBS);
+    put_number(writer, (int64_t)run->file_paths.count);
+    for (size_t i = 0; i < run->file_paths.count; i++) {
+        const char *path = run->file_paths.items[i];
+
+        put_text(writer, run->file_names.items[i]);
+        put_file(writer, path, text_equal(path, run->checked_path) ? BY_THIS_JOB : BY_MANY_JOBS);
+    }
+}
+
+bool plan_write(struct launch *launch, FILE *body, bool uses_cache)
+{
+    struct plan_writer writer = {body, launch, uses_cache, INLINE_ROOM_BYTES, true};
+
+    launch->piece_count = 0;
+    launch->inline_bytes = 0;
+    randombytes_buf(launch->key, sizeof launch->key);
+    put_bytes(&writer, launch->key, sizeof launch->key);
+    put_number(&writer, launch->keeps_build || launch->runs_end < launch->run_count);
+    put_text(&writer, launch->toolchain.program_name);
+    put_number(&writer, !launch->has_program);
+    if (launch->has_program)
+        put_file(&writer, launch->program_path, launch->is_trusted ? BY_MANY_JOBS : BY_THIS_JOB);
+    else
+        put_build(&writer);
+    put_number(&writer, (int64_t)(launch->runs_end - launch->runs_done));
+    for (size_t i = launch->runs_done; i < launch->runs_end; i++)
+        put_run(&writer, &launch->runs[i]);
+    return writer.ok;
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "protocol/base/buffer.h"
 #include "protocol/base/text.h"
 
 static const struct {
@@ -17,16 +18,6 @@ const char *toolchain_draft_flag(const char *flag)
         if (text_equal(flag, draft_standards[i].flag))
             return draft_standards[i].draft;
     return flag;
-}
-
-char *toolchain_standard_check(const struct language *language)
-{
-    for (const char *const *flag = language->flags; *flag; flag++)
-        if (toolchain_draft_flag(*flag) != *flag)
-            return xasprintf("%s %s -E -x %s /dev/null >/dev/null", language->tool,
-                             toolchain_draft_flag(*flag),
-                             text_equal(language->family->name, "c") ? "c" : "c++");
-    return NULL;
 }
 
 static void init_compiler(struct toolchain *toolchain, const struct language *language)
@@ -115,14 +106,72 @@ void toolchain_add_environment(const struct toolchain *toolchain, int64_t memory
         string_list_printf(environment, "AJ_MEMORY_MIB=%" PRId64, memory_bytes / MIB);
 }
 
-json_object *toolchain_read_versions(char *lines)
+/* Only a standard that had a draft name is new enough for a compiler to lack it. */
+static void add_language_check(struct buffer *script, const struct language *language)
 {
-    json_object *compilers = json_new_object();
+    for (const char *const *flag = language->flags; *flag; flag++)
+        if (toolchain_draft_flag(*flag) != *flag)
+            buffer_printf(script, "%s %s -E -x %s /dev/null >/dev/null && ", language->tool,
+                          toolchain_draft_flag(*flag),
+                          text_equal(language->family->name, "c") ? "c" : "c++");
+    buffer_printf(script, "echo \"%s $version\"; ", language->id);
+}
+
+static void add_tool_check(struct buffer *script, const char *tool)
+{
+    buffer_printf(script, "version=$(%s --version | head -n 1); if [ \"$version\" ]; then ", tool);
+    for (size_t i = 0; i < official_language_count; i++)
+        if (text_equal(official_languages[i].tool, tool))
+            add_language_check(script, &official_languages[i]);
+    buffer_add_text(script, "fi; ");
+}
+
+/* The tools of unofficial languages are only looked for, since some take seconds to start. */
+char *toolchain_survey_script(void)
+{
+    struct buffer script = {0};
+    struct string_list tools = {0};
+
+    buffer_add_text(&script, "exec 2>/dev/null; ");
+    for (size_t i = 0; i < official_language_count; i++)
+        if (!string_list_has(&tools, official_languages[i].tool))
+            string_list_add(&tools, official_languages[i].tool);
+    for (size_t i = 0; i < tools.count; i++)
+        add_tool_check(&script, tools.items[i]);
+    for (size_t i = 0; i < unofficial_language_count; i++) {
+        const char *tool = unofficial_languages[i].tool;
+
+        buffer_printf(&script, "command -v %s >/dev/null && echo %s %s; ", tool, tool, tool);
+    }
+    buffer_add_text(&script, "exit 0");
+    string_list_clear(&tools);
+    return buffer_take(&script);
+}
+
+json_object *toolchain_read_survey(char *lines)
+{
+    json_object *survey = json_new_object();
 
     for (char *line; (line = strsep(&lines, "\n"));) {
-        const char *id = strsep(&line, " ");
+        const char *key = strsep(&line, " ");
 
-        json_set_string(compilers, id, line);
+        json_set_string(survey, key, line);
     }
-    return compilers;
+    return survey;
+}
+
+const char *toolchain_compiler(json_object *survey, const struct language *language)
+{
+    if (!language->unofficial)
+        return json_member_string(survey, language->id);
+    if (!language->build_line)
+        return NULL;
+    return language->tool ? json_member_string(survey, language->tool) : language->label;
+}
+
+bool toolchain_offers(json_object *survey, const struct language *language)
+{
+    if (!survey)
+        return !language->unofficial || language->build_line;
+    return toolchain_compiler(survey, language) != NULL;
 }

@@ -18,7 +18,7 @@ struct toolchain {
 };
 
 /* An unofficial language must have its two lines. Nothing is borrowed from it, since a reload can
- * free it while the chore of a cancelled call still has the toolchain. */
+ * free it while a worker thread still has the toolchain. */
 void toolchain_init(struct toolchain *toolchain, const struct language *language);
 void toolchain_clear(struct toolchain *toolchain);
 
@@ -30,10 +30,18 @@ void toolchain_add_environment(const struct toolchain *toolchain, int64_t memory
  * flag is returned as it is. */
 const char *toolchain_draft_flag(const char *flag);
 
-/* A shell command that fails if the language's tool does not know its standard, for the caller to
- * free. NULL if the language names no standard that is that new. */
-char *toolchain_standard_check(const struct language *language);
+/* A survey finds out which compilers a judge's machine has. Every probe makes one, since they come
+ * and go. */
 
-/* From lines that each have a language's id, a space and its tool's version, to an object of the
- * versions by id. It cuts `lines` up, which may be NULL. */
-NEVER_NULL json_object *toolchain_read_versions(char *lines);
+/* One line for `sh`, which the caller frees. It prints lines of a key, a space and a value. */
+NEVER_NULL char *toolchain_survey_script(void);
+
+/* From those lines to an object. It cuts `lines` up, which may be NULL. */
+NEVER_NULL json_object *toolchain_read_survey(char *lines);
+
+/* What a job's history calls the language's compiler; NULL if the machine lacks it. A language that
+ * the configuration describes has no known tool, and is left to its sample program. */
+const char *toolchain_compiler(json_object *survey, const struct language *language);
+
+/* For `offers`. The survey is NULL before the first probe. */
+bool toolchain_offers(json_object *survey, const struct language *language);

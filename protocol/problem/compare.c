@@ -227,6 +227,13 @@ static bool reader_close(struct reader *reader, const char *path, struct error *
     return !failure || error_errno(error, "cannot read %s", path);
 }
 
+/* One more than are expected must differ. Then come the rest of the note's, and one that may be
+ * cut. */
+int64_t compare_deciding_characters(int64_t expected_bytes)
+{
+    return expected_bytes + 1 + SHOWN_CHARACTERS + 1;
+}
+
 bool compare_files(const char *output_path, const char *expected_path,
                    struct comparison *comparison, struct error *error)
 {

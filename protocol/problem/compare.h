@@ -14,6 +14,10 @@ struct comparison {
     size_t note_length;
 };
 
+/* Of an output, only so many characters other than white space can matter; and after them, whether
+ * there is white space. */
+int64_t compare_deciding_characters(int64_t expected_bytes);
+
 /* Blocks, and takes constant memory. False means that a file could not be read. */
 bool compare_files(const char *output_path, const char *expected_path,
                    struct comparison *comparison, struct error *error);

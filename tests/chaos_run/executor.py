@@ -17,9 +17,9 @@ from .workload import BROKEN, RIGHT, WRONG
 
 RUN_SECONDS = 0.01
 RECORD_BUILD, RECORD_RUN, RECORD_PROGRAM = 1, 2, 3
-TASK_LIMITS = 6
+TASK_LIMITS = 7
 PROBE: Keys = {"stamp": 1, "verdict": RIGHT, "log": ""}
-SURVEY = "bGF1bmNoZXI=\nc11-gcc gcc 12\n"
+SURVEY = "launcher bGF1bmNoZXI=\nlandlock yes\nc11-gcc gcc 12\n"
 
 
 class Plan:

@@ -10,29 +10,28 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "adapters/shared/launcher/build.h"
 #include "adapters/shared/launcher/chacha20.h"
 #include "adapters/shared/launcher/confine.h"
-#include "adapters/shared/launcher/folder.h"
-#include "adapters/shared/launcher/need.h"
+#include "adapters/shared/launcher/fail.h"
 #include "adapters/shared/launcher/spawn.h"
+#include "adapters/shared/launcher/task.h"
 #include "adapters/shared/launcher/watch.h"
 
 #define JOBE_INPUT_FILE "prog.in"
 
-struct launch {
-    struct plan plan;
-    struct report report;
+struct jobe_launcher {
+    struct launcher_plan plan;
+    struct launcher_report report;
     int64_t started_ms;
     bool can_send_program; /* it was built here, and fits a window */
     bool output_remains;   /* of the last run, beyond its window */
 };
 
-static bool build(struct launch *launch)
+static bool build(struct jobe_launcher *launch)
 {
     struct record record;
     int messages = span_new_file();
-    bool built = build_program(&launch->plan, messages, &record);
+    bool built = task_build(&launch->plan, messages, &record);
 
     report_add(&launch->report, record, span_of_file(messages));
     close(messages);
@@ -40,19 +39,13 @@ static bool build(struct launch *launch)
     return built;
 }
 
-static void run(struct launch *launch, const struct task *task)
+static void run(struct jobe_launcher *launch, const struct launcher_task *task)
 {
-    struct folder folder = folder_new(task);
     int output = span_new_file();
-
-    folder_add(&folder, &launch->plan.program);
-    struct record record = watch_task(task, folder.path, output);
-    folder_remove(&folder);
-
+    struct record record = task_run(&launch->plan, task, output);
     struct span whole = span_of_file(output);
     int64_t rest = MAX(whole.length - task->skip_bytes, 0);
-    record.kind = RECORD_RUN;
-    record.whole_bytes = whole.length;
+
     launch->output_remains = rest > WIRE_WINDOW_BYTES;
     if (launch->output_remains)
         span_digest(whole, NULL, record.whole_digest);
@@ -61,7 +54,7 @@ static void run(struct launch *launch, const struct task *task)
     close(output);
 }
 
-static bool may_start_run(const struct launch *launch, size_t runs_done)
+static bool may_start_run(const struct jobe_launcher *launch, size_t runs_done)
 {
     int64_t reserved = launch->can_send_program ? launch->plan.program.contents.length : 0;
 
@@ -73,9 +66,9 @@ static bool may_start_run(const struct launch *launch, size_t runs_done)
            watch_clock_ms() - launch->started_ms <= WIRE_LAST_START_MS;
 }
 
-static void carry_out(struct launch *launch)
+static void carry_out(struct jobe_launcher *launch)
 {
-    const struct plan *plan = &launch->plan;
+    const struct launcher_plan *plan = &launch->plan;
     size_t done = 0;
 
     if (plan->needs_build && !build(launch))
@@ -91,15 +84,15 @@ static void carry_out(struct launch *launch)
 
 int main(int argc, char **argv)
 {
-    static struct launch launch;
+    static struct jobe_launcher launch;
 
     if (argc == 2 && strcmp(argv[1], "--describe") == 0) {
-        puts(confine_files_works() ? WIRE_CONFINES_FILES : "");
+        puts(confine_files_works() ? WIRE_CONFINES_FILES " yes" : "");
         return 0;
     }
     spawn_protect_launcher();
-    need(unlink(argv[0]) == 0 && (unlink(JOBE_INPUT_FILE) == 0 || errno == ENOENT),
-         "remove the launcher and its plan");
+    require(unlink(argv[0]) == 0 && (unlink(JOBE_INPUT_FILE) == 0 || errno == ENOENT),
+            "remove the launcher and its plan");
     launch.started_ms = watch_clock_ms();
     launch.report.fd = span_new_file();
     plan_read(&launch.plan, &launch.report);

@@ -19,7 +19,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "adapters/shared/launcher/need.h"
+#include "adapters/shared/launcher/fail.h"
 
 struct guard {
     long most_threads;
@@ -54,7 +54,7 @@ static long count_threads(pid_t group)
     DIR *processes = opendir("/proc");
     long count = 0;
 
-    need(processes != NULL, "list the processes");
+    require(processes != NULL, "list the processes");
     for (struct dirent *entry; (entry = readdir(processes));) {
         pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
         char path[32];
@@ -98,17 +98,17 @@ static _Noreturn void *answer_questions(void *context)
 {
     struct guard *guard = context;
 
-    need(sem_wait(&guard->has_questions) == 0, "start the guard");
+    require(sem_wait(&guard->has_questions) == 0, "start the guard");
     for (;;) {
         struct seccomp_notif call = {0};
 
         if (ioctl(guard->questions, SECCOMP_IOCTL_NOTIF_RECV, &call) != 0) {
-            need(errno == ENOENT || errno == EINTR, "hear of a system call");
+            require(errno == ENOENT || errno == EINTR, "hear of a system call");
             continue;
         }
         struct seccomp_notif_resp answer = answer_to(guard, &call);
-        need(ioctl(guard->questions, SECCOMP_IOCTL_NOTIF_SEND, &answer) == 0 || errno == ENOENT,
-             "answer a system call");
+        require(ioctl(guard->questions, SECCOMP_IOCTL_NOTIF_SEND, &answer) == 0 || errno == ENOENT,
+                "answer a system call");
     }
 }
 
@@ -170,13 +170,14 @@ void guard_start(long most_threads)
 
     /* The thread comes first, so that the filter does not bind it. */
     guard.most_threads = most_threads;
-    need(sem_init(&guard.has_questions, 0, 0) == 0 &&
-             pthread_create(&thread, NULL, answer_questions, &guard) == 0,
-         "start the guard");
+    require(sem_init(&guard.has_questions, 0, 0) == 0 &&
+                pthread_create(&thread, NULL, answer_questions, &guard) == 0,
+            "start the guard");
     add_rules(&rules);
-    need(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0, "give up privileges");
+    require(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0, "give up privileges");
     guard.questions =
         (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER,
                      &(struct sock_fprog){rules.count, rules.steps});
-    need(guard.questions >= 0 && sem_post(&guard.has_questions) == 0, "install the guard's filter");
+    require(guard.questions >= 0 && sem_post(&guard.has_questions) == 0,
+            "install the guard's filter");
 }

@@ -15,19 +15,18 @@
 
 #include "adapters/qingdao/launcher/guard.h"
 #include "adapters/qingdao/launcher/room.h"
-#include "adapters/shared/launcher/build.h"
 #include "adapters/shared/launcher/confine.h"
-#include "adapters/shared/launcher/folder.h"
-#include "adapters/shared/launcher/need.h"
+#include "adapters/shared/launcher/fail.h"
 #include "adapters/shared/launcher/spawn.h"
+#include "adapters/shared/launcher/task.h"
 #include "adapters/shared/launcher/watch.h"
 
 /* For the mark, the seal, and the heads of a run's record and the program's. */
 #define FRAME_BYTES 1024
 
-struct launch {
-    struct plan plan;
-    struct report report;
+struct qingdao_launcher {
+    struct launcher_plan plan;
+    struct launcher_report report;
     int64_t started_ms;
     int64_t room; /* for the report, before it is encoded */
     bool has_new_program;
@@ -36,32 +35,32 @@ struct launch {
 
 static void check_isolation(void)
 {
-    need(close(open("neighbour", O_WRONLY | O_CREAT | O_CLOEXEC, S_IRWXU)) == 0 &&
-             mkdir("task", S_IRWXU) == 0 && chdir("task") == 0,
-         "create a task's folder");
+    require(close(open("neighbour", O_WRONLY | O_CREAT | O_CLOEXEC, S_IRWXU)) == 0 &&
+                mkdir("task", S_IRWXU) == 0 && chdir("task") == 0,
+            "create a task's folder");
     guard_start(1);
     confine_files();
     errno = 0;
-    need(open("../neighbour", O_RDONLY | O_CLOEXEC) < 0,
-         "hide one job's files from another: keep QingdaoU's work folder at /judger");
+    require(open("../neighbour", O_RDONLY | O_CLOEXEC) < 0,
+            "hide one job's files from another: keep QingdaoU's work folder at /judger");
 }
 
 static int64_t measure_room(void)
 {
     struct rlimit file;
 
-    need(getrlimit(RLIMIT_FSIZE, &file) == 0, "read the limit on files");
+    require(getrlimit(RLIMIT_FSIZE, &file) == 0, "read the limit on files");
     return (int64_t)MIN(file.rlim_cur / 4 * 3, ROOM_FULL_BYTES);
 }
 
 /* What the report would hold if it ended now. */
-static int64_t used_room(const struct launch *launch)
+static int64_t used_room(const struct qingdao_launcher *launch)
 {
     return launch->report.length +
            (launch->has_new_program ? launch->plan.program.contents.length : 0);
 }
 
-static int64_t free_room(const struct launch *launch)
+static int64_t free_room(const struct qingdao_launcher *launch)
 {
     return launch->room - used_room(launch) - FRAME_BYTES;
 }
@@ -83,7 +82,8 @@ static bool met_file_limit(const struct record *record, struct span messages)
 }
 
 /* Reports a step, unless more room could have changed how it ended. */
-static void conclude(struct launch *launch, struct record record, int bytes_fd, bool was_cramped)
+static void conclude(struct qingdao_launcher *launch, struct record record, int bytes_fd,
+                     bool was_cramped)
 {
     launch->is_out_of_room = was_cramped && launch->room < ROOM_FULL_BYTES;
     if (!launch->is_out_of_room)
@@ -91,44 +91,40 @@ static void conclude(struct launch *launch, struct record record, int bytes_fd, 
     close(bytes_fd);
 }
 
-static void build(struct launch *launch)
+static void build(struct qingdao_launcher *launch)
 {
     struct record record;
     int messages = span_new_file();
-    bool built = build_program(&launch->plan, messages, &record);
+    bool built = task_build(&launch->plan, messages, &record);
 
     bool fits = record.whole_bytes + span_of_file(messages).length <= free_room(launch);
     conclude(launch, record, messages, !fits || met_file_limit(&record, span_of_file(messages)));
     launch->has_new_program = built && fits;
 }
 
-static void run(struct launch *launch, struct task task)
+static void run(struct qingdao_launcher *launch, struct launcher_task task)
 {
-    struct folder folder = folder_new(&task);
     int output = span_new_file();
     bool is_narrowed = task.limits.output_bytes > free_room(launch);
 
-    need(!is_narrowed || launch->room < ROOM_FULL_BYTES, "make room for the largest output");
-    task.limits.output_bytes = MIN(task.limits.output_bytes, free_room(launch));
-    folder_add(&folder, &launch->plan.program);
-    struct record record = watch_task(&task, folder.path, output);
-    folder_remove(&folder);
+    require(!is_narrowed || launch->room < ROOM_FULL_BYTES, "make room for the largest output");
+    task.limits.stored_bytes = free_room(launch);
+    struct record record = task_run(&launch->plan, &task, output);
+    bool filled_room = is_narrowed && record.whole_bytes == task.limits.stored_bytes;
 
-    bool filled_room = is_narrowed && span_of_file(output).length == task.limits.output_bytes;
-    record.kind = RECORD_RUN;
     conclude(launch, record, output, filled_room || met_file_limit(&record, (struct span){0}));
 }
 
-static bool may_start_run(const struct launch *launch)
+static bool may_start_run(const struct qingdao_launcher *launch)
 {
     return launch->report.length == 0 ||
-           (used_room(launch) <= ROOM_BEFORE_LAST_RUN_BYTES &&
-            watch_clock_ms() - launch->started_ms <= ROOM_LAST_START_MS);
+           (used_room(launch) <= WIRE_FULL_BYTES &&
+            watch_clock_ms() - launch->started_ms <= WIRE_LAST_START_MS);
 }
 
-static void carry_out(struct launch *launch)
+static void carry_out(struct qingdao_launcher *launch)
 {
-    const struct plan *plan = &launch->plan;
+    const struct launcher_plan *plan = &launch->plan;
     size_t started = 0;
 
     if (plan->needs_build) {
@@ -147,11 +143,11 @@ static void carry_out(struct launch *launch)
 
 int main(int argc, char **argv)
 {
-    static struct launch launch;
+    static struct qingdao_launcher launch;
 
     spawn_protect_launcher();
-    need(argc > 1 && chdir(argv[1]) == 0, "enter the launcher's folder");
-    need(confine_files_works(), "confine solutions without Landlock (Linux 5.13)");
+    require(argc > 1 && chdir(argv[1]) == 0, "enter the launcher's folder");
+    require(confine_files_works(), "confine solutions without Landlock (Linux 5.13)");
     if (argc == 2) {
         check_isolation();
         return 0;

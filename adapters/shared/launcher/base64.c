@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "adapters/shared/launcher/need.h"
+#include "adapters/shared/launcher/fail.h"
 
 static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
 
@@ -31,7 +31,7 @@ void base64_decode(FILE *from, FILE *to)
     for (int character; (character = getc_unlocked(from)) != ' ';) {
         const char *digit = strchr(digits, character);
 
-        need(digit && *digit, "decode the plan");
+        require(digit && *digit, "decode the plan");
         bits = bits << 6 | (unsigned)(digit - digits);
         bit_count += 6;
         if (bit_count >= 8) {

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "adapters/shared/launcher/need.h"
+#include "adapters/shared/launcher/fail.h"
 
 #define CHACHA_WORDS 16
 #define CHACHA_DOUBLE_ROUNDS 10
@@ -63,6 +63,6 @@ void chacha20_apply(struct span span, const uint8_t key[WIRE_KEY_BYTES])
 
         for (size_t word = 0; word * sizeof *text < length; word += CHACHA_WORDS)
             apply_block(state, &text[word]);
-        need(pwrite(span.fd, text, length, offset) == (ssize_t)length, "write a file");
+        require(pwrite(span.fd, text, length, offset) == (ssize_t)length, "write a file");
     }
 }

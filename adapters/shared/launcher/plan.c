@@ -7,29 +7,29 @@
 
 #include "adapters/shared/launcher/base64.h"
 #include "adapters/shared/launcher/chacha20.h"
-#include "adapters/shared/launcher/need.h"
+#include "adapters/shared/launcher/fail.h"
 
-struct reader {
+struct plan_reader {
     FILE *store; /* every file of the plan, one after another */
     size_t piece_count;
-    struct report *report;
+    struct launcher_report *report;
 };
 
 static int64_t read_number(void)
 {
     char word[20], *end;
 
-    need(scanf("%19s", word) == 1 && getchar() == ' ', "read the plan");
+    require(scanf("%19s", word) == 1 && getchar() == ' ', "read the plan");
     int64_t number = strtoll(word, &end, 10);
-    need(!*end && number >= 0, "read a number of the plan");
+    require(!*end && number >= 0, "read a number of the plan");
     return number;
 }
 
 static void read_bytes(FILE *to)
 {
-    need(getchar() == ':', "read the plan");
+    require(getchar() == ':', "read the plan");
     base64_decode(stdin, to);
-    need(fflush(to) == 0 && !ferror(to), "store the plan");
+    require(fflush(to) == 0 && !ferror(to), "store the plan");
 }
 
 static char *read_sized_text(size_t *length)
@@ -37,7 +37,7 @@ static char *read_sized_text(size_t *length)
     char *text;
     FILE *stream = open_memstream(&text, length);
 
-    need(stream != NULL, "allocate memory");
+    require(stream != NULL, "allocate memory");
     read_bytes(stream);
     fclose(stream);
     return text;
@@ -55,7 +55,7 @@ static void read_exactly(uint8_t *bytes, size_t wanted)
     size_t length;
     char *text = read_sized_text(&length);
 
-    need(length == wanted, "read a key or a digest of the plan");
+    require(length == wanted, "read a key or a digest of the plan");
     memcpy(bytes, text, length);
     free(text);
 }
@@ -63,14 +63,14 @@ static void read_exactly(uint8_t *bytes, size_t wanted)
 static char **read_texts(void)
 {
     size_t count = (size_t)read_number();
-    char **texts = need_array(count, sizeof *texts);
+    char **texts = allocate_array(count, sizeof *texts);
 
     for (size_t i = 0; i < count; i++)
         texts[i] = read_text();
     return texts;
 }
 
-static void read_cached_piece(struct reader *reader)
+static void read_cached_piece(struct plan_reader *reader)
 {
     uint8_t wanted[WIRE_DIGEST_BYTES], found[WIRE_DIGEST_BYTES], key[WIRE_KEY_BYTES];
     struct record damage = {.kind = RECORD_DAMAGED, .code = (int64_t)reader->piece_count};
@@ -78,7 +78,7 @@ static void read_cached_piece(struct reader *reader)
 
     snprintf(name, sizeof name, WIRE_PIECE_NAME, reader->piece_count++);
     int fd = open(name, O_RDONLY | O_CLOEXEC);
-    need(fd >= 0 && unlink(name) == 0, "take a file that Jobe was to provide");
+    require(fd >= 0 && unlink(name) == 0, "take a file that Jobe was to provide");
 
     read_exactly(wanted, sizeof wanted);
     read_exactly(key, sizeof key);
@@ -94,7 +94,7 @@ static void read_cached_piece(struct reader *reader)
     close(fd);
 }
 
-static struct span read_file(struct reader *reader)
+static struct span read_file(struct plan_reader *reader)
 {
     int fd = fileno(reader->store);
     int64_t start = span_of_file(fd).length;
@@ -110,30 +110,31 @@ static struct span read_file(struct reader *reader)
     return (struct span){fd, start, span_of_file(fd).length - start};
 }
 
-static void read_task(struct reader *reader, struct task *task)
+static void read_task(struct plan_reader *reader, struct launcher_task *task)
 {
     task->limits.cpu_ms = read_number();
     task->limits.wall_ms = read_number();
     task->limits.idle_ms = read_number();
     task->limits.memory_bytes = read_number();
-    task->limits.output_bytes = read_number();
+    task->limits.output_bytes = task->limits.stored_bytes = read_number();
     task->skip_bytes = read_number();
+    task->compared_characters = read_number();
     task->argv = read_texts();
     task->environment = read_texts();
     task->input = read_file(reader);
     task->file_count = (size_t)read_number();
-    task->files = need_array(task->file_count, sizeof *task->files);
+    task->files = allocate_array(task->file_count, sizeof *task->files);
     for (size_t i = 0; i < task->file_count; i++) {
         task->files[i].name = read_text();
         task->files[i].contents = read_file(reader);
     }
 }
 
-void plan_read(struct plan *plan, struct report *report)
+void plan_read(struct launcher_plan *plan, struct launcher_report *report)
 {
-    struct reader reader = {.store = fdopen(span_new_file(), "w"), .report = report};
+    struct plan_reader reader = {.store = fdopen(span_new_file(), "w"), .report = report};
 
-    need(reader.store != NULL, "allocate memory");
+    require(reader.store != NULL, "allocate memory");
     read_exactly(plan->key, sizeof plan->key);
     plan->wants_program = read_number();
     plan->program.name = read_text();
@@ -144,7 +145,7 @@ void plan_read(struct plan *plan, struct report *report)
     else
         plan->program.contents = read_file(&reader);
     plan->run_count = (size_t)read_number();
-    plan->runs = need_array(plan->run_count, sizeof *plan->runs);
+    plan->runs = allocate_array(plan->run_count, sizeof *plan->runs);
     for (size_t i = 0; i < plan->run_count; i++)
         read_task(&reader, &plan->runs[i]);
 }

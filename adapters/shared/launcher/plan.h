@@ -11,6 +11,7 @@ struct limits {
     int64_t idle_ms;
     int64_t memory_bytes;
     int64_t output_bytes;
+    int64_t stored_bytes; /* of the output, once it is condensed; a judge may have room for less */
 };
 
 struct named_file {
@@ -18,10 +19,11 @@ struct named_file {
     struct span contents;
 };
 
-struct task {
+struct launcher_task {
     bool is_build;
     struct limits limits;
-    int64_t skip_bytes; /* of its output, which the gateway has already */
+    int64_t skip_bytes;          /* of its output, which the gateway has already */
+    int64_t compared_characters; /* see condense.h; 0 if the output is wanted whole */
     char **argv;
     char **environment;
     struct span input;
@@ -29,16 +31,16 @@ struct task {
     size_t file_count;
 };
 
-struct plan {
+struct launcher_plan {
     uint8_t key[WIRE_KEY_BYTES];
     bool wants_program; /* even if every run of this plan is done */
     struct named_file program;
     bool needs_build; /* the program's contents are then what `build` leaves under its name */
-    struct task build;
-    struct task *runs;
+    struct launcher_task build;
+    struct launcher_task *runs;
     size_t run_count;
 };
 
 /* Reads standard input, and moves every piece out of the folder into a file without a name. Each
  * damaged piece adds a record to `report`. */
-void plan_read(struct plan *plan, struct report *report);
+void plan_read(struct launcher_plan *plan, struct launcher_report *report);

@@ -4,15 +4,15 @@
 #include <unistd.h>
 
 #include "adapters/shared/launcher/base64.h"
-#include "adapters/shared/launcher/need.h"
+#include "adapters/shared/launcher/fail.h"
 
-static void append(struct report *report, const void *bytes, size_t length)
+static void append(struct launcher_report *report, const void *bytes, size_t length)
 {
-    need(write(report->fd, bytes, length) == (ssize_t)length, "write the report");
+    require(write(report->fd, bytes, length) == (ssize_t)length, "write the report");
     report->length += (int64_t)length;
 }
 
-void report_add(struct report *report, struct record record, struct span bytes)
+void report_add(struct launcher_report *report, struct record record, struct span bytes)
 {
     record.length = bytes.length;
     append(report, &record, sizeof record);
@@ -29,7 +29,7 @@ static void wait_until_read(void)
         usleep(500);
 }
 
-void report_send(struct report *report, const uint8_t key[WIRE_KEY_BYTES])
+void report_send(struct launcher_report *report, const uint8_t key[WIRE_KEY_BYTES])
 {
     uint8_t seal[WIRE_DIGEST_BYTES];
 
@@ -37,6 +37,6 @@ void report_send(struct report *report, const uint8_t key[WIRE_KEY_BYTES])
     append(report, seal, sizeof seal);
     putchar(WIRE_REPORT_MARK);
     base64_encode(span_of_file(report->fd), stdout);
-    need(fflush(stdout) == 0 && !ferror(stdout), "send the report");
+    require(fflush(stdout) == 0 && !ferror(stdout), "send the report");
     wait_until_read();
 }

@@ -4,12 +4,12 @@
 
 #include "adapters/shared/launcher/span.h"
 
-struct report {
+struct launcher_report {
     int fd;
     int64_t length;
 };
 
 /* Fills in the record's `length`. */
-void report_add(struct report *report, struct record record, struct span bytes);
+void report_add(struct launcher_report *report, struct record record, struct span bytes);
 
-void report_send(struct report *report, const uint8_t key[WIRE_KEY_BYTES]);
+void report_send(struct launcher_report *report, const uint8_t key[WIRE_KEY_BYTES]);

@@ -8,14 +8,14 @@
 #include <unistd.h>
 
 #include "adapters/shared/launcher/blake2b.h"
-#include "adapters/shared/launcher/need.h"
+#include "adapters/shared/launcher/fail.h"
 
 int span_new_file(void)
 {
     char name[] = "scratch-XXXXXX";
     int fd = mkostemp(name, O_CLOEXEC);
 
-    need(fd >= 0 && unlink(name) == 0, "create a scratch file");
+    require(fd >= 0 && unlink(name) == 0, "create a scratch file");
     return fd;
 }
 
@@ -23,7 +23,7 @@ struct span span_of_file(int fd)
 {
     struct stat status;
 
-    need(fstat(fd, &status) == 0, "measure a file");
+    require(fstat(fd, &status) == 0, "measure a file");
     return (struct span){fd, 0, status.st_size};
 }
 
@@ -31,7 +31,7 @@ size_t span_take(struct span *span, uint8_t *bytes, size_t room)
 {
     ssize_t length = MIN(span->length, (ssize_t)room);
 
-    need(pread(span->fd, bytes, (size_t)length, span->offset) == length, "read a file");
+    require(pread(span->fd, bytes, (size_t)length, span->offset) == length, "read a file");
     span->offset += length;
     span->length -= length;
     return (size_t)length;
@@ -42,7 +42,7 @@ void span_copy(struct span span, int to_fd)
     off_t end = span.offset + span.length;
 
     for (off_t at = span.offset; at < end;)
-        need(sendfile(to_fd, span.fd, &at, (size_t)(end - at)) > 0, "copy a file");
+        require(sendfile(to_fd, span.fd, &at, (size_t)(end - at)) > 0, "copy a file");
 }
 
 void span_digest(struct span span, const uint8_t *key, uint8_t digest[WIRE_DIGEST_BYTES])

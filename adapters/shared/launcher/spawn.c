@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 #include "adapters/shared/launcher/confine.h"
-#include "adapters/shared/launcher/need.h"
+#include "adapters/shared/launcher/fail.h"
 
 #define LEAST_STACK_BYTES (8 << 20)
 #define WRITTEN_FILE_BYTES (256 << 20)
@@ -27,10 +27,10 @@ void spawn_protect_launcher(void)
     for (int fd = STDERR_FILENO + 1; fd < INHERITED_FILES; fd++)
         close(fd);
     sigfillset(&all);
-    need(sigprocmask(SIG_SETMASK, &all, NULL) == 0 && signal(SIGCHLD, SIG_DFL) != SIG_ERR &&
-             prctl(PR_SET_DUMPABLE, 0) == 0 && prctl(PR_SET_CHILD_SUBREAPER, 1) == 0 &&
-             setrlimit(RLIMIT_CORE, &(struct rlimit){0}) == 0,
-         "protect the launcher");
+    require(sigprocmask(SIG_SETMASK, &all, NULL) == 0 && signal(SIGCHLD, SIG_DFL) != SIG_ERR &&
+                prctl(PR_SET_DUMPABLE, 0) == 0 && prctl(PR_SET_CHILD_SUBREAPER, 1) == 0 &&
+                setrlimit(RLIMIT_CORE, &(struct rlimit){0}) == 0,
+            "protect the launcher");
 }
 
 /* A seekable file that holds this input and no other. */
@@ -38,11 +38,11 @@ static int open_input(struct span input)
 {
     int fd = memfd_create("input", MFD_CLOEXEC | MFD_ALLOW_SEALING);
 
-    need(fd >= 0, "create the input");
+    require(fd >= 0, "create the input");
     span_copy(input, fd);
-    need(fcntl(fd, F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_GROW | F_SEAL_SHRINK) == 0 &&
-             lseek(fd, 0, SEEK_SET) == 0,
-         "seal the input");
+    require(fcntl(fd, F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_GROW | F_SEAL_SHRINK) == 0 &&
+                lseek(fd, 0, SEEK_SET) == 0,
+            "seal the input");
     return fd;
 }
 
@@ -51,19 +51,19 @@ static void set_limits(const struct limits *limits)
 {
     struct rlimit stack, file = {WRITTEN_FILE_BYTES, WRITTEN_FILE_BYTES};
 
-    need(getrlimit(RLIMIT_STACK, &stack) == 0, "read the stack limit");
+    require(getrlimit(RLIMIT_STACK, &stack) == 0, "read the stack limit");
     stack.rlim_cur = MIN((rlim_t)MAX(limits->memory_bytes, LEAST_STACK_BYTES), stack.rlim_max);
-    need(setrlimit(RLIMIT_STACK, &stack) == 0 && setrlimit(RLIMIT_FSIZE, &file) == 0,
-         "set the limits of the stack and of files");
+    require(setrlimit(RLIMIT_STACK, &stack) == 0 && setrlimit(RLIMIT_FSIZE, &file) == 0,
+            "set the limits of the stack and of files");
 }
 
 static void set_environment(char **settings)
 {
     const char *path = getenv("PATH");
 
-    need(path && clearenv() == 0 && setenv("PATH", path, 1) == 0, "pass on PATH");
+    require(path && clearenv() == 0 && setenv("PATH", path, 1) == 0, "pass on PATH");
     for (; *settings; settings++)
-        need(putenv(*settings) == 0, "set the environment");
+        require(putenv(*settings) == 0, "set the environment");
 }
 
 static void reset_signals(void)
@@ -76,18 +76,18 @@ static void reset_signals(void)
     sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
-static void prepare(const struct task *task, const char *folder, const int streams[3])
+static void prepare(const struct launcher_task *task, const char *folder, const int streams[3])
 {
     pid_t launcher_group = getpgrp();
 
     for (int fd = 0; fd < 3; fd++)
-        need(dup2(streams[fd], fd) == fd, "connect the standard streams");
-    need(chdir(folder) == 0, "enter the task's folder");
-    need(setpgid(0, 0) == 0, "start a process group");
+        require(dup2(streams[fd], fd) == fd, "connect the standard streams");
+    require(chdir(folder) == 0, "enter the task's folder");
+    require(setpgid(0, 0) == 0, "start a process group");
     set_limits(&task->limits);
     set_environment(task->environment);
     reset_signals();
-    need(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0, "give up privileges");
+    require(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0, "give up privileges");
     confine_files();
     confine_calls(getppid(), launcher_group);
     if (!task->is_build)
@@ -101,16 +101,17 @@ static pid_t start_sibling(char **argv)
     char action[256], nothing;
     int lifeline[2];
 
-    need(pipe2(lifeline, O_CLOEXEC) == 0, "make a pipe");
+    require(pipe2(lifeline, O_CLOEXEC) == 0, "make a pipe");
     snprintf(action, sizeof action, "start %s", argv[0]);
     pid_t pid = (pid_t)syscall(SYS_clone, CLONE_PARENT | SIGCHLD, NULL, NULL, NULL, NULL);
     if (pid == 0) {
         /* The program could stop its elder, which the launcher waits for, so let that end first. */
         close(lifeline[1]);
-        need(read(lifeline[0], &nothing, 1) == 0 && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0, action);
+        require(read(lifeline[0], &nothing, 1) == 0 && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0,
+                action);
         execvp(argv[0], argv);
     }
-    need(pid > 0, action);
+    require(pid > 0, action);
     return pid;
 }
 
@@ -120,24 +121,24 @@ static void pass_on_complaint(int fd)
     char complaint[512];
     ssize_t length = read(fd, complaint, sizeof complaint);
 
-    need(length >= 0, "hear from a child");
+    require(length >= 0, "hear from a child");
     if (length > 0) {
         fwrite(complaint, 1, (size_t)length, stderr);
         exit(EXIT_FAILURE);
     }
 }
 
-static pid_t start_on(const struct task *task, const char *folder, const int streams[3])
+static pid_t start_on(const struct launcher_task *task, const char *folder, const int streams[3])
 {
     int complaints[2];
     pid_t *shared =
         mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 
-    need(shared != MAP_FAILED && pipe2(complaints, O_CLOEXEC) == 0, "prepare for a child");
+    require(shared != MAP_FAILED && pipe2(complaints, O_CLOEXEC) == 0, "prepare for a child");
     pid_t preparer = fork();
-    need(preparer >= 0, "start a process");
+    require(preparer >= 0, "start a process");
     if (preparer == 0) {
-        give_up_to(complaints[1]);
+        fail_to(complaints[1]);
         prepare(task, folder, streams);
         *shared = start_sibling(task->argv);
         _exit(EXIT_SUCCESS);
@@ -145,19 +146,19 @@ static pid_t start_on(const struct task *task, const char *folder, const int str
     close(complaints[1]);
     pass_on_complaint(complaints[0]);
     close(complaints[0]);
-    need(waitpid(preparer, NULL, 0) == preparer && *shared > 0, "start a task");
+    require(waitpid(preparer, NULL, 0) == preparer && *shared > 0, "start a task");
 
     pid_t pid = *shared;
     munmap(shared, sizeof *shared);
     return pid;
 }
 
-pid_t spawn(const struct task *task, const char *folder, int output_fd)
+pid_t spawn(const struct launcher_task *task, const char *folder, int output_fd)
 {
     int input = open_input(task->input);
     int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
 
-    need(nowhere >= 0, "open /dev/null");
+    require(nowhere >= 0, "open /dev/null");
     pid_t pid =
         start_on(task, folder, (int[]){input, output_fd, task->is_build ? output_fd : nowhere});
     close(input);

@@ -11,4 +11,4 @@ void spawn_protect_launcher(void);
 
 /* Only a build keeps its standard error. Returns once the program is running. One that cannot start
  * is the launcher's failure. */
-pid_t spawn(const struct task *task, const char *folder, int output_fd);
+pid_t spawn(const struct launcher_task *task, const char *folder, int output_fd);

@@ -6,7 +6,7 @@
  *
  *   plan   key:BYTES  wants_program:NUMBER  program_name:BYTES  (0 program:file | 1 build:task)
  *          runs:list(task)
- *   task   cpu_ms  wall_ms  idle_ms  memory_bytes  output_bytes  skip_bytes
+ *   task   cpu_ms  wall_ms  idle_ms  memory_bytes  output_bytes  skip_bytes  compared_characters
  *          argv:list(BYTES)  environment:list(BYTES)  stdin:file  list(name:BYTES file)
  *   file   list(0 contents:BYTES | 1 digest:BYTES key:BYTES)
  *
@@ -33,10 +33,10 @@
 #define WIRE_WINDOW_BYTES (INT64_C(22) << 20)
 #define WIRE_FULL_BYTES (INT64_C(4) << 20)
 
-/* No further run starts after this time, so that the next one has the rest of Jobe's allowance. */
+/* No further run starts after this time, since a request cannot be cancelled and Jobe limits it. */
 #define WIRE_LAST_START_MS 10000
 
-/* What `launcher --describe` prints where it can keep a run away from files. */
+/* The key of a line in a survey, if the launcher can keep a run away from files. */
 #define WIRE_CONFINES_FILES "landlock"
 
 enum record_kind {
@@ -46,7 +46,7 @@ enum record_kind {
     RECORD_PROGRAM, /* with what was built, if a later request needs it and it fits a window */
 };
 
-enum ending {
+enum record_ending {
     ENDING_EXITED,    /* `code` is the exit code */
     ENDING_SIGNALLED, /* `code` is the signal */
     ENDING_MEMORY_LIMIT,

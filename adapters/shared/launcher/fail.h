@@ -5,16 +5,16 @@
 #include <stddef.h>
 
 /* Says "cannot <action>", with the meaning of errno unless that is 0. */
-_Noreturn void give_up(const char *action);
+_Noreturn void fail(const char *action);
 
 /* Redirects that sentence, which otherwise goes to standard error. */
-void give_up_to(int fd);
+void fail_to(int fd);
 
-static inline void need(bool done, const char *action)
+static inline void require(bool done, const char *action)
 {
     if (!done)
-        give_up(action);
+        fail(action);
 }
 
 /* Zeroed, with one spare item at the end. Nothing is freed: the launcher lives for one request. */
-void *need_array(size_t count, size_t size);
+void *allocate_array(size_t count, size_t size);

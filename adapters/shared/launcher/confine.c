@@ -10,8 +10,9 @@
 #include <stdint.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
-#include "adapters/shared/launcher/need.h"
+#include "adapters/shared/launcher/fail.h"
 
 #if defined(__x86_64__)
 #define NATIVE_ARCHITECTURE AUDIT_ARCH_X86_64
@@ -52,7 +53,7 @@ static void install_filter(struct sock_filter *filter, size_t bytes)
 {
     struct sock_fprog program = {(unsigned short)(bytes / sizeof *filter), filter};
 
-    need(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0, "install a seccomp filter");
+    require(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0, "install a seccomp filter");
 }
 
 void confine_calls(pid_t launcher, pid_t launcher_group)
@@ -127,4 +128,60 @@ void confine_modes(void)
     };
     /* clang-format on */
     install_filter(filter, sizeof filter);
+}
+
+/* Landlock's first version, spelled out because a machine's headers can be older than its kernel.
+ */
+enum {
+    CALL_CREATE_RULESET = 444,
+    CALL_ADD_RULE = 445,
+    CALL_RESTRICT_SELF = 446,
+    ASK_FOR_VERSION = 1,
+    RULE_PATH_BENEATH = 1,
+
+    MAY_EXECUTE = 1 << 0,
+    MAY_WRITE = 1 << 1,
+    MAY_READ = 1 << 2,
+    MAY_LIST = 1 << 3,
+    MAY_DO_ALL = (1 << 13) - 1,
+};
+
+struct __attribute__((packed)) path_rule {
+    uint64_t rights;
+    int32_t fd;
+};
+
+static const char *const system_folders[] = {"/bin",  "/etc",  "/lib", "/lib64", "/opt",
+                                             "/proc", "/sbin", "/sys", "/usr",   NULL};
+static const char *const devices[] = {"/dev/null", "/dev/random", "/dev/urandom", "/dev/zero",
+                                      NULL};
+
+static void allow(long ruleset, const char *path, uint64_t rights)
+{
+    struct path_rule rule = {rights, open(path, O_PATH | O_CLOEXEC)};
+
+    if (rule.fd >= 0)
+        require(syscall(CALL_ADD_RULE, ruleset, RULE_PATH_BENEATH, &rule, 0) == 0,
+                "add a Landlock rule");
+}
+
+bool confine_files_works(void)
+{
+    return syscall(CALL_CREATE_RULESET, NULL, 0L, ASK_FOR_VERSION) > 0;
+}
+
+void confine_files(void)
+{
+    uint64_t restricted = MAY_DO_ALL;
+
+    if (!confine_files_works())
+        return;
+    long ruleset = syscall(CALL_CREATE_RULESET, &restricted, sizeof restricted, 0);
+    require(ruleset >= 0, "create a Landlock ruleset");
+    allow(ruleset, ".", MAY_DO_ALL);
+    for (const char *const *folder = system_folders; *folder; folder++)
+        allow(ruleset, *folder, MAY_READ | MAY_LIST | MAY_EXECUTE);
+    for (const char *const *device = devices; *device; device++)
+        allow(ruleset, *device, MAY_READ | MAY_WRITE);
+    require(syscall(CALL_RESTRICT_SELF, ruleset, 0) == 0, "apply the Landlock rules");
 }
