@@ -82,6 +82,10 @@ static enum run_status status_of(const struct report *report, const struct allow
         return RUN_MEMORY_LIMIT;
     if (report->stdout_bytes >= given->file_kib * KIB) /* some runtimes ignore SIGXFSZ */
         return RUN_OUTPUT_LIMIT;
+    /* Standard error of a plain submission shares the limit, which the caller can raise. */
+    if (report->stderr_bytes >= given->file_kib * KIB &&
+        given->file_kib * KIB > limits->output_bytes && limits->output_bytes < RUN_OUTPUT_BYTES)
+        return RUN_OUTPUT_LIMIT;
     if (report->status != JUDGE0_TIME_LIMIT)
         return signal_of(report) ? RUN_SIGNALLED : RUN_EXITED;
     if (report->time_ms > limits->time_ms || report->time_ms >= given->cpu_ms)

@@ -1,6 +1,9 @@
 /* A batch describes its runs as an execution, and hands that to the adapter. As each run ends, its
  * output is compared on a worker thread and removed, or is kept for the checker.
  *
+ * An endless print loop mostly shows in its first tokens, so an output that is compared first gets
+ * a low limit. The runs that reach it without a wrong token are then done again, a few at a time.
+ *
  * When something goes wrong:
  * - A call that fails, or that leaves runs out, fails the batch, and none of its runs counts.
  * - So does a file on this machine that cannot be written or read.
@@ -12,6 +15,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
@@ -24,13 +28,21 @@
 
 /* For queueing and transport, on top of the runs' own limits. */
 #define MARGIN_MS (30 * SECOND_MS)
-#define BUILD_POLL_MS 25
+#define LOCK_POLL_MS 25
 #define COMMENT_BYTES ((size_t)(4 * MIB)) /* of one job, in equal parts for its tests */
+
+/* The low limit is twice the expected output and a test's share of the job's spare bytes. With the
+ * runs that are done again, a job has less than 256 MiB of wrong output on disk. */
+#define JOB_SPARE_BYTES (60 * MIB)
+#define LEAST_SPARE_BYTES (64 * KIB)
+#define MOST_SPARE_BYTES (4 * MIB)
+#define RERUNS_AT_ONCE ((size_t)3)
 
 struct run_progress {
     struct batch *batch;
     bool has_ended;
     struct call *comparing;
+    bool met_low_limit;
 };
 
 /* Owns an execution and everything that it points to. */
@@ -57,8 +69,15 @@ struct batch {
     int build_lock_fd; /* locked while this batch may be building the package's checker; or -1 */
     int64_t remaining_ms;
 
+    size_t *undecided; /* tests whose runs met the low limit, and are to be done again */
+    size_t undecided_count;
+    bool reruns;            /* `runs` are some of those */
+    struct runs first_runs; /* and these were the batch's own, with what was said of the build */
+    int rerun_lock_fd;      /* locked while this batch of the job's has reruns; or -1 */
+
     struct run_progress *progress;
     size_t ended;
+    size_t ended_before; /* the current call */
     size_t comparing;
     bool keeps_outputs;
     struct error broken;  /* the checker or the interactor; empty if it is not */
@@ -154,6 +173,7 @@ static void describe_solving(struct runs *runs, struct run *run, const struct te
     run->stdin_path = keep_path(runs, package_test_path(package, test, "in"));
     run->stdout_path = output_path;
     run->expected_bytes = file_size(expected_path);
+    run->is_compared = !test_results_needs_checking(results) && run->expected_bytes >= 0;
     free(expected_path);
 }
 
@@ -180,6 +200,20 @@ static void runs_of_solution(struct runs *runs, const struct test_results *resul
         run->limits.time_ms =
             MAX(llround((double)run->limits.time_ms * backend_time_factor(backend)), 1);
         describe_solving(runs, run, results, tests[i], folder);
+    }
+}
+
+static void lower_output_limits(struct runs *runs, const struct package *package)
+{
+    int64_t share = JOB_SPARE_BYTES / (int64_t)package->test_count;
+    int64_t spare = MIN(MAX(share, LEAST_SPARE_BYTES), MOST_SPARE_BYTES);
+
+    for (size_t i = 0; i < runs->execution.run_count; i++) {
+        struct run *run = &runs->execution.runs[i];
+
+        if (run->is_compared)
+            run->limits.output_bytes =
+                MIN(run->limits.output_bytes, 2 * run->expected_bytes + spare);
     }
 }
 
@@ -245,18 +279,23 @@ static struct run_result scale_to_unit_speed(const struct run *run, double time_
 
 /* The call, and its answers. */
 
+/* False if another batch has the lock. It lasts until `*fd` is closed. */
+static bool try_lock(int *fd, const char *path, const char *suffix)
+{
+    if (*fd < 0) {
+        char *lock_path = xasprintf("%s%s", path, suffix);
+
+        *fd = open(lock_path, O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
+        free(lock_path);
+    }
+    return flock(*fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+}
+
 /* Jobs that arrive together would each build the checker, so the first builds and the rest wait. */
 static bool lock_build(struct batch *batch, const char *build_path)
 {
-    if (!build_path || file_size(build_path) >= 0)
-        return true;
-    if (batch->build_lock_fd < 0) {
-        char *lock_path = xasprintf("%s.lock", build_path);
-
-        batch->build_lock_fd = open(lock_path, O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
-        free(lock_path);
-    }
-    return flock(batch->build_lock_fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+    return !build_path || file_size(build_path) >= 0 ||
+           try_lock(&batch->build_lock_fd, build_path, ".lock");
 }
 
 static void unlock_build(struct batch *batch)
@@ -278,7 +317,11 @@ static void batch_free(struct call *call)
                            batch->keeps_outputs ? batch->runs.execution.folder : batch->folder);
     unlock_build(batch);
     timer_free(batch->start);
+    if (batch->rerun_lock_fd >= 0)
+        close(batch->rerun_lock_fd);
     runs_clear(&batch->runs);
+    runs_clear(&batch->first_runs);
+    free(batch->undecided);
     free(batch->progress);
     free(batch->folder);
     free(batch);
@@ -287,20 +330,44 @@ static void batch_free(struct call *call)
 static void end_batch(struct batch *batch, enum outcome outcome, const char *why)
 {
     bool is_broken = outcome == OUTCOME_DONE && *batch->broken.text;
+    const struct runs *first_runs = batch->reruns ? &batch->first_runs : &batch->runs;
 
     batch->keeps_outputs =
         outcome == OUTCOME_DONE && !batch->checks && test_results_needs_checking(batch->results);
     if (is_broken)
         text_replace(&batch->results->broken, batch->broken.text);
     batch->done(batch->context,
-                &(struct batch_report){outcome, why, &batch->runs.execution.program, is_broken});
+                &(struct batch_report){outcome, why, &first_runs->execution.program, is_broken});
     batch_free(&batch->call);
+}
+
+static void plan_reruns(struct batch *batch)
+{
+    size_t count = MIN(batch->undecided_count, RERUNS_AT_ONCE);
+    char *folder = xasprintf("%s/after-%zu", batch->folder, batch->ended);
+
+    if (batch->reruns)
+        runs_clear(&batch->runs);
+    else
+        batch->first_runs = batch->runs;
+    free(batch->progress);
+    batch->progress = NULL;
+    batch->reruns = true;
+    batch->ended_before = batch->ended;
+    batch->remaining_ms = BUILD_TIME_MS + MARGIN_MS;
+    batch->undecided_count -= count;
+    runs_of_solution(&batch->runs, batch->results, batch->attempt, folder,
+                     batch->undecided + batch->undecided_count, count);
+    timer_set(batch->start, 0);
+    free(folder);
 }
 
 static void end_after_last_run(struct batch *batch)
 {
     if (*batch->trouble.text)
         end_batch(batch, OUTCOME_FAILED, batch->trouble.text);
+    else if (batch->undecided_count > 0)
+        plan_reruns(batch);
     else
         end_batch(batch, OUTCOME_DONE, NULL);
 }
@@ -336,11 +403,15 @@ static void on_compared(void *context, void *payload)
     struct run_progress *progress = context;
     const struct comparing *comparing = payload;
     struct batch *batch = progress->batch;
-    struct test_record *record =
-        &batch->results->records[batch->runs.tests[progress - batch->progress]];
+    size_t test = batch->runs.tests[progress - batch->progress];
+    struct test_record *record = &batch->results->records[test];
 
     progress->comparing = NULL;
     record->comparison = comparing->comparison;
+    /* The official Runner would have stopped the program at a wrong token, whatever its limit. */
+    if (progress->met_low_limit &&
+        !(record->run.status == RUN_OUTPUT_LIMIT && record->comparison.stops_program))
+        batch->undecided[batch->undecided_count++] = test;
     if (!comparing->ok)
         batch->trouble = comparing->error;
     if (--batch->comparing == 0 && !batch->executing)
@@ -391,6 +462,14 @@ static void take_judgement(struct batch *batch, size_t test, const struct run *r
     free(whole);
 }
 
+/* A judge may hold a run to the limit by limiting the size of its files. */
+static bool met_low_limit(const struct run *run)
+{
+    return run->limits.output_bytes < RUN_OUTPUT_BYTES &&
+           (run->result.status == RUN_OUTPUT_LIMIT || run->result.signal == SIGXFSZ ||
+            file_size(run->stdout_path) >= run->limits.output_bytes);
+}
+
 static void take_solution_run(struct batch *batch, size_t index, const struct run *run)
 {
     struct test_results *results = batch->results;
@@ -411,6 +490,7 @@ static void take_solution_run(struct batch *batch, size_t index, const struct ru
         text_replace(&row->output_path, run->stdout_path);
         row->output_stamp = file_stamp_take(run->stdout_path);
     } else {
+        batch->progress[index].met_low_limit = !batch->reruns && met_low_limit(run);
         compare_output(batch, index, run->stdout_path);
     }
 }
@@ -446,7 +526,9 @@ static void on_executed(void *context, enum outcome outcome, const char *why)
                   checker->build_log ? checker->build_log : "no message");
     if (outcome != OUTCOME_DONE)
         end_batch(batch, outcome, why);
-    else if (batch->ended != due)
+    else if (batch->reruns && execution->program.refused)
+        end_batch(batch, OUTCOME_FAILED, "it refused a source that it had compiled");
+    else if (batch->ended - batch->ended_before != due)
         end_batch(batch, OUTCOME_FAILED, "it did not carry out the runs that it was asked for");
     else if (batch->comparing == 0)
         end_after_last_run(batch);
@@ -463,8 +545,10 @@ static void execute(void *context)
         end_after_last_run(batch);
         return;
     }
-    if (!lock_build(batch, checker_of(batch)->build_path)) {
-        timer_set(batch->start, BUILD_POLL_MS);
+    if (!lock_build(batch, checker_of(batch)->build_path) ||
+        (batch->reruns &&
+         !try_lock(&batch->rerun_lock_fd, batch->results->plan->folder, "/reruns"))) {
+        timer_set(batch->start, LOCK_POLL_MS);
         return;
     }
     batch->progress = xcalloc(execution->run_count, sizeof *batch->progress);
@@ -490,6 +574,7 @@ static struct batch *batch_new(struct test_results *results, struct attempt *att
                        .remaining_ms = BUILD_TIME_MS + MARGIN_MS,
                        .start = timer_new(backend_context(attempt->backend)->loop, execute, batch),
                        .build_lock_fd = -1,
+                       .rerun_lock_fd = -1,
                        .done = done,
                        .context = context};
     batch->folder = file_make_unique_folder(results->plan->folder, "batch", &batch->trouble);
@@ -502,8 +587,10 @@ struct call *batch_solve(struct test_results *results, struct attempt *attempt, 
 {
     struct batch *batch = batch_new(results, attempt, done, context);
 
+    batch->undecided = xcalloc(count, sizeof *batch->undecided);
     if (batch->folder)
         runs_of_solution(&batch->runs, results, attempt, batch->folder, tests, count);
+    lower_output_limits(&batch->runs, results->plan->package);
     return &batch->call;
 }
 

@@ -292,14 +292,27 @@ int main(void) {
 """
 
 
+# Only a checker needs an output whole; one that is compared would lose its padding.
+COUNTS_UP = r"""
+#include <stdio.h>
+int main(int count, char **paths) {
+    FILE *given = fopen(paths[1], "r"), *got = fopen(paths[2], "r");
+    int lines, number, next = 0;
+    fscanf(given, "%d", &lines);
+    while (fscanf(got, "%d", &number) == 1 && number == next) next++;
+    puts(next == lines && ftell(got) == 1024L * lines ? "OK" : "WRONG");
+}
+"""
+
+
 def test_an_output_longer_than_one_answer_is_joined(run):
     lines = 64 * 1024  # exactly the limit
-    answer = run(COUNT, [(f"{lines} =", " ".join(map(str, range(lines)))), ("1 =", "0")])
+    answer = run(COUNT, [(f"{lines} =", ""), ("1 =", "")], checker=COUNTS_UP)
     assert answer["verdict"] == "Accepted", answer
 
 
 def test_a_long_output_that_varies_is_no_verdict(run):
-    answer = run(COUNT, [(f"{23 * 1024} r", "")])
+    answer = run(COUNT, [(f"{23 * 1024} r", "")], checker=COUNTS_UP)
     assert "cannot carry an output of 24117248 bytes" in answer["failureReason"]
 
 
@@ -316,7 +329,7 @@ def test_the_fullest_request_and_answer_fit_in_php(run):
     """A program that just goes inline, and a report of all that may precede a whole window."""
     source = COUNT + "char ballast[3200 << 10] = {1};"
     sizes = [2000, 4090, 22 * 1024]
-    answer = run(source, [(f"{n} =", " ".join(map(str, range(n)))) for n in sizes])
+    answer = run(source, [(f"{n} =", "") for n in sizes], checker=COUNTS_UP)
     assert answer["verdict"] == "Accepted", answer
 
 

@@ -161,6 +161,12 @@ def test_a_program_and_an_output_that_outgrow_the_default_file_limit(run, keys):
     assert run(source, {"1a": ("", "1")}, "c11-gcc", keys)["verdict"] == "Accepted"
 
 
+def test_an_output_that_outgrows_the_room_even_when_condensed(run, keys):
+    """Each of its characters has three bytes, and one in the expected output."""
+    source = "import sys; sys.stdout.buffer.write(b'\\xef\\xbf\\xbd' * (5 << 20))"
+    assert run(source, {"1a": ("", b"\xff" * 5 * MIB)}, keys=keys)["verdict"] == "Accepted"
+
+
 def test_what_the_servers_own_result_gets_wrong(run, keys):
     source = HEADERS + r"""
     static char block[1 << 20];

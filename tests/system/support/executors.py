@@ -37,12 +37,18 @@ class Served:
     path: str
     attributes: tuple = ()
 
+    def serve(self):
+        module, name = self.path.split(".")
+        return getattr(importlib.import_module(f"standins.{module}"), name)()
+
+    def keys_of(self, judge):
+        return {key: getattr(judge, key) for key in ("url", *self.attributes)}
+
     @contextlib.contextmanager
     def __call__(self, fault=None):
-        module, name = self.path.split(".")
-        with getattr(importlib.import_module(f"standins.{module}"), name)() as judge:
+        with self.serve() as judge:
             judge.fault = fault or judge.fault
-            yield {key: getattr(judge, key) for key in ("url", *self.attributes)}
+            yield self.keys_of(judge)
 
 
 def practice_judge():
