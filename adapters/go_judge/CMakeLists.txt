@@ -1,3 +1,3 @@
 target_sources(aj_adapters PRIVATE
-    api.c cmd.c ending.c execute.c go_judge.c janitor.c probe.c recognise.c shelf.c step.c
-    sweep.c)
+    api.c cmd.c execute.c go_judge.c cleanup.c file_set.c step.c
+ )

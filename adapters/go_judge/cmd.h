@@ -33,3 +33,15 @@ NEVER_NULL json_object *cmd_collector(const char *name, int64_t max_bytes);
 /* Whole requests, which take the commands over: one alone, or two that talk to each other. */
 NEVER_NULL json_object *cmd_alone(json_object *cmd);
 NEVER_NULL json_object *cmd_join(json_object *first, json_object *second);
+
+/* How a command ended. The judge's status alone does not say: one stands for both time limits, and
+ * an overflow shows in it only after a clean exit, where that of the discarded stream does too. */
+
+struct cmd_ending {
+    struct run_result result;
+    bool file_too_large; /* the one named in cmd_keep(), which is then not stored */
+};
+
+/* Reads one element of the answer to POST /run. Sets the error unless it is OUTCOME_DONE. */
+enum outcome cmd_read_ending(json_object *reported, const struct cmd_limits *limits,
+                             struct cmd_ending *ending, struct error *error);

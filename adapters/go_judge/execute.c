@@ -1,5 +1,10 @@
 /* An execution is a row of steps: the builds, and then the runs. A step uploads the files that the
- * judge lacks, makes one request, downloads its product and deletes what is no longer needed. */
+ * judge lacks, makes one request, downloads its product and deletes what is no longer needed.
+ *
+ * When something goes wrong:
+ * - A step starts again if the judge has lost one of its files, twice at most.
+ * - A run that was over its memory limit and still ended well is measured once more.
+ * - A status that is unknown, or that its measurements contradict, fails the call. */
 #include <sys/param.h>
 
 #include "adapters/go_judge/api.h"
@@ -15,22 +20,22 @@
 #define MAX_TIME_MS (4 * HOUR_MS)
 #define MAX_MEMORY_BYTES (INT64_MAX / 2)
 
-struct attempt {
+struct go_judge_execution {
     struct judge_call base;
     struct execution *execution;
-    struct stage stage;
+    struct go_judge_steps steps;
     size_t runs_done;
 
-    json_object *body;               /* of the step under way; NULL between steps */
-    struct staged_program *building; /* NULL if that is a run */
+    json_object *body;                 /* of the step under way; NULL between steps */
+    struct go_judge_program *building; /* NULL if that is a run */
     bool downloading;
     int repeats;
     bool measures_again;     /* the run under way is to be done once more */
     size_t first_unrepeated; /* the runs before it have had their second chance */
 };
 
-static void staged_init(struct staged_program *staged, const struct go_judge *service,
-                        struct program *program, const char *folder, const char *role)
+static void program_init(struct go_judge_program *staged, const struct go_judge *service,
+                         struct program *program, const char *folder, const char *role)
 {
     staged->program = program;
     staged->built = !program;
@@ -43,20 +48,20 @@ static void staged_init(struct staged_program *staged, const struct go_judge *se
     text_replace(&program->compiler, toolchain_compiler(service->compilers, program->language));
 }
 
-static void staged_clear(struct staged_program *staged)
+static void program_clear(struct go_judge_program *staged)
 {
     toolchain_clear(&staged->toolchain);
     free(staged->built_path);
 }
 
-static void attempt_clear(void *context)
+static void call_clear(void *context)
 {
-    struct attempt *attempt = context;
+    struct go_judge_execution *call = context;
 
-    shelf_free(attempt->stage.shelf);
-    json_object_put(attempt->body);
-    staged_clear(&attempt->stage.solution);
-    staged_clear(&attempt->stage.interactor);
+    file_set_free(call->steps.files);
+    json_object_put(call->body);
+    program_clear(&call->steps.solution);
+    program_clear(&call->steps.interactor);
 }
 
 static bool is_refused(const struct execution *execution)
@@ -65,124 +70,122 @@ static bool is_refused(const struct execution *execution)
 }
 
 /* Leaves no body if there is no further step. */
-static void plan_step(struct attempt *attempt)
+static void plan_step(struct go_judge_execution *call)
 {
-    struct stage *stage = &attempt->stage;
-    const struct execution *execution = attempt->execution;
-    struct staged_program *staged = stage->solution.built ? &stage->interactor : &stage->solution;
+    struct go_judge_steps *steps = &call->steps;
+    const struct execution *execution = call->execution;
+    struct go_judge_program *staged = steps->solution.built ? &steps->interactor : &steps->solution;
 
-    attempt->building = staged->built ? NULL : staged;
-    attempt->repeats = 0;
-    if (is_refused(execution) || (staged->built && attempt->runs_done == execution->run_count))
-        shelf_retire(stage->shelf, SHELF_WHOLE_CALL);
-    else if (attempt->building)
-        attempt->body = step_build_request(stage, staged);
+    call->building = staged->built ? NULL : staged;
+    call->repeats = 0;
+    if (is_refused(execution) || (staged->built && call->runs_done == execution->run_count))
+        file_set_release(steps->files, FILE_FOR_WHOLE_CALL);
+    else if (call->building)
+        call->body = step_build_request(steps, staged);
     else
-        attempt->body = step_run_request(stage, &execution->runs[attempt->runs_done]);
+        call->body = step_run_request(steps, &execution->runs[call->runs_done]);
 }
 
-static http_done_fn on_answer;
+static http_done_fn on_step_answered;
 
-static void advance(struct attempt *attempt)
+static void advance(struct go_judge_execution *call)
 {
-    struct shelf *shelf = attempt->stage.shelf;
+    struct go_judge_file_set *files = call->steps.files;
 
-    if (!attempt->body)
-        plan_step(attempt);
-    shelf_delete_retired(shelf);
-    if (shelf_upload_one(shelf) || shelf_is_deleting(shelf))
+    if (!call->body)
+        plan_step(call);
+    file_set_delete_released(files);
+    if (file_set_upload_one(files) || file_set_is_deleting(files))
         return; /* a run needs the room */
-    if (attempt->body)
-        attempt->base.step =
-            go_judge_run(attempt->stage.service, attempt->body, on_answer, attempt);
+    if (call->body)
+        call->base.step = go_judge_run(call->steps.service, call->body, on_step_answered, call);
     else
-        judge_call_end(&attempt->base, OUTCOME_DONE, NULL);
+        judge_call_end(&call->base, OUTCOME_DONE, NULL);
 }
 
-static void end_step(struct attempt *attempt)
+static void end_step(struct go_judge_execution *call)
 {
-    struct execution *execution = attempt->execution;
+    struct execution *execution = call->execution;
 
-    json_object_put(attempt->body);
-    attempt->body = NULL;
-    shelf_retire(attempt->stage.shelf, SHELF_ONE_STEP);
-    if (attempt->building)
-        attempt->building->built = true;
-    else if (attempt->measures_again)
-        attempt->first_unrepeated = attempt->runs_done + 1;
+    json_object_put(call->body);
+    call->body = NULL;
+    file_set_release(call->steps.files, FILE_FOR_ONE_STEP);
+    if (call->building)
+        call->building->built = true;
+    else if (call->measures_again)
+        call->first_unrepeated = call->runs_done + 1;
     else
-        execution->run_ended(execution, &execution->runs[attempt->runs_done++]);
-    advance(attempt);
+        execution->run_ended(execution, &execution->runs[call->runs_done++]);
+    advance(call);
 }
 
-static void repeat_step(struct attempt *attempt)
+static void repeat_step(struct go_judge_execution *call)
 {
-    if (attempt->repeats++ == MAX_REPEATS) {
+    if (call->repeats++ == MAX_REPEATS) {
         judge_call_end(
-            &attempt->base, OUTCOME_FAILED,
+            &call->base, OUTCOME_FAILED,
             "go-judge keeps losing files; is its -file-timeout too short, or does `url` lead to "
             "more than one?");
         return;
     }
-    shelf_distrust(attempt->stage.shelf);
-    advance(attempt);
+    file_set_upload_again(call->steps.files);
+    advance(call);
 }
 
 static void on_transferred(void *context, enum outcome outcome, const char *why)
 {
-    struct attempt *attempt = context;
-    bool downloaded = attempt->downloading;
+    struct go_judge_execution *call = context;
+    bool downloaded = call->downloading;
 
-    attempt->downloading = false;
+    call->downloading = false;
     if (outcome != OUTCOME_DONE)
-        judge_call_end(&attempt->base, outcome, why);
+        judge_call_end(&call->base, outcome, why);
     else if (!downloaded)
-        advance(attempt);
-    else if (shelf_has_lost(attempt->stage.shelf))
-        repeat_step(attempt);
+        advance(call);
+    else if (file_set_has_lost(call->steps.files))
+        repeat_step(call);
     else
-        end_step(attempt);
+        end_step(call);
 }
 
-static void take_results(struct attempt *attempt, json_object *results)
+static void take_results(struct go_judge_execution *call, json_object *results)
 {
-    const struct stage *stage = &attempt->stage;
-    struct shelf_product product;
+    const struct go_judge_steps *steps = &call->steps;
+    struct go_judge_product product;
     struct error error;
-    enum outcome outcome =
-        attempt->building ? step_read_build(stage, attempt->building, results, &product, &error)
-                          : step_read_run(stage, &attempt->execution->runs[attempt->runs_done],
-                                          results, &product, &error);
+    enum outcome outcome = call->building
+                               ? step_read_build(steps, call->building, results, &product, &error)
+                               : step_read_run(steps, &call->execution->runs[call->runs_done],
+                                               results, &product, &error);
 
-    attempt->measures_again =
-        outcome == OUTCOME_DONE && !attempt->building &&
-        attempt->runs_done >= attempt->first_unrepeated &&
-        step_outlived_memory_limit(&attempt->execution->runs[attempt->runs_done], results);
+    call->measures_again =
+        outcome == OUTCOME_DONE && !call->building && call->runs_done >= call->first_unrepeated &&
+        step_outlived_memory_limit(&call->execution->runs[call->runs_done], results);
     if (outcome != OUTCOME_DONE) {
-        judge_call_end(&attempt->base, outcome, error.text);
+        judge_call_end(&call->base, outcome, error.text);
     } else if (product.id) {
-        attempt->downloading = true;
-        shelf_download(stage->shelf, &product);
+        call->downloading = true;
+        file_set_download(steps->files, &product);
     } else {
-        end_step(attempt);
+        end_step(call);
     }
 }
 
-static void on_answer(void *context, const struct http_answer *answer)
+static void on_step_answered(void *context, const struct http_answer *answer)
 {
-    struct attempt *attempt = context;
+    struct go_judge_execution *call = context;
     json_object *results = go_judge_parse(answer, json_type_array);
     struct error error;
 
-    attempt->base.step = NULL;
+    call->base.step = NULL;
     if (results)
-        take_results(attempt, results);
+        take_results(call, results);
     else if (http_answered(answer, 500) &&
-             shelf_is_named_in(attempt->stage.shelf, buffer_text(&answer->body)))
-        repeat_step(attempt);
+             file_set_is_named_in(call->steps.files, buffer_text(&answer->body)))
+        repeat_step(call);
     else
-        judge_call_end(&attempt->base,
-                       go_judge_refusal((struct go_judge *)attempt->base.judge, answer, &error),
+        judge_call_end(&call->base,
+                       go_judge_refusal((struct go_judge *)call->base.judge, answer, &error),
                        error.text);
     json_object_put(results);
 }
@@ -198,12 +201,12 @@ static bool fits(const struct execution *execution)
 
 static void begin(void *context)
 {
-    struct attempt *attempt = context;
+    struct go_judge_execution *call = context;
 
-    if (fits(attempt->execution))
-        advance(attempt);
+    if (fits(call->execution))
+        advance(call);
     else
-        judge_call_end(&attempt->base, OUTCOME_UNFIT,
+        judge_call_end(&call->base, OUTCOME_UNFIT,
                        "a test's limit is over 4 hours, or more memory than can be asked for");
 }
 
@@ -220,18 +223,18 @@ struct call *go_judge_execute(struct judge *judge, struct execution *execution, 
                               void *context)
 {
     const struct go_judge *service = (struct go_judge *)judge;
-    struct attempt *attempt =
-        judge_call_new(sizeof *attempt, judge, service->setup->loop, done, context);
-    struct stage *stage = &attempt->stage;
+    struct go_judge_execution *call =
+        judge_call_new(sizeof *call, judge, service->setup->loop, done, context);
+    struct go_judge_steps *steps = &call->steps;
 
-    attempt->base.clear = attempt_clear;
-    attempt->execution = execution;
-    stage->service = service;
-    stage->shelf =
-        shelf_new(service, longest_duration_ms(execution), on_transferred, &attempt->base);
-    staged_init(&stage->solution, service, &execution->program, execution->folder, "solution");
-    staged_init(&stage->interactor, service, execution->interactor, execution->folder,
-                "interactor");
-    judge_call_begin(&attempt->base, begin);
-    return &attempt->base.call;
+    call->base.clear = call_clear;
+    call->execution = execution;
+    steps->service = service;
+    steps->files =
+        file_set_new(service, longest_duration_ms(execution), on_transferred, &call->base);
+    program_init(&steps->solution, service, &execution->program, execution->folder, "solution");
+    program_init(&steps->interactor, service, execution->interactor, execution->folder,
+                 "interactor");
+    judge_call_begin(&call->base, begin);
+    return &call->base.call;
 }

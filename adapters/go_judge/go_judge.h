@@ -1,11 +1,11 @@
 /* The go-judge adapter. go-judge runs commands under limits and stores files; it knows no
  * languages.
  *
- *   probe.c      learns how the judge measures, and which compilers it has
+ *   go_judge.c   learns how the judge measures, and which compilers it has
  *   execute.c    takes an execution through its builds and runs, one request each
- *   step.c       writes such a request from cmd.c's parts, and reads it with ending.c
- *   shelf.c      moves an execution's files to and from the judge
- *   janitor.c    names those files, and has sweep.c remove any that were left behind */
+ *   step.c       writes such a request and reads its results, with cmd.c for each command
+ *   file_set.c   moves an execution's files to and from the judge
+ *   cleanup.c    names those files, and removes any that were left behind */
 #pragma once
 
 #include "adapters/shared/endpoint.h"
@@ -23,15 +23,12 @@ struct go_judge {
     const struct judge_setup *setup;
     const struct go_judge_options *options;
     struct endpoint endpoint;
-    struct janitor *janitor;
+    struct go_judge_cleanup *cleanup;
 
     /* As of the last probe. */
     json_object *compilers; /* for each official id that works, its tool's version; NULL at first */
     int64_t clock_lead_ms;  /* of the judge's clock over ours */
 };
 
-extern const struct recogniser go_judge_recogniser;
-
-struct call *go_judge_probe(struct judge *judge, outcome_fn *done, void *context);
 struct call *go_judge_execute(struct judge *judge, struct execution *execution, outcome_fn *done,
                               void *context);

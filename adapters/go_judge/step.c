@@ -4,8 +4,8 @@
 #include <sys/param.h>
 
 #include "adapters/go_judge/api.h"
-#include "adapters/go_judge/ending.h"
-#include "adapters/go_judge/janitor.h"
+#include "adapters/go_judge/cleanup.h"
+#include "adapters/go_judge/cmd.h"
 #include "adapters/shared/build_end.h"
 #include "protocol/base/text.h"
 
@@ -25,10 +25,11 @@ static const struct cmd_limits build_limits = {.time_ms = BUILD_TIME_MS,
                                                .memory_bytes = BUILD_MEMORY_BYTES,
                                                .processes = UNOFFICIAL_PROCESSES};
 
-json_object *step_build_request(const struct stage *stage, const struct staged_program *staged)
+json_object *step_build_request(const struct go_judge_steps *steps,
+                                const struct go_judge_program *staged)
 {
     const struct toolchain *toolchain = &staged->toolchain;
-    const char *stored_name = shelf_file_name(stage->shelf);
+    const char *stored_name = file_set_file_name(steps->files);
     const char *shell[] = {
         "sh",       "-c", build_and_rename, "sh", toolchain->source_name, toolchain->program_name,
         stored_name};
@@ -43,7 +44,7 @@ json_object *step_build_request(const struct stage *stage, const struct staged_p
     cmd_set_streams(cmd, cmd_empty_file(), cmd_collector(MESSAGES, BUILD_LOG_BYTES),
                     cmd_collector(MESSAGES, BUILD_LOG_BYTES));
     cmd_add_file(cmd, toolchain->source_name,
-                 shelf_refer(stage->shelf, staged->program->source_path, SHELF_ONE_STEP));
+                 file_set_refer(steps->files, staged->program->source_path, FILE_FOR_ONE_STEP));
     cmd_keep(cmd, stored_name, BUILD_PROGRAM_BYTES);
     string_list_clear(&environment);
     string_list_clear(&argv);
@@ -57,17 +58,17 @@ static bool has_count(json_object *results, size_t count, struct error *error)
                      json_object_array_length(results), count);
 }
 
-static bool find_stored(const struct stage *stage, json_object *reported,
-                        struct shelf_product *product, struct error *error)
+static bool find_stored(const struct go_judge_steps *steps, json_object *reported,
+                        struct go_judge_product *product, struct error *error)
 {
     product->id = json_member_string(json_member(reported, "fileIds", json_type_object),
-                                     shelf_file_name(stage->shelf));
+                                     file_set_file_name(steps->files));
     return go_judge_is_file_id(product->id) ||
            error_set(error, "go-judge did not store what a command made");
 }
 
-static bool judge_build(struct staged_program *staged, json_object *reported,
-                        const struct ending *ending, struct error *error)
+static bool judge_build(struct go_judge_program *staged, json_object *reported,
+                        const struct cmd_ending *ending, struct error *error)
 {
     struct program *program = staged->program;
     char *messages = json_member_text(json_member(reported, "files", json_type_object), MESSAGES,
@@ -86,30 +87,31 @@ static bool judge_build(struct staged_program *staged, json_object *reported,
     return ok;
 }
 
-enum outcome step_read_build(const struct stage *stage, struct staged_program *staged,
-                             json_object *results, struct shelf_product *product,
+enum outcome step_read_build(const struct go_judge_steps *steps, struct go_judge_program *staged,
+                             json_object *results, struct go_judge_product *product,
                              struct error *error)
 {
     json_object *reported = json_object_array_get_idx(results, 0);
-    struct ending ending;
+    struct cmd_ending ending;
 
-    *product = (struct shelf_product){
-        .path = staged->built_path, .max_bytes = BUILD_PROGRAM_BYTES, .life = SHELF_WHOLE_CALL};
+    *product = (struct go_judge_product){.path = staged->built_path,
+                                         .max_bytes = BUILD_PROGRAM_BYTES,
+                                         .lifetime = FILE_FOR_WHOLE_CALL};
     if (!has_count(results, 1, error))
         return OUTCOME_FAILED;
-    enum outcome outcome = ending_read(reported, &build_limits, &ending, error);
+    enum outcome outcome = cmd_read_ending(reported, &build_limits, &ending, error);
     if (outcome != OUTCOME_DONE)
         return outcome;
     if (!judge_build(staged, reported, &ending, error))
         return OUTCOME_FAILED;
     if (!staged->program->refused)
-        return find_stored(stage, reported, product, error) ? OUTCOME_DONE : OUTCOME_FAILED;
+        return find_stored(steps, reported, product, error) ? OUTCOME_DONE : OUTCOME_FAILED;
     if (json_has(reported, "fileIds"))
-        janitor_sweep_soon(stage->service->janitor); /* it was built, but over a limit */
+        cleanup_sweep_soon(steps->service->cleanup); /* it was built, but over a limit */
     return OUTCOME_DONE;
 }
 
-static struct cmd_limits limits_of(const struct staged_program *staged, const struct run *run)
+static struct cmd_limits limits_of(const struct go_judge_program *staged, const struct run *run)
 {
     int64_t time_ms = run->limits.time_ms;
 
@@ -119,9 +121,10 @@ static struct cmd_limits limits_of(const struct staged_program *staged, const st
                                .processes = staged->toolchain.processes};
 }
 
-static struct cmd_limits interactor_limits(const struct stage *stage, const struct run *run)
+static struct cmd_limits interactor_limits(const struct go_judge_steps *steps,
+                                           const struct run *run)
 {
-    struct cmd_limits limits = limits_of(&stage->interactor, run->interactor);
+    struct cmd_limits limits = limits_of(&steps->interactor, run->interactor);
 
     limits.wall_ms =
         MAX(limits.wall_ms, run_wall_limit_ms(run->limits.time_ms) + INTERACTOR_GRACE_MS);
@@ -129,22 +132,24 @@ static struct cmd_limits interactor_limits(const struct stage *stage, const stru
 }
 
 /* What an argument is called on the judge. */
-static char *place_of(const struct stage *stage, const struct run *run, const char *argument)
+static char *place_of(const struct go_judge_steps *steps, const struct run *run,
+                      const char *argument)
 {
     if (text_equal(argument, run->stdout_path))
-        return xstrdup(shelf_file_name(stage->shelf));
+        return xstrdup(file_set_file_name(steps->files));
     return argument[0] == '/' ? xasprintf("in/%s", basename(argument)) : xstrdup(argument);
 }
 
 /* All but the streams. */
-static json_object *start_command(const struct stage *stage, const struct staged_program *staged,
-                                  const struct run *run, struct cmd_limits limits)
+static json_object *start_command(const struct go_judge_steps *steps,
+                                  const struct go_judge_program *staged, const struct run *run,
+                                  struct cmd_limits limits)
 {
     struct string_list argv = {0}, environment = {0};
 
     string_list_add_all(&argv, &staged->toolchain.start);
     for (size_t i = 0; i < run->argv.count; i++) {
-        char *place = place_of(stage, run, run->argv.items[i]);
+        char *place = place_of(steps, run, run->argv.items[i]);
 
         string_list_add(&argv, place);
         free(place);
@@ -154,11 +159,12 @@ static json_object *start_command(const struct stage *stage, const struct staged
 
     json_object *cmd = cmd_new(&argv, &environment, &limits);
     cmd_add_file(cmd, staged->toolchain.program_name,
-                 shelf_refer(stage->shelf, staged->built_path, SHELF_WHOLE_CALL));
+                 file_set_refer(steps->files, staged->built_path, FILE_FOR_WHOLE_CALL));
     for (size_t i = 0; i < run->files.count; i++) {
-        char *place = place_of(stage, run, run->files.items[i]);
+        char *place = place_of(steps, run, run->files.items[i]);
 
-        cmd_add_file(cmd, place, shelf_refer(stage->shelf, run->files.items[i], SHELF_ONE_STEP));
+        cmd_add_file(cmd, place,
+                     file_set_refer(steps->files, run->files.items[i], FILE_FOR_ONE_STEP));
         free(place);
     }
     string_list_clear(&environment);
@@ -166,12 +172,12 @@ static json_object *start_command(const struct stage *stage, const struct staged
     return cmd;
 }
 
-static json_object *join_interactor(const struct stage *stage, const struct run *run,
+static json_object *join_interactor(const struct go_judge_steps *steps, const struct run *run,
                                     json_object *solution)
 {
-    const char *answer = shelf_file_name(stage->shelf);
+    const char *answer = file_set_file_name(steps->files);
     json_object *interactor =
-        start_command(stage, &stage->interactor, run->interactor, interactor_limits(stage, run));
+        start_command(steps, &steps->interactor, run->interactor, interactor_limits(steps, run));
 
     cmd_set_streams(solution, NULL, NULL, cmd_collector(CMD_DISCARDED, 0));
     cmd_set_streams(interactor, NULL, NULL, cmd_collector(CMD_DISCARDED, 0));
@@ -181,19 +187,19 @@ static json_object *join_interactor(const struct stage *stage, const struct run 
     return cmd_join(solution, interactor);
 }
 
-json_object *step_run_request(const struct stage *stage, const struct run *run)
+json_object *step_run_request(const struct go_judge_steps *steps, const struct run *run)
 {
-    const char *output = shelf_file_name(stage->shelf);
+    const char *output = file_set_file_name(steps->files);
     json_object *cmd =
-        start_command(stage, &stage->solution, run, limits_of(&stage->solution, run));
+        start_command(steps, &steps->solution, run, limits_of(&steps->solution, run));
 
     if (run->interactor)
-        return join_interactor(stage, run, cmd);
-    cmd_set_streams(cmd,
-                    run->stdin_path ? shelf_refer(stage->shelf, run->stdin_path, SHELF_ONE_STEP)
-                                    : cmd_empty_file(),
-                    cmd_collector(output, run->limits.output_bytes),
-                    cmd_collector(CMD_DISCARDED, 0));
+        return join_interactor(steps, run, cmd);
+    cmd_set_streams(
+        cmd,
+        run->stdin_path ? file_set_refer(steps->files, run->stdin_path, FILE_FOR_ONE_STEP)
+                        : cmd_empty_file(),
+        cmd_collector(output, run->limits.output_bytes), cmd_collector(CMD_DISCARDED, 0));
     cmd_keep(cmd, output, run->limits.output_bytes);
     return cmd_alone(cmd);
 }
@@ -201,8 +207,8 @@ json_object *step_run_request(const struct stage *stage, const struct run *run)
 static enum outcome read_result(json_object *reported, struct cmd_limits limits, struct run *run,
                                 struct error *error)
 {
-    struct ending ending;
-    enum outcome outcome = ending_read(reported, &limits, &ending, error);
+    struct cmd_ending ending;
+    enum outcome outcome = cmd_read_ending(reported, &limits, &ending, error);
 
     if (outcome != OUTCOME_DONE)
         return outcome;
@@ -217,24 +223,25 @@ static enum outcome read_result(json_object *reported, struct cmd_limits limits,
     return OUTCOME_DONE;
 }
 
-enum outcome step_read_run(const struct stage *stage, struct run *run, json_object *results,
-                           struct shelf_product *product, struct error *error)
+enum outcome step_read_run(const struct go_judge_steps *steps, struct run *run,
+                           json_object *results, struct go_judge_product *product,
+                           struct error *error)
 {
     const struct run *writer = run->interactor ? run->interactor : run;
     json_object *reported = json_object_array_get_idx(results, 0);
 
     /* The judge keeps one byte past the limit. */
-    *product = (struct shelf_product){.path = writer->stdout_path,
-                                      .max_bytes = writer->limits.output_bytes + 1,
-                                      .life = SHELF_ONE_STEP};
+    *product = (struct go_judge_product){.path = writer->stdout_path,
+                                         .max_bytes = writer->limits.output_bytes + 1,
+                                         .lifetime = FILE_FOR_ONE_STEP};
     if (!has_count(results, run->interactor ? 2 : 1, error))
         return OUTCOME_FAILED;
-    enum outcome outcome = read_result(reported, limits_of(&stage->solution, run), run, error);
+    enum outcome outcome = read_result(reported, limits_of(&steps->solution, run), run, error);
     if (outcome == OUTCOME_DONE && run->interactor) {
         reported = json_object_array_get_idx(results, 1);
-        outcome = read_result(reported, interactor_limits(stage, run), run->interactor, error);
+        outcome = read_result(reported, interactor_limits(steps, run), run->interactor, error);
     }
-    if (outcome == OUTCOME_DONE && !find_stored(stage, reported, product, error))
+    if (outcome == OUTCOME_DONE && !find_stored(steps, reported, product, error))
         return OUTCOME_FAILED;
     return outcome;
 }

@@ -1,11 +1,11 @@
 /* The Judge0 adapter. A submission to Judge0 is one compilation and one run, and keeps nothing. So
  * an execution is a submission that builds the program and prints it, and then one for each run.
  *
- *   probe.c       learns the judge's maxima and languages; languages.c picks among those
+ *   judge0.c      learns the judge's maxima and languages; languages.c picks among those
  *   execute.c     takes an execution through its submissions
- *   recipe.c      says what each of them is to do
- *   allowance.c   fits limits under the maxima, and says what a run's end then means
- *   submission.c  sends one, waits for it and deletes it; request.c writes it, answer.c reads it */
+ *   toolchain.c   says what each of them is to do
+ *   limits.c      fits limits under the maxima, and says what a run's end then means
+ *   submission.c  writes one and reads its result; send.c posts it, waits for it and deletes it */
 #pragma once
 
 #include <json-c/json.h>
@@ -28,7 +28,7 @@ struct judge0_options {
 };
 
 /* What a submission may use, in Judge0's own steps. */
-struct allowance {
+struct judge0_limits {
     int64_t cpu_ms;
     int64_t extra_ms; /* a run is not stopped before this either */
     int64_t wall_ms;
@@ -39,9 +39,9 @@ struct allowance {
 };
 
 /* What a probe found. */
-struct offer {
+struct judge0_capabilities {
     json_object *languages; /* the answer to GET /languages; NULL before the first probe */
-    struct allowance most;
+    struct judge0_limits most;
     int64_t unpacked_kib; /* the largest file that a ZIP may hold */
     int64_t scripts_id;   /* of the language that runs our own scripts; 0 if it cannot be used */
     bool lifts_stack;     /* it takes a stack limit of 0 */
@@ -54,12 +54,9 @@ struct judge0 {
     const struct judge_setup *setup;
     const struct judge0_options *options;
     struct endpoint endpoint;
-    struct offer offer;
+    struct judge0_capabilities capabilities;
     struct string_list leftovers; /* tokens of submissions that were given up, to delete later */
 };
 
-extern const struct recogniser judge0_recogniser;
-
-struct call *judge0_probe(struct judge *judge, outcome_fn *done, void *context);
 struct call *judge0_execute(struct judge *judge, struct execution *execution, outcome_fn *done,
                             void *context);

@@ -1,303 +1,356 @@
-/* write the request -> post it -> poll its status -> download the result -> read it -> delete it */
 #include "adapters/judge0/submission.h"
 
+#include <ctype.h>
+#include <inttypes.h>
 #include <string.h>
-#include <sys/param.h>
 
-#include "adapters/judge0/answer.h"
 #include "adapters/judge0/api.h"
-#include "adapters/judge0/request.h"
-#include "adapters/shared/judge_call.h"
 #include "adapters/shared/stream.h"
-#include "protocol/base/http.h"
+#include "adapters/shared/zip_writer.h"
+#include "protocol/base/file.h"
 #include "protocol/base/json.h"
-#include "protocol/base/log.h"
 #include "protocol/base/text.h"
-#include "protocol/base/timer.h"
 
-#define FIRST_PAUSE_MS 20
-#define TOKEN_BYTES 64
-#define MAX_LEFTOVERS 256
+struct judge0_submission *judge0_submission_new(const char *parent, struct error *error)
+{
+    char *folder = file_make_unique_folder(parent, "judge0", error);
 
-struct sending {
-    struct judge_call base;
-    struct judge0 *judge0;
-    struct parcel *parcel;
+    if (!folder)
+        return NULL;
+    struct judge0_submission *submission = xcalloc(1, sizeof *submission);
+    *submission = (struct judge0_submission){.holders = 1,
+                                             .folder = folder,
+                                             .request_path = xasprintf("%s/request.json", folder),
+                                             .answer_path = xasprintf("%s/answer.json", folder),
+                                             .stdout_path = xasprintf("%s/stdout", folder)};
+    return submission;
+}
 
-    char *token;      /* while Judge0 has something of ours to delete */
-    bool is_leftover; /* the token is an earlier submission's */
-    int64_t status;
-    int64_t status_since;
-    struct timer *pause;
-    FILE *answer; /* while the result is coming */
+struct judge0_submission *judge0_submission_hold(struct judge0_submission *submission)
+{
+    submission->holders++;
+    return submission;
+}
+
+static void request_clear(struct judge0_request *request)
+{
+    free(request->stdin_path);
+    free(request->source_path);
+    free(request->compiler_options);
+    free(request->compile_script);
+    free(request->run_script);
+    string_list_clear(&request->file_names);
+    string_list_clear(&request->file_paths);
+}
+
+void judge0_submission_release(void *held)
+{
+    struct judge0_submission *submission = held;
+
+    if (!submission || --submission->holders > 0)
+        return;
+    request_clear(&submission->request);
+    free(submission->report.compile_output);
+    free(submission->report.message);
+    free(submission->report.stderr_start);
+    free(submission->folder);
+    free(submission->request_path);
+    free(submission->answer_path);
+    free(submission->stdout_path);
+    free(submission);
+}
+
+static struct zip_member script_member(const char *name, const char *script)
+{
+    return (struct zip_member){name, .bytes = script, .length = strlen(script)};
+}
+
+/* Judge0 allows two seconds for unpacking, and ignores a failure. The scripts go last, so that if
+ * they run, all is there. */
+static bool write_archive(const struct judge0_request *request, const char *path,
+                          struct error *error)
+{
+    size_t count = request->file_names.count;
+    struct zip_member *members = xcalloc(count + 2, sizeof *members);
+
+    for (size_t i = 0; i < count; i++)
+        members[i] =
+            (struct zip_member){request->file_names.items[i], .path = request->file_paths.items[i]};
+    members[count++] = script_member("compile", request->compile_script);
+    members[count++] = script_member("run", request->run_script);
+    bool ok = zip_writer_write(path, members, count, error);
+
+    free(members);
+    return ok;
+}
+
+/* An operator can change every default, so none is relied on. */
+static json_object *new_settings(const struct judge0_request *request)
+{
+    const struct judge0_limits *limits = &request->limits;
+    json_object *settings = json_new_object();
+
+    json_set_int(settings, "language_id", request->language_id);
+    json_set_string(settings, "compiler_options", request->compiler_options);
+    json_set_number(settings, "cpu_time_limit", (double)limits->cpu_ms / SECOND_MS);
+    json_set_number(settings, "cpu_extra_time", (double)limits->extra_ms / SECOND_MS);
+    json_set_number(settings, "wall_time_limit", (double)limits->wall_ms / SECOND_MS);
+    json_set_int(settings, "memory_limit", limits->memory_kib);
+    json_set_int(settings, "stack_limit", limits->stack_kib);
+    json_set_int(settings, "max_file_size", limits->file_kib);
+    json_set_int(settings, "max_processes_and_or_threads", limits->processes);
+    json_set_int(settings, "number_of_runs", 1);
+    json_set_bool(settings, "enable_per_process_and_thread_time_limit", false);
+    json_set_bool(settings, "enable_per_process_and_thread_memory_limit", false);
+    json_set_bool(settings, "redirect_stderr_to_stdout", false);
+    json_set_bool(settings, "enable_network", false);
+    return settings;
+}
+
+static bool write_member(FILE *body, const char *name, const char *path, struct error *error)
+{
+    if (!path)
+        return true;
+    fprintf(body, "\"%s\":\"", name);
+    bool ok = stream_part_of(path, 0, file_size(path), stream_to_base64, body, error);
+    fputs("\",", body);
+    return ok;
+}
+
+static bool write_body(const struct judge0_submission *submission, const char *archive_path,
+                       struct error *error)
+{
+    const struct judge0_request *request = &submission->request;
+    FILE *body = stream_open(submission->request_path, "we", error);
+
+    if (!body)
+        return false;
+    json_object *settings = new_settings(request);
+    fputc('{', body);
+    bool ok = write_member(body, "source_code", request->source_path, error) &&
+              write_member(body, "additional_files", archive_path, error) &&
+              write_member(body, "stdin", request->stdin_path, error);
+    fputs(json_print(settings) + 1, body); /* after its own opening brace */
+    json_object_put(settings);
+    return stream_close(body, ok, error);
+}
+
+static void write_request(void *payload)
+{
+    struct judge0_submission *submission = payload;
+    char *archive =
+        submission->request.run_script ? xasprintf("%s/files.zip", submission->folder) : NULL;
+
+    submission->ok =
+        (!archive || write_archive(&submission->request, archive, &submission->error)) &&
+        write_body(submission, archive, &submission->error);
+    free(archive);
+}
+
+const struct work_type judge0_request_write = {write_request, judge0_submission_release};
+
+/* An answer may be too large to parse in memory, but nearly all of it is four strings of base64.
+ * Those are decoded as they go by, and the rest is parsed as usual. */
+
+#define EXCERPT_BYTES 600
+
+/* The message when the sandbox itself got a signal, which the status lays on the program. */
+#define SANDBOX_INTERRUPTED "Interrupted"
+
+/* Its sandbox cannot start on cgroup v2, and its message then names only a missing file. */
+#define CGROUP_HINT \
+    " (if every run has, its machine lacks cgroup v1: boot it with " \
+    "systemd.unified_cgroup_hierarchy=0)"
+
+enum {
+    STDOUT,
+    STDERR,
+    COMPILE_OUTPUT,
+    MESSAGE,
+    TEXT_COUNT
 };
 
-/* Judge0 can neither cancel nor delete what has not ended, so a later submission sees to it. */
-static void leave_token(struct sending *sending)
+/* One of those strings. */
+struct judge0_text {
+    const char *opening;
+    FILE *file; /* takes all of it, if there is one */
+    struct buffer start;
+    int64_t bytes;
+};
+
+struct judge0_splitter {
+    struct judge0_text texts[TEXT_COUNT];
+    struct buffer rest;          /* without those strings' contents, and without white space */
+    struct judge0_text *current; /* NULL outside them */
+    bool escaped;
+    char digits[4 * 4096];
+    size_t digit_count;
+};
+
+static bool decode_digits(struct judge0_splitter *splitter, struct error *error)
 {
-    struct judge0 *judge0 = sending->judge0;
+    struct judge0_text *text = splitter->current;
+    uint8_t bytes[sizeof splitter->digits];
+    size_t length;
 
-    if (sending->token && judge0->offer.deletes && judge0->leftovers.count < MAX_LEFTOVERS)
-        string_list_add(&judge0->leftovers, sending->token);
-    free(sending->token);
-}
-
-static char *take_oldest(struct string_list *list)
-{
-    char *oldest = list->items[0];
-
-    memmove(list->items, list->items + 1, list->count-- * sizeof *list->items);
-    return oldest;
-}
-
-static void sending_clear(void *context)
-{
-    struct sending *sending = context;
-
-    if (sending->answer)
-        fclose(sending->answer);
-    leave_token(sending);
-    timer_free(sending->pause);
-    parcel_release(sending->parcel);
-}
-
-static void start_chore(struct sending *sending, const struct work_type *type, work_done_fn *done)
-{
-    sending->base.step =
-        worker_run(sending->judge0->setup->loop, type, parcel_hold(sending->parcel), done, sending);
-}
-
-static void end_as_read(struct sending *sending)
-{
-    const struct parcel *parcel = sending->parcel;
-
-    judge_call_end(&sending->base, parcel->ok ? OUTCOME_DONE : OUTCOME_FAILED, parcel->error.text);
-}
-
-static void on_deleted(void *context, const struct http_answer *answer);
-
-static void delete_token(struct sending *sending)
-{
-    char *path = xasprintf("/submissions/%s?fields=token", sending->token);
-
-    sending->base.step = judge0_delete(sending->judge0, path, on_deleted, sending);
-    free(path);
-}
-
-/* The result stands whatever comes of this. A token that is kept is tried again later. */
-static void on_deleted(void *context, const struct http_answer *answer)
-{
-    struct sending *sending = context;
-    struct judge0 *judge0 = sending->judge0;
-    struct error error;
-
-    sending->base.step = NULL;
-    if (answer->status == 403) {
-        judge0_refusal(sending->judge0, answer, &error);
-        log_warning("backend %s keeps its submissions: %s", judge0->setup->name, error.text);
-        judge0->offer.deletes = false;
-    } else if (answer->status == 200 || answer->status == 404) {
-        text_replace(&sending->token, NULL);
-    }
-    if (sending->token || sending->is_leftover || judge0->leftovers.count == 0) {
-        end_as_read(sending);
-        return;
-    }
-    sending->token = take_oldest(&judge0->leftovers);
-    sending->is_leftover = true;
-    delete_token(sending);
-}
-
-static void on_answer_read(void *context, void *payload)
-{
-    struct sending *sending = context;
-
-    (void)payload;
-    sending->base.step = NULL;
-    if (sending->judge0->offer.deletes)
-        delete_token(sending);
-    else
-        end_as_read(sending);
-}
-
-/* A worker that dies, or a lost queue, leaves a status as it is for good. */
-static int64_t patience_ms(const struct sending *sending)
-{
-    const struct judge0 *judge0 = sending->judge0;
-    int64_t work_ms = judge0->offer.most.wall_ms + sending->parcel->order.allowance.wall_ms;
-
-    return judge0->options->max_wait_ms + (sending->status == JUDGE0_PROCESSING ? work_ms : 0);
-}
-
-/* Plans the next poll, unless the status has lasted too long. */
-static bool wait_again(struct sending *sending, int64_t status)
-{
-    if (status > sending->status) {
-        sending->status = status;
-        sending->status_since = clock_steady_ms();
-    }
-
-    int64_t waited_ms = clock_steady_ms() - sending->status_since;
-    if (waited_ms > patience_ms(sending))
-        return false;
-    timer_set(sending->pause,
-              MIN(FIRST_PAUSE_MS + waited_ms / 4, sending->judge0->options->poll_interval_ms));
+    if (sodium_base642bin(bytes, sizeof bytes, splitter->digits, splitter->digit_count, NULL,
+                          &length, NULL, sodium_base64_VARIANT_ORIGINAL) != 0)
+        return error_set(error, "a text is not base64");
+    splitter->digit_count = 0;
+    text->bytes += (int64_t)length;
+    if (text->file)
+        return stream_to_file(text->file, (const char *)bytes, length, error);
+    if (text->start.length <= BUILD_LOG_BYTES)
+        buffer_add(&text->start, bytes, length);
     return true;
 }
 
-static void wait_in(struct sending *sending, int64_t status)
+static bool add_to_rest(struct judge0_splitter *splitter, char byte, struct error *error)
 {
-    struct error error;
+    struct buffer *rest = &splitter->rest;
 
-    if (wait_again(sending, status))
-        return;
-    error_set(&error, "a submission has been %s for %s; check Judge0's workers",
-              sending->status == JUDGE0_QUEUED ? "in the queue" : "processing",
-              clock_format_duration(patience_ms(sending)).text);
-    judge_call_end(&sending->base, OUTCOME_FAILED, error.text);
-}
+    if (!isspace((unsigned char)byte))
+        buffer_add(rest, &byte, 1);
+    for (size_t i = 0; byte == '"' && i < TEXT_COUNT; i++) {
+        size_t length = strlen(splitter->texts[i].opening);
 
-/* Judge0 has the submission, so being busy is a reason to ask again and not to send another. */
-static void take_refusal(struct sending *sending, enum outcome outcome, const char *why)
-{
-    if (outcome != OUTCOME_BUSY)
-        judge_call_end(&sending->base, outcome, why);
-    else if (!wait_again(sending, JUDGE0_PROCESSING))
-        judge_call_end(&sending->base, OUTCOME_FAILED, why);
-}
-
-static void on_downloaded(void *context, const struct http_answer *answer)
-{
-    struct sending *sending = context;
-    struct error error;
-    bool is_saved = stream_close(sending->answer, true, &error);
-
-    sending->base.step = NULL;
-    sending->answer = NULL;
-    if (!is_saved)
-        judge_call_end(&sending->base, OUTCOME_FAILED, error.text);
-    else if (http_answered(answer, 200))
-        start_chore(sending, &judge0_answer_read, on_answer_read);
-    else
-        take_refusal(sending, judge0_refusal(sending->judge0, answer, &error), error.text);
-}
-
-/* Judge0 caches the answer about a single submission for a second, but not that about a batch. */
-static void ask_for(struct sending *sending, const char *fields, struct http_request request,
-                    http_done_fn *done)
-{
-    bool batch = sending->judge0->offer.has_batches;
-    char *path = xasprintf("/submissions/%s%s%cbase64_encoded=true&fields=%s",
-                           batch ? "batch?tokens=" : "", sending->token, batch ? '&' : '?', fields);
-
-    sending->base.step = endpoint_send(&sending->judge0->endpoint, path, request, done, sending);
-    free(path);
-}
-
-static void download(struct sending *sending)
-{
-    /* Three files, and base64 in lines makes each less than half as long again. */
-    int64_t most_bytes = 5 * sending->judge0->offer.most.file_kib * KIB;
-    struct http_request request = {.sink = stream_to_file,
-                                   .max_answer_bytes = most_bytes + JUDGE0_SMALL_ANSWER_BYTES};
-    struct error error;
-
-    request.sink_context = sending->answer =
-        stream_open(sending->parcel->answer_path, "we", &error);
-    if (sending->answer)
-        ask_for(sending, JUDGE0_REPORT_FIELDS, request, on_downloaded);
-    else
-        judge_call_end(&sending->base, OUTCOME_FAILED, error.text);
-}
-
-static void on_polled(void *context, const struct http_answer *answer)
-{
-    struct sending *sending = context;
-    json_object *document;
-    struct error error;
-    int64_t status;
-    enum outcome outcome = judge0_read(sending->judge0, answer, &document, &error);
-    bool known = json_member_int(judge0_submission_in(document), "status_id", &status);
-
-    sending->base.step = NULL;
-    json_object_put(document);
-    if (outcome != OUTCOME_DONE)
-        take_refusal(sending, outcome, error.text);
-    else if (!known)
-        judge_call_end(&sending->base, OUTCOME_FAILED, "Judge0 has lost a submission that it took");
-    else if (status == JUDGE0_QUEUED || status == JUDGE0_PROCESSING)
-        wait_in(sending, status);
-    else
-        download(sending);
-}
-
-static void on_posted(void *context, const struct http_answer *answer)
-{
-    struct sending *sending = context;
-    json_object *document;
-    struct error error;
-    enum outcome outcome = judge0_read(sending->judge0, answer, &document, &error);
-    const char *token = json_member_string(document, "token");
-
-    sending->base.step = NULL;
-    if (token && text_is_made_of(token, TEXT_ALPHANUMERIC "-", TOKEN_BYTES))
-        sending->token = xstrdup(token);
-    json_object_put(document);
-    if (outcome != OUTCOME_DONE)
-        judge_call_end(&sending->base, outcome, error.text);
-    else if (!sending->token)
-        judge_call_end(&sending->base, OUTCOME_FAILED, "Judge0 gave no token for a submission");
-    else
-        wait_in(sending, JUDGE0_QUEUED);
-}
-
-static void post(struct sending *sending)
-{
-    struct http_request request = {.method = "POST", .json_path = sending->parcel->request_path};
-
-    sending->base.step =
-        endpoint_send(&sending->judge0->endpoint, "/submissions?base64_encoded=true", request,
-                      on_posted, sending);
-}
-
-/* A Retry-After holds for every submission, and does not count against Judge0's workers. */
-static void post_or_poll(void *context)
-{
-    struct sending *sending = context;
-    int64_t quiet_ms = sending->judge0->judge.quiet_until - clock_steady_ms();
-
-    if (quiet_ms > 0) {
-        sending->status_since += quiet_ms;
-        timer_set(sending->pause, quiet_ms);
-    } else if (sending->token) {
-        ask_for(sending, "status_id", (struct http_request){0}, on_polled);
-    } else {
-        post(sending);
+        if (rest->length >= length &&
+            text_equal(rest->data + rest->length - length, splitter->texts[i].opening))
+            splitter->current = &splitter->texts[i];
     }
+    return rest->length <= JUDGE0_SMALL_ANSWER_BYTES || error_set(error, "it is too long");
 }
 
-static void on_request_written(void *context, void *chore)
+static bool add_to_text(struct judge0_splitter *splitter, char byte, struct error *error)
 {
-    struct sending *sending = context;
-    const struct parcel *parcel = chore;
+    bool escaped = splitter->escaped;
 
-    sending->base.step = NULL;
-    if (parcel->ok)
-        post_or_poll(sending);
-    else
-        judge_call_end(&sending->base, OUTCOME_FAILED, parcel->error.text);
+    splitter->escaped = !escaped && byte == '\\';
+    if (splitter->escaped || (escaped && byte == 'n')) /* Judge0 breaks base64 into lines */
+        return true;
+    if (!isascii(byte) || (escaped && byte != '/'))
+        return error_set(error, "a text is not base64");
+    if (byte == '"') {
+        bool ok = decode_digits(splitter, error);
+
+        splitter->current = NULL;
+        buffer_add(&splitter->rest, &byte, 1);
+        return ok;
+    }
+    splitter->digits[splitter->digit_count++] = byte;
+    return splitter->digit_count < sizeof splitter->digits || decode_digits(splitter, error);
 }
 
-struct call *judge0_submit(struct judge0 *judge0, struct parcel *parcel, outcome_fn *done,
-                           void *context)
+static bool split(void *context, const char *bytes, size_t length, struct error *error)
 {
-    struct sending *sending =
-        judge_call_new(sizeof *sending, &judge0->judge, judge0->setup->loop, done, context);
+    struct judge0_splitter *splitter = context;
 
-    sending->base.clear = sending_clear;
-    sending->judge0 = judge0;
-    sending->parcel = parcel_hold(parcel);
-    sending->pause = timer_new(judge0->setup->loop, post_or_poll, sending);
-    start_chore(sending, &judge0_request_write, on_request_written);
-    return &sending->base.call;
+    for (size_t i = 0; i < length; i++)
+        if (!(splitter->current ? add_to_text : add_to_rest)(splitter, bytes[i], error))
+            return false;
+    return true;
 }
+
+static char *text_of(const struct judge0_text *text, size_t limit)
+{
+    return text_clean(buffer_text(&text->start), text->start.length, limit);
+}
+
+static bool read_byte(json_object *fields, const char *name, int *byte)
+{
+    int64_t value = 0;
+
+    if (json_has(fields, name) && !json_member_int(fields, name, &value))
+        return false;
+    *byte = (int)(value & UINT8_MAX);
+    return value == *byte;
+}
+
+/* Empty output is null. Output that is left out must not pass for that. */
+static bool has_output(json_object *fields)
+{
+    json_object *output;
+
+    return json_object_object_get_ex(fields, "stdout", &output) &&
+           (!output || json_object_is_type(output, json_type_string));
+}
+
+static bool read_run(json_object *fields, struct judge0_report *report, struct error *error)
+{
+    if (!has_output(fields) || !read_byte(fields, "exit_code", &report->exit_code) ||
+        !read_byte(fields, "exit_signal", &report->signal) ||
+        !judge0_member_ms(fields, "time", &report->time_ms) ||
+        !judge0_member_ms(fields, "wall_time", &report->wall_ms) ||
+        !json_member_int(fields, "memory", &report->memory_kib) || report->memory_kib < 0)
+        return error_set(error, "it lacks the run's output, exit code, time or memory");
+
+    bool died = report->exit_code != 0 || report->signal != 0;
+    if (report->status != JUDGE0_TIME_LIMIT && died == (report->status == JUDGE0_EXITED_WITH_ZERO))
+        return error_set(error, "its status and its exit code disagree");
+    return true;
+}
+
+static bool read_status(json_object *fields, struct judge0_report *report, struct error *error)
+{
+    if (!json_member_int(fields, "status_id", &report->status))
+        return error_set(error, "it has no status");
+    if (text_equal(report->message, SANDBOX_INTERRUPTED))
+        return error_set(error, "its sandbox was interrupted");
+    if (report->status == JUDGE0_NOT_COMPILED)
+        return true;
+    if (report->status == JUDGE0_EXITED_WITH_ZERO || report->status == JUDGE0_TIME_LIMIT ||
+        (report->status >= JUDGE0_FIRST_DEATH && report->status <= JUDGE0_LAST_DEATH))
+        return read_run(fields, report, error);
+    return error_set(error, "it has status %" PRId64 "%s: %s", report->status,
+                     report->status == JUDGE0_INTERNAL_ERROR ? CGROUP_HINT : "",
+                     *report->message ? report->message : "no reason was given");
+}
+
+static bool read_report(const struct judge0_splitter *splitter, struct judge0_report *report,
+                        struct error *error)
+{
+    const struct judge0_text *texts = splitter->texts;
+    json_object *answer = json_parse(buffer_text(&splitter->rest), splitter->rest.length, error);
+
+    *report =
+        (struct judge0_report){.compile_output = text_of(&texts[COMPILE_OUTPUT], BUILD_LOG_BYTES),
+                               .message = text_of(&texts[MESSAGE], EXCERPT_BYTES),
+                               .stderr_start = text_of(&texts[STDERR], EXCERPT_BYTES),
+                               .stdout_bytes = texts[STDOUT].bytes,
+                               .stderr_bytes = texts[STDERR].bytes};
+    bool ok = answer && read_status(judge0_submission_in(answer), report, error);
+    json_object_put(answer);
+    return ok;
+}
+
+static void read_answer(void *payload)
+{
+    struct judge0_submission *submission = payload;
+    struct error *error = &submission->error;
+    FILE *output = stream_open(submission->stdout_path, "we", error);
+    struct judge0_splitter splitter = {
+        .texts = {[STDOUT] = {"\"stdout\":\"", .file = output},
+                  [STDERR] = {.opening = "\"stderr\":\""},
+                  [COMPILE_OUTPUT] = {.opening = "\"compile_output\":\""},
+                  [MESSAGE] = {.opening = "\"message\":\""}}};
+
+    submission->ok =
+        output &&
+        stream_close(output, file_stream(submission->answer_path, split, &splitter, error),
+                     error) &&
+        read_report(&splitter, &submission->report, error);
+    if (!submission->ok)
+        error_prefix(error, "Judge0's result");
+    for (size_t i = 0; i < TEXT_COUNT; i++)
+        buffer_clear(&splitter.texts[i].start);
+    buffer_clear(&splitter.rest);
+}
+
+json_object *judge0_submission_in(json_object *answer)
+{
+    json_object *batch = json_member(answer, "submissions", json_type_array);
+
+    return batch ? json_object_array_get_idx(batch, 0) : answer;
+}
+
+const struct work_type judge0_answer_read = {read_answer, judge0_submission_release};

@@ -379,7 +379,7 @@ def test_what_an_executor_is_told(scripted):
         "files": [],
         "timeMs": 700,
         "memoryBytes": 256 * MIB,
-        "outputBytes": 64 * MIB,
+        "outputBytes": 4 * MIB,
     }
 
 

@@ -90,6 +90,6 @@ def test_a_launcher_sends_back_only_what_decides(tmp_path, name):
         return len(sizes), sum(sizes)
 
     requests, usual_bytes = traffic("l" * 10, SURPLUS)
-    assert requests <= 6 and usual_bytes < 3 * MIB  # with the probes
+    assert requests <= 7 and usual_bytes < 3 * MIB  # six are the probes before and after
     more_requests, more_bytes = traffic("xsx", TOO_MUCH)
     assert more_requests == requests + 1 and more_bytes < 5 * MIB

@@ -1,4 +1,4 @@
-#include "adapters/judge0/allowance.h"
+#include "adapters/judge0/limits.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
@@ -21,51 +21,54 @@
 /* A run that used less than this part of its time on the clock was asleep, and not starved. */
 #define IDLE_PARTS 20
 
-static struct allowance wanted_for(const struct program *program, const struct run_limits *limits)
+static struct judge0_limits wanted_for(const struct program *program,
+                                       const struct run_limits *limits)
 {
-    return (struct allowance){.cpu_ms = run_stop_time_ms(limits->time_ms) + SHELL_MS,
-                              .wall_ms = run_wall_limit_ms(limits->time_ms),
-                              .stack_kib = howmany(run_stack_bytes(limits->memory_bytes), KIB),
-                              .memory_kib = howmany(limits->memory_bytes, KIB) + SHELL_KIB,
-                              .file_kib = limits->output_bytes / KIB + 1,
-                              .processes = program->language->unofficial ? UNOFFICIAL_PROCESSES
-                                                                         : ALLOWANCE_PROCESSES};
+    return (struct judge0_limits){.cpu_ms = run_stop_time_ms(limits->time_ms) + SHELL_MS,
+                                  .wall_ms = run_wall_limit_ms(limits->time_ms),
+                                  .stack_kib = howmany(run_stack_bytes(limits->memory_bytes), KIB),
+                                  .memory_kib = howmany(limits->memory_bytes, KIB) + SHELL_KIB,
+                                  .file_kib = limits->output_bytes / KIB + 1,
+                                  .processes = program->language->unofficial ? UNOFFICIAL_PROCESSES
+                                                                             : JUDGE0_PROCESSES};
 }
 
-struct allowance allowance_for(const struct offer *offer, const struct program *program,
-                               const struct run_limits *limits)
+struct judge0_limits judge0_limits_for(const struct judge0_capabilities *capabilities,
+                                       const struct program *program,
+                                       const struct run_limits *limits)
 {
-    const struct allowance *most = &offer->most;
-    struct allowance wanted = wanted_for(program, limits);
+    const struct judge0_limits *most = &capabilities->most;
+    struct judge0_limits wanted = wanted_for(program, limits);
 
     if (wanted.stack_kib > most->stack_kib)
-        wanted.stack_kib = offer->lifts_stack ? 0 : most->stack_kib;
-    return (struct allowance){.cpu_ms = MIN(wanted.cpu_ms, most->cpu_ms),
-                              .extra_ms = MIN(EXTRA_MS, most->extra_ms),
-                              .stack_kib = wanted.stack_kib,
-                              .wall_ms = MIN(wanted.wall_ms, most->wall_ms),
-                              .memory_kib = MIN(wanted.memory_kib, most->memory_kib),
-                              .file_kib = MIN(wanted.file_kib, most->file_kib),
-                              .processes = MIN(wanted.processes, most->processes)};
+        wanted.stack_kib = capabilities->lifts_stack ? 0 : most->stack_kib;
+    return (struct judge0_limits){.cpu_ms = MIN(wanted.cpu_ms, most->cpu_ms),
+                                  .extra_ms = MIN(EXTRA_MS, most->extra_ms),
+                                  .stack_kib = wanted.stack_kib,
+                                  .wall_ms = MIN(wanted.wall_ms, most->wall_ms),
+                                  .memory_kib = MIN(wanted.memory_kib, most->memory_kib),
+                                  .file_kib = MIN(wanted.file_kib, most->file_kib),
+                                  .processes = MIN(wanted.processes, most->processes)};
 }
 
-bool allowance_check_run(const struct offer *offer, const struct run *run, struct error *error)
+bool judge0_check_run(const struct judge0_capabilities *capabilities, const struct run *run,
+                      struct error *error)
 {
-    if (run->expected_bytes >= offer->most.file_kib * KIB)
+    if (run->expected_bytes >= capabilities->most.file_kib * KIB)
         return error_set(error,
                          "the output of test %s does not fit in Judge0's %" PRId64
                          " KiB; raise its MAX_MAX_FILE_SIZE",
-                         run->id, offer->most.file_kib);
+                         run->id, capabilities->most.file_kib);
     for (size_t i = 0; i < run->files.count; i++)
-        if (file_size(run->files.items[i]) > offer->unpacked_kib * KIB)
+        if (file_size(run->files.items[i]) > capabilities->unpacked_kib * KIB)
             return error_set(error,
                              "a file of test %s is over Judge0's %" PRId64
                              " KiB; raise its MAX_EXTRACT_SIZE",
-                             run->id, offer->unpacked_kib);
+                             run->id, capabilities->unpacked_kib);
     return true;
 }
 
-static int signal_of(const struct report *report)
+static int signal_of(const struct judge0_report *report)
 {
     int passed_on = report->exit_code - SIGNAL_EXIT_BASE;
 
@@ -73,8 +76,8 @@ static int signal_of(const struct report *report)
 }
 
 /* The peak alone proves nothing: it includes cached files, which the kernel drops at the limit. */
-static enum run_status status_of(const struct report *report, const struct allowance *given,
-                                 const struct run_limits *limits)
+static enum run_status status_of(const struct judge0_report *report,
+                                 const struct judge0_limits *given, const struct run_limits *limits)
 {
     bool is_full = report->memory_kib >= given->memory_kib - given->memory_kib / 10;
 
@@ -97,10 +100,10 @@ static enum run_status status_of(const struct report *report, const struct allow
 }
 
 /* Names the maximum of Judge0's that stopped a run which might have been right; otherwise NULL. */
-static const char *unjust_maximum(const struct parcel *parcel, const struct run *run)
+static const char *unjust_maximum(const struct judge0_submission *submission, const struct run *run)
 {
-    const struct allowance *given = &parcel->order.allowance;
-    const struct report *report = &parcel->report;
+    const struct judge0_limits *given = &submission->request.limits;
+    const struct judge0_report *report = &submission->report;
     int64_t file_bytes = given->file_kib * KIB;
     const char *lowered_wall =
         given->wall_ms < run_wall_limit_ms(run->limits.time_ms) ? "MAX_WALL_TIME_LIMIT" : NULL;
@@ -127,11 +130,11 @@ static const char *unjust_maximum(const struct parcel *parcel, const struct run 
     }
 }
 
-bool allowance_judge_run(const struct parcel *parcel, const struct program *program,
-                         struct run *run, struct error *error)
+bool judge0_judge_run(const struct judge0_submission *submission, const struct program *program,
+                      struct run *run, struct error *error)
 {
-    const struct report *report = &parcel->report;
-    enum run_status status = status_of(report, &parcel->order.allowance, &run->limits);
+    const struct judge0_report *report = &submission->report;
+    enum run_status status = status_of(report, &submission->request.limits, &run->limits);
 
     run->result = (struct run_result){
         .status = status,
@@ -140,7 +143,7 @@ bool allowance_judge_run(const struct parcel *parcel, const struct program *prog
         .time_ms = report->time_ms,
         .memory_bytes = MIN(MIN(report->memory_kib, INT32_MAX) * KIB, run->limits.memory_bytes)};
 
-    const char *maximum = program->trusted ? NULL : unjust_maximum(parcel, run);
+    const char *maximum = program->trusted ? NULL : unjust_maximum(submission, run);
     return !maximum ||
            error_set(error, "Judge0 stopped test %s short of the problem's limits; raise its %s",
                      run->id, maximum);

@@ -1,4 +1,4 @@
-#include "adapters/judge0/recipe.h"
+#include "adapters/judge0/toolchain.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -9,7 +9,7 @@
 #include "protocol/base/text.h"
 
 /* The program has the folder `work` to itself, so a build holds none of our files. */
-#define RUN_PROLOGUE "printf '" RECIPE_STARTED "' >&2\ncd work || exit\n"
+#define RUN_PROLOGUE "printf '" JUDGE0_SCRIPT_STARTED "' >&2\ncd work || exit\n"
 #define PACK "set -o pipefail\ntar -cf - . | gzip -1\n"
 #define UNPACK "mkdir work && tar -xzf build -C work\n"
 
@@ -33,43 +33,47 @@
 #define FIND_MAIN_CLASS "shopt -s globstar; class=(**/Main.class)\n"
 #define MAIN_CLASS " \"${class%.class}\""
 
-bool recipe_take_commands(struct recipe *recipe, json_object *commands, struct error *error)
+bool judge0_take_commands(struct judge0_toolchain *toolchain, json_object *commands,
+                          struct error *error)
 {
-    recipe->commands = commands;
-    recipe->name = json_member_string(commands, "name");
-    recipe->source_file = json_member_string(commands, "source_file");
-    recipe->compile_command = json_member_string(commands, "compile_cmd");
-    recipe->run_command = json_member_string(commands, "run_cmd");
-    if (!recipe->name || !recipe->run_command || !recipe->source_file ||
-        !text_is_made_of(recipe->source_file, TEXT_ALPHANUMERIC "._-", 64))
+    toolchain->commands = commands;
+    toolchain->name = json_member_string(commands, "name");
+    toolchain->source_file = json_member_string(commands, "source_file");
+    toolchain->compile_command = json_member_string(commands, "compile_cmd");
+    toolchain->run_command = json_member_string(commands, "run_cmd");
+    if (!toolchain->name || !toolchain->run_command || !toolchain->source_file ||
+        !text_is_made_of(toolchain->source_file, TEXT_ALPHANUMERIC "._-", 64))
         return error_set(error, "Judge0 gives no commands for its language %" PRId64,
-                         recipe->language_id);
-    recipe->older_standard = judge0_older_standard(recipe->program->language, recipe->name);
+                         toolchain->language_id);
+    toolchain->older_standard =
+        judge0_older_standard(toolchain->program->language, toolchain->name);
     return true;
 }
 
-static void add_file(struct order *order, const char *folder, const char *name, const char *path)
+static void add_file(struct judge0_request *request, const char *folder, const char *name,
+                     const char *path)
 {
-    string_list_printf(&order->file_names, "%s%s", folder, name);
-    string_list_add(&order->file_paths, path);
+    string_list_printf(&request->file_names, "%s%s", folder, name);
+    string_list_add(&request->file_paths, path);
 }
 
 /* The source goes by the name ./NAME, which build_end_judge() looks for in messages. */
-static void add_compile_line(struct buffer *script, const struct recipe *recipe)
+static void add_compile_line(struct buffer *script, const struct judge0_toolchain *toolchain)
 {
-    const struct language *language = recipe->program->language;
-    const char *slot = strstr(recipe->compile_command, "%s");
+    const struct language *language = toolchain->program->language;
+    const char *slot = strstr(toolchain->compile_command, "%s");
     const char *rest = slot ? slot + 2 : "";
 
     if (!slot) {
-        buffer_add_text(script, recipe->compile_command);
+        buffer_add_text(script, toolchain->compile_command);
         return;
     }
-    char *options = judge0_compiler_options(language, recipe->older_standard, recipe->is_static);
-    buffer_add(script, recipe->compile_command, (size_t)(slot - recipe->compile_command));
+    char *options =
+        judge0_compiler_options(language, toolchain->older_standard, toolchain->is_static);
+    buffer_add(script, toolchain->compile_command, (size_t)(slot - toolchain->compile_command));
     buffer_add_text(script, options);
-    if (!language->unofficial && *rest == ' ' && text_equal(rest + 1, recipe->source_file))
-        buffer_printf(script, " ./%s", recipe->source_file);
+    if (!language->unofficial && *rest == ' ' && text_equal(rest + 1, toolchain->source_file))
+        buffer_printf(script, " ./%s", toolchain->source_file);
     else
         buffer_add_text(script, rest);
     if (language->family->library)
@@ -78,39 +82,40 @@ static void add_compile_line(struct buffer *script, const struct recipe *recipe)
 }
 
 /* The command that runs a script is its interpreter, and then its name. */
-static void add_check_line(struct buffer *script, const struct recipe *recipe)
+static void add_check_line(struct buffer *script, const struct judge0_toolchain *toolchain)
 {
-    const char *option = judge0_check_option(recipe->program->language);
-    const char *gap = strrchr(recipe->run_command, ' ');
+    const char *option = judge0_check_option(toolchain->program->language);
+    const char *gap = strrchr(toolchain->run_command, ' ');
 
     if (!option || !gap)
         return;
-    buffer_add(script, recipe->run_command, (size_t)(gap - recipe->run_command));
-    buffer_printf(script, " %s ./%s", option, recipe->source_file);
+    buffer_add(script, toolchain->run_command, (size_t)(gap - toolchain->run_command));
+    buffer_printf(script, " %s ./%s", option, toolchain->source_file);
 }
 
-static void order_compiling(const struct recipe *recipe, struct order *order)
+static void request_compiling(const struct judge0_toolchain *toolchain,
+                              struct judge0_request *request)
 {
     struct buffer script = {0};
 
     buffer_add_text(&script, COMPILE_PROLOGUE);
-    if (recipe->compile_command)
-        add_compile_line(&script, recipe);
+    if (toolchain->compile_command)
+        add_compile_line(&script, toolchain);
     else
-        add_check_line(&script, recipe);
+        add_check_line(&script, toolchain);
     buffer_printf(&script, COMPILE_EPILOGUE, (int)BUILD_LOG_BYTES);
-    order->compile_script = buffer_take(&script);
-    add_file(order, "work/", recipe->source_file, recipe->program->source_path);
+    request->compile_script = buffer_take(&script);
+    add_file(request, "work/", toolchain->source_file, toolchain->program->source_path);
 }
 
-void recipe_order_build(const struct recipe *recipe, struct order *order)
+void judge0_request_build(const struct judge0_toolchain *toolchain, struct judge0_request *request)
 {
-    order->language_id = recipe->scripts_id;
-    order_compiling(recipe, order);
-    order->run_script = xstrdup(RUN_PROLOGUE PACK);
+    request->language_id = toolchain->scripts_id;
+    request_compiling(toolchain, request);
+    request->run_script = xstrdup(RUN_PROLOGUE PACK);
 }
 
-int recipe_take_exit_code(const char **output)
+int judge0_take_exit_code(const char **output)
 {
     char *end;
 
@@ -125,13 +130,13 @@ int recipe_take_exit_code(const char **output)
 
 /* Judge0's command is kept, and the runtime's options go into it or, for a JVM, around it. Several
  * of Judge0's languages that the gateway does not know run on a JVM too. */
-static void add_run_command(struct buffer *script, const struct recipe *recipe)
+static void add_run_command(struct buffer *script, const struct judge0_toolchain *toolchain)
 {
-    const struct language *language = recipe->program->language;
+    const struct language *language = toolchain->program->language;
     const struct runtime *jvm = language_find_unofficial("java")->runtime;
     const struct runtime *runtime =
         language->runtime || !language->unofficial ? language->runtime : jvm;
-    const char *command = recipe->run_command, *last_word = strrchr(command, ' ');
+    const char *command = toolchain->run_command, *last_word = strrchr(command, ' ');
     int head = last_word ? (int)(last_word - command) : 0;
 
     if (!runtime) {
@@ -160,7 +165,7 @@ static void add_word(struct buffer *script, const char *prefix, const char *word
     buffer_add_text(script, "'");
 }
 
-static char *new_run_script(const struct recipe *recipe, const struct run *run)
+static char *new_run_script(const struct judge0_toolchain *toolchain, const struct run *run)
 {
     struct buffer script = {0};
 
@@ -173,7 +178,7 @@ static char *new_run_script(const struct recipe *recipe, const struct run *run)
         add_word(&script, "", run->env.items[i]);
         buffer_add_text(&script, "\n");
     }
-    add_run_command(&script, recipe);
+    add_run_command(&script, toolchain);
     for (size_t i = 0; i < run->argv.count; i++) {
         const char *argument = run->argv.items[i];
 
@@ -186,39 +191,40 @@ static char *new_run_script(const struct recipe *recipe, const struct run *run)
 }
 
 /* Judge0 puts all options before the source, where only a shared library has any effect. */
-static void order_plain_run(const struct recipe *recipe, struct order *order)
+static void request_plain_run(const struct judge0_toolchain *toolchain,
+                              struct judge0_request *request)
 {
-    const struct language *language = recipe->program->language;
+    const struct language *language = toolchain->program->language;
     const char *library = language->family->library;
 
-    order->language_id = recipe->language_id;
-    order->source_path = xstrdup(recipe->program->source_path);
-    if (!recipe->compile_command)
+    request->language_id = toolchain->language_id;
+    request->source_path = xstrdup(toolchain->program->source_path);
+    if (!toolchain->compile_command)
         return;
-    char *options =
-        judge0_compiler_options(language, recipe->older_standard, recipe->is_static && !library);
-    order->compiler_options =
+    char *options = judge0_compiler_options(language, toolchain->older_standard,
+                                            toolchain->is_static && !library);
+    request->compiler_options =
         library ? xasprintf("%s -Wl,--no-as-needed %s", options, library) : xstrdup(options);
     free(options);
 }
 
-void recipe_order_run(const struct recipe *recipe, const char *build_path, const struct run *run,
-                      struct order *order)
+void judge0_request_run(const struct judge0_toolchain *toolchain, const char *build_path,
+                        const struct run *run, struct judge0_request *request)
 {
-    order->stdin_path = xstrdup(run->stdin_path);
-    if (!recipe->scripts_id) {
-        order_plain_run(recipe, order);
+    request->stdin_path = xstrdup(run->stdin_path);
+    if (!toolchain->scripts_id) {
+        request_plain_run(toolchain, request);
         return;
     }
-    order->language_id = recipe->scripts_id;
-    order->run_script = new_run_script(recipe, run);
+    request->language_id = toolchain->scripts_id;
+    request->run_script = new_run_script(toolchain, run);
     if (build_path) {
-        order->compile_script = xstrdup(UNPACK);
-        add_file(order, "", "build", build_path);
+        request->compile_script = xstrdup(UNPACK);
+        add_file(request, "", "build", build_path);
     } else {
-        order_compiling(recipe, order);
+        request_compiling(toolchain, request);
     }
     for (size_t i = 0; i < run->files.count; i++)
         if (file_size(run->files.items[i]) >= 0)
-            add_file(order, "in/", basename(run->files.items[i]), run->files.items[i]);
+            add_file(request, "in/", basename(run->files.items[i]), run->files.items[i]);
 }

@@ -5,12 +5,12 @@
  * submission of the source. */
 #pragma once
 
-#include "adapters/judge0/parcel.h"
+#include "adapters/judge0/submission.h"
 
 /* What each of our `run` scripts first writes to standard error. */
-#define RECIPE_STARTED "started\n"
+#define JUDGE0_SCRIPT_STARTED "started\n"
 
-struct recipe {
+struct judge0_toolchain {
     const struct program *program;
     int64_t language_id;
     int64_t scripts_id; /* 0 if there are to be none */
@@ -24,15 +24,16 @@ struct recipe {
 };
 
 /* Takes `commands` over, even if it fails. */
-bool recipe_take_commands(struct recipe *recipe, json_object *commands, struct error *error);
+bool judge0_take_commands(struct judge0_toolchain *toolchain, json_object *commands,
+                          struct error *error);
 
-/* Orders a submission that compiles the source and prints the build, packed. It needs scripts. */
-void recipe_order_build(const struct recipe *recipe, struct order *order);
+/* Asks for a submission that compiles the source and prints the build, packed. It needs scripts. */
+void judge0_request_build(const struct judge0_toolchain *toolchain, struct judge0_request *request);
 
 /* The compiler's exit code from the output of a compile script that failed, with `*output` moved on
  * to the compiler's messages. 0 if the script did not get as far as to report one. */
-int recipe_take_exit_code(const char **output);
+int judge0_take_exit_code(const char **output);
 
-/* Orders a run of such a build. With a NULL `build_path` the source is compiled for this run. */
-void recipe_order_run(const struct recipe *recipe, const char *build_path, const struct run *run,
-                      struct order *order);
+/* Asks for a run of such a build. With a NULL `build_path` the source is compiled for this run. */
+void judge0_request_run(const struct judge0_toolchain *toolchain, const char *build_path,
+                        const struct run *run, struct judge0_request *request);
