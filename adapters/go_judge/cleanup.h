@@ -1,6 +1,6 @@
 /* go-judge keeps a file until it is deleted, and a call that is cut short may never learn the ids
  * of some. So all files of a call bear one name, `aj-gateway-OWNER-CALL-EXPIRY`, and a file is
- * stale
+ * stale, and to be deleted,
  *
  *   - if its owner is this backend of this gateway, and its call is not under way; or
  *   - whoever its owner is, once the judge's clock has passed the expiry.
