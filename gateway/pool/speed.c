@@ -98,7 +98,7 @@ void speed_restore(struct speed *speed, const struct baseline *stored)
 /* Compiled code varies least from run to run, and only these programs do the work. */
 int speed_language_rank(const struct backend_language *language)
 {
-    static const char *const families[] = {"java", "python", "cpp", "c"};
+    static const char *const families[SPEED_RANKS - 1] = {"java", "python", "cpp", "c"};
 
     for (size_t i = 0; i < COUNT_OF(families); i++)
         if (text_equal(language->language->family->name, families[i]))
@@ -113,27 +113,38 @@ static void lower_towards(int64_t *usual_ms, int64_t ms)
         *usual_ms -= *usual_ms / 8;
 }
 
+/* A language is changed only while a better one is broken, so the old baseline is kept. */
+static void change_language(struct speed *speed, const struct speed_check *check,
+                            int64_t elapsed_ms)
+{
+    const struct backend_language *language = check->language;
+    const struct baseline *known = &speed->others[speed_language_rank(language)];
+    char *text = xasprintf("%s %s %s", check->backend->config->site.hex, language->id,
+                           language->probe_source);
+    struct sha256 program = sha256_of(text, strlen(text));
+
+    /* A new baseline must not hide that the machine is known to be slow just now. */
+    int64_t slowdown = speed_is_slow(speed, NULL) ? speed->time_ms / speed->baseline.time_ms : 1;
+
+    if (speed->language)
+        speed->others[speed_language_rank(speed->language)] = speed->baseline;
+    speed->language = language;
+    speed->baseline =
+        sha256_equal(&known->program, &program)
+            ? *known
+            : (struct baseline){program, MAX(check->time_ms / slowdown, 1), elapsed_ms, 0};
+    free(text);
+}
+
 static void take_times(struct speed_check *check, int64_t elapsed_ms)
 {
     struct speed *speed = check->speed;
-    const struct backend_language *language = check->language;
     bool is_first = check->tries++ == 0;
 
-    /* A new language must not hide that the machine is slow just now. */
-    int64_t slowdown = speed_is_slow(speed, NULL) ? speed->time_ms / speed->baseline.time_ms : 1;
-
+    if (speed->language != check->language)
+        change_language(speed, check, elapsed_ms);
     speed->time_ms = is_first ? check->time_ms : MIN(speed->time_ms, check->time_ms);
     speed->elapsed_ms = is_first ? elapsed_ms : MIN(speed->elapsed_ms, elapsed_ms);
-    if (speed->language != language) {
-        char *program = xasprintf("%s %s %s", check->backend->config->site.hex, language->id,
-                                  language->probe_source);
-
-        speed->language = language;
-        speed->baseline =
-            (struct baseline){sha256_of(program, strlen(program)),
-                              MAX(speed->time_ms / slowdown, 1), speed->elapsed_ms, 0};
-        free(program);
-    }
     speed->changes++;
     lower_towards(&speed->baseline.time_ms, speed->time_ms);
     lower_towards(&speed->baseline.elapsed_ms, speed->elapsed_ms);

@@ -18,8 +18,11 @@ struct baseline {
     int64_t accepted_at;   /* wall time; 0 unless an operator has set it */
 };
 
+#define SPEED_RANKS 5
+
 struct speed {
     struct baseline baseline;
+    struct baseline others[SPEED_RANKS]; /* of the languages that it was measured in before */
     const struct backend_language
         *language;   /* that it is measured in; NULL before the first time */
     int64_t time_ms; /* these two are of the latest check */
@@ -46,5 +49,5 @@ void speed_accept(struct speed *speed);
 /* Takes a baseline from before a restart, or from a replica, if it is of the same program. */
 void speed_restore(struct speed *speed, const struct baseline *stored);
 
-/* How well a language suits the check; the higher the better. */
+/* How well a language suits the check; below SPEED_RANKS, and the higher the better. */
 int speed_language_rank(const struct backend_language *language);

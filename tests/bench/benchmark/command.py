@@ -13,7 +13,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from . import figures, flow, real_judges, scale
+from . import confirming, figures, flow, real_judges, scale
 from .stage import Bench
 
 ROOT = Path(__file__).resolve().parents[3]
@@ -21,10 +21,12 @@ BUILD = ROOT / "build"
 
 ROWS: dict[str, Callable[[Bench], Iterator[figures.Figure]]] = {
     "utilisation": flow.utilisation,
+    "languages": flow.languages,
     "latency": flow.latency,
     "ceiling": flow.ceiling,
     "burst": real_judges.burst,
     "executors": real_judges.executors,
+    "confirming": confirming.confirming,
     "scale": scale.scale,
     "pending": scale.pending,
     "loop": flow.responsiveness,

@@ -1,5 +1,6 @@
 """The rows on how quickly and how cheaply jobs pass through."""
 
+import dataclasses
 import json
 import resource
 import statistics
@@ -15,6 +16,7 @@ from .workload import instant
 ROUND_TRIP_MS = 20
 FLOOR_ROUND_TRIPS = 4
 CEILING_SLOTS = 16
+RARE_LANGUAGE = "c11-gcc"
 STALL_GOAL_MS = 50
 
 
@@ -41,6 +43,31 @@ def utilisation(bench: Bench) -> Iterator[Figure]:
         )
     cap = Amount(2 * slots, "jobs", "the cap")
     yield within(1, "most jobs held before delivery", Amount(most_in_pool, "jobs"), cap)
+
+
+def languages(bench: Bench) -> Iterator[Figure]:
+    """One job in five can go only to a judge with one slot."""
+    slots, rounds, run_ms = bench.size(16, 2), bench.size(20, 2), bench.size(500, 20)
+    with Stage(bench, ROUND_TRIP_MS, run_ms, run_ms // 10) as stage:
+        stage.start(stage.executor(slots), stage.executor(1, "narrow", RARE_LANGUAGE))
+        common = stage.publish(instant())
+        rare = stage.publish(dataclasses.replace(instant(), language=RARE_LANGUAGE))
+        for _ in range((rounds + 10) * slots // 4):
+            stage.queue(common, 4)
+            stage.queue(rare)
+        stage.await_verdicts(2 * slots)
+        first = stage.counts()
+        stage.await_verdicts(first.reported + rounds * slots)
+        last = stage.counts()
+
+    # The peer counts both judges together, so the narrow one is taken to be always busy.
+    percent = 100 * ((last.busy_us - first.busy_us) / (last.now_us - first.now_us) - 1) / slots
+    yield Figure(
+        f"{slots} slots beside 1 that gets one job in five",
+        Amount(percent, "%"),
+        Amount(100, "%", "never idle"),
+        at_least(percent, 90, "%"),
+    )
 
 
 def _floor_ms(stage: Stage) -> float:

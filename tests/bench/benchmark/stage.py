@@ -107,13 +107,16 @@ class Stage:
         keys = {"adapter": "ejudge", "url": self.origin, "token": "bench", "contest": 1}
         return {"name": "grader", "slots": slots, **keys}
 
-    def start(self, *backends: Backend, lease: str = "10m", max_parked: int = 1000) -> None:
+    def start(
+        self, *backends: Backend, lease: str = "10m", max_parked: int = 1000, spread: bool = True
+    ) -> None:
         """With a private Redis, the listener, and the usual log, to a file."""
         settings = {
             "server": {"url": self.origin, "lease": lease},
             "state_dir": "state",
             "http": {"listen": f"127.0.0.1:{self._web_port}"},
             "jobs": {"stop_grace": "1ms", "max_parked": max_parked},
+            "judging": {"spread": spread},
             "backends": backends,
         }
         self._configuration.write_text(json.dumps(settings))

@@ -42,18 +42,19 @@ REMOTE = Submission(
 )
 
 
-def package_of(tests: list[Test]) -> bytes:
-    """Its groups have 20 tests, and nothing in it is compressed."""
+def package_of(tests: list[Test], group_size: int = 20, time_ms: int = 2000) -> bytes:
+    """Nothing in it is compressed."""
+    groups = range(1, 2 + (len(tests) - 1) // group_size)
     config = {
         "type": "standard-io@1",
-        "limits": {"timeMs": 2000, "memoryBytes": 256 << 20},
-        "groups": [{"group": 1 + first // 20, "points": 1} for first in range(0, len(tests), 20)],
+        "limits": {"timeMs": time_ms, "memoryBytes": 256 << 20},
+        "groups": [{"group": group, "points": 1} for group in groups],
     }
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
         archive.writestr("config.yml", json.dumps(config))
         for number, (given, expected) in enumerate(tests):
-            name = f"tests/{1 + number // 20}{chr(ord('a') + number % 20)}"
+            name = f"tests/{1 + number // group_size}{chr(ord('a') + number % group_size)}"
             archive.writestr(f"{name}.in", given)
             archive.writestr(f"{name}.out", expected)
     return packed.getvalue()

@@ -6,7 +6,7 @@ import subprocess
 from support.cli import ROOT
 
 # The rows with real judges have them do what test_executors.py does.
-ROWS = ["utilisation", "latency", "ceiling", "scale", "pending", "loop", "idle", "growth"]
+ROWS = "utilisation languages latency ceiling scale pending loop idle growth".split()
 
 
 def test_every_row_gives_figures():
