@@ -5,11 +5,16 @@
 #include <hiredis/adapters/libevent.h>
 #include <hiredis/async.h>
 #include <netdb.h>
+#include <utlist.h>
 
 #include "gateway/redis/tls.h"
 #include "protocol/base/text.h"
 #include "protocol/base/timer.h"
 #include "protocol/base/worker.h"
+
+/* hiredis moves all of its output buffer at each write, so it gets no more while it has this much.
+ */
+#define MAX_BYTES_UNDER_WAY MIB
 
 /* Looking the name up and reading the certificates would stall the loop. Both are done anew for
  * each connection, so a changed address or file needs no restart. */
@@ -111,6 +116,8 @@ struct connection {
     redisAsyncContext *redis; /* NULL between tries */
     bool open;
     size_t unanswered;
+    int64_t bytes_under_way;
+    struct sent_command *queued; /* not yet given to hiredis */
     struct timer *watchdog;
     struct timer *closing; /* closes it, outside any callback of hiredis */
     struct error why;
@@ -121,6 +128,9 @@ struct sent_command {
     struct connection *connection;
     connection_reply_fn *done;
     void *context;
+    char *text; /* while it is queued */
+    int length;
+    struct sent_command *prev, *next;
 };
 
 void connection_fail(struct connection *connection, const char *format, ...)
@@ -145,6 +155,20 @@ static void fail_as_hiredis_says(struct connection *connection, const redisAsync
     connection_fail(connection, "%s", why.text);
 }
 
+static void drop_queued(struct connection *connection)
+{
+    struct sent_command *command;
+
+    while ((command = connection->queued)) {
+        DL_DELETE(connection->queued, command);
+        connection->unanswered--;
+        if (command->done)
+            command->done(command->context, NULL);
+        redisFreeCommand(command->text);
+        free(command);
+    }
+}
+
 static void disconnect(struct connection *connection)
 {
     redisAsyncContext *redis = connection->redis;
@@ -154,6 +178,7 @@ static void disconnect(struct connection *connection)
     connection->open = false;
     if (redis)
         redisAsyncFree(redis); /* which first answers the waiting commands with NULL */
+    drop_queued(connection);
     tls_free(connection->tls);
     connection->tls = NULL;
     timer_stop(connection->watchdog);
@@ -192,12 +217,15 @@ static void on_connect(const redisAsyncContext *redis, int status)
         on_disconnect(redis, status);
 }
 
+static void send_queued(struct connection *connection);
+
 static void on_reply(redisAsyncContext *redis, void *untyped, void *context)
 {
     struct sent_command *command = context;
     struct connection *connection = command->connection;
     const redisReply *reply = untyped;
 
+    connection->bytes_under_way -= command->length;
     if (--connection->unanswered)
         timer_set(connection->watchdog, CONNECTION_SILENCE_MS);
     else
@@ -211,6 +239,22 @@ static void on_reply(redisAsyncContext *redis, void *untyped, void *context)
     if (command->done)
         command->done(command->context, timer_is_set(connection->closing) ? NULL : reply);
     free(command);
+    send_queued(connection);
+}
+
+static void send_queued(struct connection *connection)
+{
+    struct sent_command *command;
+
+    while ((command = connection->queued) && connection->bytes_under_way < MAX_BYTES_UNDER_WAY &&
+           connection->redis && !timer_is_set(connection->closing)) {
+        DL_DELETE(connection->queued, command);
+        if (redisAsyncFormattedCommand(connection->redis, on_reply, command, command->text,
+                                       (size_t)command->length) != REDIS_OK)
+            allocated(NULL); /* the only way for it to fail on a live context */
+        redisFreeCommand(command->text);
+        connection->bytes_under_way += command->length;
+    }
 }
 
 static void stop_listening(struct call *call)
@@ -223,10 +267,12 @@ static struct call *send_words(struct connection *connection, const char **words
 {
     struct sent_command *command = xcalloc(1, sizeof *command);
 
-    *command = (struct sent_command){{stop_listening}, connection, done, context};
-    if (redisAsyncCommandArgv(connection->redis, on_reply, command, (int)count, words, NULL) !=
-        REDIS_OK)
-        allocated(NULL); /* the only way for it to fail on a live context */
+    *command = (struct sent_command){
+        .call = {stop_listening}, .connection = connection, .done = done, .context = context};
+    command->length = (int)redisFormatCommandArgv(&command->text, (int)count, words, NULL);
+    allocated(command->length < 0 ? NULL : command->text);
+    DL_APPEND(connection->queued, command);
+    send_queued(connection);
     connection->unanswered++;
     timer_ensure(connection->watchdog, CONNECTION_SILENCE_MS);
     return &command->call;
