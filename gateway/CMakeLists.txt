@@ -2,14 +2,14 @@ add_subdirectory(config)
 
 add_library(aj_gateway STATIC
     jobs/delivery.c jobs/fetch.c jobs/history.c jobs/intake.c jobs/job.c jobs/package_cache.c
-    jobs/persist.c jobs/quarantine.c jobs/renewal.c jobs/replicas.c jobs/trials.c
+    jobs/persist.c jobs/quarantine.c jobs/renewal.c jobs/replicas.c jobs/shadow.c jobs/trials.c
     jobs/workspace.c
     pool/arbiter.c pool/attempt.c pool/backend.c pool/deadline.c pool/failure_log.c pool/health.c pool/language_table.c pool/load.c pool/poller.c pool/pool.c
     pool/probe.c pool/sickness.c pool/slots.c pool/speed.c pool/task.c pool/turns.c pool/vouch.c)
 target_link_libraries(aj_gateway PUBLIC aj_config PkgConfig::hiredis)
 
 target_sources(aj_gateway PRIVATE
-    redis/client.c redis/command_inbox.c redis/commands.c redis/connection.c redis/guest.c
+    redis/client.c redis/command_inbox.c redis/commands.c redis/comparisons.c redis/connection.c redis/guest.c
     redis/link.c redis/presence.c redis/private_redis.c redis/records.c redis/redis.c redis/replies.c
     redis/script.c redis/sentinels.c redis/sharing.c redis/views.c)
 if(hiredis_ssl_FOUND)
@@ -19,7 +19,8 @@ else()
     target_sources(aj_gateway PRIVATE redis/no_tls.c)
 endif()
 
-foreach(script adopt_jobs beat collect_orders count_slots end_job free_slot give_order hand_over
+foreach(script add_comparison view_comparisons
+        adopt_jobs beat collect_orders count_slots end_job free_slot give_order hand_over
         hello inspect leave read_answers save_backend save_baseline save_guest
         save_job take_slot turn view_job_ids view_jobs
         view_overview view_stories view_stream)

@@ -89,6 +89,8 @@ static const struct command {
      "list the jobs in flight, or tell the whole history of one, held or ended"},
     {"failures", command_failures, 0, 0, " [--since WHEN] [--json]",
      "list what was reported as failed, and whether it needs a rejudge"},
+    {"differences", command_differences, 0, 0, " [--since WHEN] [--json]",
+     "list where a shadow backend has disagreed with the result that was reported"},
     {"events", command_events, 0, 0, " [--follow] [--since WHEN] [--limit N] [--json]",
      "show what has happened to jobs and backends, and what operators did"},
     {"pause", command_pause, 0, 0, " [--wait] [--json]",

@@ -54,6 +54,13 @@ groups:
           summary: "The backend {{ $labels.backend }} is down"
           description: "`aj-gateway backends` has its last error. Draining it ends this alert."
 
+      - alert: AjBackendSick
+        expr: (aj_gateway_backend_sick unless aj_gateway_backend_drained == 1) == 1
+        labels: {severity: warning}
+        annotations:
+          summary: "The backend {{ $labels.backend }} answers, but is slow or spoils runs"
+          description: "`aj-gateway backends` has the reason. `aj-gateway enable` accepts a new speed."
+
       - alert: AjBackendFailing
         expr: increase(aj_gateway_backend_failures_total[10m]) > 5
         labels: {severity: warning}

@@ -40,6 +40,7 @@ enum exit_status command_status(const struct arguments *arguments);
 enum exit_status command_backends(const struct arguments *arguments);
 enum exit_status command_jobs(const struct arguments *arguments);
 enum exit_status command_failures(const struct arguments *arguments);
+enum exit_status command_differences(const struct arguments *arguments);
 enum exit_status command_events(const struct arguments *arguments);
 enum exit_status command_pause(const struct arguments *arguments);
 enum exit_status command_resume(const struct arguments *arguments);

@@ -18,6 +18,7 @@ static const struct setting settings[] = {
      .max = 1000000},
     {"timeout", SETTING_DURATION, MEMBER(backend_config, timeout_ms), .min = 1, .max = DAY_MS},
     {"problem_types", SETTING_LIST, MEMBER(backend_config, problem_types), .max = 64},
+    {"shadow", SETTING_BOOLEAN, MEMBER(backend_config, shadow)},
     {0},
 };
 
@@ -224,6 +225,11 @@ static struct sha256 digest_site(const struct config_entry *map,
     return digest;
 }
 
+bool backend_is_capacity(const struct backend_config *backend)
+{
+    return !backend->checkers_only && !backend->shadow;
+}
+
 bool backend_is_same(const struct backend_config *a, const struct backend_config *b)
 {
     bool same = a->adapter == b->adapter && text_equal(a->digest.hex, b->digest.hex) &&
@@ -232,6 +238,14 @@ bool backend_is_same(const struct backend_config *a, const struct backend_config
     for (size_t i = 0; same && i < a->language_count; i++)
         same = text_equal(a->languages[i].id, b->languages[i].id);
     return same;
+}
+
+static void check_shadow(const struct config_entry *map, const struct backend_config *backend)
+{
+    struct config_entry shadow = entry_member(map, "shadow");
+
+    if (backend->shadow && backend->checkers_only)
+        entry_report(&shadow, "remove one of the two", "does not go with checkers_only");
 }
 
 static void add_backend(const struct config_entry *map, struct config *config)
@@ -246,6 +260,7 @@ static void add_backend(const struct config_entry *map, struct config *config)
     check_names(map, backend, config);
     fill_in_defaults(backend);
     check_external(map, backend, config);
+    check_shadow(map, backend);
     check_problem_types(map, backend);
     languages_read(&languages, backend);
     backend->digest = sha256_of(buffer_text(&transcript), transcript.length);
@@ -261,11 +276,11 @@ static void add_backend(const struct config_entry *map, struct config *config)
 static void check_some_judge(const struct config_entry *list, const struct config *config)
 {
     for (size_t i = 0; i < config->backend_count; i++)
-        if (!config->backends[i].checkers_only)
+        if (backend_is_capacity(&config->backends[i]))
             return;
     if (config->backend_count)
-        entry_report(list, "add a backend that runs solutions, or remove checkers_only from one",
-                     "are all checkers_only");
+        entry_report(list, "add a backend that runs solutions, or remove checkers_only or shadow from one",
+                     "are all checkers_only or shadows");
 }
 
 void backends_read(const struct config_entry *list, struct config *config)

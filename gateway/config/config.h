@@ -72,7 +72,7 @@ struct jobs_config {
 
 struct judging_config {
     bool policy;
-    int64_t retries; /* of runs that narrowly missed their time, in one job */
+    int64_t retries; /* of one lost test */
     bool spread;
     bool output_only;
     bool trials;
@@ -95,6 +95,7 @@ struct backend_config {
     struct sha256 site;   /* of the keys that say where a grader keeps what it is sent */
     enum adapter_kind kind;
     bool checkers_only;
+    bool shadow; /* it gets copies of jobs, and its results are only compared */
     bool lists_languages;
     bool lists_output_only; /* an executor did; the type is then not among its `problem_types` */
     char *group;            /* the backend's name unless given */
@@ -113,6 +114,9 @@ struct backend_config {
 
 /* Whether a backend that is open can go on with these settings. */
 bool backend_is_same(const struct backend_config *a, const struct backend_config *b);
+
+/* Whether it makes room for jobs, which a shadow or a backend for checkers does not. */
+bool backend_is_capacity(const struct backend_config *backend);
 
 struct config {
     int holds;

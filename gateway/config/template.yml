@@ -34,6 +34,8 @@ backends:
     #time_factor: 1
     # Whether it is kept for checkers.
     #checkers_only: false
+    # Whether it only gets copies of jobs, for `aj-gateway differences`.
+    #shadow: false
     # The default is every official language that it has. Others, such as java, must be listed.
     #languages: [cpp17-gcc, python3, java]
 

@@ -8,6 +8,7 @@
 #include "gateway/daemon/publisher.h"
 #include "gateway/daemon/supervisor.h"
 #include "gateway/jobs/job.h"
+#include "gateway/jobs/shadow.h"
 #include "gateway/jobs/trials.h"
 #include "protocol/base/stop_signals.h"
 
@@ -226,6 +227,7 @@ static void take_apart(struct daemon *daemon)
         job_free(job);
     DL_FOREACH_SAFE (jobs->ended, job, next)
         job_free(job);
+    shadows_clear(jobs);
     heartbeat_free(daemon->heartbeat);
     trials_free(daemon->trials);
     intake_free(daemon->intake);

@@ -25,6 +25,9 @@ static char *describe_pool(const struct config *config)
     buffer_printf(&text, "aj-gateway " AJ_VERSION ": jobs are judged by these backends.\n");
     for (size_t i = 0; i < config->backend_count; i++) {
         const struct backend_config *backend = &config->backends[i];
+
+        if (backend->shadow)
+            continue;
         char *types = string_list_join(&backend->problem_types, ", ");
 
         buffer_printf(&text, "\n%s\n  adapter: %s\n  slots: %" PRId64 "\n  problem types: %s\n",

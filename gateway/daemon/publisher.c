@@ -73,6 +73,8 @@ static void publish_backend(struct publisher *publisher, const struct backend *b
     json_set_string(fields, "group", config->group);
     json_set_int(fields, "priority", config->priority);
     json_set_int(fields, "drained", backend_is_drained(backend));
+    json_set_int(fields, "isShadow", config->shadow);
+    json_set_int(own_state, "sick", backend_status(backend)->sickness.is_sick);
     json_set_string(own_state, "state", health_state_name(backend_health(backend)));
     json_set_int(own_state, "slots", config->slots);
     json_set_int(own_state, "capacity", backend_capacity(backend));

@@ -217,11 +217,16 @@ static void submit_to_pool(struct evaluation *evaluation)
 }
 
 /* Whether the gateway reads the package itself. */
-static bool is_planned_here(const struct pool *pool, const char *problem_type)
+static bool is_planned_here(const struct evaluation_request *request)
 {
+    const char *problem_type = request->submission.problem_type;
+    const struct backend *shadow = pool_find(request->pool, request->shadow);
+
+    if (shadow)
+        return backend_config(shadow)->kind == ADAPTER_EXECUTOR;
     if (text_equal(problem_type, OUTPUT_ONLY_TYPE))
-        return !pool_has(pool, ADAPTER_GRADER, problem_type);
-    return pool_has(pool, ADAPTER_EXECUTOR, problem_type);
+        return !pool_has(request->pool, ADAPTER_GRADER, problem_type);
+    return pool_has(request->pool, ADAPTER_EXECUTOR, problem_type);
 }
 
 /* For a job that the pool has given up on. True if a reload has left it another way to go. */
@@ -232,7 +237,7 @@ static bool reroute(struct evaluation *evaluation)
     if (grading_rebind(evaluation->grading, request->pool))
         submit_to_pool(evaluation);
     else if (!evaluation->is_planned &&
-             is_planned_here(request->pool, request->submission.problem_type))
+             is_planned_here(request))
         retry_start(&evaluation->planning);
     else
         return false;
@@ -243,7 +248,8 @@ static struct needs checker_needs(const struct evaluation *evaluation)
 {
     return (struct needs){.problem_type = evaluation->request->submission.problem_type,
                           .language = evaluation->plan.checker.language->id,
-                          .takes_executor = true,
+.shadow = evaluation->request->shadow,
+.takes_executor = true,
                           .checks = true};
 }
 
@@ -430,7 +436,7 @@ static void start_evaluation(void *context)
     struct evaluation *evaluation = context;
     const struct evaluation_request *request = evaluation->request;
 
-    evaluation->is_planned = is_planned_here(request->pool, request->submission.problem_type);
+    evaluation->is_planned = is_planned_here(request);
     evaluation->task.needs.takes_executor = evaluation->is_planned;
     if (text_equal(request->submission.problem_type, REMOTE_TYPE) && request->submission.language &&
         refuse_language(&request->submission, &evaluation->result))
@@ -443,27 +449,46 @@ static void start_evaluation(void *context)
                       request->folder, on_planned, evaluation);
 }
 
+static struct needs needs_of(const struct submission *submission, const struct remote *remote, const char *shadow)
+{
+    const struct language *official = language_find(submission->language);
+
+    return (struct needs){.problem_type = submission->problem_type,
+                          .language = official ? official->id : submission->language,
+                          .judge = remote->judge,
+                          .problem = remote->problem,
+                          .shadow = shadow,
+                          .takes_executor = true,
+                          .takes_grader = true};
+}
+
+bool evaluate_suits_shadow(const struct submission *submission, const struct backend *shadow)
+{
+    struct remote remote = remote_read(submission);
+    struct needs needs = needs_of(submission, &remote, backend_config(shadow)->name);
+    bool suits = backend_serves(shadow, &needs);
+
+    free(remote.problem);
+    return suits;
+}
+
 struct call *evaluate(const struct evaluation_request *request)
 {
     struct evaluation *evaluation = xcalloc(1, sizeof *evaluation);
     const struct submission *submission = &request->submission;
-    const struct language *official = language_find(submission->language);
 
     evaluation->call.cancel = evaluation_free;
     evaluation->request = request;
     evaluation->remote = remote_read(submission);
     evaluation->task = (struct task){
         .job_id = submission->job_id,
-        .needs = {.problem_type = submission->problem_type,
-                  .language = official ? official->id : submission->language,
-                  .judge = evaluation->remote.judge,
-                  .problem = evaluation->remote.problem,
-                  .takes_grader = !request->measures},
+        .needs = needs_of(submission, &evaluation->remote, request->shadow),
         .start = start_solving,
         .set_back = on_set_back,
         .done = on_solved,
         .context = evaluation,
     };
+    evaluation->task.needs.takes_grader = !request->measures;
     evaluation->grading = grading_new(request->pool, submission, request->folder, &request->tickets,
                                       &evaluation->task.needs);
     evaluation->damage_found = timer_new(request->loop, on_damage_found, evaluation);

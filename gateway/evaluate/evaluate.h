@@ -19,6 +19,7 @@ struct evaluation_request {
     const char *folder;        /* for scratch files; the caller removes it */
     const char *builds_folder; /* the package's; may be NULL */
     bool measures;             /* it is for its times: on an executor, one test after another */
+    const char *shadow; /* the only backend to use, for a copy of a job; else NULL */
     struct ticket_store tickets;
 
     void (*started)(void *context, const char *backend);
@@ -38,3 +39,6 @@ struct evaluation_request {
 };
 
 struct call *evaluate(const struct evaluation_request *request);
+
+/* Whether a shadow is meant for such a job, whatever its health. */
+bool evaluate_suits_shadow(const struct submission *submission, const struct backend *shadow);

@@ -18,6 +18,7 @@
 
 #include "gateway/jobs/delivery.h"
 #include "gateway/jobs/fetch.h"
+#include "gateway/jobs/shadow.h"
 #include "protocol/base/text.h"
 #include "protocol/base/worker.h"
 
@@ -110,6 +111,7 @@ void job_stop_work(struct job *job)
         worker_remove_tree(job->jobs->loop, job->folder);
     text_replace(&job->folder, NULL);
     text_replace(&job->source_path, NULL);
+    text_replace(&job->evaluated_on, NULL);
 }
 
 void job_free(struct job *job)
@@ -251,6 +253,8 @@ static void on_attempt_started(void *context, const char *backend)
     struct job *job = context;
     struct error note;
 
+    if (!job->evaluated_on)
+        job->evaluated_on = xstrdup(backend);
     error_set(&note, "on %s", backend);
     job_move(job, (struct job_move){.to = JOB_JUDGING, .note = note.text, .backend = backend});
     if (!job->progress)
@@ -285,6 +289,8 @@ static void on_set_back(void *context, const char *backend, const char *note)
     struct job *job = context;
 
     job->is_set_back = true;
+    if (text_equal(backend, job->evaluated_on))
+        text_replace(&job->evaluated_on, NULL);
     job_move(job, (struct job_move){
                       .to = JOB_WAITING, .note = note, .backend = backend, .is_trouble = true});
 }
@@ -308,33 +314,38 @@ static void on_evaluated(void *context, struct result *result, json_object *fact
     struct error damage;
 
     job->step = NULL;
-    if (cached_package_is_intact(job->package, &damage))
-        stage_result(job, result, facts);
-    else
+    if (!cached_package_is_intact(job->package, &damage)) {
         start_afresh(job, &damage);
+        return;
+    }
+    if (result->verdict && job->evaluated_on)
+        shadows_copy_job(job, result);
+    stage_result(job, result, facts);
+}
+
+struct submission job_submission(const struct claim *claim, const char *source_path, const struct cached_package *package)
+{
+    return (struct submission){.job_id = claim->job_id,
+                       .submission_id = claim->submission_id,
+                       .problem_type = claim->problem_type,
+                       .language = claim->language,
+                       .source_path = source_path,
+                       .file_name = claim->file_name,
+                       .package_folder = cached_package_folders(package).files,
+                       .props = claim->props,
+                       .problem_version_props = claim->problem_version_props,
+                       .config = claim->config};
 }
 
 static void start_evaluation(struct job *job)
 {
-    const struct claim *claim = &job->claim;
-    struct package_folders folders = cached_package_folders(job->package);
-
     job_move(job, (struct job_move){.to = JOB_WAITING, .note = "for a slot"});
     job->evaluation = (struct evaluation_request){
         .loop = job->jobs->loop,
         .pool = job->jobs->pool,
-        .submission = {.job_id = job->id,
-                       .submission_id = claim->submission_id,
-                       .problem_type = claim->problem_type,
-                       .language = claim->language,
-                       .source_path = job->source_path,
-                       .file_name = claim->file_name,
-                       .package_folder = folders.files,
-                       .props = claim->props,
-                       .problem_version_props = claim->problem_version_props,
-                       .config = claim->config},
+        .submission = job_submission(&job->claim, job->source_path, job->package),
         .folder = job->folder,
-        .builds_folder = folders.builds,
+        .builds_folder = cached_package_folders(job->package).builds,
         .tickets = {.kept = job->ticket, .keep = save_ticket, .context = job},
         .started = on_attempt_started,
         .set_back = on_set_back,

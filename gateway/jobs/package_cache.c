@@ -473,6 +473,13 @@ int64_t package_cache_waited_ms(const struct call *acquiring)
     return clock_steady_ms() - ((const struct package_waiter *)acquiring)->package->awaited_since;
 }
 
+struct cached_package *package_cache_hold(struct cached_package *package)
+{
+    if (package)
+        package->users++;
+    return package;
+}
+
 void package_cache_release(struct cached_package *package)
 {
     if (package && --package->users == 0)

@@ -29,6 +29,9 @@ struct call *package_cache_acquire(struct package_cache *cache, const struct sto
 /* For such a call: how long its package has been on its way, for this job or an earlier one. */
 int64_t package_cache_waited_ms(const struct call *acquiring);
 
+/* One more use of a package that is in use already. NULL is allowed. */
+struct cached_package *package_cache_hold(struct cached_package *package);
+
 /* A package in use is never evicted. NULL is allowed. */
 void package_cache_release(struct cached_package *package);
 

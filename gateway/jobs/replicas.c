@@ -11,6 +11,7 @@
  * - Once Redis is back, no slot is given out until every replica has written its own back. */
 #include "gateway/jobs/replicas.h"
 
+#include "gateway/jobs/shadow.h"
 #include "gateway/redis/sharing.h"
 #include "protocol/base/text.h"
 
@@ -120,6 +121,8 @@ static struct call *take_turn(const struct arbiter *arbiter, const struct turn_r
 
     if (!redis_is_open(redis) || !replicas->is_counted)
         return arbiter_decide(arbiter, not_now, done, context);
+    if (shadows_is_copy(request->job_id))
+        shares_save_guest(redis, request->job_id, NULL, NULL, NULL);
     struct arbiter_request *asked =
         arbiter_request_new(replicas->jobs, request->job_id, done, context);
     asked->asking = shares_take_turn(redis, request, on_redis_decided, asked);
@@ -260,7 +263,7 @@ json_object *replicas_write_offer(const struct replicas *replicas, bool claims, 
 
     pool_list_types(replicas->jobs->pool, &types);
     for (size_t i = 0; i < count; i++) {
-        if (backend_status(backends[i])->state == HEALTH_UP && !backend_is_drained(backends[i])) {
+        if (backend_status(backends[i])->state == HEALTH_UP && !backend_is_drained(backends[i]) && !backend_config(backends[i])->shadow) {
             string_list_add(&names, backend_config(backends[i])->name);
             string_list_add(&names, backend_config(backends[i])->group);
         }

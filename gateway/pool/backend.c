@@ -32,7 +32,7 @@ bool needs_equal(const struct needs *a, const struct needs *b)
            a->takes_grader == b->takes_grader && text_equal(a->problem_type, b->problem_type) &&
            text_equal(a->language, b->language) && text_equal(a->judge, b->judge) &&
            text_equal(a->problem, b->problem) && text_equal(a->backend, b->backend) &&
-           text_equal(a->site, b->site) &&
+           text_equal(a->site, b->site) && text_equal(a->shadow, b->shadow) &&
            text_equal(a->interactor_language, b->interactor_language);
 }
 
@@ -123,6 +123,9 @@ static bool serves_in_some_language(const struct backend *backend, const struct 
 {
     const struct backend_config *config = backend->context.config;
 
+    /* `judge --backend` may name a shadow. */
+    if (!backend->list->only && !text_equal(needs->shadow, config->shadow ? config->name : NULL))
+        return false;
     if (!(config->kind == ADAPTER_EXECUTOR ? needs->takes_executor && suits_role(backend, needs)
                                            : needs->takes_grader))
         return false;

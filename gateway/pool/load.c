@@ -65,7 +65,7 @@ struct pool_load load_measure(const struct backend_list *backends, const struct 
     for (size_t i = 0; i < backends->count; i++) {
         const struct backend *backend = backends->items[i];
 
-        if (backend_config(backend)->checkers_only)
+        if (!backend_is_capacity(backend_config(backend)))
             continue;
         if (is_down(backend) || backend_is_drained(backend)) {
             load.on_unusable += backend_attempts(backend);
@@ -96,7 +96,7 @@ void load_list_types(const struct backend_list *backends, const struct task_queu
         const struct backend_config *config = backend_config(backend);
 
         if ((backend_status(backend)->state == HEALTH_DOWN && !wants_new_job(queue, backend)) ||
-            backend_is_drained(backend) || config->checkers_only)
+            backend_is_drained(backend) || !backend_is_capacity(config))
             continue;
         for (size_t k = 0; k < config->problem_types.count; k++)
             add_type(types, config->problem_types.items[k]);

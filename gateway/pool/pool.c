@@ -48,7 +48,8 @@ static void plan_dispatch(void *context, bool reviews_all)
 
 static void set_blocked(struct task *task, bool is_blocked)
 {
-    task->pool->queue.blocked += is_blocked - task->is_blocked;
+    if (!task->needs.shadow)
+        task->pool->queue.blocked += is_blocked - task->is_blocked;
     task->is_blocked = is_blocked;
 }
 
@@ -379,7 +380,8 @@ struct call *pool_submit(struct pool *pool, struct task *task)
     task->is_set_aside = false;
     task->submitted_at = clock_steady_ms();
     task_start_afresh(task, NULL);
-    load_note_arrival(&pool->backends, &pool->queue, task);
+    if (!task->needs.shadow)
+        load_note_arrival(&pool->backends, &pool->queue, task);
     if (task->is_follow_up)
         DL_PREPEND(pool->queue.waiting, task);
     else
@@ -444,7 +446,7 @@ void pool_drain(struct pool *pool, const char *name, bool drained)
 
 void pool_expect_work(struct pool *pool, bool expected)
 {
-    if (pool->expects_work && !expected && pool->losses.count)
+    if (pool->expects_work && !expected && pool->losses.waits)
         plan_dispatch(pool, false);
     pool->expects_work = expected;
 }
@@ -567,7 +569,7 @@ bool pool_has(const struct pool *pool, enum adapter_kind kind, const char *probl
     for (size_t i = 0; i < pool->backends.count; i++) {
         const struct backend_config *config = backend_config(pool->backends.items[i]);
 
-        if (config->kind == kind && string_list_has(&config->problem_types, problem_type))
+        if (config->kind == kind && (!config->shadow || pool->setup.only) && string_list_has(&config->problem_types, problem_type))
             return true;
     }
     return false;
@@ -578,7 +580,7 @@ static bool is_wanted_by_others(const struct pool *pool)
     const struct task *task;
 
     DL_FOREACH (pool->queue.waiting, task)
-        if (!task->is_blocked && !task->asking)
+        if (!task->is_blocked && !task->asking && !task->needs.shadow)
             return true;
     return pool->expects_work;
 }
@@ -621,7 +623,7 @@ struct pool_load pool_load(const struct pool *pool)
 {
     struct pool_load load = load_measure(&pool->backends, &pool->queue);
 
-    load.on_unusable += pool->losses.count;
+    load.on_unusable += pool->losses.jobs;
     return load;
 }
 

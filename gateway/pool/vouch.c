@@ -9,6 +9,7 @@ struct vouch_wait {
     struct vouch_queue *queue;
     struct backend *backend; /* NULL once it has its answer */
     struct loss loss;
+    bool is_copy;
     enum vouching vouching;
     struct timer *end;
     vouch_fn *done;
@@ -21,7 +22,7 @@ static void vouch_wait_free(struct call *call)
     struct vouch_wait *wait = (struct vouch_wait *)call;
 
     DL_DELETE(wait->queue->waits, wait);
-    wait->queue->count--;
+    wait->queue->jobs -= !wait->is_copy;
     timer_free(wait->end);
     free(wait);
 }
@@ -67,7 +68,8 @@ struct call *vouch_wait(struct vouch_queue *queue, struct loop *loop, struct bac
                                 .done = done,
                                 .context = context};
     DL_APPEND(queue->waits, wait);
-    queue->count++;
+    wait->is_copy = backend && backend_config(backend)->shadow;
+    queue->jobs += !wait->is_copy;
     if (backend)
         timer_set(wait->end, backend_context(backend)->patience_ms);
     else

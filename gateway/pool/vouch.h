@@ -9,7 +9,7 @@ typedef void vouch_fn(void *context, enum vouching vouching, const char *why);
 
 struct vouch_queue {
     struct vouch_wait *waits;
-    int64_t count;
+    int64_t jobs; /* that wait here, without the copies for shadows */
 };
 
 /* `backend` is NULL if it is gone. */

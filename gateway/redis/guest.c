@@ -4,8 +4,6 @@
 #include "gateway/redis/sharing.h"
 #include "protocol/base/text.h"
 
-extern const char save_guest_script[];
-
 struct guest {
     struct arbiter arbiter;
     struct redis redis; /* only what sharing.h uses: it never opens the namespace */
@@ -38,14 +36,8 @@ static void save_guest(void *context)
 
     if (!link_is_up(guest->redis.link))
         return;
-    struct script script = redis_script(&guest->redis, save_guest_script);
-
-    script_key(&script, "private:job:", guest->job_id);
-    script_text(&script, guest->redis.setup.instance_id);
-    script_text(&script, guest->ticket);
-    script_number(&script, 2 * TURN_MS);
     call_cancel(&guest->saving);
-    guest->saving = script_send(&script, guest->redis.link, on_guest_saved, guest);
+    guest->saving = shares_save_guest(&guest->redis, guest->job_id, guest->ticket, on_guest_saved, guest);
 }
 
 static void stop_awaiting_ticket(struct call *call)

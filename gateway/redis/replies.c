@@ -18,11 +18,14 @@ static void set_field(json_object *object, const char *name, const char *value)
         "attempts", "claimedAt", "updatedAt",   "pid",     "startedAt", "beatAt",   "paused",
         "claiming", "claimed",   "fetching",    "waiting", "judging",   "staged",   "failed",
         "lost",     "delivered", "delivering",  "slots",   "busy",      "priority", "drained",
-        "results",  "failures",  "lastErrorAt", NULL,
+        "results",  "failures",  "lastErrorAt", "sick", "isShadow", NULL,
     };
     static const char *const truths[] = {"judgedSince", "heldAgain", NULL};
+    static const char *const scores[] = {"score", "maxScore", "shadowScore", "shadowMaxScore", NULL};
 
-    if (is_among(name, numbers))
+    if (is_among(name, scores))
+        json_set_number(object, name, strtod(value, NULL));
+    else if (is_among(name, numbers))
         json_set_int(object, name, strtoll(value, NULL, 10));
     else if (is_among(name, truths))
         json_set_bool(object, name, *value == '1');

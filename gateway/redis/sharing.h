@@ -21,3 +21,6 @@ struct call *shares_take_turn(struct redis *redis, const struct turn_request *re
                               share_done_fn *done, void *context);
 void shares_pass_turn(struct redis *redis, const struct turn_request *request,
                       json_object *previous);
+
+/* Gives work that is no job of the Server's the record that a turn needs. `ticket` may be NULL. */
+struct call *shares_save_guest(struct redis *redis, const char *id, const char *ticket, link_reply_fn *done, void *context);

@@ -12,7 +12,7 @@
 #define ID_PART_DIGITS 18 /* any such number fits the half of a stream's id */
 
 extern const char view_overview_script[], view_job_ids_script[], view_jobs_script[],
-    view_stories_script[], view_stream_script[];
+    view_stories_script[], view_stream_script[], view_comparisons_script[];
 
 struct reading {
     struct call call;
@@ -154,7 +154,7 @@ static void keep_history(struct reading *reading, json_object *history)
         json_object_put(history);
 }
 
-static void take_stories(struct reading *reading, const redisReply *reply)
+static void take_histories(struct reading *reading, const redisReply *reply)
 {
     const redisReply *item;
 
@@ -174,7 +174,7 @@ static void take_stories(struct reading *reading, const redisReply *reply)
         json_object_array_del_idx(reading->items, 0, count - (size_t)reading->view.limit);
 }
 
-static void ask_stories(struct reading *reading)
+static void ask_histories(struct reading *reading)
 {
     struct script script = script_begin(view_stories_script, reading->namespace);
 
@@ -184,7 +184,7 @@ static void ask_stories(struct reading *reading)
     script_prefix(&script, "history:");
     script_prefix(&script, "index:held:");
     script_prefix(&script, "index:ended:");
-    ask(reading, &script, take_stories);
+    ask(reading, &script, take_histories);
 }
 
 /* Redis answers a malformed id with an error, which would take the link down. */
@@ -219,7 +219,9 @@ static void turn_round(json_object *document, const char *name, json_object *ite
 
 static const char *stream_name(const struct reading *reading)
 {
-    return reading->view.kind == VIEW_FAILURES ? "failures" : "events";
+    static const char *const names[] = {[VIEW_FAILURES] = "failures", [VIEW_EVENTS] = "events", [VIEW_DIFFERENCES] = "differences"};
+
+    return names[reading->view.kind];
 }
 
 static void ask_entries(struct reading *reading);
@@ -262,12 +264,28 @@ static void ask_entries(struct reading *reading)
     ask(reading, &script, take_entries);
 }
 
+static void take_comparisons(struct reading *reading, const redisReply *reply)
+{
+    json_set_int(reading->document, "compared", reply_item(reply, 0)->integer);
+    json_set_int(reading->document, "skipped", reply_item(reply, 1)->integer);
+    ask_entries(reading);
+}
+
+static void ask_comparisons(struct reading *reading)
+{
+    struct script script = script_begin(view_comparisons_script, reading->namespace);
+
+    script_key(&script, "private:comparisons", "");
+    script_number(&script, reading->view.since_ms);
+    ask(reading, &script, take_comparisons);
+}
+
 struct call *view_read(struct link *link, const char *namespace, const struct view *view,
                        view_done_fn *done, void *context)
 {
     static void (*const beginnings[])(struct reading * reading) = {
-        [VIEW_OVERVIEW] = ask_overview, [VIEW_JOBS] = ask_jobs,      [VIEW_HISTORIES] = ask_stories,
-        [VIEW_FAILURES] = ask_entries,  [VIEW_EVENTS] = ask_entries,
+        [VIEW_OVERVIEW] = ask_overview, [VIEW_JOBS] = ask_jobs,      [VIEW_HISTORIES] = ask_histories,
+        [VIEW_FAILURES] = ask_entries,  [VIEW_EVENTS] = ask_entries, [VIEW_DIFFERENCES] = ask_comparisons,
     };
     struct reading *reading = xcalloc(1, sizeof *reading);
 

@@ -12,12 +12,13 @@ enum view_kind {
     VIEW_HISTORIES, /* {stories: [...]} of a job or a submission, held or ended, oldest first */
     VIEW_FAILURES,  /* {failures: [{id, at, the event's fields, judgedSince}]}, oldest first */
     VIEW_EVENTS,    /* {events: [{id, at, the event's fields}]}, oldest first */
+    VIEW_DIFFERENCES, /* {compared, skipped, differences: [{id, at, its fields}]}, oldest first */
 };
 
 struct view {
     enum view_kind kind;
     const char *id;   /* stories: the job's or the submission's. Events: only those after it */
-    int64_t since_ms; /* failures and events: a wall time, or 0 */
+    int64_t since_ms; /* of a stream: a wall time, or 0 */
     int64_t limit;    /* 0 for all. Of jobs the oldest are kept, and of the rest the newest */
 };
 

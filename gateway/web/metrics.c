@@ -1,6 +1,7 @@
 /* No label needs escaping: each is a constant, or a name that the configuration has checked. */
 #include "gateway/web/metrics.h"
 
+#include <math.h>
 #include <string.h>
 #include <sys/param.h>
 #include <time.h>
@@ -55,8 +56,8 @@ static bool has_working_backend(const struct pool *pool)
     const struct backend *const *backends = pool_backends(pool, &count);
 
     for (size_t i = 0; i < count; i++)
-        if (backend_status(backends[i])->state == HEALTH_UP && !backend_is_drained(backends[i]) &&
-            !backend_config(backends[i])->checkers_only)
+        if (health_takes_work(backend_health(backends[i])) && !backend_is_drained(backends[i]) &&
+            backend_is_capacity(backend_config(backends[i])))
             return true;
     return false;
 }
@@ -147,6 +148,21 @@ static int64_t failures_of(const struct backend *backend)
     return backend_status(backend)->failures;
 }
 
+static int64_t sick_of(const struct backend *backend)
+{
+    return backend_status(backend)->sickness.is_sick;
+}
+
+static int64_t overruled_of(const struct backend *backend)
+{
+    return backend_status(backend)->sickness.overruled;
+}
+
+static int64_t slowdown_of(const struct backend *backend)
+{
+    return llround(100 * speed_slowdown(&backend_status(backend)->sickness.speed));
+}
+
 static const struct {
     const char *name;
     const char *type;
@@ -159,6 +175,9 @@ static const struct {
     {OURS "backend_busy_slots", "gauge", busy_of, "Slots in use, by jobs and by probes."},
     {OURS "backend_results_total", "counter", results_of, "Attempts that gave a result."},
     {OURS "backend_failures_total", "counter", failures_of, "Attempts that failed."},
+    {OURS "backend_sick", "gauge", sick_of, "Whether it answers, but is slow or spoils runs."},
+    {OURS "backend_speed_check_percent", "gauge", slowdown_of, "The time of its latest speed check, against its baseline."},
+    {OURS "backend_overruled_total", "counter", overruled_of, "Its losses that passed on another backend."},
 };
 
 static void write_backends(struct exposition *out, const struct pool *pool)

@@ -84,6 +84,8 @@ static void sample_slots(struct stats *stats)
 
     stats->busy_slots = stats->usable_slots = 0;
     for (size_t i = 0; i < count; i++) {
+        if (backend_config(backends[i])->shadow)
+            continue;
         stats->busy_slots += backend_busy_slots(backends[i]);
         stats->usable_slots += backend_usable_slots(backends[i]);
     }

@@ -131,6 +131,7 @@ static const struct route routes[] = {
     {"/api/jobs", NEED_READING, serve_view, .view = VIEW_JOBS},
     {"/api/jobs/*", NEED_READING, serve_view, .view = VIEW_HISTORIES},
     {"/api/failures", NEED_READING, serve_view, .view = VIEW_FAILURES},
+    {"/api/differences", NEED_READING, serve_view, .view = VIEW_DIFFERENCES},
     {"/api/events", NEED_READING, serve_view, .view = VIEW_EVENTS},
 
     {"/api/pause", NEED_CONTROL, serve_command, .action = COMMAND_PAUSE},

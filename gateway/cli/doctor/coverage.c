@@ -86,7 +86,7 @@ static struct capabilities of_pool(const struct config *config, const struct bac
     struct capabilities capabilities = {0};
 
     for (size_t i = 0; i < config->backend_count; i++)
-        if (condition_serves(checks[i].condition))
+        if (condition_serves(checks[i].condition) && !config->backends[i].shadow)
             add_backend(&capabilities, config, &checks[i]);
     if (config->judging.output_only && capabilities.problem_types.count)
         add_once(&capabilities.problem_types, OUTPUT_ONLY_TYPE);

@@ -44,7 +44,8 @@ if (best.state == 'down') ~= (before == 'down') then
 end
 
 -- `busy` is derived from the holders, since a counter would not survive a repeat.
-redis.call('HSET', backend, 'state', best.state, 'slots', math.min(machines, best.slots),
+redis.call('HSET', backend, 'state', best.state, 'sick', best.sick or 0,
+  'slots', math.min(machines, best.slots),
   'busy', redis.call('HLEN', slots), 'results', results, 'failures', failures,
   'lastError', latest.lastError, 'lastErrorAt', latest.lastErrorAt, unpack(ARGV, 7))
 redis.call('SADD', backends, name)

@@ -1,4 +1,5 @@
--- Gives a command's job the record that turn.lua reads. It is in no index, so nobody adopts it.
+-- Gives a command's job, or a copy for a shadow, the record that turn.lua reads. It is in no index,
+-- so nobody adopts it.
 local private = KEYS[1]
 local owner, ticket, keep_ms = unpack(ARGV)
 

@@ -4,7 +4,7 @@ const TOKEN_KEY = "aj-gateway-token";
 const TIMEOUTS_MS = { GET: 8000, POST: 30000 }; // the gateway gives up on Redis sooner
 const FAILURES_MS = 5000; // they cost Redis the most
 const MAX_JOBS = 50;
-const MAX_KEPT = 50; // of results, and of activity
+export const MAX_KEPT = 50; // of results, of activity, and of differences
 const ENDS = new Set(["delivered", "failed", "lost", "released"]);
 
 export const known = {
@@ -16,6 +16,7 @@ export const known = {
   failures: [], // these three have the newest first
   results: [],
   activity: [],
+  comparisons: null, // only in a pool with a shadow
 };
 
 let lastEventId = null;
@@ -76,6 +77,8 @@ async function readRedis() {
   try {
     known.status = await ask("status");
     known.jobs = await ask(`jobs?limit=${MAX_JOBS}`);
+    known.comparisons = known.status.backends.some(({ isShadow }) => isShadow)
+      ? await ask(`differences?limit=${MAX_KEPT}`) : null;
     await readEvents();
     if (performance.now() >= failuresDueAt) await readFailures();
   } catch (error) {

@@ -6,11 +6,11 @@ import { ask, known, refresh, setToken } from "./gateway.js";
 import { plots } from "./plots.js";
 import { histories, note } from "./story.js";
 import { controls, gravest, identity, summary } from "./summary.js";
-import { activity, backends, failures, jobs, results } from "./tables.js";
+import { activity, backends, differences, failures, jobs, results } from "./tables.js";
 
 const REFRESH_MS = 1000;
 const TOAST_MS = 6000;
-const PANELS = { backends, jobs, results, failures, activity };
+const PANELS = { backends, jobs, results, failures, activity, differences };
 
 const part = (id) => document.getElementById(id);
 const inAddress = (name) => location.hash.match(`^#${name}=(.*)`)?.[1];
@@ -34,8 +34,10 @@ function draw() {
   part("board").hidden = !isShown;
   if (isShown) render(part("plots"), plots(known, pointer));
   for (const [id, panel] of Object.entries(PANELS)) {
-    part(id).hidden = !known.jobs;
-    if (known.jobs) render(part(id), panel(known));
+    const content = known.jobs && panel(known);
+
+    part(id).hidden = !content;
+    if (content) render(part(id), content);
   }
 }
 

@@ -43,11 +43,12 @@ function* findings({ contact, gateway, status, failures }) {
   const session = sessionOf(gateway);
   if (session.trouble) yield [session.tone, session.trouble, session.advice];
 
-  const serving = status.backends.filter(({ drained }) => !drained);
+  const backends = status.backends.filter(({ isShadow }) => !isShadow);
+  const serving = backends.filter(({ drained }) => !drained);
   const inState = (wanted) => serving.filter(({ state }) => state === wanted);
   const [up, down, suspect, starting] = ["up", "down", "suspect", "starting"].map(inState);
-  const drained = status.backends.length - serving.length;
-  const capacity = `${up.length} of ${count(status.backends.length, "backend")} at work, with ` +
+  const drained = backends.length - serving.length;
+  const capacity = `${up.length} of ${count(backends.length, "backend")} at work, with ` +
     `${count(sum(up, ({ slots }) => slots), "slot")}${drained ? `; ${drained} drained` : ""}.`;
   const unjudged = failures.filter(({ at, judgedSince, heldAgain }) =>
     !judgedSince && !heldAgain && gateway.now - at < RECENT_FAILURE_MS);

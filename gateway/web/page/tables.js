@@ -2,6 +2,7 @@
 
 import { commandButton, element, pill } from "./dom.js";
 import { age, dateAndTime, number, shortId, timeOfDay, toneOf } from "./format.js";
+import { MAX_KEPT } from "./gateway.js";
 
 const MAX_SEGMENTS = 16;
 const OLD_JOB_MS = 60e3;
@@ -48,8 +49,9 @@ const backendName = ({ name, adapter, group, priority }) => [
     .filter(Boolean).join(" · ")),
 ];
 
-const backendState = ({ state, drained, busy }) => [
-  (!drained || state !== "up") && pill(toneOf(state), state),
+const backendState = ({ state, sick, isShadow, drained, busy }) => [
+  (!drained || state !== "up") && pill(toneOf(state), sick ? "sick" : state),
+  Boolean(isShadow) && pill("plain", "shadow"),
   Boolean(drained) && pill("plain", busy ? "draining" : "drained"),
 ];
 
@@ -72,9 +74,10 @@ export const backends = (known) => table({
     ["amount results", "Results", ({ results }) => number(results)],
     ["amount failures", "Failures", ({ failures }) => number(failures)],
     ["text", "Last error", (backend) => lastError(backend, known.gateway.now)],
-    maySteer(known) && ["action", "", ({ name, drained }) =>
-      (drained ? commandButton("Enable", `backends/${name}/enable`, "primary")
-               : commandButton("Drain", `backends/${name}/drain`))],
+    maySteer(known) && ["action", "", ({ name, drained, sick }) => [
+      Boolean(drained || sick) && commandButton("Enable", `backends/${name}/enable`, "primary"),
+      !drained && commandButton("Drain", `backends/${name}/drain`),
+    ]],
   ],
 });
 
@@ -152,5 +155,22 @@ export const activity = (known) => table({
     ["state", "Event", ({ event, action, state }) =>
       pill(action ? "live" : toneOf(state), action || state || event)],
     ["text", "Detail", ({ by, reason }) => prose(by ? `by ${by}` : reason)],
+  ],
+});
+
+export const differences = ({ comparisons }) => comparisons && table({
+  title: "Differences",
+  note: `${number(comparisons.compared)} compared with a shadow, ${number(comparisons.skipped)} skipped` +
+    (comparisons.differences.length === MAX_KEPT ? `; the latest ${MAX_KEPT} are shown` : ""),
+  rows: [...comparisons.differences].reverse(),
+  keyOf: ({ id }) => id,
+  empty: "No shadow has disagreed.",
+  columns: [
+    timeColumn,
+    submissionColumn,
+    ["text", "Reported", ({ backend, verdict, score, maxScore }) =>
+      prose(`${backend}: ${verdict}, ${score} of ${maxScore}`)],
+    ["text", "Shadow", ({ shadow, shadowVerdict, shadowScore, shadowMaxScore }) =>
+      prose(`${shadow}: ${shadowVerdict}, ${shadowScore} of ${shadowMaxScore}`)],
   ],
 });

@@ -29,6 +29,7 @@ def take_tour(rig, **options):
     remote = {"name": "judge", "poll_interval": "100ms", **site.keys}
     judge = rig.judge("local")
     judge.hold()
+    shadow = rig.judge("shadow", shadow=True)
     first = rig.start_replica("first", judge, remote, **options)
     follower = Running(rig, first.config, "events", "--follow", "--json")
     stored = rig.submit(site.source("Accepted", ""), package=None, **site.job_options(site.problem))
@@ -41,7 +42,7 @@ def take_tour(rig, **options):
     held = rig.submit()
     wait_until(lambda: judge.jobs)
 
-    second = rig.start_replica("second", judge, remote, **options)
+    second = rig.start_replica("second", judge, remote, shadow, **options)
     for command in [["pause"], ["resume"], ["status"], ["jobs"], ["failures"], ["jobs", stored.id]]:
         shown(second.config, *command)
     unwell = rig.judge("unwell")  # so that doctor spends no time on it
@@ -53,6 +54,7 @@ def take_tour(rig, **options):
     judge.release()
     assert rig.verdict(held) == "Accepted"
     follower.wait_for(held.id)
+    wait_until(lambda: "shadow: 1" in shown(second.config, "differences"))
     second.stop()
 
 
