@@ -4,7 +4,8 @@
 #include "gateway/cli/console.h"
 #include "gateway/cli/output.h"
 
-static void add_result(struct string_list *cells, json_object *row, const char *verdict, const char *score, const char *max_score)
+static void add_result(struct string_list *cells, json_object *row, const char *verdict,
+                       const char *score, const char *max_score)
 {
     double points = 0, most = 0;
 
@@ -15,7 +16,8 @@ static void add_result(struct string_list *cells, json_object *row, const char *
 
 static void print_differences(json_object *view)
 {
-    static const char *const headings[] = {"TIME", "SUBMISSION", "BACKEND", "REPORTED", "SHADOW", "ITS RESULT"};
+    static const char *const headings[] = {"TIME",     "SUBMISSION", "BACKEND",
+                                           "REPORTED", "SHADOW",     "ITS RESULT"};
     size_t count = cell_count(view, "differences");
     struct string_list cells = {0};
 
@@ -35,7 +37,8 @@ static void print_differences(json_object *view)
         output_table(&cells, COUNT_OF(headings));
         output_line("%s", "");
     }
-    output_line("Compared with a shadow: %" PRId64 ". Different: %zu. Skipped: %" PRId64 ".", cell_number(view, "compared"), count, cell_number(view, "skipped"));
+    output_line("Compared with a shadow: %" PRId64 ". Different: %zu. Skipped: %" PRId64 ".",
+                cell_number(view, "compared"), count, cell_number(view, "skipped"));
 }
 
 enum exit_status command_differences(const struct arguments *arguments)

@@ -53,7 +53,8 @@ static void add_backend(struct string_list *cells, json_object *backend, bool wi
         string_list_add(cells, cell_text(backend, "group"));
         string_list_printf(cells, "%" PRId64, cell_number(backend, "priority"));
     }
-    string_list_printf(cells, "%s%s%s", cell_text(backend, "state"), cell_number(backend, "isShadow") ? ", shadow" : "",
+    string_list_printf(cells, "%s%s%s", cell_text(backend, "state"),
+                       cell_number(backend, "isShadow") ? ", shadow" : "",
                        cell_number(backend, "drained") ? ", drained" : "");
     string_list_printf(cells, "%" PRId64 "/%" PRId64, cell_number(backend, "busy"),
                        cell_number(backend, "slots"));

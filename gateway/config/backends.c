@@ -279,8 +279,9 @@ static void check_some_judge(const struct config_entry *list, const struct confi
         if (backend_is_capacity(&config->backends[i]))
             return;
     if (config->backend_count)
-        entry_report(list, "add a backend that runs solutions, or remove checkers_only or shadow from one",
-                     "are all checkers_only or shadows");
+        entry_report(
+            list, "add a backend that runs solutions, or remove checkers_only or shadow from one",
+            "are all checkers_only or shadows");
 }
 
 void backends_read(const struct config_entry *list, struct config *config)

@@ -51,8 +51,8 @@ static const struct backend_config *find_backend(const struct config *config, co
 static bool is_tuned_alike(const struct backend_config *a, const struct backend_config *b)
 {
     return a->slots == b->slots && a->priority == b->priority && a->timeout_ms == b->timeout_ms &&
-           a->time_factor == b->time_factor && a->checkers_only == b->checkers_only && a->shadow == b->shadow &&
-           text_equal(a->group, b->group) &&
+           a->time_factor == b->time_factor && a->checkers_only == b->checkers_only &&
+           a->shadow == b->shadow && text_equal(a->group, b->group) &&
            string_list_equal(&a->problem_types, &b->problem_types);
 }
 

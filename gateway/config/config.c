@@ -113,7 +113,8 @@ static const struct setting judging_settings[] = {
 static bool runs_solutions(const struct config *config)
 {
     for (size_t i = 0; i < config->backend_count; i++)
-        if (config->backends[i].kind == ADAPTER_EXECUTOR && backend_is_capacity(&config->backends[i]))
+        if (config->backends[i].kind == ADAPTER_EXECUTOR &&
+            backend_is_capacity(&config->backends[i]))
             return true;
     return false;
 }

@@ -236,8 +236,7 @@ static bool reroute(struct evaluation *evaluation)
 
     if (grading_rebind(evaluation->grading, request->pool))
         submit_to_pool(evaluation);
-    else if (!evaluation->is_planned &&
-             is_planned_here(request))
+    else if (!evaluation->is_planned && is_planned_here(request))
         retry_start(&evaluation->planning);
     else
         return false;
@@ -248,8 +247,8 @@ static struct needs checker_needs(const struct evaluation *evaluation)
 {
     return (struct needs){.problem_type = evaluation->request->submission.problem_type,
                           .language = evaluation->plan.checker.language->id,
-.shadow = evaluation->request->shadow,
-.takes_executor = true,
+                          .shadow = evaluation->request->shadow,
+                          .takes_executor = true,
                           .checks = true};
 }
 
@@ -449,7 +448,8 @@ static void start_evaluation(void *context)
                       request->folder, on_planned, evaluation);
 }
 
-static struct needs needs_of(const struct submission *submission, const struct remote *remote, const char *shadow)
+static struct needs needs_of(const struct submission *submission, const struct remote *remote,
+                             const char *shadow)
 {
     const struct language *official = language_find(submission->language);
 

@@ -323,18 +323,19 @@ static void on_evaluated(void *context, struct result *result, json_object *fact
     stage_result(job, result, facts);
 }
 
-struct submission job_submission(const struct claim *claim, const char *source_path, const struct cached_package *package)
+struct submission job_submission(const struct claim *claim, const char *source_path,
+                                 const struct cached_package *package)
 {
     return (struct submission){.job_id = claim->job_id,
-                       .submission_id = claim->submission_id,
-                       .problem_type = claim->problem_type,
-                       .language = claim->language,
-                       .source_path = source_path,
-                       .file_name = claim->file_name,
-                       .package_folder = cached_package_folders(package).files,
-                       .props = claim->props,
-                       .problem_version_props = claim->problem_version_props,
-                       .config = claim->config};
+                               .submission_id = claim->submission_id,
+                               .problem_type = claim->problem_type,
+                               .language = claim->language,
+                               .source_path = source_path,
+                               .file_name = claim->file_name,
+                               .package_folder = cached_package_folders(package).files,
+                               .props = claim->props,
+                               .problem_version_props = claim->problem_version_props,
+                               .config = claim->config};
 }
 
 static void start_evaluation(struct job *job)

@@ -51,7 +51,7 @@ struct jobs {
 
     struct job *held;            /* by id, in the order of their claims */
     struct job *ended;           /* until Redis knows */
-    struct shadow_copy *copies; /* of judged jobs, on the shadows */
+    struct shadow_copy *copies;  /* of judged jobs, on the shadows */
     struct json_cache documents; /* that the jobs of one problem have in common */
     struct quarantine quarantine;
     bool is_alone; /* it had no replica when it last looked */
@@ -83,8 +83,8 @@ struct job {
     struct cached_package *package;
     struct evaluation_request evaluation;
     char *evaluated_on; /* the backend that ran it, not one that checked or repeated; may be NULL */
-    bool is_set_back; /* and its files have not been looked at since */
-    int fresh_starts; /* because its files were damaged */
+    bool is_set_back;   /* and its files have not been looked at since */
+    int fresh_starts;   /* because its files were damaged */
     char *ticket;
     struct ticket_wait *ticket_wait;
     struct staged staged;
@@ -101,7 +101,8 @@ bool job_has_ended(const struct job *job);
 struct lease job_lease(const struct job *job);
 
 /* What a backend is told of a job. It borrows from all three. */
-struct submission job_submission(const struct claim *claim, const char *source_path, const struct cached_package *package);
+struct submission job_submission(const struct claim *claim, const char *source_path,
+                                 const struct cached_package *package);
 
 struct job_move {
     enum job_state to;

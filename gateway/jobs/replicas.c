@@ -263,7 +263,8 @@ json_object *replicas_write_offer(const struct replicas *replicas, bool claims, 
 
     pool_list_types(replicas->jobs->pool, &types);
     for (size_t i = 0; i < count; i++) {
-        if (backend_status(backends[i])->state == HEALTH_UP && !backend_is_drained(backends[i]) && !backend_config(backends[i])->shadow) {
+        if (backend_status(backends[i])->state == HEALTH_UP && !backend_is_drained(backends[i]) &&
+            !backend_config(backends[i])->shadow) {
             string_list_add(&names, backend_config(backends[i])->name);
             string_list_add(&names, backend_config(backends[i])->group);
         }

@@ -87,10 +87,12 @@ static void on_copy_evaluated(void *context, struct result *result, json_object 
         skip_copy(copy, result->failure_reason);
         return;
     }
-    bool agrees = text_equal(result->verdict, reported->verdict) && fabs(share_of(result) - share_of(reported)) < SHARE_TOLERANCE;
+    bool agrees = text_equal(result->verdict, reported->verdict) &&
+                  fabs(share_of(result) - share_of(reported)) < SHARE_TOLERANCE;
 
     comparisons_add(copy->jobs->redis, agrees ? COMPARISON_SAME : COMPARISON_DIFFERENT,
-                    &(struct difference){copy->claim.submission_id, copy->backend, reported, copy->shadow, result});
+                    &(struct difference){copy->claim.submission_id, copy->backend, reported,
+                                         copy->shadow, result});
     copy_free(copy);
 }
 
@@ -120,7 +122,8 @@ static bool take_files(struct shadow_copy *copy, const struct job *job, struct e
     if (!copy->folder)
         return false;
     copy->source_path = xasprintf("%s%s", copy->folder, strrchr(job->source_path, '/'));
-    return link(job->source_path, copy->source_path) == 0 || error_errno(error, "cannot copy %s", job->source_path);
+    return link(job->source_path, copy->source_path) == 0 ||
+           error_errno(error, "cannot copy %s", job->source_path);
 }
 
 static void take_claim(struct shadow_copy *copy, const struct job *job)
@@ -143,7 +146,9 @@ static void start_copy(const struct job *job, const struct result *result, const
                                  .id = xasprintf(ID_PREFIX "%s", job->id),
                                  .shadow = xstrdup(shadow),
                                  .backend = xstrdup(job->evaluated_on),
-                                 .result = {.verdict = xstrdup(result->verdict), .score = result->score, .max_score = result->max_score}};
+                                 .result = {.verdict = xstrdup(result->verdict),
+                                            .score = result->score,
+                                            .max_score = result->max_score}};
     DL_APPEND(jobs->copies, copy);
     take_claim(copy, job);
     if (!take_files(copy, job, &error)) {

@@ -12,7 +12,7 @@ struct needs {
     const char *backend;             /* the one that already has the submission; NULL for any */
     const char *site;                /* with `backend`: its site, which a reload may change */
     const char *interactor_language; /* NULL without an interactor */
-    const char *shadow; /* the shadow that this copy of a job is for; else NULL */
+    const char *shadow;              /* the shadow that this copy of a job is for; else NULL */
     bool checks;                     /* the program is a checker, and will be given the answers */
     bool takes_executor;
     bool takes_grader;

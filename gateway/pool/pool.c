@@ -569,7 +569,8 @@ bool pool_has(const struct pool *pool, enum adapter_kind kind, const char *probl
     for (size_t i = 0; i < pool->backends.count; i++) {
         const struct backend_config *config = backend_config(pool->backends.items[i]);
 
-        if (config->kind == kind && (!config->shadow || pool->setup.only) && string_list_has(&config->problem_types, problem_type))
+        if (config->kind == kind && (!config->shadow || pool->setup.only) &&
+            string_list_has(&config->problem_types, problem_type))
             return true;
     }
     return false;

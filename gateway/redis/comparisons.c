@@ -10,7 +10,8 @@ static void add_score(struct script *script, const char *name, double score)
     string_list_printf(&script->words, "%.15g", score);
 }
 
-void comparisons_add(struct redis *redis, enum comparison_kind kind, const struct difference *difference)
+void comparisons_add(struct redis *redis, enum comparison_kind kind,
+                     const struct difference *difference)
 {
     if (!redis_is_open(redis))
         return;

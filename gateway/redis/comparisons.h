@@ -19,4 +19,5 @@ struct difference {
 };
 
 /* `difference` is read only for COMPARISON_DIFFERENT. While Redis is away, nothing is recorded. */
-void comparisons_add(struct redis *redis, enum comparison_kind kind, const struct difference *difference);
+void comparisons_add(struct redis *redis, enum comparison_kind kind,
+                     const struct difference *difference);

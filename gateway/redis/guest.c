@@ -37,7 +37,8 @@ static void save_guest(void *context)
     if (!link_is_up(guest->redis.link))
         return;
     call_cancel(&guest->saving);
-    guest->saving = shares_save_guest(&guest->redis, guest->job_id, guest->ticket, on_guest_saved, guest);
+    guest->saving =
+        shares_save_guest(&guest->redis, guest->job_id, guest->ticket, on_guest_saved, guest);
 }
 
 static void stop_awaiting_ticket(struct call *call)

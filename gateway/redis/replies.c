@@ -18,10 +18,11 @@ static void set_field(json_object *object, const char *name, const char *value)
         "attempts", "claimedAt", "updatedAt",   "pid",     "startedAt", "beatAt",   "paused",
         "claiming", "claimed",   "fetching",    "waiting", "judging",   "staged",   "failed",
         "lost",     "delivered", "delivering",  "slots",   "busy",      "priority", "drained",
-        "results",  "failures",  "lastErrorAt", "sick", "isShadow", NULL,
+        "results",  "failures",  "lastErrorAt", "sick",    "isShadow",  NULL,
     };
     static const char *const truths[] = {"judgedSince", "heldAgain", NULL};
-    static const char *const scores[] = {"score", "maxScore", "shadowScore", "shadowMaxScore", NULL};
+    static const char *const scores[] = {"score", "maxScore", "shadowScore", "shadowMaxScore",
+                                         NULL};
 
     if (is_among(name, scores))
         json_set_number(object, name, strtod(value, NULL));

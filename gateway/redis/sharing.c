@@ -11,7 +11,8 @@
 /* An intent that is written at the last moment of a turn still finds it held. */
 #define PREPARE_MARGIN_MS (5 * SECOND_MS)
 
-extern const char take_slot_script[], free_slot_script[], count_slots_script[], turn_script[], save_guest_script[];
+extern const char take_slot_script[], free_slot_script[], count_slots_script[], turn_script[],
+    save_guest_script[];
 
 struct share_request {
     struct call call;
@@ -144,7 +145,8 @@ void shares_pass_turn(struct redis *redis, const struct turn_request *request,
     script_send(&script, redis->link, NULL, NULL);
 }
 
-struct call *shares_save_guest(struct redis *redis, const char *id, const char *ticket, link_reply_fn *done, void *context)
+struct call *shares_save_guest(struct redis *redis, const char *id, const char *ticket,
+                               link_reply_fn *done, void *context)
 {
     struct script script = redis_script(redis, save_guest_script);
 

@@ -23,4 +23,5 @@ void shares_pass_turn(struct redis *redis, const struct turn_request *request,
                       json_object *previous);
 
 /* Gives work that is no job of the Server's the record that a turn needs. `ticket` may be NULL. */
-struct call *shares_save_guest(struct redis *redis, const char *id, const char *ticket, link_reply_fn *done, void *context);
+struct call *shares_save_guest(struct redis *redis, const char *id, const char *ticket,
+                               link_reply_fn *done, void *context);

@@ -219,7 +219,8 @@ static void turn_round(json_object *document, const char *name, json_object *ite
 
 static const char *stream_name(const struct reading *reading)
 {
-    static const char *const names[] = {[VIEW_FAILURES] = "failures", [VIEW_EVENTS] = "events", [VIEW_DIFFERENCES] = "differences"};
+    static const char *const names[] = {
+        [VIEW_FAILURES] = "failures", [VIEW_EVENTS] = "events", [VIEW_DIFFERENCES] = "differences"};
 
     return names[reading->view.kind];
 }
@@ -284,8 +285,9 @@ struct call *view_read(struct link *link, const char *namespace, const struct vi
                        view_done_fn *done, void *context)
 {
     static void (*const beginnings[])(struct reading * reading) = {
-        [VIEW_OVERVIEW] = ask_overview, [VIEW_JOBS] = ask_jobs,      [VIEW_HISTORIES] = ask_histories,
-        [VIEW_FAILURES] = ask_entries,  [VIEW_EVENTS] = ask_entries, [VIEW_DIFFERENCES] = ask_comparisons,
+        [VIEW_OVERVIEW] = ask_overview,   [VIEW_JOBS] = ask_jobs,
+        [VIEW_HISTORIES] = ask_histories, [VIEW_FAILURES] = ask_entries,
+        [VIEW_EVENTS] = ask_entries,      [VIEW_DIFFERENCES] = ask_comparisons,
     };
     struct reading *reading = xcalloc(1, sizeof *reading);
 

@@ -176,8 +176,10 @@ static const struct {
     {OURS "backend_results_total", "counter", results_of, "Attempts that gave a result."},
     {OURS "backend_failures_total", "counter", failures_of, "Attempts that failed."},
     {OURS "backend_sick", "gauge", sick_of, "Whether it answers, but is slow or spoils runs."},
-    {OURS "backend_speed_check_percent", "gauge", slowdown_of, "The time of its latest speed check, against its baseline."},
-    {OURS "backend_overruled_total", "counter", overruled_of, "Its losses that passed on another backend."},
+    {OURS "backend_speed_check_percent", "gauge", slowdown_of,
+     "The time of its latest speed check, against its baseline."},
+    {OURS "backend_overruled_total", "counter", overruled_of,
+     "Its losses that passed on another backend."},
 };
 
 static void write_backends(struct exposition *out, const struct pool *pool)
