@@ -1,8 +1,9 @@
 /* A batch describes its runs as an execution, and hands that to the adapter. As each run ends, its
  * output is compared on a worker thread and removed, or is kept for the checker.
  *
- * An endless print loop mostly shows in its first tokens, so an output that is compared first gets
- * a low limit. The runs that reach it without a wrong token are then done again, a few at a time.
+ * An endless print loop mostly shows in its first tokens, so an output first gets a low limit. The
+ * runs that reach it without a wrong token are then done again, a few at a time. With a checker
+ * that is left to a later attempt, since each few must be checked before the next are run.
  *
  * When something goes wrong:
  * - A call that fails, or that leaves runs out, fails the batch, and none of its runs counts.
@@ -36,7 +37,6 @@
 #define JOB_SPARE_BYTES (60 * MIB)
 #define LEAST_SPARE_BYTES (64 * KIB)
 #define MOST_SPARE_BYTES (4 * MIB)
-#define RERUNS_AT_ONCE ((size_t)3)
 
 struct run_progress {
     struct batch *batch;
@@ -203,17 +203,17 @@ static void runs_of_solution(struct runs *runs, const struct test_results *resul
     }
 }
 
-static void lower_output_limits(struct runs *runs, const struct package *package)
+static void lower_output_limits(struct runs *runs, const struct test_results *results)
 {
-    int64_t share = JOB_SPARE_BYTES / (int64_t)package->test_count;
+    int64_t share = JOB_SPARE_BYTES / (int64_t)results->plan->package->test_count;
     int64_t spare = MIN(MAX(share, LEAST_SPARE_BYTES), MOST_SPARE_BYTES);
 
     for (size_t i = 0; i < runs->execution.run_count; i++) {
         struct run *run = &runs->execution.runs[i];
 
-        if (run->is_compared)
+        if (!run->interactor && !results->rows[runs->tests[i]].needs_full_output)
             run->limits.output_bytes =
-                MIN(run->limits.output_bytes, 2 * run->expected_bytes + spare);
+                MIN(run->limits.output_bytes, 2 * MAX(run->expected_bytes, 0) + spare);
     }
 }
 
@@ -343,7 +343,7 @@ static void end_batch(struct batch *batch, enum outcome outcome, const char *why
 
 static void plan_reruns(struct batch *batch)
 {
-    size_t count = MIN(batch->undecided_count, RERUNS_AT_ONCE);
+    size_t count = MIN(batch->undecided_count, FULL_OUTPUTS_AT_ONCE);
     char *folder = xasprintf("%s/after-%zu", batch->folder, batch->ended);
 
     if (batch->reruns)
@@ -488,6 +488,7 @@ static void take_solution_run(struct batch *batch, size_t index, const struct ru
         take_judgement(batch, test, run->interactor);
     } else if (test_results_needs_checking(results)) {
         text_replace(&row->output_path, run->stdout_path);
+        row->is_cut_off = met_low_limit(run);
         row->output_stamp = file_stamp_take(run->stdout_path);
     } else {
         batch->progress[index].met_low_limit = !batch->reruns && met_low_limit(run);
@@ -590,7 +591,7 @@ struct call *batch_solve(struct test_results *results, struct attempt *attempt, 
     batch->undecided = xcalloc(count, sizeof *batch->undecided);
     if (batch->folder)
         runs_of_solution(&batch->runs, results, attempt, batch->folder, tests, count);
-    lower_output_limits(&batch->runs, results->plan->package);
+    lower_output_limits(&batch->runs, results);
     return &batch->call;
 }
 

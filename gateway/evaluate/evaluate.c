@@ -265,6 +265,7 @@ static void follow_up(struct evaluation *evaluation, const char *note)
 static void on_solved(void *context, const char *failure);
 static void confirm(struct evaluation *evaluation);
 
+/* `need` is NULL for tests that were cut off. */
 static void repeat_tests(struct evaluation *evaluation, const struct confirmation_need *need)
 {
     struct task *task = &evaluation->task;
@@ -272,11 +273,13 @@ static void repeat_tests(struct evaluation *evaluation, const struct confirmatio
 
     task->needs = evaluation->solving;
     task->needs.takes_grader = false;
-    task->doubted = need->backend;
-    task->prefers_fastest = need->is_for_time;
+    task->doubted = need ? need->backend : NULL;
+    task->prefers_fastest = need && need->is_for_time;
     task->start = start_solving;
     task->done = on_solved;
-    if (need->backend)
+    if (!need)
+        error_set(&note, "for a slot, to repeat tests with the full limit on output");
+    else if (need->backend)
         error_set(&note, "for a slot, to confirm what it lost on %s", need->backend);
     else
         error_set(&note, "for a slot, to repeat what it lost on %s, which has proved sick",
@@ -303,8 +306,13 @@ static void confirm(struct evaluation *evaluation)
     struct pool *pool = evaluation->request->pool;
     struct test_results *results = &evaluation->results;
     struct confirmation_need need = {.step = CONFIRMATION_DONE};
+    bool has_runs = !results->refused && !results->broken;
 
-    if (!results->refused && !results->broken)
+    if (has_runs && test_results_repeat_cut_off(results)) {
+        repeat_tests(evaluation, NULL);
+        return;
+    }
+    if (has_runs)
         need = confirmation_next(&evaluation->confirmation, results, pool,
                                  pool_config(pool)->judging.retries);
     if (need.step == CONFIRMATION_VOUCH) {
@@ -325,12 +333,15 @@ static void on_checked(void *context, const char *failure)
     struct error reason;
 
     evaluation->step = NULL;
-    if (!failure) {
+    if (failure) {
+        error_set(&reason, "the checker could not be run: %s", failure);
+        end_evaluation(evaluation, reason.text);
+    } else if (!test_results_has_its_files(&evaluation->results, &evaluation->damage)) {
+        end_evaluation(evaluation, NULL);
+    } else {
+        test_results_end_checking(&evaluation->results, evaluation->request->loop);
         confirm(evaluation);
-        return;
     }
-    error_set(&reason, "the checker could not be run: %s", failure);
-    end_evaluation(evaluation, reason.text);
 }
 
 static void check_outputs(struct evaluation *evaluation)
@@ -358,7 +369,7 @@ static void on_solved(void *context, const char *failure)
     }
     evaluation->solving = evaluation->task.needs;
     test_results_end_attempt(&evaluation->results);
-    if (test_results_needs_checking(&evaluation->results))
+    if (test_results_has_unchecked(&evaluation->results))
         check_outputs(evaluation);
     else
         confirm(evaluation);

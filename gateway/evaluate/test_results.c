@@ -1,6 +1,7 @@
 #include "gateway/evaluate/test_results.h"
 
 #include "protocol/base/text.h"
+#include "protocol/base/worker.h"
 
 #define MAX_EARLIER_RUNS 500
 
@@ -48,10 +49,46 @@ const char *test_results_add_backend(struct test_results *results, const char *b
 void test_results_end_attempt(struct test_results *results)
 {
     for (size_t i = 0; i < results->plan->package->test_count; i++) {
-        results->rows[i].is_unchecked = results->rows[i].is_due;
+        results->rows[i].is_unchecked = results->rows[i].is_due && !results->rows[i].is_cut_off;
         results->rows[i].is_due = false;
     }
     results->is_repeat = true;
+}
+
+void test_results_end_checking(struct test_results *results, struct loop *loop)
+{
+    for (size_t i = 0; i < results->plan->package->test_count; i++) {
+        struct test_row *row = &results->rows[i];
+
+        if (row->is_unchecked && row->needs_full_output)
+            worker_remove_tree(loop, row->output_path);
+        row->is_unchecked = false;
+    }
+}
+
+bool test_results_repeat_cut_off(struct test_results *results)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < results->plan->package->test_count && count < FULL_OUTPUTS_AT_ONCE;
+         i++) {
+        struct test_row *row = &results->rows[i];
+
+        if (row->is_cut_off) {
+            row->is_due = row->needs_full_output = true;
+            count++;
+        }
+    }
+    return count > 0;
+}
+
+bool test_results_has_unchecked(const struct test_results *results)
+{
+    for (size_t i = 0;
+         test_results_needs_checking(results) && i < results->plan->package->test_count; i++)
+        if (results->rows[i].is_unchecked)
+            return true;
+    return false;
 }
 
 struct test_outcome test_results_outcome(const struct test_results *results, size_t test)
@@ -100,7 +137,7 @@ bool test_results_has_its_files(const struct test_results *results, struct error
     for (size_t i = 0; test_results_needs_checking(results) && i < plan->package->test_count; i++) {
         const struct test_row *row = &results->rows[i];
 
-        if (row->output_path && !file_stamp_check(&row->output_stamp, row->output_path, damage))
+        if (row->is_unchecked && !file_stamp_check(&row->output_stamp, row->output_path, damage))
             return false;
     }
     return file_stamp_check(&plan->solution.stamp, plan->solution.source_path, damage);

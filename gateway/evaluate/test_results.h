@@ -9,6 +9,8 @@
 struct test_row {
     bool is_due;       /* it has to be run, for the first time or again */
     bool is_unchecked; /* it waits for the checker */
+    bool is_cut_off;   /* at a low limit on output, so a checker cannot judge it */
+    bool needs_full_output;
     bool is_vouched;
     const char *backend; /* one of `backends` */
     int64_t began;       /* steady time of its batch, and of its own end */
@@ -18,6 +20,8 @@ struct test_row {
     struct file_stamp output_stamp;
     bool retried;
 };
+
+#define FULL_OUTPUTS_AT_ONCE ((size_t)3) /* of one job, on disk */
 
 struct test_results {
     const struct plan *plan;
@@ -47,6 +51,13 @@ const char *test_results_add_backend(struct test_results *results, const char *b
 /* The attempt has given its result, so no test is due any longer. */
 void test_results_end_attempt(struct test_results *results);
 
+/* The checker has judged the outputs that waited for it, so the large ones are removed. */
+void test_results_end_checking(struct test_results *results, struct loop *loop);
+
+/* Makes a few of the tests that were cut off due, with the full limit. False if there are none. */
+bool test_results_repeat_cut_off(struct test_results *results);
+
+bool test_results_has_unchecked(const struct test_results *results);
 struct test_outcome test_results_outcome(const struct test_results *results, size_t test);
 
 /* Makes a test due, and files its run with the reason. */

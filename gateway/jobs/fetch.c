@@ -128,7 +128,7 @@ static void on_file_fetched(void *context, const struct reply *reply)
     } else if (reply->kind == REPLY_REFUSED) {
         fail(file, "is refused", reply);
     } else if (reply->kind == REPLY_DAMAGED && ++file->damaged == MAX_DAMAGED) {
-        fail(file, "arrives damaged", reply);
+        fail(file, reply->is_too_large ? "is refused" : "arrives damaged", reply);
     } else if (failing_call_is_hopeless(&file->failing, jobs->session, reply,
                                         jobs->config->jobs.patience_ms)) {
         fail(file, "cannot be fetched", reply);

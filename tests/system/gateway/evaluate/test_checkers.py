@@ -208,3 +208,28 @@ def test_an_interactor_takes_no_answers_past_a_backend_kept_for_checkers(rig):
     job = rig.submit(package=checked_package("interactor"))
     assert "`checkers_only` forbids" in rig.failure(job)
     assert not runner.jobs
+
+
+def test_long_outputs_wait_for_the_checker_only_a_few_at_a_time(rig):
+    """The solution prints 5 MiB, which is over its first limit."""
+    check, on_disk = checking(lambda run, _, output: f"OK\n{len(output) >> 20}\n"), []
+
+    def behave(question):
+        answer = check(question)
+        if question["text"] == "long":
+            for asked, run in zip(question["runs"], answer["runs"]):
+                Path(asked["stdout"]).write_bytes(b"x" * min(5 << 20, asked["outputBytes"]))
+                run["status"] = "exited" if asked["outputBytes"] > 5 << 20 else "outputLimit"
+        elif is_checker(question):
+            on_disk.append(len(question["runs"]))
+        return answer
+
+    judge = rig.judge()
+    judge.behave = behave
+    rig.start(judge)
+    tests = {f"1{letter}": ("one", "secret") for letter in "abcdefg"}
+    files = package_files(tests, **declared("checker", "python3"))
+    job = rig.submit("long", package=zip_of({**files, "judge/check.py": CHECKER}))
+
+    assert rig.verdict(job) == "Accepted" and on_disk == [3, 3, 1]
+    assert {test["note"] for test in job.details["tests"]} == {"5"}
