@@ -46,7 +46,7 @@
 /* The launcher fails here unless it can keep one job's files from another. */
 #define CHECK_AND_PRINT_LAUNCHER \
     "\"$1\" \"$2\" || exit; echo launcher $(base64 -w 0 \"$1\"); echo " WIRE_CONFINES_FILES " yes" \
-                                                                                            "; "
+    "; "
 
 enum qingdao_result {
     RESULT_WRONG_ANSWER = -1,

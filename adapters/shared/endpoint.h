@@ -24,7 +24,7 @@ struct endpoint {
     const char *username, *password;
     struct http_cookies *cookies;
 
-    /* For a request that sets none of its own; 0 as in http.h. `stall_ms` goes with `timeout_ms`. */
+    /* For a request that has none; 0 as in http.h. `stall_ms` goes with `timeout_ms`. */
     int64_t timeout_ms, stall_ms, max_answer_bytes;
 
     /* A body is not quoted if it has one of `secrets`, and never if `hides_bodies`. */
@@ -35,9 +35,10 @@ struct endpoint {
 
 void endpoint_clear(struct endpoint *endpoint);
 
-/* Sends `request` to `path`, or to its own `url` if that is NULL. The method, unless it is given, is
- * POST with a body and GET without. The last of the request's `headers` must be free. The judge is
- * kept quiet for a refusal's Retry-After, and for its poll interval after a 429 that has none. */
+/* Sends `request` to `path`, or to its own `url` if that is NULL. The method, unless it is given,
+ * is POST with a body and GET without. The last of the request's `headers` must be free. The judge
+ * is kept quiet for a refusal's Retry-After, and for its poll interval after a 429 that has none.
+ */
 NEVER_NULL struct call *endpoint_send(const struct endpoint *endpoint, const char *path,
                                       struct http_request request, http_done_fn *done,
                                       void *context);
