@@ -109,7 +109,8 @@ static const char *unjust_maximum(const struct judge0_submission *submission, co
         given->wall_ms < run_wall_limit_ms(run->limits.time_ms) ? "MAX_WALL_TIME_LIMIT" : NULL;
 
     if (run->result.signal == SIGNAL_SEGMENTATION && given->stack_kib &&
-        given->stack_kib * KIB < run->limits.memory_bytes && report->memory_kib >= given->stack_kib)
+        given->stack_kib * KIB < run->limits.memory_bytes &&
+        report->memory_kib >= given->stack_kib - given->stack_kib / 10)
         return "MAX_STACK_LIMIT";
     switch (run->result.status) {
     case RUN_MEMORY_LIMIT:
