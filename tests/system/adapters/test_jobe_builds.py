@@ -127,3 +127,14 @@ def test_without_landlock_no_expected_output_is_sent(jobe, tmp_path):
 
     assert "without Landlock" in judge(config, with_checker(), SOLUTION, "c11-gcc")["failureReason"]
     assert not list(jobe.cache.iterdir())
+
+
+def test_a_compiler_that_is_installed_later_is_found_without_a_new_launcher(rig, jobe):
+    package, usual_path = zip_of(package_files({"1a": ("", "1")})), jobe.machine.path
+    jobe.uninstall("g++")
+    rig.start(backend(jobe) | {"languages": ["c11-gcc", "cpp17-gcc"]}, judging={"policy": False})
+    assert rig.verdict(submit(rig, package)) == "Accepted"
+
+    jobe.machine.path = usual_path
+    assert rig.verdict(rig.submit(SOLUTION, "cpp17-gcc", package, name="main.cpp")) == "Accepted"
+    assert sum(b"--describe" in request for request in jobe.plans) == 1
