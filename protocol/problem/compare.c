@@ -27,7 +27,7 @@ struct reader {
 /* The start of the participant's token, for the note. */
 struct token {
     ucs4_t shown[SHOWN_CHARACTERS];
-    size_t length;    /* of all of it */
+    size_t length;    /* as far as it was read */
     bool ends_output; /* before it differed */
 };
 
@@ -149,7 +149,7 @@ static void take_character(struct reader *output, struct token *token)
     advance(output);
 }
 
-/* Leaves `output` at the end of its token, whether or not that is the expected one. */
+/* Leaves `output` at the end of a right token, and past what the note shows of a wrong one. */
 static bool match_token(struct reader *output, struct reader *expected, struct token *token)
 {
     token->length = 0;
@@ -160,7 +160,7 @@ static bool match_token(struct reader *output, struct reader *expected, struct t
 
     token->ends_output = output->character == END;
     bool matched = !in_token(output) && !in_token(expected);
-    while (in_token(output))
+    while (in_token(output) && token->length <= SHOWN_CHARACTERS)
         take_character(output, token);
     return matched;
 }
@@ -178,10 +178,17 @@ static void write_note(struct comparison *comparison, uint64_t number, const str
     comparison->note_length = (size_t)(end - comparison->note);
 }
 
+/* A trigger is never part of a wider character, so the bytes up to one need no decoding. */
 static bool reaches_trigger(struct reader *output)
 {
-    while (output->character != END && !triggers_comparison(output->character))
-        advance(output);
+    while (output->character != END && !triggers_comparison(output->character)) {
+        const uint8_t *bytes = output->bytes + output->at;
+        size_t count = 1, left = output->length - output->at;
+
+        while (count < left && (bytes[count] > ' ' || !triggers_comparison(bytes[count])))
+            count++;
+        skip_bytes(output, count);
+    }
     return output->character != END;
 }
 
