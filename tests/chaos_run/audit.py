@@ -4,13 +4,15 @@ The only excuses are the windows under "What remains" in docs/internals/failures
 and each use is counted.
 """
 
+import bisect
 import collections
+import time
 from collections.abc import Callable, Iterator
 
 from .backend import Backend
 from .occupancy import Crowd, Work
 from .processes import comes_true, working_in
-from .workload import RIGHT, Order, stamps_in
+from .workload import DEADLY, POISONOUS, RIGHT, Order, stamps_in
 from .world import World
 
 Clause = Callable[[], Iterator[str]]
@@ -23,6 +25,8 @@ WINDOWS = [LOST_CLAIM, LOST_WRITES, LATE_SEND, LEFT_RUNNING]
 
 IN_FLIGHT_SECONDS = 2  # from a gateway's step to its effect on a judge
 ADOPTION_SECONDS = 5  # a freeze that is shorter loses no job and no slot
+RECOVERY_SECONDS = 20  # after a fault: a lost claim's lease, or the next health check
+LONG_WAIT_SECONDS = 20
 
 # Every key that an idle Runner should not have, or not for ever.
 LITTER = """
@@ -57,7 +61,8 @@ class Audit:
         tidiness: list[Clause] = [self.leaked_slots, self.redis, self.work_folders, self.children]
         comes_true(lambda: not any(any(clause()) for clause in tidiness), settle_seconds, 0.5)
         self.windows[LOST_CLAIM] = sum(order.job.lost_claims for order in self._orders)
-        records: list[Clause] = [self.verdicts, self.attachments, self.doubles, self.exceeded_slots]
+        records: list[Clause] = [self.verdicts, self.attachments, self.doubles, self.exceeded_slots,
+                                 self.idle_slots]
         findings = {each.__name__.replace("_", " "): list(each()) for each in records + tidiness}
         for replica in self._world.replicas:
             replica.stop()  # which is when a sanitizer looks for leaks
@@ -68,7 +73,10 @@ class Audit:
             job = order.job
             given = [report for report in job.reports if not report.get("infrastructureFailure")]
             seen = [(each["verdict"], each["score"] == each["maxScore"]) for each in given]
-            if job.state != "completed":
+            if order.verdict in (POISONOUS, DEADLY):
+                if job.state != "failed":
+                    yield f"{_name(order)} is {order.verdict}, and is {job.state}"
+            elif job.state != "completed":
                 yield f"{_name(order)} is {job.state}: {job.failure_reason or 'no result'}"
             elif seen != [(order.verdict, order.verdict == RIGHT)]:
                 yield f"{_name(order)} deserves {order.verdict}, and got {given}"
@@ -146,6 +154,35 @@ class Audit:
                 return window
         return None
 
+    def idle_slots(self) -> Iterator[str]:
+        """A good job must not wait long for its first run while an executor has a free slot."""
+        for order in self._orders:
+            if order.kind != "executor" or order.verdict in (POISONOUS, DEADLY):
+                continue
+            seen = (each.machine.first_seen.get(order.stamp) for each in self._world.common)
+            began = min((at for at in seen if at), default=time.monotonic())
+            if began - order.submitted_at < LONG_WAIT_SECONDS:
+                continue
+            for first, last in self._unexcused(order, began):
+                if any(_is_idle(each, first, last) for each in self._world.common):
+                    yield (f"{_name(order)} waited {last - first:.0f} s beside a free slot, from "
+                           f"{self._timeline.clock_time(first)}")
+                    break
+
+    def _unexcused(self, order: Order, until: float) -> Iterator[tuple[float, float]]:
+        """The long stretches of its wait with no fault at work, and its package there."""
+        assert order.job.package
+        first = order.submitted_at
+        since = first - RECOVERY_SECONDS
+        spells = self._timeline.between(since, until, "struck")
+        spells += self._timeline.between(since, until, "held", subject=order.job.package.sha256)
+        for spell in sorted(spells, key=lambda spell: spell.began):
+            if spell.began - first > LONG_WAIT_SECONDS:
+                yield first, spell.began
+            first = max(first, spell.ended + RECOVERY_SECONDS)
+        if until - first > LONG_WAIT_SECONDS:
+            yield first, until
+
     def leaked_slots(self) -> Iterator[str]:
         for backend in self._world.backends:
             holders = self._world.redis.ask("hkeys", f"aj:private:slots:{backend.name}")
@@ -170,6 +207,12 @@ class Audit:
     def crashes(self) -> Iterator[str]:
         for replica in self._world.replicas:
             yield from (f"{replica.name}: {crash}" for crash in replica.crashes)
+
+
+def _is_idle(backend: Backend, first: float, last: float) -> bool:
+    """Whether it was never full between the two."""
+    full_at = backend.occupancy.full_at
+    return bisect.bisect(full_at, first) == bisect.bisect(full_at, last)
 
 
 def _name(order: Order) -> str:

@@ -15,6 +15,7 @@ from .backend import Backend
 from .processes import comes_true
 from .redis_pair import ask
 from .replica import Replica
+from .workload import DEADLY, POISONOUS
 from .world import LEASE_SECONDS, World
 
 HOUR = 3600
@@ -54,10 +55,12 @@ class Strike:
             self._last(0, 2)
 
     @contextlib.contextmanager
-    def _on(self, target: str) -> Iterator[None]:
+    def _on(self, target: str, excuses_waiting: bool = True) -> Iterator[None]:
         with self._locks[target]:
             self._note(f"strikes {target}")
+            spell = self._world.timeline.begin(target, "struck" if excuses_waiting else "bothered")
             yield
+            spell.end()
             self._note(f"leaves {target}")
 
     @contextlib.contextmanager
@@ -256,8 +259,40 @@ class Strike:
         lost = self._chance.choice(["request", "answer"])
         self._trouble([*self._world.storing, self._world.executors[0]], lost, 3)
 
+    def _sicken(self, sickness: str) -> None:
+        executor = self._chance.choice(self._world.executors)
+        with self._on(executor.name), executor.sick(sickness):
+            self._last(0.5, 5)
 
-# In a thousand. Those that stop all work for some seconds are the rare ones.
+    def judge_slows_down(self) -> None:
+        self._sicken("slow")
+
+    def judge_kills_runs(self) -> None:
+        self._sicken("killing")
+
+    def judge_cuts_outputs(self) -> None:
+        self._sicken("cutting")
+
+    def judge_loses_compiler(self) -> None:
+        self._sicken("without a compiler")
+
+    # Trouble in one corner, which must hold up no other job
+
+    def poisonous_jobs(self) -> None:
+        bad_jobs = self._chance.choices([POISONOUS, DEADLY], k=self._chance.randint(1, 3))
+        self._world.workload.bad_jobs_due += bad_jobs
+
+    def slow_download(self) -> None:
+        with self._on("a package", excuses_waiting=False), self._world.download_held(0):
+            self._last(2, 8)
+
+    def stuck_log(self) -> None:
+        replica = self._chance.choice(self._world.replicas)
+        with self._on(f"the log of {replica.name}", excuses_waiting=False), replica.log_stuck():
+            self._last(2, 8)
+
+
+# Those that stop all work for some seconds are the rare ones.
 WEIGHTS: dict[Callable[[Strike], None], int] = {
     Strike.kill: 130, Strike.terminate: 50, Strike.rolling_restart: 15, Strike.freeze: 70,
     Strike.reload: 90, Strike.drain: 50,
@@ -269,6 +304,9 @@ WEIGHTS: dict[Callable[[Strike], None], int] = {
     Strike.server_loses_answers: 50,
     Strike.judge_down: 70, Strike.judge_hangs: 70, Strike.judge_talks_garbage: 70,
     Strike.judge_stalls: 40, Strike.judge_drops_submits: 70,
+    Strike.judge_slows_down: 25, Strike.judge_kills_runs: 25, Strike.judge_cuts_outputs: 25,
+    Strike.judge_loses_compiler: 25,
+    Strike.poisonous_jobs: 20, Strike.slow_download: 15, Strike.stuck_log: 15,
 }
 
 

@@ -28,6 +28,10 @@ def _read_arguments() -> argparse.Namespace:
     parser.add_argument("--seed", type=int, default=1, help="decides the jobs and the faults")
     parser.add_argument("--jobs", type=int, default=2000)
     parser.add_argument("--faults", type=int, default=60)
+    parser.add_argument("--executors", type=int, choices=[1, 2, 3], default=2,
+                        help="how many have the common language")
+    parser.add_argument("--no-repeats", action="store_true",
+                        help="run no lost test again, which should fail the audit")
     parser.add_argument("--keep", action="store_true", help="keep the logs of a run that passes")
     arguments = parser.parse_args()
     if not 0 < arguments.jobs <= MOST_JOBS or arguments.faults < 0:
@@ -64,7 +68,8 @@ def main() -> int:
     folder = Path(tempfile.mkdtemp(prefix="chaos-")).resolve()
     print(f"seed {arguments.seed}; the logs are in {folder}", flush=True)
 
-    with World(folder, binary) as world, (folder / "faults.log").open("w", 1) as diary:
+    world = World(folder, binary, arguments.executors, not arguments.no_repeats)
+    with world, (folder / "faults.log").open("w", 1) as diary:
         storm = Storm(world, diary)
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: storm.is_called_off.set())

@@ -30,6 +30,7 @@ class Occupancy:
     def __init__(self, slots: int) -> None:
         self.slots = slots
         self.peak = 0
+        self.full_at: list[float] = []  # each time that its last slot was taken
         self.crowds: list[Crowd] = []
         self._present: set[Work] = set()
         self._lock = threading.Lock()
@@ -38,6 +39,8 @@ class Occupancy:
         with self._lock:
             self._present.add(work)
             self.peak = max(self.peak, len(self._present))
+            if len(self._present) == self.slots:
+                self.full_at.append(work.began)
             if len(self._present) > self.slots:
                 given_up = [each for each in self._present if each.is_given_up()]
                 wanted = [each for each in self._present if each not in given_up]

@@ -1,10 +1,13 @@
 """One of the gateways, and how it ended each time."""
 
+import contextlib
+import fcntl
 import json
 import os
 import re
 import signal
 import subprocess
+from collections.abc import Iterator
 from pathlib import Path
 
 from .backend import Keys
@@ -32,6 +35,8 @@ class Replica:
             self._logger = subprocess.Popen(
                 ["cat"], stdin=subprocess.PIPE, stdout=log, process_group=0
             )
+        assert self._logger.stdin
+        fcntl.fcntl(self._logger.stdin, fcntl.F_SETPIPE_SZ, 4096)  # a stuck log is soon full
         self.start()
 
     def write_config(self) -> None:
@@ -87,6 +92,14 @@ class Replica:
         if done.returncode not in (0, 1) or "Sanitizer" in done.stderr:
             self.crashes.append(f"`{words[0]}` ended with status {done.returncode}: {done.stderr}")
         return done.returncode == 0
+
+    @contextlib.contextmanager
+    def log_stuck(self) -> Iterator[None]:
+        self._logger.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self._logger.send_signal(signal.SIGCONT)
 
     def close(self) -> None:
         self.process.kill()

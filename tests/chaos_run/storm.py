@@ -1,6 +1,7 @@
 """Submits the jobs in as many lots as there are faults, and lets a fault loose on each lot."""
 
 import collections
+import contextlib
 import random
 import threading
 import time
@@ -9,6 +10,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TextIO
 
 from .faults import Locks, Strike, deal
+from .processes import comes_true
+from .workload import DEADLY, POISONOUS, RIGHT
 from .world import World
 
 MOST_FAULTS_AT_ONCE = 10
@@ -16,6 +19,8 @@ LEAST_BACKLOG = 100
 STALL_SECONDS = 200  # more than a grader's turn
 ROUND_SECONDS = 5
 TICK_SECONDS = 0.05
+CORNER_JOBS = 80  # more than the pool holds, and fewer than it looks ahead
+CORNER_SECONDS = 60
 
 
 class Storm:
@@ -51,6 +56,26 @@ class Storm:
                     self._active.append(threads.submit(fault, self._strike(fault, chance)))
                 time.sleep(chance.uniform(0, 0.4))
         self._wait(lambda: self._has_room(0) and not workload.unfinished())
+        self._trouble_every_corner()
+        self._wait(lambda: not workload.unfinished())
+
+    def _trouble_every_corner(self) -> None:
+        """With no fault as an excuse, good jobs queue behind all that must not hold them up."""
+        world, workload = self._world, self._world.workload
+        usual_seconds = world.rare.machine.run_seconds
+        with contextlib.ExitStack() as troubles:
+            for replica in world.replicas:
+                troubles.enter_context(replica.log_stuck())
+            troubles.enter_context(world.download_held(0))
+            world.rare.machine.run_seconds = 2
+            for _ in range(CORNER_JOBS):
+                workload.submit("rare", RIGHT, package=1)
+                workload.submit("executor", RIGHT, package=0)
+            for verdict in POISONOUS, DEADLY:
+                workload.submit("executor", verdict, package=1)
+            good = [workload.submit("executor", RIGHT, package=1).job for _ in range(20)]
+            comes_true(lambda: all(job.finished for job in good), CORNER_SECONDS)
+            world.rare.machine.run_seconds = usual_seconds
 
     def _strike(self, fault: Callable[[Strike], None], chance: random.Random) -> Strike:
         def note(text: str) -> None:
@@ -94,8 +119,8 @@ class Storm:
 
     def _lift_stale_drains(self) -> None:
         """An `enable` is a write like any other, so Redis can lose it."""
-        for wish in self._world.redis.ask("hkeys", "aj:control") or []:
-            backend = wish.removeprefix("drain:")
+        for setting in self._world.redis.ask("hkeys", "aj:control") or []:
+            backend = setting.removeprefix("drain:")
             if not self._locks[f"the drain of {backend}"].locked():
                 self._note(f"{backend} is still drained")
                 self.repeated_orders += 1

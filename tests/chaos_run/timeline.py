@@ -8,8 +8,9 @@ from datetime import datetime, timezone
 
 @dataclass
 class Spell:
-    subject: str  # a replica, or "redis"
-    what: str  # "dead", "stopped" or "frozen"; for Redis "forgetting"
+    subject: str  # a replica, "redis", or the target of a fault
+    what: str  # "dead", "stopped" or "frozen"; for Redis "forgetting"; "struck" for a fault;
+    # "held" for a package's checksum
     began: float = field(default_factory=time.monotonic)
     ended: float = math.inf
 

@@ -1,11 +1,13 @@
 """Jobs whose right result is known. Each has a stamp, which its judge puts into the attachments."""
 
 import io
+import itertools
 import json
 import random
 import re
+import time
 import zipfile
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from practice.server import Job, PracticeServer
 
@@ -13,6 +15,15 @@ FIRST_STAMP = 70_000_000  # passes for a time in ms and for a size in bytes
 MOST_JOBS = 10_000_000
 PACKAGES = 8
 RIGHT, WRONG, BROKEN = "Accepted", "Wrong answer", "Compilation error"
+SLOW, LARGE = "Time limit exceeded", "Memory limit exceeded"
+POISONOUS, DEADLY = "poisonous", "deadly"  # the call fails; and every call beside it fails too
+COMMON, RARE = "c11-gcc", "cpp17-gcc"
+RARE_SHARE = 0.01
+LIMIT_MS = 1000
+
+# What is due to the jobs, in per cent.
+ON_EXECUTORS = {RIGHT: 65, WRONG: 13, SLOW: 10, LARGE: 10, BROKEN: 2}
+ON_GRADERS = {RIGHT: 70, WRONG: 30}
 
 # The share of the jobs that each grader gets, and at most how many. The executors get the rest.
 # DOMjudge lists all submissions before each new one, and `command` starts processes.
@@ -27,17 +38,18 @@ def stamps_in(text: bytes) -> set[int]:
 @dataclass(frozen=True)
 class Order:
     stamp: int
-    kind: str  # a grader's name, or "executor"
+    kind: str  # a grader's name, "executor", or "rare" for the executor of the rare language
     verdict: str
     has_log: bool
     job: Job
+    submitted_at: float = field(default_factory=time.monotonic)
 
 
 def _package(number: int) -> bytes:
     """A right solution repeats its input in capitals."""
     config = {
         "type": "standard-io@1",
-        "limits": {"timeMs": 1000, "memoryBytes": 256 << 20},
+        "limits": {"timeMs": LIMIT_MS, "memoryBytes": 256 << 20},
         "groups": [{"group": 1, "points": 10}],
     }
     archive = io.BytesIO()
@@ -56,25 +68,46 @@ class Workload:
         self._server = server
         self._packages = [_package(number) for number in range(PACKAGES)]
         self._open: list[Job] = []
+        self._editions = itertools.count(PACKAGES)
+        self.bad_jobs_due: list[str] = []  # POISONOUS or DEADLY, in place of the next ones
+
+    def replace_package(self, number: int) -> bytes:
+        """With one that no gateway has cached."""
+        self._packages[number] = _package(next(self._editions))
+        return self._packages[number]
 
     def unfinished(self) -> list[Job]:
         self._open = [job for job in self._open if not job.finished]
         return self._open
 
+    def unfinished_now(self) -> list[Job]:
+        """For other threads."""
+        return [job for job in self._open if not job.finished]
+
     def submit_any(self, chance: random.Random, total: int) -> Order:
         shares = {kind: min(share, most / total) for kind, (share, most) in SHARES.items()}
         shares["executor"] = 1 - sum(shares.values())
         (kind,) = chance.choices(list(shares), list(shares.values()))
-        (verdict,) = chance.choices([RIGHT, WRONG, BROKEN], [70, 28, 2 * (kind == "executor")])
+        mix = ON_EXECUTORS if kind == "executor" else ON_GRADERS
+        (verdict,) = chance.choices(list(mix), list(mix.values()))
         warns = kind in ("executor", "dmoj", "command") and chance.random() < 0.1
-        return self.submit(kind, verdict, warns or verdict == BROKEN)
+        share = chance.uniform(1.001, 3) if verdict == SLOW else chance.uniform(0, 0.7)
+        if kind == "executor" and chance.random() < RARE_SHARE:
+            kind = "rare"
+        elif kind == "executor" and self.bad_jobs_due:
+            verdict = self.bad_jobs_due.pop()
+        return self.submit(kind, verdict, warns or verdict == BROKEN, round(share * LIMIT_MS))
 
-    def submit(self, kind: str, verdict: str, has_log: bool = False) -> Order:
+    def submit(
+        self, kind: str, verdict: str, has_log: bool = False, ms: int = 1, package: int = -1
+    ) -> Order:
         stamp = FIRST_STAMP + len(self.orders)
         log = f"a message about {stamp}" if has_log else ""
-        source = _source(kind, stamp, verdict, log).encode()
-        if kind == "executor":
-            job = self._server.submit(source, "main.c", "c11-gcc", self._packages[stamp % PACKAGES])
+        source = _source(kind, stamp, verdict, log, ms).encode()
+        if kind in ("executor", "rare"):
+            name, language = ("main.cpp", RARE) if kind == "rare" else ("main.c", COMMON)
+            archive = self._packages[stamp % PACKAGES if package < 0 else package]
+            job = self._server.submit(source, name, language, archive)
         else:
             problem = {"domjudge": "hello"}.get(kind, "A")
             job = self._server.submit(
@@ -86,7 +119,7 @@ class Workload:
         return self.orders[stamp]
 
 
-def _source(kind: str, stamp: int, verdict: str, log: str) -> str:
+def _source(kind: str, stamp: int, verdict: str, log: str, ms: int) -> str:
     """It tells the stand-in what to find."""
     is_right = verdict == RIGHT
     match kind:
@@ -100,4 +133,4 @@ def _source(kind: str, stamp: int, verdict: str, log: str) -> str:
         case "command":
             answer = {"verdict": verdict, "score": int(is_right), "maxScore": 1}
             return json.dumps({**answer, "details": {"stamp": stamp}, "log": log or None})
-    return "// " + json.dumps({"stamp": stamp, "verdict": verdict, "log": log})
+    return "// " + json.dumps({"stamp": stamp, "verdict": verdict, "log": log, "ms": ms})

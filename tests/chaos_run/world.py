@@ -1,9 +1,13 @@
 """The Server, Redis, the judges and three replicas."""
 
 import contextlib
+import hashlib
+from collections.abc import Iterator
 from pathlib import Path
 
 from practice.server import PracticeServer
+from practice.server.faults import Hold
+from practice.server.messages import Call
 
 from .backend import Backend, Keys
 from .executor import Executor
@@ -13,28 +17,35 @@ from .replica import Replica
 from .storing import MarkedEjudge, TeamDomjudge
 from .timeline import Timeline
 from .traceless import Command, Dmoj
-from .workload import Workload
+from .workload import RARE, Workload
 
 REPLICAS = ["first", "second", "third"]
 LEASE_SECONDS = 15
+SLOTS = 24  # of the executors of the common language
 
 
 class World(contextlib.ExitStack):
-    def __init__(self, folder: Path, binary: Path) -> None:
+    def __init__(
+        self, folder: Path, binary: Path, executors: int = 2, repeats_losses: bool = True
+    ) -> None:
         super().__init__()
+        self._judging = {} if repeats_losses else {"retries": 0}
         self.folder = folder
         self.timeline = Timeline()
         with contextlib.ExitStack() as parts:
-            self._build(parts, binary)
+            self._build(parts, binary, executors)
             self.push(parts.pop_all())
 
-    def _build(self, parts: contextlib.ExitStack, binary: Path) -> None:
+    def _build(self, parts: contextlib.ExitStack, binary: Path, executors: int) -> None:
         self.server = parts.enter_context(
             PracticeServer(auto_approve=True, lease_seconds=LEASE_SECONDS, kept_calls=100)
         )
         self.workload = Workload(self.server)
         self.redis = parts.enter_context(RedisPair(self.folder, self.timeline))
-        self.executors = [parts.enter_context(Executor(f"executor-{n}", 12)) for n in (1, 2)]
+        self.common = [parts.enter_context(Executor(f"executor-{n + 1}", SLOTS // executors))
+                       for n in range(executors)]
+        self.rare = parts.enter_context(Executor("rare", 1, RARE))
+        self.executors = [*self.common, self.rare]
         self.storing = [parts.enter_context(TeamDomjudge(4, self.workload)),
                         parts.enter_context(MarkedEjudge(6, self.workload))]
         self.command = parts.enter_context(Command(self.folder / "command"))
@@ -49,11 +60,30 @@ class World(contextlib.ExitStack):
         if not comes_true(lambda: self.redis.ask("scard", "aj:instances") == len(REPLICAS), 60):
             raise TimeoutError(f"the gateways did not start; their logs are in {self.folder}")
 
+    @contextlib.contextmanager
+    def download_held(self, number: int) -> Iterator[None]:
+        """That package is replaced by a new one, which does not arrive meanwhile."""
+        archive = self.workload.replace_package(number)
+
+        def is_for_it(call: Call) -> bool:
+            packages = (job.package for job in self.workload.unfinished_now())
+            return any(each and each.id == call.target_id and each.content == archive
+                       for each in packages)
+
+        spell = self.timeline.begin(hashlib.sha256(archive).hexdigest(), "held")
+        injection = self.server.inject("download", Hold(), None, is_for_it)
+        try:
+            yield
+        finally:
+            injection.clear()
+            spell.end()
+
     def _config(self, replica: str) -> Keys:
         return {
             "server": {"url": self.server.url, "lease": f"{LEASE_SECONDS}s"},
             "runner": {"key_path": str(self.folder / "identity.key")},
             "redis": self.redis.config,
             "jobs": {"stop_grace": "200ms", "history": "30s"},
+            "judging": self._judging,
             "backends": [backend.config(replica) for backend in self.backends],
         }

@@ -46,7 +46,8 @@ def test_a_shadows_results_are_compared_and_never_reported(rig):
     }.items()
     assert "Accepted, 20 of 20" in aj("differences", "-c", gateway.config).stdout
     later = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() + 3600))
-    assert differences(gateway, "--since", later) == {"compared": 0, "skipped": 0, "differences": []}
+    nothing = {"compared": 0, "skipped": 0, "differences": []}
+    assert differences(gateway, "--since", later) == nothing
 
 
 def test_a_shadow_that_hangs_delays_nothing_and_gets_only_so_many_copies(rig):
@@ -90,7 +91,8 @@ def test_a_grader_that_takes_turns_can_be_a_shadow(rig):
     new = {"name": "new", "group": "judge", "shadow": True, "poll_interval": "100ms", **site.keys}
     gateway = start(rig, old, new)
     rig.wait_for_backend("new", "up")
-    job = rig.submit(site.source("Wrong answer", ""), package=None, **site.job_options(site.problem))
+    source = site.source("Wrong answer", "")
+    job = rig.submit(source, package=None, **site.job_options(site.problem))
 
     assert rig.verdict(job) == "Accepted"
     assert counted(gateway, 1)["differences"][0]["shadowVerdict"] == "Wrong answer"
