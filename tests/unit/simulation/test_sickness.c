@@ -57,10 +57,12 @@ static void change_sickness(struct sim_judge *judge)
 
 static void no_sickness_changes_a_verdict(void **state)
 {
-    const char *seeds = getenv("AJ_TEST_SEEDS");
+    const char *seeds = getenv("AJ_TEST_SEEDS"); /* FIRST-LAST */
+    char *dash;
+    uint64_t first = strtoull(seeds ? seeds : "1-6", &dash, 10);
 
     (void)state;
-    for (uint64_t seed = 1; seed <= (seeds ? strtoull(seeds, NULL, 10) : 6); seed++) {
+    for (uint64_t seed = first; seed <= strtoull(dash + 1, NULL, 10); seed++) {
         size_t count = 1 + seed % 3;
 
         start(seed, count, 4);
