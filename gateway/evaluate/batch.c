@@ -484,6 +484,10 @@ static void take_solution_run(struct batch *batch, size_t index, const struct ru
     row->is_vouched = false;
     row->raw_time_ms = run->result.time_ms;
     results->records[test].run = scale_to_unit_speed(run, batch->time_factor, limit_ms);
+    row->was_stretched =
+        results->records[test].run.time_ms <= limit_ms &&
+        run->result.time_ms >
+            llround((double)limit_ms * backend_config(batch->attempt->backend)->time_factor) + 1;
     if (run->interactor) {
         take_judgement(batch, test, run->interactor);
     } else if (test_results_needs_checking(results)) {

@@ -65,6 +65,12 @@ static bool needs_repeat(const struct test_results *results, size_t test)
 
 /* Vouching. */
 
+/* A pass under stretched limits counts only if the machine is still that slow. */
+static bool needs_vouching(const struct test_results *results, size_t test)
+{
+    return is_lost(results, test) || results->rows[test].was_stretched;
+}
+
 static unsigned scrutiny_for(const struct test_results *results, size_t test)
 {
     enum run_status status = results->records[test].run.status;
@@ -82,7 +88,7 @@ static bool find_unvouched(const struct test_results *results, struct confirmati
         const struct test_row *row = &results->rows[test];
 
         has_passed_any |= !is_lost(results, test);
-        if (row->is_due || row->is_vouched || !is_lost(results, test) ||
+        if (row->is_due || row->is_vouched || !needs_vouching(results, test) ||
             (need->backend && row->backend != need->backend))
             continue;
         need->backend = row->backend;
@@ -101,7 +107,7 @@ bool confirmation_take_vouching(struct confirmation *confirmation, struct test_r
     for (size_t test = 0; test < test_count(results); test++) {
         struct test_row *row = &results->rows[test];
 
-        if (row->is_due || row->backend != backend || !is_lost(results, test))
+        if (row->is_due || row->backend != backend || !needs_vouching(results, test))
             continue;
         row->is_vouched = is_given;
         if (!is_given) {

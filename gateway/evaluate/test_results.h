@@ -11,6 +11,7 @@ struct test_row {
     bool is_unchecked; /* it waits for the checker */
     bool is_cut_off;   /* at a low limit on output, so a checker cannot judge it */
     bool needs_full_output;
+    bool was_stretched; /* it is within its limit only because the machine was taken to be slow */
     bool is_vouched;
     const char *backend; /* one of `backends` */
     int64_t began;       /* steady time of its batch, and of its own end */

@@ -1,6 +1,6 @@
 #include "gateway/pool/sickness.h"
 
-#define SLOWDOWN_MARGIN 1.3 /* over the one that its limits allow for */
+#define SLOWDOWN_MARGIN 1.3 /* around the one that its limits allow for */
 
 #define OPINIONS_KEPT 16
 #define OVERRULED_TO_GO_OUT 5
@@ -46,7 +46,8 @@ bool sickness_take_check(struct sickness *sickness, const struct speed_report *r
     bool is_slow = report->is_timed && speed_is_slow(&sickness->speed, why);
     double slowdown = is_slow ? speed_slowdown(&sickness->speed) : 1;
 
-    if (was_faulty || slowdown > sickness->slowdown_allowed * SLOWDOWN_MARGIN)
+    if (was_faulty || slowdown > sickness->slowdown_allowed * SLOWDOWN_MARGIN ||
+        slowdown < sickness->slowdown_allowed / SLOWDOWN_MARGIN)
         sickness->distrusted_at = clock_steady_ms();
     sickness->slowdown_allowed = slowdown;
     for (unsigned scrutiny = 0; scrutiny < SCRUTINY_SETS; scrutiny++)

@@ -164,6 +164,19 @@ static void the_only_backend_judges_fairly_when_it_stays_slow(void **state)
     sim_stop();
 }
 
+static void a_slow_solution_gains_nothing_when_a_slow_backend_recovers(void **state)
+{
+    (void)state;
+    start(1, 1, 2);
+    judges[0].slowness = 3;
+    sim_finish(sim_submit((struct sim_job){.run_ms = 700}), 2 * MINUTE_MS);
+    judges[0].slowness = 1;
+    struct sim_job *job = sim_submit((struct sim_job){.run_ms = 2 * SIM_LIMIT_MS});
+    sim_finish(job, MINUTE_MS);
+    assert_string_equal(job->verdict, "Time limit exceeded");
+    sim_stop();
+}
+
 static void the_only_backend_gives_no_loss_while_it_kills_runs(void **state)
 {
     (void)state;
@@ -216,6 +229,7 @@ int main(void)
         cmocka_unit_test(a_time_limit_is_confirmed_on_the_fastest_backend),
         cmocka_unit_test(a_slow_backend_is_out_until_it_recovers_or_is_accepted),
         cmocka_unit_test(the_only_backend_judges_fairly_when_it_stays_slow),
+        cmocka_unit_test(a_slow_solution_gains_nothing_when_a_slow_backend_recovers),
         cmocka_unit_test(the_only_backend_gives_no_loss_while_it_kills_runs),
         cmocka_unit_test(a_backend_that_is_often_overruled_is_taken_out),
         cmocka_unit_test(checks_take_a_small_part_of_a_busy_backend),
