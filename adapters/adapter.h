@@ -34,9 +34,12 @@ struct backend_language {
     char *judge_id;  /* the judge's own, if the configuration gives it */
     char *file_name; /* what the judge wants the source called, if the configuration says */
 
-    /* For an executor. */
-    const struct language *language; /* official, or as the configuration describes it */
-    const char *probe_source;        /* prints the sum of the bytes of its input */
+    /* For an executor: official, or as the configuration describes it. */
+    const struct language *language;
+
+    /* For an executor, it prints the sum of the bytes of its input. For a grader, it compiles for
+     * every problem, and is NULL unless the configuration names one. */
+    const char *probe_source;
 };
 
 #define JUDGE_SECRET_BYTES 32

@@ -40,8 +40,7 @@ static const struct {
     {"rust", probe_source_rs},
 };
 
-/* NULL for a family that has none. */
-static const char *probe_source_for(const struct language_family *family)
+const char *probe_source_for(const struct language_family *family)
 {
     for (size_t i = 0; i < COUNT_OF(probes); i++)
         if (text_equal(probes[i].family, family->name))
@@ -55,11 +54,16 @@ static const char *probe_source_for(const struct language_family *family)
     "name a source file in this language, whose program reads all of its standard input and " \
     "prints the sum of the bytes as one decimal number"
 
-/* The keys of a language's map that fill the first four members of its description. */
+/* The keys of a language's map that fill the first three members of its description. */
 static const struct setting description_settings[] = {
     {"label", SETTING_TEXT, MEMBER(language_description, label), .max = LABEL_LENGTH},
     {"build", SETTING_TEXT, MEMBER(language_description, build_line)},
     {"start", SETTING_TEXT, MEMBER(language_description, start_line)},
+    {0},
+};
+
+/* A grader takes this one too. */
+static const struct setting probe_settings[] = {
     {"probe", SETTING_FILE, MEMBER(language_description, probe_path)},
     {0},
 };
@@ -202,6 +206,7 @@ static void description_complete(const struct config_entry *entry,
 static void description_clear(struct language_description *description)
 {
     settings_clear(description_settings, description);
+    settings_clear(probe_settings, description);
     free(description->shown_path);
     free(description->probe_source);
 }
@@ -240,16 +245,20 @@ static bool is_file_name(const char *text)
 }
 
 static void read_map(const struct config_entry *map, struct backend_language *language,
-                     struct language_description *description)
+                     struct language_description *description, enum adapter_kind kind)
 {
     struct config_entry file = entry_member(map, "file");
     struct string_list known = {0};
 
     settings_read(map, settings, language, &known);
-    if (description)
+    if (description && kind == ADAPTER_EXECUTOR)
         settings_read(map, description_settings, description, &known);
     else
         settings_refuse(map, description_settings, "an executor's unofficial language", &known);
+    if (description)
+        settings_read(map, probe_settings, description, &known);
+    else
+        settings_refuse(map, probe_settings, "a grader, or an executor's unofficial language", &known);
     entry_reject_unknown_keys(map, &known);
     string_list_clear(&known);
     if (language->file_name && !is_file_name(language->file_name))
@@ -259,7 +268,7 @@ static void read_map(const struct config_entry *map, struct backend_language *la
 
 /* `description` is NULL for a language that takes none. */
 static void read_translation(const struct config_entry *entry, struct backend_language *language,
-                             struct language_description *description)
+                             struct language_description *description, enum adapter_kind kind)
 {
     if (!entry_is_given(entry))
         return;
@@ -267,7 +276,7 @@ static void read_translation(const struct config_entry *entry, struct backend_la
         language->judge_id = entry_text(entry, 0);
     else if (entry_expect(entry, YAML_KIND_MAP,
                           "write the judge's id, or a map, as in {id: 62, file: Main.java}"))
-        read_map(entry, language, description);
+        read_map(entry, language, description, kind);
 }
 
 static void take_official(struct backend_language *language, const struct language *official)
@@ -288,12 +297,14 @@ static void add_language(const struct config_entry *item, struct backend_config 
     language->id = resolve(item, id, backend);
     if (backend->kind == ADAPTER_EXECUTOR && language_find(id))
         take_official(language, language_find(id));
-    else if (backend->kind == ADAPTER_EXECUTOR)
+    else
         description = &backend->descriptions[backend->language_count];
     if (key)
-        read_translation(item, language, description);
-    if (description)
+        read_translation(item, language, description, backend->kind);
+    if (description && backend->kind == ADAPTER_EXECUTOR)
         description_complete(item, description, language);
+    else if (description && description->probe_path)
+        language->probe_source = choose_probe(item, description, NULL);
     backend->language_count++;
     free(id);
 }

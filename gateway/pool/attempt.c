@@ -60,6 +60,14 @@ void attempt_end(void *context, enum outcome outcome, const char *why)
     report_outcome(attempt, outcome, why);
 }
 
+void attempt_fail_blamelessly(struct attempt *attempt, const char *why)
+{
+    leave_backend(attempt);
+    attempt->is_blameless = true;
+    health_note_partial_fault(backend_health(attempt->backend), why);
+    report_outcome(attempt, OUTCOME_FAILED, why);
+}
+
 void attempt_conclude(struct attempt *attempt)
 {
     leave_backend(attempt);

@@ -6,7 +6,7 @@
 
 struct attempt;
 
-/* Does the work on `attempt->backend`, and ends with one of the last three functions here. It
+/* Does the work on `attempt->backend`, and ends with one of the last four functions here. It
  * returns NULL if it starts nothing, and will cancel the attempt instead. */
 typedef struct call *attempt_fn(void *context, struct attempt *attempt);
 
@@ -41,6 +41,7 @@ struct attempt {
     bool is_job_to_blame;
     struct deadline *deadline;
     bool is_doubtful;
+    bool is_blameless;
     outcome_fn *done;
     void (*withdrawn)(void *context, const char *why);
     void *context;
@@ -63,6 +64,10 @@ void attempt_doubt(struct attempt *attempt);
 
 /* The `done` of the work's call. */
 outcome_fn attempt_end;
+
+/* Ends as OUTCOME_FAILED through a fault that has been shown to be the backend's, and that may
+ * spare its other work. The job is not blamed, and the backend stays in service. */
+void attempt_fail_blamelessly(struct attempt *attempt, const char *why);
 
 /* Ends as OUTCOME_DONE with a result that is no sign of the backend's health. */
 void attempt_conclude(struct attempt *attempt);

@@ -20,6 +20,7 @@ struct backend {
     struct health *health;
     struct poller *poller;
     struct turns *turns;
+    struct good_sources good_sources;
     int64_t attempts;
     int64_t passed_over;
     uint64_t version;
@@ -74,6 +75,11 @@ const struct health_status *backend_status(const struct backend *backend)
 struct turns *backend_turns(const struct backend *backend)
 {
     return backend->turns;
+}
+
+struct good_sources *backend_good_sources(struct backend *backend)
+{
+    return &backend->good_sources;
 }
 
 struct poller *backend_poller(const struct backend *backend)
@@ -305,6 +311,7 @@ static void backend_close(struct backend *backend)
     slots_free(backend->slots);
     turns_free(backend->turns);
     poller_free(backend->poller);
+    good_sources_clear(&backend->good_sources);
     backend->context.judge->calls->close(backend->context.judge);
     config_free(backend->latest);
     config_free(backend->opened_by);

@@ -605,6 +605,13 @@ void health_note_failure(struct health *health, struct failed_call call, const c
         make_suspicious(check_start(health, find_language(health, call.language)));
 }
 
+void health_note_partial_fault(struct health *health, const char *why)
+{
+    health->status.failures++;
+    remember_error(health, why);
+    context_health_changed(health->context);
+}
+
 void health_note_wrong_blame(struct health *health)
 {
     failure_log_add_wrong_blame(&health->status.failure_log);

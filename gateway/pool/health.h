@@ -50,6 +50,9 @@ void health_note_result(struct health *health, int64_t began);
 void health_note_busy(struct health *health, const char *why);
 void health_note_failure(struct health *health, struct failed_call call, const char *why);
 
+/* A call has failed for a known reason that no check would find. */
+void health_note_partial_fault(struct health *health, const char *why);
+
 /* A job that was blamed for a failure here has got its result after all. */
 void health_note_wrong_blame(struct health *health);
 

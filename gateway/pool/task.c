@@ -421,12 +421,12 @@ void task_note_setback(struct task *task, enum outcome outcome, const char *why)
     const struct health_status *status = backend_status(backend);
     int64_t took_ms = clock_steady_ms() - task->attempt_began;
     struct setback *setback = ensure_setback(task, backend);
-    bool ran_short = shortage_since(task->attempt_began);
+    bool is_blameless = task->attempt->is_blameless || shortage_since(task->attempt_began);
 
     assign_blame(task);
     /* A judge that has lost the language is not unfit for good. */
     setback->unfit = outcome == OUTCOME_UNFIT && !has_lost_language(task, backend);
-    if (outcome == OUTCOME_FAILED && !ran_short) {
+    if (outcome == OUTCOME_FAILED && !is_blameless) {
         setback->unexplained = true;
         setback->ran_alone = task->reserved != NULL;
         setback->proofs = status->proofs;
@@ -440,7 +440,7 @@ void task_note_setback(struct task *task, enum outcome outcome, const char *why)
     /* No probe will ever explain these, so only patience can end a series of them. */
     bool inexplicable =
         outcome == OUTCOME_BUSY ||
-        (outcome == OUTCOME_FAILED && (ran_short || !health_has_probe(backend_health(backend))));
+        (outcome == OUTCOME_FAILED && (is_blameless || !health_has_probe(backend_health(backend))));
     task->setbacks.pause_starves = inexplicable && !has_fresh_prospect(task);
     if (task->setbacks.pause_starves)
         task->setbacks.starved_ms += took_ms;
