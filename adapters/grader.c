@@ -48,3 +48,11 @@ struct marker ticket_marker(const struct ticket *ticket)
              hex + 15, hex + 18);
     return marker;
 }
+
+struct marker probe_id_new(void)
+{
+    struct marker id;
+
+    snprintf(id.text, sizeof id.text, "probe-%08x%08x", randombytes_random(), randombytes_random());
+    return id;
+}

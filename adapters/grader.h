@@ -13,6 +13,7 @@ struct submission {
     const char *source_path;
     const char *file_name;      /* the participant's: text, never to be used as a path */
     const char *package_folder; /* unpacked; NULL if the problem has none */
+    bool is_probe;              /* the gateway's own, and nobody's solution; both ids are made up */
 
     /* The Server's opaque documents. Each may be NULL. */
     json_object *props; /* only to be printed: its members may not be there to read */
@@ -36,6 +37,10 @@ struct ticket {
     /* During `prepare` on a judge that takes turns: the notes of the latest submission that it is
      * known to have stored, whichever replica sent it. Otherwise, or without one, NULL. */
     json_object *previous;
+
+    /* For a probe that checks a compiler: the notes of the ticket whose source it has just refused.
+     * A judge that has several machines uses the same one. Otherwise NULL. */
+    json_object *refused;
 
     /* The adapter's to change. `state` and `notes` are kept in Redis, so they outlive a crash, a
      * release and a lost lease. Ten thousand can be pending, so the notes are small and flat. */
@@ -111,3 +116,6 @@ struct marker {
 };
 
 struct marker ticket_marker(const struct ticket *ticket);
+
+/* For both ids of a probe. No two are the same, in case a judge remembers its answers. */
+struct marker probe_id_new(void);

@@ -15,6 +15,8 @@ static json_object *describe_ticket(const struct ticket *ticket)
 
     json_set_string(description, "jobId", submission->job_id);
     json_set_string(description, "submissionId", submission->submission_id);
+    if (submission->is_probe)
+        json_set_bool(description, "probe", true);
     json_set_string(description, "problemType", submission->problem_type);
     json_set_string(description, "language", ticket_language(ticket));
     json_set_string(description, "fileName", submission->file_name);

@@ -213,6 +213,12 @@ void machine_note_failure(struct machine *machine, const char *problem)
         json_set_int(machine->problems, problem, clock_steady_ms() + AVOID_MS);
 }
 
+void machine_forget_failure(struct machine *machine, const char *problem)
+{
+    if (machine_has_problem(machine, problem))
+        json_set_int(machine->problems, problem, 0);
+}
+
 bool machine_failed_lately(const struct machine *machine, const char *problem)
 {
     int64_t until;

@@ -49,6 +49,7 @@ const char *machine_executor(const struct machine *machine, const char *key);
 
 /* For a while after it has failed on a problem, other judges are better for that one. */
 void machine_note_failure(struct machine *machine, const char *problem);
+void machine_forget_failure(struct machine *machine, const char *problem);
 bool machine_failed_lately(const struct machine *machine, const char *problem);
 
 /* A judge does not say how many cases a problem has, but it reports every one, also those that it

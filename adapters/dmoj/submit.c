@@ -4,6 +4,7 @@
 #include "adapters/dmoj/request.h"
 #include "adapters/dmoj/transcript.h"
 #include "adapters/shared/judge_call.h"
+#include "protocol/base/text.h"
 
 #define ALTERED_REMARK \
     "The source is not UTF-8 text, which is all that this judge takes. Its other bytes were " \
@@ -28,9 +29,10 @@ static int rank(const struct machine *machine, const char *problem)
     return 2 * !machine_failed_lately(machine, problem) + machine_is_free(machine);
 }
 
-/* It may be occupied. NULL if none has both the problem and the executor. */
+/* It may be occupied. NULL if none has both the problem and the executor. `only` is a judge's id,
+ * or NULL for any. */
 static struct machine *choose_judge(const struct bridge *bridge, const char *problem,
-                                    const char *executor, struct error *why)
+                                    const char *executor, const char *only, struct error *why)
 {
     struct machine *best = NULL;
     bool problem_is_there = false;
@@ -38,7 +40,8 @@ static struct machine *choose_judge(const struct bridge *bridge, const char *pro
     for (size_t i = 0; i < bridge->machine_count; i++) {
         struct machine *machine = &bridge->machines[i];
 
-        if (!machine_has_problem(machine, problem))
+        if (!machine_has_problem(machine, problem) ||
+            (only && !text_equal(machine->account->id, only)))
             continue;
         problem_is_there = true;
         if (machine_executor(machine, executor) &&
@@ -68,7 +71,7 @@ enum readiness dmoj_readiness(const struct judge *judge, const char *problem, co
     if (!could_ever_run(problem, language, why))
         return READINESS_FREE; /* so that `submit` refuses it at once */
     const struct machine *machine =
-        choose_judge((const struct bridge *)judge, problem, dmoj_executor_for(language), why);
+        choose_judge((const struct bridge *)judge, problem, dmoj_executor_for(language), NULL, why);
 
     if (!machine)
         return READINESS_ABSENT;
@@ -110,6 +113,10 @@ static bool conclude(struct dmoj_grading *grading, struct error *error)
         return false;
     if (!transcript_conclude(transcript, grading->limits, grading->remark, &ticket->result, error))
         return false;
+    if (ticket->refused && transcript->stage == STAGE_NOT_COMPILED)
+        machine_note_failure(grading->machine, ticket->problem);
+    else if (ticket->refused)
+        machine_forget_failure(grading->machine, ticket->problem);
     json_set_string(ticket->notes, "judge", grading->machine->account->id);
     json_set_int(ticket->notes, "id", grading->handler.submission_id);
     return true;
@@ -169,7 +176,8 @@ static enum outcome prepare_request(const struct bridge *bridge, const struct ti
         return OUTCOME_UNFIT;
     const char *executor = dmoj_executor_for(language);
 
-    *machine = choose_judge(bridge, ticket->problem, executor, why);
+    *machine = choose_judge(bridge, ticket->problem, executor,
+                            json_member_string(ticket->refused, "judge"), why);
     if (!*machine)
         return OUTCOME_BUSY;
     if (!machine_is_free(*machine)) {

@@ -258,7 +258,8 @@ static void read_map(const struct config_entry *map, struct backend_language *la
     if (description)
         settings_read(map, probe_settings, description, &known);
     else
-        settings_refuse(map, probe_settings, "a grader, or an executor's unofficial language", &known);
+        settings_refuse(map, probe_settings, "a grader, or an executor's unofficial language",
+                        &known);
     entry_reject_unknown_keys(map, &known);
     string_list_clear(&known);
     if (language->file_name && !is_file_name(language->file_name))

@@ -3,6 +3,7 @@
  * graded. A grader that stores nothing is simply called, and answers with the verdict.
  *
  * When something goes wrong:
+ * - A compilation error from a grader that stores nothing is checked with a good source.
  * - A submit with no clear answer leaves the ticket in doubt. The judge is searched, and the
  *   submission is sent again only if it is surely not there.
  * - After a restart, the saved ticket says which of these steps to go on from.
@@ -10,6 +11,7 @@
  *   delivery looks at the same submission. */
 #include "gateway/evaluate/grader_attempt.h"
 
+#include "gateway/evaluate/compiler_check.h"
 #include "gateway/pool/poller.h"
 #include "gateway/pool/turns.h"
 #include "protocol/base/file.h"
@@ -20,6 +22,7 @@
 
 #define NOTE_PLACES 4
 #define GRADING_TIMEOUT_MS (10 * MINUTE_MS) /* unless the backend has a `timeout` */
+#define RECENT_TROUBLE_MS (10 * MINUTE_MS)
 
 struct grading {
     struct call call; /* of the attempt under way */
@@ -27,15 +30,18 @@ struct grading {
     const struct ticket_store *store;
     struct needs *needs;
     struct ticket ticket;
-    char *bound_to; /* the backend that may have the submission, or NULL */
-    char *site;     /* what that name stood for at the time */
+    char *bound_to;             /* the backend that may have the submission, or NULL */
+    char *site;                 /* what that name stood for at the time */
+    bool has_unconfirmed_error; /* a check of the compiler has once come to nothing */
+    bool is_second_try;         /* since the compiler was last found broken */
 
     /* For the attempt under way. */
     struct attempt *attempt;
     struct backend *backend;
     struct result *result;
     char *folder;
-    char *submit_failure; /* why its submit failed */
+    char *submit_failure;      /* why its submit failed */
+    struct good_source source; /* a copy, for a grader that stores nothing */
     int64_t turn_began;
     struct timer *pause;
     struct call *step;
@@ -91,6 +97,7 @@ static void stop_attempt(struct call *call)
         pass_turn(grading);
     remove_folder(grading);
     forget_previous(grading);
+    good_source_clear(&grading->source);
     text_replace(&grading->submit_failure, NULL);
     result_clear(&grading->ticket.result);
 }
@@ -267,6 +274,49 @@ static void search_judge(struct grading *grading)
         timer_set(grading->pause, SECOND_MS);
 }
 
+/* A verdict that came with the answer to the submit. */
+
+static void on_compiler_checked(void *context, enum compiler_finding finding, const char *why)
+{
+    struct grading *grading = context;
+    bool is_troubled =
+        backend_status(grading->backend)->last_error_at > clock_wall_ms() - RECENT_TROUBLE_MS;
+
+    grading->step = NULL;
+    if (finding == COMPILER_WORKS && is_troubled && !grading->is_second_try) {
+        grading->is_second_try = true;
+        start_over(grading);
+        withdraw_attempt(grading,
+                         "its compiler may have come back only after the compilation error");
+        return;
+    }
+    /* A script that can never judge a probe must still be able to refuse a source. */
+    if (finding == COMPILER_WORKS ||
+        (finding == COMPILER_UNKNOWN && grading->has_unconfirmed_error)) {
+        end_with_result(grading, true);
+        return;
+    }
+    grading->is_second_try = false;
+    grading->has_unconfirmed_error |= finding == COMPILER_UNKNOWN;
+    start_over(grading);
+    stop_attempt(&grading->call);
+    if (finding == COMPILER_BUSY)
+        attempt_end(grading->attempt, OUTCOME_BUSY, why);
+    else
+        attempt_fail_blamelessly(grading->attempt, why);
+}
+
+static void take_verdict(struct grading *grading)
+{
+    if (!judge_stores_submissions(backend_judge(grading->backend))) {
+        compiler_check_learn(grading->backend, &grading->ticket, &grading->source);
+        grading->step = compiler_check_start(grading->attempt, &grading->ticket,
+                                             grading->job_folder, on_compiler_checked, grading);
+    }
+    if (!grading->step)
+        end_with_result(grading, true);
+}
+
 /* Getting a submission to the judge. */
 
 static void on_submitted(void *context, enum outcome outcome, const char *why)
@@ -277,7 +327,7 @@ static void on_submitted(void *context, enum outcome outcome, const char *why)
     grading->step = NULL;
     remove_folder(grading);
     if (outcome == OUTCOME_DONE && state == TICKET_GRADED) {
-        end_with_result(grading, true);
+        take_verdict(grading);
     } else if (outcome == OUTCOME_DONE && state == TICKET_PENDING) {
         await_verdict(grading);
     } else if (outcome == OUTCOME_FAILED && state != TICKET_NEW && grading->bound_to) {
@@ -334,6 +384,8 @@ static void submit(void *context)
         return;
     }
     grading->ticket.folder = grading->folder;
+    if (!judge_stores_submissions(judge))
+        compiler_check_read_source(&grading->ticket, &grading->source);
     grading->attempt->overdue = on_submit_overdue;
     attempt_allow(grading->attempt, GRADING_TIMEOUT_MS);
     grading->step = judge->calls->submit(judge, &grading->ticket, on_submitted, grading);

@@ -68,10 +68,10 @@ class Dmoj(Backend):
 
 
 def _stamped(judge: DmojJudge, packets: Iterator[Packet]) -> Iterator[Packet]:
-    (stamp,) = stamps_in(judge.requests[-1]["source"].encode())
+    stamps = stamps_in(judge.requests[-1]["source"].encode())  # a probe has none
     for packet in packets:
         for case in packet.get("cases", []):
-            case["feedback"] = str(stamp)
+            case["feedback"] = "".join(map(str, stamps))
         yield packet
 
 

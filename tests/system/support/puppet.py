@@ -20,7 +20,7 @@ class Exit(Exception):
 
 
 def is_probe(question):
-    return not question or question.get("runs", [{}])[0].get("id") == "probe"
+    return not question or "probe" in question or question.get("runs", [{}])[0].get("id") == "probe"
 
 
 def judge_well(question):
