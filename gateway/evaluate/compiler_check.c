@@ -142,9 +142,7 @@ static void on_source_graded(void *context, enum outcome outcome, const char *wh
     check->step = NULL;
     if (outcome == OUTCOME_BUSY) {
         end_check(check, COMPILER_BUSY, why);
-    } else if (outcome == OUTCOME_DONE && has_compiled(result)) {
-        end_check(check, COMPILER_WORKS, NULL);
-    } else if (check->sent < check->count) {
+    } else if (check->sent < check->count && !(outcome == OUTCOME_DONE && has_compiled(result))) {
         try_next_source(check);
     } else if (outcome != OUTCOME_DONE) {
         error_set(&error, "a compilation error could not be confirmed: %s", why);

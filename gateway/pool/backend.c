@@ -20,7 +20,7 @@ struct backend {
     struct health *health;
     struct poller *poller;
     struct turns *turns;
-    struct good_sources good_sources;
+    struct good_sources *good_sources;
     int64_t attempts;
     int64_t passed_over;
     uint64_t version;
@@ -77,9 +77,9 @@ struct turns *backend_turns(const struct backend *backend)
     return backend->turns;
 }
 
-struct good_sources *backend_good_sources(struct backend *backend)
+struct good_sources *backend_good_sources(const struct backend *backend)
 {
-    return &backend->good_sources;
+    return backend->good_sources;
 }
 
 struct poller *backend_poller(const struct backend *backend)
@@ -298,6 +298,7 @@ static struct backend *backend_open(const struct backend_list *list, const struc
     context->judge = config->adapter->open(&backend->judge_setup);
     backend->slots = slots_new(context);
     backend->health = health_new(context, backend->slots, former ? former->health : NULL);
+    backend->good_sources = good_sources_new();
     backend->turns = turns_new(context, backend->health);
     if (context->judge->calls->poll)
         backend->poller = poller_new(context, backend->health);
@@ -311,7 +312,7 @@ static void backend_close(struct backend *backend)
     slots_free(backend->slots);
     turns_free(backend->turns);
     poller_free(backend->poller);
-    good_sources_clear(&backend->good_sources);
+    good_sources_free(backend->good_sources);
     backend->context.judge->calls->close(backend->context.judge);
     config_free(backend->latest);
     config_free(backend->opened_by);
@@ -399,12 +400,14 @@ const struct slot_request **backend_list_slots(const struct backend_list *list, 
 void backend_list_close_idle(struct backend_list *list,
                              void (*closing)(void *context, const struct backend *backend))
 {
-    struct backend *backend, *next;
+    for (struct backend **link = &list->retired; *link;) {
+        struct backend *backend = *link;
 
-    LL_FOREACH_SAFE (list->retired, backend, next) {
-        if (slots_busy(backend->slots) || backend->attempts)
+        if (slots_busy(backend->slots) || backend->attempts) {
+            link = &backend->next;
             continue;
-        LL_DELETE(list->retired, backend);
+        }
+        *link = backend->next;
         closing(list->context, backend);
         backend_close(backend);
     }

@@ -33,7 +33,7 @@ NEVER_NULL struct slots *backend_slots(const struct backend *backend);
 NEVER_NULL struct health *backend_health(const struct backend *backend);
 NEVER_NULL const struct health_status *backend_status(const struct backend *backend);
 NEVER_NULL struct turns *backend_turns(const struct backend *backend);
-NEVER_NULL struct good_sources *backend_good_sources(struct backend *backend);
+NEVER_NULL struct good_sources *backend_good_sources(const struct backend *backend);
 struct poller *backend_poller(const struct backend *backend); /* NULL unless the judge is polled */
 
 bool backend_is_drained(const struct backend *backend);

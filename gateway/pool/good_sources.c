@@ -10,6 +10,11 @@ struct kept_source {
     struct kept_source *prev, *next; /* the one used last comes first */
 };
 
+struct good_sources {
+    struct kept_source *list;
+    size_t count;
+};
+
 struct good_source good_source_copy(const struct good_source *source)
 {
     struct good_source copy = {.file_name = xstrdup(source->file_name),
@@ -70,8 +75,18 @@ const struct good_source *good_sources_find(struct good_sources *sources, const 
     return &kept->source;
 }
 
-void good_sources_clear(struct good_sources *sources)
+struct good_sources *good_sources_new(void)
 {
-    while (sources->list)
-        drop_kept(sources, sources->list);
+    return xcalloc(1, sizeof(struct good_sources));
+}
+
+void good_sources_free(struct good_sources *sources)
+{
+    struct kept_source *kept, *next;
+
+    DL_FOREACH_SAFE (sources->list, kept, next) {
+        good_source_clear(&kept->source);
+        free(kept);
+    }
+    free(sources);
 }

@@ -18,11 +18,8 @@ struct good_source {
 struct good_source good_source_copy(const struct good_source *source);
 void good_source_clear(struct good_source *source);
 
-/* A zeroed one is empty. */
-struct good_sources {
-    struct kept_source *list;
-    size_t count;
-};
+NEVER_NULL struct good_sources *good_sources_new(void);
+void good_sources_free(struct good_sources *sources);
 
 /* Takes `source` over, and leaves it zeroed. */
 void good_sources_put(struct good_sources *sources, const struct sha256 *key,
@@ -30,5 +27,3 @@ void good_sources_put(struct good_sources *sources, const struct sha256 *key,
 
 /* NULL if there is none. It lasts until the next one is put. */
 const struct good_source *good_sources_find(struct good_sources *sources, const struct sha256 *key);
-
-void good_sources_clear(struct good_sources *sources);
