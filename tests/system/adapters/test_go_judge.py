@@ -61,7 +61,7 @@ def command_of(request):
 def runs_a_test(request):
     """A probe has a lower output limit."""
     return command_of(request).get("args", [""])[0] == "python3" and (
-        command_of(request)["files"][1]["max"] == 64 * MIB
+        command_of(request)["files"][1]["max"] >= 4 * MIB
     )
 
 
