@@ -6,7 +6,7 @@ install(FILES deploy/system/aj-gateway.service DESTINATION lib/systemd/system)
 install(FILES deploy/system/aj-gateway.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES deploy/system/completion.bash RENAME aj-gateway
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
-install(FILES README.md CONTRIBUTING.md TYPE DOC)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md TYPE DOC)
 install(FILES LICENSE RENAME copyright TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 install(DIRECTORY deploy/examples deploy/monitoring TYPE DOC
