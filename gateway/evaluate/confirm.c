@@ -6,12 +6,18 @@
  * where it decides the verdict or a group's points, and one confirmed loss settles a group.
  * - If the second run loses in the same way, the loss is confirmed, with the better time.
  * - After a time limit, any other outcome stands, as if it had been the first.
- * - After anything else, a third run decides. */
+ * - After anything else, a third run decides.
+ *
+ * A refused source has had its probe already. If its compiler may have been stopped, it needs a
+ * check as well, and is built once more. */
 #include "gateway/evaluate/confirm.h"
+
+#include <string.h>
 
 #include "protocol/base/text.h"
 
 #define MAX_REFUSALS 20
+#define SLOW_BUILD_MS (8 * SECOND_MS) /* under any judge's limit on a build */
 
 struct test_doubt {
     int repeats;
@@ -104,6 +110,10 @@ static bool find_unvouched(const struct test_results *results, struct confirmati
 bool confirmation_take_vouching(struct confirmation *confirmation, struct test_results *results,
                                 const char *backend, bool is_given)
 {
+    if (results->refused) {
+        confirmation->is_build_vouched = true;
+        confirmation->vouched_builds += is_given;
+    }
     for (size_t test = 0; test < test_count(results); test++) {
         struct test_row *row = &results->rows[test];
 
@@ -222,6 +232,32 @@ static void repeat_in_group(struct confirmation *confirmation, struct test_resul
     }
 }
 
+/* The compiler's words only ever ask for another build. They decide nothing. */
+static bool may_have_been_stopped(const struct test_results *results)
+{
+    return results->refusal.ended - results->refusal.began > SLOW_BUILD_MS ||
+           (results->build_log && strstr(results->build_log, "Killed"));
+}
+
+static struct confirmation_need confirm_refusal(struct confirmation *confirmation,
+                                                struct test_results *results, int64_t max_repeats)
+{
+    struct confirmation_need need = {.step = CONFIRMATION_VOUCH, .loss = results->refusal};
+
+    if (!may_have_been_stopped(results) || confirmation->vouched_builds > MIN(max_repeats, 1))
+        return (struct confirmation_need){.step = CONFIRMATION_DONE};
+    text_replace(&confirmation->built_on, results->backends.items[0]);
+    need.backend = confirmation->built_on;
+    need.loss.scrutiny = SCRUTINY_WAITING;
+    if (confirmation->is_build_vouched) {
+        confirmation->is_build_vouched = false;
+        results->is_repeat = false; /* so the next attempt starts afresh */
+        need.step = CONFIRMATION_REPEAT;
+        need.is_for_time = true;
+    }
+    return need;
+}
+
 static bool has_due_test(const struct test_results *results)
 {
     for (size_t test = 0; test < test_count(results); test++)
@@ -238,6 +274,8 @@ struct confirmation_need confirmation_next(struct confirmation *confirmation,
     struct confirmation_need need;
     bool decides_verdict = true;
 
+    if (results->refused)
+        return confirm_refusal(confirmation, results, max_repeats);
     if (!confirmation->doubts)
         confirmation->doubts = xcalloc(package->test_count, sizeof *confirmation->doubts);
     if (find_unvouched(results, &need))
@@ -258,5 +296,6 @@ struct confirmation_need confirmation_next(struct confirmation *confirmation,
 void confirmation_clear(struct confirmation *confirmation)
 {
     free(confirmation->doubts);
+    free(confirmation->built_on);
     *confirmation = (struct confirmation){0};
 }

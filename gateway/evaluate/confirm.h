@@ -9,7 +9,10 @@ struct confirmation {
     struct test_doubt *doubts; /* one for each test */
     bool has_overruled;        /* some loss of this job was not borne out */
     bool has_given_opinion;    /* of one backend on another, to the pool */
-    int refusals;              /* by backends, to vouch */
+    bool is_build_vouched;     /* these three are of a source that did not compile */
+    int vouched_builds;
+    char *built_on;
+    int refusals; /* by backends, to vouch */
 };
 
 enum confirmation_step {
@@ -26,8 +29,8 @@ struct confirmation_need {
     bool is_for_time; /* so the fastest backend is best */
 };
 
-/* For results in which every test has been run and judged. One test is repeated `max_repeats` times
- * at most, apart from runs on backends that proved sick. */
+/* For results in which every test has been run and judged, or the source was refused. One test is
+ * repeated `max_repeats` times at most, apart from runs on backends that proved sick. */
 struct confirmation_need confirmation_next(struct confirmation *confirmation,
                                            struct test_results *results, struct pool *pool,
                                            int64_t max_repeats);

@@ -306,13 +306,12 @@ static void confirm(struct evaluation *evaluation)
     struct pool *pool = evaluation->request->pool;
     struct test_results *results = &evaluation->results;
     struct confirmation_need need = {.step = CONFIRMATION_DONE};
-    bool has_runs = !results->refused && !results->broken;
 
-    if (has_runs && test_results_repeat_cut_off(results)) {
+    if (!results->broken && test_results_repeat_cut_off(results)) {
         repeat_tests(evaluation, NULL);
         return;
     }
-    if (has_runs)
+    if (!results->broken)
         need = confirmation_next(&evaluation->confirmation, results, pool,
                                  pool_config(pool)->judging.retries);
     if (need.step == CONFIRMATION_VOUCH) {

@@ -114,6 +114,8 @@ static void on_lead_batch_ended(void *context, const struct batch_report *report
     }
     if (!testing->led && !results->is_repeat) {
         testing->lead_refused = program->refused;
+        results->refusal =
+            (struct loss){.began = testing->attempt->began, .ended = clock_steady_ms()};
         text_replace(&results->build_log, program->build_log);
         text_replace(&results->compiler, program->compiler);
     }

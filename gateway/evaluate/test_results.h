@@ -30,7 +30,8 @@ struct test_results {
     struct test_record *records;
     struct test_row *rows;
 
-    bool refused; /* the solution did not compile */
+    bool refused;        /* the solution did not compile */
+    struct loss refusal; /* the times of the batch that said so */
     char *build_log;
     char *compiler;
     char *build_path;            /* of the solution, if the judges keep builds; may be NULL */

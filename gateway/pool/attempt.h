@@ -28,6 +28,7 @@ struct attempt {
     const struct backend_language *language; /* NULL if the backend lists none */
     const char *job_id;
     struct slot *slot;
+    int64_t began;
     int64_t allowed_ms; /* by the latest attempt_allow() */
     bool only_watches;
     bool is_suspect; /* the job may be crashing its judges, so it must stay in this slot */
@@ -37,7 +38,6 @@ struct attempt {
 
     /* The rest is attempt.c's. */
     struct call *running;
-    int64_t began;
     bool is_job_to_blame;
     struct deadline *deadline;
     bool is_doubtful;

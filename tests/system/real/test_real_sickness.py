@@ -68,7 +68,9 @@ def busy_loops():
 
     with contextlib.ExitStack() as stack:
         for _ in range(2):
-            loop = stack.enter_context(subprocess.Popen(["sh", "-c", "while :; do :; done"]))
+            command = ["sh", "-c", "while :; do :; done"]
+            loop = stack.enter_context(subprocess.Popen(command, start_new_session=True))
+            Path(f"/proc/{loop.pid}/autogroup").write_text("-15")
             stack.callback(loop.kill)
             os.sched_setaffinity(loop.pid, core)
         with repeating(confine):

@@ -103,3 +103,17 @@ def test_an_executor_that_passes_a_plain_probe_and_spoils_runs_is_out(rig, behav
     assert rig.verdict(rig.submit()) == "Accepted"
     rig.wait_for_backend("bad", "down")
     assert reason in last_error(rig, "bad")
+
+
+@pytest.mark.parametrize("refusals, verdict", [(1, "Accepted"), (9, "Compilation error")])
+def test_a_compiler_that_was_killed_gets_one_more_try(rig, refusals, verdict):
+    def behave(question):
+        if not is_probe(question) and len(judge.jobs) <= refusals:
+            return {"compileError": "g++: fatal error: Killed signal terminated program cc1plus"}
+        return judge_well(question)
+
+    judge = rig.judge()
+    judge.behave = behave
+    rig.start(judge)
+
+    assert rig.verdict(rig.submit()) == verdict and len(judge.jobs) == 2
