@@ -202,12 +202,18 @@ static bool fits(const struct execution *execution)
 static void begin(void *context)
 {
     struct go_judge_execution *call = context;
+    const struct program *program = &call->execution->program;
+    struct error error;
 
-    if (fits(call->execution))
+    if (!toolchain_offers(call->steps.service->compilers, program->language)) {
+        error_set(&error, "the judge cannot run %s", program->on_backend->id);
+        judge_call_end(&call->base, OUTCOME_UNFIT, error.text);
+    } else if (fits(call->execution)) {
         advance(call);
-    else
+    } else {
         judge_call_end(&call->base, OUTCOME_UNFIT,
                        "a test's limit is over 4 hours, or more memory than can be asked for");
+    }
 }
 
 static int64_t longest_duration_ms(const struct execution *execution)
