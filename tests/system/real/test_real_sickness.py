@@ -86,7 +86,7 @@ def stops():
             with contextlib.suppress(OSError):
                 fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
                 children = Path(f"/proc/{pid}/task/{pid}/children").read_text()
-                if fields[0] == "R" and int(fields[11]) > 0 and not children:
+                if fields[0] == "R" and int(fields[11]) + int(fields[12]) > 2 and not children:
                     os.kill(pid, signal.SIGSTOP)
                     runs.append(pid)
         over.wait(7 if runs else 0.005)
