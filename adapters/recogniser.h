@@ -8,7 +8,7 @@
 #include "protocol/problem/language.h"
 
 /* What the answers have shown. */
-struct sighting {
+struct recognition {
     struct string_list languages; /* AlgoJudge's ids; empty if the judge does not say */
     struct buffer make;           /* differs between machines that are unlike; never shown */
     bool is_locked;               /* it wants a secret that its adapter does not require */
@@ -21,11 +21,11 @@ struct recogniser_question {
 
     /* Whether this judge would answer so. `document` is NULL unless the body is JSON. */
     bool (*read)(const struct http_answer *answer, json_object *document,
-                 struct sighting *sighting);
+                 struct recognition *recognition);
 };
 
 /* A key of the adapter that only the operator can fill in. */
-struct blank {
+struct key_to_fill {
     const char *key;
     const char *what;      /* follows "put" or "set it to" */
     const char *parameter; /* of a pasted address, if one may hold the value */
@@ -36,11 +36,11 @@ struct recogniser {
     const char *homes[2]; /* where `url` usually lies, below the address that people know */
     const char *pages[2]; /* folders where it answers any path, so that `url` is above them */
     struct recogniser_question questions[3]; /* asked in turn; all must be answered as expected */
-    struct blank blanks[3];
+    struct key_to_fill keys_to_fill[3];
 };
 
 /* Adds each language that needs no description, and that `listing` has. */
-void sighting_add_languages(struct sighting *sighting, json_object *listing,
-                            bool (*has)(json_object *listing, const struct language *language));
+void recognition_add_languages(struct recognition *recognition, json_object *listing,
+                               bool (*has)(json_object *listing, const struct language *language));
 
-void sighting_clear(struct sighting *sighting);
+void recognition_clear(struct recognition *recognition);

@@ -91,15 +91,15 @@ static struct call *domjudge_fetch_statement(struct judge *judge, struct stateme
 /* DOMjudge names its version without a login, and most versions their languages too. */
 
 static bool read_info(const struct http_answer *answer, json_object *info,
-                      struct sighting *sighting)
+                      struct recognition *recognition)
 {
-    (void)sighting;
+    (void)recognition;
     return answer->status == 200 &&
            (json_has(info, "domjudge") || json_has(info, "domjudge_version"));
 }
 
 static bool read_languages(const struct http_answer *answer, json_object *list,
-                           struct sighting *sighting)
+                           struct recognition *recognition)
 {
     if (answer->status != 200 || !json_object_is_type(list, json_type_array))
         return true;
@@ -113,7 +113,7 @@ static bool read_languages(const struct http_answer *answer, json_object *list,
         if (id)
             json_set(site.languages, id, json_object_get(language));
     }
-    domjudge_list_languages(&site, &sighting->languages);
+    domjudge_list_languages(&site, &recognition->languages);
     domjudge_site_clear(&site);
     return true;
 }
@@ -122,9 +122,9 @@ static const struct recogniser domjudge_recogniser = {
     .homes = {"/domjudge"},
     .questions = {{"/api/v4/info", .read = read_info},
                   {"/api/v4/languages", .read = read_languages}},
-    .blanks = {{"username", .what = "the name of a team's account"},
-               {"password", .what = "that account's password"},
-               {"contest", .what = "the contest's id, as /api/v4/contests has it"}},
+    .keys_to_fill = {{"username", .what = "the name of a team's account"},
+                     {"password", .what = "that account's password"},
+                     {"contest", .what = "the contest's id, as /api/v4/contests has it"}},
 };
 
 static bool domjudge_offers(const struct judge *judge, const struct backend_language *language)

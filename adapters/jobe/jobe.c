@@ -336,19 +336,19 @@ static bool lists_language(json_object *pairs, const struct language *language)
 }
 
 static bool read_languages(const struct http_answer *answer, json_object *pairs,
-                           struct sighting *sighting)
+                           struct recognition *recognition)
 {
     if (answer->status != 200 || !json_object_is_type(pairs, json_type_array))
         return false;
-    sighting_add_languages(sighting, pairs, lists_language);
-    buffer_add_text(&sighting->make, json_print(pairs));
-    return sighting->languages.count > 0;
+    recognition_add_languages(recognition, pairs, lists_language);
+    buffer_add_text(&recognition->make, json_print(pairs));
+    return recognition->languages.count > 0;
 }
 
 static const struct recogniser jobe_recogniser = {
     .homes = {"/jobe/index.php/restapi", "/index.php/restapi"},
     .questions = {{"/languages", .read = read_languages}},
-    .blanks = {{"api_key", .what = "Jobe's API key"}},
+    .keys_to_fill = {{"api_key", .what = "Jobe's API key"}},
 };
 
 static enum adapter_kind jobe_kind(const void *options)

@@ -164,37 +164,37 @@ static bool has_language(json_object *list, const struct language *language)
 }
 
 static bool recognise_languages(const struct http_answer *answer, json_object *list,
-                                struct sighting *sighting)
+                                struct recognition *recognition)
 {
-    sighting->is_locked = answer->status == 401 && answer->body.length == 0;
+    recognition->is_locked = answer->status == 401 && answer->body.length == 0;
     if (answer->status != 200 || !json_object_is_type(list, json_type_array))
-        return sighting->is_locked;
+        return recognition->is_locked;
 
     json_object *first = json_object_array_get_idx(list, 0);
 
-    sighting_add_languages(sighting, list, has_language);
-    buffer_add_text(&sighting->make, json_print(list));
+    recognition_add_languages(recognition, list, has_language);
+    buffer_add_text(&recognition->make, json_print(list));
     return json_member(first, "id", json_type_int) && json_member_string(first, "name");
 }
 
 static bool recognise_config(const struct http_answer *answer, json_object *config,
-                             struct sighting *sighting)
+                             struct recognition *recognition)
 {
-    return sighting->is_locked ? answer->status == 401 : json_has(config, "max_cpu_time_limit");
+    return recognition->is_locked ? answer->status == 401 : json_has(config, "max_cpu_time_limit");
 }
 
 static bool read_unknown_call(const struct http_answer *answer, json_object *document,
-                              struct sighting *sighting)
+                              struct recognition *recognition)
 {
     (void)document;
-    return !sighting->is_locked || answer->status == 404;
+    return !recognition->is_locked || answer->status == 404;
 }
 
 static const struct recogniser judge0_recogniser = {
     .questions = {{"/languages", .read = recognise_languages},
                   {"/config_info", .read = recognise_config},
                   {"/no-such-call", .read = read_unknown_call}},
-    .blanks = {{"auth_token", .what = "Judge0's AUTHN_TOKEN"}},
+    .keys_to_fill = {{"auth_token", .what = "Judge0's AUTHN_TOKEN"}},
 };
 
 static bool judge0_offers(const struct judge *judge, const struct backend_language *wanted)

@@ -305,16 +305,16 @@ static struct judge *qingdao_open(const struct judge_setup *setup)
 
 /* A JudgeServer takes only POST, and answers nothing without its token but a refusal. */
 static bool refuses_token(const struct http_answer *answer, json_object *envelope,
-                          struct sighting *sighting)
+                          struct recognition *recognition)
 {
-    (void)sighting;
+    (void)recognition;
     return answer->status == 200 &&
            text_equal(json_member_string(envelope, "err"), "TokenVerificationFailed");
 }
 
 static const struct recogniser qingdao_recogniser = {
     .questions = {{"/ping", .json = "{}", .read = refuses_token}},
-    .blanks = {{"token", .what = "the JudgeServer's TOKEN"}},
+    .keys_to_fill = {{"token", .what = "the JudgeServer's TOKEN"}},
 };
 
 static enum adapter_kind qingdao_kind(const void *options)

@@ -164,7 +164,7 @@ static void read_answer(struct discovery *discovery, const struct http_answer *a
     struct error ignored;
     json_object *document = json_parse(buffer_text(&answer->body), answer->body.length, &ignored);
 
-    discovery->passed = discovery->question->read(answer, document, &discovery->site->sighting);
+    discovery->passed = discovery->question->read(answer, document, &discovery->site->recognition);
     if (!discovery->barrier && (status == 401 || status == 403 || status == 429 || status > 501))
         discovery->barrier = status;
     json_object_put(document);
@@ -217,7 +217,7 @@ static bool answers_as(struct discovery *discovery, const struct recogniser *rec
     char *base = xasprintf("%s%s%s", discovery->origin, path, home);
     bool passed = true;
 
-    sighting_clear(&discovery->site->sighting);
+    recognition_clear(&discovery->site->recognition);
     for (size_t i = 0; passed && i < COUNT_OF(recogniser->questions) && questions[i].path; i++)
         passed = !discovery->is_over && ask(discovery, base, &questions[i]);
     if (passed)
@@ -314,9 +314,9 @@ static bool discover(struct discovery *discovery, const char *wanted, struct err
 }
 
 static bool read_health(const struct http_answer *answer, json_object *health,
-                        struct sighting *sighting)
+                        struct recognition *recognition)
 {
-    (void)sighting;
+    (void)recognition;
     return answer->status == 200 && json_member_string(health, "status");
 }
 
@@ -367,6 +367,6 @@ bool discover_judge(struct waiter *waiter, struct site *site, struct error *erro
 void site_clear(struct site *site)
 {
     address_clear(&site->address);
-    sighting_clear(&site->sighting);
+    recognition_clear(&site->recognition);
     free(site->url);
 }

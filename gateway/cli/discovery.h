@@ -31,7 +31,7 @@ struct site {
     struct address address;        /* as it was given */
     const struct adapter *adapter; /* NULL for the Server */
     char *url;
-    struct sighting sighting;
+    struct recognition recognition;
 };
 
 /* Each fills in the rest of a site that has its `address`. */

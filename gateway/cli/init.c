@@ -44,7 +44,7 @@ static bool is_executor(const struct site *judge)
 static bool are_alike(const struct site *a, const struct site *b)
 {
     return a->adapter == b->adapter &&
-           text_equal(buffer_text(&a->sighting.make), buffer_text(&b->sighting.make));
+           text_equal(buffer_text(&a->recognition.make), buffer_text(&b->recognition.make));
 }
 
 static const struct site *first_alike(const struct config_writer *writer, const struct site *judge)
@@ -92,8 +92,8 @@ static const struct setting *setting_of(const struct adapter *adapter, const cha
     return setting;
 }
 
-static void write_secret(struct config_writer *writer, const char *name, const struct blank *blank,
-                         bool is_needed)
+static void write_secret(struct config_writer *writer, const char *name,
+                         const struct key_to_fill *blank, bool is_needed)
 {
     const char *slash = strrchr(writer->path, '/');
     int folder_length = slash ? (int)(slash + 1 - writer->path) : 0;
@@ -107,12 +107,12 @@ static void write_secret(struct config_writer *writer, const char *name, const s
 }
 
 static void write_blank(struct config_writer *writer, const struct site *judge, const char *name,
-                        const struct blank *blank)
+                        const struct key_to_fill *blank)
 {
     const struct setting *setting = setting_of(judge->adapter, blank->key);
 
     if (setting->type == SETTING_SECRET) {
-        write_secret(writer, name, blank, setting->required || judge->sighting.is_locked);
+        write_secret(writer, name, blank, setting->required || judge->recognition.is_locked);
         return;
     }
     char *value = blank->parameter ? address_number(&judge->address, blank->parameter) : NULL;
@@ -157,7 +157,7 @@ static void write_rank(struct config_writer *writer, const struct site *judge)
 static void write_languages(struct config_writer *writer, const struct site *judge)
 {
     struct generated_config *generated = &writer->generated;
-    char *list = string_list_join(&judge->sighting.languages, ", ");
+    char *list = string_list_join(&judge->recognition.languages, ", ");
 
     buffer_printf(&generated->text, "    # Without `languages`, it takes %s.\n",
                   is_executor(judge) ? "each official one that it has, but not java and the like"
@@ -177,8 +177,9 @@ static void write_judge(struct config_writer *writer, const struct site *judge)
     buffer_printf(&writer->generated.text, "  - name: %s\n    adapter: %s\n    url: %s\n", name,
                   judge->adapter->name, judge->url);
     string_list_printf(&writer->generated.summary, "%s: %s", name, judge->url);
-    for (size_t i = 0; i < COUNT_OF(recogniser->blanks) && recogniser->blanks[i].key; i++)
-        write_blank(writer, judge, name, &recogniser->blanks[i]);
+    for (size_t i = 0; i < COUNT_OF(recogniser->keys_to_fill) && recogniser->keys_to_fill[i].key;
+         i++)
+        write_blank(writer, judge, name, &recogniser->keys_to_fill[i]);
     if (is_executor(judge))
         write_rank(writer, judge);
     write_languages(writer, judge);
