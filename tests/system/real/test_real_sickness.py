@@ -86,7 +86,8 @@ def stops():
             with contextlib.suppress(OSError):
                 fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
                 children = Path(f"/proc/{pid}/task/{pid}/children").read_text()
-                if fields[0] == "R" and int(fields[11]) + int(fields[12]) > 2 and not children:
+                is_tool = os.readlink(f"/proc/{pid}/exe").startswith("/usr/")
+                if int(fields[11]) + int(fields[12]) > 1 and not children and not is_tool:
                     os.kill(pid, signal.SIGSTOP)
                     runs.append(pid)
         over.wait(7 if runs else 0.005)
