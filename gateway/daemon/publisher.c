@@ -125,7 +125,7 @@ static void publish(struct publisher *publisher, enum unchanged unchanged)
 
         if (unchanged == WRITE_UNCHANGED || published->version != backend_version(backends[i]))
             publish_backend(publisher, backends[i]);
-        if (speed->language &&
+        if (speed->language && !speed->baseline.is_estimate &&
             (unchanged == WRITE_UNCHANGED || published->speed_changes != speed->changes))
             presence_save_baseline(jobs->redis, backend_config(backends[i])->name, &speed->baseline,
                                    &publisher->listener);

@@ -479,6 +479,7 @@ static void take_solution_run(struct batch *batch, size_t index, const struct ru
     int64_t limit_ms = package_test_limits(plan->package, test, plan->solution.language).time_ms;
 
     row->backend = test_results_add_backend(results, backend_config(batch->attempt->backend)->name);
+    results->has_compiled = true;
     row->began = batch->began;
     row->ended = clock_steady_ms();
     row->is_vouched = false;

@@ -6,7 +6,7 @@
  * where it decides the verdict or a group's points, and one confirmed loss settles a group.
  * - If the second run loses in the same way, the loss is confirmed, with the better time.
  * - After a time limit, any other outcome stands, as if it had been the first.
- * - After anything else, a third run decides.
+ * - After anything else, a third run decides. If that loses in a new way, it is as a first run.
  *
  * A refused source has had its probe already. If its compiler may have been stopped, it needs a
  * check as well, and is built once more. */
@@ -113,6 +113,7 @@ bool confirmation_take_vouching(struct confirmation *confirmation, struct test_r
     if (results->refused) {
         confirmation->is_build_vouched = true;
         confirmation->vouched_builds += is_given;
+        return is_given || ++confirmation->refusals < MAX_REFUSALS;
     }
     for (size_t test = 0; test < test_count(results); test++) {
         struct test_row *row = &results->rows[test];
@@ -159,15 +160,15 @@ static void compare_with_repeat(struct confirmation *confirmation, struct test_r
     bool was_third = doubt->awaits_third;
 
     doubt->is_open = false;
-    doubt->is_confirmed = agrees || was_third;
-    doubt->awaits_third = !doubt->is_confirmed && doubt->reason != REASON_TIME_LIMIT;
+    doubt->is_confirmed = agrees;
+    doubt->awaits_third = !agrees && !was_third && doubt->reason != REASON_TIME_LIMIT;
     if (agrees && doubt->reason == REASON_TIME_LIMIT)
         keep_better_time(doubt, results, test);
-    /* One job's tests fail or pass together, so they count as one opinion. */
-    if (!doubt->awaits_third && !confirmation->has_given_opinion) {
-        pool_note_second_opinion(pool, doubt->backend, results->rows[test].backend,
-                                 is_overruled(doubt, results, test));
-        confirmation->has_given_opinion = true;
+    /* One job's tests fail or pass together, so they count once. */
+    if (!doubt->awaits_third && !confirmation->has_told_pool &&
+        is_overruled(doubt, results, test)) {
+        pool_note_overruling(pool, doubt->backend, results->rows[test].backend);
+        confirmation->has_told_pool = true;
     }
     confirmation->has_overruled |= !agrees;
 }

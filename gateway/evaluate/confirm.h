@@ -8,7 +8,7 @@
 struct confirmation {
     struct test_doubt *doubts; /* one for each test */
     bool has_overruled;        /* some loss of this job was not borne out */
-    bool has_given_opinion;    /* of one backend on another, to the pool */
+    bool has_told_pool;        /* of that */
     bool is_build_vouched;     /* these three are of a source that did not compile */
     int vouched_builds;
     char *built_on;

@@ -207,7 +207,7 @@ static struct call *start_solving(void *context, struct attempt *attempt)
         (struct executor_options){.pool = request->pool,
                                   .needs = &evaluation->task.needs,
                                   .may_spread = judging->spread && !request->measures &&
-                                                !attempt->is_suspect && !evaluation->task.doubted,
+                                                !attempt->is_suspect && !evaluation->task.avoided,
                                   .may_be_repeated = judging->retries > 0});
 }
 
@@ -273,7 +273,7 @@ static void repeat_tests(struct evaluation *evaluation, const struct confirmatio
 
     task->needs = evaluation->solving;
     task->needs.takes_grader = false;
-    task->doubted = need ? need->backend : NULL;
+    task->avoided = need ? need->backend : NULL;
     task->prefers_fastest = need && need->is_for_time;
     task->start = start_solving;
     task->done = on_solved;
@@ -348,7 +348,7 @@ static void check_outputs(struct evaluation *evaluation)
     struct task *task = &evaluation->task;
 
     task->needs = checker_needs(evaluation);
-    task->doubted = NULL;
+    task->avoided = NULL;
     task->prefers_fastest = false;
     task->start = start_checking;
     task->done = on_checked;
@@ -440,7 +440,7 @@ static void on_planned(void *context, struct plan *plan, enum outcome outcome, c
     }
 }
 
-static void start_evaluation(void *context)
+static void plan_or_submit(void *context)
 {
     struct evaluation *evaluation = context;
     const struct evaluation_request *request = evaluation->request;
@@ -502,7 +502,7 @@ struct call *evaluate(const struct evaluation_request *request)
     evaluation->grading = grading_new(request->pool, submission, request->folder, &request->tickets,
                                       &evaluation->task.needs);
     evaluation->damage_found = timer_new(request->loop, on_damage_found, evaluation);
-    retry_init(&evaluation->planning, request->loop, start_evaluation, evaluation);
+    retry_init(&evaluation->planning, request->loop, plan_or_submit, evaluation);
     retry_start(&evaluation->planning);
     return &evaluation->call;
 }

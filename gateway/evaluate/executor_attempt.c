@@ -4,7 +4,7 @@
  * When something goes wrong:
  * - A share that comes to nothing on a helper goes back to the lead.
  * - A batch of the lead that fails ends the attempt, and the pool tries the whole job again.
- * - Only the lead's word refuses a source, and not if a helper has compiled it.
+ * - Only the lead's word refuses a source, and not if anybody has compiled it.
  * - A refusal, which a broken backend would give too, counts only once a probe has passed. */
 #include "gateway/evaluate/executor_attempt.h"
 
@@ -45,7 +45,6 @@ struct executor_attempt {
     struct helper *helpers;
     bool led;          /* a batch of the lead has ended */
     bool lead_refused; /* the source, in the first */
-    bool helper_compiled;
 };
 
 static void helper_free(struct helper *helper)
@@ -108,7 +107,7 @@ static void on_lead_batch_ended(void *context, const struct batch_report *report
         end_attempt(testing, report->outcome, report->why);
         return;
     }
-    if ((testing->led || results->is_repeat) && program->refused) {
+    if (results->has_compiled && program->refused) {
         end_attempt(testing, OUTCOME_FAILED, refused_in_error);
         return;
     }
@@ -120,6 +119,7 @@ static void on_lead_batch_ended(void *context, const struct batch_report *report
         text_replace(&results->compiler, program->compiler);
     }
     testing->led = true;
+    results->has_compiled |= !program->refused && !results->broken;
     if (results->broken)
         end_attempt(testing, OUTCOME_DONE, NULL);
     else
@@ -143,7 +143,7 @@ static void on_helper_batch_ended(void *context, const struct batch_report *repo
     /* Only the lead's word condemns a solution or an interactor. */
     helper->refused = report->program->refused || results->broken;
     text_replace(&results->broken, NULL);
-    helper->testing->helper_compiled |= report->outcome == OUTCOME_DONE && !helper->refused;
+    results->has_compiled |= report->outcome == OUTCOME_DONE && !helper->refused;
     if (helper->refused)
         attempt_end(helper->attempt, report->outcome, report->why);
     else
@@ -252,7 +252,7 @@ static void share_out_tests(struct executor_attempt *testing)
 /* A compiler can be killed for reasons of the moment, so the helpers are heard first. */
 static void conclude_refusal(struct executor_attempt *testing)
 {
-    if (testing->helper_compiled) {
+    if (testing->results->has_compiled) {
         end_attempt(testing, OUTCOME_FAILED, refused_in_error);
     } else if (!testing->helpers) {
         testing->results->refused = true;

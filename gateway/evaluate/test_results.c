@@ -26,7 +26,10 @@ void test_results_clear(struct test_results *results)
 void test_results_start(struct test_results *results, const struct plan *plan,
                         const char *builds_folder)
 {
+    bool has_compiled = results->has_compiled;
+
     test_results_clear(results);
+    results->has_compiled = has_compiled;
     results->plan = plan;
     results->builds_folder = builds_folder;
     results->records = xcalloc(plan->package->test_count, sizeof *results->records);

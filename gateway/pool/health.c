@@ -316,7 +316,7 @@ static void take_passed_probe(struct health_check *check)
         go_up(health);
         tell_caller(check, OUTCOME_DONE, NULL);
     } else if (!check->asked && needs_speed(check) && language_for_speed(health) &&
-               language_for_speed(health)->state == LANGUAGE_WORKING) {
+               language_for_speed(health)->state != LANGUAGE_UNTRIED) {
         start_program(check, language_for_speed(health));
     } else if (!probe_next_language(check)) {
         go_down(health, "it has none of the languages configured for it");
@@ -337,8 +337,12 @@ static void take_failed_probe(struct health_check *check, const char *why)
     text_replace(&check->speed_failure, NULL);
     note_language_fails(health, language, why);
     tell_caller(check, OUTCOME_FAILED, language_explain_failure(language).text);
-    if (!is_news)
-        return; /* so there is no reason to doubt the other languages */
+    /* Then there is no reason to doubt the other languages. */
+    if (!is_news) {
+        if (needs_speed(check) && language_for_speed(health))
+            start_program(check, language_for_speed(health));
+        return;
+    }
     make_suspicious(check);
     if (!probe_next_language(check))
         go_down(health, language_table_explain_failures(&health->languages).text);
@@ -454,8 +458,9 @@ static void on_recheck_due(void *context)
     struct health *health = context;
     const struct backend_context *backend = health->context;
 
-    for (size_t i = 0; health_takes_work(health) && i < health->languages.count; i++)
-        if (health->languages.items[i].state == LANGUAGE_BROKEN)
+    for (size_t i = 0; i < health->languages.count; i++)
+        if (health->languages.items[i].state == LANGUAGE_BROKEN &&
+            (health_takes_work(health) || health->status.sickness.is_sick))
             health->languages.items[i].state = LANGUAGE_DUE;
 
     if (health->status.state == HEALTH_UP) {
@@ -537,11 +542,11 @@ void health_check_if_due(struct health *health, const struct loss *loss, bool is
     }
 }
 
-void health_note_second_opinion(struct health *health, const struct health *by)
+void health_note_overruling(struct health *health, const struct health *by)
 {
     struct error why;
 
-    if (sickness_take_opinion(&health->status.sickness, by ? &by->status.sickness : NULL, &why) &&
+    if (sickness_take_overruling(&health->status.sickness, &by->status.sickness, &why) &&
         health->status.state == HEALTH_UP)
         fall_sick(health, why.text);
     context_load_changed(health->context);
@@ -573,6 +578,7 @@ void health_note_result(struct health *health, int64_t began)
 {
     health->status.results++;
     failure_log_add_result(&health->status.failure_log, began);
+    sickness_note_result(&health->status.sickness);
     note_proof(health);
     if (!health_has_probe(health))
         go_up(health);

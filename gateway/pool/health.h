@@ -109,9 +109,8 @@ enum vouching health_vouch(const struct health *health, const struct loss *loss)
  * and a slot is free. Checks take a small part of the slots' time, unless `is_idle`. */
 void health_check_if_due(struct health *health, const struct loss *loss, bool is_idle);
 
-/* Another backend has run a test that this one failed. `by` is that one's health if it did better,
- * and NULL if it agreed. */
-void health_note_second_opinion(struct health *health, const struct health *by);
+/* A test that it failed has passed on another backend. */
+void health_note_overruling(struct health *health, const struct health *by);
 
 /* The operator takes the backend as it is: a slow one gets a new baseline. */
 void health_accept(struct health *health);

@@ -83,9 +83,10 @@ struct language_health *language_table_for_speed(const struct language_table *ta
 
     for (size_t i = 0; i < table->count; i++) {
         struct language_health *language = &table->items[i];
+        bool may_work = language->state == LANGUAGE_DUE ? language->passed_at > 0
+                                                        : language->state != LANGUAGE_BROKEN;
 
-        if ((language->state == LANGUAGE_WORKING || language->state == LANGUAGE_UNTRIED) &&
-            is_offered(table, language) &&
+        if (may_work && is_offered(table, language) &&
             (!best || speed_language_rank(language->config) > speed_language_rank(best->config)))
             best = language;
     }

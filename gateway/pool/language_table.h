@@ -42,7 +42,7 @@ void language_table_fail(struct language_table *table, struct language_health *l
 /* To show that the judge works at all: one that has worked, or else the next that is untried. */
 struct language_health *language_table_next(const struct language_table *table);
 
-/* For the speed check: the same one each time, for as long as it works. */
+/* For the speed check: the same one each time, except while it is broken. */
 struct language_health *language_table_for_speed(const struct language_table *table);
 
 /* For one whose last probe failed, and for a judge on which they all did. */

@@ -224,7 +224,7 @@ static bool place(struct task *task)
  */
 static bool try_to_place(struct task *task, const struct needs **unplaced)
 {
-    bool has_past = task->setbacks.last || task->setbacks.list || task->failure;
+    bool has_past = task->setbacks.last || task->setbacks.list || task->failure || task->avoided;
 
     if (!has_past && *unplaced && needs_equal(&task->needs, *unplaced))
         return false;
@@ -371,6 +371,15 @@ static void dispatch(void *context)
 
 /* What the pool is told. */
 
+static void join_queue(struct task_queue *queue, struct task *task)
+{
+    struct task *next = task->is_follow_up ? queue->waiting : NULL;
+
+    while (next && next->is_follow_up)
+        next = next->next;
+    DL_PREPEND_ELEM(queue->waiting, next, task); /* at the end, if that is NULL */
+}
+
 struct call *pool_submit(struct pool *pool, struct task *task)
 {
     task->call.cancel = remove_task;
@@ -382,10 +391,7 @@ struct call *pool_submit(struct pool *pool, struct task *task)
     task_start_afresh(task, NULL);
     if (!task->needs.shadow)
         load_note_arrival(&pool->backends, &pool->queue, task);
-    if (task->is_follow_up)
-        DL_PREPEND(pool->queue.waiting, task);
-    else
-        DL_APPEND(pool->queue.waiting, task);
+    join_queue(&pool->queue, task);
     review(task);
     plan_dispatch(pool, false);
     return &task->call;
@@ -463,15 +469,13 @@ struct call *pool_vouch(struct pool *pool, const char *name, const char *languag
     return vouch_wait(&pool->losses, pool->setup.loop, backend, loss, done, context);
 }
 
-void pool_note_second_opinion(struct pool *pool, const char *first, const char *second,
-                              bool overrules)
+void pool_note_overruling(struct pool *pool, const char *failed_on, const char *passed_on)
 {
-    struct backend *doubted = backend_list_find(&pool->backends, first);
-    struct backend *other = backend_list_find(&pool->backends, second);
+    struct backend *overruled = backend_list_find(&pool->backends, failed_on);
+    struct backend *other = backend_list_find(&pool->backends, passed_on);
 
-    if (doubted && other && doubted != other)
-        health_note_second_opinion(backend_health(doubted),
-                                   overrules ? backend_health(other) : NULL);
+    if (overruled && other && overruled != other)
+        health_note_overruling(backend_health(overruled), backend_health(other));
 }
 
 struct backend *pool_find(const struct pool *pool, const char *name)

@@ -79,9 +79,8 @@ struct spare_slots pool_spare_slots(struct pool *pool, const struct backend *lea
 struct call *pool_vouch(struct pool *pool, const char *name, const char *language, struct loss loss,
                         vouch_fn *done, void *context);
 
-/* The backend called `second` has run a test that `first` had failed. */
-void pool_note_second_opinion(struct pool *pool, const char *first, const char *second,
-                              bool overrules);
+/* A test that one backend had failed has passed on another. */
+void pool_note_overruling(struct pool *pool, const char *failed_on, const char *passed_on);
 
 /* NULL if there is none of that name. It lasts as those of pool_backends() do. */
 struct backend *pool_find(const struct pool *pool, const char *name);

@@ -2,7 +2,7 @@
 
 #define SLOWDOWN_MARGIN 1.3 /* around the one that its limits allow for */
 
-#define OPINIONS_KEPT 16
+#define RESULTS_KEPT 50
 #define OVERRULED_TO_GO_OUT 5
 #define OVERRULED_OUT_MS (5 * MINUTE_MS)
 
@@ -58,16 +58,23 @@ bool sickness_take_check(struct sickness *sickness, const struct speed_report *r
 
 static int count_overrulings(const struct sickness *sickness)
 {
-    return __builtin_popcount(sickness->overrulings & ((1U << OPINIONS_KEPT) - 1));
+    return __builtin_popcountll(sickness->overrulings & ((UINT64_C(1) << RESULTS_KEPT) - 1));
 }
 
-/* A program that fails at random is overruled on every backend alike. So only one that stands out
- * from a healthy one is taken out, and the last one never is. */
-bool sickness_take_opinion(struct sickness *sickness, const struct sickness *by, struct error *why)
+void sickness_note_result(struct sickness *sickness)
 {
-    sickness->overrulings = sickness->overrulings << 1 | (by != NULL);
-    sickness->overruled += by != NULL;
-    if (!by || by->is_sick ||
+    sickness->overrulings <<= 1;
+}
+
+/* A participant can cause overrulings too, with a program that fails at random. So they count as a
+ * share of all its results, of which one participant has little while the pool is needed, and the
+ * last healthy backend is never taken out. */
+bool sickness_take_overruling(struct sickness *sickness, const struct sickness *by,
+                              struct error *why)
+{
+    sickness->overrulings = sickness->overrulings << 1 | 1;
+    sickness->overruled++;
+    if (by->is_sick ||
         count_overrulings(sickness) < OVERRULED_TO_GO_OUT + 2 * count_overrulings(by))
         return false;
     sickness->overrulings = 0;

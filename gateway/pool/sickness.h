@@ -1,5 +1,5 @@
 /* Whether an executor that answers can be believed: the rules that health.c applies to its speed
- * checks and to second opinions on its losses. Times are steady. */
+ * checks and to the losses that are overruled. Times are steady. */
 #pragma once
 
 #include "gateway/pool/speed.h"
@@ -15,7 +15,7 @@ struct sickness {
     int64_t passed_at[SCRUTINY_SETS]; /* when the latest passed check of each scrutiny began */
     unsigned scrutiny;                /* that it must pass to be well again */
     bool is_faulty;                   /* its latest check found more than slowness */
-    uint32_t overrulings;             /* a bit for each second opinion, the latest lowest */
+    uint64_t overrulings; /* a bit for each result and each overruling, the latest lowest */
     int64_t overruled_until;
 };
 
@@ -30,9 +30,11 @@ struct speed_report {
 bool sickness_take_check(struct sickness *sickness, const struct speed_report *report,
                          struct error *why);
 
-/* Another backend has run a test that this one failed. `by` is that one's if it did better, and
- * NULL if it agreed. */
-bool sickness_take_opinion(struct sickness *sickness, const struct sickness *by, struct error *why);
+/* A test that it failed has passed on another backend. */
+bool sickness_take_overruling(struct sickness *sickness, const struct sickness *by,
+                              struct error *why);
+
+void sickness_note_result(struct sickness *sickness);
 
 /* The operator takes it as it is. True if it was slow, and has a new baseline. */
 bool sickness_accept(struct sickness *sickness);

@@ -84,6 +84,7 @@ void speed_accept(struct speed *speed)
     speed->baseline.time_ms = speed->time_ms;
     speed->baseline.elapsed_ms = speed->elapsed_ms;
     speed->baseline.accepted_at = clock_wall_ms();
+    speed->baseline.is_estimate = false;
     speed->changes++;
 }
 
@@ -126,13 +127,13 @@ static void change_language(struct speed *speed, const struct speed_check *check
     /* A new baseline must not hide that the machine is known to be slow just now. */
     int64_t slowdown = speed_is_slow(speed, NULL) ? speed->time_ms / speed->baseline.time_ms : 1;
 
-    if (speed->language)
+    if (speed->language && !speed->baseline.is_estimate)
         speed->others[speed_language_rank(speed->language)] = speed->baseline;
     speed->language = language;
-    speed->baseline =
-        sha256_equal(&known->program, &program)
-            ? *known
-            : (struct baseline){program, MAX(check->time_ms / slowdown, 1), elapsed_ms, 0};
+    speed->baseline = sha256_equal(&known->program, &program)
+                          ? *known
+                          : (struct baseline){program, MAX(check->time_ms / slowdown, 1),
+                                              elapsed_ms, 0, slowdown > 1};
     free(text);
 }
 

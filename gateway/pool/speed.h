@@ -16,6 +16,7 @@ struct baseline {
     int64_t time_ms;       /* of the processor; 0 if there is no baseline yet */
     int64_t elapsed_ms;    /* of the whole call */
     int64_t accepted_at;   /* wall time; 0 unless an operator has set it */
+    bool is_estimate;      /* from another language, so it is not worth keeping */
 };
 
 #define SPEED_RANKS 5

@@ -87,7 +87,7 @@ static enum prospect prospect_on(const struct task *task, const struct backend *
         return PROSPECT_NONE;
     return backend_status(backend)->is_overloaded || judge_quiet_ms(backend_judge(backend)) ||
                    backend_status(backend)->state == HEALTH_ON_TRIAL
-               ? PROSPECT_DOUBTFUL
+               ? PROSPECT_POOR
                : PROSPECT_GOOD;
 }
 
@@ -252,9 +252,9 @@ static bool has_free_machine(const struct task *task, const struct backend *back
             backend_readiness(backend, &task->needs, &why) == READINESS_FREE);
 }
 
-static bool is_doubted(const struct task *task, const struct backend *backend)
+static bool is_avoided(const struct task *task, const struct backend *backend)
 {
-    return text_equal(backend_config(backend)->name, task->doubted);
+    return text_equal(backend_config(backend)->name, task->avoided);
 }
 
 /* Times of different programs say nothing about each other. */
@@ -272,14 +272,14 @@ static bool is_clearly_faster(const struct backend *a, const struct backend *b)
 /* Whether it should rather wait for another backend. */
 static bool is_second_choice(const struct task *task, const struct backend *backend)
 {
-    bool is_unwanted = is_doubted(task, backend) || backend_status(backend)->sickness.is_sick;
+    bool is_unwanted = is_avoided(task, backend) || backend_status(backend)->sickness.is_sick;
 
     for (size_t i = 0; (is_unwanted || task->prefers_fastest) && i < task->backends->count; i++) {
         const struct backend *other = task->backends->items[i];
 
         if (other != backend && !setback_on(task, other) &&
             !backend_status(other)->sickness.is_sick && prospect_on(task, other) == PROSPECT_GOOD &&
-            (is_unwanted || (!is_doubted(task, other) && is_clearly_faster(other, backend))))
+            (is_unwanted || (!is_avoided(task, other) && is_clearly_faster(other, backend))))
             return true;
     }
     return false;
@@ -339,7 +339,7 @@ static struct backend *find_best_backend(const struct task *task)
         backend_try_language(backend, language);
         if (can_take_now(task, backend) && (!best || is_better(task, backend, best)))
             best = backend;
-        if (!backend_is_drained(backend) && !is_doubted(task, backend) &&
+        if (!backend_is_drained(backend) && !is_avoided(task, backend) &&
             health_is_preparing(backend_health(backend), language) &&
             backend_config(backend)->priority < awaited_priority)
             awaited_priority = backend_config(backend)->priority;
@@ -368,7 +368,7 @@ struct backend *task_choose(struct task *task)
 
 bool task_awaits(const struct task *task, const struct backend *backend)
 {
-    return !setback_on(task, backend) && !task->doubted && backend_serves(backend, &task->needs) &&
+    return !setback_on(task, backend) && !task->avoided && backend_serves(backend, &task->needs) &&
            !is_broken_on(task, backend) && task_slot_kind(task, backend) == SLOT_ORDINARY;
 }
 

@@ -28,8 +28,8 @@ struct task {
     /* The caller fills these in, and zeroes the rest. It may narrow `needs` during an attempt. */
     const char *job_id;
     struct needs needs;
-    bool is_follow_up;    /* of work that has been done, so it goes to the head of the queue */
-    const char *doubted;  /* a backend to stay away from while another is healthy; may be NULL */
+    bool is_follow_up;    /* of work that has been done, so it goes before new work */
+    const char *avoided;  /* a backend to stay away from while another is healthy; may be NULL */
     bool prefers_fastest; /* of the others */
     attempt_fn *start;
     void (*set_back)(void *context, const char *backend, const char *note); /* it waits again */
@@ -90,8 +90,8 @@ void task_forget(struct task *task, const struct backend *backend);
 
 /* The best that any backend meant for it can offer. */
 enum prospect {
-    PROSPECT_NONE,     /* down, drained, broken in its language, or without its problem */
-    PROSPECT_DOUBTFUL, /* overloaded, to be left alone, or on trial */
+    PROSPECT_NONE, /* down, drained, broken in its language, or without its problem */
+    PROSPECT_POOR, /* overloaded, to be left alone, or on trial */
     PROSPECT_GOOD,
 };
 

@@ -98,7 +98,7 @@ static void on_baseline_saved(void *context, const redisReply *reply)
 {
     const struct presence_listener *listener = context;
     json_object *kept = json_parse_stored(reply_text(reply_item(reply, 2)), json_type_object);
-    struct baseline baseline;
+    struct baseline baseline = {0};
 
     if (json_member_int(kept, "timeMs", &baseline.time_ms) &&
         json_member_int(kept, "elapsedMs", &baseline.elapsed_ms) &&

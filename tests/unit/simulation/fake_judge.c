@@ -80,7 +80,8 @@ static void carry_out_run(const struct sim_call *call, struct run *run)
     struct error error;
 
     run->result = (struct run_result){.time_ms = time_of(call, run)};
-    if (behaves(call, BEHAVES_TOO_LARGE) || (call->job && judge->overstates_memory))
+    if (behaves(call, BEHAVES_TOO_LARGE) ||
+        (call->job && (judge->overstates_memory || call->job->too_large_on == judge)))
         run->result.status = RUN_MEMORY_LIMIT;
     if (happens(judge->kills_one_in)) {
         run->result = (struct run_result){.status = RUN_SIGNALLED, .signal = SIGKILL};

@@ -37,6 +37,7 @@ struct sim_job {
     const char *language;        /* python3 unless given */
     struct sim_package *package; /* one of two tests unless given */
     int64_t run_ms;              /* of each test, on a judge of speed 1; 100 unless given */
+    const struct sim_judge *too_large_on; /* may be NULL */
 
     char id[16];
     bool is_leased, is_finished;

@@ -205,6 +205,17 @@ static void a_backend_that_is_often_overruled_is_taken_out(void **state)
     sim_stop();
 }
 
+static void a_few_erratic_programs_take_no_backend_out(void **state)
+{
+    (void)state;
+    start(1, 2, 2);
+    for (int i = 0; i < 600; i++)
+        sim_submit((struct sim_job){.run_ms = 10, .too_large_on = i % 31 ? NULL : &judges[0]});
+    sim_finish(NULL, MINUTE_MS);
+    assert_true(status_of(0)->sickness.overruled >= 5 && status_of(0)->outages == 0);
+    sim_stop();
+}
+
 static void checks_take_a_small_part_of_a_busy_backend(void **state)
 {
     (void)state;
@@ -232,6 +243,7 @@ int main(void)
         cmocka_unit_test(a_slow_solution_gains_nothing_when_a_slow_backend_recovers),
         cmocka_unit_test(the_only_backend_gives_no_loss_while_it_kills_runs),
         cmocka_unit_test(a_backend_that_is_often_overruled_is_taken_out),
+        cmocka_unit_test(a_few_erratic_programs_take_no_backend_out),
         cmocka_unit_test(checks_take_a_small_part_of_a_busy_backend),
         cmocka_unit_test(no_sickness_changes_a_verdict),
     };

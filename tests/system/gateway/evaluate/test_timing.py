@@ -52,6 +52,7 @@ TOO_LARGE = {"status": "memoryLimit"}
         ([TOO_LARGE, TOO_LARGE], "Memory limit exceeded"),
         ([TOO_LARGE, {}, TOO_LARGE], "Memory limit exceeded"),
         ([KILLED, {}, {}], "Accepted"),
+        ([KILLED, {}, over(3000), {}], "Accepted"),
         ([{"status": "signalled", "signal": 11}], "Runtime error"),
         ([{"status": "outputLimit"}], "Output limit exceeded"),
     ],
@@ -206,3 +207,18 @@ def test_a_source_that_a_helper_compiles_is_no_compilation_error(rig):
     lead.behave = lambda question: judge_well(question) if is_probe(question) else killed
 
     assert rig.verdict(rig.submit(package=package_of(20))) == "Accepted"
+
+
+def test_a_source_that_has_compiled_once_is_never_a_compilation_error(rig):
+    def behave(question):
+        if is_probe(question) or len(judge.jobs) not in (2, 3):
+            answer = judge_well(question)
+            if len(judge.jobs) == 1 and not is_probe(question):
+                answer["runs"][0].update(status="outputLimit")  # so that it is built again
+            return answer
+        return {"compileError": "out of sorts"}
+
+    judge = rig.judge()
+    judge.behave = behave
+    rig.start(judge)
+    assert rig.verdict(rig.submit()) == "Accepted"
