@@ -1,3 +1,10 @@
+/* The state folder, the key, the listener and Redis are opened, and the parts are put together.
+ * After any change, review() offers the problem types and claims. A signal starts the phases of a
+ * stop.
+ *
+ * When something goes wrong:
+ * - Without the Server or Redis the daemon still starts, and waits for them.
+ * - A revoked key, or a namespace that another gateway is using, ends it with a failure. */
 #include "gateway/daemon/daemon.h"
 
 #include <signal.h>

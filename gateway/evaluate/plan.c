@@ -1,3 +1,10 @@
+/* On a worker thread, the package is read under the job's own settings, the source is checked and
+ * prepared for its compiler, and it and the checker are put in the job's folder.
+ *
+ * When something goes wrong:
+ * - A source that the rules refuse has its result at once.
+ * - A package or a language that no executor could ever judge makes the plan unfit.
+ * - Trouble with this machine's files fails it, and the caller tries again. */
 #include "gateway/evaluate/plan.h"
 
 #include <unistd.h>

@@ -1,3 +1,10 @@
+/* The log and the details are uploaded and attached side by side. Redis is told that they are, and
+ * then the report is sent, which ends the lease.
+ *
+ * When something goes wrong:
+ * - A call that the Server does not answer is repeated, for as long as the lease lasts.
+ * - An attachment that it keeps refusing is left out, so that the verdict still arrives.
+ * - A report that it refuses, or a lease that has ended, is the job's to deal with. */
 #include "gateway/jobs/delivery.h"
 
 #include "protocol/base/retry.h"

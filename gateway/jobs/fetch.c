@@ -1,3 +1,9 @@
+/* The source is downloaded into a new folder of the job's, while the cache gets the package.
+ *
+ * When something goes wrong:
+ * - A file that the Server hides may mean that the lease has run out, so that is renewed first.
+ * - A file that is refused, or arrives damaged three times, fails the job.
+ * - Anything else is tried again. A job that is slow or stuck makes room for another claim. */
 #include "gateway/jobs/fetch.h"
 
 #include <unistd.h>

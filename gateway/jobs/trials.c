@@ -1,3 +1,9 @@
+/* While no job waits and a slot is free, the Server is asked for a trial every few seconds. Its
+ * package is fetched, its model solutions are measured on the pool, and the times are reported.
+ *
+ * When something goes wrong:
+ * - A package that cannot be fetched or judged is reported as the trial's failure.
+ * - A trial is not saved in Redis. After a crash or a lost lease the Server gives it out again. */
 #include "gateway/jobs/trials.h"
 
 #include "gateway/evaluate/calibrate.h"

@@ -1,3 +1,9 @@
+/* An attempt starts its work in the slot that it is given. When the work ends, the slot is freed,
+ * the backend's health hears of the outcome, and then the attempt's owner does.
+ *
+ * When something goes wrong:
+ * - Work that passes its deadline is cancelled, and has failed.
+ * - A result that a broken backend would give too waits for a probe, and fails if that does. */
 #include "gateway/pool/attempt.h"
 
 #include "gateway/pool/deadline.h"

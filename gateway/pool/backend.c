@@ -1,3 +1,6 @@
+/* Opening a backend opens its judge, and gives it slots, health, turns and perhaps a poller. Each
+ * of those reports its changes here, and the pool is told. A reload keeps a backend whose settings
+ * are the same, and retires any other, which is closed once its last attempt has ended. */
 #include "gateway/pool/backend.h"
 
 #include <string.h>

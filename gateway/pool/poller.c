@@ -1,3 +1,9 @@
+/* While any ticket is watched, the grader is polled for all of them at once. A ticket that has its
+ * result ends its watch.
+ *
+ * When something goes wrong:
+ * - A poll that fails is reported to the backend's health, and the tickets wait for the next.
+ * - Dropping a ticket cancels a poll that has borrowed it. */
 #include "gateway/pool/poller.h"
 
 #include <utlist.h>

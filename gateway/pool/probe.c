@@ -1,3 +1,6 @@
+/* A program's source and inputs are written to a new folder, the adapter executes it, and its
+ * outputs are checked. A refused build, a wrong output or a missed deadline makes the probe fail.
+ * So does a folder that cannot be written, which is noted as this machine's shortage. */
 #include "gateway/pool/probe.h"
 
 #include <stdlib.h>

@@ -1,3 +1,8 @@
+/* A slot is counted here at once, and the arbiter is then asked for it, since replicas share them.
+ *
+ * When something goes wrong:
+ * - If the arbiter refuses, a job's slot is given up and all pause briefly. A probe's asks again.
+ * - A slot whose submission the judge may still have is not given back to the arbiter. */
 #include "gateway/pool/slots.h"
 
 #include <assert.h>

@@ -1,3 +1,10 @@
+/* The first job in the queue asks the arbiter for the turn, keeps it until its submission is stored
+ * or surely is not, and passes it on with its notes. The judge's interval then lies before the
+ * next.
+ *
+ * When something goes wrong:
+ * - A turn that is never passed ends after TURN_MS.
+ * - If the backend stops taking work, every waiter is sent away, to look for another. */
 #include "gateway/pool/turns.h"
 
 #include <sys/param.h>

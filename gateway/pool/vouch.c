@@ -1,3 +1,10 @@
+/* After each change in the pool, every waiting loss is held against its backend's latest checks,
+ * and a check is started if it needs one.
+ *
+ * When something goes wrong:
+ * - A backend that goes down, falls sick or is removed refuses its losses, which are then run
+ * again.
+ * - A sick backend that neither passes a check nor goes down is given `jobs.patience`. */
 #include "gateway/pool/vouch.h"
 
 #include <utlist.h>

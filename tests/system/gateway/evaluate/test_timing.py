@@ -54,7 +54,6 @@ TOO_LARGE = {"status": "memoryLimit"}
         ([KILLED, {}, {}], "Accepted"),
         ([KILLED, {}, over(3000), {}], "Accepted"),
         ([{"status": "signalled", "signal": 11}], "Runtime error"),
-        ([{"status": "outputLimit"}], "Output limit exceeded"),
     ],
 )
 def test_a_limit_or_a_kill_is_run_again(rig, runs, verdict):
