@@ -61,6 +61,13 @@ struct judge_setup {
     void *context;
 };
 
+/* Who turns a grader's tests into points. */
+enum scoring {
+    SCORING_OWN,
+    SCORING_BY_GATEWAY, /* by the package, as for an executor */
+    SCORING_UNKNOWN,    /* its first answer will show */
+};
+
 /* One judge. It comes first in the adapter's own struct. */
 struct judge {
     const struct judge_calls *calls;
@@ -71,6 +78,7 @@ struct judge {
     bool takes_turns;           /* see TURN_MS; a `submit_interval_ms` implies it */
     int64_t quiet_until; /* steady time before which no call starts, not even a probe: after a
                             Retry-After, or a refused password */
+    enum scoring scoring;
 
     /* What an executor can do; see executor.h. */
     bool keeps_builds;
@@ -185,6 +193,13 @@ struct adapter {
     /* Optional, for a judge where submissions can take turns: a text that is the same, but for
      * letter case, for backends that would submit side by side as one user. The caller frees it. */
     char *(*account)(const void *options);
+
+    /* Optional: a default for `problem_types` that depends on the options; NULL for the usual. */
+    const char *(*default_type)(const void *options);
+
+    /* Optional, for a judge that stores submissions and has no `url`: adds what tells it from other
+     * judges, whose notes on a ticket would mean something else. */
+    void (*describe_site)(const void *options, struct string_list *site);
 
     /* Sends nothing and cannot fail: a judge that is away shows in the first probe. */
     struct judge *(*open)(const struct judge_setup *setup);

@@ -160,6 +160,8 @@ static void fill_in_defaults(struct backend_config *backend)
 {
     static const struct adapter unknown = {0};
     const struct adapter *adapter = backend->adapter ? backend->adapter : &unknown;
+    const char *type =
+        adapter->default_type ? adapter->default_type(backend->options) : adapter->problem_type;
 
     if (!backend->group)
         backend->group = xstrdup(backend->name);
@@ -168,8 +170,7 @@ static void fill_in_defaults(struct backend_config *backend)
     if (!backend->timeout_ms)
         backend->timeout_ms = adapter->timeout_ms;
     if (!backend->problem_types.count)
-        string_list_add(&backend->problem_types,
-                        adapter->problem_type ? adapter->problem_type : STANDARD_IO_TYPE);
+        string_list_add(&backend->problem_types, type ? type : STANDARD_IO_TYPE);
 }
 
 static void check_external(const struct config_entry *map, const struct backend_config *backend,
@@ -208,6 +209,7 @@ static struct sha256 digest_site(const struct config_entry *map,
                                  const struct backend_config *backend)
 {
     static const char *const keys[] = {"url", "contest", "username"};
+    struct string_list more = {0};
     struct buffer text = {0};
 
     buffer_add_text(&text, backend->adapter->name);
@@ -220,7 +222,13 @@ static struct sha256 digest_site(const struct config_entry *map,
             text.length--;
         free(value);
     }
+    if (backend->adapter->describe_site)
+        backend->adapter->describe_site(backend->options, &more);
+    for (size_t i = 0; i < more.count; i++)
+        buffer_printf(&text, "\n%s", more.items[i]);
     struct sha256 digest = sha256_of(text.data, text.length);
+
+    string_list_clear(&more);
     buffer_clear(&text);
     return digest;
 }

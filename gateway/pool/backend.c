@@ -108,6 +108,21 @@ const struct backend_language *backend_language(const struct backend *backend, c
     return NULL;
 }
 
+enum scoring backend_scoring(const struct backend *backend)
+{
+    return backend->context.config->kind == ADAPTER_EXECUTOR ? SCORING_BY_GATEWAY
+                                                             : backend->context.judge->scoring;
+}
+
+bool backend_decides_scoring_before(const struct backend *a, const struct backend *b)
+{
+    const struct backend_config *of_a = a->context.config, *of_b = b->context.config;
+
+    if (of_a->priority != of_b->priority)
+        return of_a->priority < of_b->priority;
+    return of_a->kind != of_b->kind ? of_a->kind == ADAPTER_EXECUTOR : of_a < of_b;
+}
+
 bool backend_runs_checkers(const struct backend *backend)
 {
     return backend->context.judge->runs_checkers &&
@@ -355,11 +370,12 @@ void backend_list_follow(struct backend_list *list, const struct config *config)
 
     for (size_t i = 0; i < list->count; i++)
         list->items[i]->context.is_retired = true;
-    list->keeps_checkers_apart = false;
+    list->keeps_checkers_apart = list->has_grader = false;
     for (size_t i = 0; i < config->backend_count; i++) {
         const struct backend_config *entry = &config->backends[i];
 
         list->keeps_checkers_apart |= entry->checkers_only;
+        list->has_grader |= entry->kind == ADAPTER_GRADER;
         if (!list->only || entry->checkers_only || backend_is_called(entry, list->only))
             items[count++] = keep_or_open(list, config, entry);
     }

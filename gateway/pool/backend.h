@@ -50,6 +50,12 @@ bool backend_serves(const struct backend *backend, const struct needs *needs);
 /* Whether it would be, if only its judge had the language. */
 bool backend_lacks_only_language(const struct backend *backend, const struct needs *needs);
 
+enum scoring backend_scoring(const struct backend *backend);
+
+/* Of backends that could take one job, the first in this order says how it is scored: the better
+ * priority, then an executor, then the earlier in the configuration. */
+bool backend_decides_scoring_before(const struct backend *a, const struct backend *b);
+
 bool backend_runs_checkers(const struct backend *backend);
 
 /* Whether one of its machines could start such work; READINESS_FREE unless they dial in. */
@@ -95,6 +101,7 @@ struct backend_list {
     struct backend *retired;
     struct string_list drained; /* names, perhaps of backends that are yet to come */
     bool keeps_checkers_apart;  /* some backend is for checkers only */
+    bool has_grader;
 };
 
 /* Keeps the backends whose settings are the same, and opens the others. */

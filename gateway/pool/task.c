@@ -44,11 +44,39 @@ static struct setback *setback_on(const struct task *task, const struct backend 
     return setback;
 }
 
-static bool is_candidate(const struct task *task, const struct backend *backend)
+static bool could_judge(const struct task *task, const struct needs *needs,
+                        const struct backend *backend)
 {
     const struct setback *setback = setback_on(task, backend);
 
-    return backend_serves(backend, &task->needs) && !(setback && setback->unfit);
+    return backend_serves(backend, needs) && !(setback && setback->unfit);
+}
+
+bool task_suits_scoring(const struct task *task, const struct backend *backend)
+{
+    struct needs unbound = task->needs;
+    const struct backend *first = NULL;
+
+    if (!task->needs.takes_grader || !task->backends->has_grader)
+        return true;
+    unbound.backend = NULL;
+    for (size_t i = 0; i < task->backends->count; i++) {
+        const struct backend *other = task->backends->items[i];
+
+        if ((!first || backend_decides_scoring_before(other, first)) &&
+            could_judge(task, &unbound, other))
+            first = other;
+    }
+    if (first && backend_scoring(first) == SCORING_UNKNOWN)
+        return backend_config(backend)->kind == ADAPTER_GRADER;
+    return !first || backend_scoring(backend) == SCORING_UNKNOWN ||
+           backend_scoring(backend) == backend_scoring(first);
+}
+
+static bool is_candidate(const struct task *task, const struct backend *backend)
+{
+    return could_judge(task, &task->needs, backend) &&
+           (task->needs.backend || task_suits_scoring(task, backend));
 }
 
 static const struct backend_language *language_on(const struct task *task,
@@ -368,7 +396,7 @@ struct backend *task_choose(struct task *task)
 
 bool task_awaits(const struct task *task, const struct backend *backend)
 {
-    return !setback_on(task, backend) && !task->avoided && backend_serves(backend, &task->needs) &&
+    return !setback_on(task, backend) && !task->avoided && is_candidate(task, backend) &&
            !is_broken_on(task, backend) && task_slot_kind(task, backend) == SLOT_ORDINARY;
 }
 

@@ -65,6 +65,10 @@ struct task_queue {
 /* The backend that should take it now, or NULL. It starts the probes that it is waiting for. */
 struct backend *task_choose(struct task *task);
 
+/* Whether the backend scores as the first one for such work does, as far as that is known. Health
+ * and load have no say, so that one source always gets one score. */
+bool task_suits_scoring(const struct task *task, const struct backend *backend);
+
 enum slot_kind task_slot_kind(const struct task *task, const struct backend *backend);
 void task_end_reservation(struct task *task);
 
