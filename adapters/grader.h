@@ -2,6 +2,7 @@
 #pragma once
 
 #include "protocol/base/clock.h"
+#include "protocol/problem/package.h"
 #include "protocol/runner/result.h"
 
 /* Every path is absolute. */
@@ -28,11 +29,20 @@ enum ticket_state {
     TICKET_GRADED,   /* `result` is its verdict, or the judge's own failure to give one */
 };
 
+/* A job's package as the gateway has read it. It stays zeroed unless the type is `standard-io@1`.
+ */
+struct ticket_package {
+    const struct package *package;
+    const struct language *language; /* made up, if the gateway does not know the submission's */
+    const char *refusal; /* in place of both, if there is a package that it cannot use */
+};
+
 struct ticket {
     const struct submission *submission;
     const struct backend_language *language; /* NULL if the backend lists none */
     const char *problem; /* the judge's id for it; never NULL for `standard-io@remote` */
-    const char *folder;  /* during `submit`: empty, and the adapter's to use */
+    struct ticket_package read;
+    const char *folder; /* during `submit`: empty, and the adapter's to use */
 
     /* During `prepare` on a judge that takes turns: the notes of the latest submission that it is
      * known to have stored, whichever replica sent it. Otherwise, or without one, NULL. */
@@ -47,6 +57,7 @@ struct ticket {
     enum ticket_state state;
     json_object *notes; /* an object that only the adapter reads; never a secret */
     struct result result;
+    char *refusal; /* from `find` or `poll`, with TICKET_NEW: why the backend is unfit after all */
 };
 
 /* A judge that takes no marker can be searched only by time and order, so submissions take turns.
@@ -96,6 +107,7 @@ enum statement_format {
     STATEMENT_NONE, /* the judge serves none for this problem */
     STATEMENT_PDF,
     STATEMENT_HTML,
+    STATEMENT_MARKDOWN,
 };
 
 #define STATEMENT_MAX_BYTES (32 * MIB)

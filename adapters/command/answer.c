@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "protocol/base/text.h"
+
 bool answer_require(json_object *object, const char *name, struct error *error)
 {
     return json_has(object, name) || error_set(error, "\"%s\" is missing", name);
@@ -15,6 +17,21 @@ bool answer_text(json_object *object, const char *name, size_t limit, char **tex
         return true;
     *text = json_member_text(object, name, limit);
     return *text || error_set(error, "\"%s\" is not a string", name);
+}
+
+bool answer_id(json_object *object, const char *name, char **id, struct error *error)
+{
+    int64_t number;
+
+    if (!json_has(object, name))
+        return true;
+    if (json_member_int(object, name, &number)) {
+        *id = xasprintf("%" PRId64, number);
+        return true;
+    }
+    *id = json_member_text(object, name, ANSWER_ID_BYTES);
+    return (*id && **id && text_equal(*id, json_member_string(object, name))) ||
+           error_set(error, "\"%s\" is not a UTF-8 text of 1 to %d bytes", name, ANSWER_ID_BYTES);
 }
 
 bool answer_number(json_object *object, const char *name, double *number, struct error *error)

@@ -23,9 +23,10 @@ struct command_exchange {
     struct judge_call base;
     const struct command_backend *script;
     const char *program;
-    struct question question; /* zeroed for a probe, whose exit status says it all */
-    char *own_folder;         /* a probe's */
-    char *complaints;         /* standard error, fit to be shown */
+    struct question question;
+    char *own_folder;
+    struct timer *timeout; /* may be NULL */
+    char *complaints;      /* standard error, fit to be shown */
     struct error why;
 };
 
@@ -36,6 +37,8 @@ static void exchange_clear(void *context)
     if (exchange->own_folder)
         worker_remove_tree(exchange->base.loop, exchange->own_folder);
     free(exchange->own_folder);
+    if (exchange->timeout)
+        timer_free(exchange->timeout);
     free(exchange->complaints);
 }
 
@@ -108,9 +111,9 @@ static void end_exchange(struct command_exchange *exchange, enum outcome outcome
 /* An answer on its way through a worker. */
 struct command_answer {
     struct buffer bytes;
-    answer_fn *read_result;
-    json_object *document; /* stays only without `read_result` */
-    struct result result;
+    bool (*read_grades)(struct grades *grades, json_object *answer, struct error *error);
+    json_object *document; /* stays only without `read_grades` */
+    struct grades grades;
     bool is_good;
     struct error error;
 };
@@ -125,8 +128,8 @@ static void parse_answer(void *payload)
     answer->is_good =
         answer->document && (json_object_is_type(answer->document, json_type_object) ||
                              error_set(error, "it is not a JSON object"));
-    if (answer->is_good && answer->read_result) {
-        answer->is_good = answer->read_result(&answer->result, answer->document, error);
+    if (answer->is_good && answer->read_grades) {
+        answer->is_good = answer->read_grades(&answer->grades, answer->document, error);
         json_object_put(answer->document);
         answer->document = NULL;
     }
@@ -138,7 +141,7 @@ static void release_answer(void *payload)
 
     buffer_clear(&answer->bytes);
     json_object_put(answer->document);
-    result_clear(&answer->result);
+    grades_clear(&answer->grades);
     free(answer);
 }
 
@@ -147,20 +150,17 @@ static void on_answer_parsed(void *context, void *payload)
     struct command_exchange *exchange = context;
     struct command_answer *answer = payload;
     const struct question *question = &exchange->question;
-    bool is_good = answer->is_good;
+    enum outcome outcome = OUTCOME_FAILED;
 
     exchange->base.step = NULL;
-    if (is_good && question->ticket) {
-        result_clear(&question->ticket->result);
-        question->ticket->result = answer->result;
-        question->ticket->state = TICKET_GRADED;
-        answer->result = (struct result){0};
-    } else if (is_good) {
-        is_good = question->take_answer(question->subject, answer->document, &answer->error);
-    }
-    if (!is_good)
-        error_set(&exchange->why, "bad answer from %s: %s", exchange->program, answer->error.text);
-    end_exchange(exchange, is_good ? OUTCOME_DONE : OUTCOME_FAILED);
+    if (answer->is_good && question->take_grades)
+        outcome = question->take_grades(question, &answer->grades, &answer->error);
+    else if (answer->is_good)
+        outcome = question->take_answer(question, answer->document, &answer->error);
+    exchange->why = answer->error;
+    if (outcome == OUTCOME_FAILED)
+        error_write_prefix(&exchange->why, "bad answer from %s", exchange->program);
+    end_exchange(exchange, outcome);
 }
 
 /* Takes `output` over. */
@@ -170,7 +170,7 @@ static void read_answer(struct command_exchange *exchange, struct buffer *output
     struct command_answer *answer = xcalloc(1, sizeof *answer);
 
     answer->bytes = *output;
-    answer->read_result = exchange->question.read_result;
+    answer->read_grades = exchange->question.read_grades;
     *output = (struct buffer){0};
     if (json_is_small(answer->bytes.data, answer->bytes.length)) {
         parse_answer(answer);
@@ -200,6 +200,11 @@ static bool check_room(const char *folder, struct error *error)
     return ok;
 }
 
+static bool expects_answer(const struct command_exchange *exchange)
+{
+    return exchange->question.take_answer || exchange->question.read_grades;
+}
+
 static enum outcome outcome_of_exit(struct command_exchange *exchange,
                                     const struct child_result *result)
 {
@@ -207,7 +212,7 @@ static enum outcome outcome_of_exit(struct command_exchange *exchange,
 
     if (!result->finished) {
         *why = result->error;
-    } else if (exchange->question.folder && !check_room(exchange->question.folder, why)) {
+    } else if (expects_answer(exchange) && !check_room(exchange->question.folder, why)) {
         error_prefix(why, "%s had no room to work in", exchange->program);
     } else if (result->signal) {
         error_write(why, "%s was killed by signal %d (%s)", exchange->program, result->signal,
@@ -230,7 +235,7 @@ static void on_child_ended(void *context, struct child_result *result)
 
     exchange->base.step = NULL;
     exchange->complaints = read_complaints(exchange->script, &result->complaints);
-    if (outcome == OUTCOME_DONE && exchange->question.folder)
+    if (outcome == OUTCOME_DONE && expects_answer(exchange))
         read_answer(exchange, &result->output);
     else
         end_exchange(exchange, outcome);
@@ -243,30 +248,29 @@ static void on_start_failed(void *context)
     judge_call_end(&exchange->base, OUTCOME_FAILED, exchange->why.text);
 }
 
-static struct command_exchange *exchange_new(const struct command_backend *script, outcome_fn *done,
-                                             void *context)
+static void on_timed_out(void *context)
 {
-    struct command_exchange *exchange =
-        judge_call_new(sizeof *exchange, NULL, script->loop, done, context);
+    struct command_exchange *exchange = context;
 
-    exchange->base.clear = exchange_clear;
-    exchange->script = script;
-    return exchange;
+    call_cancel(&exchange->base.step);
+    error_write(&exchange->why, "%s gave no answer within %s", exchange->program,
+                clock_format_duration(exchange->question.timeout_ms).text);
+    judge_call_end(&exchange->base, OUTCOME_FAILED, exchange->why.text);
 }
 
-static void start_child(struct command_exchange *exchange, const struct string_list *argv,
-                        const char *folder, const char *document)
+static void start_child(struct command_exchange *exchange)
 {
     static char *const no_variables[] = {NULL};
+    const struct question *question = &exchange->question;
     const struct command_backend *script = exchange->script;
     struct child_command command = {
-        .argv = argv->items,
+        .argv = question->argv->items,
         .environment = script->environment.count ? script->environment.items : no_variables,
-        .folder = folder,
+        .folder = question->folder,
     };
-    char *line = xasprintf("%s\n", document); /* a shell's `read` fails without the line end */
+    /* A shell's `read` fails without the line end. */
+    char *line = xasprintf("%s\n", json_print(question->document));
 
-    exchange->program = basename(argv->items[0]);
     exchange->base.step =
         child_run(script->loop, &command, line, MAX_ANSWER_BYTES, on_child_ended, exchange);
     free(line);
@@ -306,19 +310,30 @@ static bool add_interactor_source(const struct question *question, struct error 
 
 static bool add_sources(const struct question *question, struct error *error)
 {
-    return add_source(question->document, question->source_path, question->source_name,
-                      question->folder, error) &&
+    return (!question->source_path || add_source(question->document, question->source_path,
+                                                 question->source_name, question->folder, error)) &&
            (!question->interactor || add_interactor_source(question, error));
 }
 
-struct call *exchange_start(const struct command_backend *script, const struct question *question,
-                            outcome_fn *done, void *context)
+struct call *exchange_start(const struct question *question, outcome_fn *done, void *context)
 {
-    struct command_exchange *exchange = exchange_new(script, done, context);
+    const struct command_backend *script = question->script;
+    struct command_exchange *exchange =
+        judge_call_new(sizeof *exchange, NULL, script->loop, done, context);
 
+    exchange->base.clear = exchange_clear;
+    exchange->script = script;
+    exchange->program = basename(question->argv->items[0]);
     exchange->question = *question;
-    if (add_sources(question, &exchange->why))
-        start_child(exchange, script->command, question->folder, json_print(question->document));
+    if (!question->folder)
+        exchange->question.folder = exchange->own_folder =
+            file_make_work_folder(script->work_folder, "call", &exchange->why);
+    if (question->timeout_ms) {
+        exchange->timeout = timer_new(script->loop, on_timed_out, exchange);
+        timer_set(exchange->timeout, question->timeout_ms);
+    }
+    if (exchange->question.folder && add_sources(&exchange->question, &exchange->why))
+        start_child(exchange);
     else
         judge_call_begin(&exchange->base, on_start_failed);
     json_object_put(question->document);
@@ -327,13 +342,9 @@ struct call *exchange_start(const struct command_backend *script, const struct q
 
 struct call *command_probe(struct judge *judge, outcome_fn *done, void *context)
 {
-    const struct command_backend *script = (struct command_backend *)judge;
-    struct command_exchange *exchange = exchange_new(script, done, context);
+    struct command_backend *script = (struct command_backend *)judge;
+    struct question question = {
+        .script = script, .argv = script->probe, .document = json_new_object()};
 
-    exchange->own_folder = file_make_work_folder(script->work_folder, "probe", &exchange->why);
-    if (exchange->own_folder)
-        start_child(exchange, script->probe, exchange->own_folder, "{}");
-    else
-        judge_call_begin(&exchange->base, on_start_failed);
-    return &exchange->base.call;
+    return exchange_start(&question, done, context);
 }

@@ -13,10 +13,6 @@
 
 #define MAX_EXIT_CODE 255
 
-/* More than these is a mistake of units, not a measurement. */
-#define MAX_TIME_MS DAY_MS
-#define MAX_MEMORY_BYTES (1024 * GIB)
-
 struct status_name {
     const char *name;
     enum run_status status;
@@ -94,8 +90,9 @@ static bool read_result(json_object *report, struct run_result *result, struct e
 {
     *result = (struct run_result){0};
     return read_ending(report, result, error) && answer_require(report, "timeMs", error) &&
-           answer_amount(report, "timeMs", MAX_TIME_MS, &result->time_ms, error) &&
-           answer_amount(report, "memoryBytes", MAX_MEMORY_BYTES, &result->memory_bytes, error);
+           answer_amount(report, "timeMs", ANSWER_MAX_TIME_MS, &result->time_ms, error) &&
+           answer_amount(report, "memoryBytes", ANSWER_MAX_MEMORY_BYTES, &result->memory_bytes,
+                         error);
 }
 
 /* A link is refused: a solution could have aimed it at the expected output. */
@@ -180,9 +177,8 @@ static bool take_refusal(json_object *answer, const char *member, struct program
     return program->refused;
 }
 
-static bool take_runs(void *subject, json_object *answer, struct error *error)
+static bool take_runs(struct execution *execution, json_object *answer, struct error *error)
 {
-    struct execution *execution = subject;
     json_object *reports = json_member(answer, "runs", json_type_array);
 
     if (execution->interactor && json_has(answer, "interactorCompileError"))
@@ -200,18 +196,33 @@ static bool take_runs(void *subject, json_object *answer, struct error *error)
     return true;
 }
 
+static enum outcome take_answer(const struct question *question, json_object *answer,
+                                struct error *error)
+{
+    char *refusal = json_has(answer, "runs") ? NULL : json_member_text(answer, "refused", KIB);
+
+    if (!refusal)
+        return take_runs(question->subject, answer, error) ? OUTCOME_DONE : OUTCOME_FAILED;
+    error_write(error, "%s", refusal);
+    free(refusal);
+    return OUTCOME_UNFIT;
+}
+
 struct call *command_execute(struct judge *judge, struct execution *execution, outcome_fn *done,
                              void *context)
 {
+    struct command_backend *script = (struct command_backend *)judge;
     struct question question = {
+        .script = script,
+        .argv = script->command,
         .document = command_describe_execution(execution),
         .source_path = execution->program.source_path,
         .source_name = execution->program.on_backend->file_name,
         .interactor = execution->interactor,
         .folder = execution->folder,
-        .take_answer = take_runs,
+        .take_answer = take_answer,
         .subject = execution,
     };
 
-    return exchange_start((struct command_backend *)judge, &question, done, context);
+    return exchange_start(&question, done, context);
 }

@@ -83,3 +83,72 @@ json_object *command_describe_execution(const struct execution *execution)
     json_set(description, "runs", runs);
     return description;
 }
+
+/* With a checker or an interactor, a test need not have the file. */
+static void add_test_file(json_object *description, const char *member,
+                          const struct package *package, const char *file)
+{
+    char *path = file ? xasprintf("%s/tests/%s", package->folder, file) : NULL;
+
+    json_set_string(description, member, path);
+    free(path);
+}
+
+static json_object *describe_tests(const struct ticket_package *read)
+{
+    const struct package *package = read->package;
+    json_object *tests = json_new_array();
+
+    for (size_t i = 0; i < package->test_count; i++) {
+        const struct package_test *test = &package->tests[i];
+        struct run_limits limits = package_test_limits(package, i, read->language);
+        json_object *description = json_new_object();
+
+        json_set_string(description, "name", test->name);
+        add_test_file(description, "input", package, test->input_file);
+        add_test_file(description, "output", package, test->output_file);
+        json_set_int(description, "timeMs", limits.time_ms);
+        json_set_int(description, "memoryBytes", limits.memory_bytes);
+        json_append(tests, description);
+    }
+    return tests;
+}
+
+static json_object *describe_package_program(const struct package_program *program)
+{
+    if (!program->source_path)
+        return NULL;
+
+    json_object *description = json_new_object();
+
+    json_set_string(description, "source", program->source_path);
+    json_set_string(description, "language", program->language);
+    return description;
+}
+
+json_object *command_describe_ticket(const struct ticket *ticket)
+{
+    const struct submission *submission = ticket->submission;
+    const struct package *package = ticket->read.package;
+    json_object *description = json_new_object();
+
+    json_set_string(description, "jobId", submission->job_id);
+    json_set_string(description, "submissionId", submission->submission_id);
+    if (submission->is_probe)
+        json_set_bool(description, "probe", true);
+    json_set_string(description, "problemType", submission->problem_type);
+    json_set_string(description, "problem", ticket->problem);
+    json_set_string(description, "language", ticket_language(ticket));
+    json_set_string(description, "fileName", submission->file_name);
+    json_set_string(description, "package", submission->package_folder);
+    if (package) {
+        json_set(description, "tests", describe_tests(&ticket->read));
+        json_set(description, "checker", describe_package_program(&package->checker));
+        json_set(description, "interactor", describe_package_program(&package->interactor));
+    }
+    json_set(description, "props", json_object_get(submission->props));
+    json_set(description, "problemVersionProps",
+             json_object_get(submission->problem_version_props));
+    json_set(description, "config", json_object_get(submission->config));
+    return description;
+}

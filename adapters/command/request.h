@@ -6,3 +6,4 @@
 
 /* All but the sources. */
 json_object *command_describe_execution(const struct execution *execution);
+NEVER_NULL json_object *command_describe_ticket(const struct ticket *ticket);

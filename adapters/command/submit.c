@@ -1,151 +1,173 @@
-/* `kind: grader`. The judge stores nothing, so one call takes a ticket to its verdict. */
-#include <ctype.h>
-#include <math.h>
-#include <string.h>
-
-#include "adapters/command/answer.h"
+/* `kind: grader`. Without `poll` the judge stores nothing, and one call takes a ticket to its
+ * verdict. With it, the judge may answer with a ticket of its own, which is then polled. Such a
+ * judge is searched by offering it the job again, since only the script knows where to look. */
 #include "adapters/command/exchange.h"
+#include "adapters/command/request.h"
+#include "adapters/command/score.h"
+#include "adapters/shared/judge_call.h"
 #include "protocol/base/text.h"
-#include "protocol/problem/outcome.h"
 
-static json_object *describe_ticket(const struct ticket *ticket)
+static enum outcome take_result(struct command_backend *script, struct ticket *ticket,
+                                struct grade *grade, struct error *error)
 {
-    const struct submission *submission = ticket->submission;
-    json_object *description = json_new_object();
-
-    json_set_string(description, "jobId", submission->job_id);
-    json_set_string(description, "submissionId", submission->submission_id);
-    if (submission->is_probe)
-        json_set_bool(description, "probe", true);
-    json_set_string(description, "problemType", submission->problem_type);
-    json_set_string(description, "language", ticket_language(ticket));
-    json_set_string(description, "fileName", submission->file_name);
-    json_set_string(description, "package", submission->package_folder);
-    json_set(description, "props", json_object_get(submission->props));
-    json_set(description, "problemVersionProps",
-             json_object_get(submission->problem_version_props));
-    json_set(description, "config", json_object_get(submission->config));
-    return description;
+    result_clear(&ticket->result);
+    if (grade->kind == GRADE_VERDICT) {
+        script->judge.scoring = SCORING_OWN;
+        ticket->result = grade->result;
+        grade->result = (struct result){0};
+    } else if (ticket->read.refusal) {
+        error_write(error, "its tests cannot be scored: %s", ticket->read.refusal);
+        return OUTCOME_UNFIT;
+    } else if (!command_score(grade, &ticket->read, &ticket->result, error)) {
+        return OUTCOME_FAILED;
+    } else if (script->judge.scoring == SCORING_UNKNOWN) {
+        script->judge.scoring = SCORING_BY_GATEWAY;
+    }
+    ticket->state = TICKET_GRADED;
+    return OUTCOME_DONE;
 }
 
-static bool is_spelled_as_json(const char *number)
+static enum outcome take_grade(struct command_backend *script, struct ticket *ticket,
+                               struct grade *grade, struct error *error)
 {
-    const char *whole = number + (*number == '-');
-    const char *end = whole + strspn(whole, "0123456789");
-
-    return end > whole && (*whole != '0' || end == whole + 1) &&
-           (*end != '.' || isdigit((unsigned char)end[1]));
-}
-
-/* json-c reads NaN, Infinity, 1., -.5 and 01.5, and would write them out again, which is not JSON.
- */
-static bool has_sound_numbers(json_object *value)
-{
-    if (json_object_is_type(value, json_type_array)) {
-        for (size_t i = 0; i < json_object_array_length(value); i++)
-            if (!has_sound_numbers(json_object_array_get_idx(value, i)))
-                return false;
-    } else if (json_object_is_type(value, json_type_object)) {
-        json_object_object_foreach (value, name, member) {
-            (void)name;
-            if (!has_sound_numbers(member))
-                return false;
+    switch (grade->kind) {
+    case GRADE_REFUSED:
+    case GRADE_BAD:
+        error_write(error, "%s", grade->text);
+        return grade->kind == GRADE_REFUSED ? OUTCOME_UNFIT : OUTCOME_FAILED;
+    case GRADE_TICKET:
+        if (!script->poll->count) {
+            error_write(error, "it has a \"ticket\", but the backend has no `poll` command");
+            return OUTCOME_FAILED;
         }
+        json_set_string(ticket->notes, "ticket", grade->text);
+        ticket->state = TICKET_PENDING;
+        return OUTCOME_DONE;
+    default:
+        return take_result(script, ticket, grade, error);
     }
-    return !json_object_is_type(value, json_type_double) ||
-           (isfinite(json_object_get_double(value)) && is_spelled_as_json(json_print(value)));
 }
 
-/* The document as JSON in valid UTF-8, or NULL. */
-static char *print_document(json_object *document, struct error *error)
+/* Outside a submit, being unfit is the ticket's news and not the call's. */
+static enum outcome note_refusal(struct ticket *ticket, enum outcome outcome, const char *why)
 {
-    if (!has_sound_numbers(document)) {
-        error_write(error, "it has a number that is not finite, or not written as JSON requires");
-        return NULL;
-    }
-
-    const char *text = json_print(document);
-    return text_clean(text, strlen(text), SIZE_MAX);
+    if (outcome != OUTCOME_UNFIT)
+        return outcome;
+    ticket->state = TICKET_NEW;
+    text_replace(&ticket->refusal, why);
+    return OUTCOME_DONE;
 }
 
-static bool is_container(json_object *value)
+static enum outcome take_submitted(const struct question *question, struct grades *grades,
+                                   struct error *error)
 {
-    return json_object_is_type(value, json_type_object) ||
-           json_object_is_type(value, json_type_array);
+    return take_grade(question->script, question->subject, grades->items, error);
 }
 
-static bool read_details(json_object *answer, struct result *result, struct error *error)
+static enum outcome take_found(const struct question *question, struct grades *grades,
+                               struct error *error)
 {
-    json_object *given = json_object_object_get(answer, "details");
-    bool is_text = json_object_is_type(given, json_type_string);
-
-    if (!given)
-        return true;
-    if (!is_container(given) && !is_text)
-        return error_set(error, "\"details\" is not an object, an array or a string");
-
-    json_object *details = is_text ? json_parse(json_object_get_string(given),
-                                                (size_t)json_object_get_string_len(given), error)
-                                   : json_object_get(given);
-    bool is_wrong_type = details && !is_container(details);
-    if (is_container(details))
-        result->details = print_document(details, error);
-    json_object_put(details);
-    if (is_wrong_type)
-        return error_set(error, "\"details\" holds no object or array");
-    return result->details || error_prefix(error, "\"details\"");
+    return note_refusal(question->subject, take_submitted(question, grades, error), error->text);
 }
 
-static bool read_extra(json_object *answer, struct result *result, struct error *error)
+static struct question question_about(struct judge *judge, struct ticket *ticket)
 {
-    json_object *given = json_object_object_get(answer, "extra");
+    struct command_backend *script = (struct command_backend *)judge;
 
-    if (!given)
-        return true;
-    if (!json_object_is_type(given, json_type_object))
-        return error_set(error, "\"extra\" is not an object");
-
-    char *text = print_document(given, error);
-    if (text)
-        result->extra = json_parse(text, strlen(text), error);
-    free(text);
-    return result->extra || error_prefix(error, "\"extra\"");
-}
-
-/* A grader that has found no tests passes every one of them. */
-static bool check_points(const struct result *result, struct error *error)
-{
-    return result->max_score > 0 ||
-           text_equal(result->verdict, test_reason_verdict(REASON_COMPILATION_ERROR)) ||
-           text_equal(result->verdict, test_reason_verdict(REASON_POLICY_VIOLATION)) ||
-           error_set(error, "it gave 0 points of 0, as if it had no tests");
-}
-
-static bool read_result(void *subject, json_object *answer, struct error *error)
-{
-    struct result *result = subject;
-
-    return answer_require(answer, "verdict", error) && answer_require(answer, "score", error) &&
-           answer_require(answer, "maxScore", error) &&
-           answer_text(answer, "verdict", KIB, &result->verdict, error) &&
-           answer_number(answer, "score", &result->score, error) &&
-           answer_number(answer, "maxScore", &result->max_score, error) &&
-           answer_text(answer, "log", BUILD_LOG_BYTES, &result->log, error) &&
-           read_details(answer, result, error) && read_extra(answer, result, error) &&
-           result_check(result, error) && check_points(result, error);
+    return (struct question){
+        .script = script,
+        .argv = script->command,
+        .document = command_describe_ticket(ticket),
+        .source_path = ticket->submission->source_path,
+        .source_name = ticket->language ? ticket->language->file_name : NULL,
+        .folder = ticket->folder,
+        .read_grades = grades_read_job,
+        .take_grades = take_submitted,
+        .subject = ticket,
+    };
 }
 
 struct call *command_submit(struct judge *judge, struct ticket *ticket, outcome_fn *done,
                             void *context)
 {
+    struct question question = question_about(judge, ticket);
+
+    return exchange_start(&question, done, context);
+}
+
+/* The job's id is all that the script needs to find it. */
+struct call *command_prepare(struct judge *judge, struct ticket *ticket, outcome_fn *done,
+                             void *context)
+{
+    (void)ticket;
+    return judge_call_ended(((struct command_backend *)judge)->loop, OUTCOME_DONE, "", done,
+                            context);
+}
+
+struct call *command_find(struct judge *judge, struct ticket *ticket, outcome_fn *done,
+                          void *context)
+{
+    struct question question = question_about(judge, ticket);
+
+    json_set_bool(question.document, "again", true);
+    question.take_grades = take_found;
+    return exchange_start(&question, done, context);
+}
+
+/* A bad answer about one ticket must not hold up the others. */
+static void take_polled_grade(struct command_backend *script, struct ticket *ticket,
+                              struct grade *grade)
+{
+    struct error error;
+
+    if (note_refusal(ticket, take_grade(script, ticket, grade, &error), error.text) == OUTCOME_DONE)
+        return;
+    result_fail(&ticket->result, "bad answer from the poll of %s about ticket %s: %s", script->name,
+                grade->of_ticket, error.text);
+    ticket->state = TICKET_GRADED;
+}
+
+static enum outcome take_polled(const struct question *question, struct grades *grades,
+                                struct error *error)
+{
+    json_object *places = json_new_object();
+
+    (void)error;
+    for (size_t i = 0; i < grades->count; i++)
+        json_set_int(places, grades->items[i].of_ticket, (int64_t)i);
+    for (size_t i = 0; i < question->ticket_count; i++) {
+        const char *id = json_member_string(question->tickets[i]->notes, "ticket");
+        int64_t place;
+
+        /* A grade can be taken only once, so a second job with that ticket waits for a poll. */
+        if (id && json_member_int(places, id, &place)) {
+            json_object_object_del(places, id);
+            take_polled_grade(question->script, question->tickets[i], &grades->items[place]);
+        }
+    }
+    json_object_put(places);
+    return OUTCOME_DONE;
+}
+
+struct call *command_poll(struct judge *judge, struct ticket *const *tickets, size_t count,
+                          bool *unfinished, outcome_fn *done, void *context)
+{
+    struct command_backend *script = (struct command_backend *)judge;
+    json_object *ids = json_new_array();
     struct question question = {
-        .document = describe_ticket(ticket),
-        .source_path = ticket->submission->source_path,
-        .source_name = ticket->language ? ticket->language->file_name : NULL,
-        .folder = ticket->folder,
-        .read_result = read_result,
-        .ticket = ticket,
+        .script = script,
+        .argv = script->poll,
+        .document = json_new_object(),
+        .timeout_ms = LOOKUP_TIMEOUT_MS,
+        .read_grades = grades_read_poll,
+        .take_grades = take_polled,
+        .tickets = tickets,
+        .ticket_count = count,
     };
 
-    return exchange_start((struct command_backend *)judge, &question, done, context);
+    *unfinished = false;
+    for (size_t i = 0; i < count; i++)
+        json_append(ids, json_object_get(json_object_object_get(tickets[i]->notes, "ticket")));
+    json_set(question.document, "tickets", ids);
+    return exchange_start(&question, done, context);
 }

@@ -18,7 +18,7 @@ static json_object *describe_row(const struct scorecard_row *row)
     char number[24];
 
     snprintf(number, sizeof number, "%" PRId64, row->number);
-    json_set_string(object, "no", number);
+    json_set_string(object, "no", row->name ? row->name : number);
     json_set_int(object, "group", row->group);
     json_set_string(object, "status", row->skipped || row->reason ? "ERROR" : "OK");
     if (row->time_ms >= 0 && !row->skipped)

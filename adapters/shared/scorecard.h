@@ -7,7 +7,8 @@
 #define SCORECARD_MAX_ROWS 10000
 
 struct scorecard_row {
-    int64_t number; /* of the test, from 1 */
+    int64_t number;   /* of the test, from 1 */
+    const char *name; /* shown in place of the number; may be NULL */
     int64_t group;
     enum test_reason reason;
     bool skipped;         /* it was not run, and `reason` is ignored */

@@ -240,6 +240,7 @@ struct call *compiler_check_start(struct attempt *attempt, const struct ticket *
         .ticket = {.submission = &check->submission,
                    .language = ticket->language,
                    .problem = ticket->problem,
+                   .read = ticket->read,
                    .refused = ticket->notes,
                    .notes = json_new_object()},
         .source_name = basename(ticket->submission->source_path),

@@ -1,4 +1,4 @@
-/* If an executor can take the job, the package is read and the source is checked first; that is the
+/* For `standard-io@1`, the package is read and the source is checked first; that is the
  * plan. The job then goes to the pool as a task. On an executor its attempt runs the tests, and the
  * task goes to the pool once more if there is a checker. Lost tests are then confirmed, which
  * can send the task to the pool again. On a grader the judge gives the result.
@@ -13,7 +13,6 @@
 
 #include <inttypes.h>
 
-#include "adapters/shared/scorecard.h"
 #include "gateway/evaluate/batch.h"
 #include "gateway/evaluate/confirm.h"
 #include "gateway/evaluate/executor_attempt.h"
@@ -29,7 +28,7 @@ struct evaluation {
     struct call call;
     const struct evaluation_request *request;
     struct retry planning;
-    bool is_planned; /* the gateway reads the package; no executor can take the job otherwise */
+    bool is_planned;       /* for executors; none can take the job otherwise */
     int64_t trouble_since; /* 0 unless planning has failed */
     struct call *step;
     struct task task;     /* for the solution, the checker, and each repeat */
@@ -61,53 +60,6 @@ static struct remote remote_read(const struct submission *submission)
                            .problem = json_member_int(object, "problem", &number)
                                           ? xasprintf("%" PRId64, number)
                                           : xstrdup(problem && *problem ? problem : NULL)};
-}
-
-static void list_languages(json_object *config, struct string_list *allowed)
-{
-    json_object *list = json_member(config, "languages", json_type_array);
-
-    for (size_t i = 0; list && i < json_object_array_length(list); i++) {
-        json_object *item = json_object_array_get_idx(list, i);
-
-        if (json_object_is_type(item, json_type_string))
-            string_list_add(allowed, json_object_get_string(item));
-    }
-}
-
-static bool allows(const struct string_list *allowed, const char *id)
-{
-    const struct language *official = language_find(id);
-
-    return allowed->count == 0 || string_list_has(allowed, id) ||
-           (official && (string_list_has(allowed, official->id) ||
-                         string_list_has(allowed, official->family->name)));
-}
-
-/* The Server takes any language, so the problem's list binds only if the Runner sees to it. */
-static bool refuse_language(const struct submission *submission, struct result *result)
-{
-    const struct language *official = language_find(submission->language);
-    struct string_list allowed = {0};
-    struct error error;
-
-    list_languages(submission->config, &allowed);
-    bool refused = !allows(&allowed, submission->language);
-    if (refused) {
-        char *list = string_list_join(&allowed, ", ");
-        char *log = xasprintf("This problem does not accept %s. It accepts: %s.",
-                              official ? official->label : submission->language, list);
-
-        scorecard_conclude(&(struct scorecard){.reason = REASON_POLICY_VIOLATION,
-                                               .max_score = 1,
-                                               .time_ms = -1,
-                                               .compiler_log = log},
-                           result, &error);
-        free(log);
-        free(list);
-    }
-    string_list_clear(&allowed);
-    return refused;
 }
 
 static void evaluation_free(struct call *call)
@@ -216,7 +168,7 @@ static void submit_to_pool(struct evaluation *evaluation)
     evaluation->step = pool_submit(evaluation->request->pool, &evaluation->task);
 }
 
-/* Whether the gateway reads the package itself. */
+/* Whether the gateway may judge it from the package itself. */
 static bool is_planned_here(const struct evaluation_request *request)
 {
     const char *problem_type = request->submission.problem_type;
@@ -384,7 +336,7 @@ static void leave_to_graders(struct evaluation *evaluation, const char *failure)
         end_evaluation(evaluation, failure);
 }
 
-static void follow_plan(struct evaluation *evaluation)
+static void offer_to_executors(struct evaluation *evaluation)
 {
     const struct plan *plan = &evaluation->plan;
     struct needs checking =
@@ -396,6 +348,30 @@ static void follow_plan(struct evaluation *evaluation)
     if (checking.language && !pool_serves(evaluation->request->pool, &checking)) {
         error_set(&reason, "no backend can run the checker, which is in %s", checking.language);
         leave_to_graders(evaluation, reason.text);
+    } else {
+        submit_to_pool(evaluation);
+    }
+}
+
+static void follow_plan(struct evaluation *evaluation)
+{
+    const struct submission *submission = &evaluation->request->submission;
+    struct plan *plan = &evaluation->plan;
+    struct needs *needs = &evaluation->task.needs;
+    bool is_refused = submission->package_folder && !plan->package;
+
+    grading_set_package(evaluation->grading,
+                        (struct ticket_package){plan->package, plan->solution.language,
+                                                is_refused ? plan->unfit : NULL});
+    needs->takes_executor &= !plan->unfit;
+    if (evaluation->is_planned && plan->unfit && !pool_serves(evaluation->request->pool, needs)) {
+        end_evaluation(evaluation, plan->unfit);
+    } else if (plan->result.verdict || plan->result.failure_reason) {
+        evaluation->result = plan->result;
+        plan->result = (struct result){0};
+        end_evaluation(evaluation, NULL);
+    } else if (needs->takes_executor) {
+        offer_to_executors(evaluation);
     } else {
         submit_to_pool(evaluation);
     }
@@ -427,13 +403,8 @@ static void on_planned(void *context, struct plan *plan, enum outcome outcome, c
         end_evaluation(evaluation, NULL);
     } else if (outcome == OUTCOME_FAILED) {
         plan_again(evaluation, why);
-    } else if (outcome == OUTCOME_UNFIT) {
-        leave_to_graders(evaluation, why);
-    } else if (plan->result.verdict || plan->result.failure_reason) {
-        evaluation->result = plan->result;
-        plan->result = (struct result){0};
-        end_evaluation(evaluation, NULL);
     } else {
+        plan_clear(&evaluation->plan);
         evaluation->plan = *plan;
         *plan = (struct plan){0};
         follow_plan(evaluation);
@@ -444,18 +415,19 @@ static void plan_or_submit(void *context)
 {
     struct evaluation *evaluation = context;
     const struct evaluation_request *request = evaluation->request;
+    const struct submission *submission = &request->submission;
 
     evaluation->is_planned = is_planned_here(request);
     evaluation->task.needs.takes_executor = evaluation->is_planned;
-    if (text_equal(request->submission.problem_type, REMOTE_TYPE) && request->submission.language &&
-        refuse_language(&request->submission, &evaluation->result))
-        end_evaluation(evaluation, NULL);
-    else if (!evaluation->is_planned)
-        submit_to_pool(evaluation);
-    else
+    if (evaluation->is_planned || text_equal(submission->problem_type, STANDARD_IO_TYPE))
         evaluation->planning.call =
-            plan_make(request->loop, pool_config(request->pool), &request->submission,
-                      request->folder, on_planned, evaluation);
+            plan_make(request->loop, pool_config(request->pool), submission, request->folder,
+                      evaluation->is_planned, on_planned, evaluation);
+    else if (text_equal(submission->problem_type, REMOTE_TYPE) &&
+             plan_refuse_language(submission->language, submission->config, &evaluation->result))
+        end_evaluation(evaluation, NULL);
+    else
+        submit_to_pool(evaluation);
 }
 
 static struct needs needs_of(const struct submission *submission, const struct remote *remote,
@@ -500,7 +472,7 @@ struct call *evaluate(const struct evaluation_request *request)
     };
     evaluation->task.needs.takes_grader = !request->measures;
     evaluation->grading = grading_new(request->pool, submission, request->folder, &request->tickets,
-                                      &evaluation->task.needs);
+                                      &evaluation->task);
     evaluation->damage_found = timer_new(request->loop, on_damage_found, evaluation);
     retry_init(&evaluation->planning, request->loop, plan_or_submit, evaluation);
     retry_start(&evaluation->planning);

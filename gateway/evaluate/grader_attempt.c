@@ -28,7 +28,7 @@ struct grading {
     struct call call; /* of the attempt under way */
     const char *job_folder;
     const struct ticket_store *store;
-    struct needs *needs;
+    struct task *task;
     struct ticket ticket;
     char *bound_to;             /* the backend that may have the submission, or NULL */
     char *site;                 /* what that name stood for at the time */
@@ -99,6 +99,7 @@ static void stop_attempt(struct call *call)
     forget_previous(grading);
     good_source_clear(&grading->source);
     text_replace(&grading->submit_failure, NULL);
+    text_replace(&grading->ticket.refusal, NULL);
     result_clear(&grading->ticket.result);
 }
 
@@ -135,8 +136,8 @@ static void bind_to(struct grading *grading, const struct backend_config *backen
 {
     text_replace(&grading->bound_to, backend ? backend->name : NULL);
     text_replace(&grading->site, backend ? backend->site.hex : NULL);
-    grading->needs->backend = grading->bound_to;
-    grading->needs->site = grading->site;
+    grading->task->needs.backend = grading->bound_to;
+    grading->task->needs.site = grading->site;
 }
 
 /* Binds the ticket to the backend, or sets it free if it is new. See `ticket_store.keep`. */
@@ -174,6 +175,23 @@ static void start_over(struct grading *grading)
         save_ticket(grading, NULL);
         pass_turn(grading);
     }
+}
+
+/* How a script scores is known only once it has answered. */
+static void end_with_verdict(struct grading *grading)
+{
+    if (task_suits_scoring(grading->task, grading->backend)) {
+        end_with_result(grading, true);
+        return;
+    }
+    start_over(grading);
+    end_attempt(grading, OUTCOME_UNFIT, "it does not score as the first backend for this job does");
+}
+
+static void end_with_refusal(struct grading *grading)
+{
+    start_over(grading);
+    end_attempt(grading, OUTCOME_UNFIT, grading->ticket.refusal);
 }
 
 /* Following a submission that the judge has, or may have. */
@@ -225,7 +243,9 @@ static void on_watch_ended(void *context, enum outcome outcome, const char *why)
     (void)why;
     grading->step = NULL;
     if (grading->ticket.state == TICKET_GRADED)
-        end_with_result(grading, true);
+        end_with_verdict(grading);
+    else if (grading->ticket.refusal)
+        end_with_refusal(grading);
     else
         give_up(grading);
 }
@@ -247,7 +267,9 @@ static void on_searched(void *context, enum outcome outcome, const char *why)
     grading->step = NULL;
     health_note_poll(backend_health(grading->backend), outcome, why);
     if (ticket->state == TICKET_GRADED) {
-        end_with_result(grading, true);
+        end_with_verdict(grading);
+    } else if (ticket->refusal) {
+        end_with_refusal(grading);
     } else if (ticket->state == TICKET_PENDING) {
         await_verdict(grading);
     } else if (outcome != OUTCOME_DONE || ticket->state == TICKET_IN_DOUBT) {
@@ -293,7 +315,7 @@ static void on_compiler_checked(void *context, enum compiler_finding finding, co
     /* A script that can never judge a probe must still be able to refuse a source. */
     if (finding == COMPILER_WORKS ||
         (finding == COMPILER_UNKNOWN && grading->has_unconfirmed_error)) {
-        end_with_result(grading, true);
+        end_with_verdict(grading);
         return;
     }
     grading->is_second_try = false;
@@ -314,7 +336,7 @@ static void take_verdict(struct grading *grading)
                                              grading->job_folder, on_compiler_checked, grading);
     }
     if (!grading->step)
-        end_with_result(grading, true);
+        end_with_verdict(grading);
 }
 
 /* Getting a submission to the judge. */
@@ -438,11 +460,11 @@ static void on_turn_answered(void *context, const struct turn *turn)
 /* A problem's id means something else on each judge, so neither is left to a guess. */
 static bool lacks_address(const struct grading *grading)
 {
-    const struct needs *needs = grading->needs;
+    const struct needs *needs = &grading->task->needs;
     const struct judge_calls *calls = backend_judge(grading->backend)->calls;
 
-    return (calls->prepare || calls->readiness) && text_equal(needs->problem_type, REMOTE_TYPE) &&
-           !(needs->judge && needs->problem);
+    return (calls->prepare || calls->readiness || calls->list_problems) &&
+           text_equal(needs->problem_type, REMOTE_TYPE) && !(needs->judge && needs->problem);
 }
 
 static void send_new_ticket(struct grading *grading)
@@ -495,6 +517,11 @@ struct call *grader_attempt_start(struct grading *grading, struct attempt *attem
     return &grading->call;
 }
 
+void grading_set_package(struct grading *grading, struct ticket_package read)
+{
+    grading->ticket.read = read;
+}
+
 void grading_add_facts(const struct grading *grading, json_object *facts)
 {
     if (json_object_object_length(grading->ticket.notes) > 0)
@@ -530,8 +557,7 @@ bool grading_rebind(struct grading *grading, const struct pool *pool)
 }
 
 struct grading *grading_new(const struct pool *pool, const struct submission *submission,
-                            const char *folder, const struct ticket_store *store,
-                            struct needs *needs)
+                            const char *folder, const struct ticket_store *store, struct task *task)
 {
     struct grading *grading = xcalloc(1, sizeof *grading);
     json_object *record = json_parse_stored(store->kept, json_type_object);
@@ -540,8 +566,8 @@ struct grading *grading_new(const struct pool *pool, const struct submission *su
         .call = {stop_attempt},
         .job_folder = folder,
         .store = store,
-        .needs = needs,
-        .ticket = {.submission = submission, .problem = needs->problem, .notes = new_notes()}};
+        .task = task,
+        .ticket = {.submission = submission, .problem = task->needs.problem, .notes = new_notes()}};
     resume(grading, pool, record);
     json_object_put(record);
     return grading;

@@ -22,11 +22,15 @@ struct ticket_store {
     void *context;
 };
 
-/* Borrows its arguments, but for `store->kept`. It narrows `demand` while the ticket is bound. */
+/* Borrows its arguments, but for `store->kept`. It narrows the task's needs while the ticket is
+ * bound. */
 NEVER_NULL struct grading *grading_new(const struct pool *pool, const struct submission *submission,
                                        const char *folder, const struct ticket_store *store,
-                                       struct needs *needs);
+                                       struct task *task);
 void grading_free(struct grading *grading);
+
+/* Between attempts. What it points to is borrowed. */
+void grading_set_package(struct grading *grading, struct ticket_package read);
 
 /* One attempt. It fills in `result` if it ends in OUTCOME_DONE. */
 struct call *grader_attempt_start(struct grading *grading, struct attempt *attempt,

@@ -9,6 +9,7 @@
 
 #include <unistd.h>
 
+#include "adapters/shared/scorecard.h"
 #include "protocol/base/file.h"
 #include "protocol/base/text.h"
 #include "protocol/base/worker.h"
@@ -16,6 +17,12 @@
 #include "protocol/problem/policy.h"
 #include "protocol/problem/source.h"
 #include "protocol/problem/standard_io.h"
+
+struct made_up_language {
+    struct language language;
+    struct language_family family;
+    char *id;
+};
 
 struct planning {
     char *package_folder;
@@ -25,10 +32,10 @@ struct planning {
     char *file_name;
     char *job_folder;
     json_object *overlay;
+    bool for_executors;
 
     struct plan plan;
     bool ok;
-    bool is_refused; /* the failure is the job's, and not this machine's */
     struct error error;
     plan_done_fn *done;
 };
@@ -42,6 +49,10 @@ void plan_clear(struct plan *plan)
     free(plan->checker.source_path);
     free(plan->checker.origin);
     free(plan->empty_path);
+    free(plan->unfit);
+    if (plan->made_up)
+        free(plan->made_up->id);
+    free(plan->made_up);
     result_clear(&plan->result);
     config_free(plan->config);
     *plan = (struct plan){0};
@@ -99,7 +110,7 @@ static bool read_job(struct planning *planning, struct error *error)
         package_load(planning->package_folder, planning->problem_type, planning->overlay, error);
     if (!plan->package)
         return error_prefix(error, "the package %s", error->cause ? "is unreadable" : "is refused");
-    if (text_equal(planning->problem_type, OUTPUT_ONLY_TYPE))
+    if (!planning->for_executors || text_equal(planning->problem_type, OUTPUT_ONLY_TYPE))
         return true;
 
     bool interactive = plan->package->interactor.source_path;
@@ -191,17 +202,131 @@ static bool lay_out(struct planning *planning, struct error *error)
     return place_checker(plan, error) && place_solution(planning, error);
 }
 
+/* A job that only graders can judge. They have their own ideas of a source and its name. */
+
+static void list_languages(json_object *config, struct string_list *allowed)
+{
+    json_object *list = json_member(config, "languages", json_type_array);
+
+    for (size_t i = 0; list && i < json_object_array_length(list); i++) {
+        json_object *item = json_object_array_get_idx(list, i);
+
+        if (json_object_is_type(item, json_type_string))
+            string_list_add(allowed, json_object_get_string(item));
+    }
+}
+
+static bool allows(const struct string_list *allowed, const char *id)
+{
+    const struct language *official = language_find(id);
+
+    return allowed->count == 0 || string_list_has(allowed, id) ||
+           (official && (string_list_has(allowed, official->id) ||
+                         string_list_has(allowed, official->family->name)));
+}
+
+static void refuse_without_package(const char *message, struct result *result)
+{
+    struct error never_set;
+
+    scorecard_conclude(&(struct scorecard){.reason = REASON_POLICY_VIOLATION,
+                                           .max_score = 1,
+                                           .time_ms = -1,
+                                           .compiler_log = message},
+                       result, &never_set);
+}
+
+/* The Server takes any language, so the problem's list binds only if the Runner sees to it. */
+bool plan_refuse_language(const char *language, json_object *config, struct result *result)
+{
+    const struct language *official = language_find(language);
+    struct string_list allowed = {0};
+
+    list_languages(config, &allowed);
+    bool refused = language && !allows(&allowed, language);
+    if (refused) {
+        char *list = string_list_join(&allowed, ", ");
+        char *message = xasprintf("This problem does not accept %s. It accepts: %s.",
+                                  official ? official->label : language, list);
+
+        refuse_without_package(message, result);
+        free(message);
+        free(list);
+    }
+    string_list_clear(&allowed);
+    return refused;
+}
+
+static const struct language *find_or_make_up_language(struct plan *plan, const char *id)
+{
+    const struct language *known = find_language(plan->config, id);
+
+    if (known)
+        return known;
+
+    struct made_up_language *made_up = plan->made_up = xcalloc(1, sizeof *made_up);
+
+    made_up->id = xstrdup(id);
+    made_up->family.name = made_up->id;
+    made_up->language = (struct language){
+        .id = made_up->id, .label = made_up->id, .family = &made_up->family, .unofficial = true};
+    return &made_up->language;
+}
+
+static bool check_policy(struct planning *planning, struct error *error)
+{
+    struct plan *plan = &planning->plan;
+    const struct language *language = plan->solution.language;
+    struct buffer source = {0};
+
+    if (!plan->config->judging.policy || language->unofficial ||
+        file_size(planning->source_path) > STANDARD_IO_SOURCE_BYTES)
+        return true;
+    if (!file_read(planning->source_path, STANDARD_IO_SOURCE_BYTES, &source, error))
+        return false;
+
+    char *violations = policy_check(buffer_text(&source), source.length, language);
+
+    if (violations && plan->package)
+        standard_io_policy_violation(plan->package, language, violations, &plan->result);
+    else if (violations)
+        refuse_without_package(violations, &plan->result);
+    free(violations);
+    buffer_clear(&source);
+    return true;
+}
+
+static bool check_for_graders(struct planning *planning, struct error *error)
+{
+    struct plan *plan = &planning->plan;
+
+    plan->solution.language =
+        find_or_make_up_language(plan, planning->language ? planning->language : "no language");
+    if (!planning->language || !text_equal(planning->problem_type, STANDARD_IO_TYPE))
+        return true;
+    if (plan->package
+            ? standard_io_refuse_language(plan->package, plan->solution.language, &plan->result)
+            : plan_refuse_language(planning->language, planning->overlay, &plan->result))
+        return true;
+    return check_policy(planning, error);
+}
+
 static void make_plan(void *payload)
 {
     struct planning *planning = payload;
+    struct plan *plan = &planning->plan;
     struct error leftovers;
 
-    bool is_read = read_job(planning, &planning->error);
-
-    planning->is_refused = !is_read && !planning->error.cause;
-    planning->ok = is_read && lay_out(planning, &planning->error);
-    if (!planning->ok && planning->plan.folder)
-        file_remove_tree(planning->plan.folder, &leftovers);
+    if (!read_job(planning, &planning->error)) {
+        if (planning->error.cause)
+            return;
+        plan->unfit = xstrdup(planning->error.text);
+    }
+    planning->ok = planning->for_executors && !plan->unfit
+                       ? lay_out(planning, &planning->error)
+                       : check_for_graders(planning, &planning->error);
+    if (!planning->ok && plan->folder)
+        file_remove_tree(plan->folder, &leftovers);
 }
 
 static void planning_free(void *payload)
@@ -226,13 +351,12 @@ static void on_plan_made(void *context, void *payload)
     if (planning->ok)
         planning->done(context, &planning->plan, OUTCOME_DONE, NULL);
     else
-        planning->done(context, NULL, planning->is_refused ? OUTCOME_UNFIT : OUTCOME_FAILED,
-                       planning->error.text);
+        planning->done(context, NULL, OUTCOME_FAILED, planning->error.text);
 }
 
 struct call *plan_make(struct loop *loop, const struct config *config,
-                       const struct submission *submission, const char *folder, plan_done_fn *done,
-                       void *context)
+                       const struct submission *submission, const char *folder, bool for_executors,
+                       plan_done_fn *done, void *context)
 {
     static const struct work_type type = {make_plan, planning_free};
     struct planning *planning = xcalloc(1, sizeof *planning);
@@ -244,6 +368,7 @@ struct call *plan_make(struct loop *loop, const struct config *config,
                                   .source_path = xstrdup(submission->source_path),
                                   .file_name = xstrdup(submission->file_name),
                                   .job_folder = xstrdup(folder),
+                                  .for_executors = for_executors,
                                   .done = done};
     /* json-c's objects cannot be shared between threads, not even for reading. */
     if (submission->config && json_object_deep_copy(submission->config, &planning->overlay, NULL))

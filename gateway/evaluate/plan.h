@@ -21,16 +21,25 @@ struct plan {
     struct planned_program checker; /* or the interactor */
     char *empty_path;               /* a checker's standard input */
 
+    /* Why no executor can ever judge the job, or NULL. If it is set, or if the plan is not for
+     * executors, the rest may lack everything, and only the language and the policy are checked. */
+    char *unfit;
+    struct made_up_language *made_up; /* for a language that only a grader may know */
+
     /* Set if nothing has to run: a refused source, or an output-only problem. */
     struct result result;
 };
 
-/* After OUTCOME_DONE the plan may be moved out. OUTCOME_UNFIT means that no executor can ever judge
- * the job, and OUTCOME_FAILED trouble on this machine, such as a full disk. */
+/* After OUTCOME_DONE the plan may be moved out. OUTCOME_FAILED means trouble on this machine, such
+ * as a full disk. */
 typedef void plan_done_fn(void *context, struct plan *plan, enum outcome outcome, const char *why);
 
 struct call *plan_make(struct loop *loop, const struct config *config,
-                       const struct submission *submission, const char *folder, plan_done_fn *done,
-                       void *context);
+                       const struct submission *submission, const char *folder, bool for_executors,
+                       plan_done_fn *done, void *context);
+
+/* For a job whose package is not read: whether its config leaves out its language. That has then
+ * decided `result`. */
+bool plan_refuse_language(const char *language, json_object *config, struct result *result);
 
 void plan_clear(struct plan *plan);

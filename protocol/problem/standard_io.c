@@ -50,14 +50,20 @@ static bool has_extension(const char *file_name, const struct language *language
     return false;
 }
 
-static void explain_language(const struct package *package, const struct language *language,
-                             struct buffer *message)
+bool standard_io_refuse_language(const struct package *package, const struct language *language,
+                                 struct result *result)
 {
-    char *allowed = string_list_join(&package->languages, ", ");
+    if (allows_language(package, language))
+        return false;
 
-    buffer_printf(message, "This problem does not accept %s. It accepts: %s.", language->label,
-                  allowed);
+    char *allowed = string_list_join(&package->languages, ", ");
+    char *message =
+        xasprintf("This problem does not accept %s. It accepts: %s.", language->label, allowed);
+
+    fail_every_test(package, language, REASON_POLICY_VIOLATION, message, result);
+    free(message);
     free(allowed);
+    return true;
 }
 
 static void explain_extension(const char *file_name, const struct language *language,
@@ -75,9 +81,9 @@ bool standard_io_refuse(const struct package *package, const struct language *la
     enum test_reason reason = REASON_POLICY_VIOLATION;
     struct buffer message = {0};
 
-    if (!allows_language(package, language)) {
-        explain_language(package, language, &message);
-    } else if (!language->unofficial && !has_extension(file_name, language)) {
+    if (standard_io_refuse_language(package, language, result))
+        return true;
+    if (!language->unofficial && !has_extension(file_name, language)) {
         reason = REASON_COMPILATION_ERROR;
         explain_extension(file_name, language, &message);
     } else if (source_bytes > STANDARD_IO_SOURCE_BYTES) {
@@ -121,20 +127,28 @@ struct test_outcome standard_io_outcome(const struct package *package,
     return outcome_of_run(&run, limits, &record->comparison);
 }
 
+void standard_io_conclude(const struct package *package, const struct language *language,
+                          const char *build_log, const struct test_outcome *outcomes,
+                          struct result *result)
+{
+    char *log = cut_log(build_log);
+
+    /* Warnings go into the log alone. */
+    conclude(package, language, outcomes, (struct compilation){"OK", ""}, log, result);
+    free(log);
+}
+
 void standard_io_score(const struct package *package, const struct language *language,
                        const char *build_log, const struct test_record *records,
                        struct result *result)
 {
     struct test_outcome *outcomes = xcalloc(package->test_count, sizeof *outcomes);
-    char *log = cut_log(build_log);
 
     for (size_t i = 0; i < package->test_count; i++) {
         struct run_limits limits = package_test_limits(package, i, language);
 
         outcomes[i] = standard_io_outcome(package, language, &records[i], &limits);
     }
-    /* Warnings go into the log alone. */
-    conclude(package, language, outcomes, (struct compilation){"OK", ""}, log, result);
-    free(log);
+    standard_io_conclude(package, language, build_log, outcomes, result);
     free(outcomes);
 }

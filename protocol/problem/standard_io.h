@@ -15,7 +15,12 @@ struct test_record {
     struct judgement judgement;   /* in its place, if the package has a checker or an interactor */
 };
 
-/* The checks that come before a build. True means that one of them has decided `result`. */
+/* True if the package does not allow the language, which has then decided `result`. */
+bool standard_io_refuse_language(const struct package *package, const struct language *language,
+                                 struct result *result);
+
+/* That and the other checks that come before a build. True means that one of them has decided
+ * `result`. */
 bool standard_io_refuse(const struct package *package, const struct language *language,
                         const char *file_name, int64_t source_bytes, struct result *result);
 
@@ -31,6 +36,11 @@ void standard_io_compile_error(const struct package *package, const struct langu
 void standard_io_score(const struct package *package, const struct language *language,
                        const char *build_log, const struct test_record *records,
                        struct result *result);
+
+/* The same, from an outcome for each test. */
+void standard_io_conclude(const struct package *package, const struct language *language,
+                          const char *build_log, const struct test_outcome *outcomes,
+                          struct result *result);
 
 /* Of one test. It borrows the judgement's comment. */
 struct test_outcome standard_io_outcome(const struct package *package,

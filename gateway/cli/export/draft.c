@@ -91,6 +91,8 @@ static bool write_statement(struct draft *draft, struct buffer *markdown, const 
     case STATEMENT_NONE:
         buffer_add_text(markdown, "The statement of this problem has not been added yet.\n");
         return true;
+    case STATEMENT_MARKDOWN:
+        return file_read(path, STATEMENT_MAX_BYTES, markdown, error);
     case STATEMENT_PDF:
         draft->attachment = (struct draft_file){.name = PDF_NAME, .media_type = "application/pdf"};
         buffer_add_text(markdown, "![The statement](" PDF_NAME ")\n");

@@ -33,6 +33,7 @@ static const char *const format_names[] = {
     [STATEMENT_NONE] = "none",
     [STATEMENT_PDF] = "pdf",
     [STATEMENT_HTML] = "html",
+    [STATEMENT_MARKDOWN] = "markdown",
 };
 
 static const char *const result_names[] = {
@@ -350,8 +351,8 @@ static bool export_catalog(struct export_command *command, struct error *error)
 
     command->misused = !export->source->judge->calls->list_problems;
     if (command->misused)
-        return error_set(error, "the %s adapter cannot list a judge's problems",
-                         command->backend->adapter->name);
+        return error_set(error, "%s cannot list its judge's problems; a `command` needs `list`",
+                         command->backend->name);
     if ((export->manager && !manager_sign_in(export->manager, error)) ||
         !problem_source_reach(export->source, error) ||
         !problem_source_list(export->source, catalog, error))
