@@ -34,7 +34,7 @@ enum ticket_state {
 struct ticket_package {
     const struct package *package;
     const struct language *language; /* made up, if the gateway does not know the submission's */
-    const char *refusal; /* in place of both, if there is a package that it cannot use */
+    const char *refusal;             /* in place of a package that it cannot use, the reason */
 };
 
 struct ticket {

@@ -37,8 +37,7 @@ static void exchange_clear(void *context)
     if (exchange->own_folder)
         worker_remove_tree(exchange->base.loop, exchange->own_folder);
     free(exchange->own_folder);
-    if (exchange->timeout)
-        timer_free(exchange->timeout);
+    timer_free(exchange->timeout);
     free(exchange->complaints);
 }
 

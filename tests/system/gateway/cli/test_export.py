@@ -221,7 +221,7 @@ def test_only_the_chosen_statements_are_fetched(desk, only, chosen):
     [
         (["nobody"], 'no backend or group called "nobody"'),
         (["runs"], "has no problems of its own"),
-        (["script"], "the command adapter cannot list"),
+        (["script"], "script cannot list its"),
         (["dj", "--only", "a,c"], 'none of the judge\'s 2 problems matches "c"'),
         (["dj", "--only", ","], "--only names no problem"),
         (["dj", "--prefix", "a/b"], "--prefix takes"),
