@@ -42,6 +42,8 @@ struct run {
      * `stdout_path` any that compare_files() cannot tell from it. */
     bool is_compared;
 
+    bool joins_stderr; /* to its standard output; only ever for a checker that has crashed */
+
     /* With an interactor, its run: each one's standard output is the other's standard input, and
      * neither has a `stdin_path`. The solution has no `stdout_path` and sees nothing of this run.
      * The interactor's is the second of its `argv`, a file that it writes its answer to. */

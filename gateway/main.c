@@ -74,9 +74,9 @@ static const struct command {
     {"check", command_check, 0, 0, " [--json]", "check the configuration"},
     {"run", command_run, 0, 0, "", "take jobs from the Server until SIGTERM"},
     {"judge", command_judge, 1, 2,
-     " PACKAGE SOURCE [--language ID] [--backend NAME] [--job-config FILE] [--json]"
+     " PACKAGE [SOURCE] [--language ID] [--backend NAME] [--job-config FILE] [--json]"
      ", or judge --problem ID --backend NAME --language ID SOURCE",
-     "judge one file on the backends, or on a grader's own problem, without the Server"},
+     "judge one file without the Server; with no file, check the package and its models"},
     {"doctor", command_doctor, 0, 0, " [--json]",
      "try the Server, Redis and every backend, and say what is wrong"},
     {"export", command_export, 1, 1,

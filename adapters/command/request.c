@@ -35,6 +35,8 @@ static json_object *describe_run(const struct run *run)
     json_object *description = describe_start(run);
 
     json_set_string(description, "id", run->id);
+    if (run->joins_stderr)
+        json_set_bool(description, "joinStderr", true);
     if (run->interactor) {
         json_object *interactor = describe_start(run->interactor);
 

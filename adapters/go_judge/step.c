@@ -147,7 +147,7 @@ static json_object *start_command(const struct go_judge_steps *steps,
 {
     struct string_list argv = {0}, environment = {0};
 
-    string_list_add_all(&argv, &staged->toolchain.start);
+    toolchain_add_start(&staged->toolchain, run, &argv);
     for (size_t i = 0; i < run->argv.count; i++) {
         char *place = place_of(steps, run, run->argv.items[i]);
 

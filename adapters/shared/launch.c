@@ -30,7 +30,7 @@ static struct launch_run copy_run(const struct launch *launch, const struct run 
                               .is_compared = run->is_compared,
                               .output_path = xasprintf("%s/%s.out", launch->folder, run->id)};
 
-    string_list_add_all(&copy.argv, &launch->toolchain.start);
+    toolchain_add_start(&launch->toolchain, run, &copy.argv);
     for (size_t i = 0; i < run->argv.count; i++)
         add_argument(&copy, run, run->argv.items[i]);
     if (run->argv.count > CHECKED_ARGUMENT)

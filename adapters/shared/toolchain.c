@@ -96,6 +96,16 @@ void toolchain_clear(struct toolchain *toolchain)
     string_list_clear(&toolchain->start);
 }
 
+void toolchain_add_start(const struct toolchain *toolchain, const struct run *run,
+                         struct string_list *argv)
+{
+    static const char *const joining[] = {"/bin/sh", "-c", "exec \"$@\" 2>&1", "sh"};
+
+    for (size_t i = 0; run->joins_stderr && i < COUNT_OF(joining); i++)
+        string_list_add(argv, joining[i]);
+    string_list_add_all(argv, &toolchain->start);
+}
+
 void toolchain_add_environment(const struct toolchain *toolchain, int64_t memory_bytes,
                                struct string_list *environment)
 {

@@ -22,6 +22,10 @@ struct toolchain {
 void toolchain_init(struct toolchain *toolchain, const struct language *language);
 void toolchain_clear(struct toolchain *toolchain);
 
+/* Adds the words that start the program for this run, before the run's own arguments. */
+void toolchain_add_start(const struct toolchain *toolchain, const struct run *run,
+                         struct string_list *argv);
+
 /* Adds, as NAME=value, what a build or a run with this memory limit needs besides a PATH. */
 void toolchain_add_environment(const struct toolchain *toolchain, int64_t memory_bytes,
                                struct string_list *environment);

@@ -7,6 +7,7 @@
 #include "gateway/cli/commands.h"
 #include "gateway/cli/export/problem_source.h"
 #include "gateway/cli/output.h"
+#include "gateway/cli/package_check.h"
 #include "gateway/evaluate/evaluate.h"
 #include "gateway/jobs/fetch.h"
 #include "gateway/jobs/package_cache.h"
@@ -116,6 +117,8 @@ struct local_job {
     struct result result;
     struct string_list warnings;
     bool misused;
+    bool is_checked; /* with no source: the package's report has been printed */
+    bool is_sound;
 };
 
 static void on_started(void *context, const char *backend)
@@ -166,15 +169,30 @@ static void warn_about_package(struct local_job *job)
         output_complaint("warning: %s", job->warnings.items[i]);
 }
 
+static void on_package_checked(void *context, bool ok)
+{
+    struct local_job *job = context;
+
+    job->step = NULL;
+    job->is_checked = true;
+    job->is_sound = ok;
+    loop_stop(job->request.loop);
+}
+
 static void judge_on_package(struct local_job *job)
 {
+    job->request.submission.package_folder = job->package_folder;
+    if (!job->source_argument) {
+        job->step =
+            package_check_start(&job->request, job->arguments->json, on_package_checked, job);
+        return;
+    }
     job->misused = !job->arguments->language && is_standard_io(job->package_folder);
     if (job->misused) {
         output_complaint("this package needs --language, such as --language cpp17-gcc");
         loop_stop(job->request.loop);
         return;
     }
-    job->request.submission.package_folder = job->package_folder;
     warn_about_package(job);
     job->step = evaluate(&job->request);
 }
@@ -278,8 +296,8 @@ static bool copy_source(struct local_job *job, struct error *error)
     struct buffer source = {0};
 
     job->folder = file_make_temporary_folder(error);
-    if (!job->folder)
-        return false;
+    if (!job->folder || !path)
+        return job->folder != NULL;
     job->source_path = xasprintf("%s/%s", job->folder, fetch_safe_name(basename(path)));
     bool ok = file_read(path, SERVER_FILE_BYTES, &source, error) &&
               file_write(job->source_path, source.data, source.length, error);
@@ -324,8 +342,9 @@ static bool describe_job(struct local_job *job, struct error *error)
                        .submission_id = job->job_id,
                        .problem_type = type,
                        .language = arguments->language,
-                       .file_name = basename(job->source_argument),
+                       .file_name = job->source_argument ? basename(job->source_argument) : NULL,
                        .props = props},
+        .is_for_author = true,
         .started = on_started,
         .set_back = on_set_back,
         .done = on_evaluated,
@@ -375,8 +394,9 @@ enum exit_status command_judge(const struct arguments *arguments)
     enum exit_status status = EXIT_USAGE;
     struct error error;
 
-    if (!arguments->problem == !arguments->operands[1]) {
-        output_complaint("usage: aj-gateway judge PACKAGE SOURCE, or judge --problem ID SOURCE; "
+    if (arguments->problem ? arguments->operands[1] != NULL
+                           : !arguments->operands[1] && arguments->language) {
+        output_complaint("usage: aj-gateway judge PACKAGE [SOURCE], or judge --problem ID SOURCE; "
                          "see aj-gateway judge --help");
         return EXIT_USAGE;
     }
@@ -387,7 +407,9 @@ enum exit_status command_judge(const struct arguments *arguments)
     if (read_operands(&job, &error) && describe_job(&job, &error)) {
         if (!job.grader || name_problem(&job))
             run_on_pool(&job);
-        if (!job.misused) {
+        if (job.is_checked) {
+            status = job.is_sound ? EXIT_DONE : EXIT_RUN_TIME;
+        } else if (!job.misused) {
             if (arguments->json)
                 print_result_json(&job.result, &job.warnings);
             else

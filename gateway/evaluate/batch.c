@@ -30,6 +30,7 @@
 /* For queueing and transport, on top of the runs' own limits. */
 #define MARGIN_MS (30 * SECOND_MS)
 #define LOCK_POLL_MS 25
+#define QUOTED_CHECKER_BYTES 600
 #define COMMENT_BYTES ((size_t)(4 * MIB)) /* of one job, in equal parts for its tests */
 
 /* The low limit is twice the expected output and a test's share of the job's spare bytes. With the
@@ -80,6 +81,8 @@ struct batch {
     size_t ended_before; /* the current call */
     size_t comparing;
     bool keeps_outputs;
+    struct run *crashed_run; /* of the checker, if its author is to see its standard error */
+    struct execution repeat;
     struct error broken;  /* the checker or the interactor; empty if it is not */
     struct error trouble; /* on this machine; empty if there is none */
     batch_done_fn *done;
@@ -321,6 +324,7 @@ static void batch_free(struct call *call)
         close(batch->rerun_lock_fd);
     runs_clear(&batch->runs);
     runs_clear(&batch->first_runs);
+    program_clear(&batch->repeat.program);
     free(batch->undecided);
     free(batch->progress);
     free(batch->folder);
@@ -362,10 +366,63 @@ static void plan_reruns(struct batch *batch)
     free(folder);
 }
 
+static void on_crash_repeated(void *context, enum outcome outcome, const char *why)
+{
+    struct batch *batch = context;
+    struct buffer said = {0};
+    struct error unread;
+
+    (void)why;
+    batch->executing = NULL;
+    if (outcome == OUTCOME_DONE &&
+        file_read(batch->crashed_run->stdout_path, (size_t)CHECKER_LIMITS.output_bytes, &said,
+                  &unread) &&
+        !text_is_blank(buffer_text(&said))) {
+        size_t length = MIN(said.length, QUOTED_CHECKER_BYTES);
+        char *end = text_clean(said.data + said.length - length, length, SIZE_MAX);
+
+        error_set(&batch->broken, "%s; its output and standard error: %s", batch->broken.text, end);
+        free(end);
+    }
+    buffer_clear(&said);
+    end_batch(batch, OUTCOME_DONE, NULL);
+}
+
+static void ignore_run(struct execution *execution, struct run *run)
+{
+    (void)execution;
+    (void)run;
+}
+
+/* Executors throw standard error away, so it takes another run to see it. */
+static void repeat_crash(struct batch *batch)
+{
+    struct judge *judge = backend_judge(batch->attempt->backend);
+    struct error ignored;
+
+    batch->repeat = (struct execution){
+        .program = trusted_program(&batch->runs, batch->results, batch->attempt->backend),
+        .runs = batch->crashed_run,
+        .run_count = 1,
+        .folder = keep_path(&batch->runs, xasprintf("%s/again", batch->folder)),
+        .run_ended = ignore_run};
+    batch->crashed_run->joins_stderr = true;
+    unlink(batch->crashed_run->stdout_path);
+    if (!file_make_folders(batch->repeat.folder, &ignored)) {
+        end_batch(batch, OUTCOME_DONE, NULL);
+        return;
+    }
+    attempt_allow(batch->attempt,
+                  BUILD_TIME_MS + MARGIN_MS + run_wall_limit_ms(CHECKER_LIMITS.time_ms));
+    batch->executing = judge->calls->execute(judge, &batch->repeat, on_crash_repeated, batch);
+}
+
 static void end_after_last_run(struct batch *batch)
 {
     if (*batch->trouble.text)
         end_batch(batch, OUTCOME_FAILED, batch->trouble.text);
+    else if (batch->crashed_run)
+        repeat_crash(batch);
     else if (batch->undecided_count > 0)
         plan_reruns(batch);
     else
@@ -441,7 +498,16 @@ static const char *checker_name(const struct batch *batch)
     return batch->checks ? "checker" : "interactor";
 }
 
-static void take_judgement(struct batch *batch, size_t test, const struct run *run)
+static void note_broken_checker(struct batch *batch, struct run *run, const char *why)
+{
+    bool has_crashed = run->result.status == RUN_SIGNALLED || run->result.exit_code != 0;
+
+    error_set(&batch->broken, "the %s is broken on test %s: %s", checker_name(batch), run->id, why);
+    if (batch->checks && has_crashed && batch->results->plan->is_for_author)
+        batch->crashed_run = run;
+}
+
+static void take_judgement(struct batch *batch, size_t test, struct run *run)
 {
     struct judgement *judgement = &batch->results->records[test].judgement;
     struct error error;
@@ -452,8 +518,7 @@ static void take_judgement(struct batch *batch, size_t test, const struct run *r
     if (!answered && error.cause)
         batch->trouble = error;
     else if (!answered && !*batch->broken.text)
-        error_set(&batch->broken, "the %s is broken on test %s: %s", checker_name(batch), run->id,
-                  error.text);
+        note_broken_checker(batch, run, error.text);
 
     char *whole = judgement->comment;
     if (whole)

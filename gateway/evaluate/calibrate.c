@@ -173,6 +173,7 @@ struct call *calibrate(struct loop *loop, struct pool *pool, const char *trial_i
                                    .package_folder = folders.files},
                     .builds_folder = folders.builds,
                     .measures = true,
+                    .is_for_author = true,
                     .started = on_started,
                     .set_back = on_set_back,
                     .done = on_model_judged,

@@ -201,8 +201,7 @@ static void try_next_source(struct compiler_check *check)
 static void add_probe(struct compiler_check *check, const char *configured)
 {
     const char *id = check->submission.language;
-    const struct language *known =
-        language_find(id) ? language_find(id) : language_find_unofficial(id);
+    const struct language *known = language_find_built_in(id);
     const char *text = configured || !known ? configured : probe_source_for(known->family);
 
     if (!text)

@@ -406,6 +406,7 @@ static void on_planned(void *context, struct plan *plan, enum outcome outcome, c
     } else {
         plan_clear(&evaluation->plan);
         evaluation->plan = *plan;
+        evaluation->plan.is_for_author = evaluation->request->is_for_author;
         *plan = (struct plan){0};
         follow_plan(evaluation);
     }

@@ -261,8 +261,8 @@ static const struct language *find_or_make_up_language(struct plan *plan, const 
 {
     const struct language *known = find_language(plan->config, id);
 
-    if (known)
-        return known;
+    if (known || language_find_unofficial(id))
+        return known ? known : language_find_unofficial(id);
 
     struct made_up_language *made_up = plan->made_up = xcalloc(1, sizeof *made_up);
 

@@ -21,6 +21,8 @@ struct plan {
     struct planned_program checker; /* or the interactor */
     char *empty_path;               /* a checker's standard input */
 
+    bool is_for_author; /* the caller's to set; see struct evaluation_request */
+
     /* Why no executor can ever judge the job, or NULL. If it is set, or if the plan is not for
      * executors, the rest may lack everything, and only the language and the policy are checked. */
     char *unfit;

@@ -175,3 +175,10 @@ const struct language *language_find_model(const char *file_name)
     return model ? model
                  : with_extension(unofficial_languages, unofficial_language_count, extension);
 }
+
+const struct language *language_find_built_in(const char *id)
+{
+    const struct language *official = language_find(id);
+
+    return official ? official : language_find_unofficial(id);
+}

@@ -73,5 +73,8 @@ extern const size_t unofficial_language_count;
 /* NULL if it is none of them. */
 const struct language *language_find_unofficial(const char *id);
 
+/* Of either list. */
+const struct language *language_find_built_in(const char *id);
+
 /* An unofficial language to model another on, by the extension of a source; NULL if none has it. */
 const struct language *language_find_model(const char *file_name);

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "gateway/cli/doctor/findings.h"
+#include "gateway/cli/doctor/sample_job.h"
 #include "gateway/cli/doctor/sample_program.h"
 #include "gateway/cli/export/problem_source.h"
 #include "gateway/pool/probe.h"
@@ -133,6 +134,63 @@ static void on_probe_ended(void *context, enum outcome outcome, const char *why)
     settle_language(check, outcome == OUTCOME_DONE ? CONDITION_OK : CONDITION_BROKEN);
 }
 
+static enum condition take_sample_job(struct backend_check *check, const char *id,
+                                      enum outcome outcome, const char *why)
+{
+    if (outcome == OUTCOME_UNFIT) {
+        findings_warning(check->findings, name_of(check),
+                         "try a real problem with `aj-gateway judge`",
+                         "it refuses a sample job in %s: %s", id, why);
+    } else if (outcome == OUTCOME_FAILED) {
+        findings_problem(
+            check->findings, name_of(check),
+            "mend the command; it should answer `refused` to a problem that it cannot judge",
+            "a sample job in %s fails: %s", id, why);
+        check->has_failed_job = true;
+        return CONDITION_BROKEN;
+    } else if (sample_job_has_solution(check->backend, id)) {
+        check->has_passed_job = true;
+        return CONDITION_OK;
+    }
+    return CONDITION_UNTESTED;
+}
+
+static void on_sample_job_ended(void *context, enum outcome outcome, const char *why)
+{
+    struct backend_check *check = context;
+    const char *id = backend_config(check->backend)->languages[check->next_language].id;
+
+    if (end_step(check, outcome, why))
+        settle_language(check, take_sample_job(check, id, outcome, why));
+}
+
+/* A grader that lists no languages need not have them all, so one that passes is enough. */
+static const char *const guesses[] = {"cpp17-gcc", "c11-gcc", "python3", "pascal", "java"};
+
+static bool should_guess(const struct backend_check *check)
+{
+    return sample_job_suits(check->backend) && !backend_config(check->backend)->language_count &&
+           !check->has_passed_job && check->guesses < COUNT_OF(guesses);
+}
+
+static void on_guess_ended(void *context, enum outcome outcome, const char *why)
+{
+    struct backend_check *check = context;
+    struct error *failure = &check->first_guess_failure;
+
+    if (!end_step(check, outcome, why))
+        return;
+    if (outcome == OUTCOME_FAILED && !*failure->text)
+        error_set(failure, "%s", why);
+    check->has_passed_job = outcome == OUTCOME_DONE;
+    check->guesses++;
+    if (!should_guess(check) && !check->has_passed_job)
+        take_sample_job(check, "each of the usual languages",
+                        *failure->text ? OUTCOME_FAILED : outcome,
+                        *failure->text ? failure->text : why);
+    timer_set(check->resume, 0);
+}
+
 static void try_language(struct backend_check *check)
 {
     const struct backend *backend = check->backend;
@@ -145,6 +203,9 @@ static void try_language(struct backend_check *check)
                              "add it on the judge, map it to the judge's own id, or leave it out",
                              "`languages` lists %s, which the judge does not have", language->id);
         settle_language(check, CONDITION_ABSENT);
+    } else if (sample_job_suits(backend)) {
+        log_info("%s: trying a job in %s", name_of(check), language->id);
+        check->step = sample_job_run(backend, language->id, on_sample_job_ended, check);
     } else if (backend_config(backend)->kind == ADAPTER_GRADER) {
         settle_language(check, CONDITION_UNTESTED);
     } else if (health_of_language(backend_health(backend), language) == LANGUAGE_WORKING) {
@@ -158,8 +219,13 @@ static void try_language(struct backend_check *check)
 
 static void conclude_grader(struct backend_check *check)
 {
-    conclude(check,
-             health_has_probe(backend_health(check->backend)) ? CONDITION_OK : CONDITION_UNTESTED);
+    if (check->has_failed_job && !check->has_passed_job)
+        conclude(check, CONDITION_BROKEN);
+    else if (check->has_passed_job || check->has_catalog ||
+             health_has_probe(backend_health(check->backend)))
+        conclude(check, CONDITION_OK);
+    else
+        conclude(check, CONDITION_UNTESTED);
 }
 
 static void on_listed(void *context, enum outcome outcome, const char *why)
@@ -263,6 +329,8 @@ static void take_next_step(void *context)
         try_language(check);
     else if (backend_config(backend)->kind == ADAPTER_EXECUTOR)
         try_sample(check);
+    else if (should_guess(check))
+        check->step = sample_job_run(backend, guesses[check->guesses], on_guess_ended, check);
     else
         try_grader(check);
 }

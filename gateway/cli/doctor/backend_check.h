@@ -1,6 +1,6 @@
 /* Tries one backend: the pool's own first health check, then on an executor a probe in each
- * language and the sample program, and on a grader its advice and its list of problems. It makes
- * one call at a time, so it takes one slot. */
+ * language and the sample program, and on a grader its advice, a sample job if it can take one, and
+ * its list of problems. It makes one call at a time, so it takes one slot. */
 #pragma once
 
 #include "gateway/pool/backend.h"
@@ -9,7 +9,7 @@
 enum condition {
     CONDITION_UNKNOWN,
     CONDITION_OK,
-    CONDITION_UNTESTED, /* a grader with no probe, or a grader's language */
+    CONDITION_UNTESTED, /* a grader, or a language of one, that could not be tried */
     CONDITION_ABSENT,   /* a language that the judge does not have */
     CONDITION_BROKEN,
     CONDITION_DOWN,
@@ -34,6 +34,10 @@ struct backend_check {
     json_object *findings;
     bool is_up;
     size_t next_language;
+    size_t guesses; /* at a language, for a grader that lists none */
+    bool has_passed_job;
+    bool has_failed_job;
+    struct error first_guess_failure;
     struct call *step;
     struct timer *resume;
     int64_t patience_ms;

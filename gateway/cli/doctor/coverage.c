@@ -59,7 +59,7 @@ static void add_features(struct capabilities *capabilities, const struct config 
         return;
     if (is_grader || backend_judge(backend)->joins_programs)
         add_once(&capabilities->features, "interactors");
-    if (!is_grader && config->judging.policy)
+    if (config->judging.policy)
         add_once(&capabilities->features, "policy check");
     if (!is_grader && config->judging.trials && !config->runner.external)
         add_once(&capabilities->features, "trials");

@@ -9,6 +9,7 @@
 #include "gateway/cli/doctor/findings.h"
 #include "gateway/cli/doctor/redis_check.h"
 #include "gateway/cli/doctor/report.h"
+#include "gateway/cli/doctor/scoring_check.h"
 #include "gateway/cli/doctor/server_check.h"
 #include "gateway/cli/export/problem_source.h"
 #include "gateway/cli/output.h"
@@ -86,6 +87,7 @@ static void sum_up(struct doctor *doctor, const struct backend_check *checks, si
 
     for (size_t i = 0; i < count; i++)
         json_append(backends, describe_backend(&checks[i]));
+    scoring_check(checks, count, doctor->findings);
     speed_compare_groups(checks, count, doctor->findings);
     json_set(doctor->report, "backends", backends);
     json_set(doctor->report, "coverage", coverage_compare(doctor->config, checks));
