@@ -29,8 +29,7 @@ enum ticket_state {
     TICKET_GRADED,   /* `result` is its verdict, or the judge's own failure to give one */
 };
 
-/* A job's package as the gateway has read it. It stays zeroed unless the type is `standard-io@1`.
- */
+/* A job's package as the gateway has read it, which it does only for `standard-io@1`. */
 struct ticket_package {
     const struct package *package;
     const struct language *language; /* made up, if the gateway does not know the submission's */

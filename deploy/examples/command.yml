@@ -1,5 +1,5 @@
 # A judge of your own: a program that reads one JSON document and writes another.
-# See docs/judges/command.md.
+# See docs/judges/command.md, and docs/guides/wrappers.md for ready programs.
 server:
   url: https://algojudge.example.edu
 
