@@ -264,6 +264,7 @@ def test_the_language_and_the_source(scripted, kind, languages, language, file_n
 
 
 def test_what_a_grader_is_told(scripted, tmp_path):
+    """The gateway cannot use this config, so there are no `tests`."""
     (tmp_path / "job.json").write_text('{"limits": {"timeMs": 5}, "ż": [null]}')
     script = 'note([question, Path(question["package"], "tests/1a.in").read_text()])'
     scripted.run(scripted.configure("grader", script), "--job-config", "job.json")

@@ -32,7 +32,7 @@ def test_help_and_version():
         (["run", "--fast"], "--fast"),
         (["run", "--language", "c"], "usage: aj-gateway run"),
         (["run", "extra"], "usage: aj-gateway run"),
-        (["judge", "only-one"], "usage: aj-gateway judge"),
+        (["judge", "only-one", "--language", "c"], "usage: aj-gateway judge"),
         (["status", "-c"], "requires an argument"),
         (["run", "-c", "missing.yml"], "missing.yml"),
     ],

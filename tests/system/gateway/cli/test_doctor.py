@@ -198,7 +198,7 @@ def test_each_backend_gets_its_own_diagnosis(rig):
         return machine()(question)
 
     patchy = executor(rig, "patchy", without_python, ["c11-gcc", "python3", "cpp17-gcc"], slots=1)
-    grader = rig.judge("grader", "grader")
+    grader = rig.judge("grader", "grader", problem_types=["quiz@1"])
     probed = rig.judge("probed", "grader")
     probed.backend["probe"] = probed.command
     report = doctor(rig.configure(patchy, executor(rig, "down", failing()), grader, probed))
