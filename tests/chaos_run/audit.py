@@ -93,7 +93,7 @@ class Audit:
                 yield f"{_name(order)} has the stamps {found}"
 
     def doubles(self) -> Iterator[str]:
-        for backend in self._world.storing:
+        for backend in [*self._world.storing, self._world.spool]:
             for stamp, copies in backend.stored.items():
                 for first, second in zip(copies, copies[1:]):
                     if window := self._excuse_double(backend, first, second):

@@ -253,11 +253,11 @@ class Strike:
         self._trouble(self._world.backends, "garbage", 2)
 
     def judge_stalls(self) -> None:
-        self._trouble(self._world.storing, "stalled", 8)
+        self._trouble([*self._world.storing, self._world.spool], "stalled", 8)
 
     def judge_drops_submits(self) -> None:
         lost = self._chance.choice(["request", "answer"])
-        self._trouble([*self._world.storing, self._world.executors[0]], lost, 3)
+        self._trouble([*self._world.storing, self._world.spool, self._world.executors[0]], lost, 3)
 
     def _sicken(self, sickness: str) -> None:
         executor = self._chance.choice(self._world.executors)

@@ -26,9 +26,9 @@ ON_EXECUTORS = {RIGHT: 65, WRONG: 13, SLOW: 10, LARGE: 10, BROKEN: 2}
 ON_GRADERS = {RIGHT: 70, WRONG: 30}
 
 # The share of the jobs that each grader gets, and at most how many. The executors get the rest.
-# DOMjudge lists all submissions before each new one, and `command` starts processes.
+# DOMjudge lists all submissions before each new one, and `command` and the spool start processes.
 SHARES = {"domjudge": (0.12, 800), "ejudge": (0.15, 5000), "dmoj": (0.1, 3000),
-          "command": (0.06, 500)}
+          "command": (0.06, 500), "spool": (0.04, 400)}
 
 
 def stamps_in(text: bytes) -> set[int]:
@@ -130,6 +130,8 @@ def _source(kind: str, stamp: int, verdict: str, log: str, ms: int) -> str:
         case "dmoj":
             fate = {"statuses": [0 if is_right else 1], "warning": log}
             return f"# {stamp} dmoj {json.dumps(fate)}\n"
+        case "spool":
+            return f"{stamp} {'OK' if is_right else 'WA'}\n"
         case "command":
             answer = {"verdict": verdict, "score": int(is_right), "maxScore": 1}
             return json.dumps({**answer, "details": {"stamp": stamp}, "log": log or None})

@@ -14,6 +14,7 @@ from .executor import Executor
 from .processes import comes_true
 from .redis_pair import RedisPair
 from .replica import Replica
+from .spool import Spool
 from .storing import MarkedEjudge, TeamDomjudge
 from .timeline import Timeline
 from .traceless import Command, Dmoj
@@ -49,8 +50,11 @@ class World(contextlib.ExitStack):
         self.storing = [parts.enter_context(TeamDomjudge(4, self.workload)),
                         parts.enter_context(MarkedEjudge(6, self.workload))]
         self.command = parts.enter_context(Command(self.folder / "command"))
+        self.spool = parts.enter_context(Spool(self.folder / "spool", 4))
         dmoj = parts.enter_context(Dmoj(REPLICAS))
-        self.backends: list[Backend] = [*self.executors, *self.storing, self.command, dmoj]
+        self.backends: list[Backend] = [
+            *self.executors, *self.storing, self.spool, self.command, dmoj
+        ]
 
         self.replicas: list[Replica] = []
         for name in REPLICAS:

@@ -31,6 +31,7 @@ class Task:
     readable: Sequence[str] = ()
     writable: Sequence[str] = ()
     building: bool = False  # a build may write to `out`, and its standard error is kept
+    joins_stderr: bool = False
 
 
 @dataclass(frozen=True)
@@ -100,7 +101,7 @@ def _start(sandbox: Sandbox, task: Task, channel: int) -> subprocess.Popen[bytes
             *map(str, descriptors),
             str(task.limits.file_bytes),
             str(max(task.limits.memory_bytes, LEAST_STACK_BYTES)),
-            "keep-stderr" if task.building else "drop-stderr",
+            "keep-stderr" if task.building or task.joins_stderr else "drop-stderr",
             *task.command,
         ],
         stdin=subprocess.DEVNULL,

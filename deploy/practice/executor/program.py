@@ -59,6 +59,7 @@ class Program:
             env={"AJ_MEMORY_MIB": str(run["memoryBytes"] >> 20), **run.get("env", {})},
             readable=run["files"],
             writable=writable,
+            joins_stderr=run.get("joinStderr", False),
         )
         return Execution(self._sandbox, task)
 

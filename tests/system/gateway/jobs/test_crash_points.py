@@ -6,14 +6,16 @@ import json
 import re
 import shutil
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
 from chaos_run.executor import Executor
+from chaos_run.spool import Spool
 from chaos_run.storing import MarkedEjudge, TeamDomjudge
 from chaos_run.workload import WRONG, Workload
 from support.tripwire import HttpProxy, Point, RedisProxy, Tripwire
-from support.waiting import wait_until
+from support.waiting import is_gone, wait_until
 
 # One slot, so that the next job would wait for ever behind a leaked one.
 JUDGES = {
@@ -29,17 +31,21 @@ class Course:
     def __init__(self, rig, kind):
         self.rig, self.kind = rig, kind
         self.workload = Workload(rig.server)
-        self.judge = rig.enter_context(JUDGES[kind](self.workload))
         self.wire = Tripwire(self._kill)
         self.redis_proxy = rig.enter_context(RedisProxy(self.wire, rig.redis_server.port))
         self.children = []
 
-        backend = self.judge.config("gateway")
-        self.judge_proxy = rig.enter_context(HttpProxy(self.wire, backend["url"]))
-        backend["proxy"] = self.judge_proxy.url.replace("//", "//gateway:none@")
+        backend = self.connect_judge()
         backend |= {key: value for key, value in QUICK.items() if key in backend}
         server = {"proxy": rig.enter_context(HttpProxy(self.wire, rig.server.url)).url}
         self.gateway = rig.start(backend, server=server, redis={"url": self.redis_proxy.url})
+
+    def connect_judge(self):
+        self.judge = self.rig.enter_context(JUDGES[self.kind](self.workload))
+        backend = self.judge.config("gateway")
+        proxy = self.rig.enter_context(HttpProxy(self.wire, backend["url"]))
+        self.calls = proxy.calls
+        return backend | {"proxy": proxy.url.replace("//", "//gateway:none@")}
 
     def _kill(self):
         process = self.gateway.process
@@ -51,7 +57,7 @@ class Course:
     def submit(self, point=None):
         """Returns when the job is over, or the gateway is dead."""
         self.wire.arm(point)
-        self.judge_proxy.calls.clear()
+        self.calls.clear()
         order = self.workload.submit(self.kind, WRONG, has_log=self.kind == "executor")
         wait_until(lambda: self.wire.has_fired or self.is_over(order.job))
         return order
@@ -69,7 +75,7 @@ class Course:
         return [point for point in runs[0] if point in runs[1]]
 
     def sendings(self):
-        submits = [call for call in self.judge_proxy.calls if self.judge.is_submit(call)]
+        submits = [call for call in self.calls if self.judge.is_submit(call)]
         return [call for call in submits if not is_probe(call)]
 
     def crash_at(self, point):
@@ -99,13 +105,40 @@ class Course:
         assert (len(job.lease_tokens), job.releases) == (1 + is_unknown, 0)
         assert not is_staged or self.sendings() == sent
         assert self.kind == "executor" or len(self.judge.stored[order.stamp]) == 1
-        # The gateway runs nobody's code, and keeps the expected outputs to itself.
-        assert not self.children
-        assert not any(b"PACKAGE" in plain_text(call.body) for call in self.sendings())
+        self.assert_nothing_leaked()
         # The pool stays full: the only slot is free for the next job.
         assert result_of(self.submit()) == self.clean_result
         wait_until(lambda: not list(self.gateway.state.glob("work.tmp/job-*")))
         return is_unknown
+
+    def assert_nothing_leaked(self):
+        """The gateway runs nobody's code, and keeps the expected outputs to itself."""
+        assert not self.children
+        assert not any(b"PACKAGE" in plain_text(call.body) for call in self.sendings())
+
+
+class SpoolCourse(Course):
+    """Its calls are processes, which a puppet passes on to the wrapper."""
+
+    def connect_judge(self):
+        self.judge = self.rig.enter_context(Spool(self.rig.folder / "spool", 1))
+        self.calls = []
+        puppet = self.rig.judge()
+        puppet.behave = self.pass_on
+        return self.judge.config("gateway") | dict.fromkeys(["command", "poll"], puppet.command)
+
+    def pass_on(self, question):
+        with self.wire.around("a poll" if "tickets" in question else "a submit"):
+            self.calls.append(question)
+            wait_until(self.judge.is_empty)  # so that one poll is always enough
+            asked = json.dumps(question).encode()
+            return json.loads(subprocess.check_output(self.judge.command, input=asked))
+
+    def sendings(self):
+        return [call for call in self.calls if "jobId" in call]
+
+    def assert_nothing_leaked(self):
+        wait_until(lambda: all(map(is_gone, self.children)))
 
 
 def plain_text(body):
@@ -127,9 +160,9 @@ def result_of(order):
     return json.dumps([reports, files], sort_keys=True).replace(str(order.stamp), "STAMP")
 
 
-@pytest.mark.parametrize("kind", JUDGES)
+@pytest.mark.parametrize("kind", [*JUDGES, "spool"])
 def test_a_crash_at_any_point_costs_nothing(rig, kind):
-    course = Course(rig, kind)
+    course = (SpoolCourse if kind == "spool" else Course)(rig, kind)
     points = course.discover()
     calls = "\n".join(point.call for point in points)
     for known in ("the claim", "Redis: Writes a job", "Redis: Gives an instance a slot", "/report"):
