@@ -319,7 +319,7 @@ static void take_passed_probe(struct health_check *check)
                language_for_speed(health)->state != LANGUAGE_UNTRIED) {
         start_program(check, language_for_speed(health));
     } else if (!probe_next_language(check)) {
-        go_down(health, "it has none of the languages configured for it");
+        go_down(health, language_table_explain_absence(&health->languages).text);
     }
 }
 

@@ -136,3 +136,13 @@ struct error language_table_explain_failures(const struct language_table *table)
                   language_explain_failure(typical).text);
     return error;
 }
+
+struct error language_table_explain_absence(const struct language_table *table)
+{
+    struct error error;
+
+    error_set(&error, "it has none of the languages configured for it");
+    for (size_t i = 0; table->backend->config->lists_languages && i < table->count; i++)
+        error_set(&error, "%s%s %s", error.text, i ? "," : ":", table->items[i].config->id);
+    return error;
+}

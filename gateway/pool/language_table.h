@@ -48,3 +48,6 @@ struct language_health *language_table_for_speed(const struct language_table *ta
 /* For one whose last probe failed, and for a judge on which they all did. */
 struct error language_explain_failure(const struct language_health *language);
 struct error language_table_explain_failures(const struct language_table *table);
+
+/* For a judge that has none of them. */
+struct error language_table_explain_absence(const struct language_table *table);

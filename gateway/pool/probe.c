@@ -12,7 +12,7 @@
 #include "protocol/base/text.h"
 #include "protocol/base/worker.h"
 
-#define DEADLINE_MS (30 * SECOND_MS)
+#define DEADLINE_MS (30 * SECOND_MS) /* and for a program, the time of a build on top */
 
 struct probe {
     struct call call;
@@ -217,17 +217,21 @@ static bool check_sum(void *context, const struct run *run, struct error *error)
     return probe_ran_right(run, sum_run.input, error);
 }
 
+static int64_t within_timeout(const struct backend_context *backend, int64_t ms)
+{
+    return backend->config->timeout_ms ? MIN(backend->config->timeout_ms, ms) : ms;
+}
+
 int64_t probe_deadline_ms(const struct backend_context *backend)
 {
-    int64_t timeout_ms = backend->config->timeout_ms;
-
-    return timeout_ms ? MIN(timeout_ms, DEADLINE_MS) : DEADLINE_MS;
+    return within_timeout(backend, BUILD_TIME_MS + DEADLINE_MS);
 }
 
 struct call *probe_start(const struct backend_context *backend,
                          const struct backend_language *language, outcome_fn *done, void *context)
 {
-    int64_t deadline_ms = probe_deadline_ms(backend);
+    int64_t deadline_ms =
+        language ? probe_deadline_ms(backend) : within_timeout(backend, DEADLINE_MS);
 
     if (language)
         return probe_run_program(backend,

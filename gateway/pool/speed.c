@@ -17,8 +17,8 @@
 /* A time must pass both. The second allows for a coarse clock, or for a network. */
 #define SLOW_FACTOR 2
 #define SLOW_EXCESS_MS 20
-#define STALLING_FACTOR 4
-#define STALLING_EXCESS_MS SECOND_MS
+#define STALLING_FACTOR 10 /* it takes about that to push a right program over the wall limit */
+#define STALLING_EXCESS_MS (3 * SECOND_MS)
 
 /* A judge that kills one run in five passes so many once in a thousand times. One that takes a
  * second for a call gets fewer. */
