@@ -1,0 +1,13 @@
+/* Makes one source in AlgoJudge's convention of a problem's checker or interactor, or of its way of
+ * comparing. The problem's own program stays as it is, under a wrapper from programs/. */
+#pragma once
+
+#include "adapters/formats/foreign.h"
+
+struct checker_source {
+    const char *family; /* c, cpp or python */
+    const char *text;
+};
+
+/* Without a checker or an interactor, it is the comparer. A fault refuses the problem. */
+struct checker_source checker_source_make(struct foreign_problem *problem);
