@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <getopt.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -49,6 +50,9 @@ static const struct flag {
     LIST("only", only),
     VALUE("prefix", prefix),
     VALUE("output", output),
+    VALUE("packages", packages),
+    VALUE("time-limit", time_limit),
+    VALUE("memory-limit", memory_limit),
     SWITCH("push", push),
     VALUE("login", login),
     VALUE("password-file", password_file),
@@ -83,6 +87,10 @@ static const struct command {
      " BACKEND [--only IDS] [--prefix TEXT] [--output FILE | --push --login NAME [--password-file "
      "FILE]] [--json]",
      "create a grader's problems in AlgoJudge, as a bundle to import or through the API"},
+    {"import", command_import, 1, INT_MAX,
+     " PATH... [--packages DIR] [--prefix TEXT] [--time-limit TIME] [--memory-limit SIZE] "
+     "[--output FILE | --push --login NAME [--password-file FILE]] [--json]",
+     "convert problems of other systems, and prove them with their own solutions"},
     {"status", command_status, 0, 0, " [--json]", "show the running gateway and its backends"},
     {"backends", command_backends, 0, 0, " [--json]", "show each backend's state and load"},
     {"jobs", command_jobs, 0, 1, " [JOB | SUBMISSION] [--limit N] [--json]",

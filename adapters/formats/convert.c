@@ -196,7 +196,7 @@ struct conversion convert_problem(struct foreign_problem *problem)
     conversion.scale = choose_scale(problem);
     if (has_checker) {
         conversion.checker = checker_source_make(problem);
-        conversion.checker_language = text_equal(conversion.checker.family, "c") ? "c11-gcc"
+        conversion.checker_language = text_equal(conversion.checker.family, "c")     ? "c11-gcc"
                                       : text_equal(conversion.checker.family, "cpp") ? "cpp20-gcc"
                                                                                      : "python3";
     } else if (counts_spacing) {

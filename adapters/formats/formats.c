@@ -17,8 +17,8 @@
 
 /* The first that recognises a folder reads it. The plain folder has no file to be known by. */
 static const struct problem_format *const formats[] = {
-    &polygon_format, &kattis_format,     &dmoj_format,  &qingdao_format,
-    &sinol_format,   &coderunner_format, &fps_format,   &plain_format,
+    &polygon_format, &kattis_format,     &dmoj_format, &qingdao_format,
+    &sinol_format,   &coderunner_format, &fps_format,  &plain_format,
 };
 
 /* Where the search is. */
@@ -87,10 +87,11 @@ static bool search_items(struct problem_search *search, struct foreign_problem *
             continue;
         number++;
         struct foreign_problem *problem = open_place(
-            search, (struct search_place){
-                        .shown = foreign_printf(file, "%s#%zu", file->path, number),
-                        .id = count > 1 ? foreign_printf(file, "%s-%zu", file->id, number) : file->id,
-                        .path = file->scratch});
+            search,
+            (struct search_place){.shown = foreign_printf(file, "%s#%zu", file->path, number),
+                                  .id = count > 1 ? foreign_printf(file, "%s-%zu", file->id, number)
+                                                  : file->id,
+                                  .path = file->scratch});
 
         problem->format = format->name;
         format->read_item(problem, item);
@@ -106,9 +107,8 @@ static bool search_file(struct problem_search *search, struct foreign_problem *f
     size_t stem = unpack_stem_length(place.id);
     struct error error;
 
-    file->id = foreign_printf(file, "%.*s",
-                              (int)(stem ? stem : (size_t)(name_extension(place.id) - place.id)),
-                              place.id);
+    file->id = foreign_printf(
+        file, "%.*s", (int)(stem ? stem : (size_t)(name_extension(place.id) - place.id)), place.id);
     if (stem && place.archives < MAX_NESTED_ARCHIVES) {
         const char *folder = foreign_new_path(file);
 
@@ -175,7 +175,8 @@ static bool search_entries(struct problem_search *search, struct foreign_problem
         bool is_skipped = is_link(entry.path) || entry.depth > FOREIGN_MAX_DEPTH;
 
         if (is_skipped) {
-            log_warning("%s is a link, or lies too deep, and is not searched", entry.shown);
+            if (!search->is_quiet)
+                log_warning("%s is a link, or lies too deep, and is not searched", entry.shown);
             search->known--;
         } else {
             goes_on = search_place(search, entry);
@@ -186,16 +187,18 @@ static bool search_entries(struct problem_search *search, struct foreign_problem
 
 static bool is_own_package(struct foreign_problem *folder)
 {
-    const char *config = foreign_text(folder, foreign_find(folder, "config.yml"));
+    const char *path = foreign_find(folder, "config.yml"), *config = foreign_text(folder, path);
 
-    return strstr(config, "standard-io") || strstr(config, "output-only");
+    return strstr(config, "standard-io") || strstr(config, "output-only") ||
+           (path && foreign_has_folder(folder, "tests"));
 }
 
 static bool search_folder(struct problem_search *search, struct foreign_problem *folder,
                           struct search_place place)
 {
     if (is_own_package(folder)) {
-        log_warning("%s is an AlgoJudge package already, and is left out", place.shown);
+        if (!search->is_quiet)
+            log_warning("%s is an AlgoJudge package already, and is left out", place.shown);
         search->known--;
         return true;
     }

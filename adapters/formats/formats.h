@@ -10,6 +10,7 @@ struct problem_search {
      * search. */
     bool (*found)(void *context, struct foreign_problem *problem);
     void *context;
+    bool is_quiet; /* about what it leaves out */
 
     size_t done;  /* the problems before this one */
     size_t known; /* those, and the places that are yet to be searched; the caller counts `path` */

@@ -8,16 +8,17 @@
 
 /* The built-in question types that add nothing to the answer, and their languages. */
 static const char *const types[][2] = {
-    {"c_program", "c"},           {"cpp_program", "cpp"},   {"python3", "python"},
-    {"python2", "python2"},       {"java_program", "java"}, {"pascal_program", "pascal"},
-    {"nodejs", "javascript"},     {"php", "php"},           {"multilanguage", NULL},
+    {"c_program", "c"},       {"cpp_program", "cpp"},   {"python3", "python"},
+    {"python2", "python2"},   {"java_program", "java"}, {"pascal_program", "pascal"},
+    {"nodejs", "javascript"}, {"php", "php"},           {"multilanguage", NULL},
 };
 
 /* Moodle has some values in a <text>, and others directly in their element. NULL if it is blank. */
 static const char *value_of(struct foreign_problem *problem, const struct xml_element *parent,
                             const char *name)
 {
-    const struct xml_element *element = xml_child(parent, name), *inner = xml_child(element, "text");
+    const struct xml_element *element = xml_child(parent, name),
+                             *inner = xml_child(element, "text");
     const char *text = xml_text(problem, inner ? inner : element);
 
     return text && !text_is_blank(text) ? text : NULL;

@@ -93,8 +93,10 @@ static void read_program(struct foreign_problem *problem, const struct yaml_valu
         foreign_refuse(problem, "its checker or interactor must be one source and its headers");
     if (!program->convention)
         foreign_refuse(problem, "its checker or interactor is of the type %s", type);
-    if (yaml_member_is_set(arguments, "args_format_string") || yaml_member_is_set(arguments, "flags"))
-        foreign_refuse(problem, "its checker or interactor has arguments or compiler flags of its own");
+    if (yaml_member_is_set(arguments, "args_format_string") ||
+        yaml_member_is_set(arguments, "flags"))
+        foreign_refuse(problem,
+                       "its checker or interactor has arguments or compiler flags of its own");
 }
 
 static const char *checker_name(const struct yaml_value *holder)
@@ -153,7 +155,9 @@ static void add_case(const struct dmoj_reader *reader, const struct dmoj_scope *
     refuse_other_kinds(problem, scope->yaml);
     problem->is_binary |= yaml_member_is_set(holder_of(scope, "binary_data"), "binary_data");
     foreign_add_test(problem, group,
-                     (struct foreign_test){.name = input ? input : answer ? answer : "without files",
+                     (struct foreign_test){.name = input    ? input
+                                                   : answer ? answer
+                                                            : "without files",
                                            .input = find_data(reader, input),
                                            .answer = find_data(reader, answer),
                                            .comparison = read_comparison(reader, scope),
@@ -286,7 +290,8 @@ static struct foreign_problem *open_archive(struct foreign_problem *problem, con
         return NULL;
     if (!unpack_foreign(path, folder, &error))
         foreign_refuse(problem, "%s: %s", name, error.text);
-    return foreign_keep(problem, foreign_new(name, name, folder, problem->scratch), release_problem);
+    return foreign_keep(problem, foreign_new(name, name, folder, problem->scratch),
+                        release_problem);
 }
 
 static void read_problem(struct foreign_problem *problem)

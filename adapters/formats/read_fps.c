@@ -47,7 +47,8 @@ static void read_checker(struct foreign_problem *problem, const struct xml_eleme
     if (!text)
         return;
     if (!word_is_among(family, "c cpp python"))
-        foreign_refuse(problem, "its special judge is in %s, and not a program to convert", language);
+        foreign_refuse(problem, "its special judge is in %s, and not a program to convert",
+                       language);
     problem->checker = (struct foreign_program){
         foreign_printf(problem, "%s.%s", tag, word_is_among(family, "c cpp") ? family : "py"), text,
         text_equal(tag, "tpj") ? &testlib_checker : &special_judge};

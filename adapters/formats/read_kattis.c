@@ -90,8 +90,8 @@ static struct test_folder open_folder(struct kattis *kattis, const struct test_f
     folder.name = name;
     folder.yaml = yaml;
     folder.flags = read_flags(problem, yaml, parent->flags);
-    folder.accept_score = foreign_number(problem, "accept_score",
-                                         yaml_member_text(yaml, "accept_score"), parent->accept_score);
+    folder.accept_score = foreign_number(
+        problem, "accept_score", yaml_member_text(yaml, "accept_score"), parent->accept_score);
     if (yaml_member(yaml, "grader_flags"))
         folder.grader_flags = yaml_member_text(yaml, "grader_flags");
     if (yaml_member_text(yaml, "on_reject"))
@@ -234,7 +234,8 @@ static void add_lowest_group(struct kattis *kattis, const struct test_folder *fo
         foreign_note_lowest_score(kattis->problem, group);
 }
 
-static void add_legacy_groups(struct kattis *kattis, const struct test_folder *folder, double weight)
+static void add_legacy_groups(struct kattis *kattis, const struct test_folder *folder,
+                              double weight)
 {
     struct foreign_problem *problem = kattis->problem;
     const char *flags = folder->grader_flags;
@@ -258,7 +259,8 @@ static void add_legacy_groups(struct kattis *kattis, const struct test_folder *f
         !folder->goes_on && !word_is_among("accept_if_any_accepted", flags) &&
         !word_is_among("always_accept", flags)) {
         add_all_tests(kattis, folder,
-                      add_group(kattis, folder, weight * worth * (double)folder->part_count), worth);
+                      add_group(kattis, folder, weight * worth * (double)folder->part_count),
+                      worth);
         return;
     }
     for (size_t i = 0; i < folder->part_count; i++) {
@@ -285,10 +287,12 @@ static const char *scoring_text(struct kattis *kattis, const struct test_folder 
     const char *text = foreign_yaml_words(kattis->problem, folder->yaml, key);
 
     return text ? text
-                : foreign_yaml_words(kattis->problem, yaml_member(folder->yaml, "scoring"), draft_key);
+                : foreign_yaml_words(kattis->problem, yaml_member(folder->yaml, "scoring"),
+                                     draft_key);
 }
 
-static double stated_score(struct kattis *kattis, const struct test_folder *folder, double otherwise)
+static double stated_score(struct kattis *kattis, const struct test_folder *folder,
+                           double otherwise)
 {
     const char *text = scoring_text(kattis, folder, "max_score", "score");
 
@@ -322,7 +326,8 @@ static void add_current_groups(struct kattis *kattis, const struct test_folder *
                                double points);
 
 /* Parts that state no score share what the others leave. */
-static void add_summed_groups(struct kattis *kattis, const struct test_folder *folder, double points)
+static void add_summed_groups(struct kattis *kattis, const struct test_folder *folder,
+                              double points)
 {
     struct foreign_problem *problem = kattis->problem;
     struct test_folder *parts = xcalloc(folder->part_count + 1, sizeof *parts);
@@ -415,8 +420,10 @@ static void read_validator(struct kattis *kattis)
     const char *source = source_find_only(problem, program);
 
     if (!source || foreign_find(problem, foreign_join(problem, program, "run")))
-        foreign_refuse(problem, "%s must hold one validator, of one source and its headers, "
-                                "without a script to run it", folder);
+        foreign_refuse(problem,
+                       "%s must hold one validator, of one source and its headers, "
+                       "without a script to run it",
+                       folder);
     if (yaml_member_is_set(kattis->yaml, "constants") && source &&
         strstr(foreign_text(problem, foreign_find(problem, source)), "{{"))
         foreign_refuse(problem, "%s uses constants of problem.yaml; write their values in", source);
@@ -495,8 +502,9 @@ static void read_name_and_statement(struct kattis *kattis, const char *ini)
                     : NULL;
 
             if (title)
-                problem->name = foreign_printf(
-                    problem, "%.*s", (int)strcspn(title + strlen(mark), "}\n"), title + strlen(mark));
+                problem->name =
+                    foreign_printf(problem, "%.*s", (int)strcspn(title + strlen(mark), "}\n"),
+                                   title + strlen(mark));
         }
     }
 }
@@ -546,7 +554,8 @@ static void read_languages(struct kattis *kattis)
 {
     struct foreign_problem *problem = kattis->problem;
     const char *list = foreign_yaml_words(problem, kattis->yaml, "languages");
-    char *rest, *words = foreign_printf(problem, "%s", list && strcmp(list, "all") != 0 ? list : "");
+    char *rest,
+        *words = foreign_printf(problem, "%s", list && strcmp(list, "all") != 0 ? list : "");
 
     for (char *word = strtok_r(words, " ", &rest); word; word = strtok_r(NULL, " ", &rest)) {
         const char *family = source_family_called(word);

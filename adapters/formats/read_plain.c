@@ -167,7 +167,8 @@ static void read_checker(struct foreign_problem *problem)
             foreign_printf(problem, "%.*s", (int)(name_extension(*name) - *name), *name);
 
         if (word_is_among(stem, "interactor grader scorer"))
-            foreign_refuse(problem, "it has %s, and a plain folder does not say how to run it", *name);
+            foreign_refuse(problem, "it has %s, and a plain folder does not say how to run it",
+                           *name);
         if (!word_is_among(stem, "check checker chk spj compare"))
             continue;
         if (text_equal(source_family(*name, ""), "cpp") &&
@@ -177,7 +178,8 @@ static void read_checker(struct foreign_problem *problem)
             unknown = *name;
     }
     if (unknown && !problem->checker.source)
-        foreign_refuse(problem, "%s is no testlib checker; remove it to compare by tokens", unknown);
+        foreign_refuse(problem, "%s is no testlib checker; remove it to compare by tokens",
+                       unknown);
 }
 
 static void read_problem(struct foreign_problem *problem)
@@ -208,8 +210,8 @@ static bool has_tests(struct foreign_problem *problem, const char *folder, int d
     struct plain_files files = list_files(problem, folder);
 
     for (size_t i = 0; i < files.count; i++)
-        if (is_pair(&files, i) || (files.items[i].role == ROLE_INPUT &&
-                                   strpbrk(name_base(files.items[i].name), DIGITS)))
+        if (is_pair(&files, i) ||
+            (files.items[i].role == ROLE_INPUT && strpbrk(name_base(files.items[i].name), DIGITS)))
             return true;
     for (const char **name = foreign_list(problem, folder); depth < 2 && *name; name++)
         if (is_named_as_part(problem, name_base(*name)) && foreign_has_folder(problem, *name) &&

@@ -68,8 +68,10 @@ static void add_test(struct polygon *polygon, const struct xml_element *element,
                                 .answer = foreign_find(problem, answer)};
 
     if (!test.input || (!test.answer && !problem->interactor.source))
-        foreign_refuse(problem, "%s is missing, and only a generator makes it; download the full "
-                                "package, or run doall.sh", test.input ? answer : input);
+        foreign_refuse(problem,
+                       "%s is missing, and only a generator makes it; download the full "
+                       "package, or run doall.sh",
+                       test.input ? answer : input);
     if (text_equal(xml_attribute(element, "sample"), "true"))
         foreign_add_test(problem, problem->examples, test);
     struct foreign_group *group = place_test(polygon, xml_attribute(element, "group"));
@@ -101,13 +103,15 @@ static void read_tests(struct polygon *polygon)
     struct foreign_problem *problem = polygon->problem;
     const struct xml_element *tests = xml_child(polygon->testset, "tests");
     const struct xml_element *element = xml_child(tests, "test");
-    int64_t count = foreign_amount(
-        problem, "<test-count>", xml_text(problem, xml_child(polygon->testset, "test-count")), 1);
+    int64_t count = foreign_amount(problem, "<test-count>",
+                                   xml_text(problem, xml_child(polygon->testset, "test-count")), 1);
 
     XML_EACH (test, tests, "test")
-        polygon->has_points |= foreign_number(problem, "points", xml_attribute(test, "points"), 0) > 0;
+        polygon->has_points |=
+            foreign_number(problem, "points", xml_attribute(test, "points"), 0) > 0;
     XML_EACH (group, xml_child(polygon->testset, "groups"), "group")
-        polygon->has_points |= foreign_number(problem, "points", xml_attribute(group, "points"), 0) > 0;
+        polygon->has_points |=
+            foreign_number(problem, "points", xml_attribute(group, "points"), 0) > 0;
     polygon->owners = xcalloc(PACKAGE_MAX_TESTS + 2, sizeof *polygon->owners);
     for (int64_t number = 1; (number <= count || element) && !problem->refusal; number++) {
         add_test(polygon, element, (size_t)number);
@@ -177,9 +181,9 @@ static void take_statement(struct foreign_problem *problem, const struct xml_ele
 {
     XML_EACH (statement, xml_child(root, "statements"), "statement") {
         const char *name = xml_attribute(statement, "path");
-        bool fits = name && text_equal(xml_attribute(statement, "type"), type) &&
-                    (!problem->statement ||
-                     (problem->statement_format == format && is_english(statement)));
+        bool fits =
+            name && text_equal(xml_attribute(statement, "type"), type) &&
+            (!problem->statement || (problem->statement_format == format && is_english(statement)));
         const char *path = fits ? foreign_find(problem, name) : NULL;
 
         if (path) {

@@ -57,7 +57,8 @@ static void add_test(struct foreign_problem *problem, struct foreign_group *grou
                      const char *input, const char *answer)
 {
     struct foreign_test test = {.name = input,
-                                .input = foreign_need(problem, foreign_join(problem, "testcase", input)),
+                                .input =
+                                    foreign_need(problem, foreign_join(problem, "testcase", input)),
                                 .comparison = {.spacing = SPACING_INNER}};
 
     if (!answer)
@@ -93,8 +94,9 @@ static void refuse_other_kinds(struct foreign_problem *problem, json_object *doc
 {
     json_object *templates = json_member(document, "template", json_type_object);
 
-    if (text_equal(json_member_string(json_member(document, "io_mode", json_type_object), "io_mode"),
-                   "File IO"))
+    if (text_equal(
+            json_member_string(json_member(document, "io_mode", json_type_object), "io_mode"),
+            "File IO"))
         foreign_refuse(problem, "its solutions use files, and not standard input and output");
     if (!templates)
         return;

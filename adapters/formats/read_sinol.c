@@ -80,8 +80,10 @@ static void add_test(struct sinol *sinol, const char *name)
     if (!isdigit((unsigned char)id[0]) || number > MAX_GROUP)
         foreign_refuse(problem, "%s is not named as a test, such as %s1a.in", name, sinol->task);
     if (!test.answer && !problem->interactor.source)
-        foreign_refuse(problem, "%s is missing, and only the model solution makes it; run "
-                                "sinol-make gen first", answer);
+        foreign_refuse(problem,
+                       "%s is missing, and only the model solution makes it; run "
+                       "sinol-make gen first",
+                       answer);
     if (!group) {
         string_list_add(&sinol->labels, label);
         group = foreign_add_group(problem, 0);
@@ -106,8 +108,10 @@ static void read_points(struct sinol *sinol)
     }
     for (size_t i = 0; i < scores->count; i++)
         if (!find_group(sinol, scores->children[i].key))
-            foreign_refuse(problem, "group %s has no tests in in/; if a generator makes them, run "
-                                    "sinol-make gen first", scores->children[i].key);
+            foreign_refuse(problem,
+                           "group %s has no tests in in/; if a generator makes them, run "
+                           "sinol-make gen first",
+                           scores->children[i].key);
     for (size_t i = 1; i < problem->group_count; i++) {
         const char *points = yaml_member_text(scores, sinol->labels.items[i]);
 
@@ -151,7 +155,8 @@ static void join_groups(struct foreign_problem *problem)
 {
     for (size_t i = 0; i < problem->group_count; i++) {
         if (problem->groups[i]->limits.time_ms || problem->groups[i]->limits.memory_bytes)
-            foreign_refuse(problem, "it is all or nothing, and its groups have limits of their own");
+            foreign_refuse(problem,
+                           "it is all or nothing, and its groups have limits of their own");
         if (i != 1)
             foreign_require(problem, problem->groups[1], problem->groups[i]);
         problem->test_count -= i > 1 ? problem->groups[i]->count : 0;
@@ -253,7 +258,8 @@ static void read_problem(struct foreign_problem *problem)
         yaml_member_is_set(sinol.yaml, "extra_compilation_args") ||
         yaml_member_is_set(sinol.yaml, "extra_execution_files"))
         foreign_refuse(problem, "it has a library to link into each solution");
-    if (foreign_number(problem, "num_processes", yaml_member_text(sinol.yaml, "num_processes"), 1) > 1)
+    if (foreign_number(problem, "num_processes", yaml_member_text(sinol.yaml, "num_processes"), 1) >
+        1)
         foreign_refuse(problem, "it runs several copies of a solution (num_processes)");
     foreign_find_statement(problem, "doc", foreign_printf(problem, "%szad", sinol.task));
     read_overrides(&sinol);

@@ -206,13 +206,13 @@ struct foreign_solution *solution_add_file(struct foreign_problem *problem, cons
 struct foreign_solution *solution_add_text(struct foreign_problem *problem, const char *language,
                                            const char *text)
 {
-    return add(problem, (struct foreign_solution){
-                            .name = foreign_printf(problem, "solution %zu (%s)",
-                                                   problem->solution_count + 1,
-                                                   language ? language : "no language"),
-                            .path = foreign_store(problem, text),
-                            .family = source_family_called(language),
-                            .labels = LABEL_ACCEPTED});
+    return add(problem,
+               (struct foreign_solution){
+                   .name = foreign_printf(problem, "solution %zu (%s)", problem->solution_count + 1,
+                                          language ? language : "no language"),
+                   .path = foreign_store(problem, text),
+                   .family = source_family_called(language),
+                   .labels = LABEL_ACCEPTED});
 }
 
 void solutions_add_submissions(struct foreign_problem *problem)

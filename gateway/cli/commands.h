@@ -18,6 +18,9 @@ struct arguments {
     struct string_list only;
     const char *prefix;
     const char *output;
+    const char *packages;
+    const char *time_limit;
+    const char *memory_limit;
     bool push;
     const char *login;
     const char *password_file;
@@ -36,6 +39,7 @@ enum exit_status command_run(const struct arguments *arguments);
 enum exit_status command_judge(const struct arguments *arguments);
 enum exit_status command_doctor(const struct arguments *arguments);
 enum exit_status command_export(const struct arguments *arguments);
+enum exit_status command_import(const struct arguments *arguments);
 enum exit_status command_status(const struct arguments *arguments);
 enum exit_status command_backends(const struct arguments *arguments);
 enum exit_status command_jobs(const struct arguments *arguments);
@@ -49,6 +53,9 @@ enum exit_status command_enable(const struct arguments *arguments);
 enum exit_status command_retry(const struct arguments *arguments);
 enum exit_status command_fail(const struct arguments *arguments);
 enum exit_status command_reload(const struct arguments *arguments);
+
+/* Whether one is named, or is in one of the usual places. */
+bool command_has_config(const struct arguments *arguments);
 
 /* Loads the configuration that a command is to use, or prints what is wrong and returns NULL. */
 struct config *command_load_config(const struct arguments *arguments);

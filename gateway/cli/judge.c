@@ -1,11 +1,14 @@
 /* `judge`: takes one file through the pool as a job would go, and prints the result. */
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "adapters/formats/formats.h"
 #include "gateway/cli/commands.h"
 #include "gateway/cli/export/problem_source.h"
+#include "gateway/cli/import/packaging.h"
 #include "gateway/cli/output.h"
 #include "gateway/cli/package_check.h"
 #include "gateway/evaluate/evaluate.h"
@@ -116,6 +119,7 @@ struct local_job {
     struct call *step;
     struct result result;
     struct string_list warnings;
+    size_t foreign_count; /* the problems of other systems that the package's path holds */
     bool misused;
     bool is_checked; /* with no source: the package's report has been printed */
     bool is_sound;
@@ -145,14 +149,47 @@ static void on_evaluated(void *context, struct result *result, json_object *fact
     loop_stop(job->request.loop);
 }
 
-static bool is_standard_io(const char *folder)
+static bool is_package(const char *folder, const char *type)
 {
     struct error error;
-    struct package *package = package_load(folder, STANDARD_IO_TYPE, NULL, &error);
+    struct package *package = package_load(folder, type, NULL, &error);
 
     if (package)
         package_free(package);
     return package != NULL;
+}
+
+static bool on_foreign_problem(void *context, struct foreign_problem *problem)
+{
+    struct local_job *job = context;
+
+    if (!problem->format)
+        return true;
+    if (job->foreign_count++) {
+        result_fail(&job->result, "%s holds several problems; name one",
+                    job->arguments->operands[0]);
+        return false;
+    }
+    struct packaging packaging = packaging_make(problem, DEFAULT_IMPORT_LIMITS, NULL, NULL);
+
+    free(job->package_folder);
+    job->package_folder = xasprintf("%s/converted.package", job->folder);
+    if (problem->refusal)
+        result_fail(&job->result, "the problem is refused: %s", problem->refusal);
+    else if (rename(packaging.folder, job->package_folder) != 0)
+        result_fail(&job->result, "cannot create %s", job->package_folder);
+    string_list_add_all(&job->warnings, &problem->differences);
+    return true;
+}
+
+/* Converts what is no package of AlgoJudge's, as `import` would. False if it is in no format. */
+static bool convert_foreign(struct local_job *job)
+{
+    struct problem_search search = {
+        .scratch = job->folder, .found = on_foreign_problem, .context = job, .is_quiet = true};
+
+    formats_search(&search, job->arguments->operands[0]);
+    return job->foreign_count > 0;
 }
 
 static void warn_about_package(struct local_job *job)
@@ -181,13 +218,20 @@ static void on_package_checked(void *context, bool ok)
 
 static void judge_on_package(struct local_job *job)
 {
+    if (!job->foreign_count && !is_package(job->package_folder, STANDARD_IO_TYPE) &&
+        !is_package(job->package_folder, OUTPUT_ONLY_TYPE))
+        convert_foreign(job);
+    if (job->result.failure_reason) {
+        loop_stop(job->request.loop);
+        return;
+    }
     job->request.submission.package_folder = job->package_folder;
     if (!job->source_argument) {
         job->step =
             package_check_start(&job->request, job->arguments->json, on_package_checked, job);
         return;
     }
-    job->misused = !job->arguments->language && is_standard_io(job->package_folder);
+    job->misused = !job->arguments->language && is_package(job->package_folder, STANDARD_IO_TYPE);
     if (job->misused) {
         output_complaint("this package needs --language, such as --language cpp17-gcc");
         loop_stop(job->request.loop);
@@ -202,12 +246,13 @@ static void on_unpacked(void *context, struct unpacked *unpacked)
     struct local_job *job = context;
 
     job->step = NULL;
-    if (unpacked->status != UNPACKING_DONE) {
+    if (unpacked->status == UNPACKING_DONE) {
+        job->package_folder = xstrdup(unpacked->folder);
+    } else if (!convert_foreign(job)) {
         result_fail(&job->result, "the package is refused: %s", unpacked->error.text);
         loop_stop(job->request.loop);
         return;
     }
-    job->package_folder = xstrdup(unpacked->folder);
     judge_on_package(job);
 }
 

@@ -16,6 +16,11 @@ static const char *config_path(const struct arguments *arguments)
     return CONFIG_DEFAULT_PATH;
 }
 
+bool command_has_config(const struct arguments *arguments)
+{
+    return arguments->config_path || access(config_path(arguments), F_OK) == 0;
+}
+
 static void print_problems(const char *path, const struct config_problems *problems)
 {
     for (size_t i = 0; i < problems->count; i++) {

@@ -57,14 +57,24 @@ static bool parse(const char *text, const struct scale *scale, double *amount)
     return false;
 }
 
-bool quantity_parse_duration(const char *text, int64_t *ms)
+static bool parse_whole(const char *text, const struct scale *scale, int64_t *whole)
 {
     double amount;
 
-    if (!parse(text, &scales[SETTING_DURATION], &amount) || amount < 0 || amount > (double)LARGEST)
+    if (!parse(text, scale, &amount) || amount < 0 || amount > (double)LARGEST)
         return false;
-    *ms = (int64_t)amount;
+    *whole = (int64_t)amount;
     return true;
+}
+
+bool quantity_parse_duration(const char *text, int64_t *ms)
+{
+    return parse_whole(text, &scales[SETTING_DURATION], ms);
+}
+
+bool quantity_parse_size(const char *text, int64_t *bytes)
+{
+    return parse_whole(text, &scales[SETTING_SIZE], bytes);
 }
 
 /* In the largest unit that leaves it whole, if any does. */

@@ -7,8 +7,9 @@
 void quantity_read(const struct config_entry *entry, const struct setting *setting,
                    int64_t *amount);
 
-/* A duration as the configuration would have it, from elsewhere. It is never negative. */
+/* A duration or a size as the configuration would have it, from elsewhere. It is never negative. */
 bool quantity_parse_duration(const char *text, int64_t *ms);
+bool quantity_parse_size(const char *text, int64_t *bytes);
 
 /* Reads a SETTING_DECIMAL, to three places. */
 void quantity_read_decimal(const struct config_entry *entry, const struct setting *setting,

@@ -67,22 +67,44 @@ static bool add_entry(struct bundle *bundle, const char *name, zip_source_t *sou
     return fail(bundle, error);
 }
 
+static bool has_file(const struct bundle *bundle, const struct draft_file *file)
+{
+    char *name = xasprintf("files/%s", file->sha256.hex);
+    bool found = zip_name_locate(bundle->zip, name, 0) >= 0;
+
+    free(name);
+    return found;
+}
+
+static int64_t added_bytes(const struct bundle *bundle, const struct draft *draft)
+{
+    int64_t bytes = 0;
+
+    for (const struct draft_file *file = draft->files; file < draft->files + DRAFT_FILE_COUNT;
+         file++)
+        if (file->name)
+            bytes += ENTRY_OVERHEAD_BYTES + (has_file(bundle, file) ? 0 : file_size(file->path));
+    return bytes;
+}
+
+bool bundle_has_room(const struct bundle *bundle, const struct draft *draft, struct error *error)
+{
+    return bundle->bytes + added_bytes(bundle, draft) <= MAX_BYTES ||
+           error_set(error, "the Client imports %" PRId64 " MiB at most", MAX_BYTES / MIB);
+}
+
 static bool add_file(struct bundle *bundle, json_object *files, const struct draft_file *file,
-                     struct error *error)
+                     const char *scope, struct error *error)
 {
     json_object *listed = json_new_object();
     char *name = xasprintf("files/%s", file->sha256.hex);
-    bool ok = true;
+    bool ok = has_file(bundle, file) ||
+              add_entry(bundle, name, zip_source_file(bundle->zip, file->path, 0, 0), error);
 
     json_set_string(listed, "name", file->name);
-    json_set_string(listed, "scope", "participant");
+    json_set_string(listed, "scope", scope);
     json_set_string(listed, "sha256", file->sha256.hex);
     json_append(files, listed);
-    bundle->bytes += ENTRY_OVERHEAD_BYTES;
-    if (zip_name_locate(bundle->zip, name, 0) < 0) {
-        bundle->bytes += file_size(file->path);
-        ok = add_entry(bundle, name, zip_source_file(bundle->zip, file->path, 0, 0), error);
-    }
     free(name);
     return ok;
 }
@@ -96,14 +118,12 @@ bool bundle_add(struct bundle *bundle, const struct draft *draft, struct error *
     json_set(problem, "props", json_object_get(draft->props));
     json_set(problem, "files", files);
     json_append(bundle->problems, problem);
-    if (!add_file(bundle, files, &draft->content, error) ||
-        (draft->attachment.name && !add_file(bundle, files, &draft->attachment, error)))
-        return false;
-    return bundle->bytes <= MAX_BYTES ||
-           error_set(error,
-                     "the Client imports %" PRId64 " MiB at most; choose fewer problems with "
-                     "--only, or use --push",
-                     MAX_BYTES / MIB);
+    bundle->bytes += added_bytes(bundle, draft);
+    for (size_t i = 0; i < DRAFT_FILE_COUNT; i++)
+        if (draft->files[i].name && !add_file(bundle, files, &draft->files[i],
+                                              i == DRAFT_PACKAGE ? "runner" : "participant", error))
+            return false;
+    return true;
 }
 
 bool bundle_write(struct bundle *bundle, struct error *error)

@@ -17,7 +17,7 @@ const char *const draft_attachment_names[] = {PDF_NAME, HTML_NAME, NULL};
 /* Users' installations hold these slugs, so a later release must derive the same ones. */
 static void make_slug(char *slug, const char *prefix, const char *id)
 {
-    char *whole = xasprintf("%s-%s", prefix, id);
+    char *whole = prefix ? xasprintf("%s-%s", prefix, id) : xstrdup(id);
 
     if (text_is_made_of(whole, SLUG_ALPHABET, SLUG_MAX_LENGTH)) {
         snprintf(slug, SLUG_MAX_LENGTH + 1, "%s", whole);
@@ -89,21 +89,24 @@ static bool write_statement(struct draft *draft, struct buffer *markdown, const 
 {
     switch (draft->format) {
     case STATEMENT_NONE:
-        buffer_add_text(markdown, "The statement of this problem has not been added yet.\n");
+        buffer_add_text(markdown, draft->markdown
+                                      ? draft->markdown
+                                      : "The statement of this problem has not been added yet.\n");
         return true;
     case STATEMENT_MARKDOWN:
         return file_read(path, STATEMENT_MAX_BYTES, markdown, error);
     case STATEMENT_PDF:
-        draft->attachment = (struct draft_file){.name = PDF_NAME, .media_type = "application/pdf"};
+        draft->files[DRAFT_ATTACHMENT] =
+            (struct draft_file){.name = PDF_NAME, .media_type = "application/pdf"};
         buffer_add_text(markdown, "![The statement](" PDF_NAME ")\n");
         break;
     case STATEMENT_HTML:
-        draft->attachment =
+        draft->files[DRAFT_ATTACHMENT] =
             (struct draft_file){.name = HTML_NAME, .media_type = "application/octet-stream"};
         buffer_add_text(markdown, "The statement is in the attachment `" HTML_NAME "`.\n");
         break;
     }
-    return keep_file(&draft->attachment, path, folder, error);
+    return keep_file(&draft->files[DRAFT_ATTACHMENT], path, folder, error);
 }
 
 bool draft_add_statement(struct draft *draft, const struct catalog_entry *entry,
@@ -114,15 +117,25 @@ bool draft_add_statement(struct draft *draft, const struct catalog_entry *entry,
 
     /* The Server stores no empty file. */
     draft->format = file_size(path) > 0 ? statement->format : STATEMENT_NONE;
-    draft->content = (struct draft_file){.name = "content.md", .media_type = "text/markdown"};
+    draft->files[DRAFT_CONTENT] =
+        (struct draft_file){.name = "content.md", .media_type = "text/markdown"};
     buffer_add_text(&markdown, "---\ntype: \"content@1\"\n---\n\n");
     write_limits(&markdown, entry);
     bool ok = write_statement(draft, &markdown, path, folder, error) &&
               file_write(path, markdown.data, markdown.length, error) &&
-              keep_file(&draft->content, path, folder, error);
+              keep_file(&draft->files[DRAFT_CONTENT], path, folder, error);
 
     buffer_clear(&markdown);
     return ok;
+}
+
+bool draft_add_archive(struct draft *draft, enum draft_part part, const char *path,
+                       const char *folder, struct error *error)
+{
+    draft->files[part] =
+        (struct draft_file){.name = part == DRAFT_PACKAGE ? "package.zip" : "examples.zip",
+                            .media_type = "application/zip"};
+    return keep_file(&draft->files[part], path, folder, error);
 }
 
 json_object *draft_describe(const struct draft *draft)
@@ -139,7 +152,7 @@ json_object *draft_describe(const struct draft *draft)
 void draft_clear(struct draft *draft)
 {
     free(draft->name);
-    free(draft->content.path);
-    free(draft->attachment.path);
+    for (size_t i = 0; i < DRAFT_FILE_COUNT; i++)
+        free(draft->files[i].path);
     json_object_put(draft->props);
 }

@@ -1,16 +1,12 @@
 /* `export`: takes a grader's problems to a bundle or to the Server, one at a time. A failure with
  * one problem is noted in its row, and the others go on. */
-#include <ctype.h>
 #include <fnmatch.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "adapters/grader.h"
-#include "gateway/cli/commands.h"
-#include "gateway/cli/export/bundle.h"
-#include "gateway/cli/export/manager.h"
+#include "gateway/cli/export/destination.h"
 #include "gateway/cli/export/problem_source.h"
-#include "gateway/cli/export/push.h"
 #include "gateway/cli/output.h"
 #include "protocol/base/json.h"
 #include "protocol/base/text.h"
@@ -20,13 +16,8 @@ struct export_state {
     struct problem_source *source; /* reached */
     struct draft_setup drafts;
     const char *folder; /* for the drafts' files */
-
-    /* One of these is NULL. */
-    struct bundle *bundle;
-    struct manager *manager; /* signed in */
-
-    json_object *rows;  /* gets {id, slug, name, statement, result, error} for each problem */
-    json_object *slugs; /* an empty object at first */
+    struct destination destination;
+    json_object *rows; /* gets {id, slug, name, statement, result, error} for each problem */
 };
 
 static const char *const format_names[] = {
@@ -36,26 +27,14 @@ static const char *const format_names[] = {
     [STATEMENT_MARKDOWN] = "markdown",
 };
 
-static const char *const result_names[] = {
-    [PUSH_CREATED] = "created", [PUSH_UPDATED] = "updated", [PUSH_UNCHANGED] = "unchanged",
-    [PUSH_KEPT] = "kept",       [PUSH_FAILED] = "failed",   [PUSH_STOPPED] = "failed",
-};
-
-/* The Server tells no slugs apart by letter case, and a judge may have both `a` and `A`. */
 static bool claim_slug(struct export_state *export, const struct draft *draft, const char *id,
                        struct error *error)
 {
-    char key[sizeof draft->slug];
+    const char *rival = destination_claim_slug(&export->destination, draft, id);
 
-    for (size_t i = 0; i < sizeof key; i++)
-        key[i] = (char)tolower((unsigned char)draft->slug[i]);
-    const char *rival = json_member_string(export->slugs, key);
-
-    if (rival)
-        return error_set(
-            error, "\"%s\" has the same slug; export this one with --only and --prefix", rival);
-    json_set_string(export->slugs, key, id);
-    return true;
+    return !rival ||
+           error_set(error, "\"%s\" has the same slug; export this one with --only and --prefix",
+                     rival);
 }
 
 /* A probe tells one bad statement from a judge that has gone. */
@@ -72,15 +51,14 @@ static enum push_result note_failure(struct export_state *export, struct error *
 static enum push_result deliver(struct export_state *export, const struct draft *draft,
                                 struct error *error)
 {
-    if (export->bundle)
-        return bundle_add(export->bundle, draft, error) ? PUSH_CREATED : PUSH_STOPPED;
-    enum push_result result =
-        push_draft(export->manager, draft, export->source->patience_ms, error);
+    enum push_result result = destination_deliver(&export->destination, draft, error);
 
-    unlink(draft->content.path);
-    if (draft->attachment.name)
-        unlink(draft->attachment.path);
-    return result;
+    if (result != PUSH_FAILED || !export->destination.bundle)
+        return result;
+    struct error full = *error;
+
+    error_set(error, "%s; choose fewer problems with --only, or use --push", full.text);
+    return PUSH_STOPPED;
 }
 
 static enum push_result fetch_and_deliver(struct export_state *export,
@@ -119,7 +97,7 @@ static bool export_problem(struct export_state *export, const struct catalog_ent
     json_set_string(row, "slug", draft.slug);
     json_set_string(row, "name", draft.name);
     json_set_string(row, "statement", failed ? NULL : format_names[draft.format]);
-    json_set_string(row, "result", export->bundle && !failed ? "bundled" : result_names[result]);
+    json_set_string(row, "result", destination_result_name(&export->destination, result));
     json_set_string(row, "error", failed ? error->text : NULL);
     json_append(export->rows, row);
     draft_clear(&draft);
@@ -188,21 +166,6 @@ static bool mark_selected(const struct catalog *catalog, const struct string_lis
     return ok;
 }
 
-static const char *const results[] = {"bundled",   "created", "updated",
-                                      "unchanged", "kept",    "failed"};
-
-/* How many of its problems have this `result`. */
-static size_t count_results(json_object *report, const char *result)
-{
-    json_object *rows = json_member(report, "problems", json_type_array);
-    size_t count = 0;
-
-    for (size_t i = 0; i < json_object_array_length(rows); i++)
-        count +=
-            text_equal(json_member_string(json_object_array_get_idx(rows, i), "result"), result);
-    return count;
-}
-
 static void print_problems(json_object *rows)
 {
     static const struct {
@@ -233,33 +196,16 @@ static void print_problems(json_object *rows)
     }
 }
 
-static void print_totals(json_object *report)
-{
-    struct string_list totals = {0};
-
-    for (size_t i = 0; i < COUNT_OF(results); i++)
-        if (count_results(report, results[i]))
-            string_list_printf(&totals, "%zu %s", count_results(report, results[i]), results[i]);
-    char *line = string_list_join(&totals, ", ");
-
-    output_line("%s.", line);
-    free(line);
-    string_list_clear(&totals);
-}
-
 /* Prints for people what `export --json` would print. */
 static void print_report(json_object *report)
 {
     json_object *rows = json_member(report, "problems", json_type_array);
     json_object *languages = json_member(report, "languages", json_type_array);
-    const char *bundle = json_member_string(report, "bundle");
 
     if (!json_object_array_length(rows))
         return;
     print_problems(rows);
-    print_totals(report);
-    if (bundle)
-        output_line("Wrote %s. In the manager panel, choose \"Import from a file\".", bundle);
+    report_print_totals(report);
     if (json_object_array_length(languages))
         output_line("An assignment's Configuration can offer {\"languages\":%s}",
                     json_print(languages));
@@ -269,29 +215,13 @@ struct export_command {
     const struct arguments *arguments;
     struct config *config;
     const struct backend_config *backend;
-    char *password;    /* with --push */
-    char *bundle_path; /* without it */
     struct waiter waiter;
     struct problem_source source;
-    struct manager manager;
     struct catalog catalog;
     struct export_state export;
     json_object *report;
     bool misused;
 };
-
-static bool check_options(const struct arguments *arguments, struct error *error)
-{
-    if (arguments->push && !arguments->login)
-        return error_set(error, "--push needs --login NAME, a manager's account on the Server");
-    if (arguments->push && arguments->output)
-        return error_set(error, "--push writes no bundle; leave out either it or --output");
-    if (!arguments->push && (arguments->login || arguments->password_file))
-        return error_set(error, "--login and --password-file go with --push");
-    return !arguments->prefix ||
-           text_is_made_of(arguments->prefix, SLUG_ALPHABET, SLUG_MAX_LENGTH) ||
-           error_set(error, "--prefix takes up to %d letters, digits, - and _", SLUG_MAX_LENGTH);
-}
 
 /* All that can be refused before anything is asked of the judge or the Server. */
 static bool prepare(struct export_command *command, struct error *error)
@@ -299,7 +229,7 @@ static bool prepare(struct export_command *command, struct error *error)
     const struct arguments *arguments = command->arguments;
     const char *name = arguments->operands[0];
 
-    if (!check_options(arguments, error))
+    if (!destination_check_options(arguments, error))
         return false;
     command->backend = problem_source_find(command->config, name, error);
     if (!command->backend)
@@ -310,14 +240,11 @@ static bool prepare(struct export_command *command, struct error *error)
         .type = problem_source_type(command->backend),
         .external = command->config->runner.external,
     };
-    if (arguments->push) {
-        command->password = password_get(arguments->login, arguments->password_file, error);
-        return command->password;
-    }
-    command->bundle_path =
-        arguments->output ? xstrdup(arguments->output) : xasprintf("%s-problems.zip", name);
-    command->export.bundle = bundle_new(command->bundle_path, error);
-    return command->export.bundle;
+    char *bundle = xasprintf("%s-problems.zip", name);
+    bool ok = destination_prepare(&command->export.destination, arguments, bundle, error);
+
+    free(bundle);
+    return ok;
 }
 
 static bool export_chosen(struct export_command *command, const bool *chosen, struct error *error)
@@ -336,12 +263,7 @@ static bool export_chosen(struct export_command *command, const bool *chosen, st
         ok = export_problem(&command->export, &catalog->entries[i], error);
     }
     progress_erase();
-    if (!ok || !count_results(command->report, "bundled"))
-        return ok;
-    if (!bundle_write(command->export.bundle, error))
-        return false;
-    json_set_string(command->report, "bundle", command->bundle_path);
-    return true;
+    return ok && destination_finish(&command->export.destination, command->report, error);
 }
 
 static bool export_catalog(struct export_command *command, struct error *error)
@@ -353,7 +275,8 @@ static bool export_catalog(struct export_command *command, struct error *error)
     if (command->misused)
         return error_set(error, "%s cannot list its judge's problems; a `command` needs `list`",
                          command->backend->name);
-    if ((export->manager && !manager_sign_in(export->manager, error)) ||
+    if (!destination_open(&export->destination, &command->waiter, command->config,
+                          command->arguments->login, error) ||
         !problem_source_reach(export->source, error) ||
         !problem_source_list(export->source, catalog, error))
         return false;
@@ -379,14 +302,11 @@ static bool run(struct export_command *command, struct error *error)
     waiter_open(&command->waiter);
     problem_source_open(&command->source, &command->waiter, command->config, command->backend,
                         folder);
-    manager_open(&command->manager, &command->waiter, &command->config->server,
-                 command->arguments->login, command->password);
     command->export.source = &command->source;
-    command->export.manager = command->arguments->push ? &command->manager : NULL;
     command->export.folder = folder;
     bool ok = export_catalog(command, error);
 
-    manager_close(&command->manager);
+    destination_close(&command->export.destination);
     problem_source_close(&command->source);
     worker_remove_tree(command->waiter.loop, folder);
     waiter_close(&command->waiter);
@@ -406,7 +326,7 @@ static enum exit_status run_and_report(struct export_command *command)
     json_set(report, "languages", json_new_array());
     json_set(report, "problems", json_object_get(command->export.rows));
     bool finished = run(command, &error);
-    bool ok = finished && !count_results(report, "failed");
+    bool ok = finished && !report_count_results(report, "failed");
 
     json_set_bool(report, "ok", ok);
     json_set_string(report, "error", finished ? NULL : error.text);
@@ -432,19 +352,15 @@ enum exit_status command_export(const struct arguments *arguments)
         return EXIT_USAGE;
     command.report = json_new_object();
     command.export.rows = json_new_array();
-    command.export.slugs = json_new_object();
     if (prepare(&command, &error))
         status = run_and_report(&command);
     else
         output_complaint("%s", error.text);
 
-    json_object_put(command.export.slugs);
     json_object_put(command.export.rows);
     json_object_put(command.report);
-    bundle_free(command.export.bundle);
+    destination_clear(&command.export.destination);
     catalog_clear(&command.catalog);
-    password_free(command.password);
-    free(command.bundle_path);
     config_free(command.config);
     return status;
 }

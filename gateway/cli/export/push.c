@@ -88,10 +88,11 @@ static bool check_problem(struct push *push, struct error *error)
     return true;
 }
 
-/* Adds {fileId} to a new list in `version`, and returns it. NULL on failure. */
-static json_object *upload(struct push *push, const struct draft_file *file, json_object *version,
-                           const char *list_name, struct error *error)
+/* Sets the member of `reference` to the stored file's id. */
+static bool store(struct push *push, enum draft_part part, json_object *reference,
+                  const char *member, struct error *error)
 {
+    const struct draft_file *file = &push->draft->files[part];
     const struct http_part parts[] = {
         {.name = "file",
          .file_name = file->name,
@@ -103,20 +104,37 @@ static json_object *upload(struct push *push, const struct draft_file *file, jso
         .path = "/files", .parts = parts, .part_count = COUNT_OF(parts), .promised = "id"};
     json_object *stored = manager_ask(push->manager, request, error);
 
-    if (!stored)
-        return NULL;
+    json_set_string(reference, member, json_member_string(stored, "id"));
+    return stored;
+}
+
+/* Adds {fileId} to a new list in `version`, and returns it. NULL on failure. */
+static json_object *upload(struct push *push, enum draft_part part, json_object *version,
+                           const char *list_name, struct error *error)
+{
     json_object *list = json_new_array();
     json_object *reference = json_new_object();
 
-    json_set_string(reference, "fileId", json_member_string(stored, "id"));
     json_append(list, reference);
     json_set(version, list_name, list);
-    return reference;
+    return store(push, part, reference, "fileId", error) ? reference : NULL;
+}
+
+static bool upload_package(struct push *push, json_object *version, struct error *error)
+{
+    if (!push->draft->files[DRAFT_PACKAGE].name)
+        return true;
+    json_object *package = json_new_object();
+
+    json_set(version, "package", package);
+    return store(push, DRAFT_PACKAGE, package, "fileId", error) &&
+           (!push->draft->files[DRAFT_EXAMPLES].name ||
+            store(push, DRAFT_EXAMPLES, package, "samplesFileId", error));
 }
 
 static bool upload_attachment(struct push *push, json_object *version, struct error *error)
 {
-    const struct draft_file *attachment = &push->draft->attachment;
+    const struct draft_file *attachment = &push->draft->files[DRAFT_ATTACHMENT];
     json_object *removed = json_new_array();
 
     /* A version inherits the files of the one before, and then refuses one of the same name. */
@@ -125,7 +143,7 @@ static bool upload_attachment(struct push *push, json_object *version, struct er
     json_set(version, "removedFiles", removed);
     if (!attachment->name)
         return true;
-    json_object *reference = upload(push, attachment, version, "files", error);
+    json_object *reference = upload(push, DRAFT_ATTACHMENT, version, "files", error);
 
     if (reference) {
         json_set_string(reference, "name", attachment->name);
@@ -141,8 +159,9 @@ static bool publish(struct push *push, enum push_result result, struct error *er
 
     json_set_string(request.body, "note", DRAFT_NOTE);
     json_set(request.body, "props", json_object_get(push->draft->props));
-    if (!upload(push, &push->draft->content, request.body, "statements", error) ||
-        !upload_attachment(push, request.body, error)) {
+    if (!upload(push, DRAFT_CONTENT, request.body, "statements", error) ||
+        !upload_attachment(push, request.body, error) ||
+        !upload_package(push, request.body, error)) {
         json_object_put(request.body);
         return false;
     }
@@ -160,6 +179,14 @@ static bool has_file(json_object *version, const struct draft_file *file)
                        file->sha256.hex))
             return true;
     return false;
+}
+
+static bool has_files(json_object *version, const struct draft *draft)
+{
+    for (size_t i = 0; i < DRAFT_FILE_COUNT; i++)
+        if (draft->files[i].name && !has_file(version, &draft->files[i]))
+            return false;
+    return true;
 }
 
 /* The Client's own UVa import puts more into `props` than names the problem. */
@@ -190,12 +217,13 @@ static bool bring_up_to_date(struct push *push, struct error *error)
 
     if (!includes(json_member(newest, "props", json_type_object), draft->props))
         return refuse(push, "belongs to another problem", error);
-    if (has_file(newest, &draft->content) &&
-        (!draft->attachment.name || has_file(newest, &draft->attachment))) {
+    if (has_files(newest, draft)) {
         push->result = push->has_published ? push->result : PUSH_UNCHANGED;
         return true;
     }
-    if (draft->format == STATEMENT_NONE || json_has(push->problem, "archivedAt") ||
+    bool is_hidden = draft->format == STATEMENT_NONE && !draft->files[DRAFT_PACKAGE].name;
+
+    if (is_hidden || json_has(push->problem, "archivedAt") ||
         !text_equal(json_member_string(newest, "note"), DRAFT_NOTE)) {
         push->result = PUSH_KEPT;
         return true;

@@ -7,7 +7,7 @@
 
 enum push_result {
     PUSH_CREATED,
-    PUSH_UPDATED,   /* its statement or its limits have changed on the judge */
+    PUSH_UPDATED,   /* its statement, its limits or its package have changed */
     PUSH_UNCHANGED, /* the Server has it already */
     PUSH_KEPT,      /* a manager has edited or archived it, or the judge now hides its statement */
     PUSH_FAILED,    /* this problem alone */

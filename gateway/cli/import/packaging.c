@@ -1,0 +1,117 @@
+/* The solutions are judged on the ZIP itself, unpacked as the daemon would unpack it. A missing
+ * time limit is measured first, with the accepted solutions, and the others then meet that limit.
+ */
+#include "gateway/cli/import/packaging.h"
+
+#include <math.h>
+
+#include "adapters/formats/foreign_files.h"
+#include "protocol/base/file.h"
+#include "protocol/problem/archive.h"
+
+#define MEASURING_LIMIT_MS (15 * SECOND_MS) /* the most that a stock Judge0 allows */
+
+static void write_and_unpack(struct packaging *packaging)
+{
+    struct foreign_problem *problem = packaging->conversion.problem;
+    struct package *package = NULL;
+    struct error error;
+    int64_t bytes;
+
+    if (convert_write_package(&packaging->conversion, packaging->zip, &error) &&
+        file_make_folders(packaging->folder, &error) &&
+        archive_unpack(packaging->zip, packaging->folder, &package_archive_limits, &bytes,
+                       &error) == UNPACKING_DONE)
+        package = package_load(packaging->folder, STANDARD_IO_TYPE, NULL, &error);
+    if (!package)
+        foreign_refuse(problem, "%s", error.text);
+    package_free(package);
+}
+
+static void judge_solutions(struct proof *proof, bool accepted)
+{
+    const struct foreign_problem *problem = proof->conversion->problem;
+
+    for (size_t i = 0; proof->rows && i < problem->solution_count; i++)
+        if ((problem->solutions[i].labels == LABEL_ACCEPTED) == accepted)
+            proof_judge(proof, &problem->solutions[i]);
+}
+
+static void use_default_time(struct foreign_problem *problem, int64_t time_ms)
+{
+    problem->limits.time_ms = time_ms;
+    foreign_differs(problem, "it has no time limit, and gets %g s", (double)time_ms / SECOND_MS);
+}
+
+static void derive_time(struct foreign_problem *problem, int64_t slowest_ms)
+{
+    const struct time_rule *rule = &problem->time_rule;
+    double exact_ms = fmin((double)slowest_ms * rule->factor, PACKAGE_MAX_TIME_MS);
+
+    problem->limits.time_ms = (int64_t)ceil(exact_ms / (double)rule->step_ms) * rule->step_ms;
+    foreign_differs(problem,
+                    "its time limit, %g s, is %g times its slowest accepted run (%lld ms), "
+                    "rounded up",
+                    (double)problem->limits.time_ms / SECOND_MS, rule->factor,
+                    (long long)slowest_ms);
+}
+
+static void prove(struct packaging *packaging, struct proof *proof, int64_t default_time_ms)
+{
+    struct foreign_problem *problem = packaging->conversion.problem;
+    struct error error;
+
+    if (!file_make_folders(proof->builds_folder, &error))
+        foreign_refuse(problem, "%s", error.text);
+    judge_solutions(proof, true);
+    if (proof->measures && !problem->refusal) {
+        if (proof->slowest_ms)
+            derive_time(problem, proof->slowest_ms);
+        else
+            use_default_time(problem, default_time_ms);
+        if (!convert_write_package(&packaging->conversion, packaging->zip, &error))
+            foreign_refuse(problem, "%s", error.text);
+    }
+    size_t accepted = proof->agreed;
+
+    proof->measures = false;
+    judge_solutions(proof, false);
+    /* A package on which everything fails would agree with every wrong solution. */
+    packaging->unverified = proof_obstacle(proof);
+    if (!packaging->unverified && !accepted)
+        packaging->unverified = problem->solution_count ? "no accepted solution could be judged"
+                                                        : "it has no solutions";
+}
+
+struct packaging packaging_make(struct foreign_problem *problem, struct package_limits defaults,
+                                const struct prover *prover, json_object *rows)
+{
+    struct packaging packaging = {.conversion = convert_problem(problem),
+                                  .zip = foreign_new_path(problem),
+                                  .folder = foreign_new_path(problem)};
+    struct proof proof = {.prover = prover,
+                          .conversion = &packaging.conversion,
+                          .folder = packaging.folder,
+                          .builds_folder = foreign_new_path(problem),
+                          .rows = rows};
+
+    if (problem->refusal)
+        return packaging;
+    if (prover && packaging.conversion.checker.text)
+        prover_choose_checker_language(prover, &packaging.conversion);
+    proof.measures =
+        !problem->limits.time_ms && problem->time_rule.factor > 0 && !proof_obstacle(&proof);
+    if (proof.measures)
+        problem->limits.time_ms = MEASURING_LIMIT_MS;
+    else if (!problem->limits.time_ms)
+        use_default_time(problem, defaults.time_ms);
+    if (!problem->limits.memory_bytes) {
+        problem->limits.memory_bytes = defaults.memory_bytes;
+        foreign_differs(problem, "it has no memory limit, and gets %g MiB",
+                        (double)defaults.memory_bytes / MIB);
+    }
+    write_and_unpack(&packaging);
+    if (!problem->refusal)
+        prove(&packaging, &proof, defaults.time_ms);
+    return packaging;
+}

@@ -1,0 +1,20 @@
+/* From a foreign problem to a package that loads, and that its own solutions have proved. */
+#pragma once
+
+#include "gateway/cli/import/proof.h"
+
+/* For a problem that states none. */
+#define DEFAULT_IMPORT_LIMITS ((struct package_limits){2 * SECOND_MS, 256 * MIB})
+
+/* Its files are in the problem's scratch folder. */
+struct packaging {
+    struct conversion conversion;
+    const char *zip;
+    const char *folder;     /* unpacked, before any time limit was measured */
+    const char *unverified; /* why no solution has proved it; NULL if one has */
+};
+
+/* A fault refuses the problem. `prover` may be NULL, and so may `rows`, which gets the solutions.
+ */
+struct packaging packaging_make(struct foreign_problem *problem, struct package_limits defaults,
+                                const struct prover *prover, json_object *rows);
