@@ -133,8 +133,13 @@ static void read_programs(struct foreign_problem *problem, const struct xml_elem
         (struct foreign_program){source_of(interactor), .convention = &testlib_interactor};
     if ((checker && !problem->checker.source) || (interactor && !problem->interactor.source))
         foreign_refuse(problem, "problem.xml names no source of its checker or interactor");
-    if (problem->checker.source &&
-        strstr(foreign_text(problem, foreign_need(problem, problem->checker.source)), "_pc("))
+    const char *text = foreign_text(
+        problem, problem->checker.source ? foreign_need(problem, problem->checker.source) : NULL);
+
+    /* Polygon insists on a checker, so an interactor that decides alone may have an empty one. */
+    if (problem->interactor.source && text_is_blank(text))
+        problem->checker.source = NULL;
+    if (strstr(text, "_pc("))
         foreign_refuse(problem, "its checker scores with _pc(), whose scale is the judge's own; "
                                 "use quitp()");
 }

@@ -26,7 +26,7 @@ function(fuzz_target name)
     endif()
 endfunction()
 
-foreach(name archive checker claim compare dmoj ejudge_report package_config policy)
+foreach(name archive checker claim compare dmoj ejudge_report formats package_config policy)
     fuzz_target(${name})
 endforeach()
 fuzz_target(config access file_read file_size getenv)

@@ -82,6 +82,15 @@ def executors() -> Seeds:
             yield f'{judge}-{name}', SEPARATOR.join([*probe, answer.encode()])
 
 
+def formats() -> Seeds:
+    for problem in sorted((ROOT / 'tests/samples/formats').iterdir()):
+        paths = [path for path in (problem, *sorted(problem.rglob('*'))) if path.is_file()]
+        yield f'good-{problem.name}', SEPARATOR.join(
+            f'{path.relative_to(problem.parent)}\n'.encode() + path.read_bytes() for path in paths)
+    for name, packed in archive():
+        yield name, b'problem.zip\n' + packed
+
+
 def package_config() -> Seeds:
     yield 'good-sample', (SAMPLE / 'config.yml').read_bytes()
     yield from examples('reference/problems.md')
@@ -93,7 +102,7 @@ def policy() -> Seeds:
 
 def main(destination: Path) -> None:
     makers = {maker.__name__: maker for maker in (
-        archive, compare, config, dmoj, ejudge_report, executors, package_config, policy)}
+        archive, compare, config, dmoj, ejudge_report, executors, formats, package_config, policy)}
     for source in (HERE / 'targets').glob('*.c'):
         target = source.stem
         seeds = [*files(HERE / 'seeds' / target), *files(HERE / 'findings' / target)]

@@ -166,6 +166,9 @@ class Library(Judge):
             if file["name"] in files:
                 raise Refusal(409, "version.file.duplicate")
             files[file["name"]] = self._files[file["fileId"]]
+        for member, name in ("fileId", "package.zip"), ("samplesFileId", "examples.zip"):
+            if member in body.get("package", {}):
+                files[name] = self._files[body["package"][member]]
         problem.versions.append(Version(body.get("note"), body.get("props", previous.props), files))
         return _show(problem.versions[-1])
 

@@ -1,0 +1,2 @@
+grader_flags: min
+accept_score: 30

@@ -1,0 +1,3 @@
+#pragma once
+#define RIGHT 42
+#define WRONG 43
