@@ -53,7 +53,7 @@ static bool on_piece_read(void *context, const char *bytes, size_t length, struc
     return true;
 }
 
-static bool copy_as_unix_text(const char *from, bool has_bom, const char *to)
+static bool copy_as_unix_text(const char *from, bool has_bom, bool ends_line, const char *to)
 {
     FILE *source = fopen(from, "re"), *copy = fopen(to, "we");
     bool ok = source && copy && fseek(source, has_bom ? 3 : 0, SEEK_SET) == 0;
@@ -63,7 +63,7 @@ static bool copy_as_unix_text(const char *from, bool has_bom, const char *to)
         if (byte != '\r' || next != '\n')
             putc_unlocked(byte, copy);
     }
-    ok = ok && !ferror(source) && !ferror(copy);
+    ok = ok && (!ends_line || putc('\n', copy) != EOF) && !ferror(source) && !ferror(copy);
     if (source)
         fclose(source);
     return copy && fclose(copy) == 0 && ok;
@@ -78,17 +78,22 @@ static struct file_traits clean_file(struct foreign_problem *problem, const char
 
     if (!*path || problem->refusal)
         return traits;
-    if (!file_stream(*path, on_piece_read, &traits, &error)) {
+    if (!file_stream(*path, on_piece_read, &traits, &error))
         foreign_refuse(problem, "%s", error.text);
-    } else if (traits.is_utf16 && !problem->is_binary) {
+    if (traits.is_utf16 && !problem->is_binary)
         foreign_refuse(problem, "a file of the test %s is UTF-16; save it as UTF-8", name);
-    } else if ((traits.has_bom || traits.has_crlf) && !traits.has_nul && !problem->is_binary) {
+    if (traits.has_nul || problem->is_binary || problem->refusal)
+        return traits;
+    bool ends_line = problem->ends_lines && traits.bytes && traits.last != '\n';
+
+    if (traits.has_bom || traits.has_crlf)
+        foreign_differs(problem, "the tests' CRLF line ends are now LF, and they have no BOM");
+    if (traits.has_bom || traits.has_crlf || ends_line) {
         const char *copy = foreign_new_path(problem);
 
-        if (!copy_as_unix_text(*path, traits.has_bom, copy))
+        if (!copy_as_unix_text(*path, traits.has_bom, ends_line, copy))
             foreign_refuse(problem, "cannot write %s: %s", copy, strerror(errno));
         *path = copy;
-        foreign_differs(problem, "the tests' CRLF line ends are now LF, and they have no BOM");
     }
     return traits;
 }

@@ -163,9 +163,10 @@ void foreign_require(struct foreign_problem *problem, struct foreign_group *grou
 
         if (group->count && has_test(group, &test))
             continue;
-        if (group->count && group->tests[0].worth > 0)
-            foreign_differs(problem, "tests that a group depends on count as full marks in its "
-                                     "mean, which can raise a partial score");
+        if (group->count && group->tests[0].worth > 0 &&
+            (problem->checker.source || problem->interactor.source))
+            foreign_differs(problem, "if the checker gives partial scores, the tests that a group "
+                                     "depends on count as full marks in its mean");
         test.worth = 0;
         foreign_add_test(problem, group, test);
     }

@@ -103,7 +103,8 @@ struct foreign_problem {
     struct foreign_group *examples;
     struct foreign_group **groups; /* the examples are the first */
     size_t group_count, test_count;
-    bool is_binary; /* its tests must stay as they are, byte for byte */
+    bool is_binary;  /* its tests must stay as they are, byte for byte */
+    bool ends_lines; /* its judge adds a missing line break at the end of a test's file */
 
     struct package_limits limits;
     struct time_rule time_rule;

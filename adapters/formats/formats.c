@@ -125,11 +125,11 @@ static bool search_file(struct problem_search *search, struct foreign_problem *f
     return true;
 }
 
-static const struct problem_format *recognise(struct foreign_problem *folder, bool even_plain)
+/* By a file that only this format has. */
+static const struct problem_format *recognise(struct foreign_problem *folder)
 {
     for (size_t i = 0; i < COUNT_OF(formats); i++)
-        if (formats[i]->recognises && (even_plain || formats[i] != &plain_format) &&
-            formats[i]->recognises(folder))
+        if (formats[i]->recognises && formats[i] != &plain_format && formats[i]->recognises(folder))
             return formats[i];
     return NULL;
 }
@@ -150,9 +150,20 @@ static bool holds_problems(struct foreign_problem *folder)
         const char *path = foreign_join(folder, folder->folder, *name);
         struct foreign_problem *entry = foreign_new(*name, *name, path, folder->scratch);
 
-        found = !is_link(path) && recognise(entry, false);
+        found = !is_link(path) && recognise(entry);
         foreign_free(entry);
     }
+    return found;
+}
+
+/* Looking through a large folder of many may exceed a limit that is meant for one problem. */
+static bool is_plain(const struct foreign_problem *folder)
+{
+    struct foreign_problem *trial =
+        foreign_new(folder->path, folder->id, folder->folder, folder->scratch);
+    bool found = plain_format.recognises(trial);
+
+    foreign_free(trial);
     return found;
 }
 
@@ -202,8 +213,10 @@ static bool search_folder(struct problem_search *search, struct foreign_problem 
         search->known--;
         return true;
     }
-    const struct problem_format *format = recognise(folder, !holds_problems(folder));
+    const struct problem_format *format = recognise(folder);
 
+    if (!format && !holds_problems(folder) && is_plain(folder))
+        format = &plain_format;
     if (!format)
         return search_entries(search, folder, place);
     folder->format = format->name;

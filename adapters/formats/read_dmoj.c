@@ -301,6 +301,7 @@ static void read_problem(struct foreign_problem *problem)
     const struct yaml_value *pretests = yaml_member(yaml, "pretest_test_cases");
     const struct dmoj_scope top = {yaml, NULL};
 
+    problem->ends_lines = true;
     refuse_other_kinds(problem, yaml);
     struct dmoj_reader reader = {problem, yaml,
                                  open_archive(problem, yaml_member_text(yaml, "archive"))};
@@ -318,8 +319,11 @@ static void read_problem(struct foreign_problem *problem)
     else
         add_unlisted(&reader, &top, cases);
     require_pointless_groups(problem);
+    const struct convention *convention =
+        problem->interactor.source ? problem->interactor.convention : problem->checker.convention;
+
     for (size_t i = 1; i < problem->group_count; i++)
-        if (problem->checker.source || problem->interactor.source)
+        if (convention && convention->report[0])
             foreign_note_lowest_score(problem, problem->groups[i]);
     if (reader.archive && reader.archive->refusal)
         foreign_refuse(problem, "%s: %s", reader.archive->path, reader.archive->refusal);

@@ -14,11 +14,6 @@
 #define SAMPLE "data/sample"
 #define INI "domjudge-problem.ini"
 
-static const struct convention validator = {"{input} {answer} {feedback}", "{output}", 42, "43",
-                                            "kattis"};
-static const struct convention interactor = {"{input} {answer} {feedback}", "{solution}", 42, "43",
-                                             "kattis"};
-
 struct kattis {
     struct foreign_problem *problem;
     const struct yaml_value *yaml;
@@ -399,7 +394,10 @@ static void read_tests(struct kattis *kattis)
             add_legacy_groups(kattis, &sample, 1);
         add_legacy_groups(kattis, &secret, 1);
     }
-    require_groups(problem, 1, 0, needs_examples);
+    /* Examples in a group would raise the mean of the validator's scores. */
+    if (needs_examples && kattis->has_scores && problem->examples->count)
+        foreign_differs(problem, "a failed example rejects a solution, which now keeps its points");
+    require_groups(problem, 1, 0, needs_examples && !kattis->has_scores);
 }
 
 static void read_validator(struct kattis *kattis)
@@ -427,10 +425,15 @@ static void read_validator(struct kattis *kattis)
     if (yaml_member_is_set(kattis->yaml, "constants") && source &&
         strstr(foreign_text(problem, foreign_find(problem, source)), "{{"))
         foreign_refuse(problem, "%s uses constants of problem.yaml; write their values in", source);
-    *(is_interactive ? &problem->interactor : &problem->checker) = (struct foreign_program){
-        .source = source, .convention = is_interactive ? &interactor : &validator};
     kattis->has_scores =
         kattis->is_scoring && (!kattis->is_legacy || word_is_among("score", kattis->type));
+    struct convention *convention = foreign_keep(problem, xcalloc(1, sizeof *convention), free);
+
+    *convention = (struct convention){"{input} {answer} {feedback}",
+                                      is_interactive ? "{solution}" : "{output}", 42, "43",
+                                      kattis->has_scores && kattis->is_legacy ? "score" : "kattis"};
+    *(is_interactive ? &problem->interactor : &problem->checker) =
+        (struct foreign_program){.source = source, .convention = convention};
 }
 
 /* The value of a line `key = value`, less its quotes. */

@@ -205,19 +205,21 @@ static bool is_named_as_part(struct foreign_problem *problem, const char *name)
            text_is_made_of(name, DIGITS, 2);
 }
 
+/* Its own, or in subfolders most of which are named as parts of one problem. */
 static bool has_tests(struct foreign_problem *problem, const char *folder, int depth)
 {
     struct plain_files files = list_files(problem, folder);
+    int parts = 0, others = 0;
 
     for (size_t i = 0; i < files.count; i++)
         if (is_pair(&files, i) ||
             (files.items[i].role == ROLE_INPUT && strpbrk(name_base(files.items[i].name), DIGITS)))
             return true;
-    for (const char **name = foreign_list(problem, folder); depth < 2 && *name; name++)
-        if (is_named_as_part(problem, name_base(*name)) && foreign_has_folder(problem, *name) &&
-            has_tests(problem, *name, depth + 1))
-            return true;
-    return false;
+    for (const char **name = foreign_list(problem, folder); depth < 2 && *name; name++) {
+        if (foreign_has_folder(problem, *name) && has_tests(problem, *name, depth + 1))
+            *(is_named_as_part(problem, name_base(*name)) ? &parts : &others) += 1;
+    }
+    return parts > 0 && parts >= others;
 }
 
 static bool recognises(struct foreign_problem *problem)

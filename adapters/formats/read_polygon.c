@@ -139,6 +139,12 @@ static void read_programs(struct foreign_problem *problem, const struct xml_elem
     /* Polygon insists on a checker, so an interactor that decides alone may have an empty one. */
     if (problem->interactor.source && text_is_blank(text))
         problem->checker.source = NULL;
+    /* The standard checker for tokens does what AlgoJudge does by itself. */
+    if (!interactor && text_equal(xml_attribute(checker, "name"), "std::wcmp.cpp"))
+        problem->checker.source = NULL;
+    if (strstr(text, "quitp("))
+        foreign_differs(problem, "if the checker gives partial scores, a group earns the mean of "
+                                 "its tests' shares, whatever their points");
     if (strstr(text, "_pc("))
         foreign_refuse(problem, "its checker scores with _pc(), whose scale is the judge's own; "
                                 "use quitp()");

@@ -16,7 +16,7 @@ _aj_gateway() {
     # The command's own line, and those of the flags that every command takes.
     usage=$(grep -E "^  ${command:-COMMAND}( |$)|^  (-., | {4})--" <<<"$help")
 
-    if [[ $previous == -c || $usage == *"$previous FILE"* ]]; then
+    if [[ $previous == -c || $usage == *"$previous FILE"* || $usage == *"$previous DIR"* ]]; then
         compopt -o default
     elif [[ $previous == --* && $usage == *"$previous "[A-Z]* ]]; then
         return
@@ -24,7 +24,7 @@ _aj_gateway() {
         mapfile -t COMPREPLY < <(compgen -W "$(grep -oE -e '--[a-z-]+' <<<"$usage")" -- "$current")
     elif [[ -z $command ]]; then
         mapfile -t COMPREPLY < <(compgen -W "$commands" -- "$current")
-    elif [[ $usage == *SOURCE* ]]; then
+    elif [[ $usage == *SOURCE* || $usage == *PATH* ]]; then
         compopt -o default
     fi
 }

@@ -1,5 +1,8 @@
 /* Added by aj-gateway import. It runs the program below as its own system would, in a child
- * process, and gives the answer in AlgoJudge's way. It is both C and C++. */
+ * process, and gives the answer in AlgoJudge's way. It is both C and C++.
+ *
+ * A checker's sandbox may have no folder to write in. So fopen(), which C++'s streams use too, is
+ * replaced by one that keeps the files of the feedback folder in pipes and in memory. */
 #ifndef _DEFAULT_SOURCE
 #define _DEFAULT_SOURCE /* NOLINT: the name is the C library's */
 #endif
@@ -8,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -19,8 +23,9 @@ struct aj_convention {
     int accepted;               /* the exit code of a right output */
     const char *wrong;          /* those of a wrong one, or * for all others */
 
-    /* What else it says: "kattis" has files in {feedback}, "points" and "fraction" come with exit
-     * code 7, "sinol" is a verdict, a comment and a percentage, and "comment" is a line. */
+    /* What else it says: "kattis" has files in {feedback}, of which "score" must have a score;
+     * "points" and "fraction" come with exit code 7; "sinol" is a verdict, a comment and a
+     * percentage; and "comment" is a line. */
     const char *report;
 };
 
@@ -34,12 +39,26 @@ typedef int (*aj_entry)(int, char **, char **);
 int aj_main(int, char **, char **) __asm__("main");
 int aj_run(const struct aj_convention *first, const struct aj_convention *second,
            aj_entry second_main, const struct aj_test *tests);
+FILE *aj_fopen(const char *path, const char *mode) __asm__("fopen");
+FILE *aj_fopen64(const char *path, const char *mode) __asm__("fopen64");
+
+enum {
+    AJ_MESSAGE,
+    AJ_MULTIPLIER,
+    AJ_SCORE,
+    AJ_FEEDBACK_FILES
+};
+
+static const char *const aj_feedback_names[] = {"teammessage.txt", "score_multiplier.txt",
+                                                "score.txt"};
+static const char aj_output_path[] = "/interactor-output";
 
 static struct {
     char **arguments, **environment;
     const struct aj_test *test;
     int is_interactive;
-    char feedback[4096], output[4200];
+    int feedback[AJ_FEEDBACK_FILES][2];
+    int output; /* what an interactor writes for a checker; 0 without one */
     char said[4096], comment[256];
     double share;
 } aj;
@@ -59,19 +78,41 @@ __attribute__((noreturn)) static void aj_fail(const char *why)
     _exit(1);
 }
 
-static void aj_make_feedback_folder(void)
+/* The feedback folder is the root, which is always there. */
+FILE *aj_fopen(const char *path, const char *mode)
 {
-    const char *parents[] = {".", getenv("TMPDIR"), "/tmp", "/dev/shm"};
+    const char *name = path + strspn(path, "/");
+    int flags = mode[0] == 'r' ? 0 : O_CREAT | (mode[0] == 'a' ? O_APPEND : O_TRUNC);
 
-    for (size_t i = 0; i < sizeof parents / sizeof *parents; i++) {
-        snprintf(aj.feedback, sizeof aj.feedback - 1, "%s/feedbackXXXXXX",
-                 parents[i] ? parents[i] : ".");
-        if (mkdtemp(aj.feedback))
-            break;
-        aj.feedback[0] = '\0';
+    if (aj.output && strcmp(path, aj_output_path) == 0) {
+        lseek(aj.output, 0, SEEK_SET);
+        return fdopen(dup(aj.output), mode);
     }
-    memcpy(aj.feedback + strlen(aj.feedback), "/", 2);
-    snprintf(aj.output, sizeof aj.output, "%soutput", aj.feedback);
+    if (mode[0] != 'r' && name > path && !strchr(name, '/')) {
+        for (int i = 0; i < AJ_FEEDBACK_FILES; i++)
+            if (strcmp(name, aj_feedback_names[i]) == 0)
+                return fdopen(dup(aj.feedback[i][1]), "w");
+        path = "/dev/null";
+    }
+    flags |= strchr(mode, '+') ? O_RDWR : mode[0] == 'r' ? O_RDONLY : O_WRONLY;
+    int fd = open(path, flags, 0600);
+
+    return fd < 0 ? NULL : fdopen(fd, mode);
+}
+
+FILE *aj_fopen64(const char *path, const char *mode)
+{
+    return aj_fopen(path, mode);
+}
+
+static void aj_prepare_files(int has_second)
+{
+    for (int i = 0; i < AJ_FEEDBACK_FILES; i++)
+        if (pipe(aj.feedback[i]) != 0 || fcntl(aj.feedback[i][0], F_SETFL, O_NONBLOCK) != 0 ||
+            fcntl(aj.feedback[i][1], F_SETFL, O_NONBLOCK) != 0)
+            aj_fail("the checker has no pipes for its feedback");
+    if (has_second && (aj.output = (int)syscall(SYS_memfd_create, "output", 0)) < 0)
+        aj_fail("the interactor has no room for its output");
 }
 
 static const char *aj_expand(const char *word)
@@ -79,10 +120,10 @@ static const char *aj_expand(const char *word)
     if (strcmp(word, "{input}") == 0)
         return aj.arguments[1];
     if (strcmp(word, "{output}") == 0)
-        return aj.is_interactive ? aj.output : aj.arguments[2];
+        return aj.is_interactive ? aj_output_path : aj.arguments[2];
     if (strcmp(word, "{answer}") == 0)
         return access(aj.arguments[3], R_OK) == 0 ? aj.arguments[3] : "/dev/null";
-    return strcmp(word, "{feedback}") == 0 ? aj.feedback : word;
+    return strcmp(word, "{feedback}") == 0 ? "/" : word;
 }
 
 static void aj_start(const struct aj_convention *convention, aj_entry entry, int report)
@@ -156,31 +197,26 @@ static const char *aj_after(const char *text, const char *mark)
     return found ? found + strlen(mark) : "";
 }
 
-static const char *aj_feedback(const char *name)
+/* Empty if nothing was written. */
+static const char *aj_feedback(int file)
 {
-    static char path[4200], line[256];
+    static char text[256];
+    ssize_t length = read(aj.feedback[file][0], text, sizeof text - 1);
 
-    snprintf(path, sizeof path, "%s%s", aj.feedback, name);
-    FILE *file = fopen(path, "r");
-    const char *text = file ? fgets(line, sizeof line, file) : NULL;
-
-    if (file)
-        fclose(file);
+    text[length > 0 ? length : 0] = '\0';
     return text;
 }
 
-static void aj_read_feedback(int is_right)
+static void aj_read_feedback(int is_right, int needs_score)
 {
-    const char *text = aj_feedback("teammessage.txt");
+    const char *text;
 
-    aj_set_comment(text ? text : "");
+    aj_set_comment(aj_feedback(AJ_MESSAGE));
     if (!is_right || aj.test->worth <= 0)
         return;
-    if (!aj.feedback[1])
-        aj_fail("the checker has no folder to write its score in");
-    if ((text = aj_feedback("score_multiplier.txt")))
+    if (*(text = aj_feedback(AJ_MULTIPLIER)))
         aj.share = aj_number(text);
-    else if ((text = aj_feedback("score.txt")))
+    else if (*(text = aj_feedback(AJ_SCORE)) || needs_score)
         aj.share = aj_number(text) / aj.test->worth;
 }
 
@@ -219,8 +255,8 @@ static int aj_judge(const struct aj_convention *convention, aj_entry entry)
     }
     if (!is_right && !aj_is_listed(code, convention->wrong))
         aj_fail("the checker's exit code means neither right nor wrong");
-    if (strcmp(report, "kattis") == 0)
-        aj_read_feedback(is_right);
+    if (strcmp(report, "kattis") == 0 || strcmp(report, "score") == 0)
+        aj_read_feedback(is_right, strcmp(report, "score") == 0);
     if (strcmp(report, "comment") == 0)
         aj_set_comment(aj.said);
     return strcmp(report, "sinol") == 0 ? aj_read_sinol() : is_right;
@@ -239,14 +275,15 @@ int aj_run(const struct aj_convention *first, const struct aj_convention *second
         strcmp(first->standard_input, "{solution}") == 0 || strstr(first->arguments, "20 21");
     aj.share = 1;
     signal(SIGPIPE, SIG_IGN);
-    if (aj.is_interactive || strstr(first->arguments, "{feedback}"))
-        aj_make_feedback_folder();
+    aj_prepare_files(second != NULL);
     int is_right = aj_judge(first, aj_main) && (!second || aj_judge(second, second_main));
 
     if (!(aj.share >= 0 && aj.share <= 1 + 1e-6))
         aj_fail("the checker's score is not between 0 and what the test is worth");
     int percentage = (int)(aj.share * 100 + 0.5);
-    FILE *verdict = aj.is_interactive ? fopen(aj.arguments[2], "w") : stdout;
+    FILE *verdict = aj.is_interactive
+                        ? fdopen(open(aj.arguments[2], O_WRONLY | O_CREAT | O_TRUNC, 0600), "w")
+                        : stdout;
 
     if (!verdict)
         aj_fail("the verdict could not be written");

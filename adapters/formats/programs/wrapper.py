@@ -1,12 +1,18 @@
 """Added by aj-gateway import. It runs the program at the end of this file as its own system would,
-in a child process, and gives the answer in AlgoJudge's way."""
+in a child process, and gives the answer in AlgoJudge's way.
 
+A checker's sandbox may have no folder to write in, so the feedback folder's files are pipes."""
+
+import builtins
+import io
 import os
-import runpy
 import sys
-import tempfile
+import types
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+FEEDBACK = {name: os.pipe() for name in ("teammessage.txt", "score_multiplier.txt", "score.txt")}
+OPEN = open
 
 
 class Convention(NamedTuple):
@@ -21,28 +27,28 @@ class Convention(NamedTuple):
         return self.standard_input == "{solution}" or "20 21" in self.arguments
 
 
-def make_folder() -> str:
-    for parent in (".", os.environ.get("TMPDIR", "."), "/tmp", "/dev/shm"):
-        if os.access(parent, os.W_OK):
-            return os.path.abspath(tempfile.mkdtemp(dir=parent)) + "/"
-    sys.exit("the checker has no folder to write in")
+def open_feedback(file: Any, mode: str = "r", *more: Any, **named: Any) -> Any:
+    """The feedback folder is the root, which is always there."""
+    path = "" if isinstance(file, int) else os.fsdecode(file)
+    if "r" not in mode and path.startswith("/") and "/" not in path.lstrip("/"):
+        pipe = FEEDBACK.get(path.lstrip("/"))
+        file = os.dup(pipe[1]) if pipe else os.devnull
+        mode = "wb" if "b" in mode else "w"
+    return OPEN(file, mode, *more, **named)
 
 
-def read(path: str) -> str:
-    if not os.path.exists(path):
-        return ""
-    with open(path, errors="replace") as file:
-        return file.read(4096)
+def feedback(name: str) -> str:
+    os.close(FEEDBACK[name][1])
+    return os.read(FEEDBACK[name][0], 255).decode(errors="replace")
 
 
-def start(source: bytes, convention: Convention, flags: str, folder: str) -> None:
+def start(source: bytes, convention: Convention, flags: str, report: int) -> None:
     paths = {
         "{input}": sys.argv[1],
-        "{output}": folder + "output" if convention.is_interactive else sys.argv[2],
+        "{output}": os.devnull if convention.is_interactive else sys.argv[2],
         "{answer}": sys.argv[3] if os.path.exists(sys.argv[3]) else os.devnull,
-        "{feedback}": folder,
+        "{feedback}": "/",
     }
-    report = os.open(folder + "report", os.O_WRONLY | os.O_CREAT)
     if convention.standard_input != "{solution}":
         if convention.is_interactive:
             os.dup2(0, 20)
@@ -53,15 +59,25 @@ def start(source: bytes, convention: Convention, flags: str, folder: str) -> Non
     if convention.report != "sinol":
         os.dup2(report, 2)
     sys.argv[1:] = [paths.get(word, word) for word in f"{convention.arguments} {flags}".split()]
-    with open(folder + "checker.py", "wb") as file:
-        file.write(source)
-    sys.excepthook = lambda *fault: (sys.__excepthook__(*fault), os.abort())
-    runpy.run_path(folder + "checker.py", run_name="__main__")
+    for _, end in FEEDBACK.values():
+        os.set_blocking(end, False)
+    for module in builtins, io:
+        setattr(module, "open", open_feedback)
+    sys.excepthook = crash
+    program = sys.modules["__main__"] = types.ModuleType("__main__")
+    program.__file__ = sys.argv[0]
+    exec(compile(source, "checker.py", "exec"), vars(program))
 
 
-def judge(convention: Convention, code: int, worth: float, folder: str) -> tuple[bool, str, float]:
+def crash(*fault: Any) -> None:
+    """Python's own exit code for an exception, 1, may mean a wrong answer."""
+    sys.__excepthook__(*fault)
+    os.abort()
+
+
+def judge(convention: Convention, code: int, said: str, worth: float) -> tuple[bool, str, float]:
     """Gives whether the output is right, a comment, and its share of the points."""
-    said, is_right = read(folder + "report"), code == convention.accepted
+    is_right = code == convention.accepted
     if code == 7 and convention.report == "points":
         return True, "", float(said.partition("points ")[2].split()[0]) / worth if worth else 1
     if code == 7 and convention.report == "fraction":
@@ -74,23 +90,29 @@ def judge(convention: Convention, code: int, worth: float, folder: str) -> tuple
         return is_right, comment, float(Fraction(percentage or 100)) / 100 if is_right else 1
     share = 1.0
     if is_right and worth:
-        score = float(read(folder + "score.txt") or worth)
-        share = float(read(folder + "score_multiplier.txt") or score / worth)
-    return is_right, read(folder + "teammessage.txt").partition("\n")[0][:255], share
+        multiplier, score = feedback("score_multiplier.txt"), feedback("score.txt")
+        if multiplier or score or convention.report == "score":
+            share = float(multiplier or float(score) / worth)
+    return is_right, feedback("teammessage.txt").partition("\n")[0], share
 
 
 def run(convention: Convention, tests: dict[str, tuple[str, float]], source: bytes) -> None:
     flags, worth = tests.get(os.environ.get("AJ_TEST", ""), tests[""])
-    folder = make_folder()
+    reading, writing = os.pipe()
     child = os.fork()
     if child == 0:
-        start(source, convention, flags, folder)
+        start(source, convention, flags, writing)
         return
+    os.close(writing)
     if convention.is_interactive:  # the solution must see the end when the child closes its own
         os.dup2(2, 0)
         os.dup2(2, 1)
+    with open(reading, errors="replace") as report:
+        said = report.read(4096)
+        while report.read(4096):
+            pass
     code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    is_right, comment, share = judge(convention, code, worth, folder)
+    is_right, comment, share = judge(convention, code, said, worth)
     if not 0 <= share <= 1 + 1e-6:
         sys.exit("the checker's score is not between 0 and what the test is worth")
     percentage = 100 if share >= 1 - 1e-6 else min(99, int(share * 100 + 0.5))

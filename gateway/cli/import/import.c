@@ -197,6 +197,20 @@ static void start_draft(const struct import_command *command, const struct forei
     free(entry.id);
 }
 
+/* Every further problem would wait for `jobs.patience`, and then fail. */
+static bool check_pool(const struct import_command *command)
+{
+    struct string_list types = {0};
+
+    if (!command->prover.pool)
+        return true;
+    pool_list_types(command->prover.pool, &types);
+    bool works = string_list_has(&types, STANDARD_IO_TYPE);
+
+    string_list_clear(&types);
+    return works || error_set(command->error, "every executor is down; see aj-gateway doctor");
+}
+
 static bool on_problem_found(void *context, struct foreign_problem *problem)
 {
     struct import_command *command = context;
@@ -220,7 +234,8 @@ static bool on_problem_found(void *context, struct foreign_problem *problem)
     json_append(json_member(command->report, "problems", json_type_array), row);
     draft_clear(&draft);
     progress_erase();
-    return result != PUSH_STOPPED && waiter_pause(&command->waiter, 0, command->error);
+    return result != PUSH_STOPPED && waiter_pause(&command->waiter, 0, command->error) &&
+           (result != PUSH_FAILED || check_pool(command));
 }
 
 static void open_pool(struct import_command *command)

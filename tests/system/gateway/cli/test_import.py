@@ -165,15 +165,18 @@ def test_a_solution_that_belies_its_label_fails_its_problem_alone(bench):
     assert os.listdir(bench.folder / "out") == ["good.zip"]
 
 
-@pytest.mark.parametrize("name, result", [("polygon", ("Partial", 65)), ("sinol", ("Partial", 50)),
+@pytest.mark.parametrize("name, result", [("polygon", ("Partial", 85)), ("sinol", ("Partial", 85)),
                                           ("fps.xml", ("Wrong answer", 0))])
 def test_judge_takes_the_formats_and_partial_scores_are_kept(bench, name, result):
     bench.use_executor()
-    assert bench.judge(SAMPLES / name, NEGATED) == result
+    source = "total = sum(map(int, input().split()))\nprint(total if total > 99 else -total)"
+    assert bench.judge(SAMPLES / name, source) == result
 
 
 SCORERS = {
     "v.py": "import sys\nopen(sys.argv[3] + 'score.txt', 'w').write(input())\nsys.exit(42)\n",
+    "v.cc": '#include <fstream>\n#include <iostream>\nint main(int, char **a) { double x;\n'
+            'std::cin >> x; std::ofstream(std::string(a[3]) + "/score.txt") << x; return 42; }',
     "v.c": '#include <stdio.h>\nint main(int n, char **a) { char s[9], p[4200]; scanf("%8s", s);\n'
            'sprintf(p, "%sscore.txt", a[3]); fputs(s, fopen(p, "w")); return 42; }\n',
 }
@@ -334,6 +337,19 @@ def test_an_archive_gives_the_same_package_as_its_folder_and_is_never_overwritte
     bench.write("out", {"p.zip": original})
     assert "give --packages another folder" in bench.refusal("out/p.zip")
     assert (bench.folder / "out/p.zip").read_bytes() == original
+
+
+def test_subfolders_are_problems_unless_they_are_named_as_groups(bench):
+    for name in ("all/sum/tests", "all/max", "all/examples"):
+        bench.write(name, {"1.in": "", "1.out": ""})
+    assert [each["slug"] for each in bench.report("all")["problems"]] == ["examples", "max", "sum"]
+
+
+def test_it_stops_when_every_executor_is_down(bench):
+    backend = {"name": "judge", "adapter": "command", "kind": "executor", "command": ["/bin/false"]}
+    write_config(bench.folder, backends=[backend], jobs={"patience": "1s"})
+    report = bench.report(SAMPLES / "plain", SAMPLES / "dmoj")
+    assert len(report["problems"]) == 1 and "every executor is down" in report["error"]
 
 
 def test_two_problems_cannot_take_one_slug(bench):
