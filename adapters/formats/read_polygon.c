@@ -137,7 +137,7 @@ static void read_programs(struct foreign_problem *problem, const struct xml_elem
         problem, problem->checker.source ? foreign_need(problem, problem->checker.source) : NULL);
 
     /* Polygon insists on a checker, so an interactor that decides alone may have an empty one. */
-    if (problem->interactor.source && text_is_blank(text))
+    if (problem->interactor.source && text[strspn(text, "# \t\r\n")] == '\0')
         problem->checker.source = NULL;
     /* The standard checker for tokens does what AlgoJudge does by itself. */
     if (!interactor && text_equal(xml_attribute(checker, "name"), "std::wcmp.cpp"))

@@ -89,9 +89,7 @@ static bool write_statement(struct draft *draft, struct buffer *markdown, const 
 {
     switch (draft->format) {
     case STATEMENT_NONE:
-        buffer_add_text(markdown, draft->markdown
-                                      ? draft->markdown
-                                      : "The statement of this problem has not been added yet.\n");
+        buffer_add_text(markdown, "The statement of this problem has not been added yet.\n");
         return true;
     case STATEMENT_MARKDOWN:
         return file_read(path, STATEMENT_MAX_BYTES, markdown, error);

@@ -38,7 +38,6 @@ struct draft {
     json_object *props;
 
     enum statement_format format;
-    const char *markdown; /* borrowed; the statement where `format` is none, or NULL */
     struct draft_file files[DRAFT_FILE_COUNT];
 };
 

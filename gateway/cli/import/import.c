@@ -55,8 +55,9 @@ static bool copy_file(const char *from, const char *to, struct error *error)
 static bool add_statement(const struct import_command *command, struct foreign_problem *problem,
                           struct draft *draft, struct error *error)
 {
-    static const enum statement_format formats[] = {
-        [FOREIGN_PDF] = STATEMENT_PDF, [FOREIGN_HTML] = STATEMENT_HTML};
+    static const enum statement_format formats[] = {[FOREIGN_PDF] = STATEMENT_PDF,
+                                                    [FOREIGN_MARKDOWN] = STATEMENT_MARKDOWN,
+                                                    [FOREIGN_HTML] = STATEMENT_HTML};
     const struct catalog_entry limits = {.time_ms = problem->limits.time_ms,
                                          .memory_bytes = problem->limits.memory_bytes};
     struct statement statement = {.path = foreign_new_path(problem),
@@ -65,7 +66,8 @@ static bool add_statement(const struct import_command *command, struct foreign_p
     if (problem->statement_format == FOREIGN_MARKDOWN) {
         const char *text = foreign_text(problem, problem->statement);
 
-        draft->markdown = foreign_keep(problem, text_clean(text, strlen(text), SIZE_MAX), free);
+        problem->statement = foreign_store(
+            problem, foreign_keep(problem, text_clean(text, strlen(text), SIZE_MAX), free));
         if (strstr(text, "!["))
             foreign_differs(problem, "the statement's pictures are left out");
     } else if (problem->statement_format == FOREIGN_HTML) {

@@ -12,7 +12,10 @@ from support.real_server import Problem, RealServer
 SETTINGS = ["SERVER_URL", "SERVER_LOGIN", "SERVER_PASSWORD", "JOBE_URL"]
 URL, LOGIN, PASSWORD, JOBE = values = [os.environ.get(f"AJ_TEST_{name}") for name in SETTINGS]
 PROBLEM = ROOT / "tests/samples/formats/kattis"
-SOLUTIONS = [("accepted/plus.py", "Accepted", 1), ("partially_accepted/small.py", "Wrong answer", 0.3)]
+SOLUTIONS = [
+    ("accepted/plus.py", "Accepted", 1),
+    ("partially_accepted/small.py", "Wrong answer", 0.3),
+]
 
 pytestmark = [
     pytest.mark.skipif(not all(values), reason="needs AJ_TEST_" + ", AJ_TEST_".join(SETTINGS)),
