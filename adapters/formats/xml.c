@@ -18,7 +18,7 @@
 #define MAX_MARKUP_BYTES MIB /* of one tag or comment, which expat holds whole */
 #define PIECE_BYTES (64 * KIB)
 
-struct xml_reader {
+struct tree_builder {
     struct foreign_problem *owner;
     XML_Parser parser;
     FILE *texts;
@@ -28,7 +28,7 @@ struct xml_reader {
     const char *fault;
 };
 
-static void stop(struct xml_reader *reader, const char *fault)
+static void stop(struct tree_builder *reader, const char *fault)
 {
     reader->fault = fault;
     XML_StopParser(reader->parser, XML_FALSE);
@@ -36,7 +36,7 @@ static void stop(struct xml_reader *reader, const char *fault)
 
 static void on_start(void *context, const char *name, const char **attributes)
 {
-    struct xml_reader *reader = context;
+    struct tree_builder *reader = context;
     size_t size = sizeof(struct xml_element) + strlen(name) + 2;
 
     for (const char **text = attributes; *text; text++)
@@ -64,7 +64,7 @@ static void on_start(void *context, const char *name, const char **attributes)
 
 static void on_end(void *context, const char *name)
 {
-    struct xml_reader *reader = context;
+    struct tree_builder *reader = context;
 
     (void)name;
     reader->open->end = reader->text_bytes;
@@ -75,7 +75,7 @@ static void on_end(void *context, const char *name)
 
 static void on_text(void *context, const char *bytes, int length)
 {
-    struct xml_reader *reader = context;
+    struct tree_builder *reader = context;
 
     reader->text_bytes += (int64_t)fwrite(bytes, 1, (size_t)length, reader->texts);
 }
@@ -94,7 +94,8 @@ static void on_unknown_entity(void *context, const char *name, int is_parameter)
     stop(context, "it uses an entity that is not one of XML's own");
 }
 
-static bool parse(struct xml_reader *reader, const char *bytes, size_t length, struct error *error)
+static bool parse(struct tree_builder *reader, const char *bytes, size_t length,
+                  struct error *error)
 {
     XML_Parser parser = reader->parser;
 
@@ -128,7 +129,7 @@ static void close_file(void *file)
 
 const struct xml_element *xml_read(struct foreign_problem *owner, const char *path)
 {
-    struct xml_reader reader = {.owner = owner, .parser = allocated(XML_ParserCreate(NULL))};
+    struct tree_builder reader = {.owner = owner, .parser = allocated(XML_ParserCreate(NULL))};
     struct error error;
     bool ok;
 

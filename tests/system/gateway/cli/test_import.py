@@ -87,7 +87,8 @@ class Bench:
 
     def judge(self, path, source):
         (self.folder / "main.py").write_text(source)
-        answer = json.loads(self.run("judge", path, "main.py", "--language=python3", "--json").stdout)
+        done = self.run("judge", path, "main.py", "--language=python3", "--json")
+        answer = json.loads(done.stdout)
         return answer.get("verdict", answer), answer.get("score")
 
 
@@ -123,7 +124,8 @@ def test_without_a_configuration_it_bundles_and_says_that_nothing_is_verified(be
     assert "8 bundled." in done.stdout and "Nothing was verified" in done.stdout
     assert "it has no time limit, and gets 2 s" in done.stdout
     with zipfile.ZipFile(bench.folder / "imported-problems.zip") as bundle:
-        problems = {each["slug"]: each for each in json.loads(bundle.read("bundle.json"))["problems"]}
+        manifest = json.loads(bundle.read("bundle.json"))
+        problems = {each["slug"]: each for each in manifest["problems"]}
         files = {each["name"]: each for each in problems["old-kattis"]["files"]}
         contents = {name: bundle.read(f"files/{each['sha256']}") for name, each in files.items()}
     assert {name: each["scope"] for name, each in files.items()} == {
@@ -253,7 +255,8 @@ def test_the_comparer(tmp_path):
     ({"problem.yaml": "type: scoring", **numbered("data/secret", 1, 2),
       "data/secret/testdata.yaml": "on_reject: continue\naccept_score: 5"},
      [(5, ["1"]), (5, ["2"])]),
-    ({"problem.yaml": "type: scoring", **numbered("data/secret/a", 1), **numbered("data/secret/b", 2)},
+    ({"problem.yaml": "type: scoring",
+      **numbered("data/secret/a", 1), **numbered("data/secret/b", 2)},
      [(1, ["1"]), (1, ["2", "1"])]),
     ({"problem.yaml": "type: scoring\nproblem_format_version: 2025-09",
       **numbered("data/secret/a", 1, 2), **numbered("data/secret/b", 3, 4),
@@ -269,7 +272,8 @@ def test_kattis_groups(bench, files, groups):
 def test_dmoj_finds_unlisted_cases_in_its_archive(bench):
     names = ["a.1.1", "a.1.2", "a.2.1"]
     data = zip_of({f"{name}.{end}": name for name in names for end in ("in", "out")})
-    bench.write("p", {"init.yml": "archive: a.zip\ntest_cases: {case_points: [4, 6]}", "a.zip": data})
+    init = "archive: a.zip\ntest_cases: {case_points: [4, 6]}"
+    bench.write("p", {"init.yml": init, "a.zip": data})
     assert bench.groups("p") == [(4, names[:2]), (6, names[2:])]
 
 
@@ -374,7 +378,8 @@ def test_a_push_can_be_repeated_and_leaves_a_managers_problem_alone(bench):
     assert set(files) == {"content.md", "package.zip", "examples.zip"}
     assert zipfile.ZipFile(io.BytesIO(files["package.zip"].content)).read("tests/1a.out") == b"10\n"
 
-    server.problems.append(Problem("dmoj", "Own", "standard-io@1", versions=[Version("", None, {})]))
+    own = Problem("dmoj", "Own", "standard-io@1", versions=[Version("", None, {})])
+    server.problems.append(own)
     assert push(SAMPLES / "dmoj") == "failed" and len(server["dmoj"].versions) == 1
 
 
