@@ -12,6 +12,7 @@
 
 #define SECRET "data/secret"
 #define SAMPLE "data/sample"
+#define KNOWN_TYPES "pass-fail scoring multi-pass interactive submit-answer default custom score"
 #define INI "domjudge-problem.ini"
 
 struct kattis {
@@ -575,7 +576,11 @@ static void refuse_other_kinds(struct kattis *kattis, const char *ini)
     struct foreign_problem *problem = kattis->problem;
     const struct yaml_value *grading =
         yaml_member(kattis->yaml, yaml_member(kattis->yaml, "scoring") ? "scoring" : "grading");
+    char *rest, *words = foreign_printf(problem, "%s", kattis->type);
 
+    for (char *word = strtok_r(words, " ", &rest); word; word = strtok_r(NULL, " ", &rest))
+        if (!word_is_among(word, KNOWN_TYPES))
+            foreign_refuse(problem, "\"%s\" is no known `type` or `validation`", word);
     if (word_is_among("multi-pass", kattis->type))
         foreign_refuse(problem, "it runs a solution in several passes (multi-pass)");
     if (word_is_among("submit-answer", kattis->type))

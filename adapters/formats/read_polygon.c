@@ -258,7 +258,9 @@ static bool recognises(struct foreign_problem *problem)
 {
     const char *path = foreign_find(problem, "problem.xml");
 
-    return path && xml_has_root(path, "problem");
+    /* A damaged one must be reported, or the tests would pass for a plain folder. */
+    return path && !xml_has_root(path, fps_format.root) &&
+           !xml_has_root(path, coderunner_format.root);
 }
 
 const struct problem_format polygon_format = {"polygon", recognises, .read = read_problem};

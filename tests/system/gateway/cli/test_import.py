@@ -299,6 +299,8 @@ def test_a_plain_folder_as_people_name_and_save_it(bench, given, wanted):
     ({**KATTIS, "problem.yaml": "validation: custom", "output_validators/V.java": ""}, "V.java"),
     ({"problem.yaml": "", "generators/gen.py": ""}, "generator"),
     ({"problem.xml": '<problem><judging input-file="a.in"/></problem>'}, "use files (a.in)"),
+    ({"problem.xml": "", "tests/01": "", "tests/01.a": ""}, "problem.xml: line 1"),
+    ({**KATTIS, "problem.yaml": "type: scored"}, '"scored" is no known'),
     ({"init.yml": "generator: gen.cpp"}, "only a generator"),
     ({"1.in": "", "1.out": "", "2.in": ""}, "2.in has no answer"),
     ({"1.in": "", "1.out": "", "1.ans": ""}, "keep one"),
