@@ -123,11 +123,28 @@ static void add_second_program(struct foreign_problem *problem, struct string_li
     buffer_add_text(source, "}\n");
 }
 
+/* C has no overloading, so a program's own read() would clash with the wrapper's headers. */
+static void rename_own_functions(const char *program, struct buffer *source)
+{
+    static const char *const headers[] = {"unistd.h", "fcntl.h", "signal.h", "sys/"};
+    static const char *const names[] = {"access", "close", "dup",  "kill", "link", "open",
+                                        "pause",  "pipe",  "read", "sync", "wait", "write"};
+
+    for (size_t i = 0; i < COUNT_OF(headers); i++)
+        if (strstr(program, headers[i]))
+            return;
+    buffer_add_text(source, "#ifndef __cplusplus\n");
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        buffer_printf(source, "#define %s aj_own_%s\n", names[i], names[i]);
+    buffer_add_text(source, "#endif\n");
+}
+
 static void write_c(struct foreign_problem *problem, const struct foreign_program *program,
                     const char *text, struct buffer *source)
 {
     bool has_second = problem->interactor.source && problem->checker.source;
     struct string_list seen = {0};
+    struct buffer whole = {0};
 
     buffer_printf(source, "%s\nstatic const struct aj_convention aj_first = {", wrapper_source_c);
     add_convention(source, program->convention);
@@ -140,7 +157,10 @@ static void write_c(struct foreign_problem *problem, const struct foreign_progra
     buffer_add_text(source, "};\n\n");
     if (has_second)
         add_second_program(problem, &seen, source);
-    source_inline(problem, program->source, text, &seen, source);
+    source_inline(problem, program->source, text, &seen, &whole);
+    rename_own_functions(buffer_text(&whole), source);
+    buffer_add_text(source, buffer_text(&whole));
+    buffer_clear(&whole);
     buffer_printf(source,
                   "\n#ifdef __cplusplus\n"
                   "static const bool aj_started = aj_run(&aj_first, %s, aj_tests);\n"

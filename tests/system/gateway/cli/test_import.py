@@ -179,7 +179,8 @@ SCORERS = {
     "v.py": "import sys\nopen(sys.argv[3] + 'score.txt', 'w').write(input())\nsys.exit(42)\n",
     "v.cc": '#include <fstream>\n#include <iostream>\nint main(int, char **a) { double x;\n'
             'std::cin >> x; std::ofstream(std::string(a[3]) + "/score.txt") << x; return 42; }',
-    "v.c": '#include <stdio.h>\nint main(int n, char **a) { char s[9], p[4200]; scanf("%8s", s);\n'
+    "v.c": '#include <stdio.h>\nvoid read(char *s) { scanf("%8s", s); }\n'
+           'int main(int n, char **a) { char s[9], p[99]; read(s);\n'
            'sprintf(p, "%sscore.txt", a[3]); fputs(s, fopen(p, "w")); return 42; }\n',
 }
 
