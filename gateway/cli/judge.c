@@ -1,4 +1,5 @@
 /* `judge`: takes one file through the pool as a job would go, and prints the result. */
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -159,11 +160,22 @@ static bool is_package(const char *folder, const char *type)
     return package != NULL;
 }
 
+/* Tests named in AlgoJudge's way are a package that lacks its config.yml, and that is to be said.
+ */
+static bool lacks_only_config(const struct foreign_problem *problem)
+{
+    const struct foreign_group *last = problem->groups[problem->group_count - 1];
+
+    return text_equal(problem->format, "plain") && last->count &&
+           fnmatch("tests/+([0-9])+([a-z]).in", last->tests[0].name, FNM_EXTMATCH | FNM_CASEFOLD) ==
+               0;
+}
+
 static bool on_foreign_problem(void *context, struct foreign_problem *problem)
 {
     struct local_job *job = context;
 
-    if (!problem->format)
+    if (!problem->format || lacks_only_config(problem))
         return true;
     if (job->foreign_count++) {
         result_fail(&job->result, "%s holds several problems; name one",
