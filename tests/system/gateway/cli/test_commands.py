@@ -21,7 +21,7 @@ def test_help_and_version():
     assert re.fullmatch(r"aj-gateway \d+\.\d+\.\d+\n", aj("--version").stdout)
     listed = re.findall(r"^  (\w+)", aj("--help").stdout, re.MULTILINE)
     assert listed[:3] == ["init", "check", "run"] and {"judge", "status", "drain"} < set(listed)
-    assert aj("judge", "--help").stdout.startswith("Usage: aj-gateway judge PACKAGE SOURCE")
+    assert aj("judge", "--help").stdout.startswith("Usage: aj-gateway judge PACKAGE [SOURCE]")
 
 
 @pytest.mark.parametrize(
