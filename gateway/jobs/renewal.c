@@ -1,6 +1,7 @@
-/* A job is claimed with the Server's shortest lease, so that a claim whose answer is lost soon comes
- * back. A job that is still held after a quarter of its lease is renewed, to `server.lease` if it is
- * in Redis by then, and from then on at each quarter. Jobs that are due together share one call.
+/* A job is claimed with the Server's shortest lease, so that a claim whose answer is lost soon
+ * comes back. A job that is still held after a quarter of its lease is renewed, to `server.lease`
+ * if it is in Redis by then, and from then on at each quarter. Jobs that are due together share one
+ * call.
  *
  * When something goes wrong:
  * - A renewal that gets no answer is tried again every few seconds.
@@ -105,7 +106,8 @@ static void start_round(void *context)
 
     renewal->round_at = clock_steady_ms();
     size_t count = list_due(renewal, false, leases);
-    renewal->asked_ms = count ? renewal_first_lease_ms(jobs->config) : jobs->config->server.lease_ms;
+    renewal->asked_ms =
+        count ? renewal_first_lease_ms(jobs->config) : jobs->config->server.lease_ms;
     if (!count)
         count = list_due(renewal, true, leases);
     if (count)

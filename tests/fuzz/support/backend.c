@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "tests/fuzz/support/fake_judge.h"
-#include "tests/support/fake_loop.h"
 #include "tests/fuzz/support/invariants.h"
+#include "tests/support/fake_loop.h"
 
 #define URL "url: " FAKE_JUDGE_URL
 
