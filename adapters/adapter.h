@@ -55,7 +55,7 @@ struct judge_setup {
     /* The command sends no work, and may run beside a gateway: `doctor` and `export`. */
     bool only_looks;
 
-    /* For a judge that dials in: its `capacity` or `readiness` may have changed. It only plans what
+    /* The judge's `capacity`, `readiness` or `is_cleaning_up` may have changed. It only plans what
      * it will do, so it can be called from anywhere. NULL in a command that has no pool. */
     void (*changed)(void *context);
     void *context;
@@ -79,6 +79,8 @@ struct judge {
     int64_t quiet_until; /* steady time before which no call starts, not even a probe: after a
                             Retry-After, or a refused password */
     enum scoring scoring;
+
+    bool is_cleaning_up; /* a backend that a reload has dropped is not closed meanwhile */
 
     /* What an executor can do; see executor.h. */
     bool keeps_builds;

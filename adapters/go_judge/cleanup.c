@@ -118,16 +118,17 @@ struct go_judge_reservation {
 };
 
 struct go_judge_cleanup {
-    const struct go_judge *service;
+    struct go_judge *service;
     char *own_prefix;
-    struct go_judge_reservation *reservations;
 
     struct loop *loop;
     struct timer *timer;
     struct call *sweep;
     int64_t due_ms; /* when the sweep that was last asked for may begin; 0 once it has */
-    bool owed;      /* from the asking until a sweep has been tried */
 };
+
+/* Those of all backends: after a reload, the old and the new one of a name have the same owner. */
+static struct go_judge_reservation *reservations;
 
 static struct go_judge_tag tag_of(const uint8_t *bytes)
 {
@@ -151,10 +152,9 @@ static struct go_judge_tag owner_tag(const struct judge_setup *setup)
     return tag_of(digest);
 }
 
-static struct go_judge_reservation *find_reservation(const struct go_judge_cleanup *cleanup,
-                                                     const char *name)
+static struct go_judge_reservation *find_reservation(const char *name)
 {
-    struct go_judge_reservation *reservation = cleanup->reservations;
+    struct go_judge_reservation *reservation = reservations;
 
     while (reservation && strcmp(reservation->name, name) != 0)
         reservation = reservation->next;
@@ -179,7 +179,7 @@ static bool is_stale(void *context, const char *name)
     const struct go_judge_cleanup *cleanup = context;
 
     if (strstr(name, cleanup->own_prefix) == name)
-        return !find_reservation(cleanup, name);
+        return !find_reservation(name);
     return strstr(name, NAME_PREFIX) == name && has_expired(name, judge_clock_ms(cleanup));
 }
 
@@ -189,14 +189,17 @@ static void on_swept(void *context, enum outcome outcome, const char *why)
     const struct judge_setup *setup = cleanup->service->setup;
 
     cleanup->sweep = NULL;
-    cleanup->owed = cleanup->due_ms != 0;
+    cleanup->service->judge.is_cleaning_up = cleanup->due_ms != 0;
     if (outcome != OUTCOME_DONE)
         log_warning("backend %s: files may be left on the judge: %s", setup->name, why);
 
-    if (cleanup->loop != setup->loop)
+    if (cleanup->loop != setup->loop) {
         loop_stop(cleanup->loop);
-    else
-        timer_set(cleanup->timer, cleanup->due_ms ? SETTLE_MS : INTERVAL_MS);
+        return;
+    }
+    timer_set(cleanup->timer, cleanup->due_ms ? SETTLE_MS : INTERVAL_MS);
+    if (setup->changed)
+        setup->changed(setup->context);
 }
 
 static void begin_sweep(void *context)
@@ -214,7 +217,7 @@ void cleanup_sweep_soon(struct go_judge_cleanup *cleanup)
     bool is_idle = !cleanup->sweep && !cleanup->due_ms;
 
     cleanup->due_ms = clock_steady_ms() + SETTLE_MS;
-    cleanup->owed = true;
+    cleanup->service->judge.is_cleaning_up = true;
     if (is_idle)
         timer_set(cleanup->timer, SETTLE_MS);
 }
@@ -228,20 +231,20 @@ const char *cleanup_reserve_name(struct go_judge_cleanup *cleanup, int64_t durat
     randombytes_buf(call, sizeof call);
     reservation->name =
         xasprintf("%s%s-%" PRId64, cleanup->own_prefix, tag_of(call).text, expiry_ms / SECOND_MS);
-    DL_APPEND(cleanup->reservations, reservation);
+    DL_APPEND(reservations, reservation);
     return reservation->name;
 }
 
-void cleanup_release_name(struct go_judge_cleanup *cleanup, const char *name)
+void cleanup_release_name(const char *name)
 {
-    struct go_judge_reservation *reservation = find_reservation(cleanup, name);
+    struct go_judge_reservation *reservation = find_reservation(name);
 
-    DL_DELETE(cleanup->reservations, reservation);
+    DL_DELETE(reservations, reservation);
     free(reservation->name);
     free(reservation);
 }
 
-struct go_judge_cleanup *cleanup_new(const struct go_judge *service)
+struct go_judge_cleanup *cleanup_new(struct go_judge *service)
 {
     struct go_judge_cleanup *cleanup = xcalloc(1, sizeof *cleanup);
 
@@ -260,7 +263,7 @@ static void on_last_sweep_overdue(void *context)
     on_swept(cleanup, OUTCOME_FAILED, "it did not answer in time");
 }
 
-/* On a loop of its own, since the gateway's is being taken apart. */
+/* On a loop of its own, since the gateway's has ended. */
 static void sweep_and_wait(struct go_judge_cleanup *cleanup)
 {
     cleanup->loop = loop_new();
@@ -280,7 +283,7 @@ void cleanup_free(struct go_judge_cleanup *cleanup)
 {
     call_cancel(&cleanup->sweep);
     timer_free(cleanup->timer);
-    if (cleanup->owed)
+    if (cleanup->service->judge.is_cleaning_up)
         sweep_and_wait(cleanup);
     free(cleanup->own_prefix);
     free(cleanup);

@@ -10,15 +10,16 @@
 
 #include "adapters/go_judge/go_judge.h"
 
-NEVER_NULL struct go_judge_cleanup *cleanup_new(const struct go_judge *service);
+NEVER_NULL struct go_judge_cleanup *cleanup_new(struct go_judge *service);
 
-/* If a sweep is owed it blocks for that, a few seconds at most, since nothing would do it later.
- * One that has failed is not owed, or each dead judge would hold up the loop at a reload. */
+/* The judge `is_cleaning_up` from the asking for a sweep until one has been tried, so only a
+ * process that is ending frees it in that time. It then waits for the sweep, a few seconds at most.
+ */
 void cleanup_free(struct go_judge_cleanup *cleanup);
 
 /* A name for the files of a call that lasts at most this long. It is valid until it is returned. */
 NEVER_NULL const char *cleanup_reserve_name(struct go_judge_cleanup *cleanup, int64_t duration_ms);
-void cleanup_release_name(struct go_judge_cleanup *cleanup, const char *name);
+void cleanup_release_name(const char *name);
 
 /* Sweeps in a moment, and from then on at intervals. */
 void cleanup_sweep_soon(struct go_judge_cleanup *cleanup);

@@ -287,7 +287,7 @@ void file_set_free(struct go_judge_file_set *files)
     drop_partial(files);
     if (files->has_left_files || files->items)
         cleanup_sweep_soon(files->service->cleanup);
-    cleanup_release_name(files->service->cleanup, files->file_name);
+    cleanup_release_name(files->file_name);
     while (files->items)
         remove_item(files, files->items);
     free(files);

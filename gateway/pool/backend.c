@@ -275,12 +275,16 @@ static void on_backend_changed(void *owner, bool health_too)
     backend->list->changed(backend->list->context, health_too);
 }
 
-static void on_machines_changed(void *context)
+static void on_judge_changed(void *context)
 {
     struct backend *backend = context;
 
-    if (backend->health) /* it is neither being opened nor closed */
+    if (!backend->health) /* it is being opened or closed */
+        return;
+    if (backend->context.judge->calls->capacity)
         health_note_machines(backend->health);
+    if (backend->context.is_retired)
+        on_backend_changed(backend, false);
 }
 
 static struct backend *backend_open(const struct backend_list *list, const struct config *whole,
@@ -309,7 +313,7 @@ static struct backend *backend_open(const struct backend_list *list, const struc
                         .options = config->options,
                         .work_folder = list->work_folder,
                         .only_looks = list->only_looks,
-                        .changed = on_machines_changed,
+                        .changed = on_judge_changed,
                         .context = backend},
     };
     memcpy(backend->judge_setup.secret, list->secret, JUDGE_SECRET_BYTES);
@@ -422,7 +426,8 @@ void backend_list_close_idle(struct backend_list *list,
     for (struct backend **link = &list->retired; *link;) {
         struct backend *backend = *link;
 
-        if (slots_busy(backend->slots) || backend->attempts) {
+        if (slots_busy(backend->slots) || backend->attempts ||
+            backend->context.judge->is_cleaning_up) {
             link = &backend->next;
             continue;
         }

@@ -5,6 +5,7 @@ import itertools
 import json
 import signal
 import subprocess
+import threading
 import time
 from pathlib import Path
 
@@ -244,10 +245,11 @@ def test_a_refused_deletion_is_made_up_for(go, run):
     assert go.store.names() == {}
 
 
-def test_a_reload_does_not_wait_for_a_judge_that_failed_its_sweep(go, backend, rig):
-    def is_sweep(request):
-        return (request.method, request.path) == ("GET", "/file")
+def is_sweep(request):
+    return (request.method, request.path) == ("GET", "/file")
 
+
+def test_a_reload_does_not_wait_for_a_judge_that_failed_its_sweep(go, backend, rig):
     disturb(go, is_sweep, lambda _: HANG_UP)
     gateway = rig.start(backend)
     gateway.wait_for_log("files may be left")
@@ -257,6 +259,36 @@ def test_a_reload_does_not_wait_for_a_judge_that_failed_its_sweep(go, backend, r
     gateway.reload(backends=[rig.judge().backend])
     gateway.stop()
     assert not any(map(is_sweep, go.requests))
+
+
+def test_jobs_go_on_while_a_dropped_backend_waits_for_its_sweep(go, backend, rig):
+    leftover = go.store.put("aj-gateway-a-b-1", b"")
+    is_released = threading.Event()
+    rig.callback(is_released.set)
+
+    def hold(request):
+        is_released.wait()
+
+    disturb(go, is_sweep, hold)
+    gateway = rig.start(backend)
+    wait_until(lambda: any(map(is_sweep, go.requests)))
+    gateway.reload(backends=[rig.judge().backend])
+    assert rig.verdict(rig.submit(ECHO)) == "Accepted"
+
+    is_released.set()
+    wait_until(lambda: leftover not in go.store.names())
+    assert "files may be left" not in gateway.log
+
+
+def test_a_reload_takes_no_file_from_a_test_under_way(go, backend, rig):
+    gateway = rig.start(backend)
+    rig.submit(SLEEP, package=PATIENT)
+    in_use = wait_for_a_test(go)
+    leftover = go.store.put("aj-gateway-a-b-1", b"")
+
+    gateway.reload(backends=[backend | {"url": go.url + "/"}])
+    wait_until(lambda: leftover not in go.store.names())
+    assert in_use <= go.store.names().keys()
 
 
 def test_a_judge_without_cgroups_gives_no_verdict(go, run):
