@@ -125,9 +125,10 @@ static struct program trusted_program(struct runs *runs, const struct test_resul
 
     program.trusted = true;
     if (results->builds_folder && backend_judge(backend)->keeps_builds) {
-        char *key =
-            xasprintf("%s %s %s %s", backend_config(backend)->adapter->name,
-                      backend_config(backend)->group, planned->language->id, planned->origin);
+        const char *judge_id = program.on_backend->judge_id;
+        char *key = xasprintf("%s %s %s %s %s", backend_config(backend)->adapter->name,
+                              backend_config(backend)->group, planned->language->id,
+                              judge_id ? judge_id : "", planned->origin);
 
         program.build_path = keep_path(
             runs, xasprintf("%s/%s", results->builds_folder, sha256_of(key, strlen(key)).hex));

@@ -81,6 +81,16 @@ def test_a_checker_is_compiled_once_for_several_jobs(rig, jobe):
     assert requests_with(jobe, CHECKER) == 1
 
 
+def test_a_checker_is_compiled_again_for_another_id_of_its_language(rig, jobe):
+    gateway = rig.start(backend(jobe), judging={"policy": False})
+    package = with_checker()
+    assert rig.verdict(submit(rig, package)) == "Accepted"
+
+    gateway.reload(backends=[backend(jobe) | {"languages": {"c11-gcc": "c"}}])
+    assert rig.verdict(submit(rig, package)) == "Accepted"
+    assert requests_with(jobe, CHECKER) == 2
+
+
 def test_a_checker_too_large_to_keep_is_compiled_again(rig, jobe):
     start(rig, jobe)
     checker = CHECKER + "char ballast[23 << 20] = {1};"
