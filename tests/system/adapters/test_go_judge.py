@@ -273,7 +273,7 @@ def test_jobs_go_on_while_a_dropped_backend_waits_for_its_sweep(go, backend, rig
     gateway = rig.start(backend)
     wait_until(lambda: any(map(is_sweep, go.requests)))
     gateway.reload(backends=[rig.judge().backend])
-    assert rig.verdict(rig.submit(ECHO)) == "Accepted"
+    assert rig.verdict(rig.submit()) == "Accepted"
 
     is_released.set()
     wait_until(lambda: leftover not in go.store.names())
@@ -286,7 +286,7 @@ def test_a_reload_takes_no_file_from_a_test_under_way(go, backend, rig):
     in_use = wait_for_a_test(go)
     leftover = go.store.put("aj-gateway-a-b-1", b"")
 
-    gateway.reload(backends=[backend | {"url": go.url + "/"}])
+    gateway.reload(backends=[backend | {"url": go.url + "/", "slots": 4}])
     wait_until(lambda: leftover not in go.store.names())
     assert in_use <= go.store.names().keys()
 
