@@ -2,6 +2,7 @@
 
 It follows the source of the branches 7.3 (b13c4c4), 8.3 (0152847) and 9.0 (be9bccf): the
 controllers in webapp/src/Controller/API, SubmissionService, the entities and SetExternalIdVisitor.
+tests/recordings/domjudge holds it to the answers of 8.3.2 and 9.0.0.
 It runs nothing: domjudge_contest.py takes the verdict from the source.
 """
 
@@ -17,13 +18,25 @@ from email.utils import formatdate
 from typing import Any
 from urllib.parse import parse_qs, unquote, urlsplit
 
-from .domjudge_contest import LANGUAGES, OWN_TEAM, TEAMS, Contest, Document, Submission
+from .domjudge_contest import (
+    LANGUAGES,
+    OWN_TEAM,
+    TEAMS,
+    Contest,
+    Document,
+    Submission,
+    language_name,
+)
 from .judge import Judge, Reply, Request, json_reply
 
 VERSIONS = {7: "7.3.4", 8: "8.3.2", 9: "9.0.0"}
 INCLUDED_ROLES = {"jury": {"api_reader"}, "admin": {"jury", "api_reader", "api_writer"}}
 FILE_NAME = re.compile(r"[a-zA-Z0-9_][a-zA-Z0-9+_.-]*")
 SOURCE_KIB = 256
+RUNS_DENIED = (
+    "Access Denied by #[IsGranted(new Expression(\"is_granted('ROLE_JURY') or "
+    "is_granted('ROLE_JUDGEHOST') or is_granted('ROLE_API_READER')\"))] on controller"
+)
 
 
 class Refusal(Exception):
@@ -99,6 +112,7 @@ class Domjudge(Judge):
     def _route_in_contest(self, call: list[str], query: dict[str, str], request: Request) -> Any:
         contest = self.contest
         is_open = contest.has_started or self.has("api_reader")
+        problems = contest.show_problems(self.has("jury"))
         match call:
             case ["GET"] if is_open or self.version < 8:
                 return contest.show()
@@ -109,9 +123,9 @@ class Domjudge(Judge):
             case ["GET", "teams"]:
                 return [{"id": contest.team_id(team), "name": team} for team in TEAMS]
             case ["GET", "problems"]:
-                return contest.show_problems() if is_open else []
+                return problems if is_open else []
             case ["GET", "problems", problem_id] if is_open and contest.problem(problem_id):
-                return next(each for each in contest.show_problems() if each["id"] == problem_id)
+                return next(each for each in problems if each["id"] == problem_id)
             case ["GET", "problems", problem_id, "statement"] if self.version >= 8:
                 return self._statement(problem_id)
             case ["GET", "submissions"]:
@@ -128,7 +142,7 @@ class Domjudge(Judge):
                 return self._judgements(query.get("submission_id"))
             case ["GET", "runs"]:
                 if not self.has("api_reader"):
-                    raise Refusal(403, "Access Denied.")
+                    raise Refusal(403, RUNS_DENIED)
                 return contest.show_runs(query.get("judging_id"))
         raise Refusal(404, "Not Found")
 
@@ -144,8 +158,7 @@ class Domjudge(Judge):
             return {"roles": self.roles}
         # Before 8.1 this is the number in the database, whatever the other documents use.
         number = TEAMS.index(OWN_TEAM) + 1
-        is_external = self.version >= 8 and self.contest.external_ids
-        team_id = self.contest.team_id(OWN_TEAM) if is_external else number
+        team_id = self.contest.team_id(OWN_TEAM) if self.version >= 8 else number
         return {"team": OWN_TEAM, "team_id": team_id, "roles": self.roles}
 
     def _statement(self, problem_id: str) -> Reply:
@@ -212,7 +225,11 @@ class Domjudge(Judge):
             if not FILE_NAME.fullmatch(name):
                 raise Refusal(400, f"Illegal filename '{name}'.")
         if not any(name.rpartition(".")[2] in LANGUAGES[language] for name in files):
-            raise Refusal(400, "None of the submitted files match any of the allowed extensions")
+            raise Refusal(
+                400,
+                "None of the submitted files match any of the allowed extensions for "
+                f"{language_name(language)} (allowed: {', '.join(LANGUAGES[language])})",
+            )
         if sum(map(len, files.values())) > SOURCE_KIB * 1024:
             raise Refusal(400, f"Submission file(s) are larger than {SOURCE_KIB} kB.")
 

@@ -64,6 +64,10 @@ class Judging:
     runs: list[str] = field(default_factory=list)
 
 
+def language_name(language: str) -> str:
+    return "Python 3" if language == "python3" else language.title()
+
+
 def _time(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, ZONE).isoformat(timespec="milliseconds")
 
@@ -150,7 +154,7 @@ class Contest:
         return [
             {
                 "id": language,
-                "name": language.title(),
+                "name": language_name(language),
                 "extensions": LANGUAGES[language],
                 "allow_judge": allow_judge,
                 "time_factor": 2.0 if language == "java" else 1.0,
@@ -159,7 +163,7 @@ class Contest:
             for language, allow_judge in self.languages.items()
         ]
 
-    def show_problems(self) -> list[Document]:
+    def show_problems(self, is_jury: bool) -> list[Document]:
         return [
             {
                 "ordinal": ordinal,
@@ -167,7 +171,7 @@ class Contest:
                 "label": chr(ord("A") + ordinal),
                 "name": problem.name,
                 "time_limit": problem.time_limit,
-                "test_data_count": problem.test_count,
+                **({"test_data_count": problem.test_count} if is_jury else {}),
             }
             for ordinal, problem in enumerate(self.problems)
         ]

@@ -8,6 +8,7 @@ import pytest
 from standins.domjudge_contest import OWN_TEAM, Submission
 from standins.judge import Reply, json_reply
 from support.cli import aj, write_config
+from support.domjudge_real import RealDomjudgeSite
 from support.domjudge_site import DomjudgeSite
 from support.grader_site import Bench
 from support.saboteur import Answer
@@ -86,6 +87,35 @@ def test_verdicts(make, rig, version, roles):
     assert jobs["CE"].details["compilation"]["status"] == "ERROR"
     assert len(calls(bench, "PUT" if roles and version > 7 else "POST")) == len(jobs)
     assert "may or may not" not in gateway.log
+
+
+@pytest.mark.parametrize("roles", [(), BOTH_ROLES], ids=["team", "api"])
+def test_a_real_one_from_doctor_to_export(rig, tmp_path, roles):
+    bench = Bench(rig, RealDomjudgeSite(*roles))
+    findings = bench.doctor()
+    assert "problem: " not in findings and ("api_reader" in findings) != bool(roles), findings
+
+    gateway = bench.start()
+    verdicts = {"AC AC": "Accepted", "AC TLE": "Time limit exceeded", "CE": "Compilation error"}
+    verdicts["WA AC"] = WRONG
+    jobs = {runs: bench.submit(source=f"runs: {runs}") for runs in verdicts}
+    assert {runs: rig.verdict(job) for runs, job in jobs.items()} == verdicts
+    assert rows(jobs["AC TLE"]) == (
+        [("1", None, 7), ("2", "timeLimit", 14)] if roles else [("1", "timeLimit", 14)]
+    )
+    assert jobs["AC AC"].details["limits"] == {"timeMs": 5000}
+    for language, name, source in ("cpp20-gcc", "ż.cc", "\0ż"), ("java", "A.java", "class A {}"):
+        assert rig.verdict(bench.submit(source=source, language=language, name=name)) == "Accepted"
+    assert "not found" in rig.failure(bench.submit(problem="404"))
+    assert "larger than 256 kB" in rig.failure(bench.submit(source="x" * (257 * 1024)))
+
+    bench.trap_submit("after").release()
+    bench.assert_judged_once(bench.submit(WRONG), WRONG)
+
+    bundle = tmp_path / "bundle.zip"
+    done = aj("export", "judge", "--output", bundle, "--json", "-c", gateway.config)
+    (problem,) = json.loads(done.stdout)["problems"]
+    assert (problem["name"], problem["statement"]) == ("Hello World", "pdf")
 
 
 @pytest.mark.parametrize("code, words", [("JE", "aborted"), ("IE", "imported"), ("XY", "unknown")])
@@ -313,7 +343,8 @@ def test_a_language_that_is_added_later_needs_no_restart(bench, rig):
     assert rig.verdict(bench.submit(language="java")) == "Accepted"
 
 
-def test_an_accepted_submission_must_have_run_every_test(bench, rig):
+def test_an_accepted_submission_must_have_run_every_test(make, rig):
+    bench = make(9, "jury", "api_writer")
     hello = bench.site.contest.problems[0]
     hello.test_count = 3
     bench.start()
