@@ -14,7 +14,6 @@
 #include "protocol/base/log.h"
 
 #define FIRST_SAFE_VERSION "1.13.1"
-#define FIRST_VERSION_TO_TAKE_ZERO "1.13.0" /* as a limit */
 #define LEAST_STACK_KIB 8192
 
 struct judge0_probe {
@@ -44,7 +43,6 @@ static enum outcome read_about(struct judge0_probe *probe, json_object *about, s
     if (!judge0->capabilities.languages && strverscmp(version, FIRST_SAFE_VERSION) < 0)
         log_warning("backend %s: a program can escape from Judge0 %.20s; upgrade it to %s",
                     judge0->setup->name, version, FIRST_SAFE_VERSION);
-    probe->capabilities.lifts_stack = strverscmp(version, FIRST_VERSION_TO_TAKE_ZERO) >= 0;
     return OUTCOME_DONE;
 }
 

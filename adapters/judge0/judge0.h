@@ -32,7 +32,7 @@ struct judge0_limits {
     int64_t cpu_ms;
     int64_t extra_ms; /* a run is not stopped before this either */
     int64_t wall_ms;
-    int64_t stack_kib; /* 0 for no limit but that on memory */
+    int64_t stack_kib;
     int64_t memory_kib;
     int64_t file_kib; /* for each file, and standard output is one */
     int64_t processes;
@@ -44,7 +44,6 @@ struct judge0_capabilities {
     struct judge0_limits most;
     int64_t unpacked_kib; /* the largest file that a ZIP may hold */
     int64_t scripts_id;   /* of the language that runs our own scripts; 0 if it cannot be used */
-    bool lifts_stack;     /* it takes a stack limit of 0 */
     bool has_batches;
     bool deletes;
 };

@@ -40,11 +40,9 @@ struct judge0_limits judge0_limits_for(const struct judge0_capabilities *capabil
     const struct judge0_limits *most = &capabilities->most;
     struct judge0_limits wanted = wanted_for(program, limits);
 
-    if (wanted.stack_kib > most->stack_kib)
-        wanted.stack_kib = capabilities->lifts_stack ? 0 : most->stack_kib;
     return (struct judge0_limits){.cpu_ms = MIN(wanted.cpu_ms, most->cpu_ms),
                                   .extra_ms = MIN(EXTRA_MS, most->extra_ms),
-                                  .stack_kib = wanted.stack_kib,
+                                  .stack_kib = MIN(wanted.stack_kib, most->stack_kib),
                                   .wall_ms = MIN(wanted.wall_ms, most->wall_ms),
                                   .memory_kib = MIN(wanted.memory_kib, most->memory_kib),
                                   .file_kib = MIN(wanted.file_kib, most->file_kib),
@@ -108,7 +106,7 @@ static const char *unjust_maximum(const struct judge0_submission *submission, co
     const char *lowered_wall =
         given->wall_ms < run_wall_limit_ms(run->limits.time_ms) ? "MAX_WALL_TIME_LIMIT" : NULL;
 
-    if (run->result.signal == SIGNAL_SEGMENTATION && given->stack_kib &&
+    if (run->result.signal == SIGNAL_SEGMENTATION &&
         given->stack_kib * KIB < run->limits.memory_bytes &&
         report->memory_kib >= given->stack_kib - given->stack_kib / 10)
         return "MAX_STACK_LIMIT";

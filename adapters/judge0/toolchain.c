@@ -171,9 +171,7 @@ static char *new_run_script(const struct judge0_toolchain *toolchain, const stru
 
     buffer_add_text(&script, RUN_PROLOGUE);
     buffer_add_text(&script, run->joins_stderr ? "exec 2>&1\n" : "exec 2>/dev/null\n");
-    /* Without a limit on the stack, each thread would get a small one. */
-    buffer_printf(&script, "ulimit -s %" PRId64 "\nAJ_MEMORY_MIB=%" PRId64 "\n",
-                  run_stack_bytes(run->limits.memory_bytes) / KIB, run->limits.memory_bytes / MIB);
+    buffer_printf(&script, "AJ_MEMORY_MIB=%" PRId64 "\n", run->limits.memory_bytes / MIB);
     for (size_t i = 0; i < run->env.count; i++) {
         buffer_add_text(&script, "export");
         add_word(&script, "", run->env.items[i]);

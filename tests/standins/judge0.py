@@ -4,8 +4,8 @@
         judge0.config["enable_submission_delete"] = True
         ... judge0.url ...
 
-It follows Judge0's source, and was never compared with a running one. It isolates nothing, so it is
-for the tests' own programs only.
+It follows Judge0's source, and tests/recordings/judge0 holds it to a real one's answers. It
+isolates nothing, so it is for the tests' own programs only.
 """
 
 import base64
@@ -112,6 +112,8 @@ class Judge0(Judge):
                 return json_reply(200, self._show(token, query))
             case "DELETE", "submissions", token if token in self.submissions:
                 return self._delete(request, token, query)
+            case "GET" | "DELETE", "submissions", _:
+                return Reply(404)
         return json_reply(404, {"status": 404, "error": "Not Found"})
 
     def _show(self, token: str, query: dict[str, str]) -> dict[str, Any] | None:
@@ -154,9 +156,11 @@ class Judge0(Judge):
     def _errors(self, submission: dict[str, Any]) -> dict[str, str]:
         language = self.languages.get(submission["language_id"])
         if not language:
-            return {"language_id": "doesn't exist"}
+            return {"language_id": f"language with id {submission['language_id']} doesn't exist"}
         errors = {
-            name: "is out of range"
+            name: f"must be greater than or equal to {least}"
+            if submission[name] < least
+            else f"must be less than or equal to {self.config[f'max_{name}']}"
             for name, (least, _, _) in RANGES.items()
             if not least <= submission[name] <= self.config[f"max_{name}"]
         }
@@ -171,7 +175,9 @@ class Judge0(Judge):
             errors["additional_files"] = "can't be blank"
         takes_options = self.config["enable_compiler_options"] and language.compile_cmd
         if submission.get("compiler_options") and not takes_options:
-            errors["compiler_options"] = "is not allowed"
+            errors["compiler_options"] = "setting compiler options is " + (
+                "not allowed" if language.compile_cmd else "only allowed for compiled languages"
+            )
         return errors
 
     def _work(self, submission: dict[str, Any]) -> None:

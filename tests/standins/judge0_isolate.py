@@ -30,8 +30,6 @@ def become_program(script: str, stack_kib: float, file_kib: float) -> None:
     for limit, kib in sizes.items():
         _, hard = resource.getrlimit(limit)
         size = int(kib * 1024) if hard == resource.RLIM_INFINITY else min(int(kib * 1024), hard)
-        if limit == resource.RLIMIT_STACK and not kib:
-            size = hard
         resource.setrlimit(limit, (size, size))
     if os.geteuid() == 0:
         os.setgroups([])
@@ -86,7 +84,8 @@ def supervise(pid: int, cpu_s: float, wall_s: float, memory_kib: float) -> dict[
     elif code < 0:
         metadata |= {"status": "SG", "exitsig": -code, "message": f"Caught fatal signal {-code}"}
     elif code > 0:
-        metadata |= {"status": "RE", "exitcode": code, "message": f"Exited with status {code}"}
+        message = f"Exited with error status {code}"
+        metadata |= {"status": "RE", "exitcode": code, "message": message}
     return metadata
 
 

@@ -205,13 +205,13 @@ DEEP = in_c("down(200);", "void down(int n) { volatile char page[1 << 20];"
             " for (int i = 0; i < 1 << 20; i += 4096) page[i] = 1; if (n) down(n - 1); page[0]; }")
 
 
-def test_c_has_its_mathematics_and_a_stack_beyond_judge0s_maximum(each_way, run):
+def test_c_has_its_mathematics_and_a_stack_as_large_as_its_memory(each_way, judge0, run):
+    judge0.config["max_stack_limit"] = 512000
     source = "#include <math.h>\n" + DEEP.replace("down(200)", "down(cbrt(getchar() * 1e5) - 20)")
     assert verdict(run(source, language=C, limits={"memory_bytes": 256 * MIB})) == "Accepted"
 
 
-def test_a_stack_that_an_old_judge0_cuts_short_gives_no_verdict(judge0, run):
-    judge0.version = "1.12.0"
+def test_a_stack_that_judge0_cuts_short_gives_no_verdict(run):
     answer = run(DEEP, language=C, limits={"memory_bytes": 256 * MIB})
     assert "MAX_STACK_LIMIT" in answer["failureReason"]
 
