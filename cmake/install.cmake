@@ -2,7 +2,15 @@
 include(GNUInstallDirs)
 
 install(TARGETS aj-gateway)
-install(FILES deploy/system/aj-gateway.service DESTINATION lib/systemd/system)
+# The template unit, for further Runners, differs only in where its files are.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS deploy/system/aj-gateway.service)
+file(READ deploy/system/aj-gateway.service unit)
+string(REPLACE "AlgoJudge Runner" "AlgoJudge Runner %i" unit "${unit}")
+string(REPLACE "/aj-gateway.yml" "/%i.yml" unit "${unit}")
+string(REPLACE "StateDirectory=aj-gateway" "StateDirectory=aj-gateway/runners/%i" unit "${unit}")
+file(WRITE ${PROJECT_BINARY_DIR}/aj-gateway@.service "${unit}")
+install(FILES deploy/system/aj-gateway.service ${PROJECT_BINARY_DIR}/aj-gateway@.service
+    DESTINATION lib/systemd/system)
 install(FILES deploy/system/aj-gateway.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES deploy/system/completion.bash RENAME aj-gateway
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)

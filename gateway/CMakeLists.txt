@@ -2,8 +2,8 @@ add_subdirectory(config)
 
 add_library(aj_gateway STATIC
     jobs/delivery.c jobs/fetch.c jobs/history.c jobs/intake.c jobs/job.c jobs/package_cache.c
-    jobs/persist.c jobs/quarantine.c jobs/renewal.c jobs/replicas.c jobs/shadow.c jobs/trials.c
-    jobs/workspace.c
+    jobs/peers.c jobs/persist.c jobs/quarantine.c jobs/renewal.c jobs/replicas.c jobs/shadow.c
+    jobs/trials.c jobs/workspace.c
     pool/arbiter.c pool/attempt.c pool/backend.c pool/deadline.c pool/failure_log.c
     pool/good_sources.c pool/health.c pool/language_table.c pool/load.c pool/poller.c pool/pool.c
     pool/probe.c pool/sickness.c pool/slots.c pool/speed.c pool/task.c pool/turns.c pool/vouch.c)

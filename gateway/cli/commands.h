@@ -25,6 +25,7 @@ struct arguments {
     const char *login;
     const char *password_file;
     const char *since;
+    const char *until;
     const char *limit;
     const char *reason;
     bool json;
@@ -62,5 +63,4 @@ struct config *command_load_config(const struct arguments *arguments);
 
 /* The same, for config_load_without_server() and config_load_redis(). */
 struct config *command_load_config_without_server(const struct arguments *arguments);
-struct config *command_load_redis_config(const struct arguments *arguments,
-                                         struct string_list *backend_names);
+struct config *command_load_redis_config(const struct arguments *arguments);

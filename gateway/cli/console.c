@@ -72,12 +72,48 @@ static bool since_parse(const char *text, int64_t now_ms, int64_t *wall_ms)
     return true;
 }
 
+/* The next time that the local clock shows it. */
+static bool parse_time_of_day(const char *rest, int64_t now_ms, int64_t *wall_ms)
+{
+    time_t now = (time_t)(now_ms / SECOND_MS);
+    struct tm today;
+
+    if (!localtime_r(&now, &today) || !take(&rest, "%R", &today) || *rest)
+        return false;
+    today.tm_sec = 0;
+    today.tm_isdst = -1;
+    struct tm tomorrow = today;
+
+    tomorrow.tm_mday++;
+    *wall_ms = mktime(&today) * SECOND_MS;
+    if (*wall_ms <= now_ms)
+        *wall_ms = mktime(&tomorrow) * SECOND_MS;
+    return true;
+}
+
+bool console_parse_deadline(const char *text, int64_t *wall_ms)
+{
+    int64_t now_ms = clock_wall_ms();
+
+    if (quantity_parse_duration(text, wall_ms)) {
+        *wall_ms += now_ms;
+    } else if (!parse_time_of_day(text, now_ms, wall_ms) && !parse_date(text, wall_ms)) {
+        output_complaint("--until takes a duration, a time or a date, such as 90m, 14:00 or "
+                         "\"2030-01-31 14:00\", and not \"%s\"",
+                         text);
+        return false;
+    }
+    if (*wall_ms <= now_ms)
+        output_complaint("--until %s is not in the future", text);
+    return *wall_ms > now_ms;
+}
+
 #define LIMIT_DIGITS 9
 
 bool console_open(struct console *console, const struct arguments *arguments)
 {
     *console = (struct console){.arguments = arguments};
-    console->config = command_load_redis_config(arguments, &console->backends);
+    console->config = command_load_redis_config(arguments);
     if (!console->config) {
         console_close(console);
         return false;
@@ -96,7 +132,6 @@ bool console_open(struct console *console, const struct arguments *arguments)
 void console_close(struct console *console)
 {
     redis_client_close(console->client);
-    string_list_clear(&console->backends);
     config_free(console->config);
 }
 

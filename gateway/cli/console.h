@@ -10,7 +10,6 @@
 struct console {
     const struct arguments *arguments;
     struct config *config;       /* only what config_load_redis() reads */
-    struct string_list backends; /* the names in the configuration */
     struct redis_client *client; /* NULL if Redis is out of reach */
     struct error error;          /* why it is, or why the last view failed */
 };
@@ -31,3 +30,6 @@ enum exit_status console_show(const struct arguments *arguments, struct view vie
 
 /* Puts --since and --limit into a view, or prints what is wrong with them. */
 bool console_apply_filters(const struct arguments *arguments, struct view *view);
+
+/* Reads the --until of a drain, which lies ahead, or prints what is wrong with it. */
+bool console_parse_deadline(const char *text, int64_t *wall_ms);

@@ -9,6 +9,7 @@
 #include "gateway/cli/commands.h"
 #include "gateway/cli/console.h"
 #include "gateway/cli/output.h"
+#include "protocol/base/buffer.h"
 #include "protocol/base/text.h"
 
 #define POLL_EVERY_US 100000
@@ -111,40 +112,139 @@ static enum command_end send_command(struct console *console, struct operator_co
     char *by = who_am_i();
 
     command.by = by;
-    command.configured = &console->backends;
+    command.config = console->config;
     enum command_end end = redis_client_command(console->client, &command, message);
     free(by);
     return end;
 }
 
+static void add_once(struct string_list *names, const char *name)
+{
+    if (!string_list_has(names, name))
+        string_list_add(names, name);
+}
+
+/* As {name, group}. The running gateways know best, and else the configuration. */
+static json_object *list_backends(struct console *console)
+{
+    json_object *overview = console_view(console, &(struct view){.kind = VIEW_OVERVIEW});
+    bool is_running = cell_count(overview, "backends") > 0;
+    json_object *backends =
+        is_running ? json_object_get(json_member(overview, "backends", json_type_array))
+                   : json_new_array();
+
+    for (size_t i = 0; !is_running && i < console->config->backend_count; i++) {
+        json_object *backend = json_new_object();
+
+        json_set_string(backend, "name", console->config->backends[i].name);
+        json_set_string(backend, "group", console->config->backends[i].group);
+        json_append(backends, backend);
+    }
+    json_object_put(overview);
+    return backends;
+}
+
+/* False if no backend has that value. */
+static bool add_matches(struct string_list *names, json_object *backends, const char *field,
+                        const char *value)
+{
+    bool has_match = false;
+
+    for (size_t i = 0; i < json_object_array_length(backends); i++) {
+        json_object *backend = json_object_array_get_idx(backends, i);
+
+        if (text_equal(json_member_string(backend, field), value)) {
+            add_once(names, cell_text(backend, "name"));
+            has_match = true;
+        }
+    }
+    return has_match;
+}
+
+/* A word is a backend's name, or else a group's. Words that are neither go first, so that their
+ * refusal comes before anything has changed. */
+static struct string_list find_backends(struct console *console)
+{
+    json_object *backends = list_backends(console);
+    struct string_list names = {0}, known = {0};
+
+    for (char *const *word = console->arguments->operands; *word; word++)
+        if (!add_matches(&known, backends, "name", *word) &&
+            !add_matches(&known, backends, "group", *word))
+            add_once(&names, *word);
+    for (size_t i = 0; i < known.count; i++)
+        string_list_add(&names, known.items[i]);
+    string_list_clear(&known);
+    json_object_put(backends);
+    return names;
+}
+
+/* Gives the command for each target, or once if there is none, and stops at one that goes wrong. */
+static enum command_end send_to_each(struct console *console, struct operator_command command,
+                                     const struct string_list *targets, struct buffer *messages)
+{
+    enum command_end end;
+    size_t sent = 0;
+
+    do {
+        char *message;
+
+        command.target = targets->count ? targets->items[sent] : NULL;
+        end = send_command(console, command, &message);
+        buffer_printf(messages, "%s%s", sent ? "\n" : "", message);
+        free(message);
+    } while (++sent < targets->count && console->client &&
+             (end == COMMAND_OBEYED || end == COMMAND_NO_GATEWAY));
+    return end;
+}
+
+static bool wait_for_each(struct console *console, const struct string_list *backends)
+{
+    for (size_t i = 0; i < backends->count; i++)
+        if (!wait_until_idle(console, backends->items[i]))
+            return false;
+    return backends->count || wait_until_idle(console, NULL);
+}
+
 static enum exit_status run_command(const struct arguments *arguments, enum command_action action)
 {
-    struct operator_command command = {action, arguments->operands[0], .reason = arguments->reason};
+    struct operator_command command = {action, .reason = arguments->reason};
+    bool is_for_backends = action == COMMAND_DRAIN || action == COMMAND_ENABLE;
+    struct string_list targets = {0};
+    struct buffer messages = {0};
     struct console console;
-    char *message;
 
-    if (!console_open(&console, arguments))
+    if ((arguments->until && !console_parse_deadline(arguments->until, &command.until_ms)) ||
+        !console_open(&console, arguments))
         return EXIT_USAGE;
-    enum command_end end = send_command(&console, command, &message);
+    if (is_for_backends)
+        targets = find_backends(&console);
+    else if (arguments->operands[0])
+        string_list_add(&targets, arguments->operands[0]);
+    enum command_end end = send_to_each(&console, command, &targets, &messages);
     bool is_done = end == COMMAND_OBEYED;
     json_object *document = json_new_object();
 
     json_set_string(document, "action", command_action_name(action));
-    json_set_string(document, "target", command.target);
+    json_set_string(document, "target", arguments->operands[0]);
+    if (is_for_backends &&
+        (targets.count > 1 || !string_list_has(&targets, arguments->operands[0])))
+        json_set(document, "backends", json_new_strings(&targets));
     json_set_string(document, "outcome", outcomes[end]);
-    json_set_string(document, "message", message);
+    json_set_string(document, "message", buffer_text(&messages));
     if (!is_done)
-        output_complaints(message);
+        output_complaints(buffer_text(&messages));
     else if (!arguments->json)
-        output_text(message);
+        output_text(buffer_text(&messages));
     if (arguments->wait) {
-        is_done = is_done && wait_until_idle(&console, command.target);
+        is_done = is_done && wait_for_each(&console, &targets);
         json_set_bool(document, "idle", is_done);
     }
     if (arguments->json)
         output_json(json_object_get(document));
     json_object_put(document);
-    free(message);
+    string_list_clear(&targets);
+    buffer_clear(&messages);
     console_close(&console);
     return is_done ? EXIT_DONE : EXIT_RUN_TIME;
 }

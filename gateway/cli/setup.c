@@ -61,12 +61,11 @@ struct config *command_load_config_without_server(const struct arguments *argume
     return load_with(arguments, config_load_without_server);
 }
 
-struct config *command_load_redis_config(const struct arguments *arguments,
-                                         struct string_list *backend_names)
+struct config *command_load_redis_config(const struct arguments *arguments)
 {
     struct config_problems problems = {0};
     const char *path = config_path(arguments);
-    struct config *config = config_load_redis(path, backend_names, &problems);
+    struct config *config = config_load_redis(path, &problems);
 
     print_problems(path, &problems);
     config_problems_clear(&problems);

@@ -10,10 +10,16 @@
 
 #define LIST_REMEDY "list the judges, each as \"- name: NAME\" with \"adapter:\" and its keys below"
 
-static const struct setting settings[] = {
+/* All that the commands which steer the pool need. */
+static const struct setting name_settings[] = {
     {"name", SETTING_TEXT, MEMBER(backend_config, name), .required = true},
-    {"slots", SETTING_INTEGER, MEMBER(backend_config, slots), .min = 1, .max = 10000},
     {"group", SETTING_TEXT, MEMBER(backend_config, group)},
+    {"drained", SETTING_BOOLEAN, MEMBER(backend_config, drained)},
+    {0},
+};
+
+static const struct setting settings[] = {
+    {"slots", SETTING_INTEGER, MEMBER(backend_config, slots), .min = 1, .max = 10000},
     {"priority", SETTING_INTEGER, MEMBER(backend_config, priority), .min = -1000000,
      .max = 1000000},
     {"timeout", SETTING_DURATION, MEMBER(backend_config, timeout_ms), .min = 1, .max = DAY_MS},
@@ -88,13 +94,35 @@ static void read_adapter_keys(const struct config_entry *map, struct backend_con
     entry_reject_unknown_keys(map, known);
 }
 
+static void read_hours(const struct config_entry *map, struct backend_config *backend,
+                       struct string_list *known)
+{
+    static const struct setting table[] = {{"hours", SETTING_LIST, .max = 100}, {0}};
+    struct config_entry entry = entry_member(map, "hours");
+    struct string_list spans = {0};
+    struct error error;
+
+    settings_read(map, table, &spans, known);
+    if (entry.value && entry.value->kind == YAML_KIND_LIST && entry.value->count == 0)
+        entry_report(&entry, "list some, or remove the key", "is empty");
+    if (spans.count)
+        backend->hours = xcalloc(1, sizeof *backend->hours);
+    for (size_t i = 0; i < spans.count; i++)
+        if (!hours_add(backend->hours, spans.items[i], &error))
+            entry_report(&entry, "write it as [\"Mon-Fri 22:00-06:00\", \"Sat-Sun\"]",
+                         "has \"%s\", which %s", spans.items[i], error.text);
+    string_list_clear(&spans);
+}
+
 static void read_keys(const struct config_entry *map, struct backend_config *backend,
                       struct buffer *transcript)
 {
     const struct adapter *adapter = read_adapter(map);
     struct string_list known = {0};
 
+    settings_read(map, name_settings, backend, &known);
     settings_read(map, settings, backend, &known);
+    read_hours(map, backend, &known);
     string_list_add(&known, "adapter");
     string_list_add(&known, "languages");
 
@@ -233,6 +261,14 @@ static struct sha256 digest_site(const struct config_entry *map,
     return digest;
 }
 
+const struct backend_config *config_find_backend(const struct config *config, const char *name)
+{
+    for (size_t i = 0; i < config->backend_count; i++)
+        if (text_equal(config->backends[i].name, name))
+            return &config->backends[i];
+    return NULL;
+}
+
 bool backend_is_capacity(const struct backend_config *backend)
 {
     return !backend->checkers_only && !backend->shadow;
@@ -315,21 +351,26 @@ void backends_read(const struct config_entry *list, struct config *config)
     check_some_judge(list, config);
 }
 
-void backends_list_names(const struct config_entry *root, struct string_list *names)
+void backends_read_names(const struct config_entry *root, struct config *config)
 {
     struct config_problems ignored = {0};
     struct config_entry list = entry_member(root, "backends");
+    struct string_list known = {0};
+    size_t count = list.value ? list.value->count : 0;
 
     list.problems = &ignored;
-    for (size_t i = 0; list.value && i < list.value->count; i++) {
+    config->backends = xcalloc(count, sizeof *config->backends);
+    for (size_t i = 0; i < count; i++) {
         struct config_entry item = entry_child(&list, i);
-        struct config_entry name = entry_member(&item, "name");
-        char *text = entry_is_given(&name) ? entry_text(&name, 0) : NULL;
+        struct backend_config backend = {0};
 
-        if (text)
-            string_list_add(names, text);
-        free(text);
+        settings_read(&item, name_settings, &backend, &known);
+        if (backend.name)
+            config->backends[config->backend_count++] = backend;
+        else
+            settings_clear(name_settings, &backend);
     }
+    string_list_clear(&known);
     config_problems_clear(&ignored);
 }
 
@@ -341,6 +382,8 @@ void backends_clear(struct config *config)
         if (backend->adapter)
             settings_clear(backend->adapter->settings, backend->options);
         free(backend->options);
+        free(backend->hours);
+        settings_clear(name_settings, backend);
         settings_clear(settings, backend);
         languages_clear(backend);
     }

@@ -6,5 +6,6 @@
 void backends_read(const struct config_entry *list, struct config *config);
 void backends_clear(struct config *config);
 
-/* Adds the names that can be made out under the root's `backends`, and complains of nothing. */
-void backends_list_names(const struct config_entry *root, struct string_list *names);
+/* Reads only the `name`, `group` and `drained` that can be made out under the root's `backends`,
+ * and complains of nothing. */
+void backends_read_names(const struct config_entry *root, struct config *config);

@@ -1,5 +1,7 @@
 #include "gateway/config/changes.h"
 
+#include <string.h>
+
 #include "protocol/base/text.h"
 
 void changes_needing_restart(const struct config *running, const struct config *wanted,
@@ -31,6 +33,7 @@ void changes_needing_restart(const struct config *running, const struct config *
         {"redis.master", SAME_TEXT(redis.master)},
         {"redis.sentinel_username", SAME_TEXT(redis.sentinel_username)},
         {"redis.sentinel_password", SAME_TEXT(redis.sentinel_password)},
+        {"pool.name", SAME_TEXT(pool.name)},
         {"http.listen", SAME_TEXT(http.listen)},
     };
 #undef SAME_TEXT
@@ -40,19 +43,18 @@ void changes_needing_restart(const struct config *running, const struct config *
             string_list_add(keys, fixed[i].key);
 }
 
-static const struct backend_config *find_backend(const struct config *config, const char *name)
+static bool has_same_hours(const struct backend_config *a, const struct backend_config *b)
 {
-    for (size_t i = 0; i < config->backend_count; i++)
-        if (text_equal(config->backends[i].name, name))
-            return &config->backends[i];
-    return NULL;
+    return a->hours && b->hours ? memcmp(a->hours, b->hours, sizeof *a->hours) == 0
+                                : a->hours == b->hours;
 }
 
 static bool is_tuned_alike(const struct backend_config *a, const struct backend_config *b)
 {
     return a->slots == b->slots && a->priority == b->priority && a->timeout_ms == b->timeout_ms &&
            a->time_factor == b->time_factor && a->checkers_only == b->checkers_only &&
-           a->shadow == b->shadow && text_equal(a->group, b->group) &&
+           a->shadow == b->shadow && a->drained == b->drained && has_same_hours(a, b) &&
+           text_equal(a->group, b->group) &&
            string_list_equal(&a->problem_types, &b->problem_types);
 }
 
@@ -61,12 +63,12 @@ void changes_describe_backends(const struct config *before, const struct config 
 {
     for (size_t i = 0; i < after->backend_count; i++) {
         const struct backend_config *backend = &after->backends[i];
-        const struct backend_config *former = find_backend(before, backend->name);
+        const struct backend_config *former = config_find_backend(before, backend->name);
 
         if (!former || !backend_is_same(former, backend) || !is_tuned_alike(former, backend))
             buffer_printf(text, "\nbackend %s is %s", backend->name, former ? "changed" : "added");
     }
     for (size_t i = 0; i < before->backend_count; i++)
-        if (!find_backend(after, before->backends[i].name))
+        if (!config_find_backend(after, before->backends[i].name))
             buffer_printf(text, "\nbackend %s is removed", before->backends[i].name);
 }

@@ -57,6 +57,13 @@ static const struct setting runner_settings[] = {
     {0},
 };
 
+static const struct setting pool_settings[] = {
+    {"name", SETTING_TEXT, MEMBER(config, pool.name)},
+    {"priority", SETTING_INTEGER, MEMBER(config, pool.priority), .min = -1000000, .max = 1000000},
+    {"max_slots", SETTING_INTEGER, MEMBER(config, pool.max_slots), .min = 1, .max = 1000000},
+    {0},
+};
+
 static const struct setting listen_settings[] = {
     {"listen", SETTING_ADDRESS, MEMBER(config, http.listen)},
     {0},
@@ -213,6 +220,28 @@ static const struct section {
     {"cache", cache_settings, NULL},           {"log", log_settings, NULL},
 };
 
+/* `redis` must have been read. No namespace has a slash, so none can be a pool's. */
+static void read_pool(const struct config_entry *root, struct config *config)
+{
+    struct config_entry section = entry_member(root, "pool");
+    struct config_entry redis = entry_member(root, "redis");
+    struct config_entry name = entry_member(&section, "name");
+    struct config_entry priority = entry_member(&section, "priority");
+
+    settings_read_section(&section, pool_settings, config);
+    if (config->pool.priority && !entry_is_given(&name))
+        entry_report(&priority, "give each Runner that shares the backends the same pool.name",
+                     "has no effect without pool.name");
+    if (config->pool.name && entry_check_name(&name, config->pool.name) && !config->redis.url)
+        entry_report(&name,
+                     entry_is_given(&redis) ? "add redis.url, the same for each Runner of the pool"
+                                            : "add \"redis:\" with the same url for each Runner "
+                                              "of the pool, and a namespace for each",
+                     "needs a Redis that other Runners can reach, and the private one is not");
+    config->redis.pool_namespace = config->pool.name ? xasprintf("pool/%s", config->pool.name)
+                                                     : xstrdup(config->redis.namespace);
+}
+
 static void check_state_dir(const struct config_entry *root, const char *path)
 {
     struct config_entry entry = entry_member(root, "state_dir");
@@ -243,6 +272,8 @@ static void read_root(const struct config_entry *root, enum scope scope, struct 
     check_state_dir(root, config->state_dir);
     string_list_add(&known, "redis");
     redis_config_read(&redis, &config->redis);
+    string_list_add(&known, "pool");
+    read_pool(root, config);
     string_list_add(&known, "backends");
     backends_read(&backends, config);
     string_list_add(&known, "judging");
@@ -332,9 +363,7 @@ static char *absolute_path(const char *path, struct config_problems *problems)
     return NULL;
 }
 
-/* `backend_names` is for SCOPE_REDIS. */
-static void read_file(struct config *config, enum scope scope, struct string_list *backend_names,
-                      struct config_problems *problems)
+static void read_file(struct config *config, enum scope scope, struct config_problems *problems)
 {
     struct yaml_value *document = read_document(config->path, problems);
 
@@ -351,7 +380,7 @@ static void read_file(struct config *config, enum scope scope, struct string_lis
 
     if (is_usable && scope == SCOPE_REDIS) {
         read_way_to_redis(&root, config);
-        backends_list_names(&root, backend_names);
+        backends_read_names(&root, config);
     } else if (is_usable) {
         read_root(&root, scope, config);
     }
@@ -359,15 +388,14 @@ static void read_file(struct config *config, enum scope scope, struct string_lis
     yaml_value_free(document);
 }
 
-static struct config *load(const char *path, enum scope scope, struct string_list *backend_names,
-                           struct config_problems *problems)
+static struct config *load(const char *path, enum scope scope, struct config_problems *problems)
 {
     struct config *config = xcalloc(1, sizeof *config);
 
     *problems = (struct config_problems){0};
     config->path = absolute_path(path, problems);
     if (config->path)
-        read_file(config, scope, backend_names, problems);
+        read_file(config, scope, problems);
     if (problems->count) {
         config_free(config);
         return NULL;
@@ -379,18 +407,17 @@ static struct config *load(const char *path, enum scope scope, struct string_lis
 
 struct config *config_load(const char *path, struct config_problems *problems)
 {
-    return load(path, SCOPE_ALL, NULL, problems);
+    return load(path, SCOPE_ALL, problems);
 }
 
 struct config *config_load_without_server(const char *path, struct config_problems *problems)
 {
-    return load(path, SCOPE_WITHOUT_SERVER, NULL, problems);
+    return load(path, SCOPE_WITHOUT_SERVER, problems);
 }
 
-struct config *config_load_redis(const char *path, struct string_list *backend_names,
-                                 struct config_problems *problems)
+struct config *config_load_redis(const char *path, struct config_problems *problems)
 {
-    return load(path, SCOPE_REDIS, backend_names, problems);
+    return load(path, SCOPE_REDIS, problems);
 }
 
 const struct config *config_hold(const struct config *config)
@@ -408,6 +435,7 @@ void config_free(const struct config *held)
     for (size_t i = 0; i < COUNT_OF(sections); i++)
         settings_clear(sections[i].settings, config);
     settings_clear(top_settings, config);
+    settings_clear(pool_settings, config);
     redis_config_clear(&config->redis);
     backends_clear(config);
     free(config->path);

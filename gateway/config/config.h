@@ -3,6 +3,7 @@
 #pragma once
 
 #include "adapters/adapter.h"
+#include "gateway/config/hours.h"
 #include "protocol/base/log.h"
 #include "protocol/base/sha256.h"
 
@@ -41,8 +42,9 @@ struct redis_config {
      * so never print it. */
     char *url;
     char *namespace;
-    char *username; /* from its own key or from `url`; may be NULL */
-    char *password; /* the same */
+    char *pool_namespace; /* of what a pool's Runners share; `namespace` without `pool.name` */
+    char *username;       /* from its own key or from `url`; may be NULL */
+    char *password;       /* the same */
     int64_t database;
     struct redis_tls tls;
 
@@ -56,6 +58,12 @@ struct redis_config {
     char *master;
     char *sentinel_username; /* may be NULL */
     char *sentinel_password; /* the same */
+};
+
+struct pool_config {
+    char *name;        /* NULL unless the backends are shared with other Runners */
+    int64_t priority;  /* the lower number goes first */
+    int64_t max_slots; /* 0 for no cap */
 };
 
 struct http_config {
@@ -95,7 +103,9 @@ struct backend_config {
     struct sha256 site;   /* of the keys that say where a grader keeps what it is sent */
     enum adapter_kind kind;
     bool checkers_only;
-    bool shadow; /* it gets copies of jobs, and its results are only compared */
+    bool shadow;         /* it gets copies of jobs, and its results are only compared */
+    bool drained;        /* until an operator first enables it */
+    struct hours *hours; /* NULL for always */
     bool lists_languages;
     bool lists_output_only; /* an executor did; the type is then not among its `problem_types` */
     char *group;            /* the backend's name unless given */
@@ -125,6 +135,7 @@ struct config {
     struct server_config server;
     struct runner_config runner;
     struct redis_config redis;
+    struct pool_config pool;
     struct http_config http;
     struct jobs_config jobs;
     struct judging_config judging;
@@ -133,6 +144,9 @@ struct config {
     struct backend_config *backends;
     size_t backend_count;
 };
+
+/* NULL if there is none of that name. */
+const struct backend_config *config_find_backend(const struct config *config, const char *name);
 
 struct config_problem {
     int line; /* 0 if it concerns the whole file */
@@ -152,11 +166,11 @@ struct config *config_load(const char *path, struct config_problems *problems);
  * then NULL. */
 struct config *config_load_without_server(const char *path, struct config_problems *problems);
 
-/* For a command that only talks to Redis, perhaps from another machine. It reads `state_dir` and
- * `redis`, and adds the backends' names to a list; the rest may be missing or wrong. So may
- * `state_dir`, unless Redis is the private one, and `http.listen`; each is then NULL. */
-struct config *config_load_redis(const char *path, struct string_list *backend_names,
-                                 struct config_problems *problems);
+/* For a command that only talks to Redis, perhaps from another machine. It reads `state_dir`,
+ * `redis`, and each backend's `name`, `group` and `drained`; the rest may be missing or
+ * wrong. So may `state_dir`, unless Redis is the private one, and `http.listen`; each is then NULL.
+ */
+struct config *config_load_redis(const char *path, struct config_problems *problems);
 
 /* Work under way outlives a reload, so it holds its configuration. Each hold takes one more
  * config_free(), which allows NULL. Only on the loop's thread. */

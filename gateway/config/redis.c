@@ -221,6 +221,7 @@ void redis_config_clear(struct redis_config *redis)
         free(redis->sentinel_addresses[i].host);
     free(redis->sentinel_addresses);
     settings_clear(settings, redis);
+    free(redis->pool_namespace);
     free(redis->socket_path);
     free(redis->address.host);
 }

@@ -69,6 +69,12 @@ backends:
 #  password_file: redis.password
 #  namespace: aj
 
+# Runners that name the same pool on one Redis share their backends; see docs/guides/exams.md.
+#pool:
+#  name: lab
+#  # The lower number gets a freed slot first.
+#  priority: 0
+
 # The dashboard, /metrics, /healthz and /readyz. Without this, nothing listens.
 #http:
 #  listen: 127.0.0.1:9410

@@ -22,10 +22,21 @@ static void set_paused(struct daemon *daemon, bool paused)
     announce(daemon);
 }
 
-/* If there is no such backend, the setting holds for one that a reload brings. */
-static void set_drained(struct daemon *daemon, const char *backend, bool drained)
+/* If there is no such backend, a setting holds for one that a reload brings. */
+static void set_drains(struct daemon *daemon, json_object *settings)
 {
-    pool_drain(daemon->jobs.pool, backend, drained);
+    struct drains drains = {.until = json_new_object()};
+
+    json_object_object_foreach (settings, name, setting) {
+        int64_t until = 0;
+
+        json_member_int(setting, "until", &until);
+        if (control_drained_backend(name))
+            json_set_int(drains.until, control_drained_backend(name), until);
+        else if (control_enabled_backend(name))
+            string_list_add(&drains.enabled, control_enabled_backend(name));
+    }
+    pool_drain(daemon->jobs.pool, drains);
     announce(daemon);
 }
 
@@ -120,6 +131,17 @@ static bool consider(struct daemon *daemon, const struct config *config, struct 
     return can_follow;
 }
 
+static bool suits_pool(const struct daemon *daemon, const struct config *config,
+                       struct buffer *message)
+{
+    struct error conflict;
+    bool agrees = peers_agree(replicas_peers(daemon->replicas), config, &conflict);
+
+    if (!agrees)
+        buffer_printf(message, "nothing was changed: %s", conflict.text);
+    return agrees;
+}
+
 bool controls_reload(struct daemon *daemon, struct buffer *message)
 {
     struct config_problems problems;
@@ -128,7 +150,8 @@ bool controls_reload(struct daemon *daemon, struct buffer *message)
     if (is_running)
         supervisor_reloading();
     struct config *config = config_load(daemon->config->path, &problems);
-    bool reloaded = config && consider(daemon, config, message);
+    bool reloaded =
+        config && suits_pool(daemon, config, message) && consider(daemon, config, message);
 
     if (!config)
         explain_problems(daemon->config->path, &problems, message);
@@ -146,18 +169,6 @@ struct controls {
     json_object *settings; /* those in force; NULL until they have been read */
 };
 
-/* Sets each backend that has a drain among `these` and none among `those`. */
-static void set_drains(struct daemon *daemon, json_object *these, json_object *those, bool drained)
-{
-    json_object_object_foreach (these, name, setting) {
-        const char *backend = control_drained_backend(name);
-
-        (void)setting;
-        if (backend && !json_has(those, name))
-            set_drained(daemon, backend, drained);
-    }
-}
-
 /* Drains come first, so that no job slips onto a backend in between. */
 static void on_settings_read(void *context, json_object *settings)
 {
@@ -166,10 +177,9 @@ static void on_settings_read(void *context, json_object *settings)
     json_object *before = controls->settings;
     bool is_paused = json_has(settings, CONTROL_PAUSED);
 
-    set_drains(daemon, settings, before, true);
-    if (before)
-        set_drains(daemon, before, settings, false);
-    else
+    if (!json_object_equal(settings, before))
+        set_drains(daemon, settings);
+    if (!before)
         intake_pause(daemon->intake, false); /* no operator's pause, so the log has no "resumed" */
     if (!before || is_paused != json_has(before, CONTROL_PAUSED))
         set_paused(daemon, is_paused);

@@ -207,6 +207,7 @@ static void assemble(struct daemon *daemon)
                                                .arbiter = replicas_arbiter(daemon->replicas),
                                                .work_folder = jobs->work_folder,
                                                .identity = &daemon->identity,
+                                               .awaits_absences = true,
                                                .changed = on_change,
                                                .context = daemon});
     jobs->session = open_session(daemon);

@@ -51,6 +51,10 @@ static void publish_instance(struct publisher *publisher, const struct string_li
     json_set_string(fields, "host", host);
     json_set_int(fields, "pid", getpid());
     json_set_string(fields, "server", daemon->config->server.url);
+    json_set_string(fields, "namespace", daemon->config->redis.namespace);
+    json_set_string(fields, "pool", daemon->config->pool.name ? daemon->config->pool.name : "");
+    json_set_int(fields, "priority", jobs->config->pool.priority);
+    json_set_int(fields, "maxSlots", jobs->config->pool.max_slots);
     json_set_string(fields, "session", session_state_name(session_state(jobs->session)));
     json_set_int(fields, "paused", intake_is_paused(daemon->intake));
     json_set_int(fields, "claiming", !intake_is_idle(daemon->intake));
@@ -73,6 +77,9 @@ static void publish_backend(struct publisher *publisher, const struct backend *b
     json_set_string(fields, "group", config->group);
     json_set_int(fields, "priority", config->priority);
     json_set_int(fields, "drained", backend_is_drained(backend));
+    json_set_int(fields, "addedDrained", config->drained);
+    json_set_int(fields, "offHours", backend_context(backend)->is_off_hours);
+    json_set_int(fields, "absentUntil", backend_absent_until(backend));
     json_set_int(fields, "isShadow", config->shadow);
     json_set_int(own_state, "sick", backend_status(backend)->sickness.is_sick);
     json_set_string(own_state, "state", health_state_name(backend_health(backend)));
@@ -144,7 +151,8 @@ static void beat(struct publisher *publisher, enum unchanged unchanged)
         log_warning("this gateway stood still for %s, so a replica may have its jobs",
                     clock_format_duration(gap_ms - PRESENCE_BEAT_MS).text);
         /* Without a replica, the runs are most likely still ours. If not, Redis says so next. */
-        pool_interrupt(daemon->jobs.pool, daemon->jobs.is_alone, "the gateway stood still");
+        pool_interrupt(daemon->jobs.pool, replicas_share_with_nobody(daemon->replicas),
+                       "the gateway stood still");
         if (redis_is_open(daemon->jobs.redis))
             replicas_rejoin(daemon->replicas);
     }
@@ -173,11 +181,13 @@ static void on_delay(void *publisher)
 static void on_beat_answered(void *context, const struct beat_answer *beat_answer)
 {
     struct publisher *publisher = context;
+    const struct redis_setup *setup = &publisher->daemon->jobs.redis->setup;
+    struct error conflict;
 
     publisher->knows_of_replicas |=
         json_object_object_length(beat_answer->offers) || !text_equal(beat_answer->departures, "0");
-    if (!publisher->left)
-        replicas_hear(publisher->daemon->replicas, beat_answer);
+    if (!publisher->left && !replicas_hear(publisher->daemon->replicas, beat_answer, &conflict))
+        setup->refused(setup->context, conflict.text);
 }
 
 static void on_must_be_quiet(void *context, const char *backend, int64_t ms)

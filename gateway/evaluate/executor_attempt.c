@@ -1,5 +1,6 @@
 /* The attempt's own slot leads, and runs the tests that are due in one batch. While no other job
- * wants them, free slots of its group help, each with a share of the tests.
+ * wants them, free slots of its group help, each with a share of the tests. Where another
+ * Runner may want them back, a share is one test.
  *
  * When something goes wrong:
  * - A share that comes to nothing on a helper goes back to the lead.
@@ -211,7 +212,7 @@ static void add_helper(struct executor_attempt *testing, struct backend *backend
                               .tests = take_share(testing, count),
                               .count = count};
     DL_APPEND(testing->helpers, helper);
-    helper->call = slot_ask(backend_slots(backend), testing->attempt->job_id, SLOT_ORDINARY,
+    helper->call = slot_ask(backend_slots(backend), testing->attempt->job_id, SLOT_SPARE,
                             on_helper_slot_answered, helper);
 }
 
@@ -224,12 +225,25 @@ static struct spare_slots spare_slots(const struct executor_attempt *testing)
                : (struct spare_slots){0};
 }
 
+/* How many slots will share the tests that are left. Helpers with one test each come back for more.
+ */
+static size_t count_takers(const struct executor_attempt *testing, struct spare_slots spare)
+{
+    const struct helper *helper;
+    size_t returning = 0;
+
+    if (spare.is_for_one_test)
+        DL_COUNT(testing->helpers, helper, returning);
+    return MIN((size_t)spare.count + returning + !testing->leading,
+               MAX(testing->unassigned_count / MIN_SHARE, 1));
+}
+
 static void share_out_tests(struct executor_attempt *testing)
 {
     while (testing->unassigned_count) {
         struct spare_slots spare = spare_slots(testing);
         size_t left = testing->unassigned_count;
-        size_t takers = MIN((size_t)spare.count + !testing->leading, MAX(left / MIN_SHARE, 1));
+        size_t takers = count_takers(testing, spare);
 
         if (testing->leading && !spare.backend) {
             if (spare.count)
@@ -243,7 +257,7 @@ static void share_out_tests(struct executor_attempt *testing)
         }
         size_t share = (left + MAX(takers, 1) - 1) / MAX(takers, 1);
         if (testing->leading)
-            add_helper(testing, spare.backend, share);
+            add_helper(testing, spare.backend, spare.is_for_one_test ? 1 : share);
         else
             start_lead_batch(testing, share);
     }

@@ -1,14 +1,14 @@
-/* Each heartbeat in Redis answers with the other gateways of this Runner, and with what each
- * offers. Slots and turns are shared with them through Redis. At its start a gateway takes up the
- * jobs that Redis says are its own.
+/* Each heartbeat in Redis answers with the other gateways, and with what each offers. Those of this
+ * Runner are its replicas, and the rest of the pool its peers. Slots and turns are shared with both
+ * through Redis. At its start a gateway takes up the jobs that Redis says are its own.
  *
  * When something goes wrong:
  * - The jobs of a replica that has stopped beating are adopted, on their old leases.
  * - A job that no backend here can take is handed to a replica that can, and so is every job at a
  *   stop.
- * - While Redis is away, a gateway that had no replica grants itself slots. A turn is never granted
+ * - While Redis is away, a gateway that had neither grants itself slots. A turn is never granted
  *   without Redis.
- * - Once Redis is back, no slot is given out until every replica has written its own back. */
+ * - Once Redis is back, no slot is given out until every gateway has written its own back. */
 #include "gateway/jobs/replicas.h"
 
 #include "gateway/jobs/shadow.h"
@@ -23,10 +23,12 @@
 
 struct replicas {
     struct arbiter arbiter;
-    bool is_counted; /* every replica's slots are in Redis */
+    bool is_counted;         /* every gateway's slots are in Redis */
+    bool shares_with_nobody; /* when it last looked */
     struct jobs *jobs;
     struct renewal *renewal;
-    json_object *offers;
+    json_object *offers;      /* of the replicas */
+    json_object *peers;       /* their offers */
     json_object *first_beats; /* of the first answer to a beat since rejoining; NULL before it */
     char *departures;
     int64_t steady_at; /* until then a silent replica may only be reconnecting, like this one */
@@ -95,22 +97,34 @@ static struct call *take_slot(const struct arbiter *arbiter, const struct slot_r
     const struct replicas *replicas = replicas_of(arbiter);
     struct redis *redis = replicas->jobs->redis;
 
-    if (!redis_is_open(redis) && replicas->jobs->is_alone)
+    if (!redis_is_open(redis) && replicas->shares_with_nobody)
         return arbiter_decide(arbiter, (struct decision){.granted = true}, done, context);
     if (!redis_is_open(redis) || !replicas->is_counted)
         return arbiter_decide(arbiter, not_now, done, context);
     struct arbiter_request *asked =
         arbiter_request_new(replicas->jobs, request->job_id, done, context);
-    asked->asking = shares_take_slot(redis, request, on_redis_decided, asked);
+    struct slot_request agreed = *request;
+
+    agreed.slots = peers_least_slots(replicas->peers, request->backend, request->slots);
+    asked->asking =
+        shares_take_slot(redis, &agreed, &replicas->jobs->config->pool, on_redis_decided, asked);
     return &asked->call;
 }
 
 static void free_slot(const struct arbiter *arbiter, const struct slot_request *request)
 {
+    const struct jobs *jobs = replicas_of(arbiter)->jobs;
+
+    if (redis_is_open(jobs->redis))
+        shares_free_slot(jobs->redis, request, &jobs->config->pool);
+}
+
+static void leave_line(const struct arbiter *arbiter, const char *backend)
+{
     struct redis *redis = replicas_of(arbiter)->jobs->redis;
 
     if (redis_is_open(redis))
-        shares_free_slot(redis, request);
+        shares_leave_line(redis, backend);
 }
 
 static struct call *take_turn(const struct arbiter *arbiter, const struct turn_request *request,
@@ -148,7 +162,7 @@ static void count_slots(struct jobs *jobs, bool frees_dead)
         const char *backend = backend_config(backends[i])->name;
         const struct slot_request **held = pool_list_slots(jobs->pool, backend, &count);
 
-        shares_count_slots(jobs->redis, backend, held, count, frees_dead);
+        shares_count_slots(jobs->redis, backend, held, count, &jobs->config->pool, frees_dead);
         free(held);
     }
 }
@@ -273,6 +287,8 @@ json_object *replicas_write_offer(const struct replicas *replicas, bool claims, 
     json_set_bool(offer, "stays", stays);
     json_set(offer, "types", json_new_strings(&types));
     json_set(offer, "judges", json_new_strings(&names));
+    if (replicas->jobs->config->pool.name)
+        peers_add_to_offer(offer, replicas->jobs->config);
     string_list_clear(&types);
     string_list_clear(&names);
     return offer;
@@ -387,11 +403,11 @@ static void sweep(struct replicas *replicas)
 }
 
 /* Keeps those that have not been heard from again, and says whether there are any. */
-static bool add_awaited(const struct replicas *replicas, json_object *offers)
+static bool add_awaited(json_object *known, json_object *offers)
 {
     bool any = false;
 
-    json_object_object_foreach (replicas->offers, id, offer) {
+    json_object_object_foreach (known, id, offer) {
         if (!json_has(offers, id)) {
             json_set(offers, id, json_object_get(offer));
             any = true;
@@ -412,25 +428,52 @@ static bool lists_a_silent_one(struct replicas *replicas, json_object *beats)
     return false;
 }
 
-void replicas_hear(struct replicas *replicas, const struct beat_answer *beat_answer)
+/* Takes the place of those that were known, and says whether anything has changed. */
+static bool replace_offers(json_object **known, json_object *offers)
+{
+    bool has_changed = !json_object_equal(*known, offers);
+
+    json_object_put(*known);
+    *known = offers;
+    return has_changed;
+}
+
+static void count_gateways(struct replicas *replicas)
+{
+    struct arbiter *arbiter = &replicas->arbiter;
+
+    replicas->jobs->is_alone = json_object_object_length(replicas->offers) == 0;
+    arbiter->peers = json_object_object_length(replicas->peers);
+    replicas->shares_with_nobody = replicas->jobs->is_alone && !arbiter->peers;
+    arbiter->must_yield =
+        peers_have_priority(replicas->peers, replicas->jobs->config->pool.priority);
+    arbiter->replicas = 1;
+    json_object_object_foreach (replicas->offers, id, offer) {
+        (void)id;
+        arbiter->replicas += is_set(offer, "claims");
+    }
+}
+
+bool replicas_hear(struct replicas *replicas, const struct beat_answer *beat_answer,
+                   struct error *conflict)
 {
     struct jobs *jobs = replicas->jobs;
-    json_object *offers = json_object_get(beat_answer->offers);
+    json_object *offers = json_new_object(), *peers = json_new_object();
     bool is_steady = clock_steady_ms() >= replicas->steady_at;
-    bool misses_one = !is_steady && add_awaited(replicas, offers);
-    bool is_waiting =
-        (!is_steady && lists_a_silent_one(replicas, beat_answer->beats)) || misses_one;
-    bool has_changed = !json_object_equal(offers, replicas->offers);
+    bool is_waiting = !is_steady && lists_a_silent_one(replicas, beat_answer->beats);
 
-    json_object_put(replicas->offers);
-    replicas->offers = offers;
+    json_object_object_foreach (beat_answer->offers, id, offer)
+        json_set(peers_is_peer(offer, jobs->config) ? peers : offers, id, json_object_get(offer));
+    is_waiting |= !is_steady && add_awaited(replicas->offers, offers);
+    is_waiting |= !is_steady && add_awaited(replicas->peers, peers);
+    bool has_changed = replace_offers(&replicas->offers, offers);
+    has_changed |= replace_offers(&replicas->peers, peers);
+
+    /* Redis answers beats one by one, so of two that disagree only the later start hears of it. */
+    if (!replicas->has_asked && !peers_agree(peers, jobs->config, conflict))
+        return false;
     replicas->is_counted = !is_waiting;
-    jobs->is_alone = json_object_object_length(offers) == 0;
-    replicas->arbiter.replicas = 1;
-    json_object_object_foreach (offers, id, offer) {
-        (void)id;
-        replicas->arbiter.replicas += is_set(offer, "claims");
-    }
+    count_gateways(replicas);
 
     if (!text_equal(beat_answer->departures, replicas->departures))
         replicas->sweep_at = 0;
@@ -441,6 +484,7 @@ void replicas_hear(struct replicas *replicas, const struct beat_answer *beat_ans
         pool_visit_blocked(jobs->pool, hand_over_if_possible, replicas);
     if (has_changed || is_waiting) /* which leads to an early beat, and so to the next answer */
         jobs->changed(jobs->context);
+    return true;
 }
 
 void replicas_rejoin(struct replicas *replicas)
@@ -453,7 +497,7 @@ void replicas_rejoin(struct replicas *replicas)
     replicas->sweep_at = 0;
     json_object_put(replicas->first_beats);
     replicas->first_beats = NULL;
-    replicas->is_counted = jobs->is_alone;
+    replicas->is_counted = replicas->shares_with_nobody;
     jobs_write_back(jobs);
     count_slots(jobs, false);
     if (jobs->held && !jobs->frozen)
@@ -469,13 +513,25 @@ struct replicas *replicas_new(struct jobs *jobs, struct renewal *renewal)
 {
     struct replicas *replicas = xcalloc(1, sizeof *replicas);
 
-    *replicas = (struct replicas){
-        .arbiter = {take_slot, free_slot, take_turn, pass_turn, jobs->loop, .replicas = 1},
-        .jobs = jobs,
-        .renewal = renewal,
-        .offers = json_new_object()};
-    jobs->is_alone = !jobs->config->redis.url; /* nobody else can use a private Redis */
+    *replicas = (struct replicas){.arbiter = {take_slot, free_slot, leave_line, take_turn,
+                                              pass_turn, jobs->loop, .replicas = 1},
+                                  .jobs = jobs,
+                                  .renewal = renewal,
+                                  .offers = json_new_object(),
+                                  .peers = json_new_object()};
+    /* Nobody else can use a private Redis. */
+    jobs->is_alone = replicas->shares_with_nobody = !jobs->config->redis.url;
     return replicas;
+}
+
+json_object *replicas_peers(const struct replicas *replicas)
+{
+    return replicas->peers;
+}
+
+bool replicas_share_with_nobody(const struct replicas *replicas)
+{
+    return replicas->shares_with_nobody;
 }
 
 const struct arbiter *replicas_arbiter(const struct replicas *replicas)
@@ -487,6 +543,7 @@ void replicas_free(struct replicas *replicas)
 {
     call_cancel(&replicas->recovery);
     json_object_put(replicas->offers);
+    json_object_put(replicas->peers);
     json_object_put(replicas->first_beats);
     free(replicas->departures);
     free(replicas);

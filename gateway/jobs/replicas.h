@@ -2,6 +2,7 @@
  * of its own it hands to them. */
 #pragma once
 
+#include "gateway/jobs/peers.h"
 #include "gateway/jobs/renewal.h"
 #include "gateway/redis/presence.h"
 
@@ -15,7 +16,15 @@ NEVER_NULL const struct arbiter *replicas_arbiter(const struct replicas *replica
  * may have been taken for dead. Writes back what it holds, which a beat must then follow. */
 void replicas_rejoin(struct replicas *replicas);
 
-void replicas_hear(struct replicas *replicas, const struct beat_answer *beat_answer);
+/* False if this gateway is starting, and cannot join the pool as it is configured. */
+bool replicas_hear(struct replicas *replicas, const struct beat_answer *beat_answer,
+                   struct error *conflict);
+
+/* For peers.h. */
+NEVER_NULL json_object *replicas_peers(const struct replicas *replicas);
+
+/* Whether it had neither a replica nor a peer when it last looked. */
+bool replicas_share_with_nobody(const struct replicas *replicas);
 
 /* What this gateway tells them of itself. */
 NEVER_NULL json_object *replicas_write_offer(const struct replicas *replicas, bool claims,

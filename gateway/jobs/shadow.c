@@ -178,7 +178,7 @@ static bool has_room(const struct jobs *jobs, const struct backend *shadow)
     const struct shadow_copy *copy;
     int64_t count = 0;
 
-    if (backend_is_drained(shadow) || backend_status(shadow)->state == HEALTH_DOWN)
+    if (backend_is_absent(shadow) || backend_status(shadow)->state == HEALTH_DOWN)
         return false;
     DL_FOREACH (jobs->copies, copy)
         count += text_equal(copy->shadow, backend_config(shadow)->name);

@@ -51,6 +51,12 @@ static void forget_slot(const struct arbiter *arbiter, const struct slot_request
     (void)request;
 }
 
+static void forget_line(const struct arbiter *arbiter, const char *backend)
+{
+    (void)arbiter;
+    (void)backend;
+}
+
 static struct call *grant_turn(const struct arbiter *arbiter, const struct turn_request *request,
                                decision_fn *done, void *context)
 {
@@ -68,5 +74,6 @@ static void forget_turn(const struct arbiter *arbiter, const struct turn_request
 
 struct arbiter arbiter_alone(struct loop *loop)
 {
-    return (struct arbiter){grant_slot, forget_slot, grant_turn, forget_turn, loop, .replicas = 1};
+    return (struct arbiter){grant_slot,  forget_slot, forget_line,  grant_turn,
+                            forget_turn, loop,        .replicas = 1};
 }

@@ -1,4 +1,5 @@
-/* Shares slots and turns with the other replicas. The pool asks, and does not know who answers. */
+/* Shares slots and turns with the other gateways: replicas, and the other Runners of a pool. The
+ * pool asks, and does not know who answers. */
 #pragma once
 
 #include "protocol/base/call.h"
@@ -12,6 +13,8 @@ struct slot_request {
     const char *holder; /* NULL if the job itself holds it, whichever replica has the job */
     bool is_due;        /* the judge may have the submission already, so there is no refusing */
     bool is_alone;      /* no other slot of the backend may be held meanwhile */
+    bool is_spare;      /* it is only of use if nobody wants it, so it is not waited for */
+    bool is_capped;     /* it counts towards `pool.max_slots` */
 };
 
 struct turn_request {
@@ -34,6 +37,9 @@ struct arbiter {
                               decision_fn *done, void *context);
     void (*free_slot)(const struct arbiter *arbiter, const struct slot_request *request);
 
+    /* A refusal gives a job a place in the backend's line, which this gives up. */
+    void (*leave_line)(const struct arbiter *arbiter, const char *backend);
+
     struct call *(*take_turn)(const struct arbiter *arbiter, const struct turn_request *request,
                               decision_fn *done, void *context);
 
@@ -44,6 +50,8 @@ struct arbiter {
 
     struct loop *loop;
     int64_t replicas;    /* that claim jobs, this one included */
+    int64_t peers;       /* gateways of the pool's other Runners */
+    bool must_yield;     /* one of those has the same priority or a better one */
     int64_t rejoined_at; /* steady time; a turn from before then may have been given out again */
 };
 

@@ -9,6 +9,7 @@
 #include "gateway/pool/poller.h"
 #include "gateway/pool/turns.h"
 #include "protocol/base/text.h"
+#include "protocol/base/timer.h"
 
 /* A judge that stores submissions can have thousands of slots, and must not get as many calls. */
 #define MAX_SENDING 16
@@ -93,6 +94,23 @@ struct poller *backend_poller(const struct backend *backend)
 bool backend_is_drained(const struct backend *backend)
 {
     return backend->context.is_drained;
+}
+
+bool backend_is_absent(const struct backend *backend)
+{
+    return context_is_absent(&backend->context);
+}
+
+int64_t backend_absent_until(const struct backend *backend)
+{
+    const struct hours *hours = backend->context.config->hours;
+    int64_t from = clock_wall_ms();
+
+    if (!backend_is_absent(backend) ||
+        (backend->context.is_drained &&
+         !(json_member_int(backend->list->drains.until, backend->context.name, &from) && from)))
+        return 0;
+    return hours && !hours_include(hours, from) ? hours_next_change(hours, from) : from;
 }
 
 uint64_t backend_version(const struct backend *backend)
@@ -211,7 +229,7 @@ int64_t backend_usable_slots(const struct backend *backend)
 {
     const struct health_status *status = backend_status(backend);
 
-    if (backend->context.is_drained || backend->context.is_retired)
+    if (backend_is_absent(backend) || backend->context.is_retired)
         return 0;
     if (status->state == HEALTH_ON_TRIAL)
         return 1;
@@ -234,6 +252,8 @@ int64_t backend_free_slots(const struct backend *backend)
         return 0;
     int64_t free_slots = backend_usable_slots(backend) - busy;
 
+    if (!backend->context.config->shadow)
+        free_slots = MIN(free_slots, backend->list->cap.max - backend->list->cap.busy);
     if (judge_stores_submissions(judge))
         free_slots =
             MIN(free_slots, MAX_SENDING - (busy - slots_in_stage(backend->slots, SLOT_WATCHING)));
@@ -287,7 +307,50 @@ static void on_judge_changed(void *context)
         on_backend_changed(backend, false);
 }
 
-static struct backend *backend_open(const struct backend_list *list, const struct config *whole,
+static bool is_drained_in(const struct backend_list *list, const struct backend_config *config)
+{
+    return json_has(list->drains.until, config->name) ||
+           (config->drained && !list->ignores_absences &&
+            !string_list_has(&list->drains.enabled, config->name));
+}
+
+static bool is_off_hours_in(const struct backend_list *list, const struct backend_config *config)
+{
+    return config->hours && !list->ignores_absences &&
+           !hours_include(config->hours, clock_wall_ms());
+}
+
+static void review_absence(struct backend *backend)
+{
+    struct backend_context *context = &backend->context;
+    bool is_drained = is_drained_in(backend->list, context->config);
+    bool is_off_hours = is_off_hours_in(backend->list, context->config);
+
+    if (context->is_drained != is_drained) {
+        log_info("backend %s is %s", context->name, is_drained ? "drained" : "enabled");
+        context->is_drained = is_drained;
+        context_health_changed(context);
+    }
+    if (context->is_off_hours != is_off_hours) {
+        log_info("backend %s is %s its hours", context->name, is_off_hours ? "outside" : "within");
+        context->is_off_hours = is_off_hours;
+        health_note_hours(backend->health);
+    }
+}
+
+/* Hours change at whole minutes. Looking at each also follows a clock that has been set. */
+static void review_absences(void *context)
+{
+    struct backend_list *list = context;
+
+    for (size_t i = 0; i < list->count; i++) {
+        review_absence(list->items[i]);
+        if (list->items[i]->context.config->hours)
+            timer_ensure(list->change_of_hours, MINUTE_MS - clock_wall_ms() % MINUTE_MS);
+    }
+}
+
+static struct backend *backend_open(struct backend_list *list, const struct config *whole,
                                     const struct backend_config *config,
                                     const struct backend *former)
 {
@@ -302,7 +365,9 @@ static struct backend *backend_open(const struct backend_list *list, const struc
                     .config = config,
                     .languages = config->languages,
                     .patience_ms = whole->jobs.patience_ms,
-                    .is_drained = string_list_has(&list->drained, config->name),
+                    .cap = &list->cap,
+                    .is_drained = is_drained_in(list, config),
+                    .is_off_hours = is_off_hours_in(list, config),
                     .changed = on_backend_changed,
                     .owner = backend},
         .list = list,
@@ -374,6 +439,7 @@ void backend_list_follow(struct backend_list *list, const struct config *config)
 
     for (size_t i = 0; i < list->count; i++)
         list->items[i]->context.is_retired = true;
+    list->cap.max = config->pool.max_slots ? config->pool.max_slots : INT64_MAX;
     list->keeps_checkers_apart = list->has_grader = false;
     for (size_t i = 0; i < config->backend_count; i++) {
         const struct backend_config *entry = &config->backends[i];
@@ -389,20 +455,22 @@ void backend_list_follow(struct backend_list *list, const struct config *config)
     free(list->items);
     list->items = items;
     list->count = count;
+    if (!list->change_of_hours)
+        list->change_of_hours = timer_new(list->loop, review_absences, list);
+    review_absences(list);
 }
 
-void backend_list_drain(struct backend_list *list, const char *name, bool drained)
+static void drains_clear(struct drains *drains)
 {
-    struct backend *backend = backend_list_find(list, name);
+    json_object_put(drains->until);
+    string_list_clear(&drains->enabled);
+}
 
-    string_list_remove(&list->drained, name);
-    if (drained)
-        string_list_add(&list->drained, name);
-    if (backend && backend->context.is_drained != drained) {
-        log_info("backend %s is %s", name, drained ? "drained" : "enabled");
-        backend->context.is_drained = drained;
-        context_health_changed(&backend->context);
-    }
+void backend_list_drain(struct backend_list *list, struct drains drains)
+{
+    drains_clear(&list->drains);
+    list->drains = drains;
+    review_absences(list);
 }
 
 const struct slot_request **backend_list_slots(const struct backend_list *list, const char *name,
@@ -446,5 +514,6 @@ void backend_list_clear(struct backend_list *list)
     LL_FOREACH_SAFE (list->retired, backend, next)
         backend_close(backend);
     free(list->items);
-    string_list_clear(&list->drained);
+    timer_free(list->change_of_hours);
+    drains_clear(&list->drains);
 }

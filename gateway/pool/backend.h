@@ -38,6 +38,12 @@ struct poller *backend_poller(const struct backend *backend); /* NULL unless the
 
 bool backend_is_drained(const struct backend *backend);
 
+/* It is drained, or outside its hours. */
+bool backend_is_absent(const struct backend *backend);
+
+/* The wall time at which an absence will end by itself, or 0 if it will not. */
+int64_t backend_absent_until(const struct backend *backend);
+
 /* It rises with every change. */
 uint64_t backend_version(const struct backend *backend);
 
@@ -82,6 +88,12 @@ int64_t backend_attempts(const struct backend *backend);
 int64_t backend_passed_over(const struct backend *backend);
 void backend_set_passed_over(struct backend *backend, int64_t count);
 
+/* What operators have set, perhaps for backends that are yet to come. */
+struct drains {
+    json_object *until; /* by the name of each drained backend: a wall time, or 0. May be NULL */
+    struct string_list enabled; /* of those with `drained: true` */
+};
+
 /* The backends as the configuration has them now. One that a reload removes or changes is retired:
  * it gets no new work, and is closed once it has finished what it has. */
 struct backend_list {
@@ -89,8 +101,9 @@ struct backend_list {
     const struct arbiter *arbiter;
     const char *work_folder;
     uint8_t secret[JUDGE_SECRET_BYTES];
-    const char *only; /* these three are as in struct pool_setup */
+    const char *only; /* these are as in struct pool_setup */
     bool only_looks;
+    bool ignores_absences;
     bool is_one_off;
     void (*changed)(void *context, bool health_too); /* must only plan what it will do */
     void *context;
@@ -99,8 +112,10 @@ struct backend_list {
     struct backend **items;
     size_t count;
     struct backend *retired;
-    struct string_list drained; /* names, perhaps of backends that are yet to come */
-    bool keeps_checkers_apart;  /* some backend is for checkers only */
+    struct drains drains;
+    struct slot_cap cap;
+    struct timer *change_of_hours;
+    bool keeps_checkers_apart; /* some backend is for checkers only */
     bool has_grader;
 };
 
@@ -110,8 +125,8 @@ void backend_list_follow(struct backend_list *list, const struct config *config)
 /* NULL if there is none of that name. */
 struct backend *backend_list_find(const struct backend_list *list, const char *name);
 
-/* The setting is kept even if there is no such backend yet. */
-void backend_list_drain(struct backend_list *list, const char *name, bool drained);
+/* Takes the drains over, in place of those that it had. */
+void backend_list_drain(struct backend_list *list, struct drains drains);
 
 /* The slots that are held or being asked for under a name. The caller frees the array. */
 const struct slot_request **backend_list_slots(const struct backend_list *list, const char *name,

@@ -12,7 +12,8 @@
  * - A backend without a probe is down once three different jobs have failed in a row. It then gets
  *   one job now and then, and a new job is claimed for it ever more rarely.
  * - "Busy" is no fault, and nor is a call that fails while this machine is short of descriptors or
- *   disk. The slots pause for a moment. */
+ *   disk. The slots pause for a moment.
+ * - Outside its hours a backend is checked only for the jobs that it still has. */
 #include "gateway/pool/health.h"
 
 #include <utlist.h>
@@ -463,8 +464,8 @@ static void on_recheck_due(void *context)
             (health_takes_work(health) || health->status.sickness.is_sick))
             health->languages.items[i].state = LANGUAGE_DUE;
 
-    if (health->status.state == HEALTH_UP) {
-        /* It is checked when a job wants one of those. */
+    if (health->status.state == HEALTH_UP || backend->is_off_hours) {
+        /* It is checked when a job wants one of those, or when its hours begin. */
     } else if (!health_has_probe(health)) {
         health->status.state = HEALTH_ON_TRIAL;
     } else if (health->checks || judge_quiet_ms(backend->judge) ||
@@ -535,8 +536,9 @@ void health_check_if_due(struct health *health, const struct loss *loss, bool is
         check->is_for_loss = true;
         check->wants_speed = !is_speed_vouched(health, loss);
         check->scrutiny = loss->scrutiny;
-    } else if (status->sickness.is_sick || (clock_steady_ms() >= health->routine_check_at &&
-                                            status->results > health->results_at_check)) {
+    } else if (!health->context->is_off_hours &&
+               (status->sickness.is_sick || (clock_steady_ms() >= health->routine_check_at &&
+                                             status->results > health->results_at_check))) {
         health->results_at_check = status->results;
         check_start(health, NULL)->wants_speed = true;
     }
@@ -632,6 +634,12 @@ void health_note_poll(struct health *health, enum outcome outcome, const char *w
                             why);
     slots_heed_quiet(health->slots);
     context_load_changed(health->context);
+}
+
+void health_note_hours(struct health *health)
+{
+    timer_set(health->recheck, 0);
+    context_health_changed(health->context);
 }
 
 void health_note_machines(struct health *health)
@@ -747,10 +755,10 @@ struct health *health_new(const struct backend_context *context, struct slots *s
         .busy_backoff = {.first_ms = 100, .ceiling_ms = 2 * SECOND_MS},
         .recount = timer_new(context->loop, on_recount_due, health),
     };
-    if (health_has_probe(health))
-        check_start(health, NULL);
-    else
+    if (!health_has_probe(health))
         go_up(health);
+    else if (!context->is_off_hours)
+        check_start(health, NULL);
     return health;
 }
 

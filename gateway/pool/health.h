@@ -59,6 +59,9 @@ void health_note_wrong_blame(struct health *health);
 /* The end of a poll, or of a search for a ticket. It is no job's fault. */
 void health_note_poll(struct health *health, enum outcome outcome, const char *why);
 
+/* Its hours have begun or ended. */
+void health_note_hours(struct health *health);
+
 /* A judge's machine has dialled in, or has gone. */
 void health_note_machines(struct health *health);
 

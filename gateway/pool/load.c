@@ -38,7 +38,7 @@ static bool wants_new_job(const struct task_queue *queue, const struct backend *
 {
     const struct health *health = backend_health(backend);
 
-    if (health_has_probe(health) || !is_down(backend) || backend_is_drained(backend) ||
+    if (health_has_probe(health) || !is_down(backend) || backend_is_absent(backend) ||
         backend_passed_over(backend) >= MAX_PASSED_OVER)
         return false;
     if (failure_log_calls_for_new_job(&backend_status(backend)->failure_log))
@@ -58,6 +58,14 @@ static void add_slots(struct slot_load *load, const struct backend *backend)
         load->shared += backend_usable_slots(backend);
 }
 
+/* What the backends have may be more than this Runner may use. */
+static void apply_cap(struct slot_load *load, const struct slot_cap *cap)
+{
+    load->usable = MIN(load->usable, cap->max);
+    load->shared = MIN(load->shared, cap->max);
+    load->free = MIN(load->free, MAX(cap->max - cap->busy, 0));
+}
+
 struct pool_load load_measure(const struct backend_list *backends, const struct task_queue *queue)
 {
     struct pool_load load = {.blocked = queue->blocked, .replicas = backends->arbiter->replicas};
@@ -67,7 +75,7 @@ struct pool_load load_measure(const struct backend_list *backends, const struct 
 
         if (!backend_is_capacity(backend_config(backend)))
             continue;
-        if (is_down(backend) || backend_is_drained(backend)) {
+        if (is_down(backend) || backend_is_absent(backend)) {
             load.on_unusable += backend_attempts(backend);
             load.wants_new_job |= wants_new_job(queue, backend);
             continue;
@@ -79,6 +87,8 @@ struct pool_load load_measure(const struct backend_list *backends, const struct 
             !tasks_find_awaiting(queue->waiting, backend))
             add_slots(&load.unawaited, backend);
     }
+    apply_cap(&load.all, &backends->cap);
+    apply_cap(&load.unawaited, &backends->cap);
     return load;
 }
 
@@ -96,7 +106,7 @@ void load_list_types(const struct backend_list *backends, const struct task_queu
         const struct backend_config *config = backend_config(backend);
 
         if ((backend_status(backend)->state == HEALTH_DOWN && !wants_new_job(queue, backend)) ||
-            backend_is_drained(backend) || !backend_is_capacity(config))
+            backend_is_absent(backend) || !backend_is_capacity(config))
             continue;
         for (size_t k = 0; k < config->problem_types.count; k++)
             add_type(types, config->problem_types.items[k]);

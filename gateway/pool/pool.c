@@ -4,7 +4,7 @@
  *
  * When something goes wrong:
  * - An attempt that gives no result puts the task back at the head of the queue.
- * - If replicas hold all the slots, the task keeps its place and asks again.
+ * - If other gateways hold all the slots, the task keeps its place and asks again.
  * - A task that no backend can take for now is set aside, so that it costs nothing when a slot
  * comes free. It is looked at again when health changes.
  * - A task that task.c finds hopeless ends with the reason. */
@@ -249,11 +249,13 @@ static void review(struct task *task)
     int64_t alarm_ms =
         setbacks->paused_until ? setbacks->paused_until - clock_steady_ms() : INT64_MAX;
     enum prospect prospect = task_prospect(task);
+    bool is_planned = prospect == PROSPECT_NONE && task->pool->setup.awaits_absences &&
+                      !task->needs.shadow && task_awaits_absent_only(task);
     struct error reason;
 
     set_blocked(task, prospect == PROSPECT_NONE);
-    task_set_starving(task, prospect != PROSPECT_GOOD ||
-                                (setbacks->paused_until && setbacks->pause_starves));
+    task_set_starving(task, !is_planned && (prospect != PROSPECT_GOOD ||
+                                            (setbacks->paused_until && setbacks->pause_starves)));
     if (setbacks->starving_since)
         alarm_ms = MIN(alarm_ms, patience_ms - setbacks->starved_ms);
 
@@ -361,6 +363,9 @@ static void dispatch(void *context)
         if (task->is_blocked && !is_bound)
             set_aside(task);
     }
+    /* A place in a line that nobody will use would keep a slot from the other gateways. */
+    for (size_t i = 0; !pool->queue.waiting && i < pool->backends.count; i++)
+        slots_stop_awaiting(backend_slots(pool->backends.items[i]));
     if (!pool->expects_work)
         vouch_review(&pool->losses, true);
     if (looks_at_all && pool->queue.aside)
@@ -445,9 +450,9 @@ void pool_keep_quiet(struct pool *pool, const char *name, int64_t ms)
     }
 }
 
-void pool_drain(struct pool *pool, const char *name, bool drained)
+void pool_drain(struct pool *pool, struct drains drains)
 {
-    backend_list_drain(&pool->backends, name, drained);
+    backend_list_drain(&pool->backends, drains);
 }
 
 void pool_expect_work(struct pool *pool, bool expected)
@@ -503,14 +508,16 @@ struct pool *pool_new(const struct pool_setup *setup)
     pool->alone = arbiter_alone(setup->loop);
     if (!setup->arbiter)
         pool->setup.arbiter = &pool->alone;
-    pool->backends = (struct backend_list){.loop = setup->loop,
-                                           .arbiter = pool->setup.arbiter,
-                                           .work_folder = setup->work_folder,
-                                           .only = setup->only,
-                                           .only_looks = setup->only_looks,
-                                           .is_one_off = setup->is_one_off,
-                                           .changed = plan_dispatch,
-                                           .context = pool};
+    pool->backends =
+        (struct backend_list){.loop = setup->loop,
+                              .arbiter = pool->setup.arbiter,
+                              .work_folder = setup->work_folder,
+                              .only = setup->only,
+                              .only_looks = setup->only_looks,
+                              .ignores_absences = setup->ignores_absences || setup->only,
+                              .is_one_off = setup->is_one_off,
+                              .changed = plan_dispatch,
+                              .context = pool};
     if (setup->identity)
         identity_derive(setup->identity, "aj-gateway backends", secret, JUDGE_SECRET_BYTES);
     else
@@ -599,7 +606,7 @@ static bool is_alike(const struct backend_config *a, const struct backend_config
 struct spare_slots pool_spare_slots(struct pool *pool, const struct backend *lead,
                                     const struct needs *needs)
 {
-    struct spare_slots spare = {0};
+    struct spare_slots spare = {.is_for_one_test = pool->setup.arbiter->must_yield};
 
     if (is_wanted_by_others(pool))
         return spare;
@@ -609,7 +616,7 @@ struct spare_slots pool_spare_slots(struct pool *pool, const struct backend *lea
 
         if (!is_alike(backend_config(backend), backend_config(lead)) ||
             !backend_serves(backend, needs) || backend_status(backend)->is_overloaded ||
-            backend_is_drained(backend) || backend_status(backend)->sickness.is_sick)
+            backend_is_absent(backend) || backend_status(backend)->sickness.is_sick)
             continue;
         backend_try_language(backend, language);
         if (health_is_preparing(backend_health(backend), language)) {
@@ -621,6 +628,7 @@ struct spare_slots pool_spare_slots(struct pool *pool, const struct backend *lea
                 spare.backend = backend;
         }
     }
+    spare.count = MIN(spare.count, MAX(pool->backends.cap.max - pool->backends.cap.busy, 0));
     return spare;
 }
 

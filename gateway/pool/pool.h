@@ -14,6 +14,8 @@ struct pool_setup {
     const struct identity *identity; /* gives the backends' secret; NULL for a random one */
     const char *only;               /* the one backend or group to run solutions on; NULL for all */
     bool only_looks;                /* no work will be submitted */
+    bool ignores_absences;          /* `hours` and `drained`, so that such a backend can be tried */
+    bool awaits_absences;           /* however long they last, and not only for `jobs.patience` */
     bool is_one_off;                /* one job will be, so no other can show that a backend works */
     void (*changed)(void *context); /* its load or its health; may be NULL */
     void *context;
@@ -31,8 +33,8 @@ struct call *pool_submit(struct pool *pool, struct task *task);
 /* Backends come, go and change. Work under way ends where it is. */
 void pool_reconfigure(struct pool *pool, const struct config *config);
 
-/* A drained backend gets no new work. */
-void pool_drain(struct pool *pool, const char *name, bool drained);
+/* A drained backend gets no new work. See backend_list_drain(). */
+void pool_drain(struct pool *pool, struct drains drains);
 
 /* Cancels a job's attempt, if it has one, and places it afresh: elsewhere, if it can be. A judge
  * that has the submission keeps it. False if the pool does not have the job. */
@@ -42,7 +44,7 @@ bool pool_retry(struct pool *pool, const char *job_id, const char *why);
  * a slot again. */
 void pool_interrupt(struct pool *pool, bool only_sends, const char *why);
 
-/* The judge has asked a replica to leave it alone for so long. */
+/* The judge has asked another gateway to leave it alone for so long. */
 void pool_keep_quiet(struct pool *pool, const char *name, int64_t ms);
 
 /* The slots that are held or being asked for under a backend's name. The caller frees the array. */
@@ -68,6 +70,7 @@ bool pool_has(const struct pool *pool, enum adapter_kind kind, const char *probl
 struct spare_slots {
     int64_t count;           /* free now, or once a first probe has passed */
     struct backend *backend; /* has one now; NULL if none does */
+    bool is_for_one_test;    /* since another Runner may want it back */
 };
 
 /* In the group of the backend that has the job. There are none while another task wants a slot. */
@@ -90,7 +93,7 @@ void pool_expect_work(struct pool *pool, bool expected);
 
 struct pool_load pool_load(const struct pool *pool);
 
-/* Adds the problem types of the backends that are neither down nor drained, and those that need no
+/* Adds the problem types of the backends that are neither down nor absent, and those that need no
  * backend. */
 void pool_list_types(const struct pool *pool, struct string_list *types);
 

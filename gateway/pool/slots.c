@@ -1,4 +1,4 @@
-/* A slot is counted here at once, and the arbiter is then asked for it, since replicas share them.
+/* A slot is counted here at once, and the arbiter is then asked for it, since gateways share them.
  *
  * When something goes wrong:
  * - If the arbiter refuses, a job's slot is given up and all pause briefly. A probe's asks again.
@@ -34,6 +34,7 @@ struct slots {
     int64_t in_stage[SLOT_STAGE_COUNT];
     int64_t of_kind[SLOT_KIND_COUNT];
     struct timer *pause;
+    bool is_in_line;
     int64_t reserved_at; /* 0 unless they are */
     struct timer *between_reservations;
 };
@@ -110,6 +111,20 @@ bool slots_are_paused(const struct slots *slots)
     return timer_is_set(slots->pause);
 }
 
+bool slots_are_awaited(const struct slots *slots)
+{
+    return slots->is_in_line;
+}
+
+void slots_stop_awaiting(struct slots *slots)
+{
+    const struct backend_context *backend = slots->context;
+
+    if (slots->is_in_line)
+        backend->arbiter->leave_line(backend->arbiter, backend->name);
+    slots->is_in_line = false;
+}
+
 void slots_heed_quiet(struct slots *slots)
 {
     int64_t quiet_ms = judge_quiet_ms(slots->context->judge);
@@ -170,6 +185,7 @@ void slot_free(struct slot *slot)
     timer_free(slot->ask_again);
     DL_DELETE(slots->list, slot);
     slots->busy--;
+    slots->context->cap->busy -= slot->request.is_capped;
     slots->of_kind[slot->kind]--;
     slots->in_stage[slot->stage]--;
     free((char *)slot->request.holder);
@@ -187,6 +203,8 @@ static void on_slot_decided(void *context, const struct decision *decision)
     struct slot *slot = context;
 
     slot->asking = NULL;
+    if (slot->request.job_id && slot->kind != SLOT_SPARE)
+        slot->slots->is_in_line = !decision->granted;
     if (decision->granted) {
         slot->is_granted = true;
         context_load_changed(slot->slots->context);
@@ -224,7 +242,9 @@ struct call *slot_ask(struct slots *slots, const char *job_id, enum slot_kind ki
                                       .slots = backend->config->slots,
                                       .job_id = job_id,
                                       .is_due = kind == SLOT_DUE,
-                                      .is_alone = kind == SLOT_ALONE},
+                                      .is_alone = kind == SLOT_ALONE,
+                                      .is_spare = kind == SLOT_SPARE,
+                                      .is_capped = !backend->config->shadow},
                           .kind = kind,
                           .is_stored = kind == SLOT_DUE,
                           .done = done,
@@ -233,6 +253,7 @@ struct call *slot_ask(struct slots *slots, const char *job_id, enum slot_kind ki
         slot->request.holder = xasprintf("%s/%" PRIu64, job_id ? job_id : "probe", ++serial);
     DL_APPEND(slots->list, slot);
     slots->busy++;
+    backend->cap->busy += slot->request.is_capped;
     slots->of_kind[kind]++;
     slots->in_stage[SLOT_STARTING]++;
     ask_arbiter(slot);

@@ -14,6 +14,7 @@ enum slot_stage {
 enum slot_kind {
     SLOT_ORDINARY,
     SLOT_DUE,     /* see `is_due` in struct slot_request */
+    SLOT_SPARE,   /* borrowed for some of a job's tests */
     SLOT_SUSPECT, /* for a job that may be crashing its judges */
     SLOT_ALONE,   /* the same, with the backend to itself */
     SLOT_KIND_COUNT,
@@ -39,6 +40,10 @@ void slots_end_reservation(struct slots *slots);
 void slots_pause(struct slots *slots, int64_t ms);
 bool slots_are_paused(const struct slots *slots);
 
+/* Whether a job has been refused a slot that other gateways hold, and still waits for one. */
+bool slots_are_awaited(const struct slots *slots);
+void slots_stop_awaiting(struct slots *slots);
+
 /* After a call: pauses for as long as the judge has asked to be left alone. */
 void slots_heed_quiet(struct slots *slots);
 
@@ -47,7 +52,7 @@ void slots_list(const struct slots *slots, const struct slot_request ***list, si
 
 struct slot;
 
-/* `slot` is NULL if other replicas have them all. The slots then pause for a moment. */
+/* `slot` is NULL if other gateways have them all. The slots then pause for a moment. */
 typedef void slot_fn(void *context, struct slot *slot);
 
 /* One must be free, unless it is SLOT_DUE. `job_id` is borrowed. */

@@ -5,7 +5,7 @@
  *   run side by side. One that fails in company again gets a backend to itself.
  * - If it failed alone and the backend then worked, that is a strike. The third ends the task.
  * - If the backend has not worked since, the task waits for one that does, up to `jobs.patience`.
- */
+ *   That clock stands still while all its backends are drained or outside their hours. */
 #include "gateway/pool/task.h"
 
 #include <utlist.h>
@@ -101,7 +101,7 @@ static bool is_broken_on(const struct task *task, const struct backend *backend)
 static bool may_have_got_language(const struct task *task, const struct backend *backend,
                                   int64_t time)
 {
-    return backend_lacks_only_language(backend, &task->needs) && !backend_is_drained(backend) &&
+    return backend_lacks_only_language(backend, &task->needs) && !backend_is_absent(backend) &&
            health_languages_seen_at(backend_health(backend)) < time;
 }
 
@@ -110,9 +110,12 @@ static enum prospect prospect_on(const struct task *task, const struct backend *
     struct error why;
 
     if (!is_candidate(task, backend) || backend_status(backend)->state == HEALTH_DOWN ||
-        backend_is_drained(backend) || is_broken_on(task, backend) ||
+        backend_is_absent(backend) || is_broken_on(task, backend) ||
         backend_readiness(backend, &task->needs, &why) == READINESS_ABSENT)
         return PROSPECT_NONE;
+    /* While others have its slots, it has no chance to show this gateway that it works. */
+    if (slots_are_awaited(backend_slots(backend)) && !judge_quiet_ms(backend_judge(backend)))
+        return PROSPECT_GOOD;
     return backend_status(backend)->is_overloaded || judge_quiet_ms(backend_judge(backend)) ||
                    backend_status(backend)->state == HEALTH_ON_TRIAL
                ? PROSPECT_POOR
@@ -139,10 +142,12 @@ static bool can_be_emptied(const struct backend *backend)
            !judge_dials_in(backend_judge(backend));
 }
 
-/* A replica's job may have failed beside it unseen, so the last strike must be earned alone. */
+/* Another gateway's job may have failed beside it unseen, so the last strike is earned alone. */
 static bool needs_lone_last_strike(const struct task *task, const struct backend *backend)
 {
-    return task->setbacks.strikes == MAX_STRIKES - 1 && task->backends->arbiter->replicas > 1 &&
+    const struct arbiter *arbiter = task->backends->arbiter;
+
+    return task->setbacks.strikes == MAX_STRIKES - 1 && arbiter->replicas + arbiter->peers > 1 &&
            can_be_emptied(backend);
 }
 
@@ -367,7 +372,7 @@ static struct backend *find_best_backend(const struct task *task)
         backend_try_language(backend, language);
         if (can_take_now(task, backend) && (!best || is_better(task, backend, best)))
             best = backend;
-        if (!backend_is_drained(backend) && !is_avoided(task, backend) &&
+        if (!backend_is_absent(backend) && !is_avoided(task, backend) &&
             health_is_preparing(backend_health(backend), language) &&
             backend_config(backend)->priority < awaited_priority)
             awaited_priority = backend_config(backend)->priority;
@@ -484,11 +489,27 @@ enum prospect task_prospect(const struct task *task)
     return best;
 }
 
+bool task_awaits_absent_only(const struct task *task)
+{
+    bool has_candidate = false;
+
+    for (size_t i = 0; i < task->backends->count; i++) {
+        const struct backend *backend = task->backends->items[i];
+
+        if (!is_candidate(task, backend))
+            continue;
+        if (!backend_is_absent(backend))
+            return false;
+        has_candidate = true;
+    }
+    return has_candidate;
+}
+
 static void explain_obstacle(const struct task *task, const struct backend *backend,
                              struct error *why)
 {
-    if (backend_is_drained(backend))
-        error_set(why, "it is drained");
+    if (backend_is_absent(backend))
+        error_set(why, backend_is_drained(backend) ? "it is drained" : "it is outside its hours");
     else if (backend_status(backend)->state != HEALTH_UP ||
              backend_readiness(backend, &task->needs, why) != READINESS_ABSENT)
         error_set(

@@ -94,12 +94,15 @@ void task_forget(struct task *task, const struct backend *backend);
 
 /* The best that any backend meant for it can offer. */
 enum prospect {
-    PROSPECT_NONE, /* down, drained, broken in its language, or without its problem */
+    PROSPECT_NONE, /* down, absent, broken in its language, or without its problem */
     PROSPECT_POOR, /* overloaded, to be left alone, or on trial */
     PROSPECT_GOOD,
 };
 
 enum prospect task_prospect(const struct task *task);
+
+/* Whether every backend that is meant for it is drained or outside its hours. */
+bool task_awaits_absent_only(const struct task *task);
 
 /* Runs or stops the clock that `jobs.patience` is measured on. */
 void task_set_starving(struct task *task, bool starving);

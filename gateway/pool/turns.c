@@ -102,7 +102,7 @@ static void serve_first_waiter(void *context)
 
     if (!turns->waiters)
         return;
-    if (!health_allows_calls(turns->health) || turns->backend->is_drained ||
+    if (!health_allows_calls(turns->health) || context_is_absent(turns->backend) ||
         turns->backend->is_retired) {
         answer_first(turns, NULL);
         timer_set(turns->asking.timer, 0);

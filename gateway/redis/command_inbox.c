@@ -90,10 +90,11 @@ void inbox_collect(struct inbox *inbox)
         return;
 
     struct script script = redis_script(redis, collect_orders_script);
-    script_key(&script, "private:orders", "");
+    script_pool_key(&script, "private:orders", "");
     script_key(&script, "control", "");
+    script_pool_key(&script, "control", "");
     script_text(&script, redis->setup.instance_id);
-    script_prefix(&script, "private:answers:");
+    script_pool_prefix(&script, "private:answers:");
     script_number(&script, COMMAND_LIFETIME_MS);
     add_objects(&script, inbox->answers);
     add_objects(&script, inbox->settings);
@@ -116,7 +117,7 @@ static void on_watched(void *context, const redisReply *reply)
 
 static void watch(struct inbox *inbox)
 {
-    inbox->watch = stream_await(inbox->link, inbox->setup.redis->setup.config->redis.namespace,
+    inbox->watch = stream_await(inbox->link, inbox->setup.redis->setup.config->redis.pool_namespace,
                                 "private:orders", inbox->cursor, on_watched, inbox);
 }
 

@@ -50,11 +50,19 @@ struct answer_count {
     struct buffer lines;
 };
 
+static const char *after_prefix(const char *field, const char *prefix)
+{
+    return strncmp(field, prefix, strlen(prefix)) == 0 ? field + strlen(prefix) : NULL;
+}
+
 const char *control_drained_backend(const char *field)
 {
-    size_t length = strlen(CONTROL_DRAIN_PREFIX);
+    return after_prefix(field, CONTROL_DRAIN_PREFIX);
+}
 
-    return strncmp(field, CONTROL_DRAIN_PREFIX, length) == 0 ? field + length : NULL;
+const char *control_enabled_backend(const char *field)
+{
+    return after_prefix(field, "enabled:");
 }
 
 const char *command_action_name(enum command_action action)
@@ -239,6 +247,7 @@ static void on_command_stored(void *context, const redisReply *reply)
     } else if (text_equal(outcome, "given")) {
         sent->id = xstrdup(reply_text(reply_item(details, 0)));
         text_replace(&sent->target, reply_text(reply_item(details, 1)));
+        text_replace(&sent->namespace, reply_text(reply_item(details, 2)));
         retry_later(&sent->asking, 0);
     } else {
         for (size_t i = 0; reply_item(details, i); i++)
@@ -269,15 +278,22 @@ static void add_setting(struct script *script, const char *field, const char *ta
     free(name);
 }
 
+static bool was_added_drained(const struct operator_command *command)
+{
+    const struct backend_config *backend =
+        command->config ? config_find_backend(command->config, command->target) : NULL;
+
+    return backend && backend->drained;
+}
+
 static struct script order_script(const struct command_call *sent,
                                   const struct operator_command *command)
 {
     const struct action *action = sent->action;
     struct script script = script_begin(give_order_script, sent->namespace);
 
-    script_key(&script, "private:orders", "");
+    script_key(&script, "pool", "");
     script_key(&script, "control", "");
-    script_key(&script, "events", "");
     script_key(&script, "instances", "");
     script_key(&script, "backends", "");
     script_text(&script, action->name);
@@ -291,12 +307,14 @@ static struct script order_script(const struct command_call *sent,
     script_prefix(&script, "backend:");
     script_prefix(&script, "job:");
     script_prefix(&script, "index:held:");
-    script_prefix(&script, "private:answers:");
+    script_text(&script, sent->namespace);
     script_number(&script, COMMAND_LIFETIME_MS);
     script_number(&script, MAX_ORDERS);
     script_number(&script, REDIS_MAX_EVENTS);
-    for (size_t i = 0; command->configured && i < command->configured->count; i++)
-        script_text(&script, command->configured->items[i]);
+    script_number(&script, command->until_ms);
+    script_number(&script, was_added_drained(command));
+    for (size_t i = 0; command->config && i < command->config->backend_count; i++)
+        script_text(&script, command->config->backends[i].name);
     return script;
 }
 

@@ -15,6 +15,9 @@
 /* The backend that such a field drains, or NULL. */
 const char *control_drained_backend(const char *field);
 
+/* The backend with `drained: true` that it enables, or NULL. */
+const char *control_enabled_backend(const char *field);
+
 enum command_action {
     COMMAND_PAUSE,
     COMMAND_RESUME,
@@ -33,10 +36,12 @@ struct operator_command {
     enum command_action action;
     const char *target; /* a backend or a job; NULL for an action that has none */
     const char *by;     /* who gave it */
-    const char *reason; /* why a job is to fail; may be NULL */
+    const char *reason; /* why a job is to fail, or a backend is drained; may be NULL */
+    int64_t until_ms;   /* the wall time at which a drain ends; 0 if none does */
 
-    /* The backends that may be named while no gateway runs to say which there are; may be NULL. */
-    const struct string_list *configured;
+    /* Has the backends that may be named while no gateway runs to say which there are. May be NULL.
+     */
+    const struct config *config;
 };
 
 enum command_end {

@@ -19,9 +19,12 @@ static struct script instance_script(struct redis *redis, const char *source)
     script_key(&script, "backends", "");
     script_key(&script, "schema", "");
     script_key(&script, "private:departures", "");
+    script_pool_key(&script, "instances", "");
+    script_pool_key(&script, "instance:", redis->setup.instance_id);
+    script_pool_key(&script, "private:departures", "");
     script_text(&script, redis->setup.instance_id);
     script_prefix(&script, "backend:");
-    script_prefix(&script, "private:offer:");
+    script_pool_prefix(&script, "private:offer:");
     return script;
 }
 
@@ -53,8 +56,9 @@ void presence_beat(struct redis *redis, json_object *fields, json_object *offer,
     script_prefix(&script, "instance:");
     script_number(&script, PRESENCE_LIFETIME_MS);
     script_text(&script, json_print(offer));
-    script_prefix(&script, "private:standings:");
-    script_prefix(&script, "private:slots:");
+    script_pool_prefix(&script, "private:standings:");
+    script_pool_prefix(&script, "private:slots:");
+    script_pool_prefix(&script, "instance:");
     script_open_list(&script);
     for (size_t i = 0; i < prolonged->count; i++)
         script_text(&script, prolonged->items[i]);
@@ -80,8 +84,8 @@ void presence_save_backend(struct redis *redis, const char *name, json_object *f
 
     script_key(&script, "backends", "");
     script_key(&script, "backend:", name);
-    script_key(&script, "private:slots:", name);
-    script_key(&script, "private:standings:", name);
+    script_pool_key(&script, "private:slots:", name);
+    script_pool_key(&script, "private:standings:", name);
     script_key(&script, "events", "");
     script_text(&script, name);
     script_text(&script, redis->setup.instance_id);
@@ -89,6 +93,7 @@ void presence_save_backend(struct redis *redis, const char *name, json_object *f
     script_prefix(&script, "instance:");
     script_number(&script, REDIS_MAX_EVENTS);
     script_text(&script, own_state ? json_print(own_state) : NULL);
+    script_pool_prefix(&script, "instance:");
     if (fields)
         add_fields(&script, fields);
     script_send(&script, redis->link, on_backend_saved, listener);
@@ -117,7 +122,7 @@ void presence_save_baseline(struct redis *redis, const char *name, const struct 
     json_set_int(offered, "timeMs", baseline->time_ms);
     json_set_int(offered, "elapsedMs", baseline->elapsed_ms);
     json_set_int(offered, "acceptedAt", baseline->accepted_at);
-    script_key(&script, "private:baseline:", name);
+    script_pool_key(&script, "private:baseline:", name);
     script_text(&script, name);
     script_text(&script, baseline->program.hex);
     script_text(&script, json_print(offered));
@@ -130,6 +135,6 @@ void presence_leave(struct redis *redis)
 {
     struct script script = instance_script(redis, leave_script);
 
-    script_prefix(&script, "private:standings:");
+    script_pool_prefix(&script, "private:standings:");
     script_send(&script, redis->link, NULL, NULL);
 }

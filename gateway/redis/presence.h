@@ -9,7 +9,7 @@
 #define PRESENCE_LIFETIME_MS (7 * SECOND_MS)
 
 struct beat_answer {
-    json_object *offers;    /* of the other instances that beat, by their ids */
+    json_object *offers;    /* of the pool's other instances that beat, by their ids */
     json_object *beats;     /* the same, with a text that changes at each of their beats */
     const char *departures; /* changes whenever some jobs may need a new owner */
 };
@@ -22,7 +22,7 @@ struct presence_listener {
     void *context;
 };
 
-/* `fields` is a flat object of strings and integers. Only the replicas read `offer`. The records
+/* `fields` is a flat object of strings and integers. Only other gateways read `offer`. The records
  * of the backends in `prolonged` get a new lifetime, which costs far less than saving them. */
 void presence_beat(struct redis *redis, json_object *fields, json_object *offer,
                    const struct string_list *prolonged, struct presence_listener *listener);

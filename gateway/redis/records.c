@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "gateway/redis/sharing.h"
 #include "protocol/base/text.h"
 
 #define LEFTOVER_MS DAY_MS
@@ -172,7 +173,8 @@ struct call *records_save(struct redis *redis, const struct job_record *record, 
     script_text(&script, sha256_of(record->lease_token, strlen(record->lease_token)).hex);
     script_number(&script, summary->claimed_at);
     script_number(&script, REDIS_MAX_EVENTS);
-    script_prefix(&script, "private:turn:");
+    script_pool_prefix(&script, "private:turn:");
+    shares_add_job_name(&script, redis, summary->id);
     script_number(&script, LEFTOVER_MS);
 
     script_open_list(&script);
@@ -212,7 +214,8 @@ struct call *records_end(struct redis *redis, const struct job_summary *summary,
     script_number(&script, redis->history_ms);
     script_number(&script, MAX_HISTORIES);
     script_number(&script, REDIS_MAX_EVENTS);
-    script_prefix(&script, "private:slots:");
+    script_pool_prefix(&script, "private:slots:");
+    shares_add_job_name(&script, redis, summary->id);
     add_event(&script, redis, summary);
     return send_write(redis, &script, done, context);
 }

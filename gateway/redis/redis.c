@@ -9,7 +9,10 @@ extern const char hello_script[];
 
 struct script redis_script(const struct redis *redis, const char *source)
 {
-    return script_begin(source, redis->setup.config->redis.namespace);
+    struct script script = script_begin(source, redis->setup.config->redis.namespace);
+
+    script.pool_namespace = redis->setup.config->redis.pool_namespace;
+    return script;
 }
 
 static void refuse(struct redis *redis, const char *obstacle, const char *found)
@@ -27,6 +30,16 @@ static void refuse(struct redis *redis, const char *obstacle, const char *found)
                   "a gateway of another Server (%s) is using the namespace \"%s\". Set another "
                   "redis.namespace or, for a replica, the same server.url",
                   found, namespace);
+    else if (text_equal(obstacle, "pool"))
+        error_set(&why,
+                  "a replica in the namespace \"%s\" has %s%s. Stop every replica before you "
+                  "change pool.name",
+                  namespace, *found ? "the pool.name " : "no pool.name", found);
+    else if (text_equal(obstacle, "instance"))
+        error_set(&why,
+                  "the Runner in the namespace \"%s\" has a copy of this state_dir. Give each "
+                  "Runner of a pool a state_dir of its own, which starts empty",
+                  found);
     else
         error_set(&why,
                   "a gateway with another key (%s) is using the namespace \"%s\". Give both the "
@@ -62,11 +75,16 @@ static void on_connected(void *context)
     script_key(&script, "schema", "");
     script_key(&script, "private:fingerprint", "");
     script_key(&script, "instances", "");
+    script_key(&script, "pool", "");
+    script_pool_key(&script, "instance:", redis->setup.instance_id);
     script_text(&script, REDIS_LAYOUT);
     script_text(&script, redis->setup.fingerprint);
     script_text(&script, redis->setup.instance_id);
     script_prefix(&script, "instance:");
     script_text(&script, redis->setup.config->server.url);
+    script_text(&script, script.namespace);
+    script_text(&script, script.pool_namespace);
+    script_text(&script, redis->setup.config->pool.name);
     redis->hello = script_send(&script, redis->link, on_hello, redis);
 }
 

@@ -12,7 +12,7 @@ static void fill_in(struct script *script, size_t at, size_t number)
 
 struct script script_begin(const char *source, const char *namespace)
 {
-    struct script script = {.namespace = namespace};
+    struct script script = {.namespace = namespace, .pool_namespace = namespace};
 
     script_text(&script, "EVAL");
     script_text(&script, source);
@@ -29,6 +29,17 @@ void script_key(struct script *script, const char *name, const char *id)
 void script_prefix(struct script *script, const char *name)
 {
     string_list_printf(&script->words, "%s:%s", script->namespace, name);
+}
+
+void script_pool_key(struct script *script, const char *name, const char *id)
+{
+    string_list_printf(&script->words, "%s:%s%s", script->pool_namespace, name, id);
+    script->key_count++;
+}
+
+void script_pool_prefix(struct script *script, const char *name)
+{
+    string_list_printf(&script->words, "%s:%s", script->pool_namespace, name);
 }
 
 void script_text(struct script *script, const char *text)

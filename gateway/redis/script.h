@@ -8,6 +8,7 @@
 
 struct script {
     const char *namespace;
+    const char *pool_namespace;
     struct string_list words;
     size_t key_count;
     size_t list_at; /* where the length of the open list goes */
@@ -20,6 +21,11 @@ void script_key(struct script *script, const char *name, const char *id);
 
 /* An argument from which the script makes keys: <namespace>:<name>. */
 void script_prefix(struct script *script, const char *name);
+
+/* The same two, for what the Runners of a pool share. Unless `pool_namespace` is set, they are the
+ * same keys. */
+void script_pool_key(struct script *script, const char *name, const char *id);
+void script_pool_prefix(struct script *script, const char *name);
 
 /* NULL is passed as the empty string. */
 void script_text(struct script *script, const char *text);

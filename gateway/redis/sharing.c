@@ -6,6 +6,8 @@
 
 #define ASK_AGAIN_MS 20
 #define WAITER_PATIENCE_MS 250 /* an instance that stops asking loses its place */
+#define HOLD_MS 30             /* a freed slot, for the priority that had it */
+#define ABANDON_MS MINUTE_MS
 #define KEEP_MS DAY_MS
 
 /* An intent that is written at the last moment of a turn still finds it held. */
@@ -54,23 +56,62 @@ static struct call *ask(struct redis *redis, struct script *script, share_done_f
     return &asked->call;
 }
 
+static bool is_in_pool(const struct redis *redis)
+{
+    return redis->setup.config->pool.name != NULL;
+}
+
+/* Two Servers can have one id, so in a pool a job goes by the key of its record. */
+static void add_name(struct script *script, const struct redis *redis, const char *before,
+                     const char *job_id)
+{
+    if (is_in_pool(redis))
+        string_list_printf(&script->words, "%s%s:private:job:%s", before, script->namespace,
+                           job_id);
+    else
+        string_list_printf(&script->words, "%s%s", before, job_id);
+}
+
+void shares_add_job_name(struct script *script, const struct redis *redis, const char *job_id)
+{
+    add_name(script, redis, "", job_id);
+}
+
+/* What makes a key of a job's name. */
+static void add_job_prefix(struct script *script, const struct redis *redis)
+{
+    if (is_in_pool(redis))
+        script_text(script, NULL);
+    else
+        script_prefix(script, "private:job:");
+}
+
 static void add_holder(struct script *script, const struct redis *redis,
                        const struct slot_request *request)
 {
     if (request->holder)
         string_list_printf(&script->words, "%s/%s", redis->setup.instance_id, request->holder);
     else
-        string_list_printf(&script->words, "job:%s", request->job_id);
+        add_name(script, redis, "job:", request->job_id);
+}
+
+static void add_priority(struct script *script, const struct pool_config *pool, bool has_one)
+{
+    if (has_one)
+        script_number(script, pool->priority);
+    else
+        script_text(script, NULL);
 }
 
 struct call *shares_take_slot(struct redis *redis, const struct slot_request *request,
-                              share_done_fn *done, void *context)
+                              const struct pool_config *pool, share_done_fn *done, void *context)
 {
     struct script script = redis_script(redis, take_slot_script);
 
-    script_key(&script, "private:slots:", request->backend);
-    script_key(&script, "private:waiters:", request->backend);
-    script_key(&script, "private:alone:", request->backend);
+    script_pool_key(&script, "private:slots:", request->backend);
+    script_pool_key(&script, "private:waiters:", request->backend);
+    script_pool_key(&script, "private:alone:", request->backend);
+    script_key(&script, "private:capped", "");
     if (request->job_id)
         script_key(&script, "private:job:", request->job_id);
     script_text(&script, redis->setup.instance_id);
@@ -78,33 +119,61 @@ struct call *shares_take_slot(struct redis *redis, const struct slot_request *re
     script_number(&script, request->slots);
     script_number(&script, request->is_due);
     script_number(&script, request->is_alone);
+    script_number(&script, request->is_spare);
     script_number(&script, WAITER_PATIENCE_MS);
     script_number(&script, KEEP_MS);
+    add_priority(&script, pool, request->job_id != NULL);
+    script_number(&script, request->is_capped ? pool->max_slots : 0);
+    script_text(&script, request->backend);
+    script_pool_prefix(&script, "private:slots:");
     return ask(redis, &script, done, context);
 }
 
-void shares_free_slot(struct redis *redis, const struct slot_request *request)
+void shares_free_slot(struct redis *redis, const struct slot_request *request,
+                      const struct pool_config *pool)
 {
     struct script script = redis_script(redis, free_slot_script);
 
-    script_key(&script, "private:slots:", request->backend);
+    script_pool_key(&script, "private:slots:", request->backend);
+    script_pool_key(&script, "private:waiters:", request->backend);
+    script_key(&script, "private:capped", "");
     script_text(&script, redis->setup.instance_id);
     add_holder(&script, redis, request);
+    script_text(&script, request->backend);
+    add_priority(&script, pool, is_in_pool(redis));
+    script_number(&script, HOLD_MS);
     script_send(&script, redis->link, NULL, NULL);
 }
 
+void shares_leave_line(struct redis *redis, const char *backend)
+{
+    struct string_list command = {0};
+
+    string_list_add(&command, "HDEL");
+    string_list_printf(&command, "%s:private:waiters:%s", redis->setup.config->redis.pool_namespace,
+                       backend);
+    string_list_add(&command, redis->setup.instance_id);
+    link_send(redis->link, &command, NULL, NULL);
+    string_list_clear(&command);
+}
+
 void shares_count_slots(struct redis *redis, const char *backend,
-                        const struct slot_request *const *held, size_t count, bool frees_dead)
+                        const struct slot_request *const *held, size_t count,
+                        const struct pool_config *pool, bool frees_dead)
 {
     struct script script = redis_script(redis, count_slots_script);
 
-    script_key(&script, "private:slots:", backend);
+    script_pool_key(&script, "private:slots:", backend);
+    script_key(&script, "private:capped", "");
     script_text(&script, redis->setup.instance_id);
     script_text(&script, backend);
     script_number(&script, frees_dead);
+    script_number(&script, pool->max_slots && count && held[0]->is_capped);
     script_number(&script, KEEP_MS);
-    script_prefix(&script, "instance:");
-    script_prefix(&script, "private:job:");
+    script_number(&script, ABANDON_MS);
+    script_pool_prefix(&script, "instance:");
+    add_job_prefix(&script, redis);
+    script_pool_prefix(&script, "private:orphaned:");
     for (size_t i = 0; i < count; i++)
         add_holder(&script, redis, held[i]);
     script_send(&script, redis->link, NULL, NULL);
@@ -115,13 +184,13 @@ static struct script script_of_turn(const struct redis *redis, const char *actio
 {
     struct script script = redis_script(redis, turn_script);
 
-    script_key(&script, "private:turn:", request->backend);
+    script_pool_key(&script, "private:turn:", request->backend);
     script_text(&script, action);
-    script_text(&script, request->job_id);
+    shares_add_job_name(&script, redis, request->job_id);
     script_text(&script, redis->setup.instance_id);
     script_number(&script, redis->run);
     script_text(&script, previous ? json_print(previous) : NULL);
-    script_prefix(&script, "private:job:");
+    add_job_prefix(&script, redis);
     script_number(&script, request->interval_ms);
     script_number(&script, TURN_PREPARE_MS + PREPARE_MARGIN_MS);
     script_number(&script, TURN_MS);

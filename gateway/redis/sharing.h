@@ -1,4 +1,5 @@
-/* What replicas share of a backend: its slots, and its turn to be sent to. */
+/* What replicas, and the Runners of a pool, share of a backend: its slots, and its turn to be sent
+ * to. */
 #pragma once
 
 #include "gateway/pool/arbiter.h"
@@ -9,13 +10,16 @@
 typedef void share_done_fn(void *context, const struct decision *decision, bool is_foreign);
 
 struct call *shares_take_slot(struct redis *redis, const struct slot_request *request,
-                              share_done_fn *done, void *context);
-void shares_free_slot(struct redis *redis, const struct slot_request *request);
+                              const struct pool_config *pool, share_done_fn *done, void *context);
+void shares_free_slot(struct redis *redis, const struct slot_request *request,
+                      const struct pool_config *pool);
+void shares_leave_line(struct redis *redis, const char *backend);
 
 /* Sets right what Redis has of this instance's slots on a backend, after it may have missed some.
  * With `frees_dead`, those of instances that have stopped beating are freed as well. */
 void shares_count_slots(struct redis *redis, const char *backend,
-                        const struct slot_request *const *held, size_t count, bool frees_dead);
+                        const struct slot_request *const *held, size_t count,
+                        const struct pool_config *pool, bool frees_dead);
 
 struct call *shares_take_turn(struct redis *redis, const struct turn_request *request,
                               share_done_fn *done, void *context);
@@ -25,3 +29,6 @@ void shares_pass_turn(struct redis *redis, const struct turn_request *request,
 /* Gives work that is no job of the Server's the record that a turn needs. `ticket` may be NULL. */
 struct call *shares_save_guest(struct redis *redis, const char *id, const char *ticket,
                                link_reply_fn *done, void *context);
+
+/* The argument by which slots and turns know a job. */
+void shares_add_job_name(struct script *script, const struct redis *redis, const char *job_id);

@@ -76,6 +76,16 @@ static json_object *add_list(json_object *document, const char *name)
     return list;
 }
 
+static json_object *read_pool(const redisReply *reply)
+{
+    json_object *pool = json_new_object();
+
+    json_set_string(pool, "name", reply_text(reply_item(reply, 0)));
+    reply_append_hashes(add_list(pool, "instances"), reply_item(reply, 1));
+    reply_append_hashes(add_list(pool, "slots"), reply_item(reply, 2));
+    return pool;
+}
+
 static void take_overview(struct reading *reading, const redisReply *reply)
 {
     json_object *document = reading->document;
@@ -85,6 +95,8 @@ static void take_overview(struct reading *reading, const redisReply *reply)
     json_set(document, "control", reply_read_objects(reply_item(reply, 2)));
     reply_append_hashes(add_list(document, "instances"), reply_item(reply, 3));
     reply_append_hashes(add_list(document, "backends"), reply_item(reply, 4));
+    if (reply_item(reply_item(reply, 5), 0))
+        json_set(document, "pool", read_pool(reply_item(reply, 5)));
 }
 
 static void ask_overview(struct reading *reading)
@@ -96,6 +108,7 @@ static void ask_overview(struct reading *reading)
     script_key(&script, "jobs", "");
     script_key(&script, "private:fingerprint", "");
     script_key(&script, "control", "");
+    script_key(&script, "pool", "");
     script_prefix(&script, "instance:");
     script_prefix(&script, "backend:");
     ask(reading, &script, take_overview);

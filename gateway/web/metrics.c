@@ -56,7 +56,7 @@ static bool has_working_backend(const struct pool *pool)
     const struct backend *const *backends = pool_backends(pool, &count);
 
     for (size_t i = 0; i < count; i++)
-        if (health_takes_work(backend_health(backends[i])) && !backend_is_drained(backends[i]) &&
+        if (health_takes_work(backend_health(backends[i])) && !backend_is_absent(backends[i]) &&
             backend_is_capacity(backend_config(backends[i])))
             return true;
     return false;

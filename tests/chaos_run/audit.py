@@ -31,15 +31,16 @@ LONG_WAIT_SECONDS = 20
 # Every key that an idle Runner should not have, or not for ever.
 LITTER = """
 local lasting = {}
-for _, name in ipairs({'schema', 'instances', 'backends', 'events', 'failures', 'control',
-    'private:fingerprint', 'private:departures', 'private:orders'}) do
-  lasting['aj:' .. name] = true
+for name in string.gmatch([[schema instances backends events failures control pool
+    private:fingerprint private:departures private:orders]], '%S+') do
+  lasting[name] = true
 end
 local litter = {}
 for _, key in ipairs(redis.call('KEYS', '*')) do
-  if key == 'aj:jobs' or key:find('^aj:job:') or key:find('^aj:index:held:')
-      or (key:find('^aj:private:job:') and redis.call('HEXISTS', key, 'owner') == 1)
-      or (not lasting[key] and redis.call('PTTL', key) == -1) then
+  local name = key:match('^[^:]*:(.*)') or key
+  if name == 'jobs' or name:find('^job:') or name:find('^index:held:')
+      or (name:find('^private:job:') and redis.call('HEXISTS', key, 'owner') == 1)
+      or (not lasting[name] and redis.call('PTTL', key) == -1) then
     litter[#litter + 1] = key
   end
 end
@@ -62,7 +63,7 @@ class Audit:
         comes_true(lambda: not any(any(clause()) for clause in tidiness), settle_seconds, 0.5)
         self.windows[LOST_CLAIM] = sum(order.job.lost_claims for order in self._orders)
         records: list[Clause] = [self.verdicts, self.attachments, self.doubles, self.exceeded_slots,
-                                 self.idle_slots]
+                                 self.idle_slots, self.runners]
         findings = {each.__name__.replace("_", " "): list(each()) for each in records + tidiness}
         for replica in self._world.replicas:
             replica.stop()  # which is when a sanitizer looks for leaks
@@ -91,6 +92,14 @@ class Audit:
             due = {name: {order.stamp} for name in ["details", *["log"] * order.has_log]}
             if job.state == "completed" and found != due:
                 yield f"{_name(order)} has the stamps {found}"
+
+    def runners(self) -> Iterator[str]:
+        """No gateway touches a job of another Runner's Server."""
+        world = self._world
+        for order in self._orders:
+            senders = [who for each in world.backends for who in each.senders.get(order.stamp, ())]
+            if any(world.runner_of(who) != order.runner for who in senders):
+                yield f"{_name(order)} was sent to a judge by {sorted(senders)}"
 
     def doubles(self) -> Iterator[str]:
         for backend in [*self._world.storing, self._world.spool]:
@@ -185,7 +194,8 @@ class Audit:
 
     def leaked_slots(self) -> Iterator[str]:
         for backend in self._world.backends:
-            holders = self._world.redis.ask("hkeys", f"aj:private:slots:{backend.name}")
+            key = f"{self._world.pool}:private:slots:{backend.name}"
+            holders = self._world.redis.ask("hkeys", key)
             if holders != []:
                 yield f"slots of {backend.name} are held by {holders}"
 

@@ -35,6 +35,7 @@ class Backend(contextlib.ExitStack, ABC):
         self.name = name
         self.occupancy = Occupancy(slots)
         self.stored: dict[int, list[Work]] = {}  # by stamp
+        self.senders: dict[int, set[str]] = {}  # the same
 
     @abstractmethod
     def keys(self, replica: str) -> Keys:

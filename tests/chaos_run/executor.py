@@ -72,6 +72,7 @@ class PretendQingdao(Judge):
         self.sickness = ""
         self.run_seconds = RUN_SECONDS
         self.first_seen: dict[int, float] = {}  # by stamp
+        self.senders: dict[int, set[str]] = {}
         self._chance = random.Random(name)
         self._crashes = 0
 
@@ -113,6 +114,7 @@ class PretendQingdao(Judge):
             plan = Plan(json.loads(request.body)["test_case"][0]["input"])
             crashes = self._crashes
             self.first_seen.setdefault(plan.fate["stamp"], time.monotonic())
+            self.senders.setdefault(plan.fate["stamp"], set()).add(sender(request))
             report = b"".join(self._records(plan))
             report += hashlib.blake2b(report, key=plan.key, digest_size=32).digest()
             output = "@" + base64.urlsafe_b64encode(report).decode().rstrip("=")
@@ -132,6 +134,7 @@ class Executor(HttpBackend):
         self.machine = PretendQingdao(name)
         self.language = language
         super().__init__(name, slots, self.machine)
+        self.senders = self.machine.senders
 
     @contextlib.contextmanager
     def sick(self, sickness: str) -> Iterator[None]:

@@ -39,10 +39,10 @@ class Strike:
 
     def __init__(self, world: World, locks: Locks, seed: int, note: Callable[[str], None]) -> None:
         self._world = world
-        self._server = world.server
         self._redis = world.redis
         self._locks = locks
         self._chance = random.Random(seed)
+        self._server = self._chance.choice(world.servers)
         self._note = note
 
     def _last(self, least: float, most: float) -> None:

@@ -22,7 +22,7 @@ SHOWN_FINDINGS = 20
 
 def _read_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
-        description="Judges jobs on three replicas under faults, and audits the records. "
+        description="Judges jobs on three gateways under faults, and audits the records. "
         "AJ_GATEWAY names the program. Ctrl-C submits no more, and goes on to the audit."
     )
     parser.add_argument("--seed", type=int, default=1, help="decides the jobs and the faults")
@@ -30,6 +30,8 @@ def _read_arguments() -> argparse.Namespace:
     parser.add_argument("--faults", type=int, default=60)
     parser.add_argument("--executors", type=int, choices=[1, 2, 3], default=2,
                         help="how many have the common language")
+    parser.add_argument("--runners", type=int, choices=[1, 2], default=1,
+                        help="with 2, one gateway is a Runner of another Server, in the same pool")
     parser.add_argument("--no-repeats", action="store_true",
                         help="run no lost test again, which should fail the audit")
     parser.add_argument("--keep", action="store_true", help="keep the logs of a run that passes")
@@ -68,7 +70,7 @@ def main() -> int:
     folder = Path(tempfile.mkdtemp(prefix="chaos-")).resolve()
     print(f"seed {arguments.seed}; the logs are in {folder}", flush=True)
 
-    world = World(folder, binary, arguments.executors, not arguments.no_repeats)
+    world = World(folder, binary, arguments.executors, not arguments.no_repeats, arguments.runners)
     with world, (folder / "faults.log").open("w", 1) as diary:
         storm = Storm(world, diary)
         for number in (signal.SIGINT, signal.SIGTERM):

@@ -55,6 +55,7 @@ class StoringBackend(HttpBackend):
         lease = job.lease
         work = Work(replica, stamp, lambda: lease is None or job.lease is not lease, lease)
         self.stored.setdefault(stamp, []).append(work)
+        self.senders.setdefault(stamp, set()).add(replica)
         if self._pending is not None:
             self._pending.append(work)
             self.occupancy.enter(work)

@@ -119,7 +119,7 @@ class Storm:
 
     def _lift_stale_drains(self) -> None:
         """An `enable` is a write like any other, so Redis can lose it."""
-        for setting in self._world.redis.ask("hkeys", "aj:control") or []:
+        for setting in self._world.redis.ask("hkeys", f"{self._world.pool}:control") or []:
             backend = setting.removeprefix("drain:")
             if not self._locks[f"the drain of {backend}"].locked():
                 self._note(f"{backend} is still drained")

@@ -19,6 +19,7 @@ SLOW, LARGE = "Time limit exceeded", "Memory limit exceeded"
 POISONOUS, DEADLY = "poisonous", "deadly"  # the call fails; and every call beside it fails too
 COMMON, RARE = "c11-gcc", "cpp17-gcc"
 RARE_SHARE = 0.01
+LAST_SERVER_ONE_IN = 3
 LIMIT_MS = 1000
 
 # What is due to the jobs, in per cent.
@@ -42,6 +43,7 @@ class Order:
     verdict: str
     has_log: bool
     job: Job
+    runner: int = 0
     submitted_at: float = field(default_factory=time.monotonic)
 
 
@@ -63,9 +65,9 @@ def _package(number: int) -> bytes:
 
 
 class Workload:
-    def __init__(self, server: PracticeServer) -> None:
+    def __init__(self, servers: list[PracticeServer]) -> None:
         self.orders: dict[int, Order] = {}
-        self._server = server
+        self._servers = servers
         self._packages = [_package(number) for number in range(PACKAGES)]
         self._open: list[Job] = []
         self._editions = itertools.count(PACKAGES)
@@ -102,19 +104,21 @@ class Workload:
         self, kind: str, verdict: str, has_log: bool = False, ms: int = 1, package: int = -1
     ) -> Order:
         stamp = FIRST_STAMP + len(self.orders)
+        runner = len(self._servers) - 1 if stamp % LAST_SERVER_ONE_IN == 0 else 0
+        server = self._servers[runner]
         log = f"a message about {stamp}" if has_log else ""
         source = _source(kind, stamp, verdict, log, ms).encode()
         if kind in ("executor", "rare"):
             name, language = ("main.cpp", RARE) if kind == "rare" else ("main.c", COMMON)
             archive = self._packages[stamp % PACKAGES if package < 0 else package]
-            job = self._server.submit(source, name, language, archive)
+            job = server.submit(source, name, language, archive)
         else:
             problem = {"domjudge": "hello"}.get(kind, "A")
-            job = self._server.submit(
+            job = server.submit(
                 source, "main.py", "python3", None, problem_type="standard-io@remote",
                 problem_version_props={"remote": {"judge": kind, "problem": problem}},
             )
-        self.orders[stamp] = Order(stamp, kind, verdict, has_log, job)
+        self.orders[stamp] = Order(stamp, kind, verdict, has_log, job, runner)
         self._open.append(job)
         return self.orders[stamp]
 

@@ -1,4 +1,4 @@
-"""The Server, Redis, the judges and three replicas."""
+"""The Servers, Redis, the judges and three gateways."""
 
 import contextlib
 import hashlib
@@ -21,15 +21,20 @@ from .traceless import Command, Dmoj
 from .workload import RARE, Workload
 
 REPLICAS = ["first", "second", "third"]
+POOL = "chaos"
 LEASE_SECONDS = 15
 SLOTS = 24  # of the executors of the common language
 
 
 class World(contextlib.ExitStack):
     def __init__(
-        self, folder: Path, binary: Path, executors: int = 2, repeats_losses: bool = True
+        self, folder: Path, binary: Path, executors: int = 2, repeats_losses: bool = True,
+        runners: int = 1,
     ) -> None:
+        """With two Runners, the third gateway is the second, and has the better priority."""
         super().__init__()
+        self.namespaces = ["aj", "exam"][:runners]
+        self.pool = f"pool/{POOL}" if runners > 1 else "aj"
         self._judging = {} if repeats_losses else {"retries": 0}
         self.folder = folder
         self.timeline = Timeline()
@@ -38,10 +43,13 @@ class World(contextlib.ExitStack):
             self.push(parts.pop_all())
 
     def _build(self, parts: contextlib.ExitStack, binary: Path, executors: int) -> None:
-        self.server = parts.enter_context(
-            PracticeServer(auto_approve=True, lease_seconds=LEASE_SECONDS, kept_calls=100)
-        )
-        self.workload = Workload(self.server)
+        self.servers = [
+            parts.enter_context(
+                PracticeServer(auto_approve=True, lease_seconds=LEASE_SECONDS, kept_calls=100)
+            )
+            for _ in self.namespaces
+        ]
+        self.workload = Workload(self.servers)
         self.redis = parts.enter_context(RedisPair(self.folder, self.timeline))
         self.common = [parts.enter_context(Executor(f"executor-{n + 1}", SLOTS // executors))
                        for n in range(executors)]
@@ -61,7 +69,8 @@ class World(contextlib.ExitStack):
             replica = Replica(self.folder / name, binary, self._config(name), self.timeline)
             parts.callback(replica.close)
             self.replicas.append(replica)
-        if not comes_true(lambda: self.redis.ask("scard", "aj:instances") == len(REPLICAS), 60):
+        instances = f"{self.pool}:instances"
+        if not comes_true(lambda: self.redis.ask("scard", instances) == len(REPLICAS), 60):
             raise TimeoutError(f"the gateways did not start; their logs are in {self.folder}")
 
     @contextlib.contextmanager
@@ -75,18 +84,25 @@ class World(contextlib.ExitStack):
                        for each in packages)
 
         spell = self.timeline.begin(hashlib.sha256(archive).hexdigest(), "held")
-        injection = self.server.inject("download", Hold(), None, is_for_it)
+        injections = [each.inject("download", Hold(), None, is_for_it) for each in self.servers]
         try:
             yield
         finally:
-            injection.clear()
+            for injection in injections:
+                injection.clear()
             spell.end()
 
+    def runner_of(self, replica: str) -> int:
+        return len(self.servers) - 1 if replica == REPLICAS[-1] else 0
+
     def _config(self, replica: str) -> Keys:
+        runner = self.runner_of(replica)
+        namespace = self.namespaces[runner]
         return {
-            "server": {"url": self.server.url, "lease": f"{LEASE_SECONDS}s"},
-            "runner": {"key_path": str(self.folder / "identity.key")},
-            "redis": self.redis.config,
+            "server": {"url": self.servers[runner].url, "lease": f"{LEASE_SECONDS}s"},
+            "runner": {"key_path": str(self.folder / f"{namespace}.key")},
+            "redis": {**self.redis.config, "namespace": namespace},
+            "pool": {"name": POOL, "priority": -runner} if len(self.servers) > 1 else {},
             "jobs": {"stop_grace": "200ms", "history": "30s"},
             "judging": self._judging,
             "backends": [backend.config(replica) for backend in self.backends],

@@ -137,6 +137,7 @@ static bool check_backends(struct doctor *doctor, struct error *error)
     doctor->loop = loop_new();
     struct stop_signals *signals = stop_signals_new(doctor->loop, on_interrupted, doctor);
     struct pool *pool = pool_new(&(struct pool_setup){.loop = doctor->loop,
+                                                      .ignores_absences = true,
                                                       .config = doctor->config,
                                                       .work_folder = folder,
                                                       .identity = doctor->identity,

@@ -1,26 +1,39 @@
 -- Makes an instance's slots on a backend those that follow the fixed arguments, and perhaps frees
--- those of dead instances. A job whose submission the judge may have keeps its slot.
-local slots = KEYS[1]
-local instance, backend, frees_dead, keep_ms, instance_prefix, job_prefix = unpack(ARGV, 1, 6)
+-- those of dead instances. A job whose submission the judge may have keeps its slot, unless nobody
+-- takes it up for a while: its whole Runner is then gone.
+local slots, capped = unpack(KEYS)
+local instance, backend, frees_dead, is_capped, keep_ms, abandon_ms, instance_prefix, job_prefix,
+  orphaned_prefix = unpack(ARGV, 1, 9)
 
 local mine = {}
-for i = 7, #ARGV do
+for i = 10, #ARGV do
   mine[ARGV[i]] = true
   redis.call('HSETNX', slots, ARGV[i], instance)
+  if is_capped == '1' then
+    redis.call('SADD', capped, backend .. ' ' .. ARGV[i])
+    redis.call('PEXPIRE', capped, keep_ms)
+  end
 end
 
 local function is_on_judge(holder)
-  local id = string.match(holder, '^job:(.+)')
-  local job = id and redis.call('HMGET', job_prefix .. id, 'owner', 'ticket', 'report')
+  local name = string.match(holder, '^job:(.+)')
+  local job = name and redis.call('HMGET', job_prefix .. name, 'owner', 'ticket', 'report')
   return job and job[1] and job[2] and not job[3] and cjson.decode(job[2]).backend == backend
+end
+
+local function is_abandoned(holder)
+  local now = redis.call('TIME')[1] * 1000
+  redis.call('SET', orphaned_prefix .. holder, now, 'NX', 'PX', 3 * abandon_ms)
+  return now - redis.call('GET', orphaned_prefix .. holder) >= tonumber(abandon_ms)
 end
 
 local held = redis.call('HGETALL', slots)
 for i = 1, #held, 2 do
   local holder, owner = held[i], held[i + 1]
-  local is_stale = owner == instance or
-    (frees_dead == '1' and redis.call('EXISTS', instance_prefix .. owner) == 0)
-  if is_stale and not mine[holder] and not is_on_judge(holder) then
+  local is_dead = owner ~= instance and frees_dead == '1' and
+    redis.call('EXISTS', instance_prefix .. owner) == 0
+  if (owner == instance or is_dead) and not mine[holder] and
+      (not is_on_judge(holder) or (is_dead and is_abandoned(holder))) then
     redis.call('HDEL', slots, holder)
   end
 end

@@ -1,7 +1,7 @@
 -- Takes a job off the books and files its history. The event follows the fixed arguments.
 local jobs, public, private, held_index, ended_index, history, failures, events = unpack(KEYS)
 local id, submission, owner, story, outcome, keeps, keep_ms, history_ms, max_stories, max_events,
-  slots_prefix = unpack(ARGV, 1, 11)
+  slots_prefix, name = unpack(ARGV, 1, 12)
 
 local holder = redis.call('HGET', private, 'owner')
 if holder and holder ~= owner then
@@ -14,15 +14,15 @@ if redis.call('LINDEX', history, -1) ~= story then
   redis.call('LTRIM', history, -max_stories, -1)
   redis.call('PEXPIRE', history, history_ms)
   redis.call('SET', ended_index, submission, 'PX', history_ms)
-  redis.call('XADD', events, 'MAXLEN', '~', max_events, '*', unpack(ARGV, 12))
+  redis.call('XADD', events, 'MAXLEN', '~', max_events, '*', unpack(ARGV, 13))
   if outcome == 'failed' then
-    redis.call('XADD', failures, 'MAXLEN', '~', max_events, '*', unpack(ARGV, 12))
+    redis.call('XADD', failures, 'MAXLEN', '~', max_events, '*', unpack(ARGV, 13))
   end
 end
 
 local ticket = redis.call('HGET', private, 'ticket')
 if ticket then
-  redis.call('HDEL', slots_prefix .. cjson.decode(ticket).backend, 'job:' .. id)
+  redis.call('HDEL', slots_prefix .. cjson.decode(ticket).backend, 'job:' .. name)
 end
 redis.call('ZREM', jobs, id)
 redis.call('SREM', held_index, id)

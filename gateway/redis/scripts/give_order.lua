@@ -1,9 +1,16 @@
--- Records an order, and who must answer it. Gives its id and its target, or what stands in the way
--- and a list that says more. The configured backends follow the fixed arguments.
-local orders, control, events, instances, backends = unpack(KEYS)
+-- Records an order, and who must answer it. Gives its id, its target and the namespace that has it,
+-- or what stands in the way and a list that says more. An order about a backend is for every Runner
+-- of the pool. The configured backends follow the fixed arguments.
+local pool_key, control, instances, backends = unpack(KEYS)
 local action, target, by, reason, concerns, sets, lifts = unpack(ARGV, 1, 7)
-local instance_prefix, backend_prefix, job_prefix, held_prefix, answers_prefix = unpack(ARGV, 8, 12)
-local lifetime_ms, max_orders, max_events = unpack(ARGV, 13, 15)
+local instance_prefix, backend_prefix, job_prefix, held_prefix, namespace = unpack(ARGV, 8, 12)
+local lifetime_ms, max_orders, max_events, ends_at, was_added_drained = unpack(ARGV, 13, 17)
+
+local pool = redis.call('GET', pool_key) or namespace
+local orders, answers_prefix = pool .. ':private:orders', pool .. ':private:answers:'
+if concerns == 'backend' then
+  control, instances, instance_prefix = pool .. ':control', pool .. ':instances', pool .. ':instance:'
+end
 
 local function living(set, prefix)
   local found = {}
@@ -32,7 +39,8 @@ end
 
 -- The drain of a backend that has since been removed can still be lifted.
 if concerns == 'backend' and redis.call('HEXISTS', control, lifts) == 0 then
-  local known = #addressees > 0 and living(backends, backend_prefix) or {unpack(ARGV, 16)}
+  local known = living(backends, backend_prefix)
+  known = #addressees > 0 and #known > 0 and known or {unpack(ARGV, 18)}
   if not has(known, target) then
     return {#known > 0 and 'no such backend' or 'no gateway', known}
   end
@@ -51,12 +59,31 @@ elseif concerns == 'job' then
 end
 
 local fields = {'action', action, 'target', target, 'by', by, 'reason', reason}
-local id = redis.call('XADD', orders, 'MAXLEN', '~', max_orders, '*', 'lifts', lifts, unpack(fields))
-redis.call('XADD', events, 'MAXLEN', '~', max_events, '*', 'event', 'order', unpack(fields))
+local lifted = control == pool .. ':control' and lifts or control .. ' ' .. lifts
+local id = redis.call('XADD', orders, 'MAXLEN', '~', max_orders, '*', 'lifts', lifted, unpack(fields))
+
+local runners = {[namespace] = true}
+for _, instance in ipairs(addressees) do
+  runners[redis.call('HGET', instance_prefix .. instance, 'namespace') or namespace] = true
+end
+for runner in pairs(runners) do
+  redis.call('XADD', runner .. ':events', 'MAXLEN', '~', max_events, '*', 'event', 'order', unpack(fields))
+  if action == 'enable' and redis.call('HGET', runner .. ':backend:' .. target, 'addedDrained') == '1' then
+    was_added_drained = '1'
+  end
+end
+
+-- `at` comes last.
+local setting = '{"by":' .. cjson.encode(by) ..
+  (reason ~= '' and ',"reason":' .. cjson.encode(reason) or '') ..
+  (ends_at ~= '0' and ',"until":' .. ends_at or '') .. ',"at":' .. id:match('%d+') .. '}'
 if sets ~= '' then
-  redis.call('HSET', control, sets, '{"by":' .. cjson.encode(by) .. ',"at":' .. id:match('%d+') .. '}')
+  redis.call('HSET', control, sets, setting)
 elseif lifts ~= '' then
   redis.call('HDEL', control, lifts)
+end
+if action == 'enable' and was_added_drained == '1' then
+  redis.call('HSET', control, 'enabled:' .. target, setting)
 end
 
 if #addressees == 0 then
@@ -66,4 +93,4 @@ for _, instance in ipairs(addressees) do
   redis.call('HSET', answers_prefix .. id, instance, '')
 end
 redis.call('PEXPIRE', answers_prefix .. id, lifetime_ms)
-return {'given', {id, target}}
+return {'given', {id, target, pool}}

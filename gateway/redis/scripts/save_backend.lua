@@ -1,7 +1,9 @@
 -- Files how a backend stands with one instance, or with an empty standing that it has none, and
--- publishes the sum over all. Answers its name, and how long another must leave the judge alone.
+-- publishes the sum over its Runner's. Answers its name, and how long another gateway of the pool
+-- must leave the judge alone.
 local backends, backend, slots, standings, events = unpack(KEYS)
-local name, instance, lifetime_ms, instance_prefix, max_events, standing = unpack(ARGV, 1, 6)
+local name, instance, lifetime_ms, instance_prefix, max_events, standing, pool_instance_prefix =
+  unpack(ARGV, 1, 7)
 local rank = {down = 1, starting = 2, suspect = 3, up = 4}
 
 local clock = redis.call('TIME')
@@ -17,14 +19,16 @@ local results, failures, machines, quiet_ms = 0, 0, 0, 0
 local all = redis.call('HGETALL', standings)
 for i = 1, #all, 2 do
   local at, text = string.match(all[i + 1], '^(%d+) (.*)')
-  if all[i] ~= instance and redis.call('EXISTS', instance_prefix .. all[i]) == 0 then
+  if all[i] ~= instance and redis.call('EXISTS', pool_instance_prefix .. all[i]) == 0 then
     redis.call('HDEL', standings, all[i])
   else
     local each = cjson.decode(text)
-    best = best and rank[best.state] >= rank[each.state] and best or each
-    latest = latest and latest.lastErrorAt >= each.lastErrorAt and latest or each
-    results, failures = results + each.results, failures + each.failures
-    machines = machines + each.capacity
+    if all[i] == instance or redis.call('EXISTS', instance_prefix .. all[i]) == 1 then
+      best = best and rank[best.state] >= rank[each.state] and best or each
+      latest = latest and latest.lastErrorAt >= each.lastErrorAt and latest or each
+      results, failures = results + each.results, failures + each.failures
+      machines = machines + each.capacity
+    end
     if all[i] ~= instance and each.state ~= 'down' then
       quiet_ms = math.max(quiet_ms, at + each.quietMs - now)
     end
@@ -47,7 +51,7 @@ end
 redis.call('HSET', backend, 'state', best.state, 'sick', best.sick or 0,
   'slots', math.min(machines, best.slots),
   'busy', redis.call('HLEN', slots), 'results', results, 'failures', failures,
-  'lastError', latest.lastError, 'lastErrorAt', latest.lastErrorAt, unpack(ARGV, 7))
+  'lastError', latest.lastError, 'lastErrorAt', latest.lastErrorAt, unpack(ARGV, 8))
 redis.call('SADD', backends, name)
 redis.call('PEXPIRE', backend, lifetime_ms)
 redis.call('PEXPIRE', standings, lifetime_ms)

@@ -2,8 +2,8 @@
 -- its length: the public fields, the private fields, and an event. An empty value removes a field.
 -- Answers the job's epoch, or why it cannot be written.
 local jobs, public, private, held_index, events = unpack(KEYS)
-local id, owner, mode, epoch, lease, claimed_at, max_events, turn_prefix, turn_keep_ms =
-  unpack(ARGV, 1, 9)
+local id, owner, mode, epoch, lease, claimed_at, max_events, turn_prefix, name, turn_keep_ms =
+  unpack(ARGV, 1, 10)
 epoch = tonumber(epoch)
 
 local holder, its_epoch, its_lease = unpack(redis.call('HMGET', private, 'owner', 'epoch', 'lease'))
@@ -24,7 +24,7 @@ elseif holder ~= owner then
   end
 end
 
-local at = 10
+local at = 11
 local function next_list()
   local first, last = at + 1, at + tonumber(ARGV[at])
   at = last + 1
@@ -35,7 +35,7 @@ end
 local function note_doubt(ticket)
   if ticket.holdsTurn then
     local turn = turn_prefix .. ticket.backend
-    redis.call('HSETNX', turn, 'doubt:' .. id, redis.call('TIME')[1] * 1000)
+    redis.call('HSETNX', turn, 'doubt:' .. name, redis.call('TIME')[1] * 1000)
     redis.call('PEXPIRE', turn, turn_keep_ms)
   end
 end

@@ -1,5 +1,5 @@
 -- Reads, at one instant, all that `status` shows.
-local instances, backends, jobs, fingerprint, control = unpack(KEYS)
+local instances, backends, jobs, fingerprint, control, pool_key = unpack(KEYS)
 local instance_prefix, backend_prefix = unpack(ARGV)
 
 local function hashes(set, prefix)
@@ -15,10 +15,29 @@ local function hashes(set, prefix)
   return found
 end
 
+local settings = redis.call('HGETALL', control)
+local pool = redis.call('GET', pool_key)
+local pool_instances, slots = {}, {}
+if pool then
+  for _, item in ipairs(redis.call('HGETALL', pool .. ':control')) do
+    table.insert(settings, item)
+  end
+  pool_instances = hashes(pool .. ':instances', pool .. ':instance:')
+  for _, backend in ipairs(redis.call('SMEMBERS', backends)) do
+    local held = redis.call('HGETALL', pool .. ':private:slots:' .. backend)
+    for i = 1, #held, 2 do
+      local job = held[i]:match('^job:.-:private:job:(.+)') or held[i]:match('^.-/(.+)/%d+$')
+      table.insert(slots, {'backend', backend, 'instance', held[i + 1],
+        'jobId', job ~= 'probe' and job or ''})
+    end
+  end
+end
+
 return {
   redis.call('GET', fingerprint),
   redis.call('ZCARD', jobs),
-  redis.call('HGETALL', control),
+  settings,
   hashes(instances, instance_prefix),
   hashes(backends, backend_prefix),
+  pool and {pool:match('/(.*)'), pool_instances, slots},
 }

@@ -13,7 +13,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from . import confirming, figures, flow, real_judges, scale
+from . import confirming, figures, flow, real_judges, scale, sharing
 from .stage import Bench
 
 ROOT = Path(__file__).resolve().parents[3]
@@ -23,6 +23,7 @@ ROWS: dict[str, Callable[[Bench], Iterator[figures.Figure]]] = {
     "utilisation": flow.utilisation,
     "languages": flow.languages,
     "latency": flow.latency,
+    "exam": sharing.exam_beside_homework,
     "ceiling": flow.ceiling,
     "burst": real_judges.burst,
     "executors": real_judges.executors,

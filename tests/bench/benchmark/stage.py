@@ -108,9 +108,10 @@ class Stage:
         return {"name": "grader", "slots": slots, **keys}
 
     def start(
-        self, *backends: Backend, lease: str = "10m", max_parked: int = 1000, spread: bool = True
+        self, *backends: Backend, lease: str = "10m", max_parked: int = 1000, spread: bool = True,
+        **sections: object,
     ) -> None:
-        """With a private Redis, the listener, and the usual log, to a file."""
+        """With the listener, the usual log, to a file, and by default a private Redis."""
         settings = {
             "server": {"url": self.origin, "lease": lease},
             "state_dir": "state",
@@ -118,6 +119,7 @@ class Stage:
             "jobs": {"stop_grace": "1ms", "max_parked": max_parked},
             "judging": {"spread": spread},
             "backends": backends,
+            **sections,
         }
         self._configuration.write_text(json.dumps(settings))
         log = self._stack.enter_context(self._log.open("wb"))
@@ -125,8 +127,11 @@ class Stage:
             running_gateway(self.bench.gateway, self._configuration, log)
         )
         self.wait_for(lambda counts: counts.long_polls > 0)
+
+    @property
+    def _redis_pid(self) -> int:
         children = Path(f"/proc/{self._gateway.pid}/task/{self._gateway.pid}/children")
-        self._redis_pid = int(children.read_text().split()[0])
+        return int(children.read_text().split()[0])
 
     def call(self, path: str, body: object = None) -> Any:
         headers = {"Content-Type": "application/json"}

@@ -109,13 +109,11 @@ static void check_config(const struct config *config)
 static void check_console(const struct config *config)
 {
     struct config_problems problems;
-    struct string_list names = {0};
-    struct config *part = config_load_redis(PATH, &names, &problems);
+    struct config *part = config_load_redis(PATH, &problems);
 
-    assert(part && names.count == config->backend_count);
+    assert(part && part->backend_count == config->backend_count);
     assert(text_equal(part->redis.url, config->redis.url));
     assert(text_equal(part->redis.namespace, config->redis.namespace));
-    string_list_clear(&names);
     config_free(part);
 }
 

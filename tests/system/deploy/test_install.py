@@ -87,6 +87,9 @@ def test_cmake_installs_a_working_program_and_no_configuration(tmp_path):
     assert list(tmp_path.iterdir()) == [prefix]
     assert aj("--version", binary=prefix / "bin/aj-gateway").stdout == aj("--version").stdout
     assert (prefix / "lib/systemd/system/aj-gateway.service").is_file()
+    template = (prefix / "lib/systemd/system/aj-gateway@.service").read_text()
+    assert "aj-gateway run -c /etc/aj-gateway/%i.yml\n" in template
+    assert "StateDirectory=aj-gateway/runners/%i\n" in template and "gateway.yml" not in template
     assert (prefix / "share/man/man1/aj-gateway.1").is_file()
     assert (prefix / "share/bash-completion/completions/aj-gateway").is_file()
     assert os.access(prefix / "share/doc/aj-gateway/examples/ssh_send.py", os.X_OK)

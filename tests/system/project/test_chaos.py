@@ -21,7 +21,7 @@ from support.waiting import wait_until
 
 def test_a_run_with_every_kind_of_fault_passes_its_audit(tmp_path):
     done = subprocess.run(
-        [ROOT / "tests" / "chaos", "--seed", "1", "--jobs", "200", "--faults", str(len(WEIGHTS))],
+        [ROOT / "tests/chaos", "--jobs", "200", "--faults", str(len(WEIGHTS)), "--runners", "2"],
         env={**os.environ, "AJ_GATEWAY": str(BINARY), "TMPDIR": str(tmp_path)},
         capture_output=True,
         text=True,
@@ -103,6 +103,11 @@ def kept_waiting(world):
         yield
 
 
+def misplaced(world):
+    stamp, order = next(iter(world.workload.orders.items()))
+    return mock.patch.dict(world.workload.orders, {stamp: dataclasses.replace(order, runner=1)})
+
+
 def changed(world, **members):
     return mock.patch.multiple(job(world), **members)
 
@@ -116,6 +121,7 @@ MISDEEDS = {
         "attachments", lambda world: changed(world, attachments=job(world, 1).attachments)
     ),
     "a second copy": ("doubles", lambda world: doubled(world.storing[0])),
+    "another Runner's job": ("runners", misplaced),
     "a run too many": ("exceeded_slots", crowded),
     "a process too many": (
         "exceeded_slots", lambda world: planted_file(world.folder / "command" / "crowded-1")

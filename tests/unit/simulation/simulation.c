@@ -98,6 +98,7 @@ void sim_start(void)
     jobs->pool = pool_new(&(struct pool_setup){.loop = jobs->loop,
                                                .config = &sim.config,
                                                .work_folder = parts.work_folder,
+                                               .awaits_absences = true,
                                                .changed = on_change});
     jobs->cache = package_cache_new(jobs->loop, NULL, parts.cache_folder, parts.work_folder, GIB);
     parts.renewal = renewal_new(jobs);
