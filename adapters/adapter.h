@@ -199,8 +199,8 @@ struct adapter {
     /* Optional: a default for `problem_types` that depends on the options; NULL for the usual. */
     const char *(*default_type)(const void *options);
 
-    /* Optional, for a judge that stores submissions and has no `url`: adds what tells it from other
-     * judges, whose notes on a ticket would mean something else. */
+    /* Optional, for a judge that has no `url`: adds what tells it from other judges, whose speed
+     * and whose notes on a ticket would mean something else. */
     void (*describe_site)(const void *options, struct string_list *site);
 
     /* Sends nothing and cannot fail: a judge that is away shows in the first probe. */

@@ -93,7 +93,7 @@ static void command_describe_site(const void *options, struct string_list *site)
 {
     const struct command_options *own = options;
 
-    string_list_add_all(site, &own->poll);
+    string_list_add_all(site, own->poll.count ? &own->poll : &own->command);
     if (own->poll.count)
         string_list_add_all(site, &own->env);
 }

@@ -110,7 +110,7 @@ def test_a_machine_is_left_alone_outside_its_hours_and_its_jobs_wait(rig):
         "1", f"{day.timestamp():.0f}000"]
     assert job.reports == [] and not lent.probes
     assert "lent is changed" in gateway.reload(
-        backends=[{**lent.backend, "hours": "Mon-Sun"}, cpp.backend])
+        backends=[{**lent.backend, "hours": ["Mon-Sun"]}, cpp.backend])
     assert rig.verdict(job) == "Accepted" and len(job.lease_tokens) == 1
 
 

@@ -187,6 +187,7 @@ def test_max_slots_caps_a_runner_over_its_backends_and_replicas(rig):
         judge.hold()
     for name in "ab":
         rig.start_replica(name, *judges, pool={"max_slots": 3})
+    rig.let_time_pass()
     jobs = [rig.submit("Verdict") for _ in range(12)]
 
     wait_until(lambda: sum(judge.running for judge in judges) == 3)
@@ -224,7 +225,7 @@ def start_on_one_account(rig, site, slots):
 
 def test_a_turn_in_doubt_holds_up_the_other_runner(rig):
     bench, (one, two), submit = start_on_one_account(rig, GRADERS["domjudge-7-team"](), 4)
-    trap = bench.trap_submit("before")
+    trap = bench.trap_submit("after")
     wrong = submit(one, "Wrong answer")
     wait_until(lambda: trap.caught)
     right = submit(two)
