@@ -292,6 +292,8 @@ def test_the_documented_acl_reads_every_public_key_and_writes_none(rig):
     gateway, _, _ = rig.start_held_job()
     rig.history(rig.submit(package=b"no archive"))
     aj("pause", "-c", gateway.config)
+    rig.redis.xadd("aj:differences", {"shadow": "new"})
+    rig.redis.set("aj:pool", "pool/lab")
 
     page = (ROOT / "docs/reference/redis.md").read_text()
     rig.redis.execute_command(*re.search(r"^ACL SETUSER dashboard [^`]+", page, re.M)[0].split())

@@ -70,11 +70,11 @@ def test_a_pause_waits_for_a_claim_that_is_on_its_way(rig):
     assert pause.wait() == 0 and second.finished
 
 
-def test_wishes_made_beforehand_bind_a_gateway_from_its_start(rig):
+def test_settings_made_beforehand_bind_a_gateway_from_its_start(rig):
     first, spare = rig.judge("first"), rig.judge("spare", priority=1)
     gateway = rig.configure(first, spare)
     for order in (["pause"], ["drain", "first"]):
-        assert re.search("no gateway is running.* kept", complaint(gateway.config, *order))
+        assert re.search("no gateway is running.* saved", complaint(gateway.config, *order))
     wishes = {name: json.loads(wish) for name, wish in rig.redis.hgetall("aj:control").items()}
     assert {name: wish["by"] for name, wish in wishes.items()} == {"paused": ME, "drain:first": ME}
 
