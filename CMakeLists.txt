@@ -34,14 +34,12 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 foreach(library libevent_core libcurl json-c libsodium hiredis yaml-0.1 libzip expat
-        libbson-1.0 zlib libarchive)
+        libbson-1.0 zlib libarchive openssl)
     pkg_check_modules(${library} REQUIRED IMPORTED_TARGET ${library})
 endforeach()
 pkg_check_modules(libevent_extra REQUIRED IMPORTED_TARGET libevent_extra)
-pkg_check_modules(hiredis_ssl QUIET IMPORTED_TARGET hiredis_ssl openssl)
-if(NOT hiredis_ssl_FOUND)
-    message(STATUS "hiredis has no TLS here, so rediss:// will be refused")
-endif()
+# Its pkg-config file would link a second copy of libevent_core.
+find_library(EVENT_OPENSSL_LIBRARY event_openssl HINTS ${libevent_core_LIBDIR} REQUIRED)
 find_library(UNISTRING_LIBRARY unistring REQUIRED)
 
 include(cmake/embed.cmake)

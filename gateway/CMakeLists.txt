@@ -13,12 +13,8 @@ target_sources(aj_gateway PRIVATE
     redis/client.c redis/command_inbox.c redis/commands.c redis/comparisons.c redis/connection.c redis/guest.c
     redis/link.c redis/presence.c redis/private_redis.c redis/records.c redis/redis.c redis/replies.c
     redis/script.c redis/sentinels.c redis/sharing.c redis/views.c)
-if(hiredis_ssl_FOUND)
-    target_sources(aj_gateway PRIVATE redis/tls.c)
-    target_link_libraries(aj_gateway PUBLIC PkgConfig::hiredis_ssl)
-else()
-    target_sources(aj_gateway PRIVATE redis/no_tls.c)
-endif()
+target_sources(aj_gateway PRIVATE redis/tls.c)
+target_link_libraries(aj_gateway PUBLIC ${EVENT_OPENSSL_LIBRARY} PkgConfig::openssl)
 
 foreach(script add_comparison view_comparisons
         adopt_jobs beat collect_orders count_slots end_job free_slot give_order hand_over

@@ -7,5 +7,3 @@ foreach(extension c cpp cs go java js kt pas php py2 rb rs)
     embed_text(aj_config probe_source_${extension} ../pool/probes/probe.${extension})
 endforeach()
 target_link_libraries(aj_config PUBLIC aj_adapters)
-set_source_files_properties(redis.c PROPERTIES
-    COMPILE_DEFINITIONS AJ_REDIS_TLS=$<BOOL:${hiredis_ssl_FOUND}>)

@@ -154,17 +154,11 @@ static void take_sentinels(const struct config_entry *section, struct redis_conf
     }
 }
 
-static void check_tls(const struct config_entry *section, const struct config_entry *asker,
-                      const struct redis_tls *tls)
+static void check_tls(const struct config_entry *section, const struct redis_tls *tls)
 {
     if (!tls->is_on)
         refuse_keys(section, (const char *[]){"ca_file", "cert_file", "key_file", NULL},
                     "write rediss:// in the url, or \"tls: true\" with Sentinels", "TLS");
-    else if (!AJ_REDIS_TLS)
-        entry_report(asker,
-                     "build aj-gateway with a hiredis that has hiredis_ssl, or use a local TLS "
-                     "tunnel",
-                     "asks for TLS, which this build's hiredis lacks");
     else if (has_key(section, "cert_file") != has_key(section, "key_file"))
         entry_report(section, "give both or neither", "has only one of cert_file and key_file");
 }
@@ -199,7 +193,6 @@ void redis_config_read(const struct config_entry *section, struct redis_config *
     struct config_entry url =
         entry_member(section, has_key(section, "url_file") ? "url_file" : "url");
     struct config_entry namespace = entry_member(section, "namespace");
-    struct config_entry tls = entry_member(section, "tls");
 
     if (!settings_read_section(section, settings, redis))
         return;
@@ -207,7 +200,7 @@ void redis_config_read(const struct config_entry *section, struct redis_config *
         entry_check_name(&namespace, redis->namespace);
     if (!take_location(section, &url, redis))
         return;
-    check_tls(section, entry_is_given(&url) ? &url : &tls, &redis->tls);
+    check_tls(section, &redis->tls);
 
     /* The name is not quoted: in redis://WORD@host, some clients take the word for a password. */
     if (redis->username && !redis->password && !has_password(section))

@@ -1,10 +1,16 @@
+/* The socket is a bufferevent, with or without TLS, and hiredis only writes and reads the protocol.
+ * Its own connections have no TLS in the version that Debian ships. */
 #include "gateway/redis/connection.h"
 
 #include <assert.h>
+#include <errno.h>
+#include <event2/bufferevent.h>
 #include <event2/event.h>
-#include <hiredis/adapters/libevent.h>
-#include <hiredis/async.h>
 #include <netdb.h>
+#include <netinet/tcp.h>
+#include <string.h>
+#include <sys/un.h>
+#include <unistd.h>
 #include <utlist.h>
 
 #include "gateway/redis/tls.h"
@@ -12,17 +18,15 @@
 #include "protocol/base/timer.h"
 #include "protocol/base/worker.h"
 
-/* hiredis moves all of its output buffer at each write, so it gets no more while it has this much.
- */
-#define MAX_BYTES_UNDER_WAY MIB
+#define MAX_WRITE_BYTES MIB /* at a time */
 
 /* Looking the name up and reading the certificates would stall the loop. Both are done anew for
  * each connection, so a changed address or file needs no restart. */
 struct resolved_address {
     bool is_ready;
-    struct error error;      /* why not */
-    char number[NI_MAXHOST]; /* the host's numeric address */
-    int port;
+    struct error error; /* why not */
+    struct sockaddr_storage address;
+    socklen_t length;
     struct tls *tls; /* NULL for plain text; `done` may take it */
 };
 
@@ -31,36 +35,38 @@ typedef void resolved_fn(void *context, struct resolved_address *resolved);
 struct resolving {
     struct resolved_address resolved;
     char *host;
+    char *port;
     unsigned turn;
     struct redis_tls tls;
     resolved_fn *done;
 };
 
 /* 0, or the code for gai_strerror(). */
-static int look_up(const char *host, unsigned turn, char number[NI_MAXHOST])
+static int look_up(struct resolving *resolving)
 {
     struct addrinfo *list;
     unsigned count = 1;
-    int failure = getaddrinfo(host, NULL, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &list);
+    int failure = getaddrinfo(resolving->host, resolving->port,
+                              &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &list);
 
     if (failure)
         return failure;
     struct addrinfo *chosen = list;
     for (const struct addrinfo *each = list->ai_next; each; each = each->ai_next)
         count++;
-    for (unsigned i = 0; i < turn % count && chosen->ai_next; i++)
+    for (unsigned i = 0; i < resolving->turn % count && chosen->ai_next; i++)
         chosen = chosen->ai_next;
-    failure = getnameinfo(chosen->ai_addr, chosen->ai_addrlen, number, NI_MAXHOST, NULL, 0,
-                          NI_NUMERICHOST);
+    memcpy(&resolving->resolved.address, chosen->ai_addr, chosen->ai_addrlen);
+    resolving->resolved.length = chosen->ai_addrlen;
     freeaddrinfo(list);
-    return failure;
+    return 0;
 }
 
 static void resolve(void *payload)
 {
     struct resolving *resolving = payload;
     struct resolved_address *resolved = &resolving->resolved;
-    int failure = look_up(resolving->host, resolving->turn, resolved->number);
+    int failure = look_up(resolving);
 
     if (failure) {
         error_write(&resolved->error, "cannot look up %s: %s", resolving->host,
@@ -81,6 +87,7 @@ static void resolving_free(void *payload)
     free(resolving->tls.cert_file);
     free(resolving->tls.key_file);
     free(resolving->host);
+    free(resolving->port);
     free(resolving);
 }
 
@@ -99,7 +106,7 @@ static struct call *resolve_address(struct loop *loop, const struct redis_addres
     static const struct work_type type = {resolve, resolving_free};
     struct resolving *resolving = xcalloc(1, sizeof *resolving);
 
-    resolving->resolved.port = address->port;
+    resolving->port = xasprintf("%d", address->port);
     resolving->host = xstrdup(address->host);
     resolving->turn = turn;
     resolving->tls = (struct redis_tls){tls->is_on, xstrdup(tls->ca_file), xstrdup(tls->cert_file),
@@ -112,24 +119,25 @@ struct connection {
     struct connection_setup setup;
     unsigned tries;
     struct call *resolving;
-    struct tls *tls;          /* NULL for plain text */
-    redisAsyncContext *redis; /* NULL between tries */
+    struct tls *tls; /* NULL for plain text */
+
+    /* Between tries these are -1 and NULL. */
+    int fd;
+    struct event *connecting;
+    struct bufferevent *stream;
+    redisReader *reader;
+
     bool open;
-    size_t unanswered;
-    int64_t bytes_under_way;
-    struct sent_command *queued; /* not yet given to hiredis */
+    struct sent_command *unanswered; /* oldest first */
     struct timer *watchdog;
-    struct timer *closing; /* closes it, outside any callback of hiredis */
+    struct timer *closing; /* closes it, outside any callback of the stream */
     struct error why;
 };
 
 struct sent_command {
     struct call call;
-    struct connection *connection;
     connection_reply_fn *done;
     void *context;
-    char *text; /* while it is queued */
-    int length;
     struct sent_command *prev, *next;
 };
 
@@ -146,41 +154,40 @@ void connection_fail(struct connection *connection, const char *format, ...)
     timer_set(connection->closing, 0);
 }
 
-static void fail_as_hiredis_says(struct connection *connection, const redisAsyncContext *redis)
+static void answer_oldest(struct connection *connection, const redisReply *reply)
 {
-    struct error why;
+    struct sent_command *command = connection->unanswered;
 
-    if (!connection->tls || !tls_explain(connection->tls, &why))
-        error_write(&why, "%s", redis->c.errstr);
-    connection_fail(connection, "%s", why.text);
-}
-
-static void drop_queued(struct connection *connection)
-{
-    struct sent_command *command;
-
-    while ((command = connection->queued)) {
-        DL_DELETE(connection->queued, command);
-        connection->unanswered--;
-        if (command->done)
-            command->done(command->context, NULL);
-        redisFreeCommand(command->text);
-        free(command);
-    }
+    DL_DELETE(connection->unanswered, command);
+    if (connection->unanswered)
+        timer_set(connection->watchdog, CONNECTION_SILENCE_MS);
+    else
+        timer_stop(connection->watchdog);
+    if (command->done)
+        command->done(command->context, reply);
+    free(command);
 }
 
 static void disconnect(struct connection *connection)
 {
-    redisAsyncContext *redis = connection->redis;
-
     call_cancel(&connection->resolving);
-    connection->redis = NULL;
     connection->open = false;
-    if (redis)
-        redisAsyncFree(redis); /* which first answers the waiting commands with NULL */
-    drop_queued(connection);
+    if (connection->connecting)
+        event_free(connection->connecting);
+    if (connection->stream)
+        bufferevent_free(connection->stream);
+    if (connection->reader)
+        redisReaderFree(connection->reader);
     tls_free(connection->tls);
+    if (connection->fd >= 0)
+        close(connection->fd);
+    connection->connecting = NULL;
+    connection->stream = NULL;
+    connection->reader = NULL;
     connection->tls = NULL;
+    connection->fd = -1;
+    while (connection->unanswered)
+        answer_oldest(connection, NULL);
     timer_stop(connection->watchdog);
     timer_stop(connection->closing);
 }
@@ -199,62 +206,49 @@ static void on_silence(void *connection)
                     clock_format_duration(CONNECTION_SILENCE_MS).text);
 }
 
-/* hiredis frees the context after either of these. */
-static void on_disconnect(const redisAsyncContext *redis, int status)
+/* After an error, later commands ran out of order, so their replies do not count either. */
+static void take_replies(struct connection *connection)
 {
-    struct connection *connection = redis->data;
+    while (!timer_is_set(connection->closing)) {
+        void *untyped = NULL;
 
-    (void)status;
-    if (connection->redis) {
-        connection->redis = NULL;
-        fail_as_hiredis_says(connection, redis);
+        if (redisReaderGetReply(connection->reader, &untyped) != REDIS_OK)
+            connection_fail(connection, "%s", connection->reader->errstr);
+        redisReply *reply = untyped;
+        if (!reply)
+            return;
+        if (reply->type == REDIS_REPLY_ERROR)
+            connection_fail(connection, "%s", reply->str);
+        else if (!connection->unanswered)
+            connection_fail(connection, "it sent a reply to no command");
+        else
+            answer_oldest(connection, reply);
+        freeReplyObject(reply);
     }
 }
 
-static void on_connect(const redisAsyncContext *redis, int status)
+static void on_readable(struct bufferevent *stream, void *context)
 {
-    if (status != REDIS_OK)
-        on_disconnect(redis, status);
+    struct connection *connection = context;
+    char bytes[16 * KIB];
+
+    for (size_t length; (length = bufferevent_read(stream, bytes, sizeof bytes));)
+        redisReaderFeed(connection->reader, bytes, length);
+    take_replies(connection);
 }
 
-static void send_queued(struct connection *connection);
-
-static void on_reply(redisAsyncContext *redis, void *untyped, void *context)
+static void on_stream_event(struct bufferevent *stream, short what, void *context)
 {
-    struct sent_command *command = context;
-    struct connection *connection = command->connection;
-    const redisReply *reply = untyped;
+    struct connection *connection = context;
+    int cause = what & BEV_EVENT_ERROR ? errno : 0;
+    struct error why;
 
-    connection->bytes_under_way -= command->length;
-    if (--connection->unanswered)
-        timer_set(connection->watchdog, CONNECTION_SILENCE_MS);
-    else
-        timer_stop(connection->watchdog);
-    if (!reply && connection->redis)
-        fail_as_hiredis_says(connection, redis);
-    else if (reply && reply->type == REDIS_REPLY_ERROR)
-        connection_fail(connection, "%s", reply->str);
-
-    /* After an error, later commands ran out of order, so their replies do not count either. */
-    if (command->done)
-        command->done(command->context, timer_is_set(connection->closing) ? NULL : reply);
-    free(command);
-    send_queued(connection);
-}
-
-static void send_queued(struct connection *connection)
-{
-    struct sent_command *command;
-
-    while ((command = connection->queued) && connection->bytes_under_way < MAX_BYTES_UNDER_WAY &&
-           connection->redis && !timer_is_set(connection->closing)) {
-        DL_DELETE(connection->queued, command);
-        if (redisAsyncFormattedCommand(connection->redis, on_reply, command, command->text,
-                                       (size_t)command->length) != REDIS_OK)
-            allocated(NULL); /* the only way for it to fail on a live context */
-        redisFreeCommand(command->text);
-        connection->bytes_under_way += command->length;
-    }
+    if (what & BEV_EVENT_CONNECTED)
+        return;
+    if (!connection->tls || !tls_explain(connection->tls, stream, &why))
+        error_write(&why, "%s",
+                    cause && !connection->tls ? strerror(cause) : "it closed the connection");
+    connection_fail(connection, "%s", why.text);
 }
 
 static void stop_listening(struct call *call)
@@ -266,14 +260,14 @@ static struct call *send_words(struct connection *connection, const char **words
                                connection_reply_fn *done, void *context)
 {
     struct sent_command *command = xcalloc(1, sizeof *command);
+    char *text = NULL;
+    long long length = redisFormatCommandArgv(&text, (int)count, words, NULL);
 
-    *command = (struct sent_command){
-        .call = {stop_listening}, .connection = connection, .done = done, .context = context};
-    command->length = (int)redisFormatCommandArgv(&command->text, (int)count, words, NULL);
-    allocated(command->length < 0 ? NULL : command->text);
-    DL_APPEND(connection->queued, command);
-    send_queued(connection);
-    connection->unanswered++;
+    if (length < 0 || bufferevent_write(connection->stream, text, (size_t)length) != 0)
+        allocated(NULL); /* the only way for either to fail */
+    redisFreeCommand(text);
+    *command = (struct sent_command){.call = {stop_listening}, .done = done, .context = context};
+    DL_APPEND(connection->unanswered, command);
     timer_ensure(connection->watchdog, CONNECTION_SILENCE_MS);
     return &command->call;
 }
@@ -311,19 +305,44 @@ static void log_in(struct connection *connection)
     free(database);
 }
 
-static void adopt(struct connection *connection, redisAsyncContext *redis)
+static void on_socket_connected(evutil_socket_t fd, short what, void *context)
 {
-    if (redis->err || (connection->tls && !tls_start(connection->tls, &redis->c))) {
-        fail_as_hiredis_says(connection, redis);
-        redisAsyncFree(redis);
+    struct connection *connection = context;
+    struct event_base *events = connection->setup.loop->events;
+    int cause = 0;
+
+    (void)what;
+    getsockopt(fd, SOL_SOCKET, SO_ERROR, &cause, &(socklen_t){sizeof cause});
+    if (cause) {
+        connection_fail(connection, "%s", strerror(cause));
         return;
     }
-    connection->redis = redis;
-    redis->data = connection;
-    redisLibeventAttach(redis, connection->setup.loop->events);
-    redisAsyncSetConnectCallback(redis, on_connect);
-    redisAsyncSetDisconnectCallback(redis, on_disconnect);
+    connection->reader = allocated(redisReaderCreate());
+    connection->stream = connection->tls ? tls_start(connection->tls, events, fd)
+                                         : allocated(bufferevent_socket_new(events, fd, 0));
+    bufferevent_setcb(connection->stream, on_readable, NULL, on_stream_event, connection);
+    bufferevent_set_max_single_write(connection->stream, MAX_WRITE_BYTES);
+    bufferevent_enable(connection->stream, EV_READ);
     log_in(connection);
+}
+
+/* A bufferevent could connect by itself, but it would lose the reason for a failure. */
+static void connect_socket(struct connection *connection, const void *address, socklen_t length)
+{
+    int family = ((const struct sockaddr *)address)->sa_family;
+
+    connection->fd = socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (connection->fd < 0 ||
+        (connect(connection->fd, address, length) != 0 && errno != EINPROGRESS)) {
+        connection_fail(connection, "%s", strerror(errno));
+        return;
+    }
+    if (family != AF_UNIX)
+        setsockopt(connection->fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    connection->connecting = allocated(event_new(connection->setup.loop->events, connection->fd,
+                                                 EV_WRITE, on_socket_connected, connection));
+    event_add(connection->connecting, NULL);
+    timer_set(connection->watchdog, CONNECTION_SILENCE_MS);
 }
 
 static void on_address_resolved(void *context, struct resolved_address *resolved)
@@ -337,7 +356,7 @@ static void on_address_resolved(void *context, struct resolved_address *resolved
     }
     connection->tls = resolved->tls;
     resolved->tls = NULL;
-    adopt(connection, allocated(redisAsyncConnect(resolved->number, resolved->port)));
+    connect_socket(connection, &resolved->address, resolved->length);
 }
 
 void connection_open(struct connection *connection, const struct redis_address *address)
@@ -350,7 +369,14 @@ void connection_open(struct connection *connection, const struct redis_address *
 
 void connection_open_socket(struct connection *connection, const char *path)
 {
-    adopt(connection, allocated(redisAsyncConnectUnix(path)));
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+
+    if (strlen(path) >= sizeof address.sun_path) {
+        connection_fail(connection, "the path of its socket is too long");
+        return;
+    }
+    memcpy(address.sun_path, path, strlen(path) + 1);
+    connect_socket(connection, &address, sizeof address);
 }
 
 struct connection *connection_new(const struct connection_setup *setup)
@@ -358,6 +384,7 @@ struct connection *connection_new(const struct connection_setup *setup)
     struct connection *connection = xcalloc(1, sizeof *connection);
 
     connection->setup = *setup;
+    connection->fd = -1;
     connection->watchdog = timer_new(setup->loop, on_silence, connection);
     connection->closing = timer_new(setup->loop, on_closing_due, connection);
     return connection;
@@ -378,7 +405,7 @@ bool connection_is_open(const struct connection *connection)
 
 bool connection_is_busy(const struct connection *connection)
 {
-    return connection->unanswered > 0;
+    return connection->unanswered != NULL;
 }
 
 const redisReply *reply_item(const redisReply *reply, size_t index)

@@ -9,7 +9,7 @@
 
 #include "gateway/config/config.h"
 
-#define CONNECTION_SILENCE_MS (4 * SECOND_MS) /* hiredis 0.14 has no timeouts of its own */
+#define CONNECTION_SILENCE_MS (4 * SECOND_MS)
 
 /* What the pointers name must outlast the connection. */
 struct connection_setup {

@@ -1,6 +1,6 @@
 #include "gateway/redis/tls.h"
 
-#include <hiredis/hiredis_ssl.h>
+#include <event2/bufferevent_ssl.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 
@@ -84,12 +84,10 @@ struct tls *tls_new(const struct redis_tls *config, const char *host, struct err
     return tls;
 }
 
-bool tls_start(struct tls *tls, redisContext *redis)
+struct bufferevent *tls_start(struct tls *tls, struct event_base *events, int fd)
 {
-    if (redisInitiateSSL(redis, tls->ssl) != REDIS_OK)
-        return false;
-    SSL_up_ref(tls->ssl); /* hiredis has taken a reference, and frees it */
-    return true;
+    return allocated(
+        bufferevent_openssl_socket_new(events, fd, tls->ssl, BUFFEREVENT_SSL_CONNECTING, 0));
 }
 
 /* In TLS 1.3 the server judges our certificate after our handshake has ended. If it hangs up
@@ -99,9 +97,10 @@ static bool was_dropped_after_certificate(const struct tls *tls)
     return tls->was_asked_for_certificate && tls->handshake_bytes == bytes_read(tls->ssl);
 }
 
-bool tls_explain(const struct tls *tls, struct error *why)
+bool tls_explain(const struct tls *tls, struct bufferevent *stream, struct error *why)
 {
     long verdict = SSL_get_verify_result(tls->ssl);
+    const char *reason = ERR_reason_error_string(bufferevent_get_openssl_error(stream));
 
     ERR_clear_error(); /* or this thread's other connections would take the failure for theirs */
     if (verdict != X509_V_OK)
@@ -111,6 +110,9 @@ bool tls_explain(const struct tls *tls, struct error *why)
         error_write(why, "it broke off TLS (alert: %s); see redis.cert_file", tls->alert);
     else if (was_dropped_after_certificate(tls))
         error_write(why, "it asked for a client's certificate and hung up; see redis.cert_file");
+    else if (!tls->handshake_bytes)
+        error_write(why, "the TLS handshake failed: %s; is this its port for TLS?",
+                    reason ? reason : "it closed the connection");
     else
         return false;
     return true;

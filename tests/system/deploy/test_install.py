@@ -107,7 +107,8 @@ def test_the_debian_package_has_its_files_right_even_under_a_strict_umask(tmp_pa
     assert "/usr/share/man/man1/aj-gateway.1.gz" in modes
     conffiles = output_of("dpkg-deb", "--info", package, "conffiles").split()
     assert conffiles == [path for path in modes if re.fullmatch("/etc/.*[^/]", path)] != []
-    assert "libhiredis" in output_of("dpkg-deb", "--field", package, "Depends")
+    depends = output_of("dpkg-deb", "--field", package, "Depends")
+    assert "libhiredis" in depends and "libevent-openssl" in depends
 
 
 def test_the_services_configuration_lacks_only_its_addresses(tmp_path):

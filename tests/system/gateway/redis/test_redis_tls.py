@@ -1,4 +1,4 @@
-"""rediss://, in a build whose hiredis has TLS, and its refusal in one that has not."""
+"""rediss://, on a real Redis."""
 
 import socketserver
 import ssl
@@ -7,12 +7,8 @@ import threading
 import pytest
 
 from support.certificates import make_certificate
-from support.cli import BINARY, aj
 from support.console import complaint, document
 from support.redis_server import RedisServer, reserve_port
-
-HAS_TLS = b"redisInitiateSSL" in BINARY.read_bytes()
-with_tls = pytest.mark.skipif(not HAS_TLS, reason="this build's hiredis has no TLS (hiredis_ssl)")
 
 
 class Secured:
@@ -36,19 +32,6 @@ class Secured:
         return {key: value for key, value in section.items() if value is not None}
 
 
-@pytest.mark.skipif(HAS_TLS, reason="this build's hiredis has TLS")
-@pytest.mark.parametrize(
-    "section",
-    [{"url": "rediss://:sesame@localhost"}, {"sentinels": ["a"], "master": "m", "tls": True}],
-)
-def test_a_build_without_tls_refuses_it(rig, section):
-    done = aj("check", "-c", rig.configure(rig.judge(), redis=section).config)
-    said = done.stdout + done.stderr
-    assert done.returncode == 2 and "asks for TLS" in said and "hiredis_ssl" in said
-    assert "sesame" not in said
-
-
-@with_tls
 @pytest.mark.parametrize("kind, host", [("DNS", "localhost"), ("IP", "127.0.0.1")])
 def test_jobs_go_over_tls_and_it_connects_again(rig, kind, host):
     secured = Secured(rig, f"{kind}:{host}")
@@ -63,7 +46,6 @@ def test_jobs_go_over_tls_and_it_connects_again(rig, kind, host):
     assert gateway.status()["running"]
 
 
-@with_tls
 def test_what_is_wrong_with_a_certificate_is_told(rig):
     secured = Secured(rig, "DNS:redis.invalid,IP:127.0.0.2")
     stranger, other_key = make_certificate(rig.folder, "stranger", "IP:127.0.0.1")
@@ -82,7 +64,6 @@ def test_what_is_wrong_with_a_certificate_is_told(rig):
     assert "give both" in complaint(gateway.config, "jobs", status=2)
 
 
-@with_tls
 def test_a_missing_client_certificate_is_told(rig):
     section = Secured(rig, "IP:127.0.0.1").section("127.0.0.1", cert_file=None, key_file=None)
     config = rig.configure(rig.judge(), redis=section).config
@@ -92,7 +73,6 @@ def test_a_missing_client_certificate_is_told(rig):
     assert document(config, "jobs")["jobs"] == []
 
 
-@with_tls
 @pytest.mark.parametrize("asks, answers", [(True, False), (True, True), (False, False)])
 def test_a_hang_up_without_an_alert_blames_the_certificate_only_if_it_may_be_why(
     rig, asks, answers
@@ -118,7 +98,6 @@ def test_a_hang_up_without_an_alert_blames_the_certificate_only_if_it_may_be_why
     assert ("redis.cert_file" in said) == (asks and not answers), said
 
 
-@with_tls
 def test_sentinels_over_tls(rig):
     secured = Secured(rig, "IP:127.0.0.1")
     config = rig.folder / "sentinel.conf"
@@ -129,3 +108,16 @@ def test_sentinels_over_tls(rig):
     section = {"sentinels": [f"127.0.0.1:{port}"], "master": "pool", "tls": True, **secured.files}
     rig.start(rig.judge(), redis=section)
     assert rig.verdict(rig.submit()) == "Accepted"
+
+
+def test_a_port_without_tls_is_told(rig):
+    def answer_in_plain_text(connection, *_):
+        connection.recv(1024)
+        connection.sendall(b"-ERR unknown command\r\n")
+
+    server = rig.enter_context(socketserver.TCPServer(("127.0.0.1", 0), answer_in_plain_text))
+    threading.Thread(target=server.serve_forever, args=(0.02,)).start()
+    rig.callback(server.shutdown)
+    section = {"url": f"rediss://127.0.0.1:{server.server_address[1]}"}
+
+    assert "its port for TLS" in complaint(rig.configure(rig.judge(), redis=section).config, "jobs")
