@@ -82,8 +82,8 @@ static const struct command {
      " PACKAGE [SOURCE] [--language ID] [--backend NAME] [--job-config FILE] [--json]"
      ", or judge --problem ID --backend NAME --language ID SOURCE",
      "judge one file without the Server; with no file, check the package and its models"},
-    {"doctor", command_doctor, 0, 0, " [--json]",
-     "try the Server, Redis and every backend, and say what is wrong"},
+    {"doctor", command_doctor, 0, 0, " [--backend NAME] [--json]",
+     "try the Server, Redis and every backend, or only one, and say what is wrong"},
     {"export", command_export, 1, 1,
      " BACKEND [--only IDS] [--prefix TEXT] [--output FILE | --push --login NAME [--password-file "
      "FILE]] [--json]",

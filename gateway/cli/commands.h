@@ -58,9 +58,17 @@ enum exit_status command_reload(const struct arguments *arguments);
 /* Whether one is named, or is in one of the usual places. */
 bool command_has_config(const struct arguments *arguments);
 
+/* For a gateway that was not found: says so first, if the configuration was only a guess. */
+void command_blame_config(const struct arguments *arguments, struct error *error);
+
 /* Loads the configuration that a command is to use, or prints what is wrong and returns NULL. */
 struct config *command_load_config(const struct arguments *arguments);
 
 /* The same, for config_load_without_server() and config_load_redis(). */
 struct config *command_load_config_without_server(const struct arguments *arguments);
 struct config *command_load_redis_config(const struct arguments *arguments);
+struct config *command_load_redis_config(const struct arguments *arguments,
+                                         struct string_list *backend_names);
+
+/* Whether --backend, which may be NULL, names a backend or a group. */
+bool command_check_backend(const struct config *config, const char *name, struct error *error);

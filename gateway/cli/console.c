@@ -126,6 +126,8 @@ bool console_open(struct console *console, const struct arguments *arguments)
     if (!console->client && !config->redis.url)
         error_prefix(&console->error, "no gateway is running with the state_dir %s",
                      config->state_dir);
+    if (!console->client)
+        command_blame_config(arguments, &console->error);
     return true;
 }
 

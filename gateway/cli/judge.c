@@ -12,6 +12,7 @@
 #include "gateway/cli/import/packaging.h"
 #include "gateway/cli/output.h"
 #include "gateway/cli/package_check.h"
+#include "gateway/config/suggest.h"
 #include "gateway/evaluate/evaluate.h"
 #include "gateway/jobs/fetch.h"
 #include "gateway/jobs/package_cache.h"
@@ -89,7 +90,10 @@ static void print_tests(json_object *tests)
 static void print_result(const struct result *result)
 {
     if (result->failure_reason) {
-        output_complaint("not judged: %s", result->failure_reason);
+        char *text = xasprintf("not judged: %s", result->failure_reason);
+
+        output_complaints(text); /* it may quote a compiler */
+        free(text);
         return;
     }
     json_object *details = details_of(result);
@@ -311,14 +315,6 @@ static void run_on_pool(struct local_job *job)
     loop_free(loop);
 }
 
-static bool check_backend(const struct config *config, const char *name, struct error *error)
-{
-    for (size_t i = 0; i < config->backend_count; i++)
-        if (!name || backend_is_called(&config->backends[i], name))
-            return true;
-    return error_set(error, "%s has no backend or group called \"%s\"", config->path, name);
-}
-
 /* A folder is read where it is, and a ZIP is unpacked later. */
 static bool find_package(struct local_job *job, const char *path, struct error *error)
 {
@@ -368,7 +364,7 @@ static bool read_operands(struct local_job *job, struct error *error)
 
     job->source_argument = arguments->operands[arguments->problem ? 0 : 1];
     if (!arguments->problem)
-        return check_backend(job->config, arguments->backend, error) &&
+        return command_check_backend(job->config, arguments->backend, error) &&
                find_package(job, arguments->operands[0], error);
     if (!arguments->backend || !arguments->language)
         return error_set(error, "--problem needs --backend NAME, the grader that has it, and "
@@ -427,6 +423,33 @@ static bool name_problem(struct local_job *job)
     return *props;
 }
 
+/* A failure in a language that no backend lists is told the choices. */
+static void add_language_choices(struct local_job *job)
+{
+    const char *asked = job->arguments->language;
+    const struct language *official = language_find(asked);
+    struct string_list ids = {0};
+    struct error reason;
+
+    for (size_t i = 0; i < job->config->backend_count; i++) {
+        const struct backend_config *backend = &job->config->backends[i];
+
+        if (job->arguments->backend && !backend_is_called(backend, job->arguments->backend))
+            continue;
+        if (!backend->language_count && !string_list_has(&ids, asked))
+            string_list_add(&ids, asked); /* it takes any */
+        for (size_t k = 0; k < backend->language_count; k++)
+            if (!string_list_has(&ids, backend->languages[k].id))
+                string_list_add(&ids, backend->languages[k].id);
+    }
+    if (!string_list_has(&ids, asked) && !(official && string_list_has(&ids, official->id))) {
+        error_write(&reason, "%s; %s", job->result.failure_reason,
+                    suggest_language(asked, &ids).text);
+        result_fail(&job->result, "%s", reason.text);
+    }
+    string_list_clear(&ids);
+}
+
 static void local_job_clear(struct local_job *job)
 {
     struct error error;
@@ -464,6 +487,8 @@ enum exit_status command_judge(const struct arguments *arguments)
     if (read_operands(&job, &error) && describe_job(&job, &error)) {
         if (!job.grader || name_problem(&job))
             run_on_pool(&job);
+        if (job.result.failure_reason && arguments->language)
+            add_language_choices(&job);
         if (job.is_checked) {
             status = job.is_sound ? EXIT_DONE : EXIT_RUN_TIME;
         } else if (!job.misused) {

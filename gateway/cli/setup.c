@@ -5,7 +5,10 @@
 #include <unistd.h>
 
 #include "gateway/cli/output.h"
+#include "gateway/config/suggest.h"
 #include "gateway/daemon/daemon.h"
+#include "gateway/pool/backend.h"
+#include "protocol/base/text.h"
 
 static const char *config_path(const struct arguments *arguments)
 {
@@ -19,6 +22,15 @@ static const char *config_path(const struct arguments *arguments)
 bool command_has_config(const struct arguments *arguments)
 {
     return arguments->config_path || access(config_path(arguments), F_OK) == 0;
+}
+
+void command_blame_config(const struct arguments *arguments, struct error *error)
+{
+    if (!arguments->config_path && text_equal(config_path(arguments), CONFIG_SYSTEM_PATH))
+        error_write(error,
+                    "this folder has no " CONFIG_DEFAULT_PATH ", so name the configuration with -c "
+                    "FILE, unless it is " CONFIG_SYSTEM_PATH ". With that one: %s",
+                    error->text);
 }
 
 static void print_problems(const char *path, const struct config_problems *problems)
@@ -70,6 +82,21 @@ struct config *command_load_redis_config(const struct arguments *arguments)
     print_problems(path, &problems);
     config_problems_clear(&problems);
     return config;
+}
+
+bool command_check_backend(const struct config *config, const char *name, struct error *error)
+{
+    struct string_list names = {0};
+
+    for (size_t i = 0; i < config->backend_count; i++)
+        if (!name || backend_is_called(&config->backends[i], name))
+            return true;
+    for (size_t i = 0; i < config->backend_count; i++)
+        string_list_add(&names, config->backends[i].name);
+    error_write(error, "%s has no backend or group called \"%s\"; %s", config->path, name,
+                suggest_nearest(name, &names).text);
+    string_list_clear(&names);
+    return false;
 }
 
 static json_object *check_document(const char *path, const struct config_problems *problems)

@@ -77,7 +77,7 @@ static void reject_unknown(const struct config_entry *entry, const char *id)
     for (size_t i = 0; i < unofficial_language_count; i++)
         string_list_add(&known, unofficial_languages[i].id);
 
-    struct error remedy = suggest_nearest(id, &known);
+    struct error remedy = suggest_language(id, &known);
     error_write(&remedy, "%s (any other id needs a \"file:\", as in {java17: {file: Main.java}})",
                 remedy.text);
     entry_report(entry, remedy.text, "\"%s\" is not a language that an executor can run", id);

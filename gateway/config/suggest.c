@@ -4,6 +4,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "protocol/problem/language.h"
+
 #define COMPARED_BYTES 64
 
 /* Levenshtein's distance, blind to letter case. */
@@ -50,11 +52,40 @@ struct error suggest_nearest(const char *word, const struct string_list *known)
         size_t edits = distance(word, candidate);
         size_t longer = MAX(strnlen(word, COMPARED_BYTES), strlen(candidate));
 
-        /* Two edits are two swapped letters, which is near even in the shortest word. */
-        if (edits < least && edits <= MAX(2, longer / 2)) {
+        /* Two edits are two swapped letters, which is near unless they are the whole word. */
+        if (edits < least && edits <= MAX(2, longer / 2) && edits < strlen(word)) {
             least = edits;
             error_write(&remedy, "did you mean \"%s\"?", candidate);
         }
     }
+    return remedy;
+}
+
+/* As "C" starts "C11 (GCC)", and neither "C++17 (GCC)" nor "cpp17-gcc". */
+static bool starts_with_word(const char *text, const char *word)
+{
+    size_t length = strlen(word);
+
+    return strncasecmp(text, word, length) == 0 && !isalpha((unsigned char)text[length]) &&
+           text[length] != '+' && text[length] != '#';
+}
+
+struct error suggest_language(const char *word, const struct string_list *ids)
+{
+    struct string_list alike = {0};
+    struct error remedy;
+
+    for (size_t i = 0; i < ids->count; i++) {
+        const struct language *language = language_find_built_in(ids->items[i]);
+
+        if (starts_with_word(ids->items[i], word) ||
+            (language && starts_with_word(language->label, word)))
+            string_list_add(&alike, ids->items[i]);
+    }
+    if (alike.count == 1)
+        error_write(&remedy, "did you mean \"%s\"?", alike.items[0]);
+    else
+        remedy = alike.count ? suggest_all(&alike) : suggest_nearest(word, ids);
+    string_list_clear(&alike);
     return remedy;
 }

@@ -19,6 +19,7 @@
 
 struct doctor {
     struct config *config;
+    const char *only; /* the backend or group to try; NULL for all */
     struct identity key;
     const struct identity *identity; /* NULL without a key */
     json_object *report;
@@ -90,7 +91,8 @@ static void sum_up(struct doctor *doctor, const struct backend_check *checks, si
     scoring_check(checks, count, doctor->findings);
     speed_compare_groups(checks, count, doctor->findings);
     json_set(doctor->report, "backends", backends);
-    json_set(doctor->report, "coverage", coverage_compare(doctor->config, checks));
+    if (!doctor->only)
+        json_set(doctor->report, "coverage", coverage_compare(doctor->config, checks));
     json_set(doctor->report, "findings", json_object_get(doctor->findings));
     json_set_bool(doctor->report, "ok", !findings_have_problem(doctor->findings));
 }
@@ -110,15 +112,16 @@ static void on_interrupted(void *context)
 
 static void run_backend_checks(struct doctor *doctor, const struct pool *pool)
 {
-    size_t count;
-    const struct backend *const *backends = pool_backends(pool, &count);
-    struct backend_check *checks = xcalloc(count, sizeof *checks);
+    size_t open, count = 0;
+    const struct backend *const *backends = pool_backends(pool, &open);
+    struct backend_check *checks = xcalloc(open, sizeof *checks);
     int64_t patience_ms = doctor->config->jobs.patience_ms;
 
+    for (size_t i = 0; i < open; i++)
+        if (!doctor->only || backend_is_called(backend_config(backends[i]), doctor->only))
+            backend_check_start(&checks[count++], backends[i], patience_ms, doctor->findings,
+                                on_backend_checked, doctor);
     doctor->unfinished = count;
-    for (size_t i = 0; i < count; i++)
-        backend_check_start(&checks[i], backends[i], patience_ms, doctor->findings,
-                            on_backend_checked, doctor);
     loop_run(doctor->loop);
     if (!doctor->unfinished)
         sum_up(doctor, checks, count);
@@ -141,6 +144,7 @@ static bool check_backends(struct doctor *doctor, struct error *error)
                                                       .config = doctor->config,
                                                       .work_folder = folder,
                                                       .identity = doctor->identity,
+                                                      .only = doctor->only,
                                                       .only_looks = true});
 
     run_backend_checks(doctor, pool);
@@ -155,11 +159,16 @@ static bool check_backends(struct doctor *doctor, struct error *error)
 
 enum exit_status command_doctor(const struct arguments *arguments)
 {
-    struct doctor doctor = {.config = command_load_config(arguments)};
+    struct doctor doctor = {.config = command_load_config(arguments), .only = arguments->backend};
     struct error error;
 
     if (!doctor.config)
         return EXIT_USAGE;
+    if (!command_check_backend(doctor.config, doctor.only, &error)) {
+        output_complaint("%s", error.text);
+        config_free(doctor.config);
+        return EXIT_USAGE;
+    }
     doctor.report = json_new_object();
     doctor.findings = json_new_array();
     check_services(&doctor);

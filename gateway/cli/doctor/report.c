@@ -190,6 +190,7 @@ void report_print(json_object *report)
     print_backends(backends);
     print_languages(backends);
     print_catalogs(backends);
-    print_coverage(json_member(report, "coverage", json_type_object), server);
+    if (json_has(report, "coverage"))
+        print_coverage(json_member(report, "coverage", json_type_object), server);
     print_findings(json_member(report, "findings", json_type_array), cell_flag(report, "ok"));
 }
