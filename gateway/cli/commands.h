@@ -67,8 +67,6 @@ struct config *command_load_config(const struct arguments *arguments);
 /* The same, for config_load_without_server() and config_load_redis(). */
 struct config *command_load_config_without_server(const struct arguments *arguments);
 struct config *command_load_redis_config(const struct arguments *arguments);
-struct config *command_load_redis_config(const struct arguments *arguments,
-                                         struct string_list *backend_names);
 
 /* Whether --backend, which may be NULL, names a backend or a group. */
 bool command_check_backend(const struct config *config, const char *name, struct error *error);

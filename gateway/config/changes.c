@@ -43,6 +43,25 @@ void changes_needing_restart(const struct config *running, const struct config *
             string_list_add(keys, fixed[i].key);
 }
 
+/* The way to Redis is left as it is, since only the start reads it. */
+void changes_postpone(const struct config *running, struct config *wanted)
+{
+#define KEEP_TEXT(member) text_replace(&wanted->member, running->member)
+    KEEP_TEXT(state_dir);
+    KEEP_TEXT(server.url);
+    KEEP_TEXT(server.ca_file);
+    KEEP_TEXT(server.proxy);
+    KEEP_TEXT(runner.name);
+    KEEP_TEXT(runner.key_path);
+    KEEP_TEXT(redis.namespace);
+    KEEP_TEXT(redis.pool_namespace);
+    KEEP_TEXT(pool.name);
+    KEEP_TEXT(http.listen);
+#undef KEEP_TEXT
+    string_list_clear(&wanted->runner.tags);
+    string_list_add_all(&wanted->runner.tags, &running->runner.tags);
+}
+
 static bool has_same_hours(const struct backend_config *a, const struct backend_config *b)
 {
     return a->hours && b->hours ? memcmp(a->hours, b->hours, sizeof *a->hours) == 0

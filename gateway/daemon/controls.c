@@ -111,24 +111,25 @@ static void follow(struct daemon *daemon, const struct config *config)
     announce(daemon);
 }
 
-static bool consider(struct daemon *daemon, const struct config *config, struct buffer *message)
+/* Applies all but what needs a restart. */
+static bool consider(struct daemon *daemon, struct config *config, struct buffer *message)
 {
-    struct string_list keys = {0};
+    struct string_list *postponed = &daemon->postponed;
 
-    changes_needing_restart(daemon->config, config, &keys);
-    bool can_follow = keys.count == 0;
-    if (can_follow) {
-        buffer_add_text(message, "reloaded");
-        changes_describe_backends(daemon->jobs.config, config, message);
-        follow(daemon, config);
-    } else {
-        char *list = string_list_join(&keys, ", ");
-
-        buffer_printf(message, "nothing was changed: a new %s needs a restart", list);
-        free(list);
+    /* The backends were checked against it: one of them may send submissions outside. */
+    if (config->runner.external != daemon->config->runner.external) {
+        buffer_add_text(message, "nothing was changed: a new runner.external needs a restart");
+        return false;
     }
-    string_list_clear(&keys);
-    return can_follow;
+    string_list_clear(postponed);
+    changes_needing_restart(daemon->config, config, postponed);
+    changes_postpone(daemon->config, config);
+    buffer_add_text(message, "reloaded");
+    changes_describe_backends(daemon->jobs.config, config, message);
+    for (size_t i = 0; i < postponed->count; i++)
+        buffer_printf(message, "\n%s waits for a restart", postponed->items[i]);
+    follow(daemon, config);
+    return true;
 }
 
 static bool suits_pool(const struct daemon *daemon, const struct config *config,

@@ -247,6 +247,7 @@ static void take_apart(struct daemon *daemon)
     redis_free(jobs->redis);
     publisher_free(daemon->publisher);
     config_free(jobs->config);
+    string_list_clear(&daemon->postponed);
     json_cache_clear(&jobs->documents);
     timer_free(daemon->deadline);
     timer_free(daemon->review);

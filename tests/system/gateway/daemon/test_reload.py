@@ -1,4 +1,4 @@
-"""A reload follows all of the file or none of it, and disturbs no job."""
+"""A reload follows all of a sound file that needs no restart, and disturbs no job."""
 
 import pytest
 from standins.jobe import Jobe
@@ -7,6 +7,7 @@ from support.domjudge_site import DomjudgeSite
 from support.grader_site import Bench
 from support.puppet import failing
 from support.waiting import wait_until
+from support.web import Site
 
 
 def test_backends_come_go_and_change_under_running_jobs(rig):
@@ -100,20 +101,36 @@ def test_the_problem_types_are_registered_again(rig):
     assert rig.verdict(job) == "Verdict"
 
 
-def test_a_bad_file_or_a_fixed_setting_changes_nothing(rig):
+def test_a_bad_file_or_a_new_external_flag_changes_nothing(rig):
     judge, other = rig.judge(), rig.judge("other")
     gateway = rig.start(judge)
     rig.wait_for_backend("judge", "up")
 
     line = gateway.reload(backends=[{**other.backend, "slot": 2}])
     assert "nothing was changed" in line and "slots" in line and "aj-gateway.yml:" in line
-    line = gateway.reload(backends=[other.backend], runner={"name": "new"}, state_dir="elsewhere")
-    assert "state_dir, runner.name, runner.key_path needs a restart" in line
+    line = gateway.reload(backends=[other.backend], runner={"external": True})
+    assert "nothing was changed: a new runner.external needs a restart" in line
     gateway.config.unlink()
     assert "nothing was changed" in gateway.reload()
 
     assert rig.verdict(rig.submit()) == "Accepted"
     assert judge.jobs and not other.probes and rig.redis.smembers("aj:backends") == {"judge"}
+
+
+def test_what_needs_a_restart_waits_and_the_rest_is_applied(rig):
+    old, urgent = rig.judge("old"), rig.judge("urgent")
+    site = Site(rig, old, runner={"name": "first"}).wait_until_ready()
+    link = site.link
+
+    line = site.gateway.reload(
+        backends=[urgent.backend], runner={"name": "second"}, state_dir="elsewhere", http={}
+    )
+    assert "backend urgent is added" in line
+    for key in "state_dir", "runner.name", "http.listen":
+        assert f"{key} waits for a restart" in line
+    assert rig.verdict(rig.submit()) == "Accepted" and urgent.jobs
+    assert site.link == link and site.read("/api/gateway")["name"] == "first"
+    assert not (site.gateway.config.parent / "elsewhere").exists()
 
 
 def test_a_job_that_waited_for_a_grader_goes_to_the_executor_that_replaces_it(rig):

@@ -282,10 +282,10 @@ def test_two_gateways_obey_one_command_and_a_job_is_its_owners(rig):
     assert "retry" in owner.log and ": retry" not in other.log
 
     settings = json.loads(other.config.read_text())
-    other.config.write_text(json.dumps({**settings, "state_dir": "elsewhere"}))
+    other.config.write_text(json.dumps({**settings, "runner": {"external": True}}))
     answers = complaint(owner.config, "reload")
     assert re.search(f"gateway {owner.instance} on .*: reloaded", answers)
-    assert re.search(f"gateway {other.instance} on .*state_dir needs a restart", answers)
+    assert re.search(f"gateway {other.instance} on .*runner.external needs a restart", answers)
 
 
 def test_an_order_is_carried_out_once(rig):
