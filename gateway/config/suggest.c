@@ -85,7 +85,7 @@ struct error suggest_language(const char *word, const struct string_list *ids)
     if (alike.count == 1)
         error_write(&remedy, "did you mean \"%s\"?", alike.items[0]);
     else
-        remedy = alike.count ? suggest_all(&alike) : suggest_nearest(word, ids);
+        remedy = suggest_nearest(word, alike.count ? &alike : ids);
     string_list_clear(&alike);
     return remedy;
 }

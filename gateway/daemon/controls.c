@@ -127,7 +127,7 @@ static bool consider(struct daemon *daemon, struct config *config, struct buffer
     buffer_add_text(message, "reloaded");
     changes_describe_backends(daemon->jobs.config, config, message);
     for (size_t i = 0; i < postponed->count; i++)
-        buffer_printf(message, "\n%s waits for a restart", postponed->items[i]);
+        buffer_printf(message, "\nnot applied: a new %s needs a restart", postponed->items[i]);
     follow(daemon, config);
     return true;
 }

@@ -127,7 +127,7 @@ def test_what_needs_a_restart_waits_and_the_rest_is_applied(rig):
     )
     assert "backend urgent is added" in line
     for key in "state_dir", "runner.name", "http.listen":
-        assert f"{key} waits for a restart" in line
+        assert f"not applied: a new {key} needs a restart" in line
     assert rig.verdict(rig.submit()) == "Accepted" and urgent.jobs
     assert site.link == link and site.read("/api/gateway")["name"] == "first"
     assert not (site.gateway.config.parent / "elsewhere").exists()
