@@ -16,7 +16,7 @@ enum phase {
 };
 
 struct daemon {
-    const struct config *config; /* as at the start; `jobs.config` is the latest */
+    const struct config *config;  /* as at the start; `jobs.config` is the latest */
     struct string_list postponed; /* the keys that a reload has left for the next start */
     struct state_dir state;
     struct identity identity;
