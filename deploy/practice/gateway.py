@@ -3,6 +3,7 @@
 import contextlib
 import json
 import secrets
+import signal
 import socket
 import subprocess
 from collections.abc import Iterator
@@ -74,18 +75,31 @@ def write_configuration(folder: Path, server_url: str, dashboard: Dashboard) -> 
 def running_gateway(
     binary: str, configuration: Path, log: IO[bytes] | None = None
 ) -> Iterator[subprocess.Popen[bytes]]:
-    # In a session of its own, so that Ctrl-C does not take its Redis away before it has stopped.
-    process = subprocess.Popen(
-        [binary, "run", "-c", str(configuration)],
-        stdin=subprocess.DEVNULL,
-        stdout=log,
-        stderr=log,
-        start_new_session=True,
-    )
-    try:
+    with contextlib.ExitStack() as stack:
+        with _ctrl_c_put_off():
+            # In a session of its own, so that Ctrl-C does not take its Redis away before it stops.
+            process = subprocess.Popen(
+                [binary, "run", "-c", str(configuration)],
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+            stack.callback(_stop, process)
         yield process
+
+
+@contextlib.contextmanager
+def _ctrl_c_put_off() -> Iterator[None]:
+    """Or it could come when a child is running, and nobody knows to stop it yet."""
+    caught: list[int] = []
+    former = signal.signal(signal.SIGINT, lambda number, _: caught.append(number))
+    try:
+        yield
     finally:
-        _stop(process)
+        signal.signal(signal.SIGINT, former)
+    if caught:
+        signal.raise_signal(signal.SIGINT)
 
 
 def _stop(process: subprocess.Popen[bytes]) -> None:

@@ -66,7 +66,7 @@ static void print_report(const struct package_check *check)
 {
     print_findings("warning", &check->warnings);
     print_findings("problem", &check->problems);
-    if (check->problems.count == 0)
+    if (check->package && check->problems.count == 0)
         output_line("No problem was found in the package and its %zu test%s.",
                     check->package->test_count, check->package->test_count == 1 ? "" : "s");
 }

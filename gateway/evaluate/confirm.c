@@ -8,8 +8,9 @@
  * - After a time limit, any other outcome stands, as if it had been the first.
  * - After anything else, a third run decides. If that loses in a new way, it is as a first run.
  *
- * A refused source has had its probe already. If its compiler may have been stopped, it needs a
- * check as well, and is built once more. */
+ * A refused source has had its probe already, but a compiler that was gone may have come back just
+ * in time for that. So it is built once more. If its compiler may have been stopped, each build
+ * needs a check as well. */
 #include "gateway/evaluate/confirm.h"
 
 #include <string.h>
@@ -111,8 +112,8 @@ bool confirmation_take_vouching(struct confirmation *confirmation, struct test_r
                                 const char *backend, bool is_given)
 {
     if (results->refused) {
-        confirmation->is_build_vouched = true;
-        confirmation->vouched_builds += is_given;
+        confirmation->is_build_checked = true;
+        confirmation->counted_builds += is_given;
         return is_given || ++confirmation->refusals < MAX_REFUSALS;
     }
     for (size_t test = 0; test < test_count(results); test++) {
@@ -233,7 +234,7 @@ static void repeat_in_group(struct confirmation *confirmation, struct test_resul
     }
 }
 
-/* The compiler's words only ever ask for another build. They decide nothing. */
+/* The compiler's words only ever ask for a check. They decide nothing. */
 static bool may_have_been_stopped(const struct test_results *results)
 {
     return results->refusal.ended - results->refusal.began > SLOW_BUILD_MS ||
@@ -245,17 +246,18 @@ static struct confirmation_need confirm_refusal(struct confirmation *confirmatio
 {
     struct confirmation_need need = {.step = CONFIRMATION_VOUCH, .loss = results->refusal};
 
-    if (!may_have_been_stopped(results) || confirmation->vouched_builds > MIN(max_repeats, 1))
-        return (struct confirmation_need){.step = CONFIRMATION_DONE};
     text_replace(&confirmation->built_on, results->backends.items[0]);
     need.backend = confirmation->built_on;
     need.loss.scrutiny = SCRUTINY_WAITING;
-    if (confirmation->is_build_vouched) {
-        confirmation->is_build_vouched = false;
-        results->is_repeat = false; /* so the next attempt starts afresh */
-        need.step = CONFIRMATION_REPEAT;
-        need.is_for_time = true;
-    }
+    if (may_have_been_stopped(results) && !confirmation->is_build_checked)
+        return need;
+    confirmation->counted_builds += !confirmation->is_build_checked;
+    confirmation->is_build_checked = false;
+    if (confirmation->counted_builds > MIN(max_repeats, 1))
+        return (struct confirmation_need){.step = CONFIRMATION_DONE};
+    results->is_repeat = false; /* so the next attempt starts afresh */
+    need.step = CONFIRMATION_REPEAT;
+    need.is_for_time = may_have_been_stopped(results);
     return need;
 }
 

@@ -9,8 +9,8 @@ struct confirmation {
     struct test_doubt *doubts; /* one for each test */
     bool has_overruled;        /* some loss of this job was not borne out */
     bool has_told_pool;        /* of that */
-    bool is_build_vouched;     /* these three are of a source that did not compile */
-    int vouched_builds;
+    bool is_build_checked;     /* these three are of a source that did not compile */
+    int counted_builds;
     char *built_on;
     int refusals; /* by backends, to vouch */
 };

@@ -370,7 +370,7 @@ static void follow_plan(struct evaluation *evaluation)
         evaluation->result = plan->result;
         plan->result = (struct result){0};
         end_evaluation(evaluation, NULL);
-    } else if (needs->takes_executor) {
+    } else if (needs->takes_executor && plan->package) {
         offer_to_executors(evaluation);
     } else {
         submit_to_pool(evaluation);

@@ -39,18 +39,23 @@ struct fetch {
     fetch_done_fn *done;
 };
 
-/* A job whose own file is in trouble must not use up the room for other jobs. `count` is the one
- * in `struct jobs` that it belongs to from now on, or NULL. */
-static void park(struct fetch *fetch, int64_t *count)
+static void unpark(struct fetch *fetch)
 {
     struct jobs *jobs = fetch->job->jobs;
 
     if (fetch->parked_in)
         (*fetch->parked_in)--;
-    if (count)
-        (*count)++;
-    fetch->parked_in = count;
+    fetch->parked_in = NULL;
     jobs->changed(jobs->context);
+}
+
+/* A job whose own file is in trouble must not use up the room for other jobs. `count` is the one
+ * in `struct jobs` that it belongs to from now on. */
+static void park(struct fetch *fetch, int64_t *count)
+{
+    unpark(fetch);
+    fetch->parked_in = count;
+    (*count)++;
 }
 
 static void on_fetch_slow(void *context)
@@ -65,7 +70,7 @@ static void fetch_free(struct call *call)
 {
     struct fetch *fetch = (struct fetch *)call;
 
-    park(fetch, NULL);
+    unpark(fetch);
     timer_free(fetch->slow);
     retry_destroy(&fetch->source.retry);
     retry_destroy(&fetch->package.retry);

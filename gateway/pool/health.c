@@ -295,10 +295,12 @@ static void take_passed_program(struct health_check *check)
     tell_caller(check, OUTCOME_DONE, NULL);
     if (!needs_speed(check))
         return;
-    if (check->is_timing || check->speed_failure || !language_for_speed(health))
+    struct language_health *timed = language_for_speed(health);
+
+    if (check->is_timing || check->speed_failure || !timed)
         take_speed(check);
     else
-        start_program(check, language_for_speed(health));
+        start_program(check, timed);
 }
 
 static void take_passed_probe(struct health_check *check)
@@ -312,13 +314,14 @@ static void take_passed_probe(struct health_check *check)
     language_table_take_offers(&health->languages, check->began);
     if (check->asked && !check->asked->is_expected)
         return; /* the judge still lacks it */
+    struct language_health *timed = language_for_speed(health);
+
     if (!is_executor(health)) {
         note_proof(health);
         go_up(health);
         tell_caller(check, OUTCOME_DONE, NULL);
-    } else if (!check->asked && needs_speed(check) && language_for_speed(health) &&
-               language_for_speed(health)->state != LANGUAGE_UNTRIED) {
-        start_program(check, language_for_speed(health));
+    } else if (!check->asked && needs_speed(check) && timed && timed->state != LANGUAGE_UNTRIED) {
+        start_program(check, timed);
     } else if (!probe_next_language(check)) {
         go_down(health, language_table_explain_absence(&health->languages).text);
     }
@@ -340,8 +343,10 @@ static void take_failed_probe(struct health_check *check, const char *why)
     tell_caller(check, OUTCOME_FAILED, language_explain_failure(language).text);
     /* Then there is no reason to doubt the other languages. */
     if (!is_news) {
-        if (needs_speed(check) && language_for_speed(health))
-            start_program(check, language_for_speed(health));
+        struct language_health *timed = language_for_speed(health);
+
+        if (needs_speed(check) && timed)
+            start_program(check, timed);
         return;
     }
     make_suspicious(check);

@@ -36,7 +36,7 @@ class Dmoj(Backend):
         self._ports = {replica: self.enter_context(reserved_port()) for replica in replicas}
         self._judges = [
             DmojJudge(self._ports[replica], f"judge-{n}", KEY, {"A": [{"points": 1}]}, ["PY3"])
-            for n, replica in enumerate([replicas[0], *replicas[:2]])
+            for n, replica in enumerate([replicas[0], replicas[0], replicas[-1]])
         ]
         for judge in self._judges:
             judge.fault = functools.partial(_stamped, judge)

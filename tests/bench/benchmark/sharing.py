@@ -53,12 +53,14 @@ def exam_beside_homework(bench: Bench) -> Iterator[Figure]:
         loaded = _exam_times_ms(exam, rounds)
         last = homework.counts()
 
-    for name, pick in ("median", statistics.median), ("longest", max):
+    times = {"median": (statistics.median(loaded), statistics.median(idle)),
+             "longest": (max(loaded), max(idle))}
+    for name, (loaded_ms, idle_ms) in times.items():
         yield Figure(
             f"{name} time to verdict, with 1,000 homework jobs queued",
-            Amount(pick(loaded), "ms"),
-            Amount(pick(idle), "ms", "an idle pool"),
-            at_most(pick(loaded), round(pick(idle)) + run_ms, "ms"),
+            Amount(loaded_ms, "ms"),
+            Amount(idle_ms, "ms", "an idle pool"),
+            at_most(loaded_ms, round(idle_ms) + run_ms, "ms"),
         )
     percent = 100 * (last.busy_us - first.busy_us) / (slots * (last.now_us - first.now_us))
     yield Figure(

@@ -112,7 +112,7 @@ class Stage:
         **sections: object,
     ) -> None:
         """With the listener, the usual log, to a file, and by default a private Redis."""
-        settings = {
+        settings: dict[str, object] = {
             "server": {"url": self.origin, "lease": lease},
             "state_dir": "state",
             "http": {"listen": f"127.0.0.1:{self._web_port}"},

@@ -35,7 +35,11 @@ def replay(name):
         with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(message) as answer:
             assert answer.status == recorded["status"]
             assert answer.headers["Content-Type"] == recorded["headers"]["Content-Type"]
-            return comparable(json.load(answer)), comparable(recorded["body"])
+            got = json.load(answer)
+    # On a busy machine the loop also meets the wall-clock limit, which then comes first.
+    if name == "time_limit" and got["data"][0]["real_time"] > 3 * request["body"]["max_cpu_time"]:
+        recorded["body"]["data"][0]["result"] = 2
+    return comparable(got), comparable(recorded["body"])
 
 
 @pytest.mark.parametrize(

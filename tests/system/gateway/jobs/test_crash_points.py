@@ -10,7 +10,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from chaos_run.executor import Executor
+from chaos_run.executor import Executor, Plan, brings_plan
 from chaos_run.spool import Spool
 from chaos_run.storing import MarkedEjudge, TeamDomjudge
 from chaos_run.workload import WRONG, Workload
@@ -30,7 +30,7 @@ TRIES = 3  # at a call that a job need not make, such as the one that reports it
 class Course:
     def __init__(self, rig, kind):
         self.rig, self.kind = rig, kind
-        self.workload = Workload(rig.server)
+        self.workload = Workload([rig.server])
         self.wire = Tripwire(self._kill)
         self.redis_proxy = rig.enter_context(RedisProxy(self.wire, rig.redis_server.port))
         self.children = []
@@ -148,8 +148,8 @@ def plain_text(body):
 
 
 def is_probe(call):
-    """Each start runs one on an executor."""
-    return b"aj-gateway\n" in plain_text(call.body)
+    """Each start runs some on an executor."""
+    return brings_plan(call) and Plan(json.loads(call.body)["test_case"][0]["input"]).is_probe
 
 
 def result_of(order):

@@ -130,6 +130,7 @@ def test_judge_takes_turns_with_a_running_gateway(rig, first):
         rig.let_time_pass()
         sent = len(submit_times(bench))
         trap.release()
+        bench.site.settle()
 
     assert sent == 1
     assert json.loads(commands[0].result().stdout)["verdict"] == "Accepted"

@@ -117,3 +117,21 @@ def test_a_compiler_that_was_killed_gets_one_more_try(rig, refusals, verdict):
     rig.start(judge)
 
     assert rig.verdict(rig.submit()) == verdict and len(judge.jobs) == 2
+
+
+@pytest.mark.parametrize(
+    "source, verdict", [("right", "Accepted"), ("broken", "Compilation error")]
+)
+def test_a_compiler_that_is_back_in_time_for_the_probe_costs_no_point(rig, source, verdict):
+    def behave(question):
+        if not is_probe(question) and len(judge.jobs) == 1:
+            return {"compileError": "gcc: cannot execute cc1"}
+        return judge_well(question)
+
+    judge = rig.judge()
+    judge.behave = behave
+    rig.start(judge)
+    job = rig.submit(source)
+
+    assert rig.verdict(job) == verdict and len(judge.jobs) == 2
+    assert b"cc1" not in job.attachments["log"].content
