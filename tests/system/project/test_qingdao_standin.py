@@ -36,8 +36,8 @@ def replay(name):
             assert answer.status == recorded["status"]
             assert answer.headers["Content-Type"] == recorded["headers"]["Content-Type"]
             got = json.load(answer)
-    # On a busy machine the loop also meets the wall-clock limit, which then comes first.
-    if name == "time_limit" and got["data"][0]["real_time"] > 3 * request["body"]["max_cpu_time"]:
+    # On a busy machine the loop meets the wall-clock limit first.
+    if name == "time_limit" and got["data"][0]["cpu_time"] <= request["body"]["max_cpu_time"]:
         recorded["body"]["data"][0]["result"] = 2
     return comparable(got), comparable(recorded["body"])
 

@@ -219,7 +219,7 @@ def test_a_broken_backend_gives_no_verdict(rig, behaviour):
     rig.wait_for_backend("bad", "down")
 
 
-def test_a_compilation_error_counts_after_a_probe(rig):
+def test_a_compilation_error_counts_after_two_builds_and_their_probes(rig):
     judge = rig.judge(languages=["python3"])
     rig.start(judge)
     rig.verdict(rig.submit())
@@ -228,7 +228,7 @@ def test_a_compilation_error_counts_after_a_probe(rig):
     job = rig.submit("broken")
     assert rig.verdict(job) == "Compilation error"
     assert job.attachments["log"].content == b"it is broken"
-    assert len(judge.probes) == probes + 1
+    assert (len(judge.jobs), len(judge.probes)) == (1 + 2, probes + 2)
 
 
 def test_one_broken_language_leaves_the_others_and_recovers(rig):
