@@ -1,4 +1,4 @@
-"""A strict, in-memory stand-in for the Runner-facing side of an AlgoJudge Server."""
+"""A strict, in-memory stand-in for an AlgoJudge Server, as Runners and `rejudge` see it."""
 
 from . import faults
 from .control import PracticeServer

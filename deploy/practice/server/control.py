@@ -1,7 +1,6 @@
 """The practice Server as its user drives it: submitting, approving, watching and breaking."""
 
 import contextlib
-import itertools
 import ssl
 import threading
 import time
@@ -60,7 +59,7 @@ class PracticeServer:
         self._endpoints = Endpoints(
             rules, self._clock, self._registry, self._queue, self._trials, self._changed
         )
-        self._job_numbers = itertools.count()
+        self.managers = self._endpoints.managers
         self._packages: dict[str, StoredFile] = {}
         self._injections: list[Injection] = []
         self._tls = tls
@@ -157,7 +156,7 @@ class PracticeServer:
         stored_package = None if package is None else self._store_package(package)
         with self._changing():
             job = Job(
-                number=next(self._job_numbers),
+                number=self._queue.next_number(),
                 problem_type=problem_type,
                 source=stored_source,
                 package=stored_package,

@@ -10,6 +10,7 @@ from .download import download_response
 from .generation import Generation
 from .job_queue import JobQueue
 from .jobs import Job
+from .managers import Managers
 from .messages import NO_CONTENT, Call, JsonObject, Refusal, Request, Response, json_response
 from .multipart import read_parts
 from .routes import API_PREFIX, UNKNOWN
@@ -36,6 +37,7 @@ class Endpoints:
         self.open_claims: list[Call] = []
         self.maintenance: JsonObject | None = None
         self.maintenance_retry_after: int | None = None
+        self.managers = Managers(queue)
         self._generation = generation
         self._clock = clock
         self._registry = registry
@@ -79,6 +81,18 @@ class Endpoints:
     def _on_heartbeat(self, request: Request, call: Call) -> Response:
         self._caller(request).heartbeats += 1
         return NO_CONTENT
+
+    def _on_sign_in(self, request: Request, call: Call) -> Response:
+        return json_response(self.managers.sign_in(read_document(request)))
+
+    def _on_submission(self, request: Request, call: Call) -> Response:
+        self.managers.authenticate(request.headers.get("Authorization", ""))
+        return json_response(self.managers.describe(call.target_id))
+
+    def _on_rejudge(self, request: Request, call: Call) -> Response:
+        self.managers.authenticate(request.headers.get("Authorization", ""))
+        self.managers.rejudge(call.target_id)
+        return json_response(self.managers.describe(call.target_id))
 
     def _on_claim(self, request: Request, call: Call) -> Response:
         self._caller(request)

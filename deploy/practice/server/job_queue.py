@@ -1,6 +1,7 @@
 """The rules of the queue: who gets a job, for how long, and how it ends."""
 
 import bisect
+import itertools
 
 from .clock import Clock
 from .documents import Document, utf16_length
@@ -27,8 +28,12 @@ class JobQueue:
         self._generation = generation
         self._clock = clock
         self._fixed_lease = fixed_lease
+        self._numbers = itertools.count()
         self._queued: list[Job] = []
         self._leases: dict[Job, Lease] = {}
+
+    def next_number(self) -> int:
+        return next(self._numbers)
 
     def add(self, job: Job) -> None:
         self.jobs[job.id] = job

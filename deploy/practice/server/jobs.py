@@ -53,6 +53,7 @@ class Job:
     id: str = field(default_factory=new_id)
     submission_id: str = field(default_factory=new_id)
     problem_version_id: str = field(default_factory=new_id, repr=False)
+    attempt: int = 1  # each rejudge is a new job of the same submission
 
     state: str = "queued"  # queued, running, completed, failed or cancelled
     lease: Lease | None = field(default=None, repr=False)
@@ -90,7 +91,7 @@ class Job:
         return without_absent({
             "jobId": self.id,
             "submissionId": self.submission_id,
-            "attempt": 1,
+            "attempt": self.attempt,
             "leaseToken": self.lease.token,
             "leaseExpiresAt": timestamp(self.lease.expires_at),
             "problemType": self.problem_type,

@@ -27,6 +27,9 @@ ROUTES = {
     "trial_lease": f"POST /runner/trials/{_ID}/lease",
     "trial_report": f"POST /runner/trials/{_ID}/report",
     "heartbeat": "POST /runner/heartbeat",
+    "sign_in": "POST /identity/login",
+    "submission": f"GET /submissions/{_ID}",
+    "rejudge": f"POST /submissions/{_ID}/rejudge",
 }
 _PATTERNS = {name: re.compile(pattern) for name, pattern in ROUTES.items()}
 
