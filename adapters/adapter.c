@@ -49,6 +49,13 @@ bool judge_offers(const struct judge *judge, const struct backend_language *lang
     return !judge->calls->offers || judge->calls->offers(judge, language);
 }
 
+const char *judge_compiler(const struct judge *judge, const struct backend_language *language)
+{
+    const char *name = judge->calls->compiler ? judge->calls->compiler(judge, language) : NULL;
+
+    return name ? name : "";
+}
+
 bool judge_stores_submissions(const struct judge *judge)
 {
     return judge->calls->prepare != NULL;

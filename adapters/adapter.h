@@ -101,6 +101,10 @@ struct judge_calls {
      * whether it could have it. Without this call the judge is taken to have them all. */
     bool (*offers)(const struct judge *judge, const struct backend_language *language);
 
+    /* Optional. The name and version of what compiles a language that it offers, as of the same
+     * probe; NULL if that is not known. */
+    const char *(*compiler)(const struct judge *judge, const struct backend_language *language);
+
     /* An executor has this one. It compiles the program at most once, and carries out every run. */
     struct call *(*execute)(struct judge *judge, struct execution *execution, outcome_fn *done,
                             void *context);
@@ -151,6 +155,8 @@ struct judge_calls {
 };
 
 bool judge_offers(const struct judge *judge, const struct backend_language *language);
+NEVER_NULL const char *judge_compiler(const struct judge *judge,
+                                      const struct backend_language *language); /* or "" */
 bool judge_stores_submissions(const struct judge *judge);
 bool judge_dials_in(const struct judge *judge);
 

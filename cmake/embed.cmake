@@ -7,11 +7,15 @@ function(reconfigure_on_change)
 endfunction()
 
 # Builds a text file into a target as `const char SYMBOL[]`, so that scripts and templates stay
-# files of their own language.
-function(embed_text target symbol path)
-    get_filename_component(path ${path} ABSOLUTE)
-    reconfigure_on_change(${path})
-    file(READ ${path} digits HEX)
+# files of their own language. Several files are joined.
+function(embed_text target symbol)
+    set(digits "")
+    foreach(path ${ARGN})
+        get_filename_component(path ${path} ABSOLUTE)
+        reconfigure_on_change(${path})
+        file(READ ${path} more HEX)
+        string(APPEND digits ${more})
+    endforeach()
     string(REGEX REPLACE "(..)" "'\\\\x\\1'," bytes "${digits}")
     set(source ${PROJECT_BINARY_DIR}/embedded/${symbol}.c)
     file(CONFIGURE OUTPUT ${source} CONTENT "const char ${symbol}[] = {${bytes}0};\n")

@@ -60,11 +60,21 @@ static const struct flag {
     VALUE("password", password_file),
     VALUE("since", since),
     VALUE("until", until),
+    VALUE("verdict", verdict),
+    SWITCH("failed", failed),
+    SWITCH("csv", csv),
+    SWITCH("yes", yes),
+    SWITCH("dry-run", dry_run),
+    SWITCH("no-jobs", no_jobs),
     VALUE("limit", limit),
     VALUE("reason", reason),
     SWITCH("follow", follow),
     SWITCH("wait", wait),
 };
+
+#define SELECTION \
+    " [SUBMISSION...] [--failed] [--backend NAME] [--verdict TEXT] [--language ID] " \
+    "[--since WHEN] [--until WHEN]"
 
 /* A command takes the flags that its usage names. */
 static const struct command {
@@ -96,11 +106,21 @@ static const struct command {
     {"backends", command_backends, 0, 0, " [--json]", "show each backend's state and load"},
     {"jobs", command_jobs, 0, 1, " [JOB | SUBMISSION] [--limit N] [--json]",
      "list the jobs in flight, or tell the whole history of one, held or ended"},
-    {"failures", command_failures, 0, 0, " [--since WHEN] [--json]",
+    {"failures", command_failures, 0, 0, " [--since WHEN] [--until WHEN] [--json]",
      "list what was reported as failed, and whether it needs a rejudge"},
+    {"history", command_history, 0, INT_MAX, SELECTION " [--limit N] [--json | --csv]",
+     "list the latest results of finished submissions"},
+    {"rejudge", command_rejudge, 0, INT_MAX,
+     SELECTION " [--dry-run | --login NAME [--password-file FILE] [--yes]] [--json]",
+     "have the Server rejudge such submissions, as fast as the pool has room"},
+    {"dismiss", command_dismiss, 1, INT_MAX, " SUBMISSION... [--reason TEXT] [--json]",
+     "say that a failure was dealt with elsewhere, and needs no rejudge"},
+    {"forget", command_forget, 1, INT_MAX, " SUBMISSION... [--json]",
+     "erase what is kept about these submissions"},
     {"differences", command_differences, 0, 0, " [--since WHEN] [--json]",
      "list where a shadow backend has disagreed with the result that was reported"},
-    {"events", command_events, 0, 0, " [--follow] [--since WHEN] [--limit N] [--json]",
+    {"events", command_events, 0, 0,
+     " [--follow] [--no-jobs] [--since WHEN] [--until WHEN] [--limit N] [--json]",
      "show what has happened to jobs and backends, and what operators did"},
     {"pause", command_pause, 0, 0, " [--wait] [--json]",
      "claim no more jobs; --wait returns once none is held"},

@@ -162,6 +162,12 @@ static bool go_judge_offers(const struct judge *judge, const struct backend_lang
     return toolchain_offers(((const struct go_judge *)judge)->compilers, wanted->language);
 }
 
+static const char *go_judge_compiler(const struct judge *judge,
+                                     const struct backend_language *wanted)
+{
+    return toolchain_compiler(((const struct go_judge *)judge)->compilers, wanted->language);
+}
+
 static void go_judge_close(struct judge *judge)
 {
     struct go_judge *service = (struct go_judge *)judge;
@@ -177,6 +183,7 @@ static struct judge *go_judge_open(const struct judge_setup *setup)
     static const struct judge_calls calls = {.close = go_judge_close,
                                              .probe = go_judge_probe,
                                              .offers = go_judge_offers,
+                                             .compiler = go_judge_compiler,
                                              .execute = go_judge_execute};
     struct go_judge *service = xcalloc(1, sizeof *service);
 

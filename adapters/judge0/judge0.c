@@ -202,6 +202,20 @@ static bool judge0_offers(const struct judge *judge, const struct backend_langua
     return languages ? judge0_choose_language(languages, wanted) != 0 : judge0_could_have(wanted);
 }
 
+static const char *judge0_compiler(const struct judge *judge, const struct backend_language *wanted)
+{
+    json_object *languages = ((const struct judge0 *)judge)->capabilities.languages;
+    int64_t chosen = languages ? judge0_choose_language(languages, wanted) : 0, id;
+
+    for (size_t i = 0; chosen && i < json_object_array_length(languages); i++) {
+        json_object *entry = json_object_array_get_idx(languages, i);
+
+        if (json_member_int(entry, "id", &id) && id == chosen)
+            return json_member_string(entry, "name");
+    }
+    return NULL;
+}
+
 static void judge0_advise(const struct judge *judge, struct string_list *advice)
 {
     if (!((const struct judge0 *)judge)->capabilities.deletes)
@@ -223,6 +237,7 @@ static struct judge *judge0_open(const struct judge_setup *setup)
     static const struct judge_calls calls = {.close = judge0_close,
                                              .probe = judge0_probe,
                                              .offers = judge0_offers,
+                                             .compiler = judge0_compiler,
                                              .execute = judge0_execute,
                                              .advise = judge0_advise};
     struct judge0 *judge0 = xcalloc(1, sizeof *judge0);

@@ -453,6 +453,15 @@ static bool launcher_offers(const struct judge *base, const struct backend_langu
     return language && toolchain_offers(judge->survey, language);
 }
 
+static const char *launcher_compiler(const struct judge *base,
+                                     const struct backend_language *wanted)
+{
+    const struct launcher_judge *judge = (const struct launcher_judge *)base;
+    const struct language *language = choose_language(judge, wanted);
+
+    return language ? toolchain_compiler(judge->survey, language) : NULL;
+}
+
 static void launcher_close(struct judge *base)
 {
     struct launcher_judge *judge = (struct launcher_judge *)base;
@@ -469,6 +478,7 @@ struct judge *launcher_judge_open(const struct judge_setup *setup,
     static const struct judge_calls calls = {.close = launcher_close,
                                              .probe = launcher_probe,
                                              .offers = launcher_offers,
+                                             .compiler = launcher_compiler,
                                              .execute = launcher_execute};
     struct launcher_judge *judge = xcalloc(1, sizeof *judge);
 

@@ -1,5 +1,6 @@
 target_sources(aj_gateway PRIVATE
     console.c control.c differences.c discovery.c events.c init.c jobs.c judge.c output.c setup.c status.c waiter.c
+    forget.c history.c rejudge.c rejudging.c selection.c
     doctor/backend_check.c doctor/coverage.c doctor/doctor.c doctor/findings.c doctor/redis_check.c
     doctor/report.c doctor/sample_job.c doctor/sample_program.c doctor/scoring_check.c
     doctor/server_check.c package_check.c

@@ -26,11 +26,17 @@ struct arguments {
     const char *password_file;
     const char *since;
     const char *until;
+    const char *verdict;
     const char *limit;
     const char *reason;
     bool json;
     bool follow;
     bool wait;
+    bool failed;
+    bool csv;
+    bool yes;
+    bool dry_run;
+    bool no_jobs;
     char *const *operands; /* NULL ends the list */
 };
 
@@ -45,6 +51,10 @@ enum exit_status command_status(const struct arguments *arguments);
 enum exit_status command_backends(const struct arguments *arguments);
 enum exit_status command_jobs(const struct arguments *arguments);
 enum exit_status command_failures(const struct arguments *arguments);
+enum exit_status command_history(const struct arguments *arguments);
+enum exit_status command_rejudge(const struct arguments *arguments);
+enum exit_status command_dismiss(const struct arguments *arguments);
+enum exit_status command_forget(const struct arguments *arguments);
 enum exit_status command_differences(const struct arguments *arguments);
 enum exit_status command_events(const struct arguments *arguments);
 enum exit_status command_pause(const struct arguments *arguments);

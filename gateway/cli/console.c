@@ -1,9 +1,12 @@
 #include "gateway/cli/console.h"
 
 #include <ctype.h>
+#include <limits.h>
+#include <pwd.h>
 #include <string.h>
 #include <sys/param.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "gateway/cli/output.h"
 #include "gateway/config/quantity.h"
@@ -110,7 +113,9 @@ bool console_parse_deadline(const char *text, int64_t *wall_ms)
 
 #define LIMIT_DIGITS 9
 
-bool console_open(struct console *console, const struct arguments *arguments)
+static bool open_with(struct console *console, const struct arguments *arguments,
+                      struct redis_client *(*connect)(const struct redis_config *config,
+                                                      const char *state_dir, struct error *error))
 {
     *console = (struct console){.arguments = arguments};
     console->config = command_load_redis_config(arguments);
@@ -120,7 +125,7 @@ bool console_open(struct console *console, const struct arguments *arguments)
     }
 
     const struct config *config = console->config;
-    console->client = redis_client_open(&config->redis, config->state_dir, &console->error);
+    console->client = connect(&config->redis, config->state_dir, &console->error);
     if (!console->client)
         error_prefix(&console->error, "cannot read Redis");
     if (!console->client && !config->redis.url)
@@ -131,8 +136,19 @@ bool console_open(struct console *console, const struct arguments *arguments)
     return true;
 }
 
+bool console_open(struct console *console, const struct arguments *arguments)
+{
+    return open_with(console, arguments, redis_client_open_to_look);
+}
+
+bool console_open_live(struct console *console, const struct arguments *arguments)
+{
+    return open_with(console, arguments, redis_client_open);
+}
+
 void console_close(struct console *console)
 {
+    json_object_put(console->matches);
     redis_client_close(console->client);
     config_free(console->config);
 }
@@ -148,24 +164,114 @@ json_object *console_view(struct console *console, const struct view *view)
     return document;
 }
 
+/* For a search that has not found exactly one. */
+static void explain_search(struct console *console, json_object *ids, const char *text)
+{
+    json_object_put(console->matches);
+    console->matches = cell_count(ids, "matches") ? json_object_get(ids) : NULL;
+    if (console->matches)
+        error_set(&console->error, "%s", text);
+    else if (strlen(text) < VIEW_MIN_ID_PART)
+        error_set(&console->error,
+                  "no job or submission \"%s\" is known; a part of an id needs %d characters", text,
+                  VIEW_MIN_ID_PART);
+    else
+        error_set(&console->error,
+                  "no job or submission \"%s\" is known: it did not come to this Runner, or is "
+                  "beyond jobs.history or jobs.history_size",
+                  text);
+}
+
+char *console_find_submission(struct console *console, const char *text, bool *is_unknown)
+{
+    json_object *ids = console_view(console, &(struct view){.kind = VIEW_IDS, .id = text});
+    size_t count = cell_count(ids, "matches");
+    char *id = count == 1 ? xstrdup(cell_text(cell_item(ids, "matches", 0), "submissionId")) : NULL;
+
+    if (is_unknown)
+        *is_unknown = ids && count == 0;
+    if (ids && !id)
+        explain_search(console, ids, text);
+    json_object_put(ids);
+    return id;
+}
+
+/* Behind sudo, the person matters more than the account. */
+char *console_operator(void)
+{
+    const struct passwd *account = getpwuid(getuid());
+    const char *user = getenv("SUDO_USER");
+    char host[HOST_NAME_MAX + 1] = "";
+
+    gethostname(host, sizeof host - 1);
+    if (!user && account)
+        user = account->pw_name;
+    return user ? xasprintf("%s@%s", user, host) : xasprintf("%u@%s", getuid(), host);
+}
+
+enum command_end console_command(struct console *console, struct operator_command command,
+                                 char **message)
+{
+    if (!console->client) {
+        *message = xasprintf("%s; nothing was changed", console->error.text);
+        return console->config->redis.url ? COMMAND_UNANSWERED : COMMAND_NO_GATEWAY;
+    }
+    char *by = console_operator();
+
+    command.by = by;
+    command.config = console->config;
+    enum command_end end = redis_client_command(console->client, &command, message);
+    free(by);
+    return end;
+}
+
+void console_note_gaps(json_object *document, void (*print)(const char *format, ...))
+{
+    if (json_has(document, "warning"))
+        output_complaint("%s", cell_text(document, "warning"));
+    if (cell_flag(document, "more"))
+        print("There are older ones; --limit 0 shows them all.");
+    else if (json_has(document, "keptSince"))
+        print("The list is complete only since %s. Redis has dropped older records to make room.",
+              clock_format(cell_number(document, "keptSince")).text);
+}
+
 enum exit_status console_print_error(const struct console *console)
 {
-    output_complaint("%s", console->error.text);
+    char *text = console->matches ? view_explain_matches(console->matches, console->error.text)
+                                  : text_one_line(console->error.text);
+
+    output_complaints(text);
     if (console->arguments->json) {
         json_object *document = json_new_object();
 
-        json_set_string(document, "error", console->error.text);
+        json_set_string(document, "error", console->matches ? text : console->error.text);
+        json_set(document, "matches",
+                 json_object_get(json_member(console->matches, "matches", json_type_array)));
         output_json(document);
     }
+    free(text);
     return EXIT_RUN_TIME;
+}
+
+static bool read_time(const char *option, const char *text, int64_t *wall_ms)
+{
+    if (!text || since_parse(text, clock_wall_ms(), wall_ms))
+        return true;
+    output_complaint("%s takes a duration or a date, such as 90m, 2030-01-31 or "
+                     "\"2030-01-31 14:00\", and not \"%s\"",
+                     option, text);
+    return false;
 }
 
 bool console_apply_filters(const struct arguments *arguments, struct view *view)
 {
-    if (arguments->since && !since_parse(arguments->since, clock_wall_ms(), &view->since_ms)) {
-        output_complaint("--since takes a duration or a date, such as 90m, 2030-01-31 or "
-                         "\"2030-01-31 14:00\", and not \"%s\"",
-                         arguments->since);
+    if (!read_time("--since", arguments->since, &view->since_ms) ||
+        !read_time("--until", arguments->until, &view->until_ms))
+        return false;
+    if (arguments->until && view->until_ms < MAX(view->since_ms, 1)) {
+        output_complaint("--until takes a time after that of --since, and not \"%s\"",
+                         arguments->until);
         return false;
     }
     if (arguments->limit && !text_is_made_of(arguments->limit, "0123456789", LIMIT_DIGITS)) {
@@ -188,10 +294,7 @@ enum exit_status console_show(const struct arguments *arguments, struct view vie
     enum exit_status status = EXIT_DONE;
 
     if (document && view.kind == VIEW_HISTORIES && !cell_count(document, "stories")) {
-        error_set(&console.error,
-                  "no job or submission \"%s\" is known: it did not come to this Runner, or is "
-                  "older than jobs.history",
-                  view.id);
+        explain_search(&console, document, view.id);
         status = console_print_error(&console);
     } else if (!document) {
         status = console_print_error(&console);
@@ -199,6 +302,7 @@ enum exit_status console_show(const struct arguments *arguments, struct view vie
         output_json(json_object_get(document));
     } else {
         print(document);
+        console_note_gaps(document, output_line);
     }
     json_object_put(document);
     console_close(&console);

@@ -1,8 +1,6 @@
 /* The commands that control the pool: pause, resume, drain, enable, retry, fail and reload. Each
  * goes to the gateways through Redis, and returns once they have answered. */
 #include <inttypes.h>
-#include <limits.h>
-#include <pwd.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -89,35 +87,6 @@ static const char *const outcomes[] = {
     [COMMAND_UNANSWERED] = "unanswered",
 };
 
-/* Behind sudo, the person matters more than the account. */
-static char *who_am_i(void)
-{
-    const struct passwd *account = getpwuid(getuid());
-    const char *user = getenv("SUDO_USER");
-    char host[HOST_NAME_MAX + 1] = "";
-
-    gethostname(host, sizeof host - 1);
-    if (!user && account)
-        user = account->pw_name;
-    return user ? xasprintf("%s@%s", user, host) : xasprintf("%u@%s", getuid(), host);
-}
-
-static enum command_end send_command(struct console *console, struct operator_command command,
-                                     char **message)
-{
-    if (!console->client) {
-        *message = xasprintf("%s; nothing was changed", console->error.text);
-        return console->config->redis.url ? COMMAND_UNANSWERED : COMMAND_NO_GATEWAY;
-    }
-    char *by = who_am_i();
-
-    command.by = by;
-    command.config = console->config;
-    enum command_end end = redis_client_command(console->client, &command, message);
-    free(by);
-    return end;
-}
-
 static void add_once(struct string_list *names, const char *name)
 {
     if (!string_list_has(names, name))
@@ -190,7 +159,7 @@ static enum command_end send_to_each(struct console *console, struct operator_co
         char *message;
 
         command.target = targets->count ? targets->items[sent] : NULL;
-        end = send_command(console, command, &message);
+        end = console_command(console, command, &message);
         buffer_printf(messages, "%s%s", sent ? "\n" : "", message);
         free(message);
     } while (++sent < targets->count && console->client &&
@@ -215,7 +184,7 @@ static enum exit_status run_command(const struct arguments *arguments, enum comm
     struct console console;
 
     if ((arguments->until && !console_parse_deadline(arguments->until, &command.until_ms)) ||
-        !console_open(&console, arguments))
+        !console_open_live(&console, arguments))
         return EXIT_USAGE;
     if (is_for_backends)
         targets = find_backends(&console);

@@ -34,11 +34,13 @@ static void print_event(json_object *event)
     buffer_clear(&details);
 }
 
-static void print_each(json_object *events, bool as_json)
+static void print_each(json_object *events, bool as_json, bool no_jobs)
 {
     for (size_t i = 0; i < json_object_array_length(events); i++) {
         json_object *event = json_object_array_get_idx(events, i);
 
+        if (no_jobs && text_equal(cell_text(event, "event"), "job"))
+            continue;
         if (as_json)
             output_json(json_object_get(event));
         else
@@ -49,7 +51,7 @@ static void print_each(json_object *events, bool as_json)
 static void print_events(json_object *view)
 {
     output_line(LINE_FORMAT, "TIME", "EVENT", "SUBJECT", "WHAT", "DETAILS");
-    print_each(json_member(view, "events", json_type_array), false);
+    print_each(json_member(view, "events", json_type_array), false, false);
 }
 
 /* Returns only once nobody reads the output. */
@@ -66,7 +68,7 @@ static void keep_printing(struct console *console, char **cursor)
             output_complaint("Redis is back");
         has_redis = events != NULL;
         if (events)
-            print_each(events, console->arguments->json);
+            print_each(events, console->arguments->json, console->arguments->no_jobs);
         json_object_put(events);
     }
 }
@@ -82,9 +84,11 @@ static enum exit_status follow(struct console *console, const struct view *view)
                          : xasprintf("%" PRId64 "-0", view->since_ms);
 
     if (console->arguments->json)
-        print_each(json_member(past, "events", json_type_array), true);
+        print_each(json_member(past, "events", json_type_array), true, false);
     else
         print_events(past);
+    if (json_has(past, "keptSince"))
+        console_note_gaps(past, output_complaint);
     json_object_put(past);
     keep_printing(console, &cursor);
     free(cursor);
@@ -93,12 +97,17 @@ static enum exit_status follow(struct console *console, const struct view *view)
 
 enum exit_status command_events(const struct arguments *arguments)
 {
-    struct view view = {.kind = VIEW_EVENTS, .limit = arguments->since ? 0 : USUAL_LIMIT};
+    struct view view = {.kind = arguments->no_jobs ? VIEW_JOURNAL : VIEW_EVENTS,
+                        .limit = arguments->since ? 0 : USUAL_LIMIT};
     struct console console;
 
     if (!arguments->follow)
         return console_show(arguments, view, print_events);
-    if (!console_apply_filters(arguments, &view) || !console_open(&console, arguments))
+    if (arguments->until) {
+        output_complaint("--follow has no end, so it takes no --until");
+        return EXIT_USAGE;
+    }
+    if (!console_apply_filters(arguments, &view) || !console_open_live(&console, arguments))
         return EXIT_USAGE;
     enum exit_status status = follow(&console, &view);
     console_close(&console);

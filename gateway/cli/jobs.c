@@ -3,6 +3,7 @@
 
 #include "gateway/cli/console.h"
 #include "gateway/cli/output.h"
+#include "gateway/cli/selection.h"
 
 static void print_jobs(json_object *view)
 {
@@ -11,7 +12,7 @@ static void print_jobs(json_object *view)
     size_t count = cell_count(view, "jobs");
     struct string_list cells = {0};
 
-    if (!count) {
+    if (!count && !cell_count(view, "trials")) {
         output_line("No job is held.");
         return;
     }
@@ -27,10 +28,28 @@ static void print_jobs(json_object *view)
         string_list_printf(&cells, "%" PRId64, cell_number(job, "attempts"));
         string_list_add(&cells, cell_age(job, "claimedAt").text);
     }
+    for (size_t i = 0; i < cell_count(view, "trials"); i++) {
+        json_object *trial = cell_item(view, "trials", i);
+        const char *row[] = {cell_text(trial, "trialId"), "(a trial)", "",
+                             cell_text(trial, "state"),   "",          ""};
+
+        cells_add(&cells, row, COUNT_OF(row));
+        string_list_add(&cells, cell_age(trial, "claimedAt").text);
+    }
     output_table(&cells, COUNT_OF(headings));
     if (cell_number(view, "heldJobs") > (int64_t)count)
         output_line("These are the oldest %zu of %" PRId64 ".", count,
                     cell_number(view, "heldJobs"));
+}
+
+static void print_evidence(json_object *evidence)
+{
+    if (json_has(evidence, "sourceSha256"))
+        output_line("Source      SHA-256 %s", cell_text(evidence, "sourceSha256"));
+    if (json_has(evidence, "packageSha256"))
+        output_line("Package     SHA-256 %s", cell_text(evidence, "packageSha256"));
+    if (json_has(evidence, "problemVersionId"))
+        output_line("Problem     version %s", cell_text(evidence, "problemVersionId"));
 }
 
 static void print_heading(json_object *history)
@@ -41,8 +60,10 @@ static void print_heading(json_object *history)
     output_line("Job         %s", cell_text(history, "jobId"));
     output_line("Submission  %s: %s%s%s", cell_text(history, "submissionId"),
                 cell_text(history, "problemType"), *language ? ", " : "", language);
+    print_evidence(json_member(history, "evidence", json_type_object));
     if (ended_at)
-        output_line("State       %s, after %s", cell_text(history, "state"),
+        output_line("State       %s%s, after %s", cell_text(history, "state"),
+                    cell_flag(history, "requeued") ? " and requeued by the Server" : "",
                     clock_format_duration(ended_at - cell_number(history, "claimedAt")).text);
     else
         output_line("State       %s, held for %s by gateway %s", cell_text(history, "state"),
@@ -101,68 +122,84 @@ enum exit_status command_jobs(const struct arguments *arguments)
               : console_show(arguments, (struct view){.kind = VIEW_JOBS}, print_jobs);
 }
 
-/* `failures`: what was reported as failed. People get a line for each submission, since the Server
- * delivers a job that keeps failing several times. */
+/* `failures`: people get a line for each submission, since the Server delivers a job that keeps
+ * failing several times. Programs also get each report. */
 
-static bool needs_rejudge(json_object *failure)
+static void print_causes(json_object *view)
 {
-    return !cell_flag(failure, "judgedSince") && !cell_flag(failure, "heldAgain");
-}
+    for (size_t i = 0; i < cell_count(view, "causes"); i++) {
+        json_object *cause = cell_item(view, "causes", i);
 
-static const char *status_of(json_object *failure)
-{
-    if (needs_rejudge(failure))
-        return "needs a rejudge";
-    return cell_flag(failure, "judgedSince") ? "judged" : "being judged";
-}
-
-/* The last failure of each submission, in their order, with the number of them as `times`. */
-static json_object *latest_by_submission(json_object *view)
-{
-    json_object *latest = json_new_object();
-
-    for (size_t i = 0; i < cell_count(view, "failures"); i++) {
-        json_object *failure = cell_item(view, "failures", i);
-        const char *submission = cell_text(failure, "submissionId");
-        json_object *earlier = json_member(latest, submission, json_type_object);
-
-        json_set_int(failure, "times", cell_number(earlier, "times") + 1);
-        json_object_object_del(latest, submission);
-        json_set(latest, submission, json_object_get(failure));
+        output_line("%" PRId64 " to rejudge after: %s", cell_number(cause, "count"),
+                    cell_text(cause, "reason"));
+        output_line("    %s", cell_text(cause, "command"));
     }
-    return latest;
+    if (cell_flag(view, "moreCauses"))
+        output_line("The rest have other causes.");
 }
 
 static void print_failures(json_object *view)
 {
     static const char *const headings[] = {"LAST FAILED", "SUBMISSION", "TIMES",
                                            "BACKEND",     "NOW",        "REASON"};
+    size_t count = cell_count(view, "submissions");
     struct string_list cells = {0};
-    int open = 0;
 
-    if (!cell_count(view, "failures")) {
+    if (!count) {
         output_line("No failure is on record.");
+        console_note_gaps(view, output_line);
         return;
     }
-    json_object *latest = latest_by_submission(view);
     cells_add(&cells, headings, COUNT_OF(headings));
-    json_object_object_foreach (latest, submission, failure) {
+    for (size_t i = 0; i < count; i++) {
+        json_object *result = cell_item(view, "submissions", i);
+        json_object *failure = json_member(result, "failure", json_type_object);
+
         string_list_add(&cells, clock_format(cell_number(failure, "at")).text);
-        string_list_add(&cells, submission);
+        string_list_add(&cells, cell_text(result, "submissionId"));
         string_list_printf(&cells, "%" PRId64, cell_number(failure, "times"));
         string_list_add(&cells, cell_text(failure, "backend"));
-        string_list_add(&cells, status_of(failure));
+        string_list_add(&cells, result_fate(result));
         string_list_add(&cells, cell_text(failure, "reason"));
-        open += needs_rejudge(failure);
     }
     output_table(&cells, COUNT_OF(headings));
     output_line("%s", "");
-    output_line("Submissions that need a rejudge: %d of %d", open,
-                json_object_object_length(latest));
-    json_object_put(latest);
+    print_causes(view);
+    console_note_gaps(view, output_line);
+    output_line("Submissions that need a rejudge: %" PRId64 " of %zu",
+                cell_number(view, "needRejudge"), count);
+}
+
+static bool add_reports(struct console *console, struct view view, json_object *document)
+{
+    view.kind = VIEW_FAILURES;
+    json_object *reports = console_view(console, &view);
+
+    json_set(document, "failures",
+             json_object_get(json_member(reports, "failures", json_type_array)));
+    json_set(document, "reportsKeptSince",
+             json_object_get(json_member(reports, "keptSince", json_type_int)));
+    json_object_put(reports);
+    return reports != NULL;
 }
 
 enum exit_status command_failures(const struct arguments *arguments)
 {
-    return console_show(arguments, (struct view){.kind = VIEW_FAILURES}, print_failures);
+    struct view view = {.kind = VIEW_FAILED};
+    struct console console;
+
+    if (!console_apply_filters(arguments, &view) || !console_open(&console, arguments))
+        return EXIT_USAGE;
+    json_object *document = console_view(&console, &view);
+    enum exit_status status = EXIT_DONE;
+
+    if (!document || (arguments->json && !add_reports(&console, view, document)))
+        status = console_print_error(&console);
+    else if (arguments->json)
+        output_json(json_object_get(document));
+    else
+        print_failures(document);
+    json_object_put(document);
+    console_close(&console);
+    return status;
 }

@@ -71,16 +71,21 @@ static int width_of(const char *text)
     return u8_strwidth((const uint8_t *)text, "UTF-8");
 }
 
-static void print_row(char *const *cells, const int *widths, size_t columns)
+static void print_row(FILE *stream, char *const *cells, const int *widths, size_t columns)
 {
     while (columns > 1 && !*cells[columns - 1])
         columns--;
     for (size_t i = 0; i + 1 < columns; i++)
-        printf("%s%*s", cells[i], widths[i] - width_of(cells[i]) + 2, "");
-    puts(cells[columns - 1]);
+        fprintf(stream, "%s%*s", cells[i], widths[i] - width_of(cells[i]) + 2, "");
+    fprintf(stream, "%s\n", cells[columns - 1]);
 }
 
 void output_table(struct string_list *cells, size_t columns)
+{
+    output_table_to(stdout, cells, columns);
+}
+
+void output_table_to(FILE *stream, struct string_list *cells, size_t columns)
 {
     int *widths = xcalloc(columns, sizeof *widths);
 
@@ -92,7 +97,7 @@ void output_table(struct string_list *cells, size_t columns)
         widths[i % columns] = MAX(widths[i % columns], width_of(safe));
     }
     for (size_t i = 0; i + columns <= cells->count; i += columns)
-        print_row(&cells->items[i], widths, columns);
+        print_row(stream, &cells->items[i], widths, columns);
     free(widths);
     string_list_clear(cells);
 }

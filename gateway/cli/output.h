@@ -1,7 +1,7 @@
 /* What commands print. Text from outside cannot control the terminal. */
 #pragma once
 
-#include <stddef.h>
+#include <stdio.h>
 
 #include "protocol/base/clock.h"
 #include "protocol/base/json.h"
@@ -21,6 +21,7 @@ void output_json(json_object *document);
 
 /* Prints cells, given row by row, in aligned columns, and clears the list. */
 void output_table(struct string_list *cells, size_t columns);
+void output_table_to(FILE *stream, struct string_list *cells, size_t columns);
 
 /* The members of a view, as they go into a table. What is missing is empty, 0 or false. */
 

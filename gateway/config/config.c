@@ -84,6 +84,8 @@ static const struct setting jobs_settings[] = {
      .max = 1000000},
     {"history", SETTING_DURATION, MEMBER(config, jobs.history_ms), .fallback = "90d",
      .min = SECOND_MS, .max = 3650 * DAY_MS},
+    {"history_size", SETTING_SIZE, MEMBER(config, jobs.history_bytes), .fallback = "256MiB",
+     .min = 16 * KIB},
     {0},
 };
 

@@ -76,6 +76,7 @@ struct jobs_config {
     int64_t stop_grace_ms;
     int64_t max_parked;
     int64_t history_ms;
+    int64_t history_bytes;
 };
 
 struct judging_config {

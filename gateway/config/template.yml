@@ -91,6 +91,8 @@ backends:
 #  max_parked: 1000
 #  # How long the history of a finished job is kept.
 #  history: 90d
+#  # How much of Redis's memory the histories may take. The oldest make room.
+#  history_size: 256MiB
 
 #judging:
 #  # Whether a source is checked against the official Runner's policy.

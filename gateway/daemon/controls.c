@@ -81,7 +81,7 @@ static bool fail_job(struct daemon *daemon, const char *job_id, const char *reas
     if (!job)
         return false;
     error_set(&failure, "failed by an operator%s%s", reason ? ": " : "", reason ? reason : "");
-    job_fail(job, failure.text);
+    job_fail_for_good(job, failure.text);
     return true;
 }
 
@@ -105,7 +105,7 @@ static void follow(struct daemon *daemon, const struct config *config)
     web_reconfigure(daemon->web, config);
     pool_reconfigure(jobs->pool, config);
     package_cache_set_limit(jobs->cache, config->cache.max_bytes);
-    jobs->redis->history_ms = config->jobs.history_ms;
+    redis_limit_history(jobs->redis, &config->jobs);
     heartbeat_free(daemon->heartbeat);
     daemon->heartbeat = heartbeat_new(jobs->loop, jobs->session, config);
     announce(daemon);

@@ -1,9 +1,12 @@
 #include "gateway/daemon/publisher.h"
 
+#include <string.h>
 #include <unistd.h>
 
+#include "gateway/jobs/trials.h"
 #include "protocol/base/text.h"
 
+#define MAX_COMPILER_BYTES 200
 #define DELAY_MS 50 /* gathers the changes of a busy moment into one write */
 
 /* After so long without a beat, this gateway may have been taken for dead. */
@@ -42,6 +45,7 @@ static void publish_instance(struct publisher *publisher, const struct string_li
     bool claims = stays && session_state(jobs->session) == SESSION_READY;
     json_object *offer = replicas_write_offer(daemon->replicas, claims, stays);
     json_object *fields = json_new_object();
+    json_object *trial = trials_describe(daemon->trials);
     char host[256] = "";
 
     gethostname(host, sizeof host - 1);
@@ -58,6 +62,7 @@ static void publish_instance(struct publisher *publisher, const struct string_li
     json_set_string(fields, "session", session_state_name(session_state(jobs->session)));
     json_set_int(fields, "paused", intake_is_paused(daemon->intake));
     json_set_int(fields, "claiming", !intake_is_idle(daemon->intake));
+    json_set_string(fields, "trial", trial ? json_print(trial) : "");
     json_set_int(fields, "startedAt", publisher->started_at);
     json_set_int(fields, "beatAt", clock_wall_ms());
     for (enum job_state state = 0; state < JOB_RELEASED; state++)
@@ -65,12 +70,37 @@ static void publish_instance(struct publisher *publisher, const struct string_li
     presence_beat(jobs->redis, fields, offer, prolonged, &publisher->listener);
     json_object_put(fields);
     json_object_put(offer);
+    json_object_put(trial);
+}
+
+/* Those that it could take now, each with its compiler, or "" where the judge does not say. */
+static json_object *describe_languages(const struct backend *backend)
+{
+    const struct backend_context *context = backend_context(backend);
+    const struct health *health = backend_health(backend);
+    json_object *languages = json_new_object();
+
+    for (size_t i = 0; health_takes_work(health) && i < context->config->language_count; i++) {
+        const struct backend_language *language = &context->languages[i];
+        enum language_state state = health_of_language(health, language);
+
+        if (!judge_offers(context->judge, language) || state == LANGUAGE_BROKEN ||
+            state == LANGUAGE_DUE)
+            continue;
+        const char *compiler = judge_compiler(context->judge, language);
+        char *name = text_clean(compiler, strlen(compiler), MAX_COMPILER_BYTES);
+
+        json_set_string(languages, language->id, name);
+        free(name);
+    }
+    return languages;
 }
 
 static void publish_backend(struct publisher *publisher, const struct backend *backend)
 {
     const struct backend_config *config = backend_config(backend);
     json_object *fields = json_new_object(), *own_state = json_new_object();
+    json_object *languages = describe_languages(backend);
 
     json_set_string(fields, "name", config->name);
     json_set_string(fields, "adapter", config->adapter->name);
@@ -89,11 +119,13 @@ static void publish_backend(struct publisher *publisher, const struct backend *b
     json_set_int(own_state, "failures", backend_status(backend)->failures);
     json_set_string(own_state, "lastError", backend_status(backend)->last_error.text);
     json_set_int(own_state, "lastErrorAt", backend_status(backend)->last_error_at);
+    json_set_string(own_state, "languages", json_print(languages));
     json_set_int(own_state, "quietMs", judge_quiet_ms(backend_judge(backend)));
     presence_save_backend(publisher->daemon->jobs.redis, config->name, fields, own_state,
                           &publisher->listener);
     json_object_put(fields);
     json_object_put(own_state);
+    json_object_put(languages);
 }
 
 static void follow_backend_list(struct publisher *publisher, const struct backend *const *backends,

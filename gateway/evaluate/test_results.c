@@ -1,5 +1,7 @@
 #include "gateway/evaluate/test_results.h"
 
+#include <inttypes.h>
+
 #include "protocol/base/text.h"
 #include "protocol/base/worker.h"
 
@@ -146,11 +148,64 @@ bool test_results_has_its_files(const struct test_results *results, struct error
     return file_stamp_check(&plan->solution.stamp, plan->solution.source_path, damage);
 }
 
+/* Of the groups that have limits of their own, by number. NULL if none has. */
+static json_object *describe_group_limits(const struct test_results *results)
+{
+    const struct package *package = results->plan->package;
+    const struct language *language = results->plan->solution.language;
+    struct run_limits usual = package_language_limits(package, language);
+    json_object *by_group = NULL;
+
+    for (size_t i = 0; i < package->group_count; i++) {
+        const struct package_group *group = &package->groups[i];
+        struct run_limits limits =
+            group->test_count ? package_test_limits(package, group->first_test, language) : usual;
+
+        if (limits.time_ms == usual.time_ms && limits.memory_bytes == usual.memory_bytes)
+            continue;
+        json_object *described = json_new_object();
+        char *number = xasprintf("%" PRId64, (int64_t)group->number);
+
+        json_set_int(described, "timeMs", limits.time_ms);
+        json_set_int(described, "memoryBytes", limits.memory_bytes);
+        if (!by_group)
+            by_group = json_new_object();
+        json_set(by_group, number, described);
+        free(number);
+    }
+    return by_group;
+}
+
+/* The tests that were run again, and ended in another way than at first. */
+static int64_t count_overruled(const struct test_results *results)
+{
+    const struct package *package = results->plan->package;
+    json_object *first_verdicts = json_new_object();
+    int64_t count = 0;
+
+    for (size_t i = results->earlier_runs ? json_object_array_length(results->earlier_runs) : 0;
+         i > 0; i--) {
+        json_object *run = json_object_array_get_idx(results->earlier_runs, i - 1);
+
+        json_set_string(first_verdicts, json_member_string(run, "test"),
+                        json_member_string(run, "verdict"));
+    }
+    for (size_t i = 0; !results->refused && i < package->test_count; i++) {
+        const char *first = json_member_string(first_verdicts, package->tests[i].name);
+
+        count += first &&
+                 !text_equal(first, test_reason_verdict(test_results_outcome(results, i).reason));
+    }
+    json_object_put(first_verdicts);
+    return count;
+}
+
 static void note_facts(const struct test_results *results, json_object *facts)
 {
     const struct package *package = results->plan->package;
     json_object *times = json_new_object();
     struct string_list retried = {0};
+    int64_t overruled = count_overruled(results);
 
     for (size_t i = 0; !results->refused && i < package->test_count; i++) {
         json_set_int(times, package->tests[i].name, results->rows[i].raw_time_ms);
@@ -162,6 +217,9 @@ static void note_facts(const struct test_results *results, json_object *facts)
     json_set(facts, "timesMs", times);
     json_set(facts, "retried", retried.count ? json_new_strings(&retried) : NULL);
     json_set(facts, "earlierRuns", json_object_get(results->earlier_runs));
+    json_set(facts, "groupLimits", describe_group_limits(results));
+    if (overruled)
+        json_set_int(facts, "overruled", overruled);
     string_list_clear(&retried);
 }
 

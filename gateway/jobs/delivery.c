@@ -8,6 +8,7 @@
 #include "gateway/jobs/delivery.h"
 
 #include "protocol/base/retry.h"
+#include "protocol/base/text.h"
 #include "protocol/runner/files.h"
 
 #define UNPROCESSABLE 422
@@ -76,13 +77,21 @@ static bool is_final(struct delivery *delivery, struct failing_call *failing,
            failing_call_is_hopeless(failing, jobs->session, reply, jobs->config->jobs.patience_ms);
 }
 
+/* A Runner that waits can claim the job before the Server has written its answer. */
+static bool is_requeued(const struct reply *reply)
+{
+    const char *state = json_member_string(reply->body, "state");
+
+    return text_equal(state, "queued") || text_equal(state, "running");
+}
+
 static void on_reported(void *context, const struct reply *reply)
 {
     struct delivery *delivery = context;
 
     delivery->reporting.call = NULL;
     if (reply->kind == REPLY_OK)
-        end_delivery(delivery, DELIVERY_TAKEN, reply);
+        end_delivery(delivery, is_requeued(reply) ? DELIVERY_REQUEUED : DELIVERY_TAKEN, reply);
     else if (reply->kind == REPLY_LEASE_LOST)
         end_delivery(delivery, DELIVERY_LEASE_LOST, reply);
     else if (reply->kind == REPLY_REFUSED && (reply->status == UNPROCESSABLE ||

@@ -6,6 +6,7 @@
 
 enum delivery_end {
     DELIVERY_TAKEN,
+    DELIVERY_REQUEUED, /* it was a failure, and the Server will deliver the job again */
     DELIVERY_REFUSED,
     DELIVERY_LEASE_LOST
 };

@@ -17,6 +17,7 @@
 #include <utlist.h>
 
 #include "gateway/jobs/delivery.h"
+#include "gateway/jobs/evidence.h"
 #include "gateway/jobs/fetch.h"
 #include "gateway/jobs/shadow.h"
 #include "protocol/base/text.h"
@@ -165,7 +166,7 @@ static char *take_text(char **text)
 }
 
 /* Moves the log and the details out of `result`. `facts` may be NULL. */
-static void stage_result(struct job *job, struct result *result, json_object *facts)
+static void stage_result(struct job *job, struct result *result, json_object *facts, bool is_final)
 {
     struct staged *staged = &job->staged;
     struct error note;
@@ -173,7 +174,7 @@ static void stage_result(struct job *job, struct result *result, json_object *fa
     job_stop_work(job);
     staged_clear(staged);
     staged->report = result_to_report(result);
-    staged->is_final = json_has(facts, "culprit");
+    staged->is_final = is_final;
     staged->files[STAGED_LOG] = take_text(&result->log);
     staged->files[STAGED_DETAILS] = take_text(&result->details);
     /* Not as `log`: that would stay on the attempt, and block the real one of a later delivery. */
@@ -190,13 +191,23 @@ static void stage_result(struct job *job, struct result *result, json_object *fa
     job_move(job, (struct job_move){.to = JOB_STAGED, .note = note.text, .facts = facts});
 }
 
-void job_fail(struct job *job, const char *reason)
+static void stage_failure(struct job *job, const char *reason, bool is_final)
 {
     struct result result = {0};
 
     result_fail(&result, "%s", reason);
-    stage_result(job, &result, NULL);
+    stage_result(job, &result, NULL, is_final);
     result_clear(&result);
+}
+
+void job_fail(struct job *job, const char *reason)
+{
+    stage_failure(job, reason, false);
+}
+
+void job_fail_for_good(struct job *job, const char *reason)
+{
+    stage_failure(job, reason, true);
 }
 
 /* Judging. */
@@ -320,7 +331,8 @@ static void on_evaluated(void *context, struct result *result, json_object *fact
     }
     if (result->verdict && job->evaluated_on)
         shadows_copy_job(job, result);
-    stage_result(job, result, facts);
+    evidence_add_tests(facts, result->details);
+    stage_result(job, result, facts, json_has(facts, "culprit"));
 }
 
 struct submission job_submission(const struct claim *claim, const char *source_path,
@@ -371,7 +383,8 @@ static void on_delivered(struct job *job, enum delivery_end end, const char *why
     struct error text;
 
     job->step = NULL;
-    if (end == DELIVERY_TAKEN) {
+    if (end == DELIVERY_TAKEN || end == DELIVERY_REQUEUED) {
+        job->is_requeued = end == DELIVERY_REQUEUED;
         describe_result(&job->staged, &text);
         job_move(job, (struct job_move){.to = staged_is_failure(&job->staged) ? JOB_FAILED
                                                                               : JOB_DELIVERED,
@@ -543,6 +556,7 @@ struct job *jobs_admit(struct jobs *jobs, json_object *document)
     /* The Server requeues a failure at once, so the job can be back before the report's answer. */
     if (job && staged_is_failure(&job->staged)) {
         describe_result(&job->staged, &note);
+        job->is_requeued = true;
         job_move(job, (struct job_move){.to = JOB_FAILED, .note = note.text});
         job = NULL;
     }

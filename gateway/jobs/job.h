@@ -89,6 +89,7 @@ struct job {
     struct ticket_wait *ticket_wait;
     struct staged staged;
     bool attached;
+    bool is_requeued;   /* it has failed, and the Server will deliver it again */
     int64_t crashes;    /* of gateways that were at work on it */
     int64_t room_taken; /* in quarantine */
 
@@ -127,6 +128,9 @@ void job_free(struct job *job);
 
 /* Stages an infrastructure failure as its result. */
 void job_fail(struct job *job, const char *reason);
+
+/* The same, and each later delivery of the job is failed for that reason too, without a try. */
+void job_fail_for_good(struct job *job, const char *reason);
 
 /* Takes on what a claim returned. For a job that is held already, it replaces the lease and keeps
  * the work. NULL if the document is no job. */

@@ -9,6 +9,7 @@
 
 #include <utlist.h>
 
+#include "gateway/jobs/evidence.h"
 #include "gateway/jobs/job.h"
 
 struct job_write {
@@ -111,7 +112,8 @@ static struct job_summary summarise(const struct job *job, const char *reason)
                                 .state = job_state_name(job->state),
                                 .reason = reason,
                                 .claimed_at = job->history.began,
-                                .attempts = job->history.attempts};
+                                .attempts = job->history.attempts,
+                                .is_requeued = job->is_requeued};
 }
 
 static void send_record(struct job *job, const char *reason)
@@ -158,6 +160,9 @@ static char *write_final_record(const struct job *job, const struct job_summary 
     json_set_string(final_record, "backend", summary->backend);
     json_set_int(final_record, "claimedAt", summary->claimed_at);
     json_set_int(final_record, "endedAt", clock_wall_ms());
+    if (job->state == JOB_FAILED)
+        json_set_bool(final_record, "requeued", job->is_requeued);
+    json_set(final_record, "evidence", evidence_of_claim(&job->claim));
     json_set(final_record, "report", json_object_get(job->staged.report));
     json_set(final_record, "steps", history_steps(&job->history));
 

@@ -22,6 +22,7 @@ struct trials {
 
     /* For the trial under way. */
     struct trial_claim claim;
+    int64_t claimed_at;
     struct retry renewing;
     struct retry fetching;
     int fetches;
@@ -87,6 +88,7 @@ static void on_calibrated(void *context, const char *measurement, const char *fa
     trials->measurement = xstrdup(measurement);
     trials->failure = xstrdup(failure);
     retry_start(&trials->reporting);
+    trials->jobs->changed(trials->jobs->context);
 }
 
 static void on_trial_package_fetched(void *context, struct cached_package *package,
@@ -102,6 +104,7 @@ static void on_trial_package_fetched(void *context, struct cached_package *packa
         trials->calibrating =
             calibrate(jobs->loop, jobs->pool, trials->claim.lease.job_id,
                       cached_package_folders(package), jobs->work_folder, on_calibrated, trials);
+        jobs->changed(jobs->context);
     } else if (reply->kind != REPLY_REFUSED && ++trials->fetches < MAX_FETCHES) {
         retry_later(&trials->fetching, reply->retry_after_ms);
     } else {
@@ -158,6 +161,8 @@ static void on_trial_claimed(void *context, const struct reply *reply)
         return;
     }
     log_info("trial %s claimed", trials->claim.lease.job_id);
+    trials->claimed_at = clock_wall_ms();
+    trials->jobs->changed(trials->jobs->context);
     plan_renewal(trials, reply);
     if (trials->claim.package.id)
         retry_start(&trials->fetching);
@@ -195,6 +200,22 @@ struct trials *trials_new(struct jobs *jobs, const struct intake *intake)
 bool trials_are_idle(const struct trials *trials)
 {
     return !trials->claim.document;
+}
+
+json_object *trials_describe(const struct trials *trials)
+{
+    if (trials_are_idle(trials))
+        return NULL;
+    json_object *trial = json_new_object();
+    enum job_state state = retry_is_active(&trials->reporting) ? JOB_DELIVERING
+                           : trials->calibrating               ? JOB_JUDGING
+                                                               : JOB_FETCHING;
+
+    json_set_string(trial, "trialId", trials->claim.lease.job_id);
+    json_set_string(trial, "state", job_state_name(state));
+    json_set_int(trial, "claimedAt", trials->claimed_at);
+    json_set_string(trial, "owner", trials->jobs->redis->setup.instance_id);
+    return trial;
 }
 
 void trials_free(struct trials *trials)

@@ -8,5 +8,8 @@ NEVER_NULL struct trials *trials_new(struct jobs *jobs, const struct intake *int
 
 bool trials_are_idle(const struct trials *trials);
 
+/* {trialId, state, claimedAt, owner} of the one under way, or NULL. */
+json_object *trials_describe(const struct trials *trials);
+
 /* Abandons the trial under way, since the Server takes none back. */
 void trials_free(struct trials *trials);

@@ -11,6 +11,7 @@ struct redis_client {
     struct loop *loop;
     const char *namespace;
     struct private_redis *private_redis;
+    struct call *copy_server; /* while `private_redis` is a copy, and its server runs */
     struct link *link;
     bool is_ready;
     unsigned losses;
@@ -106,7 +107,10 @@ json_object *redis_client_view(struct redis_client *client, const struct view *v
 {
     if (!get_ready(client, error))
         return NULL;
-    view_read(client->link, client->namespace, view, on_viewed, client);
+    struct view patient = *view;
+
+    patient.awaits_index = true;
+    view_read(client->link, client->namespace, &patient, on_viewed, client);
     return await_answer(client, error);
 }
 
@@ -148,6 +152,18 @@ json_object *redis_client_run(struct redis_client *client, struct script *script
     return await_answer(client, error);
 }
 
+json_object *redis_client_send(struct redis_client *client, struct string_list *command,
+                               struct error *error)
+{
+    bool is_ready = get_ready(client, error);
+
+    client->read = reply_to_json;
+    if (is_ready)
+        link_send(client->link, command, on_reply, client);
+    string_list_clear(command);
+    return is_ready ? await_answer(client, error) : NULL;
+}
+
 static void on_ordered(void *context, enum command_end end, const char *message)
 {
     struct redis_client *client = context;
@@ -178,17 +194,10 @@ enum command_end redis_client_command(struct redis_client *client,
     return client->end;
 }
 
-struct redis_client *redis_client_open(const struct redis_config *config, const char *state_dir,
-                                       struct error *error)
+/* Takes `private_redis` over, which may be NULL. */
+static struct redis_client *client_new(const struct redis_config *config,
+                                       struct private_redis *private_redis)
 {
-    struct private_redis *private_redis = NULL;
-
-    if (!config->url) {
-        private_redis = private_redis_open(state_dir, false, error);
-        if (!private_redis)
-            return NULL;
-    }
-
     struct redis_client *client = xcalloc(1, sizeof *client);
     client->loop = loop_new();
     client->namespace = config->namespace;
@@ -199,10 +208,81 @@ struct redis_client *redis_client_open(const struct redis_config *config, const 
                                                  .connected = on_connected,
                                                  .lost = on_lost,
                                                  .context = client});
-    if (get_ready(client, error))
+    return client;
+}
+
+static void on_copy_server_ended(void *context, struct child_result *result)
+{
+    struct redis_client *client = context;
+    char *log = buffer_take(&result->output);
+    size_t length = strlen(log);
+
+    while (length > 0 && log[length - 1] == '\n')
+        log[--length] = '\0';
+    const char *last_line = strrchr(log, '\n') ? strrchr(log, '\n') + 1 : log;
+
+    client->copy_server = NULL;
+    error_set(&client->why, "%s", result->finished ? last_line : result->error.text);
+    free(log);
+    loop_stop(client->loop);
+}
+
+/* The server refuses connections, and then commands, for as long as it takes to load the data. */
+static struct redis_client *open_copy(const struct redis_config *config,
+                                      const struct private_redis *stopped, struct error *error)
+{
+    struct private_redis *copy = private_redis_copy(stopped, error);
+
+    if (!copy)
+        return NULL;
+    struct redis_client *client = client_new(config, copy);
+
+    client->copy_server =
+        private_redis_serve_copy(copy, client->loop, on_copy_server_ended, client);
+    while (client->copy_server && !is_usable(client) && !client->other_schema)
+        loop_run(client->loop);
+    private_redis_remove_copy(copy);
+    if (client->copy_server)
+        return client;
+    error_set(error, "its data cannot be loaded: %s", client->why.text);
+    redis_client_close(client);
+    return NULL;
+}
+
+static struct redis_client *open_client(const struct redis_config *config, const char *state_dir,
+                                        bool only_looks, struct error *error)
+{
+    struct private_redis *private_redis =
+        config->url ? NULL : private_redis_open(state_dir, false, error);
+    struct redis_client *client = NULL;
+
+    if (private_redis && only_looks && private_redis_is_stopped(private_redis)) {
+        client = open_copy(config, private_redis, error);
+        private_redis_close(private_redis);
+    } else if (private_redis || config->url) {
+        client = client_new(config, private_redis);
+    }
+    if (!client || get_ready(client, error))
         return client;
     redis_client_close(client);
     return NULL;
+}
+
+struct redis_client *redis_client_open(const struct redis_config *config, const char *state_dir,
+                                       struct error *error)
+{
+    return open_client(config, state_dir, false, error);
+}
+
+struct redis_client *redis_client_open_to_look(const struct redis_config *config,
+                                               const char *state_dir, struct error *error)
+{
+    return open_client(config, state_dir, true, error);
+}
+
+const char *redis_client_namespace(const struct redis_client *client)
+{
+    return client->namespace;
 }
 
 void redis_client_close(struct redis_client *client)
@@ -210,6 +290,7 @@ void redis_client_close(struct redis_client *client)
     if (!client)
         return;
     link_free(client->link);
+    call_cancel(&client->copy_server);
     loop_free(client->loop);
     private_redis_close(client->private_redis);
     free(client->other_schema);

@@ -12,6 +12,13 @@
 struct redis_client *redis_client_open(const struct redis_config *config, const char *state_dir,
                                        struct error *error);
 
+/* The same, for a command that changes nothing. If a private Redis has stopped with its gateway,
+ * the client gets a copy of it. */
+struct redis_client *redis_client_open_to_look(const struct redis_config *config,
+                                               const char *state_dir, struct error *error);
+
+const char *redis_client_namespace(const struct redis_client *client);
+
 /* NULL is allowed. */
 void redis_client_close(struct redis_client *client);
 
@@ -32,6 +39,10 @@ typedef json_object *redis_client_read_fn(const redisReply *reply);
 /* The script is used up. */
 json_object *redis_client_run(struct redis_client *client, struct script *script,
                               redis_client_read_fn *read, struct error *error);
+
+/* The same for a plain command, which is used up too. The answer is as from reply_to_json(). */
+json_object *redis_client_send(struct redis_client *client, struct string_list *command,
+                               struct error *error);
 
 /* How the configured Redis is set up, read on a client of its own. The result has each field of
  * INFO as a string, or none if INFO is denied. NULL if a gateway could not use this Redis at all.

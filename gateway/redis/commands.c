@@ -6,6 +6,7 @@
 #include "gateway/config/suggest.h"
 #include "gateway/redis/redis.h"
 #include "gateway/redis/replies.h"
+#include "gateway/redis/views.h"
 #include "protocol/base/buffer.h"
 #include "protocol/base/retry.h"
 #include "protocol/base/text.h"
@@ -13,7 +14,7 @@
 #define MAX_ORDERS 1000
 #define MAX_TEXT_BYTES 500
 
-extern const char give_order_script[], read_answers_script[];
+extern const char give_order_script[], read_answers_script[], dismiss_script[];
 
 static const struct action {
     const char *name;
@@ -30,6 +31,7 @@ static const struct action {
     [COMMAND_RETRY] = {"retry", "job", .effect = "is tried again"},
     [COMMAND_FAIL] = {"fail", "job", .effect = "is reported as failed"},
     [COMMAND_RELOAD] = {"reload", .effect = ""},
+    [COMMAND_DISMISS] = {"dismiss", "submission", .effect = "no longer needs a rejudge"},
 };
 
 struct command_call {
@@ -40,6 +42,8 @@ struct command_call {
     const struct action *action;
     char *target;
     char *id;
+    struct script order;     /* until it is sent */
+    size_t target_at;        /* among its words */
     json_object *addressees; /* as last read */
     command_done_fn *done;
     void *context;
@@ -76,6 +80,7 @@ static void command_call_free(struct call *call)
 
     retry_destroy(&sent->asking);
     json_object_put(sent->addressees);
+    string_list_clear(&sent->order.words);
     free(sent->id);
     free(sent->target);
     free(sent->namespace);
@@ -226,6 +231,9 @@ static void explain(struct command_call *sent, const char *obstacle,
             sent, COMMAND_REFUSED,
             "no job or submission \"%s\" is held; one that has ended is rejudged on the Server",
             target);
+    else if (text_equal(obstacle, "no failure"))
+        end_command(sent, COMMAND_REFUSED,
+                    "no submission \"%s\" is on record whose latest result is a failure", target);
     else if (text_equal(obstacle, "several jobs"))
         end_command(sent, COMMAND_REFUSED, "submission %s has several jobs; name one of: %s",
                     target, all);
@@ -244,6 +252,8 @@ static void on_command_stored(void *context, const redisReply *reply)
     sent->asking.call = NULL;
     if (!reply) {
         end_without_redis(sent);
+    } else if (text_equal(outcome, "dismissed")) {
+        conclude(sent, &(struct answer_count){.obeyed = 1}, false);
     } else if (text_equal(outcome, "given")) {
         sent->id = xstrdup(reply_text(reply_item(details, 0)));
         text_replace(&sent->target, reply_text(reply_item(details, 1)));
@@ -286,8 +296,7 @@ static bool was_added_drained(const struct operator_command *command)
     return backend && backend->drained;
 }
 
-static struct script order_script(const struct command_call *sent,
-                                  const struct operator_command *command)
+static struct script order_script(struct command_call *sent, const struct operator_command *command)
 {
     const struct action *action = sent->action;
     struct script script = script_begin(give_order_script, sent->namespace);
@@ -297,6 +306,7 @@ static struct script order_script(const struct command_call *sent,
     script_key(&script, "instances", "");
     script_key(&script, "backends", "");
     script_text(&script, action->name);
+    sent->target_at = script.words.count;
     script_text(&script, sent->target);
     add_bounded(&script, command->by);
     add_bounded(&script, command->reason);
@@ -318,6 +328,51 @@ static struct script order_script(const struct command_call *sent,
     return script;
 }
 
+static struct script dismissal_script(struct command_call *sent,
+                                      const struct operator_command *command)
+{
+    struct script script = script_begin_on_history(dismiss_script, sent->namespace);
+
+    sent->target_at = script.words.count;
+    script_text(&script, sent->target);
+    add_bounded(&script, command->by);
+    add_bounded(&script, command->reason);
+    script_number(&script, REDIS_MAX_EVENTS);
+    return script;
+}
+
+static void send_order(struct command_call *sent)
+{
+    sent->asking.call = script_send(&sent->order, sent->link, on_command_stored, sent);
+}
+
+/* With no match the order goes as it was given, and Redis says what stands in its way. */
+static void on_target_found(void *context, json_object *ids)
+{
+    struct command_call *sent = context;
+    json_object *matches = json_member(ids, "matches", json_type_array);
+    size_t count = matches ? json_object_array_length(matches) : 0;
+
+    sent->asking.call = NULL;
+    if (!ids) {
+        end_without_redis(sent);
+    } else if (count > 1) {
+        char *lines = view_explain_matches(ids, sent->target);
+
+        end_command(sent, COMMAND_REFUSED, "%s", lines);
+        free(lines);
+    } else {
+        if (count)
+            text_replace(
+                &sent->target,
+                text_equal(sent->action->concerns, "job")
+                    ? view_only_match(ids)
+                    : json_member_string(json_object_array_get_idx(matches, 0), "submissionId"));
+        text_replace(&sent->order.words.items[sent->target_at], sent->target);
+        send_order(sent);
+    }
+}
+
 struct call *operator_command_send(struct loop *loop, struct link *link, const char *namespace,
                                    const struct operator_command *command, command_done_fn *done,
                                    void *context)
@@ -336,7 +391,13 @@ struct call *operator_command_send(struct loop *loop, struct link *link, const c
     retry_init(&sent->asking, loop, ask_for_answers, sent);
     sent->asking.backoff = (struct backoff){.first_ms = 4, .ceiling_ms = 100};
 
-    struct script script = order_script(sent, command);
-    sent->asking.call = script_send(&script, link, on_command_stored, sent);
+    bool is_dismissal = command->action == COMMAND_DISMISS;
+    struct view target = {.kind = is_dismissal ? VIEW_IDS : VIEW_HELD_IDS, .id = sent->target};
+
+    sent->order = is_dismissal ? dismissal_script(sent, command) : order_script(sent, command);
+    if (is_dismissal || text_equal(action->concerns, "job"))
+        sent->asking.call = view_read(link, namespace, &target, on_target_found, sent);
+    else
+        send_order(sent);
     return &sent->call;
 }

@@ -26,6 +26,7 @@ enum command_action {
     COMMAND_RETRY,
     COMMAND_FAIL,
     COMMAND_RELOAD,
+    COMMAND_DISMISS, /* it only changes the records, so it needs no gateway */
     COMMAND_ACTION_COUNT,
 };
 
@@ -34,9 +35,9 @@ const char *command_action_name(enum command_action action);
 
 struct operator_command {
     enum command_action action;
-    const char *target; /* a backend or a job; NULL for an action that has none */
+    const char *target; /* a backend, or a part of an id; NULL for an action that has none */
     const char *by;     /* who gave it */
-    const char *reason; /* why a job is to fail, or a backend is drained; may be NULL */
+    const char *reason; /* may be NULL */
     int64_t until_ms;   /* the wall time at which a drain ends; 0 if none does */
 
     /* Has the backends that may be named while no gateway runs to say which there are. May be NULL.

@@ -120,6 +120,8 @@ static void add_event(struct script *script, const struct redis *redis,
     add_common_fields(script, summary);
     script_field(script, "reason", summary->reason);
     script_field(script, "instance", redis->setup.instance_id);
+    if (text_equal(summary->state, "failed"))
+        script_number_field(script, "requeued", summary->is_requeued);
 }
 
 static void add_public_fields(struct script *script, const struct redis *redis,
@@ -166,6 +168,7 @@ struct call *records_save(struct redis *redis, const struct job_record *record, 
     add_job_keys(&script, summary->id);
     script_key(&script, "index:held:", summary->submission_id);
     script_key(&script, "events", "");
+    script_key(&script, "index:unjudged", "");
     script_text(&script, summary->id);
     script_text(&script, redis->setup.instance_id);
     script_text(&script, modes[mode]);
@@ -176,6 +179,7 @@ struct call *records_save(struct redis *redis, const struct job_record *record, 
     script_pool_prefix(&script, "private:turn:");
     shares_add_job_name(&script, redis, summary->id);
     script_number(&script, LEFTOVER_MS);
+    script_text(&script, summary->submission_id);
 
     script_open_list(&script);
     add_public_fields(&script, redis, summary);
@@ -204,6 +208,7 @@ struct call *records_end(struct redis *redis, const struct job_summary *summary,
     script_key(&script, "history:", summary->submission_id);
     script_key(&script, "failures", "");
     script_key(&script, "events", "");
+    script_prefix(&script, "");
     script_text(&script, summary->id);
     script_text(&script, summary->submission_id);
     script_text(&script, redis->setup.instance_id);
@@ -212,6 +217,7 @@ struct call *records_end(struct redis *redis, const struct job_summary *summary,
     script_text(&script, leftovers[leftover]);
     script_number(&script, LEFTOVER_MS);
     script_number(&script, redis->history_ms);
+    script_number(&script, redis->history_bytes);
     script_number(&script, MAX_HISTORIES);
     script_number(&script, REDIS_MAX_EVENTS);
     script_pool_prefix(&script, "private:slots:");

@@ -14,7 +14,7 @@ enum staged_file {
 struct staged {
     json_object *report;            /* less the lease token; NULL if nothing is staged */
     char *files[STAGED_FILE_COUNT]; /* each may be NULL */
-    bool is_final;                  /* a failure that another try would only repeat, at a cost */
+    bool is_final;                  /* a failure that later deliveries repeat without a try */
 };
 
 bool staged_is_failure(const struct staged *staged);
@@ -36,6 +36,7 @@ struct job_summary {
     const char *reason; /* for being in that state; with one, the write is also an event */
     int64_t claimed_at;
     int64_t attempts;
+    bool is_requeued; /* it has failed, and the Server will deliver it again */
 };
 
 /* Each text is JSON that Redis does not look into. In a write, NULL leaves what is there. */

@@ -1,5 +1,9 @@
 #include "gateway/redis/redis.h"
 
+#include <inttypes.h>
+#include <sys/param.h>
+
+#include "gateway/redis/upkeep.h"
 #include "protocol/base/text.h"
 
 /* A private Redis needs a moment to start, and that is not worth a warning. */
@@ -64,6 +68,7 @@ static void on_hello(void *context, const redisReply *reply)
     redis->open = true;
     redis->complained = false;
     redis->early_tries = QUIET_TRIES;
+    upkeep_start(redis->upkeep);
     redis->setup.opened(redis->setup.context);
 }
 
@@ -120,7 +125,7 @@ struct redis *redis_new(const struct redis_setup *setup, struct error *error)
     struct redis *redis = xcalloc(1, sizeof *redis);
     redis->setup = *setup;
     redis->run = clock_wall_ms();
-    redis->history_ms = config->jobs.history_ms;
+    redis->upkeep = upkeep_new(redis);
     redis->private_redis = private_redis;
     redis->link = link_new(&(struct link_setup){.loop = setup->loop,
                                                 .config = &config->redis,
@@ -129,11 +134,26 @@ struct redis *redis_new(const struct redis_setup *setup, struct error *error)
                                                 .connected = on_connected,
                                                 .lost = on_lost,
                                                 .context = redis});
+    redis_limit_history(redis, &config->jobs);
     return redis;
+}
+
+void redis_limit_history(struct redis *redis, const struct jobs_config *jobs)
+{
+    int64_t room = redis->private_redis ? private_redis_room(redis->private_redis) : INT64_MAX;
+
+    if (room < jobs->history_bytes)
+        log_warning("this machine is too small for jobs.history_size, so the private Redis keeps "
+                    "%" PRId64 " MiB of history: a quarter of the memory, or an eighth of the disk",
+                    room / MIB);
+    redis->history_ms = jobs->history_ms;
+    redis->history_bytes = MIN(jobs->history_bytes, room);
+    upkeep_start(redis->upkeep);
 }
 
 void redis_free(struct redis *redis)
 {
+    upkeep_free(redis->upkeep);
     call_cancel(&redis->hello);
     link_free(redis->link);
     if (redis->private_redis)

@@ -25,7 +25,9 @@ struct redis_setup {
 struct redis {
     struct redis_setup setup;
     int64_t run;        /* tells this start of the instance from the others */
-    int64_t history_ms; /* a reload may change it */
+    int64_t history_ms; /* redis_limit_history() sets these two */
+    int64_t history_bytes;
+    struct upkeep *upkeep;
     struct private_redis *private_redis;
     struct link *link;
     struct call *hello;
@@ -39,6 +41,9 @@ struct redis *redis_new(const struct redis_setup *setup, struct error *error);
 
 /* Also stops a private Redis. */
 void redis_free(struct redis *redis);
+
+/* Follows `jobs.history` and `jobs.history_size`, also for what is kept already. */
+void redis_limit_history(struct redis *redis, const struct jobs_config *jobs);
 
 /* Nothing may be sent unless it is. */
 bool redis_is_open(const struct redis *redis);

@@ -22,7 +22,9 @@ static void set_field(json_object *object, const char *name, const char *value)
         "sick",     "isShadow",  "maxSlots",  "addedDrained", "offHours",   "absentUntil",
         NULL,
     };
-    static const char *const truths[] = {"judgedSince", "heldAgain", NULL};
+    static const char *const truths[] = {"judgedSince", "heldAgain",    "requeued",
+                                         "dismissed",   "needsRejudge", NULL};
+    static const char *const documents[] = {"languages", "trial", NULL};
     static const char *const scores[] = {"score", "maxScore", "shadowScore", "shadowMaxScore",
                                          NULL};
 
@@ -32,6 +34,8 @@ static void set_field(json_object *object, const char *name, const char *value)
         json_set_int(object, name, strtoll(value, NULL, 10));
     else if (is_among(name, truths))
         json_set_bool(object, name, *value == '1');
+    else if (is_among(name, documents))
+        json_set(object, name, json_parse_stored(value, json_type_object));
     else
         json_set_string(object, name, value);
 }
@@ -78,6 +82,34 @@ json_object *reply_read_entry(const redisReply *entry)
     json_set_int(object, "at", strtoll(id, NULL, 10));
     add_fields(object, reply_item(entry, 1));
     return object;
+}
+
+static json_object *read_scalar(const redisReply *reply)
+{
+    if (reply->type == REDIS_REPLY_INTEGER)
+        return allocated(json_object_new_int64(reply->integer));
+    return json_new_string(reply->str ? reply->str : "");
+}
+
+static json_object *read_list(const redisReply *reply, json_object *(*read)(const redisReply *item))
+{
+    if (reply->type != REDIS_REPLY_ARRAY)
+        return read_scalar(reply);
+    json_object *list = json_new_array();
+
+    for (size_t i = 0; i < reply->elements; i++)
+        json_append(list, read(reply->element[i]));
+    return list;
+}
+
+static json_object *read_flat_list(const redisReply *reply)
+{
+    return read_list(reply, read_scalar);
+}
+
+json_object *reply_to_json(const redisReply *reply)
+{
+    return read_list(reply, read_flat_list);
 }
 
 struct call *stream_await(struct link *link, const char *namespace, const char *stream,

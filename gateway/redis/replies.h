@@ -4,8 +4,8 @@
 #include "gateway/redis/link.h"
 #include "protocol/base/json.h"
 
-/* Names and values in turn, as HGETALL gives them. Fields that are known to be numbers or truths
- * become such, and the rest stay strings. */
+/* Names and values in turn, as HGETALL gives them. Fields that are known to be numbers, truths
+ * or JSON objects become such, and the rest stay strings. */
 NEVER_NULL json_object *reply_read_fields(const redisReply *fields);
 
 /* Appends an object for each of a list of such hashes. */
@@ -16,6 +16,9 @@ NEVER_NULL json_object *reply_read_objects(const redisReply *fields);
 
 /* An entry of a stream: `id`, `at` and its fields. */
 NEVER_NULL json_object *reply_read_entry(const redisReply *entry);
+
+/* Any reply as it is, with an empty string for nil. Lists may be within lists, but no deeper. */
+NEVER_NULL json_object *reply_to_json(const redisReply *reply);
 
 #define STREAM_START "0-0"
 

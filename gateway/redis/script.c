@@ -20,6 +20,14 @@ struct script script_begin(const char *source, const char *namespace)
     return script;
 }
 
+struct script script_begin_on_history(const char *source, const char *namespace)
+{
+    struct script script = script_begin(source, namespace);
+
+    script_prefix(&script, "");
+    return script;
+}
+
 void script_key(struct script *script, const char *name, const char *id)
 {
     string_list_printf(&script->words, "%s:%s%s", script->namespace, name, id);

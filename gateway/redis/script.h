@@ -16,6 +16,10 @@ struct script {
 
 struct script script_begin(const char *source, const char *namespace);
 
+/* For a script that shares the functions of history.lua, whose first argument this adds. Its keys
+ * must come first, so it can have none. */
+struct script script_begin_on_history(const char *source, const char *namespace);
+
 /* The key <namespace>:<name><id>. `id` may be empty. */
 void script_key(struct script *script, const char *name, const char *id);
 

@@ -24,7 +24,6 @@ struct api_call {
     struct redis *redis;
     struct web_exchange *exchange;
     struct view view;
-    char *id;
     struct call *reading;
     struct api_call *prev, *next;
 };
@@ -41,7 +40,7 @@ static void api_call_free(struct call *call)
     call_cancel(&api_call->reading);
     DL_DELETE(api_call->api->questions, api_call);
     timer_ensure(api_call->api->turn, 0);
-    free(api_call->id);
+    view_clear(&api_call->view);
     free(api_call);
 }
 
@@ -86,12 +85,21 @@ static bool read_number(const struct evkeyvalq *query, const char *name, int64_t
 static bool read_parameters(const struct evkeyvalq *query, struct view *view, struct error *error)
 {
     const char *after = evhttp_find_header(query, "after");
+    bool has_events = view->kind == VIEW_EVENTS || view->kind == VIEW_JOURNAL;
+    int64_t failed = 0;
 
     if (!read_number(query, "limit", &view->limit) || view->limit < 1 || view->limit > MAX_LIMIT)
         return error_set(error, "\"limit\" is not a number from 1 to %d", MAX_LIMIT);
     if (!read_number(query, "since", &view->since_ms))
         return error_set(error, "\"since\" is not a time in milliseconds since 1970");
-    if (after && (view->kind != VIEW_EVENTS || !view_is_entry_id(after)))
+    if (!read_number(query, "until", &view->until_ms))
+        return error_set(error, "\"until\" is not a time in milliseconds since 1970");
+    if (!read_number(query, "failed", &failed) || failed > 1)
+        return error_set(error, "\"failed\" is neither 0 nor 1");
+    view->filter = (struct history_filter){evhttp_find_header(query, "backend"),
+                                           evhttp_find_header(query, "verdict"),
+                                           evhttp_find_header(query, "language"), failed};
+    if (after && (!has_events || !view_is_entry_id(after)))
         return error_set(error, "\"after\" is for events only, and takes the id of one");
     if (after)
         view->id = after;
@@ -116,9 +124,7 @@ void api_show(struct api *api, struct redis *redis, struct web_exchange *exchang
                                       .api = api,
                                       .redis = redis,
                                       .exchange = exchange,
-                                      .view = view,
-                                      .id = xstrdup(view.id)};
-        api_call->view.id = api_call->id;
+                                      .view = view_copy(&view)};
         DL_APPEND(api->questions, api_call);
         exchange_await(exchange, &api_call->call);
         timer_ensure(api->turn, 0);

@@ -9,6 +9,7 @@
 
 #define PLAIN_TEXT "text/plain; charset=utf-8"
 #define SCRIPT "text/javascript; charset=utf-8"
+#define ENCODED_ELLIPSIS "%E2%80%A6"
 #define SUBJECT_ALPHABET TEXT_ALPHANUMERIC "-_." /* of an id, and of a backend's name */
 
 extern const char page_index_html[], page_style_css[], page_icon_svg[], page_main_js[],
@@ -133,12 +134,16 @@ static const struct route routes[] = {
     {"/api/failures", NEED_READING, serve_view, .view = VIEW_FAILURES},
     {"/api/differences", NEED_READING, serve_view, .view = VIEW_DIFFERENCES},
     {"/api/events", NEED_READING, serve_view, .view = VIEW_EVENTS},
+    {"/api/journal", NEED_READING, serve_view, .view = VIEW_JOURNAL},
+    {"/api/history", NEED_READING, serve_view, .view = VIEW_RESULTS},
+    {"/api/failed", NEED_READING, serve_view, .view = VIEW_FAILED},
 
     {"/api/pause", NEED_CONTROL, serve_command, .action = COMMAND_PAUSE},
     {"/api/resume", NEED_CONTROL, serve_command, .action = COMMAND_RESUME},
     {"/api/backends/*/drain", NEED_CONTROL, serve_command, .action = COMMAND_DRAIN},
     {"/api/backends/*/enable", NEED_CONTROL, serve_command, .action = COMMAND_ENABLE},
     {"/api/jobs/*/retry", NEED_CONTROL, serve_command, .action = COMMAND_RETRY},
+    {"/api/failed/*/dismiss", NEED_CONTROL, serve_command, .action = COMMAND_DISMISS},
 };
 
 static const char *const headers[][2] = {
@@ -162,10 +167,14 @@ static bool matches(const char *pattern, const char *path, char **subject)
     if (strncmp(pattern, path, before) != 0)
         return false;
 
-    size_t length = strspn(path + before, SUBJECT_ALPHABET);
-    if (length == 0 || !text_equal(pattern + before + 1, path + before + length))
+    /* The page prints the end of an id after an ellipsis, and people search for it as printed. */
+    bool is_end = strncasecmp(path + before, ENCODED_ELLIPSIS, strlen(ENCODED_ELLIPSIS)) == 0;
+    const char *name = path + before + (is_end ? strlen(ENCODED_ELLIPSIS) : 0);
+    size_t length = strspn(name, SUBJECT_ALPHABET);
+
+    if (length == 0 || !text_equal(pattern + before + 1, name + length))
         return false;
-    *subject = xstrndup(path + before, length);
+    *subject = xasprintf("%s%.*s", is_end ? "..." : "", (int)length, name);
     return true;
 }
 

@@ -31,7 +31,7 @@ LONG_WAIT_SECONDS = 20
 # Every key that an idle Runner should not have, or not for ever.
 LITTER = """
 local lasting = {}
-for name in string.gmatch([[schema instances backends events failures control pool
+for name in string.gmatch([[schema instances backends events journal failures control pool
     private:fingerprint private:departures private:orders]], '%S+') do
   lasting[name] = true
 end

@@ -18,6 +18,14 @@ def rig(tmp_path, generation):
         yield rig
 
 
+@pytest.fixture
+def remote(rig):
+    """The configuration of a machine that knows only where Redis is."""
+    path = rig.folder / "remote.yml"
+    path.write_text(f"redis:\n  url: {rig.redis_server.url}\n")
+    return path
+
+
 @pytest.fixture(scope="module", params=every_judge())
 def judge_keys(request):
     executor, is_real = request.param

@@ -1,7 +1,8 @@
 -- Takes a job off the books and files its history. The event follows the fixed arguments.
 local jobs, public, private, held_index, ended_index, history, failures, events = unpack(KEYS)
-local id, submission, owner, story, outcome, keeps, keep_ms, history_ms, max_stories, max_events,
-  slots_prefix, name = unpack(ARGV, 1, 12)
+local id, submission, owner, story, outcome, keeps, keep_ms, history_ms, history_bytes, max_stories,
+  max_events, slots_prefix, name = unpack(ARGV, 2, 14)
+local MAX_ERASED = 20 -- trim_history.lua sees to more than that
 
 local holder = redis.call('HGET', private, 'owner')
 if holder and holder ~= owner then
@@ -14,9 +15,9 @@ if redis.call('LINDEX', history, -1) ~= story then
   redis.call('LTRIM', history, -max_stories, -1)
   redis.call('PEXPIRE', history, history_ms)
   redis.call('SET', ended_index, submission, 'PX', history_ms)
-  redis.call('XADD', events, 'MAXLEN', '~', max_events, '*', unpack(ARGV, 13))
+  redis.call('XADD', events, 'MAXLEN', '~', max_events, '*', unpack(ARGV, 15))
   if outcome == 'failed' then
-    redis.call('XADD', failures, 'MAXLEN', '~', max_events, '*', unpack(ARGV, 13))
+    redis.call('XADD', failures, 'MAXLEN', '~', max_events, '*', unpack(ARGV, 15))
   end
 end
 
@@ -43,4 +44,8 @@ if report or kept_ticket or former or (crashes and outcome == 'failed') then
 else
   redis.call('DEL', private)
 end
+
+index(submission)
+keep_within(history_bytes, MAX_ERASED)
+prolong_index(history_ms)
 return tonumber(epoch or 0)

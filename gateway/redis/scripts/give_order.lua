@@ -67,7 +67,7 @@ for _, instance in ipairs(addressees) do
   runners[redis.call('HGET', instance_prefix .. instance, 'namespace') or namespace] = true
 end
 for runner in pairs(runners) do
-  redis.call('XADD', runner .. ':events', 'MAXLEN', '~', max_events, '*', 'event', 'order', unpack(fields))
+  add_lasting_event(runner .. ':events', max_events, 'event', 'order', unpack(fields))
   if action == 'enable' and redis.call('HGET', runner .. ':backend:' .. target, 'addedDrained') == '1' then
     was_added_drained = '1'
   end

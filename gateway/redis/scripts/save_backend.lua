@@ -43,13 +43,13 @@ end
 -- Going down and coming back are events; a suspicion that comes to nothing is not.
 local before = redis.call('HGET', backend, 'state')
 if (best.state == 'down') ~= (before == 'down') then
-  redis.call('XADD', events, 'MAXLEN', '~', max_events, '*', 'event', 'backend', 'backend', name,
+  add_lasting_event(events, max_events, 'event', 'backend', 'backend', name,
     'state', best.state, 'reason', best.state == 'down' and best.lastError or '', 'instance', instance)
 end
 
 -- `busy` is derived from the holders, since a counter would not survive a repeat.
 redis.call('HSET', backend, 'state', best.state, 'sick', best.sick or 0,
-  'slots', math.min(machines, best.slots),
+  'slots', math.min(machines, best.slots), 'languages', best.languages or '{}',
   'busy', redis.call('HLEN', slots), 'results', results, 'failures', failures,
   'lastError', latest.lastError, 'lastErrorAt', latest.lastErrorAt, unpack(ARGV, 8))
 redis.call('SADD', backends, name)

@@ -1,9 +1,9 @@
 -- Writes a job as it is now. Three lists of names and values follow the fixed arguments, each after
 -- its length: the public fields, the private fields, and an event. An empty value removes a field.
 -- Answers the job's epoch, or why it cannot be written.
-local jobs, public, private, held_index, events = unpack(KEYS)
-local id, owner, mode, epoch, lease, claimed_at, max_events, turn_prefix, name, turn_keep_ms =
-  unpack(ARGV, 1, 10)
+local jobs, public, private, held_index, events, unjudged = unpack(KEYS)
+local id, owner, mode, epoch, lease, claimed_at, max_events, turn_prefix, name, turn_keep_ms,
+  submission = unpack(ARGV, 1, 11)
 epoch = tonumber(epoch)
 
 local holder, its_epoch, its_lease = unpack(redis.call('HMGET', private, 'owner', 'epoch', 'lease'))
@@ -24,7 +24,7 @@ elseif holder ~= owner then
   end
 end
 
-local at = 11
+local at = 12
 local function next_list()
   local first, last = at + 1, at + tonumber(ARGV[at])
   at = last + 1
@@ -76,6 +76,7 @@ if mode == 'take' or not holder then
   redis.call('PERSIST', private)
   redis.call('ZADD', jobs, claimed_at, id)
   redis.call('SADD', held_index, id)
+  redis.call('ZREM', unjudged, submission)
 end
 write(public, next_list())
 write(private, next_list())

@@ -1,5 +1,5 @@
 -- Reads, at one instant, all that `status` shows.
-local instances, backends, jobs, fingerprint, control, pool_key = unpack(KEYS)
+local instances, backends, jobs, fingerprint, control, pool_key, unjudged = unpack(KEYS)
 local instance_prefix, backend_prefix = unpack(ARGV)
 
 local function hashes(set, prefix)
@@ -40,4 +40,5 @@ return {
   hashes(instances, instance_prefix),
   hashes(backends, backend_prefix),
   pool and {pool:match('/(.*)'), pool_instances, slots},
+  redis.call('ZCARD', unjudged),
 }

@@ -1,23 +1,12 @@
--- A page of a stream, newest first. With the two prefixes its entries are failures, and each is
--- told what has become of its submission.
-local newest, oldest, count, history_prefix, held_prefix = unpack(ARGV)
+-- A page of a stream, newest first, after the id of its oldest entry if older ones may have been
+-- dropped. Each failure is told what has become of its submission.
+local name, newest, oldest, count, capacity = unpack(ARGV, 2)
+local stream = ns .. name
 
-local entries = redis.call('XREVRANGE', KEYS[1], newest, oldest, 'COUNT', count)
-if not history_prefix then
-  return entries
-end
-
--- A history's own state comes before those of its steps, which saves parsing all of it.
-local function has_verdict(submission)
-  local history = history_prefix .. submission
-  for back = 1, redis.call('LLEN', history) do
-    local state = redis.call('LINDEX', history, -back):match('"state": ?"(%a+)"')
-    if state == 'delivered' or state == 'failed' then
-      return state == 'delivered'
-    end
-  end
-  return false
-end
+-- `forget` can take a few entries out of a stream that was full.
+local is_full = (typed(redis.pcall('XLEN', stream), 'number') or 0) >= capacity * 0.9
+local first = is_full and redis.call('XRANGE', stream, '-', '+', 'COUNT', 1)[1][1] or ''
+local entries = redis.call('XREVRANGE', stream, newest, oldest, 'COUNT', count)
 
 local function submission_of(fields)
   for i = 1, #fields, 2 do
@@ -28,12 +17,20 @@ local function submission_of(fields)
   return ''
 end
 
-for _, entry in ipairs(entries) do
+local function flag(truth)
+  return truth and '1' or '0'
+end
+
+for _, entry in ipairs(name == 'failures' and entries or {}) do
   local submission = submission_of(entry[2])
+  local summary = load_summary(submission) or summarise(submission)
+  local now = summary and fate(submission, summary)
   entry[2] = {
-    'judgedSince', has_verdict(submission) and '1' or '0',
-    'heldAgain', tostring(redis.call('EXISTS', held_prefix .. submission)),
+    'judgedSince', flag(summary and summary.state == 'delivered'),
+    'heldAgain', flag(is_held(submission)),
+    'dismissed', flag(now == 'dismissed'),
+    'needsRejudge', flag(now == 'needsRejudge'),
     unpack(entry[2]),
   }
 end
-return entries
+return {first, entries}

@@ -21,14 +21,6 @@ failure_is_final = pytest.mark.parametrize("generation", ["0.0"])
 NOON = 1896091200000  # 2030-01-31T12:00:00Z
 
 
-@pytest.fixture
-def remote(rig):
-    """The configuration of a machine that knows only where Redis is."""
-    path = rig.folder / "remote.yml"
-    path.write_text(f"redis:\n  url: {rig.redis_server.url}\n")
-    return path
-
-
 def add_events(rig, count):
     with rig.redis.pipeline(transaction=False) as pipeline:
         for n in range(count):
@@ -84,6 +76,14 @@ def test_a_history_outlives_its_job_and_its_gateway(rig, remote):
     assert re.search(r"judging +flaky .*the judge is on fire.*judging +steady", told, re.S)
     assert 'timesMs: {"1a":3,"2a":3}' in told and "State       delivered, after" in told
 
+    (story,) = filed
+    assert story["evidence"] == {
+        "sourceSha256": job.source.sha256,
+        "packageSha256": job.package.sha256,
+        "problemVersionId": job.problem_version_id,
+    }
+    assert all(value in told for value in story["evidence"].values())
+
     assert shown(remote, "jobs") == "No job is held.\n"
     assert 'no job or submission "nobody"' in complaint(remote, "jobs", "nobody")
     assert "no gateway is running" in complaint(remote, "backends")
@@ -123,20 +123,6 @@ def test_a_failure_needs_a_rejudge_and_a_judges_text_stays_text(rig, remote):
             assert "evil" in text and not set(text) & set("\x1b\x9b\u202e")
 
 
-def test_a_failure_that_the_server_delivers_again_is_followed_up(rig, remote):
-    def fate():
-        failures = document(remote, "failures")["failures"]
-        return [(each["judgedSince"], each["heldAgain"]) for each in failures]
-
-    _, judge, job = rig.start_held_job()
-    shown(remote, "fail", job.id)
-    wait_until(lambda: fate() == [(False, True)])
-
-    judge.release()
-    assert [story["state"] for story in rig.history(job, 2)] == ["failed", "delivered"]
-    assert fate() == [(True, False)]
-
-
 def test_failures_go_by_the_last_outcome_of_a_submission(rig, remote):
     ends = {
         "lost-later": ["failed", "delivered", "lost"],
@@ -152,11 +138,9 @@ def test_failures_go_by_the_last_outcome_of_a_submission(rig, remote):
     rig.redis.sadd("aj:index:held:on-its-way", "job")
 
     table = shown(remote, "failures")
-    assert re.findall(r"^\S+Z +(\S+) +(\d) +(.*)$", table, re.M) == [
-        ("lost-later", "1", "judged"),
-        ("failed-again", "2", "needs a rejudge"),
-        ("on-its-way", "1", "being judged"),
-    ]
+    first, *others = re.findall(r"^\S+Z +(\S+) +(\d) +(.*)$", table, re.M)
+    assert first == ("failed-again", "2", "needs a rejudge")
+    assert set(others) == {("lost-later", "1", "judged"), ("on-its-way", "1", "being judged")}
     assert table.endswith("Submissions that need a rejudge: 1 of 3\n")
 
 
@@ -209,7 +193,33 @@ def test_events_are_the_newest_in_their_order(rig, remote):
     for options, count in [([], 50), (["--limit=0"], 749), (["--limit=250"], 250)]:
         events = document(remote, "events", *options)["events"]
         assert [each["id"] for each in events] == ids[-count:]
+        assert ("There are older ones" in shown(remote, "events", *options)) == (count < 749)
     assert len(shown(remote, "events", "--since", "1h").splitlines()) == 1 + 749
+
+
+def test_traffic_pushes_out_no_order_and_no_outage_and_the_gap_is_named(rig, remote):
+    rig.redis.xadd("aj:events", {"event": "order", "action": "pause", "by": "an earlier release"})
+    judge = rig.judge()
+    judge.behave = failing()
+    gateway = rig.start(judge)
+    rig.wait_for_backend("judge", "down")
+    shown(remote, "drain", "judge")
+    gateway.stop()
+    ids = add_events(rig, 10000)
+    rig.redis.xtrim("aj:events", 10000, approximate=False)
+
+    def lasting(view):
+        kept = [each for each in view["events"] if each["event"] in ("order", "backend")]
+        return [each.get("action") or each["state"] for each in kept]
+
+    view = document(remote, "events", "--since", "1h")
+    assert lasting(view) == ["pause", "down", "drain"]
+    assert [each["id"] for each in view["events"][-10000:]] == ids
+    assert view["keptSince"] == int(ids[0].split("-")[0])
+    assert "complete only since" in shown(remote, "events", "--since", "1h").splitlines()[-1]
+
+    journal = document(remote, "events", "--no-jobs")
+    assert journal == {"events": view["events"][:-10000]}
 
 
 def test_following_misses_nothing_and_survives_a_restart_of_redis(rig, remote):
@@ -316,6 +326,9 @@ def test_the_documented_acl_reads_every_public_key_and_writes_none(rig):
         assert is_allowed(key, *reads[kind]) != key.startswith("aj:private:"), key
         assert not is_allowed(key, *writes[kind]) and not is_allowed(key, "DEL"), key
     assert not is_allowed("return 1", "EVAL", 0) and not is_allowed("ASYNC", "FLUSHALL")
+
+    reader.client_setname("grafana")
+    assert reader.time() and reader.pipeline().get("aj:schema").execute() == [b"1"]
 
     families = {key.split(":")[1] for key in types}
     assert families == set(re.findall(r"`aj:(\w+)", page)), "the test or the page lacks a key"

@@ -3,6 +3,7 @@
 import pytest
 
 from practice.server import faults
+from support.console import document, shown
 from support.packages import package_files, zip_of
 from support.waiting import wait_until
 
@@ -72,6 +73,9 @@ def test_its_lease_is_renewed_and_a_stop_gives_it_the_grace(rig):
     gateway = rig.start(judge, server={"lease": "1s"}, jobs={"stop_grace": "10m"})
     trial = rig.server.submit_trial(with_models("right"))
     wait_until(lambda: judge.jobs and trial.renewals >= 2)
+    (shown_trial,) = document(gateway.config, "jobs")["trials"]
+    assert (shown_trial["trialId"], shown_trial["state"]) == (trial.id, "judging")
+    assert f"{trial.id}  (a trial)" in shown(gateway.config, "jobs")
     gateway.process.terminate()
     gateway.wait_for_log("stopping")
     judge.release()

@@ -14,13 +14,20 @@ from support.domjudge_site import DomjudgeSite
 from support.puppet import failing
 from support.waiting import wait_until
 
-SCRIPTS = {path.read_text(): path.stem for path in (ROOT / "gateway/redis/scripts").glob("*.lua")}
+FOLDER = ROOT / "gateway/redis/scripts"
+SCRIPTS = {path.read_text(): path.stem for path in FOLDER.glob("*.lua")}
+SHARED = [path.read_text() for path in FOLDER.glob("shared/*.lua")]
 PAGE = (ROOT / "docs/reference/redis.md").read_text()
 ACL = re.search(r"^ACL SETUSER gateway [^`]+", PAGE, re.MULTILINE)[0].split()
 
 
 def commands_in(script):
     return {name.lower() for name in re.findall(r"redis\.p?call\('(\w+)'", script)}
+
+
+def name_of(call):
+    (name,) = (name for text, name in SCRIPTS.items() if call[1].decode().endswith(text))
+    return name
 
 
 def take_tour(rig, **options):
@@ -33,7 +40,8 @@ def take_tour(rig, **options):
     first = rig.start_replica("first", judge, remote, **options)
     follower = Running(rig, first.config, "events", "--follow", "--json")
     stored = rig.submit(site.source("Accepted", ""), package=None, **site.job_options(site.problem))
-    rig.failure(rig.submit(package=b"no archive"))
+    broken = rig.submit(package=b"no archive")
+    rig.failure(broken)
     assert rig.verdict(stored) == "Accepted"
     source = rig.folder / "main.py"
     source.write_text(site.source("Accepted", "by-hand"))
@@ -55,6 +63,10 @@ def take_tour(rig, **options):
     assert rig.verdict(held) == "Accepted"
     follower.wait_for(held.id)
     wait_until(lambda: "shadow: 1" in shown(second.config, "differences"))
+    shown(second.config, "dismiss", broken.id[-8:])
+    shown(second.config, "forget", broken.submission_id)
+    rejudge = ["rejudge", held.id, "--login", "manager", "--yes", "-c", second.config]
+    assert aj(*rejudge, env={"AJ_MANAGER_PASSWORD": rig.server.managers.password}).returncode == 0
     second.stop()
 
 
@@ -78,7 +90,7 @@ def test_the_documented_acl_is_enough(rig):
 def test_the_documented_acl_allows_nothing_more():
     outside_scripts = {"eval", "ping", "role", "select", "xread"}
     allowed = {rule[1:] for rule in ACL if rule.startswith("+")}
-    assert allowed == outside_scripts.union(*map(commands_in, SCRIPTS))
+    assert allowed == outside_scripts.union(*map(commands_in, [*SCRIPTS, *SHARED]))
 
 
 def record_scripts(rig):
@@ -100,7 +112,7 @@ def record_scripts(rig):
 
 def test_a_full_redis_refuses_each_script_cleanly_or_runs_it_whole(rig):
     calls = list(record_scripts(rig))
-    assert {SCRIPTS[call[1].decode()] for call in calls} == set(SCRIPTS.values())
+    assert {name_of(call) for call in calls} == set(SCRIPTS.values())
 
     def writes():
         return rig.redis.info("persistence")["rdb_changes_since_last_save"]
@@ -113,7 +125,7 @@ def test_a_full_redis_refuses_each_script_cleanly_or_runs_it_whole(rig):
         try:
             rig.redis.execute_command(*call)
         except redis.ResponseError as error:
-            name = SCRIPTS[call[1].decode()]
+            name = name_of(call)
             assert "maxmemory" in str(error) and writes() == before, name
             refused.add(name)
             rig.redis.config_set("maxmemory", 0)
