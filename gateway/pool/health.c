@@ -232,7 +232,9 @@ static struct language_health *next_language(const struct health_check *check)
 
 static struct language_health *language_for_speed(const struct health *health)
 {
-    return health->has_no_speed_check ? NULL : language_table_for_speed(&health->languages);
+    return is_executor(health) && !health->has_no_speed_check
+               ? language_table_for_speed(&health->languages)
+               : NULL;
 }
 
 static outcome_fn on_probed;
