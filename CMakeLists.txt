@@ -34,7 +34,7 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 foreach(library libevent_core libcurl json-c libsodium hiredis yaml-0.1 libzip expat
-        libbson-1.0 zlib libarchive openssl)
+        libbson-1.0 zlib libarchive libevent_openssl openssl)
     pkg_check_modules(${library} REQUIRED IMPORTED_TARGET ${library})
 endforeach()
 pkg_check_modules(libevent_extra REQUIRED IMPORTED_TARGET libevent_extra)

@@ -55,6 +55,8 @@ struct judge_setup {
     /* The command sends no work, and may run beside a gateway: `doctor` and `export`. */
     bool only_looks;
 
+    bool takes_packages; /* its `problem_types` have `standard-io@1` */
+
     /* The judge's `capacity`, `readiness` or `is_cleaning_up` may have changed. It only plans what
      * it will do, so it can be called from anywhere. NULL in a command that has no pool. */
     void (*changed)(void *context);
@@ -79,6 +81,8 @@ struct judge {
     int64_t quiet_until; /* steady time before which no call starts, not even a probe: after a
                             Retry-After, or a refused password */
     enum scoring scoring;
+    bool hosts_packages; /* see formats/hosting.h; a problem of the judge's own is still SCORING_OWN
+                          */
 
     bool is_cleaning_up; /* a backend that a reload has dropped is not closed meanwhile */
 
@@ -137,8 +141,9 @@ struct judge_calls {
                          bool *unfinished, outcome_fn *done, void *context);
 
     /* A grader whose machines dial in has these two. `slots` is then only a ceiling, and the
-     * backend is down while it has no capacity, so its probe must fail then. `language` is as from
-     * ticket_language(). `why` is set for READINESS_ABSENT. */
+     * backend is down while it has no capacity, so its probe must fail then. `problem` is NULL for
+     * a job that names none, and `language` is as from ticket_language(). `why` is set for
+     * READINESS_ABSENT. */
     int64_t (*capacity)(const struct judge *judge);
     enum readiness (*readiness)(const struct judge *judge, const char *problem,
                                 const char *language, struct error *why);

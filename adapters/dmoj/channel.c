@@ -3,10 +3,12 @@
 #include <errno.h>
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
+#include <event2/bufferevent_ssl.h>
 #include <event2/event.h>
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <openssl/err.h>
 #include <unistd.h>
 
 #include "protocol/base/clock.h"
@@ -238,8 +240,12 @@ static void on_socket_event(struct bufferevent *socket, short what, void *contex
 
     if (what & BEV_EVENT_CONNECTED)
         return;
+    const char *tls_fault = ERR_reason_error_string(bufferevent_get_openssl_error(socket));
+
     if (what & BEV_EVENT_EOF)
         error_write(&channel->ending, "it closed the connection");
+    else if (tls_fault)
+        error_write(&channel->ending, "TLS failed: %s", tls_fault);
     else
         error_write_errno(&channel->ending, "the connection failed");
     channel->ended = true;
@@ -263,12 +269,21 @@ void channel_hand_over(struct channel *channel, struct channel_owner owner)
     timer_set(channel->deadline, owner.patience_ms);
 }
 
-static struct channel *channel_new(struct loop *loop, int fd, struct channel_owner owner)
+static struct bufferevent *open_socket(struct loop *loop, int fd, SSL *tls)
+{
+    if (!tls)
+        return allocated(bufferevent_socket_new(loop->events, fd, BEV_OPT_CLOSE_ON_FREE));
+    return allocated(bufferevent_openssl_socket_new(
+        loop->events, fd, tls, fd < 0 ? BUFFEREVENT_SSL_CONNECTING : BUFFEREVENT_SSL_ACCEPTING,
+        BEV_OPT_CLOSE_ON_FREE));
+}
+
+static struct channel *channel_new(struct loop *loop, int fd, SSL *tls, struct channel_owner owner)
 {
     struct channel *channel = xcalloc(1, sizeof *channel);
 
     channel->loop = loop;
-    channel->socket = allocated(bufferevent_socket_new(loop->events, fd, BEV_OPT_CLOSE_ON_FREE));
+    channel->socket = open_socket(loop, fd, tls);
     channel->deadline = timer_new(loop, on_deadline_passed, channel);
     channel->turn = timer_new(loop, take_turn, channel);
     bufferevent_setcb(channel->socket, on_bytes_received, NULL, on_socket_event, channel);
@@ -277,16 +292,16 @@ static struct channel *channel_new(struct loop *loop, int fd, struct channel_own
     return channel;
 }
 
-struct channel *channel_adopt(struct loop *loop, int fd, struct channel_owner owner)
+struct channel *channel_adopt(struct loop *loop, int fd, SSL *tls, struct channel_owner owner)
 {
     setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-    return channel_new(loop, fd, owner);
+    return channel_new(loop, fd, tls, owner);
 }
 
 struct channel *channel_dial(struct loop *loop, const struct sockaddr *address, socklen_t length,
-                             struct channel_owner owner)
+                             SSL *tls, struct channel_owner owner)
 {
-    struct channel *channel = channel_new(loop, -1, owner);
+    struct channel *channel = channel_new(loop, -1, tls, owner);
 
     if (bufferevent_socket_connect(channel->socket, address, (int)length) != 0)
         on_socket_event(channel->socket, BEV_EVENT_ERROR, channel);

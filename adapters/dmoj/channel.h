@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 
 #include "adapters/dmoj/frame.h"
+#include "adapters/dmoj/tls.h"
 #include "protocol/base/error.h"
 #include "protocol/base/loop.h"
 
@@ -35,10 +36,11 @@ struct channel_owner {
     int64_t patience_ms; /* for each whole packet, so a trickle of bytes keeps nothing open */
 };
 
-/* Takes the socket over. */
-NEVER_NULL struct channel *channel_adopt(struct loop *loop, int fd, struct channel_owner owner);
+/* These take the socket and `tls` over, which is NULL for plain TCP. */
+NEVER_NULL struct channel *channel_adopt(struct loop *loop, int fd, SSL *tls,
+                                         struct channel_owner owner);
 NEVER_NULL struct channel *channel_dial(struct loop *loop, const struct sockaddr *address,
-                                        socklen_t length, struct channel_owner owner);
+                                        socklen_t length, SSL *tls, struct channel_owner owner);
 
 void channel_hand_over(struct channel *channel, struct channel_owner owner);
 

@@ -10,6 +10,7 @@
 #include "adapters/dmoj/handshake.h"
 #include "adapters/dmoj/inventory.h"
 #include "adapters/dmoj/machine.h"
+#include "adapters/dmoj/problems_dir.h"
 #include "adapters/dmoj/request.h"
 #include "adapters/shared/judge_call.h"
 #include "protocol/base/log.h"
@@ -94,7 +95,7 @@ static void ask_gateway(struct dmoj_probing *probing)
 
     probing->query =
         channel_dial(bridge->setup->loop, (const struct sockaddr *)&bridge->socket.address,
-                     bridge->socket.length, owner);
+                     bridge->socket.length, tls_for_query(&bridge->options->tls), owner);
     channel_send(probing->query, handshake_new_query(bridge->options));
 }
 
@@ -138,12 +139,15 @@ static bool has_judge(const struct bridge *bridge, struct error *error)
 }
 
 /* Binds the port if that is still to be done, and passes if a judge is connected. */
-static struct call *dmoj_probe(struct judge *judge, outcome_fn *done, void *context)
+static struct call *probe_port(struct bridge *bridge, outcome_fn *done, void *context)
 {
-    struct bridge *bridge = (struct bridge *)judge;
     struct loop *loop = bridge->setup->loop;
     struct error error;
+    SSL *tls;
 
+    if (!tls_for_judge(&bridge->options->tls, &tls, &error))
+        return judge_call_ended(loop, OUTCOME_FAILED, error.text, done, context);
+    SSL_free(tls);
     if (!bridge->listener)
         bridge->listener = listener_open(loop, &bridge->socket, handshakes_add, bridge->handshakes);
     if (bridge->setup->only_looks && (bridge->listener || errno == EADDRINUSE))
@@ -153,6 +157,38 @@ static struct call *dmoj_probe(struct judge *judge, outcome_fn *done, void *cont
     else if (has_judge(bridge, &error))
         return judge_call_ended(loop, OUTCOME_DONE, NULL, done, context);
     return judge_call_ended(loop, OUTCOME_FAILED, error.text, done, context);
+}
+
+static void on_port_probed(void *context, enum outcome outcome, const char *why)
+{
+    struct judge_call *call = context;
+
+    call->step = NULL;
+    judge_call_end(call, outcome, why);
+}
+
+static void on_folder_marked(void *context, const char *failure)
+{
+    struct judge_call *call = context;
+
+    call->step = NULL;
+    if (failure)
+        judge_call_end(call, OUTCOME_FAILED, failure);
+    else
+        call->step = probe_port((struct bridge *)call->judge, on_port_probed, call);
+}
+
+static struct call *dmoj_probe(struct judge *judge, outcome_fn *done, void *context)
+{
+    struct bridge *bridge = (struct bridge *)judge;
+
+    if (!bridge->problems_dir)
+        return probe_port(bridge, done, context);
+    struct judge_call *call =
+        judge_call_new(sizeof *call, judge, bridge->setup->loop, done, context);
+
+    call->step = problems_dir_mark(bridge->problems_dir, on_folder_marked, call);
+    return &call->call;
 }
 
 #define MAX_JUDGES 1000 /* as many as a list in the configuration can have */
@@ -175,6 +211,7 @@ static void dmoj_close(struct judge *judge)
         machine_destroy(&bridge->machines[i]);
     free(bridge->machines);
     free(bridge->last_refusal);
+    problems_dir_free(bridge->problems_dir);
     json_object_put(bridge->inventory);
     free(bridge);
 }
@@ -214,6 +251,12 @@ static struct judge *dmoj_open(const struct judge_setup *setup)
     for (size_t i = 0; i < bridge->machine_count; i++)
         machine_init(&bridge->machines[i], bridge, &accounts[i]);
     bridge->handshakes = handshakes_new(bridge);
+    if (options->problems_dir) {
+        bridge->problems_dir =
+            problems_dir_new(setup->loop, options->problems_dir, options->keep_unused_ms);
+        bridge->judge.scoring = SCORING_BY_GATEWAY;
+        bridge->judge.hosts_packages = true;
+    }
     return &bridge->judge;
 }
 
@@ -223,15 +266,26 @@ static enum adapter_kind dmoj_kind(const void *options)
     return ADAPTER_GRADER;
 }
 
-static const struct setting_error *dmoj_check(const void *options)
+static const char *dmoj_default_type(const void *options)
+{
+    return ((const struct dmoj_options *)options)->problems_dir ? STANDARD_IO_TYPE : REMOTE_TYPE;
+}
+
+static const struct setting_error *dmoj_check(const void *given)
 {
     static const struct setting_error by_name = {
         "listen", "has a host's name in place of an IP address",
         "write 127.0.0.1 for judges on this machine, or 0.0.0.0 for any, and then the port"};
+    static const struct setting_error no_key = {"certificate_file", "is of no use without its key",
+                                                "set private_key_file too"};
+    static const struct setting_error no_certificate = {
+        "private_key_file", "is of no use without its certificate", "set certificate_file too"};
+    const struct dmoj_options *options = given;
     struct socket_address socket;
 
-    return socket_address_parse(((const struct dmoj_options *)options)->listen, &socket) ? NULL
-                                                                                         : &by_name;
+    if (!options->tls.certificate != !options->tls.private_key)
+        return options->tls.certificate ? &no_key : &no_certificate;
+    return socket_address_parse(options->listen, &socket) ? NULL : &by_name;
 }
 
 #define UNSET_LIMIT "is not set, and a DMOJ judge does not know a problem's limits"
@@ -249,6 +303,8 @@ static const struct setting_error *dmoj_warn(const void *given)
         LIMITS_REMEDY("limits.timeMs and limits.memoryBytes")};
     const struct dmoj_options *options = given;
 
+    if (options->problems_dir) /* a package has its limits */
+        return NULL;
     if (options->time_limit_ms)
         return options->memory_limit_bytes ? NULL : &no_memory;
     return options->memory_limit_bytes ? &no_time : &neither;
@@ -275,13 +331,17 @@ static const struct setting settings[] = {
     /* A judge that is stopping a submission answers no ping for up to a minute. */
     {"silence_timeout", SETTING_DURATION, OPTION(silence_timeout_ms), .fallback = "90s",
      .min = SECOND_MS, .max = 30 * MINUTE_MS},
+    {"certificate_file", SETTING_FILE, OPTION(tls.certificate)},
+    {"private_key_file", SETTING_FILE, OPTION(tls.private_key)},
+    {"problems_dir", SETTING_PATH, OPTION(problems_dir)},
+    {HOSTING_KEEP_UNUSED, OPTION(keep_unused_ms)},
     {0},
 };
 
 const struct adapter dmoj_adapter = {.name = "dmoj",
                                      .settings = settings,
                                      .options_size = sizeof(struct dmoj_options),
-                                     .problem_type = REMOTE_TYPE,
+                                     .default_type = dmoj_default_type,
                                      .slots = MAX_JUDGES,
                                      .kind = dmoj_kind,
                                      .check = dmoj_check,

@@ -4,7 +4,8 @@
  * A connection must first show a judge's id and key (handshake.c). From then on it is a machine
  * (machine.c), which takes one submission at a time (submit.c, request.c) and pushes the results as
  * they come (transcript.c). channel.c and frame.c carry the packets, and inventory.c tells `doctor`
- * and `export` what the judges have.
+ * and `export` what the judges have. A package is judged from a folder that the judges read
+ * (problems_dir.c).
  *
  * A judge that breaks the protocol or falls silent is disconnected. DMOJ stores nothing, so its
  * submission is simply sent again, under another id. */
@@ -25,6 +26,9 @@ struct dmoj_options {
     int64_t memory_limit_bytes;      /* the same */
     int64_t handshake_timeout_ms;
     int64_t silence_timeout_ms;
+    struct tls_files tls;
+    char *problems_dir; /* may be NULL */
+    int64_t keep_unused_ms;
 };
 
 struct bridge {
@@ -37,7 +41,8 @@ struct bridge {
     struct machine *machines; /* one for each account, connected or not */
     size_t machine_count;
     int64_t last_submission_id;
-    char *last_refusal; /* of a connection that named no known judge; may be NULL */
+    struct problems_dir *problems_dir; /* NULL without one */
+    char *last_refusal;                /* of a connection that named no known judge; may be NULL */
 
     /* For a command that only looks. */
     struct timer *all_present; /* a probe's, while it waits for the judges to dial */

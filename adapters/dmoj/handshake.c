@@ -164,12 +164,18 @@ void handshakes_add(void *context, int fd, const char *address)
     struct dmoj_peer *peer = xcalloc(1, sizeof *peer);
     struct channel_owner owner = {on_peer_packet, on_peer_lost, peer, &peer_limits,
                                   bridge->options->handshake_timeout_ms};
+    struct error error;
+    SSL *tls;
+    bool is_ready = tls_for_judge(&bridge->options->tls, &tls, &error);
 
     *peer = (struct dmoj_peer){.handshakes = handshakes,
-                               .channel = channel_adopt(bridge->setup->loop, fd, owner),
+                               .channel = channel_adopt(bridge->setup->loop, fd, tls, owner),
                                .address = xstrdup(address)};
     DL_APPEND(handshakes->peers, peer);
-    if (++handshakes->count > MAX_PEERS)
+    handshakes->count++;
+    if (!is_ready)
+        refuse(peer, NULL, error.text);
+    else if (handshakes->count > MAX_PEERS)
         on_peer_lost(handshakes->peers, "too many connections have not shaken hands");
 }
 

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "adapters/dmoj/machine.h"
+#include "adapters/dmoj/problems_dir.h"
 #include "adapters/dmoj/request.h"
 #include "adapters/shared/judge_call.h"
 
@@ -27,10 +28,16 @@ static void note_gaps(const struct machine *machine, json_object *problems,
 
     json_object_object_foreach (problems, problem, value) {
         (void)value;
-        if (!machine_has_problem(machine, problem) && lacking++ == 0)
+        if (!problems_dir_owns(problem) && !machine_has_problem(machine, problem) && lacking++ == 0)
             example = problem;
     }
-    if (json_object_object_length(machine->problems) == 0)
+    if (machine->bridge->problems_dir && !machine_has_problem(machine, PROBLEMS_DIR_SIGN))
+        string_list_printf(
+            advice,
+            "judge %s does not see `problems_dir`, and gets no packages: add %s/* to its "
+            "problem_storage_globs, let its user read that folder, and restart it",
+            id, machine->bridge->options->problems_dir);
+    else if (json_object_object_length(machine->problems) == 0)
         string_list_printf(advice, "judge %s has no problems: check its problem_storage_globs", id);
     else if (lacking)
         string_list_printf(advice,
@@ -82,11 +89,18 @@ static json_object *gather_advice(const struct bridge *bridge, json_object *prob
     struct string_list advice = {0};
 
     if (bridge->last_refusal && bridge_count_connected(bridge) < bridge->machine_count)
-        string_list_printf(&advice, "%s; if that was a judge, check its id and that it uses no TLS",
-                           bridge->last_refusal);
+        string_list_printf(&advice, "%s; if that was a judge, check its id and that it uses %s",
+                           bridge->last_refusal,
+                           bridge->options->tls.certificate ? "--secure and trusts the certificate"
+                                                            : "no TLS");
     for (size_t i = 0; i < bridge->machine_count; i++)
         note_judge(&bridge->machines[i], problems, &advice);
     note_unusable_id(problems, &advice);
+    if (bridge->setup->takes_packages && !bridge->problems_dir)
+        string_list_add(
+            &advice,
+            "it takes " STANDARD_IO_TYPE
+            " only for problems that name a `remote` one: to judge packages, set `problems_dir`");
     json_object *sentences = json_new_strings(&advice);
 
     string_list_clear(&advice);
@@ -187,7 +201,7 @@ static void fill_catalog(json_object *inventory, struct catalog *catalog)
 {
     json_object_object_foreach (json_member(inventory, "problems", json_type_object), id, value) {
         (void)value;
-        if (problem_id_is_usable(id))
+        if (problem_id_is_usable(id) && !problems_dir_owns(id))
             catalog_add(catalog)->id = xstrdup(id);
     }
     if (catalog->count)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "adapters/dmoj/frame.h"
+#include "adapters/formats/hosting.h"
 #include "protocol/base/file.h"
 #include "protocol/base/text.h"
 #include "protocol/problem/package.h"
@@ -114,8 +115,47 @@ static void add_source(struct dmoj_request *request, const struct buffer *source
     free(text);
 }
 
+#define MEMORY_HEADROOM (256 * MIB)
+
+/* DMOJ refuses an allocation beyond its limit, which a program dies of as of any crash. With room
+ * to spare, its measurement shows the cause. A runtime would take that room for its heap. */
+static int64_t memory_to_allow(const struct language *language, int64_t limit_bytes)
+{
+    return language->unofficial ? limit_bytes : 2 * limit_bytes + MEMORY_HEADROOM;
+}
+
+/* For programs/dmoj_grader.py. `most` gets limits that no case outlasts, even with its checker. */
+static void add_package_limits(json_object *meta, const struct ticket *ticket,
+                               struct run_limits *most)
+{
+    const struct package *package = ticket->read.package;
+    json_object *groups = json_new_object();
+
+    *most = (struct run_limits){0};
+    for (size_t i = 0; i < package->group_count; i++) {
+        if (!package->groups[i].test_count)
+            continue;
+        struct run_limits limits =
+            package_test_limits(package, package->groups[i].first_test, ticket->read.language);
+        int64_t memory_bytes = memory_to_allow(ticket->read.language, limits.memory_bytes);
+        int64_t wall_ms = run_idle_limit_ms(limits.time_ms);
+        char *number = xasprintf("%" PRId64, package->groups[i].number);
+        json_object *entry = json_new_object();
+
+        json_set_int(entry, "cpuSeconds",
+                     (run_stop_time_ms(limits.time_ms) + SECOND_MS - 1) / SECOND_MS);
+        json_set_int(entry, "wallSeconds", (wall_ms + SECOND_MS - 1) / SECOND_MS);
+        json_set_int(entry, "memoryKiB", (memory_bytes + KIB - 1) / KIB);
+        json_set(groups, number, entry);
+        free(number);
+        most->time_ms = MAX(most->time_ms, wall_ms + BUILD_TIME_MS);
+        most->memory_bytes = MAX(most->memory_bytes, memory_bytes);
+    }
+    json_set(meta, "aj_limits", groups);
+}
+
 enum outcome request_make(struct dmoj_request *request, const struct ticket *ticket,
-                          const char *executor, const struct dmoj_options *options,
+                          const struct dmoj_target *target, const struct dmoj_options *options,
                           struct error *error)
 {
     const char *path = ticket->submission->source_path;
@@ -123,7 +163,7 @@ enum outcome request_make(struct dmoj_request *request, const struct ticket *tic
                                 .memory_bytes = options->memory_limit_bytes};
     struct buffer source = {0};
 
-    if (!find_limits(ticket->submission, &limits, error))
+    if (!hosting_applies(ticket) && !find_limits(ticket->submission, &limits, error))
         return OUTCOME_UNFIT;
     if (!file_read(path, REQUEST_MAX_SOURCE_BYTES, &source, error)) {
         if (file_size(path) <= REQUEST_MAX_SOURCE_BYTES)
@@ -132,14 +172,20 @@ enum outcome request_make(struct dmoj_request *request, const struct ticket *tic
         return OUTCOME_UNFIT;
     }
 
+    json_object *meta = json_new_object();
+
+    if (hosting_applies(ticket))
+        add_package_limits(meta, ticket, &limits);
+    json_set_string(meta, "aj_executor", target->program_executor);
+
     /* A judge exits if any of these is missing. */
     *request = (struct dmoj_request){.packet = packet_new("submission-request"), .limits = limits};
-    json_set_string(request->packet, "problem-id", ticket->problem);
-    json_set_string(request->packet, "language", executor);
+    json_set_string(request->packet, "problem-id", target->problem);
+    json_set_string(request->packet, "language", target->executor);
     json_set_number(request->packet, "time-limit", (double)limits.time_ms / SECOND_MS);
     json_set_int(request->packet, "memory-limit", (limits.memory_bytes + KIB - 1) / KIB);
     json_set_bool(request->packet, "short-circuit", false);
-    json_set(request->packet, "meta", json_new_object());
+    json_set(request->packet, "meta", meta);
     add_source(request, &source);
     buffer_clear(&source);
     return OUTCOME_DONE;

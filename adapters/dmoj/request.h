@@ -26,9 +26,16 @@ struct dmoj_request {
     bool source_was_altered; /* it had bytes that a JSON string cannot carry */
 };
 
+/* What a judge is to run, as it spells each. */
+struct dmoj_target {
+    const char *problem;
+    const char *executor;
+    const char *program_executor; /* of a package's checker or interactor; else NULL */
+};
+
 /* OUTCOME_DONE, or why there is no request. */
 enum outcome request_make(struct dmoj_request *request, const struct ticket *ticket,
-                          const char *executor, const struct dmoj_options *options,
+                          const struct dmoj_target *target, const struct dmoj_options *options,
                           struct error *error);
 
 /* A judge names files after the problem, and with some ids a correct program does not compile. */

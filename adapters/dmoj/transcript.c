@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "adapters/dmoj/frame.h"
+#include "adapters/formats/hosting.h"
 #include "protocol/base/text.h"
 #include "protocol/problem/language.h"
 
@@ -157,6 +158,15 @@ static void close_group(struct transcript *transcript)
     transcript->batch_start = end;
 }
 
+static void take_report(struct transcript *transcript, json_object *test)
+{
+    const char *text = json_member_string(test, "extended-feedback");
+
+    if (text && strlen(text) <= HOSTING_REPORT_BYTES &&
+        strncmp(text, HOSTING_REPORT_MARK, strlen(HOSTING_REPORT_MARK)) == 0)
+        string_list_add(&transcript->reports, text);
+}
+
 static bool take_cases(struct transcript *transcript, json_object *packet, struct error *error)
 {
     json_object *cases = json_member(packet, "cases", json_type_array);
@@ -175,6 +185,7 @@ static bool take_cases(struct transcript *transcript, json_object *packet, struc
         if (!read_case(json_object_array_get_idx(cases, i), &row, error))
             return error_prefix(error, "case %" PRId64, row.number);
         transcript->rows[transcript->row_count++] = row;
+        take_report(transcript, json_object_array_get_idx(cases, i));
         if (transcript->stage != STAGE_IN_BATCH)
             close_group(transcript);
     }
@@ -273,6 +284,12 @@ static bool find_reason(const struct transcript *transcript, enum test_reason *r
     return *reason || transcript->row_count || error_set(error, "it ran no test cases");
 }
 
+static char *make_log(const struct transcript *transcript, const char *remark)
+{
+    return xasprintf("%s%s", remark ? remark : "",
+                     transcript->compiler_log ? transcript->compiler_log : "");
+}
+
 bool transcript_conclude(const struct transcript *transcript, struct run_limits limits,
                          const char *remark, struct result *result, struct error *error)
 {
@@ -287,12 +304,65 @@ bool transcript_conclude(const struct transcript *transcript, struct run_limits 
         return false;
     if (card.max_score == 0 && card.reason) /* nothing ran, or no case is worth anything */
         card.max_score = 1;
-    char *log = xasprintf("%s%s", remark ? remark : "",
-                          transcript->compiler_log ? transcript->compiler_log : "");
+    char *log = make_log(transcript, remark);
 
     card.compiler_log = text_is_blank(log) ? NULL : log;
     bool ok = scorecard_conclude(&card, result, error);
 
+    free(log);
+    return ok;
+}
+
+static bool read_ending(json_object *report, struct run_result *run)
+{
+    static const struct {
+        const char *word;
+        enum run_status status;
+    } endings[] = {{NULL, RUN_EXITED},
+                   {"memory", RUN_MEMORY_LIMIT},
+                   {"output", RUN_OUTPUT_LIMIT},
+                   {"cpu", RUN_CPU_LIMIT},
+                   {"wall", RUN_WALL_LIMIT}};
+    int64_t code;
+
+    if (!json_member_int(report, "exitCode", &code) || code < 0 || code > UINT8_MAX ||
+        !json_member_int(report, "timeMs", &run->time_ms) || run->time_ms < 0 ||
+        !json_member_int(report, "memoryBytes", &run->memory_bytes) || run->memory_bytes < 0)
+        return false;
+    run->exit_code = (int)code;
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        run->status = endings[i].status;
+        if (text_equal(json_member_string(report, "stopped"), endings[i].word))
+            return true;
+    }
+    return false;
+}
+
+static json_object *read_hosted_run(void *context, size_t test, struct run_result *run,
+                                    struct error *error)
+{
+    const struct string_list *reports = context;
+    json_object *report = test < reports->count ? hosting_parse_report(reports->items[test]) : NULL;
+
+    if (json_has(report, "broken") || read_ending(report, run))
+        return report;
+    json_object_put(report);
+    error_write(error, "it has no report of a run");
+    return NULL;
+}
+
+bool transcript_conclude_hosted(const struct transcript *transcript, const char *remark,
+                                struct ticket *ticket, struct error *error)
+{
+    struct string_list reports = transcript->reports;
+    char *log = make_log(transcript, remark);
+    bool ok = true;
+
+    if (transcript->stage == STAGE_NOT_COMPILED)
+        standard_io_compile_error(ticket->read.package, ticket->read.language, log,
+                                  &ticket->result);
+    else
+        ok = hosting_conclude(ticket, log, read_hosted_run, &reports, error);
     free(log);
     return ok;
 }
@@ -302,6 +372,7 @@ void transcript_clear(struct transcript *transcript)
     for (size_t i = 0; i < transcript->row_count; i++)
         free((char *)transcript->rows[i].note);
     free(transcript->rows);
+    string_list_clear(&transcript->reports);
     free(transcript->compiler_log);
     *transcript = (struct transcript){0};
 }

@@ -2,6 +2,7 @@
  * judge sends neither a verdict nor a score, nor how many cases there are. */
 #pragma once
 
+#include "adapters/grader.h"
 #include "adapters/shared/scorecard.h"
 
 /* A zeroed transcript is empty. */
@@ -17,7 +18,8 @@ struct transcript {
     char *compiler_log;
     struct scorecard_row *rows; /* owns their notes */
     size_t row_count;
-    size_t batch_start; /* the first row of the open batch */
+    struct string_list reports; /* of the gateway's own validator, if the problem has that */
+    size_t batch_start;         /* the first row of the open batch */
     int64_t groups;
     double score;
     double max_score;
@@ -34,5 +36,9 @@ bool transcript_compiler_timed_out(const struct transcript *transcript);
 /* For one that took every packet and has ended. `remark` goes before the log, and may be NULL. */
 bool transcript_conclude(const struct transcript *transcript, struct run_limits limits,
                          const char *remark, struct result *result, struct error *error);
+
+/* The same for a package from `problems_dir`. It fills in the ticket's result. */
+bool transcript_conclude_hosted(const struct transcript *transcript, const char *remark,
+                                struct ticket *ticket, struct error *error);
 
 void transcript_clear(struct transcript *transcript);

@@ -1,3 +1,3 @@
 target_sources(aj_adapters PRIVATE
     api.c documents.c domjudge.c find.c poll.c probe.c 
-submit.c)
+page.c session.c submit.c sweep.c upload.c)

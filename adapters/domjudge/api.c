@@ -85,6 +85,8 @@ void list_reader_clear(struct list_reader *reader)
 #define LOGIN_HEADER_SIGN "Basic " /* the login follows it, in base64 */
 #define DOCUMENT_BYTES (256 * KIB)
 #define LIST_BYTES (256 * MIB)
+#define PAGE_BYTES (32 * MIB)
+#define PAGE_MS MINUTE_MS
 #define PASSWORD_REST_MS (5 * MINUTE_MS)
 #define LAST_VERDICTS_MS (15 * MINUTE_MS)
 
@@ -190,6 +192,15 @@ void domjudge_open_endpoint(struct domjudge *domjudge)
         .timeout_ms = TURN_SUBMIT_MS,
         .max_answer_bytes = DOCUMENT_BYTES,
         .secrets = HTTP_SECRETS(options->password, LOGIN_HEADER_SIGN)};
+    domjudge->pages =
+        (struct endpoint){.judge = &domjudge->judge,
+                          .loop = domjudge->setup->loop,
+                          .url = xstrndup(options->url, domjudge_site_length(options->url)),
+                          .route = {options->ca_file, options->proxy},
+                          .cookies = http_cookies_new(),
+                          .timeout_ms = PAGE_MS,
+                          .max_answer_bytes = PAGE_BYTES,
+                          .hides_bodies = true};
 }
 
 void domjudge_send(struct domjudge_call *call, struct domjudge_request request,

@@ -67,7 +67,7 @@ NEVER_NULL void *domjudge_call_new(size_t size, struct judge *judge, timer_fn *b
 /* Ends the call if the reply is a failure, and says whether. */
 bool domjudge_end_on_failure(struct domjudge_call *call, const struct domjudge_reply *reply);
 
-/* Fills in `endpoint` from the options. */
+/* Fills in `endpoint` and `pages` from the options. */
 void domjudge_open_endpoint(struct domjudge *domjudge);
 
 /* How much of `url` is the site, without the path of the API. */

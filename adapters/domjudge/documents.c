@@ -24,9 +24,8 @@ const char *domjudge_member_id(json_object *object, const char *name)
     return as_id(json_object_object_get(object, name));
 }
 
-bool domjudge_member_time(json_object *object, const char *name, int64_t *wall_ms)
+bool domjudge_read_time(const char *text, int64_t *wall_ms)
 {
-    const char *text = json_member_string(object, name);
     struct tm time = {0};
     const char *rest = text ? strptime(text, "%Y-%m-%dT%H:%M:%S", &time) : NULL;
 
@@ -37,6 +36,11 @@ bool domjudge_member_time(json_object *object, const char *name, int64_t *wall_m
     long offset = time.tm_gmtoff; /* timegm() clears it */
     *wall_ms = (timegm(&time) - offset) * SECOND_MS;
     return true;
+}
+
+bool domjudge_member_time(json_object *object, const char *name, int64_t *wall_ms)
+{
+    return domjudge_read_time(json_member_string(object, name), wall_ms);
 }
 
 int64_t domjudge_member_ms(json_object *object, const char *name)

@@ -8,6 +8,7 @@
 const char *domjudge_member_id(json_object *object, const char *name);
 
 /* 2030-01-31T12:00:00.123+01:00, to the second. */
+bool domjudge_read_time(const char *text, int64_t *wall_ms);
 bool domjudge_member_time(json_object *object, const char *name, int64_t *wall_ms);
 
 /* Seconds, as milliseconds. Negative if there are none. */

@@ -7,6 +7,7 @@
 
 #include "adapters/domjudge/api.h"
 #include "adapters/domjudge/documents.h"
+#include "adapters/formats/hosting.h"
 #include "adapters/recogniser.h"
 #include "protocol/problem/package.h"
 
@@ -136,14 +137,25 @@ static bool domjudge_offers(const struct judge *judge, const struct backend_lang
 
 static void domjudge_advise(const struct judge *judge, struct string_list *advice)
 {
-    string_list_add_all(advice, &((const struct domjudge *)judge)->site.advice);
+    const struct domjudge_site *site = &((const struct domjudge *)judge)->site;
+
+    for (size_t i = 0; i < site->obstacles.count; i++)
+        string_list_printf(advice, "it cannot judge packages: %s", site->obstacles.items[i]);
+    string_list_add_all(advice, &site->advice);
 }
 
 static void domjudge_close(struct judge *judge)
 {
-    domjudge_site_clear(&((struct domjudge *)judge)->site);
-    endpoint_clear(&((struct domjudge *)judge)->endpoint);
-    free(judge);
+    struct domjudge *domjudge = (struct domjudge *)judge;
+
+    domjudge_stop_sweep(domjudge);
+    domjudge_site_clear(&domjudge->site);
+    http_cookies_free(domjudge->pages.cookies);
+    endpoint_clear(&domjudge->pages);
+    endpoint_clear(&domjudge->endpoint);
+    json_object_put(domjudge->digests);
+    string_list_clear(&domjudge->uploading);
+    free(domjudge);
 }
 
 static struct judge *domjudge_open(const struct judge_setup *setup)
@@ -161,11 +173,15 @@ static struct judge *domjudge_open(const struct judge_setup *setup)
     const struct domjudge_options *options = setup->options;
     struct domjudge *domjudge = xcalloc(1, sizeof *domjudge);
 
-    *domjudge = (struct domjudge){.judge = {.calls = &calls,
-                                            .poll_interval_ms = options->poll_interval_ms,
-                                            .takes_turns = true},
-                                  .setup = setup,
-                                  .options = options};
+    *domjudge = (struct domjudge){
+        .judge = {.calls = &calls,
+                  .poll_interval_ms = options->poll_interval_ms,
+                  .takes_turns = true,
+                  .scoring = setup->takes_packages ? SCORING_BY_GATEWAY : SCORING_OWN,
+                  .hosts_packages = setup->takes_packages},
+        .setup = setup,
+        .options = options,
+        .digests = json_new_object()};
     domjudge_open_endpoint(domjudge);
     return &domjudge->judge;
 }
@@ -194,6 +210,7 @@ static const struct setting settings[] = {
     {"contest", SETTING_TEXT, OPTION(contest), .required = true},
     {"poll_interval", SETTING_DURATION, OPTION(poll_interval_ms), .fallback = "2s", .min = 10,
      .max = 10 * MINUTE_MS},
+    {HOSTING_KEEP_UNUSED, OPTION(keep_unused_ms)},
     {"ca_file", SETTING_FILE, OPTION(ca_file)},
     {"proxy", SETTING_TEXT, OPTION(proxy)},
     {0},

@@ -8,13 +8,14 @@
 #include "adapters/domjudge/api.h"
 #include "adapters/domjudge/documents.h"
 #include "adapters/domjudge/domjudge.h"
+#include "adapters/formats/hosting.h"
 #include "protocol/base/log.h"
 #include "protocol/base/text.h"
 
 struct domjudge_search {
     struct domjudge_call call;
     struct ticket *ticket;
-    bool has_probed; /* for a language that the last probe did not show */
+    bool has_probed; /* since what the last probe found stands in the job's way */
     int64_t now;     /* the judge's time, from before its list was made */
     int64_t after, at;
     int64_t stranger_at; /* 0 if none has been seen */
@@ -141,11 +142,29 @@ static void on_state_read_before(void *context, const struct domjudge_reply *rep
     }
 }
 
+static void on_package_uploaded(void *context, enum outcome outcome, const char *why)
+{
+    struct domjudge_search *search = context;
+
+    search->call.base.step = NULL;
+    if (outcome == OUTCOME_DONE)
+        ask_state(search, on_state_read_before);
+    else
+        judge_call_end(&search->call.base, outcome, why);
+}
+
 /* An earlier delivery may have sent it, whatever Redis remembers. */
 static void on_marker_sought_before(void *context, const struct domjudge_reply *reply)
 {
-    if (!end_unless_absent(context, reply))
-        ask_state(context, on_state_read_before);
+    struct domjudge_search *search = context;
+
+    if (end_unless_absent(search, reply))
+        return;
+    if (hosting_applies(search->ticket))
+        search->call.base.step = domjudge_upload_package(search->call.base.judge, search->ticket,
+                                                         on_package_uploaded, search);
+    else
+        ask_state(search, on_state_read_before);
 }
 
 static void begin_preparing(void *context);
@@ -162,22 +181,45 @@ static void on_site_probed(void *context, enum outcome outcome, const char *why)
         judge_call_end(&search->call.base, outcome, why);
 }
 
+static bool check_site(const struct domjudge_site *site, const struct ticket *ticket,
+                       json_object *language, struct error *why)
+{
+    double factor;
+
+    if (!language)
+        return error_set(why, "the contest has no language \"%s\"; map it under `languages`",
+                         ticket_language(ticket) ? ticket_language(ticket) : "");
+    if (!hosting_applies(ticket))
+        return true;
+    if (site->obstacles.count || !site->may_host)
+        return error_set(why, "it cannot judge packages: %s",
+                         site->obstacles.count ? site->obstacles.items[0]
+                                               : "its `problem_types` lack them");
+    return !json_member_number(language, "time_factor", &factor) || factor >= 1 ||
+           error_set(why, "the time factor of %s would stop a run early; raise it to 1",
+                     domjudge_member_id(language, "id"));
+}
+
 static void begin_preparing(void *context)
 {
     struct domjudge_search *search = context;
     struct ticket *ticket = search->ticket;
     const struct domjudge_site *site = &search->call.domjudge->site;
     json_object *language = domjudge_ticket_language(site, ticket);
-    struct error error;
+    struct error why;
 
-    if (!ticket->problem) {
+    if (!ticket->problem && !hosting_applies(ticket)) {
         judge_call_end(&search->call.base, OUTCOME_UNFIT, "the job names no problem of the judge");
-    } else if (!language && !search->has_probed) {
-        search->call.base.step = domjudge_probe(search->call.base.judge, on_site_probed, search);
-    } else if (!language) {
-        error_set(&error, "the contest has no language \"%s\"; map it under `languages`",
-                  ticket_language(ticket) ? ticket_language(ticket) : "");
-        judge_call_end(&search->call.base, OUTCOME_UNFIT, error.text);
+    } else if (!ticket->problem && !hosting_check(ticket, &why)) {
+        judge_call_end(&search->call.base, OUTCOME_UNFIT, why.text);
+    } else if (!ticket->problem && hosting_refuse_source(ticket)) {
+        judge_call_end(&search->call.base, OUTCOME_DONE, NULL);
+    } else if (!check_site(site, ticket, language, &why)) {
+        if (search->has_probed)
+            judge_call_end(&search->call.base, OUTCOME_UNFIT, why.text);
+        else
+            search->call.base.step =
+                domjudge_probe(search->call.base.judge, on_site_probed, search);
     } else if (site->takes_markers) {
         json_set_string(ticket->notes, NOTE_MARKER, ticket_marker(ticket).text);
         ask_marker(search, on_marker_sought_before);

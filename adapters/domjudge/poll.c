@@ -1,7 +1,9 @@
 /* Reads one list of judgements for all pending tickets, and then the runs of each that has ended.
  *
  * If the list fails, the tickets wait. If only a submission's runs cannot be read, it gets its
- * verdict without them. A judgement that is no verdict on the program fails that job alone. */
+ * verdict without them, and so does a compilation error without its page. A package's result is
+ * all on that page, so without it the backend is unfit for the job. A judgement that is no verdict
+ * on the program fails that job alone. */
 #include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
@@ -9,6 +11,8 @@
 #include "adapters/domjudge/api.h"
 #include "adapters/domjudge/documents.h"
 #include "adapters/domjudge/domjudge.h"
+#include "adapters/domjudge/page.h"
+#include "adapters/formats/hosting.h"
 #include "protocol/base/log.h"
 #include "protocol/base/text.h"
 
@@ -35,6 +39,7 @@ struct domjudge_poll {
     size_t tables;
     struct scorecard_row *rows;
     size_t row_count;
+    struct buffer page;
 };
 
 static int compare_entries(const void *a, const void *b)
@@ -81,12 +86,24 @@ static bool check_run_count(const struct domjudge_poll *poll, json_object *probl
                      tests);
 }
 
+static void end_entry(struct domjudge_poll *poll, enum ticket_state state)
+{
+    struct ticket *ticket = poll->entries[poll->next++].ticket;
+
+    json_object_object_del(ticket->notes, NOTE_TRIES);
+    ticket->state = state;
+    poll->row_count = 0;
+    buffer_clear(&poll->page);
+}
+
 /* Grades the next entry, with the rows that have been read. They are held to `problem`. */
 static void grade(struct domjudge_poll *poll, json_object *problem)
 {
     const struct domjudge_pending *entry = &poll->entries[poll->next];
     struct ticket *ticket = entry->ticket;
+    char *compiler_log = page_read_compiler_output(buffer_text(&poll->page));
     struct scorecard card = {.max_score = FULL_SCORE,
+                             .compiler_log = compiler_log,
                              .time_ms = entry->time_ms,
                              .limits.time_ms = time_limit_ms(&poll->call.domjudge->site, ticket),
                              .rows = poll->rows,
@@ -101,10 +118,40 @@ static void grade(struct domjudge_poll *poll, json_object *problem)
     if (!is_verdict || !scorecard_conclude(&card, &ticket->result, &error))
         result_fail(&ticket->result, "DOMjudge has no verdict on submission %s: %s", entry->id,
                     error.text);
-    json_object_object_del(ticket->notes, NOTE_TRIES);
-    ticket->state = TICKET_GRADED;
-    poll->row_count = 0;
-    poll->next++;
+    free(compiler_log);
+    end_entry(poll, TICKET_GRADED);
+}
+
+static void refuse_package(struct domjudge_poll *poll, const char *why)
+{
+    const struct domjudge_pending *entry = &poll->entries[poll->next];
+
+    free(entry->ticket->refusal);
+    entry->ticket->refusal =
+        xasprintf("the runs of submission %s cannot be read: %s", entry->id, why);
+    end_entry(poll, TICKET_NEW);
+}
+
+/* DOMjudge's own verdict counts only if the source did not compile. */
+static void grade_package(struct domjudge_poll *poll)
+{
+    const struct domjudge_pending *entry = &poll->entries[poll->next];
+    struct ticket *ticket = entry->ticket;
+    const char *cursor = buffer_text(&poll->page);
+    char *log = page_read_compiler_output(cursor);
+    struct error error;
+    bool ok = hosting_check(ticket, &error);
+
+    if (ok && text_equal(entry->type, "CE"))
+        standard_io_compile_error(ticket->read.package, ticket->read.language, log,
+                                  &ticket->result);
+    else if (ok)
+        ok = hosting_conclude(ticket, log, page_read_run, (void *)&cursor, &error);
+    free(log);
+    if (ok)
+        end_entry(poll, TICKET_GRADED);
+    else
+        refuse_package(poll, error.text);
 }
 
 static bool take_run(void *context, json_object *run, struct error *error)
@@ -121,19 +168,25 @@ static bool take_run(void *context, json_object *run, struct error *error)
 
 static void grade_the_rest(struct domjudge_poll *poll);
 
+static bool has_tries_left(struct ticket *ticket)
+{
+    int64_t tries = 0;
+
+    json_member_int(ticket->notes, NOTE_TRIES, &tries);
+    json_set_int(ticket->notes, NOTE_TRIES, tries + 1);
+    return tries + 1 < TABLE_TRIES;
+}
+
 /* The list came just before each try, so what fails again and again is this table's own trouble. */
 static bool should_try_again(struct ticket *ticket, const struct domjudge_reply *reply)
 {
     const struct http_answer *answer = reply->answer;
-    int64_t tries = 0;
 
     if (reply->outcome == OUTCOME_BUSY || answer->status == 401)
         return true;
     if (answer->status <= 500 && answer->fault != HTTP_FAULT_TRANSPORT)
         return false;
-    json_member_int(ticket->notes, NOTE_TRIES, &tries);
-    json_set_int(ticket->notes, NOTE_TRIES, tries + 1);
-    return tries + 1 < TABLE_TRIES;
+    return has_tries_left(ticket);
 }
 
 static void on_problem_fetched(void *context, const struct domjudge_reply *reply)
@@ -171,6 +224,52 @@ static void on_runs_listed(void *context, const struct domjudge_reply *reply)
     grade_the_rest(poll);
 }
 
+static void on_page_fetched(void *context, enum outcome outcome, const char *why)
+{
+    struct domjudge_poll *poll = context;
+    const struct domjudge_pending *entry = &poll->entries[poll->next];
+    bool is_hosted = hosting_applies(entry->ticket);
+
+    poll->call.base.step = NULL;
+    if (outcome == OUTCOME_BUSY ||
+        (outcome != OUTCOME_DONE && is_hosted && has_tries_left(entry->ticket))) {
+        judge_call_end(&poll->call.base, outcome, why);
+        return;
+    }
+    if (outcome != OUTCOME_DONE && !is_hosted)
+        log_warning("job %s gets its verdict without the compiler's output: %s",
+                    entry->ticket->submission->job_id, why);
+    if (!is_hosted)
+        grade(poll, NULL);
+    else if (outcome == OUTCOME_DONE)
+        grade_package(poll);
+    else
+        refuse_package(poll, why);
+    grade_the_rest(poll);
+}
+
+/* The page that has what the API does not give, or NULL if none is needed or to be had. */
+static char *choose_page(const struct domjudge_site *site, const struct domjudge_pending *entry)
+{
+    bool is_hosted = hosting_applies(entry->ticket);
+    enum test_reason reason;
+    struct error error;
+    int64_t number;
+
+    if (!domjudge_read_verdict(entry->type, &reason, &error) ||
+        (!is_hosted && reason != REASON_COMPILATION_ERROR))
+        return NULL;
+    if (!is_hosted && !site->is_jury)
+        return json_member_int(entry->ticket->notes, NOTE_NUMBER, &number)
+                   ? xasprintf("/team/submission/%" PRId64, number)
+                   : NULL;
+    char *id = http_escape(entry->judgement_id);
+    char *path = xasprintf("/jury/submissions/by-judging-id/%s", id);
+
+    free(id);
+    return path;
+}
+
 static bool has_table(const struct domjudge_poll *poll, const char *type)
 {
     enum test_reason reason;
@@ -180,24 +279,38 @@ static bool has_table(const struct domjudge_poll *poll, const char *type)
            reason != REASON_COMPILATION_ERROR;
 }
 
+/* False if the next entry's result needs no further request. */
+static bool ask_for_details(struct domjudge_poll *poll)
+{
+    const struct domjudge_pending *entry = &poll->entries[poll->next];
+    char *page = choose_page(&poll->call.domjudge->site, entry);
+
+    if (page)
+        poll->call.base.step =
+            domjudge_visit(poll->call.base.judge, "GET", page, &poll->page, on_page_fetched, poll);
+    else if (has_table(poll, entry->type))
+        domjudge_send(
+            &poll->call,
+            (struct domjudge_request){"/runs?judging_id=", entry->judgement_id, .take = take_run},
+            on_runs_listed);
+    else
+        return false;
+    free(page);
+    poll->tables++;
+    return true;
+}
+
 static void grade_the_rest(struct domjudge_poll *poll)
 {
-    while (poll->next < poll->count) {
-        const struct domjudge_pending *entry = &poll->entries[poll->next];
-
-        if (!entry->type) {
+    while (poll->next < poll->count && !*poll->unfinished) {
+        if (!poll->entries[poll->next].type)
             poll->next++;
-        } else if (!has_table(poll, entry->type)) {
-            grade(poll, NULL);
-        } else if (poll->tables++ == TABLES_PER_POLL) {
+        else if (poll->tables == TABLES_PER_POLL)
             *poll->unfinished = true;
-            break;
-        } else {
-            struct domjudge_request runs = {"/runs?judging_id=", entry->judgement_id,
-                                            .take = take_run};
-            domjudge_send(&poll->call, runs, on_runs_listed);
+        else if (ask_for_details(poll))
             return;
-        }
+        else
+            grade(poll, NULL);
     }
     judge_call_end(&poll->call.base, OUTCOME_DONE, NULL);
 }
@@ -258,6 +371,7 @@ static void poll_clear(void *context)
     }
     free(poll->entries);
     free(poll->rows);
+    buffer_clear(&poll->page);
 }
 
 struct call *domjudge_poll(struct judge *judge, struct ticket *const *tickets, size_t count,
@@ -268,6 +382,7 @@ struct call *domjudge_poll(struct judge *judge, struct ticket *const *tickets, s
 
     poll->call.clear = poll_clear;
     poll->unfinished = unfinished;
+    *unfinished = false;
     poll->count = count;
     poll->entries = xcalloc(count, sizeof *poll->entries);
     for (size_t i = 0; i < count; i++) {

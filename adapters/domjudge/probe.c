@@ -9,6 +9,8 @@
 #define MAX_LANGUAGES 200
 #define MAX_PROBLEMS 20000
 #define NAME_BYTES 1024 /* 255 characters of any kind */
+#define FULL_JUDGING 2
+#define SHOWN_OUTPUT_BYTES 2000 /* DOMjudge's default, and room for a report */
 #define SOON_MS (30 * DAY_MS)
 
 struct domjudge_probe {
@@ -26,6 +28,7 @@ void domjudge_site_clear(struct domjudge_site *site)
     json_object_put(site->languages);
     json_object_put(site->problems);
     string_list_clear(&site->advice);
+    string_list_clear(&site->obstacles);
     *site = (struct domjudge_site){0};
 }
 
@@ -65,6 +68,16 @@ static bool has_role(json_object *user, const char *role)
     return false;
 }
 
+static void check_hosting_rights(struct domjudge_site *site, bool is_admin)
+{
+    if (is_before(site, 8, 2))
+        string_list_add(&site->obstacles, "that takes DOMjudge 8.2 or later; upgrade it");
+    else if (!is_admin)
+        string_list_add(&site->obstacles,
+                        "the account may not add problems; give it the role `admin`");
+    site->may_host = !site->obstacles.count;
+}
+
 static enum outcome read_user(struct domjudge_probe *probe, const struct domjudge_reply *reply,
                               struct error *error)
 {
@@ -79,7 +92,10 @@ static enum outcome read_user(struct domjudge_probe *probe, const struct domjudg
         error_set(error, "the account cannot submit; give it a team and the role `team`");
         return OUTCOME_FAILED;
     }
-    site->reads_all = is_admin || has_role(user, "jury") || has_role(user, "api_reader");
+    if (probe->call.domjudge->setup->takes_packages)
+        check_hosting_rights(site, is_admin);
+    site->is_jury = is_admin || has_role(user, "jury");
+    site->reads_all = site->is_jury || has_role(user, "api_reader");
     site->takes_markers = site->major >= 8 && (is_admin || has_role(user, "api_writer"));
     if (!site->reads_all)
         string_list_add(&site->advice, "results show no single tests; give the account the role "
@@ -125,6 +141,37 @@ static enum outcome read_contest(struct domjudge_probe *probe, const struct domj
     return OUTCOME_DONE;
 }
 
+static bool may_host(const struct domjudge_site *site)
+{
+    return site->may_host;
+}
+
+static enum outcome read_settings(struct domjudge_probe *probe, const struct domjudge_reply *reply,
+                                  struct error *error)
+{
+    static const char *const output_limits[] = {"output_display_limit", "output_storage_limit"};
+    struct string_list *obstacles = &probe->site.obstacles;
+    int64_t value;
+    bool is_on;
+
+    if (!json_member_int(reply->document, "lazy_eval_results", &value)) {
+        error_set(error, "the answer is not DOMjudge's configuration");
+        return OUTCOME_FAILED;
+    }
+    if (value != FULL_JUDGING)
+        string_list_add(obstacles, "lazy evaluation leaves tests unrun, and each group needs its "
+                                   "own; set `lazy_eval_results` to \"Full judging\"");
+    if (json_member_bool(reply->document, "verification_required", &is_on) && is_on)
+        string_list_add(obstacles,
+                        "each verdict waits for a person; switch `verification_required` off");
+    for (size_t i = 0; i < COUNT_OF(output_limits); i++)
+        if (json_member_int(reply->document, output_limits[i], &value) && value >= 0 &&
+            value < SHOWN_OUTPUT_BYTES)
+            string_list_printf(obstacles, "a validator's report is cut off; raise `%s` to %d",
+                               output_limits[i], SHOWN_OUTPUT_BYTES);
+    return OUTCOME_DONE;
+}
+
 /* Takes `value` over. */
 static bool file_under_id(json_object *map, json_object *item, json_object *value, int most,
                           struct error *error)
@@ -158,10 +205,13 @@ static bool take_language(void *context, json_object *language, struct error *er
 static bool take_problem(void *context, json_object *problem, struct error *error)
 {
     struct domjudge_probe *probe = context;
+    double time_limit;
+    int64_t test_count, uploaded_at;
+
+    if (domjudge_uploaded_at(problem, &uploaded_at))
+        return true;
     json_object *kept = json_new_object();
     char *name = json_member_text(problem, "name", NAME_BYTES);
-    double time_limit;
-    int64_t test_count;
 
     json_set_string(kept, "name", name);
     if (json_member_number(problem, "time_limit", &time_limit))
@@ -218,6 +268,7 @@ static const struct domjudge_probe_step {
     {{"/user", .is_global = true}, .read = read_user},
     {{.path = "/state"}, read_state, .reads_404 = true},
     {{.path = ""}, read_contest, .reads_404 = true},
+    {{"/config", .is_global = true}, read_settings, .is_needed = may_host},
     {.request = {"/languages", .take = take_language}},
     {.request = {"/problems", .take = take_problem}},
     {{"/teams", .take = take_team}, read_teams, .reads_404 = true, .is_needed = must_look_up_team},

@@ -134,8 +134,10 @@ static bool needs_entry_point(json_object *language)
 static bool domjudge_upload_read(struct domjudge_upload *upload, const struct ticket *ticket,
                                  json_object *language, struct error *error)
 {
-    *upload = (struct domjudge_upload){.problem = ticket->problem,
-                                       .language = domjudge_member_id(language, "id")};
+    *upload = (struct domjudge_upload){
+        .problem =
+            ticket->problem ? ticket->problem : json_member_string(ticket->notes, NOTE_PROBLEM),
+        .language = domjudge_member_id(language, "id")};
     if (!file_read(ticket->submission->source_path, UPLOAD_SOURCE_BYTES, &upload->source, error))
         return false;
     upload->file_name = choose_file_name(ticket, language, &upload->source);
@@ -195,12 +197,15 @@ struct domjudge_sending {
 };
 
 /* For a submission that was surely not stored. A 400 has its cause only in words. */
-static enum outcome refusal_outcome(const struct domjudge_reply *reply)
+static enum outcome refusal_outcome(const struct ticket *ticket, const struct domjudge_reply *reply)
 {
     static const char *const about_the_job[] = {"not submittable", "not allowed for",
                                                 "are larger than", "allowed extensions",
                                                 "Illegal filename"};
 
+    /* A package that has just been removed is uploaded again at the next try. */
+    if (!ticket->problem && domjudge_says(reply, 400, "Problem '"))
+        return OUTCOME_FAILED;
     for (size_t i = 0; i < COUNT_OF(about_the_job); i++)
         if (domjudge_says(reply, 400, about_the_job[i]))
             return OUTCOME_UNFIT;
@@ -228,7 +233,7 @@ static void on_submitted(void *context, const struct domjudge_reply *reply)
         outcome = OUTCOME_DONE;
     } else if (reply->answer->unsent || reply->answer->status / 100 == 4) {
         ticket->state = TICKET_NEW;
-        outcome = refusal_outcome(reply);
+        outcome = refusal_outcome(ticket, reply);
     }
     judge_call_end(&sending->call.base, outcome, error.text);
 }

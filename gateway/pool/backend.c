@@ -201,8 +201,7 @@ enum readiness backend_readiness(const struct backend *backend, const struct nee
 {
     const struct judge *judge = backend->context.judge;
 
-    /* Work that names no problem is let through, to be refused with the reason. */
-    if (!judge->calls->readiness || !needs->problem)
+    if (!judge->calls->readiness)
         return READINESS_FREE;
     const struct backend_language *listed = backend_language(backend, needs->language);
     const char *judge_id = listed ? listed->judge_id : NULL;
@@ -378,6 +377,7 @@ static struct backend *backend_open(struct backend_list *list, const struct conf
                         .options = config->options,
                         .work_folder = list->work_folder,
                         .only_looks = list->only_looks,
+                        .takes_packages = string_list_has(&config->problem_types, STANDARD_IO_TYPE),
                         .changed = on_judge_changed,
                         .context = backend},
     };

@@ -52,6 +52,12 @@ static bool could_judge(const struct task *task, const struct needs *needs,
     return backend_serves(backend, needs) && !(setback && setback->unfit);
 }
 
+static enum scoring scoring_on(const struct task *task, const struct backend *backend)
+{
+    return task->needs.problem && backend_judge(backend)->hosts_packages ? SCORING_OWN
+                                                                         : backend_scoring(backend);
+}
+
 bool task_suits_scoring(const struct task *task, const struct backend *backend)
 {
     struct needs unbound = task->needs;
@@ -70,7 +76,7 @@ bool task_suits_scoring(const struct task *task, const struct backend *backend)
     if (first && backend_scoring(first) == SCORING_UNKNOWN)
         return backend_config(backend)->kind == ADAPTER_GRADER;
     return !first || backend_scoring(backend) == SCORING_UNKNOWN ||
-           backend_scoring(backend) == backend_scoring(first);
+           scoring_on(task, backend) == scoring_on(task, first);
 }
 
 static bool is_candidate(const struct task *task, const struct backend *backend)

@@ -107,6 +107,16 @@ bool file_create_durably(const char *path, const void *bytes, size_t length, mod
     return ok;
 }
 
+static bool write_piece(void *context, const char *bytes, size_t length, struct error *error)
+{
+    return file_write_all(*(int *)context, bytes, length) || error_errno(error, "cannot write");
+}
+
+bool file_copy_to(const char *path, int fd, struct error *error)
+{
+    return file_stream(path, write_piece, &fd, error);
+}
+
 int64_t file_size(const char *path)
 {
     struct stat status;

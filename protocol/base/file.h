@@ -12,6 +12,9 @@ typedef bool sink_fn(void *context, const char *bytes, size_t length, struct err
 /* Passes a whole file to `sink`, piece by piece. */
 bool file_stream(const char *path, sink_fn *sink, void *context, struct error *error);
 
+/* Writes a whole file to a descriptor. */
+bool file_copy_to(const char *path, int fd, struct error *error);
+
 /* Appends a file to `contents`. One of more than `limit` bytes is an error, and adds nothing. */
 bool file_read(const char *path, size_t limit, struct buffer *contents, struct error *error);
 

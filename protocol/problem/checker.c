@@ -37,7 +37,7 @@ static bool parse_percentage(const char *line, int *percentage)
     return true;
 }
 
-static bool parse_answer(char *text, struct judgement *judgement, struct error *error)
+bool checker_parse_answer(char *text, struct judgement *judgement, struct error *error)
 {
     const char *word = take_line(&text);
     const char *comment = take_line(&text);
@@ -78,7 +78,7 @@ bool checker_read_answer(const struct run_result *run, const char *answer_path,
         return false;
 
     char *text = text_clean(buffer_text(&answer), answer.length, SIZE_MAX);
-    bool ok = parse_answer(text, judgement, error);
+    bool ok = checker_parse_answer(text, judgement, error);
     free(text);
     buffer_clear(&answer);
     return ok;

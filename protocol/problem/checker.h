@@ -12,6 +12,9 @@ struct judgement {
     char *comment; /* valid UTF-8, the owner's to free; NULL for none */
 };
 
+/* Reads an answer, which is valid UTF-8 and is cut up. False if it says something else. */
+bool checker_parse_answer(char *text, struct judgement *judgement, struct error *error);
+
 /* Reads the answer of a run that ended as `run` says, and blocks. False if the program is broken:
  * it hit a limit, did not exit with 0, or said something else. */
 bool checker_read_answer(const struct run_result *run, const char *answer_path,

@@ -1,6 +1,7 @@
-"""A DMOJ judge that runs nothing, after dmoj/packet.py and dmoj/judge.py of judge-server 5.0.
+"""A DMOJ judge, after dmoj/packet.py and dmoj/judge.py of judge-server 5.0.
 
-A source says how it fares in a line such as
+It runs a source only on a problem in its `folder`, through dmoj_worker.py. On any other, a source
+says how it fares in a line such as
 
     // dmoj {"statuses": [0, 1, 0], "feedback": "off by one"}
 
@@ -12,11 +13,15 @@ import itertools
 import json
 import re
 import socket
+import ssl
 import struct
+import subprocess
+import sys
 import threading
 import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 Packet = dict[str, Any]
@@ -113,7 +118,11 @@ class DmojJudge:
         key: str,
         problems: dict[str, list[Case]],
         executors: Iterable[str],
+        folder: Path | None = None,
+        certificate: str | None = None,
     ) -> None:
+        self.folder = folder
+        self._tls = ssl.create_default_context(cafile=certificate) if certificate else None
         self.port, self.name, self.key = port, name, key
         self.problems = dict(problems)
         self.executors = list(executors)
@@ -176,13 +185,16 @@ class DmojJudge:
                 line.sendall(packet if isinstance(packet, bytes) else encode(packet))
 
     def _list_problems(self) -> list[tuple[str, float]]:
-        return [(name, 1798220934.5) for name in self.problems]
+        found = [path.parent.name for path in self.folder.glob("*/init.yml")] if self.folder else []
+        return [(name, 1798220934.5) for name in [*self.problems, *found]]
 
     def _dial_until_killed(self) -> None:
         while not self.is_killed:
             with contextlib.suppress(OSError), socket.socket() as line:
                 line.connect(("127.0.0.1", self.port))
-                self._converse(line)
+                tls = self._tls
+                with tls.wrap_socket(line, server_hostname="127.0.0.1") if tls else line as opened:
+                    self._converse(opened)
             self._line = None
             time.sleep(REDIAL_SECONDS)
 
@@ -230,7 +242,10 @@ class DmojJudge:
         self._worker.start()
 
     def _grade(self, request: Packet) -> Iterator[Packet]:
-        if request["problem-id"] not in self.problems:
+        if self.folder and (folder := self.folder / request["problem-id"]).is_dir():
+            command = [sys.executable, str(Path(__file__).with_name("dmoj_worker.py")), str(folder)]
+            yield from json.loads(subprocess.check_output(command, input=json.dumps(request), text=True))
+        elif request["problem-id"] not in self.problems:
             yield traceback("AssertionError")
         elif request["language"] not in self.executors:
             yield traceback(f"KeyError: {request['language']!r}")

@@ -3,7 +3,7 @@
 It follows the source of the branches 7.3 (b13c4c4), 8.3 (0152847) and 9.0 (be9bccf): the
 controllers in webapp/src/Controller/API, SubmissionService, the entities and SetExternalIdVisitor.
 tests/recordings/domjudge holds it to the answers of 8.3.2 and 9.0.0.
-It runs nothing: domjudge_contest.py takes the verdict from the source.
+domjudge_contest.py gives the verdicts, and domjudge_pages.py has the web pages.
 """
 
 import base64
@@ -24,9 +24,11 @@ from .domjudge_contest import (
     TEAMS,
     Contest,
     Document,
+    Problem,
     Submission,
     language_name,
 )
+from .domjudge_pages import Pages
 from .judge import Judge, Reply, Request, json_reply
 
 VERSIONS = {7: "7.3.4", 8: "8.3.2", 9: "9.0.0"}
@@ -57,6 +59,8 @@ class Domjudge(Judge):
         self.roles = ["team", *roles]
         self.clock_offset = 0.0
         self.contest = Contest(version, external_ids or version >= 9, self.now)
+        self.pages = Pages(self.contest, self.username, self.password)
+        self.uploads = 0
         self.lock = threading.Lock()
 
     def now(self) -> float:
@@ -71,6 +75,9 @@ class Domjudge(Judge):
         return reply
 
     def _answer(self, request: Request) -> Reply:
+        if re.match("/domjudge/(login|jury|team)", request.path):
+            with self.lock:
+                return self.pages.answer(request, set(filter(self.has, ("jury", "admin"))))
         if "Authorization" not in request.headers:
             return self._answer_anyone(request)
         login = base64.b64encode(f"{self.username}:{self.password}".encode()).decode()
@@ -103,6 +110,8 @@ class Domjudge(Judge):
                 return self._info()
             case ["GET", "user"]:
                 return self._user()
+            case ["GET", "config"]:
+                return self.contest.settings if self.has("jury") else {}
             case [method, "contests", contest_id, *rest]:
                 if contest_id != self.contest.id:
                     raise Refusal(404, f"Contest with ID '{contest_id}' not found")
@@ -128,6 +137,8 @@ class Domjudge(Judge):
                 return next(each for each in problems if each["id"] == problem_id)
             case ["GET", "problems", problem_id, "statement"] if self.version >= 8:
                 return self._statement(problem_id)
+            case ["POST", "problems"] if self.has("admin"):
+                return self._add_problem(request)
             case ["GET", "submissions"]:
                 return [contest.show_submission(each) for each in contest.in_time() if each.valid]
             case ["GET", "submissions", wanted]:
@@ -166,6 +177,29 @@ class Domjudge(Judge):
         if not problem or not problem.statement:
             raise Refusal(404, f"Problem with ID '{problem_id}' has no PDF statement")
         return Reply(200, problem.statement, "application/pdf")
+
+    def _add_problem(self, request: Request) -> Document:
+        contest = self.contest
+        fields, files = _read_upload(request, takes_json=False)
+        if not files:
+            raise Refusal(400, "ZIP file missing")
+        ((file_name, content),) = files.items()
+        name = file_name.removesuffix(".zip")
+        if replaced := contest.problem(fields.get("problem")):
+            contest.problems.remove(replaced)
+        if any(each.external_id == name for each in contest.problems):
+            raise Refusal(400, "Error: problem.externalid: This value is already used.")
+        self.uploads += 1
+        folder = self.folder / str(self.uploads)
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            archive.extractall(folder)
+        settings = (folder / "problem.yaml").read_text()
+        problem = Problem(100 + self.uploads, name, settings.split("'")[1], 0, label=name)
+        problem.folder, problem.is_interactive = folder, "interactive" in settings
+        problem.test_count = len(list(folder.glob("data/secret/*.ans")))
+        contest.problems.append(problem)
+        contest.validators.append(f"{name[:20]}_cmp")
+        return {"problem_id": contest.problem_id(problem)}
 
     def _judgements(self, number: str | None) -> list[Document]:
         sees_all = self.has("api_reader")
@@ -249,7 +283,7 @@ def _read_upload(request: Request, takes_json: bool) -> tuple[Document, dict[str
             head, _, content = section.partition(b"\r\n\r\n")
             part = BytesParser().parsebytes(head.lstrip())
             name = str(part.get_param("name", header="Content-Disposition"))
-            if name in ("code", "code[]"):
+            if name in ("code", "code[]", "zip"):
                 files[part.get_filename("")] = content
             else:
                 fields[name] = content.decode()

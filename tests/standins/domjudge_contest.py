@@ -1,13 +1,17 @@
 """What the DOMjudge stand-in stores, and how each version shows it.
 
 A source says how its tests end, as in `runs: AC AC WA`. The first that fails is the verdict. CE, JE
-and IE stand alone, and leave no runs.
+and IE stand alone, and leave no runs. On a problem that was uploaded, the source really runs.
 """
 
+import json
 import re
+import subprocess
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta, timezone
+from pathlib import Path
 from typing import Any
 
 Document = dict[str, Any]
@@ -34,6 +38,9 @@ class Problem:
     time_limit: float
     statement: bytes | None = None
     test_count: int = 1
+    label: str | None = None
+    folder: Path | None = None  # of an uploaded one
+    is_interactive: bool = False
 
 
 @dataclass(eq=False)
@@ -62,6 +69,8 @@ class Judging:
     result: str | None = None
     has_ended: bool = False
     runs: list[str] = field(default_factory=list)
+    log: str = "the compiler's words"
+    details: list[dict[str, str]] = field(default_factory=list)
 
 
 def language_name(language: str) -> str:
@@ -92,6 +101,9 @@ class Contest:
             Problem(1, "hello", "Hello World", 5.0, b"%PDF-1.4\nhello\n%%EOF\n"),
             Problem(2, "fltcmp", "Float special compare – test", 1.5),
         ]
+        self.settings: Document = {"lazy_eval_results": 1, "verification_required": False}
+        self.settings |= {"output_display_limit": 2000, "output_storage_limit": 50000}
+        self.validators: list[str] = []
         self.submissions: list[Submission] = []
         self.by_id: dict[str, Submission] = {}
         self.judgings: list[Judging] = []
@@ -132,9 +144,23 @@ class Contest:
             judging = judging or self.add_judging(submission)
             directive = re.search(rb"runs:([A-Z ]+)", submission.source)
             runs = directive[1].decode().split() if directive else ["AC"]
+            if submission.problem.folder:
+                runs = self._run(submission.problem.folder, judging)
             judging.result = next((run for run in runs if run != "AC"), "AC")
             judging.runs = [] if judging.result in ("CE", "JE", "IE") else runs
             judging.has_ended = judging.result != "JE"
+
+    def _run(self, folder: Path, judging: Judging) -> list[str]:
+        source = folder / judging.submission.file_name
+        source.write_bytes(judging.submission.source)
+        judgehost = Path(__file__).with_name("domjudge_judgehost.py")
+        report = json.loads(subprocess.check_output([sys.executable, judgehost, folder, source]))
+        judging.log = report["log"]
+        for run in report["runs"]:
+            judging.details.append(run)
+            if run["result"] != "AC" and self.settings["lazy_eval_results"] == 1:
+                break
+        return [run["result"] for run in judging.details] or ["CE"]
 
     def show(self) -> Document:
         shown: Document = {"id": self.id, "name": "Practice"}
@@ -168,7 +194,8 @@ class Contest:
             {
                 "ordinal": ordinal,
                 "id": self.problem_id(problem),
-                "label": chr(ord("A") + ordinal),
+                "label": problem.label or chr(ord("A") + ordinal),
+                **({"probid": problem.number} if self.version > 8 else {}),
                 "name": problem.name,
                 "time_limit": problem.time_limit,
                 **({"test_data_count": problem.test_count} if is_jury else {}),

@@ -31,18 +31,12 @@ struct import_command {
     struct error *error; /* why the import has stopped */
 };
 
-static bool on_piece_read(void *context, const char *bytes, size_t length, struct error *error)
-{
-    return file_write_all(*(int *)context, bytes, length) || error_errno(error, "cannot write");
-}
-
 /* Replaces `to` whole, or not at all. */
 static bool copy_file(const char *from, const char *to, struct error *error)
 {
     char *partial = xasprintf("%s.%d.partial", to, (int)getpid());
     int fd = open(partial, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    bool ok = fd >= 0 ? file_stream(from, on_piece_read, &fd, error)
-                      : error_errno(error, "cannot create it");
+    bool ok = fd >= 0 ? file_copy_to(from, fd, error) : error_errno(error, "cannot create it");
 
     if (fd >= 0 && (close(fd) != 0 || (ok && rename(partial, to) != 0)))
         ok = error_errno(error, "cannot write");

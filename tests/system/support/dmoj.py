@@ -49,18 +49,18 @@ class RealJudge:
 
     misuse = ()
 
-    def __init__(self, port, name, key, problems, executors):
+    def __init__(self, port, name, key, problems, executors, folder=None, certificate=None):
         self.name, self.key = name, key
         self.folder = Path(tempfile.mkdtemp(prefix="dmoj-"))
         self.folder.chmod(0o777)
         (self.folder / "problems").mkdir()
         for problem, cases in problems.items():
             self.add_problem(problem, cases)
-        runtime = {"gcc": shutil.which("gcc"), "g++17": shutil.which("g++")}
+        runtime = {"gcc": shutil.which("gcc"), "gcc11": shutil.which("gcc"), "g++17": shutil.which("g++")}
         settings = {
             "id": name,
             "key": key,
-            "problem_storage_globs": [f"{self.folder}/problems/*"],
+            "problem_storage_globs": [f"{each}/*" for each in (self.folder / "problems", folder) if each],
             "runtime": {**runtime, "python3": sys.executable},
             "tempdir": str(self.folder),
             "compiler_time_limit": 50,
@@ -70,6 +70,8 @@ class RealJudge:
         self._log.touch()
         self._command = [*REAL_COMMAND, "-c", "judge.yml", "-p", str(port), "--no-ansi"]
         self._command += ["--skip-self-test", "-e", ",".join(executors), "127.0.0.1"]
+        if certificate:
+            self._command += ["--secure", "-T", shutil.copy(certificate, self.folder)]
 
     def _logged(self, pattern):
         return re.findall(pattern, self._log.read_text(errors="replace"))
@@ -150,8 +152,8 @@ class Bridge:
     def start(self, **options):
         return self.configure(**options).start()
 
-    def judge(self, name="one", key=None, problems=PROBLEMS, executors=("C", "PY3")):
-        judge = self.kind(self.port, name, key or self.keys[name], problems, executors)
+    def judge(self, name="one", key=None, problems=PROBLEMS, executors=("C", "PY3"), **more):
+        judge = self.kind(self.port, name, key or self.keys[name], problems, executors, **more)
         self.rig.callback(self._dismiss, judge)
         judge.start()
         return judge

@@ -1,7 +1,7 @@
 """A real DOMjudge, 8 or 9, as a Site. Each has a new contest, team and account.
 
-It is the judgehost too: it takes work through the judgehost API, runs nothing, and reports the runs
-that a source names, as the stand-in does.
+Unless the DOMjudge has a judgehost, it is that too: it takes work through the judgehost API, runs
+nothing, and reports the runs that a source names, as the stand-in does.
 """
 
 import base64
@@ -34,6 +34,7 @@ PROBLEM = {
     "problem.pdf": "%PDF-1.4\nhello\n%%EOF\n",
     **{f"data/secret/{test}.{kind}": f"{test}\n" for test in (1, 2) for kind in ("in", "ans")},
 }
+HAS_JUDGEHOST = "AJ_TEST_DOMJUDGE_HAS_JUDGEHOST" in os.environ
 PASSWORD = "pässword: of the team"
 
 
@@ -43,19 +44,24 @@ def send(url, login, method, path, content=None):
 
 
 class RealDomjudgeSite(Site):
-    def __init__(self, *roles):
+    def __init__(self, *roles, needs_judgehost=False):
         super().__init__()
         self.url = os.environ.get("AJ_TEST_DOMJUDGE_URL")
         self._admin = "admin", os.environ.get("AJ_TEST_DOMJUDGE_PASSWORD")
         if not (self.url and self._admin[1]):
             pytest.skip("needs AJ_TEST_DOMJUDGE_URL and AJ_TEST_DOMJUDGE_PASSWORD")
+        if needs_judgehost != HAS_JUDGEHOST:
+            pytest.skip(f"needs a DOMjudge {'with' if needs_judgehost else 'without'} a judgehost")
         self.name = f"test{uuid.uuid4().hex[:12]}"
         self.version = int(self.ask("GET", "info")["domjudge"]["version"].split(".")[0])
         self.contest, self.problem = self._add_contest()
         self._add_account(roles)
         self.keys = {"adapter": "domjudge", "url": self.url, "contest": self.contest}
         self.keys |= {"username": self.name, "password": PASSWORD}
+        if not HAS_JUDGEHOST:
+            self._start_judgehost()
 
+    def _start_judgehost(self):
         self.ask("POST", "judgehosts", as_form(hostname=self.name))
         self._sources = {}
         self._is_judging, self._has_ended = True, threading.Event()
