@@ -25,7 +25,8 @@ class Process:
     is_tle = False
 
     def __init__(self, command: list[str], memory: int, **options: Any) -> None:
-        self._child = subprocess.Popen(command, **options)
+        # With a function to call it forks, so this process's peak of memory is not the child's.
+        self._child = subprocess.Popen(command, preexec_fn=os.getpid, **options)
         self._memory = memory
         self.pid, self.stdout = self._child.pid, self._child.stdout
 

@@ -170,7 +170,10 @@ def test_the_rules_for_sources_and_checkers_hold(rig, name):
 def test_it_shares_a_problems_jobs_with_an_executor(rig, name):
     host, executor = HOSTS[name](rig, "stand-in"), rig.judge()
     executor.hold()
+    host.backend["slots"] = 1
     host.start(executor)
+    for backend in executor.backend, host.backend:
+        rig.wait_for_backend(backend["name"], "up")
     jobs = [submit(rig) for _ in range(2)]
 
     wait_until(lambda: executor.jobs and any(job.finished for job in jobs))
