@@ -15,7 +15,7 @@ extern const char comparer_source[], wrapper_source_c[], wrapper_source_python[]
 static const struct convention comparer_convention = {"{answer}", "{output}", 0, "1", "comment"};
 
 /* The escapes mean the same in C and in Python. A question mark could start a trigraph. */
-static void add_literal(struct buffer *source, const char *text, size_t length)
+void source_add_literal(struct buffer *source, const char *text, size_t length)
 {
     buffer_add_text(source, "\"");
     for (size_t i = 0; i < length; i++) {
@@ -52,7 +52,7 @@ static const char *describe_test(struct foreign_problem *problem, const struct f
                                (int)comparison->spacing);
     if (strlen(flags) > MAX_FLAGS_BYTES)
         foreign_refuse(problem, "the checker's flags are longer than %d bytes", MAX_FLAGS_BYTES);
-    add_literal(&values, flags, problem->refusal ? 0 : strlen(flags));
+    source_add_literal(&values, flags, problem->refusal ? 0 : strlen(flags));
     buffer_printf(&values, ", %.15g", test->worth);
     return foreign_keep(problem, buffer_take(&values), free);
 }
@@ -96,7 +96,7 @@ static void write_python(struct foreign_problem *problem, const struct foreign_p
 
         length += line[length] != '\0';
         buffer_add_text(source, "\n    b");
-        add_literal(source, line, length);
+        source_add_literal(source, line, length);
         line += length;
     }
     buffer_add_text(source, ")\n");

@@ -2,9 +2,11 @@
  * each key from its batch, and a batch from the top of the file. */
 #include <ctype.h>
 #include <math.h>
+#include <regex.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "adapters/formats/read_dmoj_programs.h"
 #include "adapters/formats/readers.h"
 #include "adapters/formats/solutions.h"
 #include "adapters/formats/unpack.h"
@@ -12,26 +14,12 @@
 
 #define DIGITS "0123456789"
 
-/* The contrib modules that say how a bridged checker or an interactor answers. */
-static const struct {
-    const char *type;
-    struct convention checker, interactor;
-} modules[] = {
-    {"default",
-     {"{input} {output} {answer}", "", 0, "1", ""},
-     {"{input} {answer}", "{solution}", 0, "1", ""}},
-    {"testlib",
-     {"{input} {output} {answer}", "", 0, "1 2", "points"},
-     {"{input} {output} {answer}", "{solution}", 0, "1 2", "points"}},
-    {"coci",
-     {"{input} {output} {answer}", "", 0, "1 2", "fraction"},
-     {"{input} {answer}", "{solution}", 0, "1 2", "fraction"}},
-};
-
 struct dmoj_reader {
     struct foreign_problem *problem;
     const struct yaml_value *top;
     struct foreign_problem *archive; /* the unpacked archive; may be NULL */
+    bool has_python_checker;
+    size_t cases, batches; /* so far */
 };
 
 /* A case or a batch, and what it inherits from. */
@@ -71,53 +59,16 @@ static void refuse_other_kinds(struct foreign_problem *problem, const struct yam
             foreign_refuse(problem, "the key %s is computed by Python code", yaml->children[i].key);
 }
 
-static void read_program(struct foreign_problem *problem, const struct yaml_value *arguments,
-                         bool is_interactor)
-{
-    struct foreign_program *program = is_interactor ? &problem->interactor : &problem->checker;
-    const char *type = yaml_member_text(arguments, "type");
-    const char *files = foreign_yaml_words(problem, arguments, "files");
-    char *rest, *names = foreign_printf(problem, "%s", files ? files : "");
-    size_t sources = 0;
-
-    for (char *name = strtok_r(names, " ", &rest); name; name = strtok_r(NULL, " ", &rest)) {
-        if (!word_is_among(name_extension(name), ".h .hpp")) {
-            program->source = name;
-            sources++;
-        }
-    }
-    for (size_t i = 0; i < COUNT_OF(modules); i++)
-        if (text_equal(type ? type : "default", modules[i].type))
-            program->convention = is_interactor ? &modules[i].interactor : &modules[i].checker;
-    if (sources != 1)
-        foreign_refuse(problem, "its checker or interactor must be one source and its headers");
-    if (!program->convention)
-        foreign_refuse(problem, "its checker or interactor is of the type %s", type);
-    if (yaml_member_is_set(arguments, "args_format_string") ||
-        yaml_member_is_set(arguments, "flags"))
-        foreign_refuse(problem,
-                       "its checker or interactor has arguments or compiler flags of its own");
-}
-
-static const char *checker_name(const struct yaml_value *holder)
-{
-    const char *name = yaml_member_text(yaml_member(holder, "checker"), "name");
-
-    if (!name)
-        name = yaml_member_text(holder, "checker");
-    return name ? name : "standard";
-}
-
 static struct foreign_comparison read_comparison(const struct dmoj_reader *reader,
                                                  const struct dmoj_scope *scope)
 {
     struct foreign_problem *problem = reader->problem;
     const struct yaml_value *holder = holder_of(scope, "checker");
     const struct yaml_value *arguments = yaml_member(yaml_member(holder, "checker"), "args");
-    const char *name = checker_name(holder), *mode = yaml_member_text(arguments, "error_mode");
+    const char *name = dmoj_checker_name(holder), *mode = yaml_member_text(arguments, "error_mode");
     struct foreign_comparison comparison = {.spacing = SPACING_LINES};
 
-    if (holder && holder != reader->top && (problem->checker.source || text_equal(name, "bridged")))
+    if (holder && holder != reader->top && (problem->checker.source || !dmoj_checker_only_compares(name)))
         foreign_refuse(problem, "its tests have different checkers");
     if (word_is_among(name, "floats floatsabs floatsrel")) {
         double tolerance = pow(
@@ -132,8 +83,6 @@ static struct foreign_comparison read_comparison(const struct dmoj_reader *reade
         comparison.spacing = SPACING_EXACT;
     } else if (text_equal(name, "rstripped")) {
         comparison.spacing = SPACING_TRIMMED;
-    } else if (!word_is_among(name, "standard bridged")) {
-        foreign_refuse(problem, "its checker, %s, is Python code that runs inside DMOJ", name);
     }
     return comparison;
 }
@@ -147,12 +96,19 @@ static const char *find_data(const struct dmoj_reader *reader, const char *name)
     return path || !name ? path : foreign_need(reader->problem, name);
 }
 
-static void add_case(const struct dmoj_reader *reader, const struct dmoj_scope *scope,
-                     struct foreign_group *group, const char *input, const char *answer)
+static void add_case(struct dmoj_reader *reader, const struct dmoj_scope *scope,
+                     struct foreign_group *group, bool is_batched, const char *input, const char *answer)
 {
     struct foreign_problem *problem = reader->problem;
 
     refuse_other_kinds(problem, scope->yaml);
+    reader->batches += is_batched && !group->count;
+    if (is_batched && text_equal(dmoj_checker_name(reader->top), "linecount"))
+        foreign_refuse(problem, "its checker, linecount, gives points for a failed case of a batch");
+    const char *flags = reader->has_python_checker
+                            ? dmoj_case_flags(problem, group->points, reader->cases++, is_batched ? reader->batches : 0)
+                            : NULL;
+
     problem->is_binary |= yaml_member_is_set(holder_of(scope, "binary_data"), "binary_data");
     foreign_add_test(problem, group,
                      (struct foreign_test){.name = input    ? input
@@ -161,16 +117,16 @@ static void add_case(const struct dmoj_reader *reader, const struct dmoj_scope *
                                            .input = find_data(reader, input),
                                            .answer = find_data(reader, answer),
                                            .comparison = read_comparison(reader, scope),
-                                           .worth = group->points});
+                                           .flags = flags, .worth = group->points});
 }
 
-static void add_listed_case(const struct dmoj_reader *reader, const struct dmoj_scope *scope,
+static void add_listed_case(struct dmoj_reader *reader, const struct dmoj_scope *scope,
                             struct foreign_group *group)
 {
-    add_case(reader, scope, group, inherited_text(scope, "in"), inherited_text(scope, "out"));
+    add_case(reader, scope, group, scope->parent->parent != NULL, inherited_text(scope, "in"), inherited_text(scope, "out"));
 }
 
-static void add_listed(const struct dmoj_reader *reader, const struct dmoj_scope *top,
+static void add_listed(struct dmoj_reader *reader, const struct dmoj_scope *top,
                        const struct yaml_value *list)
 {
     struct foreign_problem *problem = reader->problem;
@@ -202,68 +158,188 @@ static void add_listed(const struct dmoj_reader *reader, const struct dmoj_scope
     free(batches);
 }
 
-/* The last number in a name is the case's, and one before it, unless part of a word, the batch's.
- * -1 stands for none. */
-static void read_position(const char *name, long *batch, long *number)
+/* Without a list, the archive's names say what the cases are. */
+
+/* A file's batch, which may be NULL, and its case. Each is a number or a word. */
+struct dmoj_place {
+    const char *batch, *number;
+    const char *name;
+    bool is_answer;
+};
+
+/* The last number in a name is the case's, and one before it, unless part of a word, the batch's. */
+static void read_usual_place(struct foreign_problem *problem, struct dmoj_place *place)
 {
+    const char *name = place->name, *role = place->is_answer ? ".out" : ".in";
     bool starts_word = false;
 
-    *batch = *number = -1;
+    if (!strcasestr(name, role) && strncasecmp(name, role + 1, strlen(role + 1)) != 0)
+        return;
     for (const char *at = name; *(at += strcspn(at, DIGITS)); at += strspn(at, DIGITS)) {
-        *batch = starts_word ? *number : -1;
-        *number = strtol(at, NULL, 10);
+        place->batch = starts_word ? place->number : NULL;
+        place->number = foreign_printf(problem, "%.*s", (int)strspn(at, DIGITS), at);
         starts_word = at == name || (!isalpha((unsigned char)at[-1]) && at[-1] != '_');
     }
 }
 
-static bool has_role(const char *name, const char *extension)
+#define MAX_PATTERN_BYTES 200
+#define MAX_PATTERN_GROUPS 10
+
+struct name_pattern {
+    regex_t compiled;
+    size_t batch, number; /* the groups that have them; 0 for none */
+};
+
+/* Python's pattern, as far as POSIX has the same. Counted repeats could take any time to compile. */
+static bool compile_pattern(const char *python, struct name_pattern *pattern)
 {
-    return strcasestr(name, extension) ||
-           strncasecmp(name, extension + 1, strlen(extension + 1)) == 0;
+    struct buffer posix = {0};
+    size_t groups = 1;
+    bool ok = strlen(python) <= MAX_PATTERN_BYTES && !strchr(python, '{'), is_in_class = false;
+
+    *pattern = (struct name_pattern){0};
+    buffer_add_text(&posix, "^(");
+    for (const char *at = python + (*python == '^'); ok && *at; at++) {
+        if (*at == '\\' && at[1] && strchr("dw", at[1])) {
+            buffer_printf(&posix, is_in_class ? "%s" : "[%s]", *++at == 'd' ? "0-9" : "[:alnum:]_");
+        } else if (*at == '\\') {
+            ok = ispunct((unsigned char)*++at) && !strchr("<>`']", *at);
+            buffer_add(&posix, at - !is_in_class, 1U + !is_in_class);
+        } else if (*at == '(' && !is_in_class) {
+            groups++;
+            buffer_add_text(&posix, "(");
+            if (strncmp(at, "(?P<batch>", strlen("(?P<batch>")) == 0)
+                pattern->batch = groups;
+            if (strncmp(at, "(?P<case>", strlen("(?P<case>")) == 0)
+                pattern->number = groups;
+            if (groups == pattern->batch || groups == pattern->number)
+                at = strchr(at, '>');
+            else if (at[1] == '?')
+                ok = *(at += 2) == ':';
+        } else {
+            ok = !strchr("*+?", *at) || !at[1] || !strchr("*+?", at[1]);
+            is_in_class = *at == '[' || (is_in_class && *at != ']');
+            buffer_add(&posix, at, 1);
+        }
+    }
+    buffer_add_text(&posix, ")");
+    ok = ok && pattern->number && groups < MAX_PATTERN_GROUPS &&
+         regcomp(&pattern->compiled, posix.data, REG_EXTENDED | REG_ICASE) == 0;
+    buffer_clear(&posix);
+    return ok;
 }
 
-/* Without a list, the archive's names say what the cases are. */
-static void add_unlisted(const struct dmoj_reader *reader, const struct dmoj_scope *top,
-                         const struct yaml_value *patterns)
+static const char *text_of_group(struct foreign_problem *problem, const char *name,
+                                 const regmatch_t *groups, size_t group)
 {
-    struct foreign_problem *problem = reader->problem;
-    const struct yaml_value *points = yaml_member(patterns, "case_points");
-    struct foreign_group *group = NULL;
-    long last_batch = -1, batch, number, other_batch, other_number;
+    return group && groups[group].rm_so >= 0
+               ? foreign_printf(problem, "%.*s", (int)(groups[group].rm_eo - groups[group].rm_so),
+                                name + groups[group].rm_so)
+               : NULL;
+}
 
-    if (!reader->archive || yaml_member(patterns, "input_format") ||
-        yaml_member(patterns, "output_format")) {
-        foreign_refuse(problem, "init.yml finds its tests by a pattern of its own, or has none; "
-                                "list them under test_cases");
+/* Adds the places of the inputs, or of the answers. */
+static void find_places(struct foreign_problem *problem, const char **names, const char *python,
+                        bool is_answer, struct dmoj_place *places, size_t *count)
+{
+    struct name_pattern pattern;
+    regmatch_t groups[MAX_PATTERN_GROUPS];
+
+    if (python && !compile_pattern(python, &pattern)) {
+        foreign_refuse(problem, "the pattern %s needs Python to read it; list the tests under test_cases", python);
         return;
     }
-    const char **names = foreign_list(reader->archive, "");
+    for (; *names; names++) {
+        struct dmoj_place place = {.name = *names, .is_answer = is_answer};
 
-    for (const char **input = names; *input && !problem->refusal; input++) {
-        const char *answer = NULL;
-
-        if (foreign_has_folder(reader->archive, *input))
-            foreign_refuse(problem, "its archive has folders; list the tests under test_cases");
-        read_position(*input, &batch, &number);
-        if (number < 0 || !has_role(*input, ".in") || has_role(*input, ".out"))
-            continue;
-        for (const char **name = names; *name && !answer; name++) {
-            read_position(*name, &other_batch, &other_number);
-            if (other_batch == batch && other_number == number && has_role(*name, ".out"))
-                answer = *name;
+        if (!python) {
+            read_usual_place(problem, &place);
+        } else if (regexec(&pattern.compiled, *names, COUNT_OF(groups), groups, 0) == 0) {
+            place.batch = text_of_group(problem, *names, groups, pattern.batch);
+            place.number = text_of_group(problem, *names, groups, pattern.number);
         }
-        if (!answer && !problem->checker.source && !problem->interactor.source)
-            foreign_refuse(problem, "%s has no answer", *input);
-        if (!group || batch < 0 || batch != last_batch) {
+        if (place.number && (python || is_answer || !strcasestr(*names, ".out")))
+            places[(*count)++] = place;
+    }
+    if (python)
+        regfree(&pattern.compiled);
+}
+
+/* Words come before numbers. */
+static int compare_keys(const char *a, const char *b)
+{
+    bool a_counts = text_is_made_of(a, DIGITS, SIZE_MAX), b_counts = text_is_made_of(b, DIGITS, SIZE_MAX);
+
+    if (a_counts && b_counts)
+        return name_compare_naturally(a + strspn(a, "0"), b + strspn(b, "0"));
+    return a_counts != b_counts ? a_counts - b_counts : strcmp(a, b);
+}
+
+/* A case outside any batch stands where a batch of its number would. */
+static int compare_groups(const struct dmoj_place *a, const struct dmoj_place *b)
+{
+    return compare_keys(a->batch ? a->batch : a->number, b->batch ? b->batch : b->number);
+}
+
+static int compare_cases(const struct dmoj_place *a, const struct dmoj_place *b)
+{
+    return compare_groups(a, b) ? compare_groups(a, b) : compare_keys(a->number, b->number);
+}
+
+static int compare_places(const void *first, const void *second)
+{
+    const struct dmoj_place *a = first, *b = second;
+
+    return compare_cases(a, b) ? compare_cases(a, b) : a->is_answer != b->is_answer ? a->is_answer - b->is_answer : strcmp(a->name, b->name);
+}
+
+static void add_places(struct dmoj_reader *reader, const struct dmoj_scope *top,
+                       const struct yaml_value *points, const struct dmoj_place *places, size_t count)
+{
+    struct foreign_problem *problem = reader->problem;
+    struct foreign_group *group = NULL;
+
+    for (const struct dmoj_place *input = places; input < places + count && !problem->refusal; input++) {
+        bool has_next = input + 1 < places + count && compare_cases(input, input + 1) == 0;
+        bool is_second = input > places && compare_cases(input - 1, input) == 0;
+
+        if (input->is_answer && is_second && !has_next)
+            continue;
+        if (input->is_answer || is_second || (has_next ? !input[1].is_answer : !problem->checker.source && !problem->interactor.source))
+            foreign_refuse(problem, "%s is not one of a pair of an input and an answer", input->name);
+        if (!group || compare_groups(input - 1, input) != 0) {
             size_t index = problem->group_count - 1;
             const char *text = points && index < points->count ? points->children[index].text
                                                                : inherited_text(top, "points");
 
             group = foreign_add_group(problem, foreign_number(problem, "points", text, 1));
         }
-        last_batch = batch;
-        add_case(reader, top, group, *input, answer);
+        add_case(reader, top, group, input->batch != NULL, input->name, has_next ? input[1].name : NULL);
     }
+}
+
+static void add_unlisted(struct dmoj_reader *reader, const struct dmoj_scope *top,
+                         const struct yaml_value *patterns)
+{
+    struct foreign_problem *problem = reader->problem;
+    size_t files = 0, count = 0;
+
+    if (!reader->archive) {
+        foreign_refuse(problem, "init.yml has no tests; list them under test_cases");
+        return;
+    }
+    const char **names = foreign_list(reader->archive, "");
+
+    for (; names[files]; files++)
+        if (foreign_has_folder(reader->archive, names[files]))
+            foreign_refuse(problem, "its archive has folders; list the tests under test_cases");
+    struct dmoj_place *places = xcalloc(2 * files + 1, sizeof *places);
+
+    find_places(problem, names, yaml_member_text(patterns, "input_format"), false, places, &count);
+    find_places(problem, names, yaml_member_text(patterns, "output_format"), true, places, &count);
+    qsort(places, count, sizeof *places, compare_places);
+    add_places(reader, top, yaml_member(patterns, "case_points"), places, count);
+    free(places);
 }
 
 /* DMOJ stops at a failed case that is worth nothing. */
@@ -303,13 +379,9 @@ static void read_problem(struct foreign_problem *problem)
 
     problem->ends_lines = true;
     refuse_other_kinds(problem, yaml);
-    struct dmoj_reader reader = {problem, yaml,
-                                 open_archive(problem, yaml_member_text(yaml, "archive"))};
+    struct dmoj_reader reader = {problem, yaml, .archive = open_archive(problem, yaml_member_text(yaml, "archive"))};
 
-    if (yaml_member_is_set(yaml, "interactive"))
-        read_program(problem, yaml_member(yaml, "interactive"), true);
-    else if (text_equal(checker_name(yaml), "bridged"))
-        read_program(problem, yaml_member(yaml_member(yaml, "checker"), "args"), false);
+    reader.has_python_checker = dmoj_read_programs(problem, yaml);
     if (yaml_member_is_set(yaml, "symlinks"))
         foreign_differs(problem, "its symlinks are gone: solutions must use the standard streams");
     if (pretests)
@@ -323,7 +395,7 @@ static void read_problem(struct foreign_problem *problem)
         problem->interactor.source ? problem->interactor.convention : problem->checker.convention;
 
     for (size_t i = 1; i < problem->group_count; i++)
-        if (convention && convention->report[0])
+        if (convention && convention->report[0] && !word_is_among(dmoj_checker_name(yaml), "easy sorted unordered"))
             foreign_note_lowest_score(problem, problem->groups[i]);
     if (reader.archive && reader.archive->refusal)
         foreign_refuse(problem, "%s: %s", reader.archive->path, reader.archive->refusal);

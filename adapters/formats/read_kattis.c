@@ -2,7 +2,6 @@
  * additions. Its tests form a tree, in which each folder says how its parts' scores combine. A
  * folder that takes the lowest becomes one group, and one that adds them up a group for each part.
  */
-#include <fnmatch.h>
 #include <math.h>
 #include <string.h>
 
@@ -513,47 +512,6 @@ static void read_name_and_statement(struct kattis *kattis, const char *ini)
     }
 }
 
-static unsigned labels_of(struct foreign_problem *problem, const struct yaml_value *rule,
-                          const char *key)
-{
-    const char *list = foreign_yaml_words(problem, rule, key);
-    char *rest, *words = foreign_printf(problem, "%s", list ? list : "");
-    unsigned labels = 0;
-
-    for (char *word = strtok_r(words, " ", &rest); word; word = strtok_r(NULL, " ", &rest))
-        labels |= solution_labels_called(word);
-    return labels;
-}
-
-static void apply_expectation(struct foreign_problem *problem, const struct yaml_value *rule,
-                              struct foreign_solution *solution)
-{
-    const char *score = foreign_yaml_words(problem, rule, "score");
-    unsigned required = labels_of(problem, rule, "required");
-
-    if (score) {
-        const char *space = strchr(score, ' ');
-
-        solution->labels = LABEL_SCORE;
-        solution->least_score = strtod(score, NULL);
-        solution->most_score = foreign_number(problem, "score", space ? space : score, 0);
-    } else if (required && !(required & LABEL_ACCEPTED)) {
-        solution->labels = required;
-    }
-}
-
-static void read_solutions(struct foreign_problem *problem)
-{
-    const struct yaml_value *rules = foreign_yaml(problem, "submissions/submissions.yaml");
-
-    solutions_add_submissions(problem);
-    for (size_t i = 0; rules && !problem->refusal && i < rules->count; i++)
-        for (size_t k = 0; k < problem->solution_count; k++)
-            if (fnmatch(rules->children[i].key, problem->solutions[k].name + strlen("submissions/"),
-                        FNM_PATHNAME | FNM_LEADING_DIR) == 0)
-                apply_expectation(problem, &rules->children[i], &problem->solutions[k]);
-}
-
 static void read_languages(struct kattis *kattis)
 {
     struct foreign_problem *problem = kattis->problem;
@@ -620,7 +578,7 @@ static void read_problem(struct foreign_problem *problem)
     read_limits(&kattis, ini);
     read_languages(&kattis);
     read_tests(&kattis);
-    read_solutions(problem);
+    solutions_add_submissions(problem);
     string_list_clear(&kattis.group_folders);
 }
 

@@ -1,5 +1,6 @@
 #include "adapters/formats/solutions.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 #include "adapters/formats/foreign_files.h"
@@ -215,14 +216,51 @@ struct foreign_solution *solution_add_text(struct foreign_problem *problem, cons
                    .labels = LABEL_ACCEPTED});
 }
 
+static unsigned labels_of(struct foreign_problem *problem, const struct yaml_value *rule,
+                          const char *key)
+{
+    const char *list = foreign_yaml_words(problem, rule, key);
+    char *rest, *words = foreign_printf(problem, "%s", list ? list : "");
+    unsigned labels = 0;
+
+    for (char *word = strtok_r(words, " ", &rest); word; word = strtok_r(NULL, " ", &rest))
+        labels |= solution_labels_called(word);
+    return labels;
+}
+
+static void apply_expectation(struct foreign_problem *problem, const struct yaml_value *rule,
+                              struct foreign_solution *solution)
+{
+    const char *score = foreign_yaml_words(problem, rule, "score");
+    unsigned required = labels_of(problem, rule, "required");
+
+    if (score) {
+        const char *space = strchr(score, ' ');
+
+        solution->labels = LABEL_SCORE;
+        solution->least_score = strtod(score, NULL);
+        solution->most_score = foreign_number(problem, "score", space ? space : score, 0);
+    } else if (required && !(required & LABEL_ACCEPTED)) {
+        solution->labels = required;
+    }
+}
+
 void solutions_add_submissions(struct foreign_problem *problem)
 {
+    const struct yaml_value *rules = foreign_yaml(problem, "submissions/submissions.yaml");
+    size_t first = problem->solution_count;
+
     for (const char **folder = foreign_list(problem, "submissions"); *folder; folder++) {
         unsigned labels = solution_labels_called(name_base(*folder));
 
         for (const char **name = foreign_list(problem, *folder); labels && *name; name++)
             solution_add_file(problem, *name, labels);
     }
+    for (size_t i = 0; rules && !problem->refusal && i < rules->count; i++)
+        for (size_t k = first; k < problem->solution_count; k++)
+            if (fnmatch(rules->children[i].key, problem->solutions[k].name + strlen("submissions/"),
+                        FNM_PATHNAME | FNM_LEADING_DIR) == 0)
+                apply_expectation(problem, &rules->children[i], &problem->solutions[k]);
 }
 
 void solutions_add_customary(struct foreign_problem *problem)

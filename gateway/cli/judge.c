@@ -17,7 +17,6 @@
 #include "gateway/jobs/fetch.h"
 #include "gateway/jobs/package_cache.h"
 #include "gateway/redis/guest.h"
-#include "protocol/base/stop_signals.h"
 #include "protocol/base/text.h"
 #include "protocol/problem/package_warnings.h"
 #include "protocol/runner/result.h"
@@ -110,6 +109,7 @@ static void print_result(const struct result *result)
 }
 
 #define MAX_JOB_CONFIG_BYTES MIB
+#define STEP_LIMIT_MS (7 * DAY_MS) /* only a backstop: the pool has deadlines of its own */
 
 struct local_job {
     const struct arguments *arguments;
@@ -121,9 +121,10 @@ struct local_job {
     char *package_folder;
     char *job_id;
     struct evaluation_request request;
-    struct call *step;
+    struct waiter waiter;
     struct result result;
     struct string_list warnings;
+    struct error unpacking; /* why the ZIP is no package, if it is none */
     size_t foreign_count; /* the problems of other systems that the package's path holds */
     bool misused;
     bool is_checked; /* with no source: the package's report has been printed */
@@ -148,10 +149,18 @@ static void on_evaluated(void *context, struct result *result, json_object *fact
     struct local_job *job = context;
 
     (void)facts;
-    job->step = NULL;
     job->result = *result;
     *result = (struct result){0};
-    loop_stop(job->request.loop);
+    waiter_resume(&job->waiter);
+}
+
+/* An interruption becomes the job's result. */
+static void await_step(struct local_job *job, struct call *step)
+{
+    struct error error;
+
+    if (!waiter_await(&job->waiter, step, STEP_LIMIT_MS, &error))
+        result_fail(&job->result, "%s", error.text);
 }
 
 static bool is_package(const char *folder, const char *type)
@@ -186,7 +195,8 @@ static bool on_foreign_problem(void *context, struct foreign_problem *problem)
                     job->arguments->operands[0]);
         return false;
     }
-    struct packaging packaging = packaging_make(problem, DEFAULT_IMPORT_LIMITS, NULL, NULL);
+    const struct prover prover = {&job->waiter, job->request.pool};
+    struct packaging packaging = packaging_make(problem, DEFAULT_IMPORT_LIMITS, &prover, NULL);
 
     free(job->package_folder);
     job->package_folder = xasprintf("%s/converted.package", job->folder);
@@ -226,65 +236,60 @@ static void on_package_checked(void *context, bool ok)
 {
     struct local_job *job = context;
 
-    job->step = NULL;
     job->is_checked = true;
     job->is_sound = ok;
-    loop_stop(job->request.loop);
-}
-
-static void judge_on_package(struct local_job *job)
-{
-    if (!job->foreign_count && !is_package(job->package_folder, STANDARD_IO_TYPE) &&
-        !is_package(job->package_folder, OUTPUT_ONLY_TYPE))
-        convert_foreign(job);
-    if (job->result.failure_reason) {
-        loop_stop(job->request.loop);
-        return;
-    }
-    job->request.submission.package_folder = job->package_folder;
-    if (!job->source_argument) {
-        job->step =
-            package_check_start(&job->request, job->arguments->json, on_package_checked, job);
-        return;
-    }
-    job->misused = !job->arguments->language && is_package(job->package_folder, STANDARD_IO_TYPE);
-    if (job->misused) {
-        output_complaint("this package needs --language, such as --language cpp17-gcc");
-        loop_stop(job->request.loop);
-        return;
-    }
-    warn_about_package(job);
-    job->step = evaluate(&job->request);
+    waiter_resume(&job->waiter);
 }
 
 static void on_unpacked(void *context, struct unpacked *unpacked)
 {
     struct local_job *job = context;
 
-    job->step = NULL;
-    if (unpacked->status == UNPACKING_DONE) {
+    if (unpacked->status == UNPACKING_DONE)
         job->package_folder = xstrdup(unpacked->folder);
-    } else if (!convert_foreign(job)) {
-        result_fail(&job->result, "the package is refused: %s", unpacked->error.text);
-        loop_stop(job->request.loop);
-        return;
-    }
-    judge_on_package(job);
+    else
+        job->unpacking = unpacked->error;
+    waiter_resume(&job->waiter);
 }
 
-static void on_interrupted(void *context)
+static void open_package(struct local_job *job)
 {
-    struct local_job *job = context;
+    if (!job->package_folder)
+        await_step(job, unpack_package(job->waiter.loop, job->arguments->operands[0], NULL,
+                                       job->folder, on_unpacked, job));
+    const char *folder = job->package_folder;
 
-    call_cancel(&job->step);
-    result_fail(&job->result, "interrupted");
-    loop_stop(job->request.loop);
+    if (job->result.failure_reason ||
+        (folder && (is_package(folder, STANDARD_IO_TYPE) || is_package(folder, OUTPUT_ONLY_TYPE))))
+        return;
+    if (!convert_foreign(job) && !job->package_folder)
+        result_fail(&job->result, "the package is refused: %s", job->unpacking.text);
+}
+
+static void judge_on_package(struct local_job *job)
+{
+    open_package(job);
+    if (job->result.failure_reason)
+        return;
+    job->request.submission.package_folder = job->package_folder;
+    if (!job->source_argument) {
+        await_step(job, package_check_start(&job->request, job->arguments->json, on_package_checked, job));
+        return;
+    }
+    job->misused = !job->arguments->language && is_package(job->package_folder, STANDARD_IO_TYPE);
+    if (job->misused) {
+        output_complaint("this package needs --language, such as --language cpp17-gcc");
+        return;
+    }
+    warn_about_package(job);
+    await_step(job, evaluate(&job->request));
 }
 
 static void run_on_pool(struct local_job *job)
 {
-    struct loop *loop = loop_new();
-    struct stop_signals *signals = stop_signals_new(loop, on_interrupted, job);
+    waiter_open(&job->waiter);
+
+    struct loop *loop = job->waiter.loop;
     struct identity identity;
     struct error no_key;
     /* With the daemon's key, the judges' caches are shared with it. */
@@ -302,17 +307,12 @@ static void run_on_pool(struct local_job *job)
                                                       .only = job->arguments->backend});
     identity_wipe(&identity);
     if (job->grader)
-        job->step = evaluate(&job->request);
-    else if (job->package_folder)
-        judge_on_package(job);
+        await_step(job, evaluate(&job->request));
     else
-        job->step =
-            unpack_package(loop, job->arguments->operands[0], NULL, job->folder, on_unpacked, job);
-    loop_run(loop);
+        judge_on_package(job);
     pool_free(job->request.pool);
     guest_free(guest);
-    stop_signals_free(signals);
-    loop_free(loop);
+    waiter_close(&job->waiter);
 }
 
 /* A folder is read where it is, and a ZIP is unpacked later. */

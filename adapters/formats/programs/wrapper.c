@@ -17,7 +17,8 @@
 
 struct aj_convention {
     /* Words, of which {input}, {output}, {answer} and {feedback} stand for paths. An interactor's
-     * {output} is a file that it may write, and 20 and 21 are the solution's output and input. */
+     * {output} is a file that it may write, and 20 and 21 are the solution's output and input. A
+     * tab stands for a space within a word. */
     const char *arguments;
     const char *standard_input; /* one of those, {solution} for an interactor's, or empty */
     int accepted;               /* the exit code of a right output */
@@ -25,7 +26,8 @@ struct aj_convention {
 
     /* What else it says: "kattis" has files in {feedback}, of which "score" must have a score;
      * "points" and "fraction" come with exit code 7; "sinol" is a verdict, a comment and a
-     * percentage; and "comment" is a line. */
+     * percentage; "ratio" may be two lines, the points earned and those to be had; and "comment" is
+     * a line. */
     const char *report;
 };
 
@@ -134,8 +136,11 @@ static void aj_start(const struct aj_convention *convention, aj_entry entry, int
 
     snprintf(words, sizeof words, "%s %s", convention->arguments, aj.test->flags);
     arguments[count++] = aj.arguments[0];
-    for (char *word = strtok(words, " "); word; word = strtok(NULL, " "))
+    for (char *word = strtok(words, " "); word; word = strtok(NULL, " ")) {
+        while (strchr(word, '\t'))
+            *strchr(word, '\t') = ' ';
         arguments[count++] = strdup(aj_expand(word));
+    }
     if (strcmp(source, "{solution}") != 0) {
         dup2(0, 20);
         dup2(1, 21);
@@ -231,6 +236,21 @@ static int aj_read_sinol(void)
     return is_right;
 }
 
+/* It counts whatever the exit code. */
+static int aj_read_ratio(void)
+{
+    for (const char *line = aj.said; *line; line = aj_after(line, "\n")) {
+        char *first_end, *second_end;
+        double earned = strtod(line, &first_end), most = strtod(first_end, &second_end);
+
+        if (*first_end == '\n' && (!*second_end || *second_end == '\n') && earned > 0 && most > 0) {
+            aj.share = earned / most;
+            return 1;
+        }
+    }
+    return 0;
+}
+
 static int aj_is_listed(int code, const char *codes)
 {
     for (char *end; *codes && *codes != '*'; codes = end)
@@ -259,6 +279,8 @@ static int aj_judge(const struct aj_convention *convention, aj_entry entry)
         aj_read_feedback(is_right, strcmp(report, "score") == 0);
     if (strcmp(report, "comment") == 0)
         aj_set_comment(aj.said);
+    if (strcmp(report, "ratio") == 0 && aj_read_ratio())
+        return 1;
     return strcmp(report, "sinol") == 0 ? aj_read_sinol() : is_right;
 }
 

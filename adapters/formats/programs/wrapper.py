@@ -6,6 +6,7 @@ A checker's sandbox may have no folder to write in, so the feedback folder's fil
 import builtins
 import io
 import os
+import re
 import sys
 import types
 from fractions import Fraction
@@ -58,7 +59,8 @@ def start(source: bytes, convention: Convention, flags: str, report: int) -> Non
         sys.stdin, sys.stdout = open(0, closefd=False), open(1, "w", closefd=False)
     if convention.report != "sinol":
         os.dup2(report, 2)
-    sys.argv[1:] = [paths.get(word, word) for word in f"{convention.arguments} {flags}".split()]
+    words = filter(None, f"{convention.arguments} {flags}".split(" "))
+    sys.argv[1:] = [paths.get(word, word.replace("\t", " ")) for word in words]
     for _, end in FEEDBACK.values():
         os.set_blocking(end, False)
     for module in builtins, io:
@@ -84,6 +86,10 @@ def judge(convention: Convention, code: int, said: str, worth: float) -> tuple[b
         return True, "", float(Fraction(said.partition("partial ")[2].split()[0]))
     if code < 0 or not (is_right or {str(code), "*"} & set(convention.wrong.split())):
         sys.exit(f"the checker's exit code, {code}, means neither right nor wrong\n{said}")
+    if convention.report == "ratio":
+        for earned, most in re.findall(r"^([0-9.]+)$(?=\n([0-9.]+)$)", said, re.M):
+            if float(earned) > 0 and float(most) > 0:
+                return True, "", float(earned) / float(most)
     if convention.report == "sinol":
         verdict, comment, percentage = [line.strip() for line in (said + "\n\n").split("\n")[:3]]
         is_right = verdict == "OK"

@@ -9,6 +9,7 @@
 
 #include "adapters/formats/foreign_files.h"
 #include "adapters/formats/formats.h"
+#include "adapters/formats/html.h"
 #include "gateway/cli/export/destination.h"
 #include "gateway/cli/import/packaging.h"
 #include "gateway/cli/output.h"
@@ -46,6 +47,24 @@ static bool copy_file(const char *from, const char *to, struct error *error)
     return ok || error_prefix(error, "%s", to);
 }
 
+static void prefer_markdown(struct foreign_problem *problem)
+{
+    struct buffer html = {0};
+    struct error too_large;
+    char *markdown = problem->statement_format == FOREIGN_HTML && problem->statement &&
+                             file_read(problem->statement, FOREIGN_MAX_TEXT_BYTES, &html, &too_large) &&
+                             strlen(buffer_text(&html)) == html.length
+                         ? html_to_markdown(buffer_text(&html) + text_bom_length(html.data, html.length))
+                         : NULL;
+
+    if (markdown) {
+        problem->statement = foreign_store(problem, markdown);
+        problem->statement_format = FOREIGN_MARKDOWN;
+    }
+    free(markdown);
+    buffer_clear(&html);
+}
+
 static bool add_statement(const struct import_command *command, struct foreign_problem *problem,
                           struct draft *draft, struct error *error)
 {
@@ -54,6 +73,8 @@ static bool add_statement(const struct import_command *command, struct foreign_p
                                                     [FOREIGN_HTML] = STATEMENT_HTML};
     const struct catalog_entry limits = {.time_ms = problem->limits.time_ms,
                                          .memory_bytes = problem->limits.memory_bytes};
+
+    prefer_markdown(problem);
     struct statement statement = {.path = foreign_new_path(problem),
                                   .format = formats[problem->statement_format]};
 
@@ -65,7 +86,7 @@ static bool add_statement(const struct import_command *command, struct foreign_p
         if (strstr(text, "!["))
             foreign_differs(problem, "the statement's pictures are left out");
     } else if (problem->statement_format == FOREIGN_HTML) {
-        foreign_differs(problem, "its statement is HTML, which AlgoJudge offers as a download");
+        foreign_differs(problem, "its statement is HTML that Markdown cannot show, so AlgoJudge offers it as a download");
     }
     if (!problem->statement)
         foreign_differs(problem, "it has no statement as PDF, Markdown or HTML");

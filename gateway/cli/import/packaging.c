@@ -32,7 +32,7 @@ static void judge_solutions(struct proof *proof, bool accepted)
 {
     const struct foreign_problem *problem = proof->conversion->problem;
 
-    for (size_t i = 0; proof->rows && i < problem->solution_count; i++)
+    for (size_t i = 0; i < problem->solution_count; i++)
         if ((problem->solutions[i].labels == LABEL_ACCEPTED) == accepted)
             proof_judge(proof, &problem->solutions[i]);
 }
@@ -56,31 +56,49 @@ static void derive_time(struct foreign_problem *problem, int64_t slowest_ms)
                     (long long)slowest_ms);
 }
 
+static void settle_time(const struct proof *proof, int64_t default_time_ms)
+{
+    if (proof->slowest_ms)
+        derive_time(proof->conversion->problem, proof->slowest_ms);
+    else
+        use_default_time(proof->conversion->problem, default_time_ms);
+}
+
 static void prove(struct packaging *packaging, struct proof *proof, int64_t default_time_ms)
 {
     struct foreign_problem *problem = packaging->conversion.problem;
     struct error error;
 
-    if (!file_make_folders(proof->builds_folder, &error))
-        foreign_refuse(problem, "%s", error.text);
     judge_solutions(proof, true);
     if (proof->measures && !problem->refusal) {
-        if (proof->slowest_ms)
-            derive_time(problem, proof->slowest_ms);
-        else
-            use_default_time(problem, default_time_ms);
+        settle_time(proof, default_time_ms);
         if (!convert_write_package(&packaging->conversion, packaging->zip, &error))
             foreign_refuse(problem, "%s", error.text);
     }
-    size_t accepted = proof->agreed;
-
     proof->measures = false;
     judge_solutions(proof, false);
-    /* A package on which everything fails would agree with every wrong solution. */
     packaging->unverified = proof_obstacle(proof);
-    if (!packaging->unverified && !accepted)
+    if (!packaging->unverified && !proof->is_proved)
         packaging->unverified = problem->solution_count ? "no accepted solution could be judged"
                                                         : "it has no solutions";
+}
+
+/* An accepted solution that fails does not stop `judge`, which is how one finds out why it does. */
+static void only_measure(struct packaging *packaging, struct proof *proof, int64_t default_time_ms)
+{
+    struct foreign_problem *problem = packaging->conversion.problem;
+
+    proof->rows = json_new_array();
+    judge_solutions(proof, true);
+    json_object_put(proof->rows);
+    if (problem->refusal) {
+        foreign_differs(problem, "its time limit cannot be measured: %s", problem->refusal);
+        problem->refusal = NULL;
+        proof->slowest_ms = 0;
+    }
+    settle_time(proof, default_time_ms);
+    packaging->folder = foreign_new_path(problem);
+    write_and_unpack(packaging);
 }
 
 struct packaging packaging_make(struct foreign_problem *problem, struct package_limits defaults,
@@ -94,6 +112,7 @@ struct packaging packaging_make(struct foreign_problem *problem, struct package_
                           .folder = packaging.folder,
                           .builds_folder = foreign_new_path(problem),
                           .rows = rows};
+    struct error error;
 
     if (problem->refusal)
         return packaging;
@@ -111,7 +130,11 @@ struct packaging packaging_make(struct foreign_problem *problem, struct package_
                         (double)defaults.memory_bytes / MIB);
     }
     write_and_unpack(&packaging);
-    if (!problem->refusal)
+    if (!file_make_folders(proof.builds_folder, &error))
+        foreign_refuse(problem, "%s", error.text);
+    if (!problem->refusal && rows)
         prove(&packaging, &proof, defaults.time_ms);
+    else if (!problem->refusal && proof.measures)
+        only_measure(&packaging, &proof, defaults.time_ms);
     return packaging;
 }

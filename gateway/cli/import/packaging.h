@@ -10,11 +10,11 @@
 struct packaging {
     struct conversion conversion;
     const char *zip;
-    const char *folder;     /* unpacked, before any time limit was measured */
+    const char *folder;     /* unpacked; with `rows`, as it was before any time limit was measured */
     const char *unverified; /* why no solution has proved it; NULL if one has */
 };
 
-/* A fault refuses the problem. `prover` may be NULL, and so may `rows`, which gets the solutions.
- */
+/* A fault refuses the problem. `prover` may be NULL. `rows` gets the solutions; without it, none
+ * is judged but to measure a missing time limit. */
 struct packaging packaging_make(struct foreign_problem *problem, struct package_limits defaults,
                                 const struct prover *prover, json_object *rows);

@@ -301,7 +301,10 @@ static const char *weigh(struct proof *proof, const struct foreign_solution *sol
     if (!result->failure_reason)
         json_set_number(row, "score", result->score);
     json_set_bool(row, "agrees", agrees);
-    proof->agreed += agrees;
+    /* A package on which everything fails would agree with every other label. */
+    proof->is_proved |= agrees && (solution->labels == LABEL_ACCEPTED ||
+                                   (solution->labels == LABEL_SCORE && solution->least_score > 0 &&
+                                    solution->least_score == solution->most_score));
     if (!agrees)
         foreign_refuse(problem, "%s is labelled \"%s\", but %s", solution->name,
                        describe_labels(problem, solution), note);

@@ -19,7 +19,7 @@ struct proof {
     bool measures;
 
     json_object *rows;  /* gets {file, expected, verdict, score, agrees, note} for each solution */
-    size_t agreed;      /* of the solutions so far */
+    bool is_proved; /* by an accepted solution, or one that has earned the points stated for it */
     int64_t slowest_ms; /* of their runs; 0 before any */
 };
 

@@ -3,6 +3,8 @@
 #include "adapters/formats/formats.h"
 
 #include "adapters/formats/convert.h"
+#include "adapters/formats/foreign_files.h"
+#include "adapters/formats/html.h"
 #include "protocol/base/file.h"
 #include "protocol/problem/archive.h"
 #include "tests/fuzz/support/invariants.h"
@@ -25,6 +27,8 @@ static bool on_found(void *context, struct foreign_problem *problem)
 {
     struct conversion conversion = convert_problem(problem);
 
+    if (problem->statement_format == FOREIGN_HTML)
+        free(html_to_markdown(foreign_text(problem, problem->statement)));
     if (problem->refusal) {
         check_sentence(problem->refusal);
         return true;

@@ -278,6 +278,109 @@ def test_dmoj_finds_unlisted_cases_in_its_archive(bench):
     assert bench.groups("p") == [(4, names[:2]), (6, names[2:])]
 
 
+def test_dmoj_finds_cases_by_a_pattern_of_its_own(bench):
+    names = ["10", "2", "trial_1", "trial_2"]
+    data = zip_of({f"{name}.{end}": name for name in names for end in ("q", "a")})
+    pattern = r"(?:(?P<batch>[a-z]+)_)?(?P<case>\d+)\."
+    cases = {"input_format": pattern + "q", "output_format": pattern + "a$", "case_points": [1, 2, 3]}
+    bench.write("p", {"init.yml": json.dumps({"archive": "a.zip", "test_cases": cases}), "a.zip": data})
+    assert bench.groups("p") == [(1, names[2:]), (2, ["2"]), (3, ["10"])]
+
+    cases["input_format"] = r"(?=x)(?P<case>\d+)"
+    bench.write("p", {"init.yml": json.dumps({"archive": "a.zip", "test_cases": cases})})
+    assert "needs Python to read it" in bench.refusal("p")
+
+
+OWN_CHECKER = """
+from dmoj.result import CheckerResult
+def check(got, wanted, judge_input, point_value, submission_source, share, **others):
+    return got == wanted or CheckerResult(got == judge_input, point_value * share * bool(got))
+"""
+PEG_CHECKER = """
+#include <stdio.h>
+#include <string.h>
+int main(int count, char **words) {
+    if (strcmp(words[2], "two words") || getc(fopen(words[1], "r")) != 'a') return 1;
+    printf("%d\\n4\\n", EARNED);
+    return 1;
+}
+"""
+PEG = {"files": "check.c", "type": "peg", "flags": ["-DEARNED=3", "-O2"]}
+PEG["args_format_string"] = "{output_file} 'two words'"
+
+
+@pytest.mark.parametrize("checker, scores", [
+    ("easy", {"DC\nba": 8, "abc": 0}),
+    ("sorted", {"c  d\n\na b": 8, "b a\nc d": 0}),
+    ({"name": "sorted", "args": {"split_on": "whitespace"}}, {"d a\nb c": 8, "a b c": 0}),
+    ("linecount", {"a b\nx": 4, "a b\nc d\ne": 0}),
+    ({"name": "linematches", "args": {"point_distribution": [1, 3]}}, {"x\nc d": 6, "a b": 0}),
+    ({"name": "own.py", "args": {"share": 0.25}}, {"a b\nc d": 8, "given": 2}),
+    ({"name": "bridged", "args": PEG}, {"a": 6, "b": 0}),
+])
+def test_dmojs_checkers_keep_their_meaning(bench, checker, scores):
+    init = {"checker": checker, "test_cases": [{"in": "i", "out": "o", "points": 8}]}
+    files = {"i": "given\n", "o": "a b\nc d\n", "own.py": OWN_CHECKER, "check.c": PEG_CHECKER}
+    bench.write("p", {"init.yml": json.dumps(init), **files})
+    bench.use_executor()
+    assert {output: bench.judge("p", f"print({output!r})")[1] for output in scores} == scores
+
+
+@pytest.mark.parametrize("score, is_verified", [(3, True), (0, False)])
+def test_a_stated_score_above_zero_verifies_a_problem(bench, score, is_verified):
+    cases = [{"out": "a", "points": 3}, {"out": "b", "points": 4}]
+    files = {"init.yml": json.dumps({"test_cases": cases}), "a": "3\n", "b": "4\n"}
+    files["submissions/rejected/s.py"] = f"print({score})"
+    files["submissions/submissions.yaml"] = f"rejected/s.py: {{score: {score}}}"
+    bench.use_executor()
+    problem = bench.convert(bench.write("p", files))
+    assert problem["solutions"][0]["agrees"] and problem["verified"] == is_verified
+
+
+def test_judge_derives_a_missing_time_limit(bench):
+    rule = "limits: {time_multiplier: 1000}"
+    bench.write("p", {**KATTIS, "problem.yaml": rule, "submissions/accepted/sum.py": SUM})
+    bench.use_executor()
+    (bench.folder / "main.py").write_text(SUM)
+
+    def time_limit_ms():
+        done = bench.run("judge", "p", "main.py", "--language=python3", "--json")
+        return json.loads(done.stdout)["details"]["limits"]["timeMs"], done.stderr
+
+    limit_ms, warnings = time_limit_ms()
+    assert f"its time limit, {limit_ms // 1000} s, is 1000 times" in warnings
+    bench.write("p", {"submissions/accepted/sum.py": NEGATED})
+    limit_ms, warnings = time_limit_ms()
+    assert limit_ms == 2000 and "cannot be measured: submissions/accepted/sum.py" in warnings
+
+
+@pytest.mark.parametrize("html, markdown", [
+    ("<head><title>T</title></head><h1>Sum</h1><p>Add <b>a</b>\n and <i> b_1</i>.<br>a < 10<sup>9</sup>",
+     "## Sum\n\nAdd **a** and *b\\_1*.\\\na \\< 10⁹"),
+    ("<p>1. &le;&nbsp;x<sub>max</sub><p># $5 or $6<!-- <img> -->",
+     "1\\. &le; x\\_(max)\n\n\\# \\$5 or \\$6"),
+    ("<ol><li><p>one<ul><li>in</ul><li>two</ol>end", "1.  one\n\n    -   in\n\n2.  two\n\nend"),
+    ("<pre>\n1 &lt; 2<br> ```</pre>Use <code>a*b</code>.",
+     "````\n1 < 2\n ```\n````\n\nUse `a*b`."),
+    ("<table><tr><th>n<th>a|b<tr><td><p>1</td><td></table>",
+     "| n | a\\|b |\n|---|---|\n| 1 | |"),
+    ("if$$$1 \\le a_i &lt; n$$$, \\(x\\)th", "if $1 \\le a_i < n$, $x$ th"),
+    ("$\\lfloor x$", None),
+    ("See <img src=a.png>", None),
+    ("<table><tr><td colspan=2>x</table>", None),
+    (b"\xe6", None),
+])
+def test_a_statement_in_html_becomes_markdown_unless_that_loses_something(bench, html, markdown):
+    files = {"init.yml": "test_cases: [{in: i, out: i}]", "i": "1\n", "statement.html": html}
+    (problem,) = bench.report(bench.write("p", files))["problems"]
+    with zipfile.ZipFile(bench.folder / "imported-problems.zip") as bundle:
+        texts = [bundle.read(name).decode(errors="replace") for name in bundle.namelist()]
+    (content,) = [text for text in texts if text.startswith("---")]
+
+    assert content.rstrip().endswith(f"\n\n{markdown}" if markdown else "`statement.html`.")
+    assert any("download" in each for each in problem["differences"]) == (not markdown)
+
+
 @pytest.mark.parametrize("given, wanted", [
     ("{}.in", "{}.out"), ("T{}.IN", "t{}.Ans"), ("input{}.txt", "OUTPUT{}.txt"), ("{}", "{}.a"),
     ("in/{}.txt", "out/{}.txt"), ("tests/input/input{}.txt", "tests/output/output{}.txt"),
@@ -295,6 +398,8 @@ def test_a_plain_folder_as_people_name_and_save_it(bench, given, wanted):
     ({**KATTIS, "problem.yaml": "type: multi-pass"}, "several passes"),
     ({**KATTIS, "include/cpp/grader.cpp": ""}, "link into each solution"),
     ({**KATTIS, "data/testdata.yaml": "grading: custom"}, "custom grader"),
+    ({"init.yml": "checker: c.py", "c.py": "def check(submission_source): submission_source"},
+     "reads the submission's source"),
     ({**KATTIS, "data/secret/2.in": ""}, "data/secret/2.ans is missing"),
     ({**KATTIS, "problem.yaml": "limits: {memory: much}"}, 'is "much"'),
     ({**KATTIS, "problem.yaml": "validation: custom", "output_validators/V.java": ""}, "V.java"),
