@@ -1,6 +1,6 @@
-/* One pass over the tags, with no tree: statements come from editors that leave tags open. A tag that
- * is not known is dropped, and its text kept. Markdown reads character references as HTML does, so
- * only those in code and formulas are decoded here. */
+/* One pass over the tags, with no tree: statements come from editors that leave tags open. A tag
+ * that is not known is dropped, and its text kept. Markdown reads character references as HTML
+ * does, so only those in code and formulas are decoded here. */
 #include "adapters/formats/html.h"
 
 #include <ctype.h>
@@ -22,7 +22,8 @@
 /* AlgoJudge shows nothing of a statement that has a command it lacks. It has these, and more. */
 #define FORMULA_COMMANDS \
     "le leq ge geq ne neq cdot times div pm ldots dots cdots frac sqrt sum prod min max log " \
-    "gcd bmod in to infty " "left right approx equiv mid overline mathrm alpha beta pi text"
+    "gcd bmod in to infty " \
+    "left right approx equiv mid overline mathrm alpha beta pi text"
 
 struct markdown_writer {
     struct buffer text;
@@ -152,8 +153,9 @@ static bool is_drawn(const char *formula)
     for (const char *at = formula; (at = strchr(at, '\\'));) {
         size_t length = strspn(++at, LETTERS);
         char *command = xstrndup(at, length);
-        bool is_known = length ? strstr(FORMULA_COMMANDS, command) && word_is_among(command, FORMULA_COMMANDS)
-                               : *at && strchr("{},", *at);
+        bool is_known =
+            length ? strstr(FORMULA_COMMANDS, command) && word_is_among(command, FORMULA_COMMANDS)
+                   : *at && strchr("{},", *at);
 
         free(command);
         if (!is_known)
@@ -174,12 +176,14 @@ static const char *add_formula(struct markdown_writer *writer, const char *at)
     if (i == COUNT_OF(marks))
         return NULL;
     const char *start = at + strlen(marks[i][0]);
-    const char *end = memmem(start, strnlen(start, MAX_FORMULA_BYTES), marks[i][1], strlen(marks[i][1]));
+    const char *end =
+        memmem(start, strnlen(start, MAX_FORMULA_BYTES), marks[i][1], strlen(marks[i][1]));
 
     /* Two prices are no formula. */
     if (!end || end == start ||
-        (i == COUNT_OF(marks) - 1 && (isspace((unsigned char)*start) ||
-                                      isspace((unsigned char)end[-1]) || isdigit((unsigned char)end[1]))))
+        (i == COUNT_OF(marks) - 1 &&
+         (isspace((unsigned char)*start) || isspace((unsigned char)end[-1]) ||
+          isdigit((unsigned char)end[1]))))
         return NULL;
     char *formula = read_plain(writer, start, end);
 
@@ -266,8 +270,10 @@ static void add_code(struct markdown_writer *writer, const char *code, bool is_b
 static void add_script(struct markdown_writer *writer, const char *text, bool is_raised)
 {
     static const char known[] = "0123456789+-nik";
-    static const char *const raised[] = {"⁰", "¹", "²", "³", "⁴", "⁵", "⁶", "⁷", "⁸", "⁹", "⁺", "⁻", "ⁿ", "ⁱ", "ᵏ"};
-    static const char *const lowered[] = {"₀", "₁", "₂", "₃", "₄", "₅", "₆", "₇", "₈", "₉", "₊", "₋", "ₙ", "ᵢ", "ₖ"};
+    static const char *const raised[] = {"⁰", "¹", "²", "³", "⁴", "⁵", "⁶", "⁷",
+                                         "⁸", "⁹", "⁺", "⁻", "ⁿ", "ⁱ", "ᵏ"};
+    static const char *const lowered[] = {"₀", "₁", "₂", "₃", "₄", "₅", "₆", "₇",
+                                          "₈", "₉", "₊", "₋", "ₙ", "ᵢ", "ₖ"};
     bool has_own = text_is_made_of(text, known, SIZE_MAX);
 
     if (!has_own)
@@ -410,7 +416,8 @@ static void take_tag(struct markdown_writer *writer, const char *name, bool is_e
 {
     bool is_heading = word_is_among(name, "h1 h2 h3 h4 h5 h6");
 
-    if (word_is_among(name, "img svg math object embed iframe video audio canvas caption s del strike") ||
+    if (word_is_among(name,
+                      "img svg math object embed iframe video audio canvas caption s del strike") ||
         (strcasecmp(name, "a") == 0 && strcasestr(tag, "href"))) {
         writer->is_lossy = true;
     } else if (is_heading || word_is_among(name, "p div blockquote hr dl dt dd center section")) {
@@ -450,7 +457,8 @@ static const char *read_tag(struct markdown_writer *writer, const char *at)
 
 char *html_to_markdown(const char *html)
 {
-    struct markdown_writer writer = {.is_lossy = u8_check((const uint8_t *)html, strlen(html)) != NULL};
+    struct markdown_writer writer = {.is_lossy =
+                                         u8_check((const uint8_t *)html, strlen(html)) != NULL};
 
     while (*html && !writer.is_lossy)
         html = starts_tag(html) ? read_tag(&writer, html) : add_character(&writer, html);

@@ -68,7 +68,8 @@ static struct foreign_comparison read_comparison(const struct dmoj_reader *reade
     const char *name = dmoj_checker_name(holder), *mode = yaml_member_text(arguments, "error_mode");
     struct foreign_comparison comparison = {.spacing = SPACING_LINES};
 
-    if (holder && holder != reader->top && (problem->checker.source || !dmoj_checker_only_compares(name)))
+    if (holder && holder != reader->top &&
+        (problem->checker.source || !dmoj_checker_only_compares(name)))
         foreign_refuse(problem, "its tests have different checkers");
     if (word_is_among(name, "floats floatsabs floatsrel")) {
         double tolerance = pow(
@@ -97,16 +98,19 @@ static const char *find_data(const struct dmoj_reader *reader, const char *name)
 }
 
 static void add_case(struct dmoj_reader *reader, const struct dmoj_scope *scope,
-                     struct foreign_group *group, bool is_batched, const char *input, const char *answer)
+                     struct foreign_group *group, bool is_batched, const char *input,
+                     const char *answer)
 {
     struct foreign_problem *problem = reader->problem;
 
     refuse_other_kinds(problem, scope->yaml);
     reader->batches += is_batched && !group->count;
     if (is_batched && text_equal(dmoj_checker_name(reader->top), "linecount"))
-        foreign_refuse(problem, "its checker, linecount, gives points for a failed case of a batch");
+        foreign_refuse(problem,
+                       "its checker, linecount, gives points for a failed case of a batch");
     const char *flags = reader->has_python_checker
-                            ? dmoj_case_flags(problem, group->points, reader->cases++, is_batched ? reader->batches : 0)
+                            ? dmoj_case_flags(problem, group->points, reader->cases++,
+                                              is_batched ? reader->batches : 0)
                             : NULL;
 
     problem->is_binary |= yaml_member_is_set(holder_of(scope, "binary_data"), "binary_data");
@@ -117,13 +121,15 @@ static void add_case(struct dmoj_reader *reader, const struct dmoj_scope *scope,
                                            .input = find_data(reader, input),
                                            .answer = find_data(reader, answer),
                                            .comparison = read_comparison(reader, scope),
-                                           .flags = flags, .worth = group->points});
+                                           .flags = flags,
+                                           .worth = group->points});
 }
 
 static void add_listed_case(struct dmoj_reader *reader, const struct dmoj_scope *scope,
                             struct foreign_group *group)
 {
-    add_case(reader, scope, group, scope->parent->parent != NULL, inherited_text(scope, "in"), inherited_text(scope, "out"));
+    add_case(reader, scope, group, scope->parent->parent != NULL, inherited_text(scope, "in"),
+             inherited_text(scope, "out"));
 }
 
 static void add_listed(struct dmoj_reader *reader, const struct dmoj_scope *top,
@@ -167,7 +173,8 @@ struct dmoj_place {
     bool is_answer;
 };
 
-/* The last number in a name is the case's, and one before it, unless part of a word, the batch's. */
+/* The last number in a name is the case's, and one before it, unless part of a word, the batch's.
+ */
 static void read_usual_place(struct foreign_problem *problem, struct dmoj_place *place)
 {
     const char *name = place->name, *role = place->is_answer ? ".out" : ".in";
@@ -190,7 +197,8 @@ struct name_pattern {
     size_t batch, number; /* the groups that have them; 0 for none */
 };
 
-/* Python's pattern, as far as POSIX has the same. Counted repeats could take any time to compile. */
+/* Python's pattern, as far as POSIX has the same. Counted repeats could take any time to compile.
+ */
 static bool compile_pattern(const char *python, struct name_pattern *pattern)
 {
     struct buffer posix = {0};
@@ -246,7 +254,9 @@ static void find_places(struct foreign_problem *problem, const char **names, con
     regmatch_t groups[MAX_PATTERN_GROUPS];
 
     if (python && !compile_pattern(python, &pattern)) {
-        foreign_refuse(problem, "the pattern %s needs Python to read it; list the tests under test_cases", python);
+        foreign_refuse(problem,
+                       "the pattern %s needs Python to read it; list the tests under test_cases",
+                       python);
         return;
     }
     for (; *names; names++) {
@@ -268,7 +278,8 @@ static void find_places(struct foreign_problem *problem, const char **names, con
 /* Words come before numbers. */
 static int compare_keys(const char *a, const char *b)
 {
-    bool a_counts = text_is_made_of(a, DIGITS, SIZE_MAX), b_counts = text_is_made_of(b, DIGITS, SIZE_MAX);
+    bool a_counts = text_is_made_of(a, DIGITS, SIZE_MAX),
+         b_counts = text_is_made_of(b, DIGITS, SIZE_MAX);
 
     if (a_counts && b_counts)
         return name_compare_naturally(a + strspn(a, "0"), b + strspn(b, "0"));
@@ -290,23 +301,30 @@ static int compare_places(const void *first, const void *second)
 {
     const struct dmoj_place *a = first, *b = second;
 
-    return compare_cases(a, b) ? compare_cases(a, b) : a->is_answer != b->is_answer ? a->is_answer - b->is_answer : strcmp(a->name, b->name);
+    return compare_cases(a, b)            ? compare_cases(a, b)
+           : a->is_answer != b->is_answer ? a->is_answer - b->is_answer
+                                          : strcmp(a->name, b->name);
 }
 
 static void add_places(struct dmoj_reader *reader, const struct dmoj_scope *top,
-                       const struct yaml_value *points, const struct dmoj_place *places, size_t count)
+                       const struct yaml_value *points, const struct dmoj_place *places,
+                       size_t count)
 {
     struct foreign_problem *problem = reader->problem;
     struct foreign_group *group = NULL;
 
-    for (const struct dmoj_place *input = places; input < places + count && !problem->refusal; input++) {
+    for (const struct dmoj_place *input = places; input < places + count && !problem->refusal;
+         input++) {
         bool has_next = input + 1 < places + count && compare_cases(input, input + 1) == 0;
         bool is_second = input > places && compare_cases(input - 1, input) == 0;
 
         if (input->is_answer && is_second && !has_next)
             continue;
-        if (input->is_answer || is_second || (has_next ? !input[1].is_answer : !problem->checker.source && !problem->interactor.source))
-            foreign_refuse(problem, "%s is not one of a pair of an input and an answer", input->name);
+        if (input->is_answer || is_second ||
+            (has_next ? !input[1].is_answer
+                      : !problem->checker.source && !problem->interactor.source))
+            foreign_refuse(problem, "%s is not one of a pair of an input and an answer",
+                           input->name);
         if (!group || compare_groups(input - 1, input) != 0) {
             size_t index = problem->group_count - 1;
             const char *text = points && index < points->count ? points->children[index].text
@@ -314,7 +332,8 @@ static void add_places(struct dmoj_reader *reader, const struct dmoj_scope *top,
 
             group = foreign_add_group(problem, foreign_number(problem, "points", text, 1));
         }
-        add_case(reader, top, group, input->batch != NULL, input->name, has_next ? input[1].name : NULL);
+        add_case(reader, top, group, input->batch != NULL, input->name,
+                 has_next ? input[1].name : NULL);
     }
 }
 
@@ -379,7 +398,8 @@ static void read_problem(struct foreign_problem *problem)
 
     problem->ends_lines = true;
     refuse_other_kinds(problem, yaml);
-    struct dmoj_reader reader = {problem, yaml, .archive = open_archive(problem, yaml_member_text(yaml, "archive"))};
+    struct dmoj_reader reader = {
+        problem, yaml, .archive = open_archive(problem, yaml_member_text(yaml, "archive"))};
 
     reader.has_python_checker = dmoj_read_programs(problem, yaml);
     if (yaml_member_is_set(yaml, "symlinks"))
@@ -395,7 +415,8 @@ static void read_problem(struct foreign_problem *problem)
         problem->interactor.source ? problem->interactor.convention : problem->checker.convention;
 
     for (size_t i = 1; i < problem->group_count; i++)
-        if (convention && convention->report[0] && !word_is_among(dmoj_checker_name(yaml), "easy sorted unordered"))
+        if (convention && convention->report[0] &&
+            !word_is_among(dmoj_checker_name(yaml), "easy sorted unordered"))
             foreign_note_lowest_score(problem, problem->groups[i]);
     if (reader.archive && reader.archive->refusal)
         foreign_refuse(problem, "%s: %s", reader.archive->path, reader.archive->refusal);

@@ -92,7 +92,8 @@ static const struct convention *read_convention(struct foreign_problem *problem,
             own->arguments = read_arguments(problem, format);
         return own;
     }
-    foreign_refuse(problem, "its checker or interactor is of the type %s, which DMOJ lacks too", type);
+    foreign_refuse(problem, "its checker or interactor is of the type %s, which DMOJ lacks too",
+                   type);
     return NULL;
 }
 
@@ -183,7 +184,8 @@ static size_t count_word(const char *text, const char *word)
     size_t count = 0;
 
     for (const char *at = text; (at = strstr(at, word)); at++)
-        count += (at == text || !strchr(IDENTIFIER, at[-1])) && strspn(at, IDENTIFIER) == strlen(word);
+        count +=
+            (at == text || !strchr(IDENTIFIER, at[-1])) && strspn(at, IDENTIFIER) == strlen(word);
     return count;
 }
 
@@ -196,8 +198,9 @@ static void check_python_needs(struct foreign_problem *problem, const char *name
 
     for (size_t i = 0; i < COUNT_OF(lacking); i++)
         if (count_word(text, lacking[i]))
-            foreign_refuse(problem, "its checker, %s, needs DMOJ's %s, and not only the test's files",
-                           name, lacking[i]);
+            foreign_refuse(problem,
+                           "its checker, %s, needs DMOJ's %s, and not only the test's files", name,
+                           lacking[i]);
     if (count_word(text, "submission_source") > 1 || strstr(text, "'submission_source'") ||
         strstr(text, "\"submission_source\""))
         foreign_refuse(problem, "its checker, %s, reads the submission's source", name);

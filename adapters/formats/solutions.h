@@ -24,7 +24,8 @@ NEVER_NULL struct foreign_solution *solution_add_file(struct foreign_problem *pr
 NEVER_NULL struct foreign_solution *solution_add_text(struct foreign_problem *problem,
                                                       const char *language, const char *text);
 
-/* Adds those in submissions/accepted, submissions/wrong_answer and so on, with what submissions.yaml says of them. */
+/* Adds those in submissions/accepted, submissions/wrong_answer and so on, with what
+ * submissions.yaml says of them. */
 void solutions_add_submissions(struct foreign_problem *problem);
 
 /* Adds those too, and files such as solution.cpp, for a format with no place of its own for any. */

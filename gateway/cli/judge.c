@@ -125,7 +125,7 @@ struct local_job {
     struct result result;
     struct string_list warnings;
     struct error unpacking; /* why the ZIP is no package, if it is none */
-    size_t foreign_count; /* the problems of other systems that the package's path holds */
+    size_t foreign_count;   /* the problems of other systems that the package's path holds */
     bool misused;
     bool is_checked; /* with no source: the package's report has been printed */
     bool is_sound;
@@ -273,7 +273,8 @@ static void judge_on_package(struct local_job *job)
         return;
     job->request.submission.package_folder = job->package_folder;
     if (!job->source_argument) {
-        await_step(job, package_check_start(&job->request, job->arguments->json, on_package_checked, job));
+        await_step(
+            job, package_check_start(&job->request, job->arguments->json, on_package_checked, job));
         return;
     }
     job->misused = !job->arguments->language && is_package(job->package_folder, STANDARD_IO_TYPE);

@@ -244,7 +244,8 @@ class DmojJudge:
     def _grade(self, request: Packet) -> Iterator[Packet]:
         if self.folder and (folder := self.folder / request["problem-id"]).is_dir():
             command = [sys.executable, str(Path(__file__).with_name("dmoj_worker.py")), str(folder)]
-            yield from json.loads(subprocess.check_output(command, input=json.dumps(request), text=True))
+            packets = subprocess.check_output(command, input=json.dumps(request), text=True)
+            yield from json.loads(packets)
         elif request["problem-id"] not in self.problems:
             yield traceback("AssertionError")
         elif request["language"] not in self.executors:

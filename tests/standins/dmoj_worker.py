@@ -117,6 +117,7 @@ def grade(folder: Path, request: dict[str, Any]) -> list[dict[str, Any]]:
 RecursiveDir = str
 
 if __name__ == "__main__":
-    for name in "cptbox.filesystem_policies error graders.standard result utils.helper_files".split():
+    modules = "cptbox.filesystem_policies error graders.standard result utils.helper_files"
+    for name in modules.split():
         sys.modules[f"dmoj.{name}"] = sys.modules[__name__]
     print(json.dumps(grade(Path(sys.argv[1]), json.load(sys.stdin))))

@@ -22,7 +22,7 @@ def lines(text: bytes) -> list[bytes]:
 
 
 def standard(output: bytes, answer: bytes, **_: Any) -> bool:
-    got, wanted = ([line.split() for line in lines(text) if line.strip()] for text in (output, answer))
+    got, wanted = ([*filter(None, map(bytes.split, lines(text)))] for text in (output, answer))
     return got == wanted
 
 
@@ -66,6 +66,14 @@ def linematches(
     return CheckerResult(earned > 0, point_value * earned / sum(point_distribution))
 
 
+def utf8bytes(text: Any) -> Any:
+    return text.encode() if isinstance(text, str) else text
+
+
+def utf8text(text: Any, errors: str = "strict") -> Any:
+    return text.decode(errors=errors) if isinstance(text, bytes) else text
+
+
 def load(source: bytes) -> Any:
     """A problem's checker may import these few names from DMOJ."""
     modules: dict[str, dict[str, Any]] = {
@@ -74,10 +82,7 @@ def load(source: bytes) -> Any:
         "dmoj.checkers": {"standard": types.SimpleNamespace(check=standard)},
         "dmoj.checkers.standard": {"check": standard},
         "dmoj.utils": {},
-        "dmoj.utils.unicode": {
-            "utf8bytes": lambda text: text.encode() if isinstance(text, str) else text,
-            "utf8text": lambda text, *how: text if isinstance(text, str) else text.decode("utf8", *how),
-        },
+        "dmoj.utils.unicode": {"utf8bytes": utf8bytes, "utf8text": utf8text},
     }
     for name, members in modules.items():
         vars(sys.modules.setdefault(name, types.ModuleType(name))).update(members)

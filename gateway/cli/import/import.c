@@ -51,11 +51,12 @@ static void prefer_markdown(struct foreign_problem *problem)
 {
     struct buffer html = {0};
     struct error too_large;
-    char *markdown = problem->statement_format == FOREIGN_HTML && problem->statement &&
-                             file_read(problem->statement, FOREIGN_MAX_TEXT_BYTES, &html, &too_large) &&
-                             strlen(buffer_text(&html)) == html.length
-                         ? html_to_markdown(buffer_text(&html) + text_bom_length(html.data, html.length))
-                         : NULL;
+    char *markdown =
+        problem->statement_format == FOREIGN_HTML && problem->statement &&
+                file_read(problem->statement, FOREIGN_MAX_TEXT_BYTES, &html, &too_large) &&
+                strlen(buffer_text(&html)) == html.length
+            ? html_to_markdown(buffer_text(&html) + text_bom_length(html.data, html.length))
+            : NULL;
 
     if (markdown) {
         problem->statement = foreign_store(problem, markdown);
@@ -86,7 +87,8 @@ static bool add_statement(const struct import_command *command, struct foreign_p
         if (strstr(text, "!["))
             foreign_differs(problem, "the statement's pictures are left out");
     } else if (problem->statement_format == FOREIGN_HTML) {
-        foreign_differs(problem, "its statement is HTML that Markdown cannot show, so AlgoJudge offers it as a download");
+        foreign_differs(problem, "its statement is HTML that Markdown cannot show, so AlgoJudge "
+                                 "offers it as a download");
     }
     if (!problem->statement)
         foreign_differs(problem, "it has no statement as PDF, Markdown or HTML");

@@ -10,7 +10,7 @@
 struct packaging {
     struct conversion conversion;
     const char *zip;
-    const char *folder;     /* unpacked; with `rows`, as it was before any time limit was measured */
+    const char *folder; /* unpacked; with `rows`, as it was before any time limit was measured */
     const char *unverified; /* why no solution has proved it; NULL if one has */
 };
 

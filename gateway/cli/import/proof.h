@@ -18,7 +18,7 @@ struct proof {
     const char *builds_folder;
     bool measures;
 
-    json_object *rows;  /* gets {file, expected, verdict, score, agrees, note} for each solution */
+    json_object *rows; /* gets {file, expected, verdict, score, agrees, note} for each solution */
     bool is_proved; /* by an accepted solution, or one that has earned the points stated for it */
     int64_t slowest_ms; /* of their runs; 0 before any */
 };

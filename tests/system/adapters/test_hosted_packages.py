@@ -191,7 +191,8 @@ def test_the_validators_comparison_is_the_gateways(rig):
     for number in range(150):
         answer = draw.choices(parts, k=draw.randrange(6))
         output = [draw.choice(parts) if draw.random() < 0.2 else part for part in answer]
-        tests[f"{number + 1}a"] = b"".join(output + draw.choices(parts, k=number % 2)), b"".join(answer)
+        output += draw.choices(parts, k=number % 2)
+        tests[f"{number + 1}a"] = b"".join(output), b"".join(answer)
     rig.start({"name": "practice", "adapter": "command", "kind": "executor", "command": PRACTICE})
     echo = "#include <stdio.h>\nint main(void) { for (int c; (c = getchar()) != EOF;) putchar(c); }"
     job = submit(rig, echo, make_package(tests, time_ms=10000))

@@ -90,7 +90,7 @@ class Case:
 
 WRONG, CRASH = "Wrong answer", "Runtime error"
 MEMORY, OUTPUT = "Memory limit exceeded", "Output limit exceeded"
-FLOOD = "memset(page, ' ', sizeof page); for (int i = 0; i < 1100; i++) fwrite(page, 1, 65536, stdout);"
+FLOOD = "for (int i = 0; i < 1100; i++) fwrite(memset(page, ' ', 65536), 1, 65536, stdout);"
 SEGFAULT = "Runtime error: segmentation fault (exit code 139)"
 SUM_IN_PYTHON = "print(sum(map(int, input().split())))\n"
 

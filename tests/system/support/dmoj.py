@@ -56,11 +56,13 @@ class RealJudge:
         (self.folder / "problems").mkdir()
         for problem, cases in problems.items():
             self.add_problem(problem, cases)
-        runtime = {"gcc": shutil.which("gcc"), "gcc11": shutil.which("gcc"), "g++17": shutil.which("g++")}
+        runtime = {"gcc": shutil.which("gcc"), "g++17": shutil.which("g++")}
+        runtime["gcc11"] = runtime["gcc"]
+        roots = filter(None, [self.folder / "problems", folder])
         settings = {
             "id": name,
             "key": key,
-            "problem_storage_globs": [f"{each}/*" for each in (self.folder / "problems", folder) if each],
+            "problem_storage_globs": [f"{root}/*" for root in roots],
             "runtime": {**runtime, "python3": sys.executable},
             "tempdir": str(self.folder),
             "compiler_time_limit": 50,

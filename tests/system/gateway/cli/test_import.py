@@ -282,12 +282,14 @@ def test_dmoj_finds_cases_by_a_pattern_of_its_own(bench):
     names = ["10", "2", "trial_1", "trial_2"]
     data = zip_of({f"{name}.{end}": name for name in names for end in ("q", "a")})
     pattern = r"(?:(?P<batch>[a-z]+)_)?(?P<case>\d+)\."
-    cases = {"input_format": pattern + "q", "output_format": pattern + "a$", "case_points": [1, 2, 3]}
-    bench.write("p", {"init.yml": json.dumps({"archive": "a.zip", "test_cases": cases}), "a.zip": data})
+    cases = {"input_format": pattern + "q", "output_format": pattern + "a$"}
+    cases["case_points"] = [1, 2, 3]
+    init = {"archive": "a.zip", "test_cases": cases}
+    bench.write("p", {"init.yml": json.dumps(init), "a.zip": data})
     assert bench.groups("p") == [(1, names[2:]), (2, ["2"]), (3, ["10"])]
 
     cases["input_format"] = r"(?=x)(?P<case>\d+)"
-    bench.write("p", {"init.yml": json.dumps({"archive": "a.zip", "test_cases": cases})})
+    bench.write("p", {"init.yml": json.dumps(init)})
     assert "needs Python to read it" in bench.refusal("p")
 
 
@@ -355,7 +357,8 @@ def test_judge_derives_a_missing_time_limit(bench):
 
 
 @pytest.mark.parametrize("html, markdown", [
-    ("<head><title>T</title></head><h1>Sum</h1><p>Add <b>a</b>\n and <i> b_1</i>.<br>a < 10<sup>9</sup>",
+    ("<head><title>T</title></head><h1>Sum</h1>"
+     "<p>Add <b>a</b>\n and <i> b_1</i>.<br>a < 10<sup>9</sup>",
      "## Sum\n\nAdd **a** and *b\\_1*.\\\na \\< 10⁹"),
     ("<p>1. &le;&nbsp;x<sub>max</sub><p># $5 or $6<!-- <img> -->",
      "1\\. &le; x\\_(max)\n\n\\# \\$5 or \\$6"),
