@@ -75,7 +75,7 @@ class Domjudge(Judge):
         return reply
 
     def _answer(self, request: Request) -> Reply:
-        if re.match("/domjudge/(login|jury|team)", request.path):
+        if re.match("/domjudge/(login|jury|team)(?!/api)", request.path):
             with self.lock:
                 return self.pages.answer(request, set(filter(self.has, ("jury", "admin"))))
         if "Authorization" not in request.headers:

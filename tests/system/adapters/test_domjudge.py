@@ -85,7 +85,8 @@ def test_verdicts(make, rig, version, roles):
     )
     assert jobs["AC"].details["limits"] == {"timeMs": 5000}
     assert jobs["CE"].details["compilation"]["status"] == "ERROR"
-    assert len(calls(bench, "PUT" if roles and version > 7 else "POST")) == len(jobs)
+    method = "PUT" if roles and version > 7 else "POST"
+    assert len(calls(bench, f"{method} /domjudge/api")) == len(jobs)
     assert "may or may not" not in gateway.log
 
 
