@@ -24,7 +24,7 @@
 
 /* What a test's file has in it. */
 struct file_traits {
-    bool has_bom, has_crlf, has_nul, is_utf16;
+    bool has_bom, has_cr, has_crlf, has_nul, is_utf16;
     bool has_letter, has_digit;
     int64_t tokens, bytes;
     char last;
@@ -43,6 +43,7 @@ static bool on_piece_read(void *context, const char *bytes, size_t length, struc
         unsigned char byte = (unsigned char)bytes[i];
 
         traits->has_crlf |= byte == '\n' && traits->last == '\r';
+        traits->has_cr |= byte == '\r';
         traits->has_nul |= byte == '\0';
         traits->has_letter |= isalpha(byte) != 0;
         traits->has_digit |= isdigit(byte) != 0;
@@ -53,17 +54,19 @@ static bool on_piece_read(void *context, const char *bytes, size_t length, struc
     return true;
 }
 
-static bool copy_as_unix_text(const char *from, bool has_bom, bool ends_line, const char *to)
+static bool copy_as_unix_text(const char *from, bool has_bom, bool ends_lines, const char *to)
 {
     FILE *source = fopen(from, "re"), *copy = fopen(to, "we");
     bool ok = source && copy && fseek(source, has_bom ? 3 : 0, SEEK_SET) == 0;
+    int last = '\n';
 
     for (int byte = ok ? getc(source) : EOF, next; byte != EOF; byte = next) {
         next = getc_unlocked(source);
         if (byte != '\r' || next != '\n')
-            putc_unlocked(byte, copy);
+            putc_unlocked(last = byte == '\r' && ends_lines ? '\n' : byte, copy);
     }
-    ok = ok && (!ends_line || putc('\n', copy) != EOF) && !ferror(source) && !ferror(copy);
+    ok = ok && (!ends_lines || last == '\n' || putc('\n', copy) != EOF) && !ferror(source) &&
+         !ferror(copy);
     if (source)
         fclose(source);
     return copy && fclose(copy) == 0 && ok;
@@ -84,14 +87,15 @@ static struct file_traits clean_file(struct foreign_problem *problem, const char
         foreign_refuse(problem, "a file of the test %s is UTF-16; save it as UTF-8", name);
     if (traits.has_nul || problem->is_binary || problem->refusal)
         return traits;
-    bool ends_line = problem->ends_lines && traits.bytes && traits.last != '\n';
+    bool has_open_line =
+        problem->ends_lines && traits.bytes && (traits.has_cr || traits.last != '\n');
 
     if (traits.has_bom || traits.has_crlf)
         foreign_differs(problem, "the tests' CRLF line ends are now LF, and they have no BOM");
-    if (traits.has_bom || traits.has_crlf || ends_line) {
+    if (traits.has_bom || traits.has_crlf || has_open_line) {
         const char *copy = foreign_new_path(problem);
 
-        if (!copy_as_unix_text(*path, traits.has_bom, ends_line, copy))
+        if (!copy_as_unix_text(*path, traits.has_bom, problem->ends_lines, copy))
             foreign_refuse(problem, "cannot write %s: %s", copy, strerror(errno));
         *path = copy;
     }
@@ -244,6 +248,14 @@ static void add_limits(struct buffer *config, const char *indent, const char *ke
         buffer_printf(config, "%s  memoryBytes: %" PRId64 "\n", indent, limits.memory_bytes);
 }
 
+static bool is_in_package(const struct conversion *conversion, const struct foreign_group *group)
+{
+    for (size_t i = 0; i < group->count; i++)
+        if (!conversion->only || conversion->only == &group->tests[i])
+            return true;
+    return false;
+}
+
 static const char *make_config(const struct conversion *conversion)
 {
     struct foreign_problem *problem = conversion->problem;
@@ -265,10 +277,10 @@ static const char *make_config(const struct conversion *conversion)
     for (size_t number = 0; number < problem->group_count; number++) {
         const struct foreign_group *group = problem->groups[number];
 
-        if (!group->count)
+        if (!is_in_package(conversion, group))
             continue;
         buffer_printf(&config, "  - group: %zu\n    points: %lld\n%s", number,
-                      llround(group->points * conversion->scale),
+                      conversion->only ? 1 : llround(group->points * conversion->scale),
                       number ? "" : "    examples: true\n");
         add_limits(&config, "    ", "limits", group->limits);
     }
@@ -306,9 +318,10 @@ static bool add_test_file(zip_t *zip, const char *folder, struct test_name test,
     return path ? add_entry(zip, name, zip_source_file(zip, path, 0, 0)) : add_text(zip, name, "");
 }
 
-static bool add_group(zip_t *zip, const struct foreign_problem *problem, size_t number,
+static bool add_group(zip_t *zip, const struct conversion *conversion, size_t number,
                       const char *folder)
 {
+    const struct foreign_problem *problem = conversion->problem;
     const struct foreign_group *group = problem->groups[number];
     bool ok = true;
 
@@ -319,6 +332,8 @@ static bool add_group(zip_t *zip, const struct foreign_problem *problem, size_t 
         bool has_answer =
             !problem->interactor.source || (test->answer && file_size(test->answer) > 0);
 
+        if (conversion->only && test != conversion->only)
+            continue;
         ok = add_test_file(zip, folder, name, "in", test->input) &&
              (!has_answer || add_test_file(zip, folder, name, "out", test->answer));
     }
@@ -332,13 +347,13 @@ static bool fill_package(zip_t *zip, const struct conversion *conversion)
                add_text(zip, checker_name(conversion), conversion->checker.text));
 
     for (size_t number = 0; ok && number < conversion->problem->group_count; number++)
-        ok = add_group(zip, conversion->problem, number, "tests/");
+        ok = add_group(zip, conversion, number, "tests/");
     return ok;
 }
 
 static bool fill_examples(zip_t *zip, const struct conversion *conversion)
 {
-    return add_group(zip, conversion->problem, 0, "");
+    return add_group(zip, conversion, 0, "");
 }
 
 static bool write_zip(const struct conversion *conversion, const char *path,
@@ -365,4 +380,20 @@ bool convert_write_examples(const struct conversion *conversion, const char *pat
                             struct error *error)
 {
     return write_zip(conversion, path, fill_examples, error);
+}
+
+const char *convert_and_unpack(const struct conversion *conversion, const char *zip)
+{
+    const char *folder = foreign_new_path(conversion->problem);
+    struct package *package = NULL;
+    struct error error;
+    int64_t bytes;
+
+    if (convert_write_package(conversion, zip, &error) && file_make_folders(folder, &error) &&
+        archive_unpack(zip, folder, &package_archive_limits, &bytes, &error) == UNPACKING_DONE)
+        package = package_load(folder, STANDARD_IO_TYPE, NULL, &error);
+    if (!package)
+        foreign_refuse(conversion->problem, "%s", error.text);
+    package_free(package);
+    return folder;
 }

@@ -6,9 +6,10 @@
 
 struct conversion {
     struct foreign_problem *problem;
-    struct checker_source checker; /* its text is NULL if AlgoJudge's comparison will do */
-    const char *checker_language;  /* an id; the caller may choose another of the family */
-    double scale;                  /* the package's points for one of the problem's */
+    struct checker_source checker;   /* its text is NULL if AlgoJudge's comparison will do */
+    const char *checker_language;    /* an id; the caller may choose another of the family */
+    double scale;                    /* the package's points for one of the problem's */
+    const struct foreign_test *only; /* if it is set, the package has just this test */
 };
 
 /* Cleans the tests, and settles the checker and the points. A fault refuses the problem. */
@@ -19,6 +20,10 @@ bool convert_write_package(const struct conversion *conversion, const char *path
                            struct error *error);
 bool convert_write_examples(const struct conversion *conversion, const char *path,
                             struct error *error);
+
+/* Writes the ZIP and unpacks it, as the daemon would, into a new folder, which it gives. A fault
+ * refuses the problem. */
+NEVER_NULL const char *convert_and_unpack(const struct conversion *conversion, const char *zip);
 
 /* What the package calls a group's test, such as 1a. */
 struct test_name {

@@ -104,7 +104,8 @@ struct foreign_problem {
     struct foreign_group **groups; /* the examples are the first */
     size_t group_count, test_count;
     bool is_binary;  /* its tests must stay as they are, byte for byte */
-    bool ends_lines; /* its judge adds a missing line break at the end of a test's file */
+    bool ends_lines; /* its judge ends each line of a test's file with LF, even the last, and after
+                        a lone CR */
 
     struct package_limits limits;
     struct time_rule time_rule;

@@ -1,4 +1,6 @@
 /* An <item> of an FPS file, which HUSTOJ exports. Everything is in the XML, the tests too. */
+#include <string.h>
+
 #include "adapters/formats/readers.h"
 #include "adapters/formats/solutions.h"
 #include "protocol/base/text.h"
@@ -86,6 +88,10 @@ static void read_item(struct foreign_problem *problem, const struct xml_element 
     for (const struct xml_element *part = item->first; part; part = part->next)
         if (word_is_among(part->name, "prepend append") && !text_is_blank(xml_text(problem, part)))
             foreign_refuse(problem, "it adds code of its own to each solution (<%s>)", part->name);
+    XML_EACH (solution, item, "solution")
+        if (xml_attribute(solution, "language") &&
+            strncasecmp(xml_attribute(solution, "language"), "SQL", strlen("SQL")) == 0)
+            foreign_refuse(problem, "its solutions are queries in SQL, and not programs");
     if (text_of(problem, item, "remote_oj"))
         foreign_refuse(problem, "its tests are on another judge (<remote_oj>)");
     read_checker(problem, item);

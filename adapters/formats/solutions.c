@@ -204,6 +204,17 @@ struct foreign_solution *solution_add_file(struct foreign_problem *problem, cons
     return add(problem, solution);
 }
 
+/* Of the languages that a judge takes, only these two can be told from their text for sure. */
+static const char *guess_family(const char *text)
+{
+    if (!strstr(text, "#include <"))
+        return NULL;
+    for (const char *at = text; (at = strstr(at, "#include <")); at++)
+        if (strncmp(at + strcspn(at, ".>/"), ".h>", strlen(".h>")) != 0)
+            return "cpp";
+    return "c";
+}
+
 struct foreign_solution *solution_add_text(struct foreign_problem *problem, const char *language,
                                            const char *text)
 {
@@ -212,7 +223,7 @@ struct foreign_solution *solution_add_text(struct foreign_problem *problem, cons
                    .name = foreign_printf(problem, "solution %zu (%s)", problem->solution_count + 1,
                                           language ? language : "no language"),
                    .path = foreign_store(problem, text),
-                   .family = source_family_called(language),
+                   .family = language ? source_family_called(language) : guess_family(text),
                    .labels = LABEL_ACCEPTED});
 }
 

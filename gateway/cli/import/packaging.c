@@ -7,26 +7,8 @@
 
 #include "adapters/formats/foreign_files.h"
 #include "protocol/base/file.h"
-#include "protocol/problem/archive.h"
 
 #define MEASURING_LIMIT_MS (15 * SECOND_MS) /* the most that a stock Judge0 allows */
-
-static void write_and_unpack(struct packaging *packaging)
-{
-    struct foreign_problem *problem = packaging->conversion.problem;
-    struct package *package = NULL;
-    struct error error;
-    int64_t bytes;
-
-    if (convert_write_package(&packaging->conversion, packaging->zip, &error) &&
-        file_make_folders(packaging->folder, &error) &&
-        archive_unpack(packaging->zip, packaging->folder, &package_archive_limits, &bytes,
-                       &error) == UNPACKING_DONE)
-        package = package_load(packaging->folder, STANDARD_IO_TYPE, NULL, &error);
-    if (!package)
-        foreign_refuse(problem, "%s", error.text);
-    package_free(package);
-}
 
 static void judge_solutions(struct proof *proof, bool accepted)
 {
@@ -97,19 +79,16 @@ static void only_measure(struct packaging *packaging, struct proof *proof, int64
         proof->slowest_ms = 0;
     }
     settle_time(proof, default_time_ms);
-    packaging->folder = foreign_new_path(problem);
-    write_and_unpack(packaging);
+    packaging->folder = convert_and_unpack(&packaging->conversion, packaging->zip);
 }
 
 struct packaging packaging_make(struct foreign_problem *problem, struct package_limits defaults,
                                 const struct prover *prover, json_object *rows)
 {
     struct packaging packaging = {.conversion = convert_problem(problem),
-                                  .zip = foreign_new_path(problem),
-                                  .folder = foreign_new_path(problem)};
+                                  .zip = foreign_new_path(problem)};
     struct proof proof = {.prover = prover,
                           .conversion = &packaging.conversion,
-                          .folder = packaging.folder,
                           .builds_folder = foreign_new_path(problem),
                           .rows = rows};
     struct error error;
@@ -129,7 +108,7 @@ struct packaging packaging_make(struct foreign_problem *problem, struct package_
         foreign_differs(problem, "it has no memory limit, and gets %g MiB",
                         (double)defaults.memory_bytes / MIB);
     }
-    write_and_unpack(&packaging);
+    proof.folder = packaging.folder = convert_and_unpack(&packaging.conversion, packaging.zip);
     if (!file_make_folders(proof.builds_folder, &error))
         foreign_refuse(problem, "%s", error.text);
     if (!problem->refusal && rows)

@@ -12,6 +12,7 @@
 
 #define JUDGING_LIMIT_MS DAY_MS /* only a backstop: the pool has deadlines of its own */
 #define MAX_BUILDS 3
+#define SLOW_PROOF_MS MINUTE_MS
 #define QUOTED_BYTES 300
 
 /* The languages to try for a family, best first. Contests run Python on PyPy. */
@@ -164,14 +165,18 @@ struct conduct {
     const char *first_failure; /* NULL if no test failed */
 };
 
-/* The test that `details` lists at this index. */
-static const struct foreign_test *find_test(const struct foreign_problem *problem, size_t index,
+/* The test that `details` calls so. */
+static const struct foreign_test *find_test(const struct foreign_problem *problem, const char *name,
                                             int64_t *group_time_ms)
 {
-    for (size_t i = 0; i < problem->group_count; index -= problem->groups[i++]->count) {
-        *group_time_ms = problem->groups[i]->limits.time_ms;
-        if (index < problem->groups[i]->count)
-            return &problem->groups[i]->tests[index];
+    size_t number = strtoul(name, NULL, 10);
+    const struct foreign_group *group =
+        number < problem->group_count ? problem->groups[number] : NULL;
+
+    for (size_t i = 0; group && i < group->count; i++) {
+        *group_time_ms = group->limits.time_ms;
+        if (text_equal(convert_test_name(problem, number, i).text, name))
+            return &group->tests[i];
     }
     return NULL;
 }
@@ -200,12 +205,13 @@ static struct conduct read_conduct(struct foreign_problem *problem, const struct
     for (size_t i = 0; i < cell_count(details, "tests"); i++) {
         json_object *test = cell_item(details, "tests", i);
         int64_t group_ms = 0;
-        const struct foreign_test *original = find_test(problem, i, &group_ms);
 
         if (cell_number(test, "timeMs") > conduct.slowest_ms)
             conduct.slowest_ms = cell_number(test, "timeMs");
         if (text_equal(cell_text(test, "status"), "OK"))
             continue;
+        const struct foreign_test *original = find_test(problem, cell_text(test, "no"), &group_ms);
+
         conduct.labels |= labels_of_failure(test, group_ms ? group_ms : limit_ms);
         if (!conduct.first_failure)
             conduct.first_failure =
@@ -311,25 +317,86 @@ static const char *weigh(struct proof *proof, const struct foreign_solution *sol
     return agrees ? NULL : note;
 }
 
-static const char *judge_and_weigh(struct proof *proof, const struct foreign_solution *solution,
-                                   json_object *row)
+/* A package does not say which standard of a language its sources are in. */
+static struct result judge_in_any(const struct proof *proof,
+                                  const struct foreign_solution *solution,
+                                  const struct string_list *languages)
 {
-    struct string_list languages =
-        served_languages(proof->prover, solution->family, solving_needs(proof->conversion));
     struct result result = {0};
 
-    if (!languages.count)
-        return foreign_printf(proof->conversion->problem, "no executor has %s", solution->family);
-    /* A package does not say which standard of a language its sources are in. */
-    for (size_t i = 0; i < languages.count && i < MAX_BUILDS &&
+    for (size_t i = 0; i < languages->count && i < MAX_BUILDS &&
                        (i == 0 || text_equal(result.verdict, "Compilation error"));
          i++) {
         result_clear(&result);
-        result = judge_once(proof, solution, languages.items[i]);
+        result = judge_once(proof, solution, languages->items[i]);
     }
-    const char *note = weigh(proof, solution, &result, row);
+    return result;
+}
 
+static const struct foreign_test *find_largest_test(const struct foreign_problem *problem)
+{
+    const struct foreign_test *largest = NULL;
+    int64_t most = 0;
+
+    for (size_t number = 1; number < problem->group_count; number++) {
+        for (size_t i = 0; i < problem->groups[number]->count; i++) {
+            const struct foreign_test *test = &problem->groups[number]->tests[i];
+            int64_t bytes = test->input ? file_size(test->input) : 0;
+
+            largest = bytes >= most ? test : largest;
+            most = MAX(most, bytes);
+        }
+    }
+    return largest;
+}
+
+/* One failed test bears out a label such as "too slow", and all of them can take many minutes. So
+ * the likeliest goes first, alone. Gives its name if the solution fails it as labelled. */
+static const char *try_largest_test(const struct proof *proof,
+                                    const struct foreign_solution *solution,
+                                    const struct string_list *languages, json_object *row)
+{
+    struct conversion conversion = *proof->conversion;
+    struct foreign_problem *problem = conversion.problem;
+    struct proof shortened = *proof;
+
+    if (!(solution->labels & LABEL_SLOW) || (solution->labels & LABEL_ACCEPTED) ||
+        (int64_t)problem->test_count * run_stop_time_ms(problem->limits.time_ms) < SLOW_PROOF_MS)
+        return NULL;
+    conversion.only = find_largest_test(problem);
+    shortened.folder = convert_and_unpack(&conversion, foreign_new_path(problem));
+
+    struct result result = judge_in_any(&shortened, solution, languages);
+    struct conduct conduct = read_conduct(problem, &result);
+    bool agrees = (conduct.labels & solution->labels & LABEL_REJECTED) != 0;
+
+    if (agrees) {
+        json_set_string(row, "verdict", result.verdict);
+        json_set_bool(row, "agrees", true);
+    }
     result_clear(&result);
+    return agrees ? conduct.first_failure : NULL;
+}
+
+static const char *judge_and_weigh(struct proof *proof, const struct foreign_solution *solution,
+                                   json_object *row)
+{
+    struct foreign_problem *problem = proof->conversion->problem;
+    struct string_list languages =
+        served_languages(proof->prover, solution->family, solving_needs(proof->conversion));
+
+    if (!languages.count)
+        return foreign_printf(problem, "no executor has %s", solution->family);
+    const char *note = try_largest_test(proof, solution, &languages, row);
+
+    if (note) {
+        note = foreign_printf(problem, "judged only on test %s", note);
+    } else {
+        struct result result = judge_in_any(proof, solution, &languages);
+
+        note = weigh(proof, solution, &result, row);
+        result_clear(&result);
+    }
     string_list_clear(&languages);
     return note;
 }

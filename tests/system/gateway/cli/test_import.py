@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -293,6 +294,12 @@ def test_dmoj_finds_cases_by_a_pattern_of_its_own(bench):
     assert "needs Python to read it" in bench.refusal("p")
 
 
+def test_dmoj_ends_every_line_of_a_test(bench):
+    files = {"init.yml": "test_cases: [{in: i, out: o}]", "i": "1\r2\r\n3\r", "o": "6"}
+    _, files = bench.package(bench.write("p", files))
+    assert (files["tests/1a.in"], files["tests/1a.out"]) == ("1\n2\n3\n", "6\n")
+
+
 OWN_CHECKER = """
 from dmoj.result import CheckerResult
 def check(got, wanted, judge_input, point_value, submission_source, share, **others):
@@ -337,6 +344,25 @@ def test_a_stated_score_above_zero_verifies_a_problem(bench, score, is_verified)
     bench.use_executor()
     problem = bench.convert(bench.write("p", files))
     assert problem["solutions"][0]["agrees"] and problem["verified"] == is_verified
+
+
+@pytest.mark.parametrize("fails_on, score", [(100, None), (1, 0), (0, 100)])
+def test_a_solution_that_may_be_slow_meets_the_largest_test_first(bench, fails_on, score):
+    files = {"problem.yaml": "", ".timelimit": "20", **numbered("data/secret", 1, 100, 2)}
+    files["submissions/rejected/s.py"] = f"n = int(input()); print(n + (n == {fails_on}))"
+    bench.use_executor()
+    (solution,) = bench.convert(bench.write("p", files))["solutions"]
+    assert (solution["agrees"], solution["score"]) == (fails_on > 0, score)
+    assert ("only on test 1c (data/secret/100" in solution.get("note", "")) == (score is None)
+
+
+def test_an_answer_in_no_stated_language_counts_if_it_is_c(bench):
+    quiz = (SAMPLES / "coderunner.xml").read_text().replace(">python3<", ">multilanguage<")
+    source = '#include <stdio.h>\nint main() { int a, new; scanf("%d%d", &a, &new); '
+    source += 'printf("%d", a + new); }'
+    quiz = re.sub("<answer>.*</answer>", f"<answer><![CDATA[{source}]]></answer>", quiz, flags=re.S)
+    bench.use_executor()
+    assert bench.convert(bench.write("p", {"quiz.xml": quiz}))["verified"]
 
 
 def test_judge_derives_a_missing_time_limit(bench):
@@ -403,6 +429,7 @@ def test_a_plain_folder_as_people_name_and_save_it(bench, given, wanted):
     ({**KATTIS, "data/testdata.yaml": "grading: custom"}, "custom grader"),
     ({"init.yml": "checker: c.py", "c.py": "def check(submission_source): submission_source"},
      "reads the submission's source"),
+    ({"f.xml": '<fps><item><solution language="SQL(sqlite3)"/></item></fps>'}, "queries in SQL"),
     ({**KATTIS, "data/secret/2.in": ""}, "data/secret/2.ans is missing"),
     ({**KATTIS, "problem.yaml": "limits: {memory: much}"}, 'is "much"'),
     ({**KATTIS, "problem.yaml": "validation: custom", "output_validators/V.java": ""}, "V.java"),
