@@ -1,5 +1,5 @@
 """DOMjudge's web pages, cut down to the marks that the gateway reads. It follows the templates of
-8.3 and 9.0, and tests/recordings/domjudge holds it to those versions' pages."""
+8.3 and 9.0."""
 
 import html
 import re

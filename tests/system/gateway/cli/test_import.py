@@ -353,7 +353,7 @@ def test_a_solution_that_may_be_slow_meets_the_largest_test_first(bench, fails_o
     bench.use_executor()
     (solution,) = bench.convert(bench.write("p", files))["solutions"]
     assert (solution["agrees"], solution["score"]) == (fails_on > 0, score)
-    assert ("only on test 1c (data/secret/100" in solution.get("note", "")) == (score is None)
+    assert ("only on test 1b (data/secret/100" in solution.get("note", "")) == (score is None)
 
 
 def test_an_answer_in_no_stated_language_counts_if_it_is_c(bench):
