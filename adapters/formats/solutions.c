@@ -194,10 +194,15 @@ struct foreign_solution *solution_add_file(struct foreign_problem *problem, cons
     struct buffer whole = {0};
 
     reading->header_folder = problem->header_folder;
-    if (source && word_is_among(solution.family, "c cpp"))
+    bool is_c = source && word_is_among(solution.family, "c cpp");
+
+    /* Most contests build in GCC's own dialect, and AlgoJudge in the standard one. */
+    if (is_c && strstr(text, "typeof"))
+        buffer_add_text(&whole, "#define typeof __typeof__\n#line 1\n");
+    if (is_c)
         source_inline(reading, source, text, &seen, &whole);
     if (source && !reading->refusal)
-        solution.path = foreign_store(problem, seen.count ? buffer_text(&whole) : text);
+        solution.path = foreign_store(problem, is_c ? buffer_text(&whole) : text);
     buffer_clear(&whole);
     string_list_clear(&seen);
     foreign_free(reading);

@@ -365,6 +365,13 @@ def test_an_answer_in_no_stated_language_counts_if_it_is_c(bench):
     assert bench.convert(bench.write("p", {"quiz.xml": quiz}))["verified"]
 
 
+def test_a_solution_may_use_gccs_typeof(bench):
+    source = '#include <stdio.h>\nint main(void) { typeof(1) sum = 3; printf("%d", sum); }'
+    bench.use_executor()
+    bench.write("p", {**KATTIS, "submissions/accepted/s.c": source})
+    assert bench.convert("p")["verified"]
+
+
 def test_judge_derives_a_missing_time_limit(bench):
     rule = "limits: {time_multiplier: 1000}"
     bench.write("p", {**KATTIS, "problem.yaml": rule, "submissions/accepted/sum.py": SUM})
