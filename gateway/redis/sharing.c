@@ -194,7 +194,7 @@ static struct script script_of_turn(const struct redis *redis, const char *actio
     script_number(&script, request->interval_ms);
     script_number(&script, TURN_PREPARE_MS + PREPARE_MARGIN_MS);
     script_number(&script, TURN_MS);
-    script_number(&script, KEEP_MS);
+    script_number(&script, SHARES_TURN_KEEP_MS);
     return script;
 }
 

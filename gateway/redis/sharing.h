@@ -5,6 +5,9 @@
 #include "gateway/pool/arbiter.h"
 #include "gateway/redis/redis.h"
 
+/* Without the last turn's notes, the gateway's own submissions look like a stranger's. */
+#define SHARES_TURN_KEEP_MS (STRANGER_MEMORY_MS + DAY_MS)
+
 /* After a loss of Redis the decision is a refusal. `is_foreign` says that it was refused because
  * another instance has the job. */
 typedef void share_done_fn(void *context, const struct decision *decision, bool is_foreign);

@@ -21,7 +21,8 @@ LOST_CLAIM = "a lost claim"
 LOST_WRITES = "lost writes"
 LATE_SEND = "a late send"
 LEFT_RUNNING = "work left running"
-WINDOWS = [LOST_CLAIM, LOST_WRITES, LATE_SEND, LEFT_RUNNING]
+UNKNOWN_SENDER = "an unknown sender"
+WINDOWS = [LOST_CLAIM, LOST_WRITES, UNKNOWN_SENDER, LATE_SEND, LEFT_RUNNING]
 
 IN_FLIGHT_SECONDS = 2  # from a gateway's step to its effect on a judge
 ADOPTION_SECONDS = 5  # a freeze that is shorter loses no job and no slot
@@ -116,7 +117,14 @@ class Audit:
             return LATE_SEND
         had_no_owner = first.lease is not second.lease
         is_forgotten = self._was_forgotten(first, second.began, had_no_owner)
-        return LOST_WRITES if is_forgotten and not backend.takes_markers else None
+        if backend.takes_markers:
+            return None
+        if is_forgotten:
+            return LOST_WRITES
+        said = f"job {self._world.workload.orders[first.stamp].job.id} is sent again, since others"
+        was_said = any(said in replica.log for replica in self._world.replicas)
+        has_lost_notes = self._timeline.between(0, first.began, "forgetting")
+        return UNKNOWN_SENDER if was_said and has_lost_notes else None
 
     def _was_sent_late(self, work: Work) -> bool:
         freezes = self._timeline.between(

@@ -39,6 +39,10 @@ class Replica:
         fcntl.fcntl(self._logger.stdin, fcntl.F_SETPIPE_SZ, 4096)  # a stuck log is soon full
         self.start()
 
+    @property
+    def log(self) -> str:
+        return self._config_path.with_name("gateway.log").read_text(errors="replace")
+
     def write_config(self) -> None:
         draft = self._config_path.with_suffix(".new")
         draft.write_text(json.dumps(self.config))

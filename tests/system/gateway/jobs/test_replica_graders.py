@@ -106,6 +106,7 @@ def test_a_turn_in_doubt_outlives_the_replica_that_held_it(rig, site, moment):
     bench.assert_judged_once(job, WRONG)
     bench.assert_judged_once(other)
     assert len(job.lease_tokens) == 1
+    assert rig.redis.ttl("aj:private:turn:judge") > 7 * 86400  # as long as a stranger is minded
 
 
 @pytest.mark.parametrize("first", ["gateway", "command"])
