@@ -16,7 +16,7 @@ target_sources(aj_gateway PRIVATE
 target_sources(aj_gateway PRIVATE
     jobs/evidence.c redis/forget.c redis/journal.c redis/reading.c redis/rejudges.c redis/upkeep.c
     redis/view_ids.c redis/view_results.c)
-target_sources(aj_gateway PRIVATE redis/tls.c)
+target_sources(aj_gateway PRIVATE redis/figures.c redis/finding_list.c redis/tls.c)
 target_link_libraries(aj_gateway PUBLIC ${EVENT_OPENSSL_LIBRARY} PkgConfig::openssl)
 
 # Each script starts with the functions of the files in scripts/shared that are named after SHARING.
@@ -28,7 +28,7 @@ function(embed_scripts)
     endforeach()
 endfunction()
 
-embed_scripts(add_comparison view_comparisons
+embed_scripts(add_comparison view_comparisons add_figures view_figures claim_notice
     adopt_jobs beat collect_orders count_slots forget_entries free_slot hand_over
     hello inspect leave read_answers save_baseline save_guest
     save_job take_slot turn view_ids view_job_ids view_jobs
@@ -40,6 +40,7 @@ embed_scripts(dismiss index_history SHARING history journal)
 add_subdirectory(cli)
 add_subdirectory(daemon)
 add_subdirectory(evaluate)
+add_subdirectory(monitor)
 add_subdirectory(web)
 
 add_executable(aj-gateway main.c)

@@ -102,7 +102,8 @@ static const struct command {
      " PATH... [--packages DIR] [--prefix TEXT] [--time-limit TIME] [--memory-limit SIZE] "
      "[--output FILE | --push --login NAME [--password-file FILE]] [--json]",
      "convert problems of other systems, and prove them with their own solutions"},
-    {"status", command_status, 0, 0, " [--json]", "show the running gateway and its backends"},
+    {"status", command_status, 0, 0, " [--json]",
+     "show what is wrong, the pace, the gateways and their backends"},
     {"backends", command_backends, 0, 0, " [--json]", "show each backend's state and load"},
     {"jobs", command_jobs, 0, 1, " [JOB | SUBMISSION] [--limit N] [--json]",
      "list the jobs in flight, or tell the whole history of one, held or ended"},
@@ -122,6 +123,8 @@ static const struct command {
     {"events", command_events, 0, 0,
      " [--follow] [--no-jobs] [--since WHEN] [--until WHEN] [--limit N] [--json]",
      "show what has happened to jobs and backends, and what operators did"},
+    {"report", command_report, 0, 0, " [--since WHEN] [--until WHEN] [--output FILE]",
+     "write a page of HTML about the load, the waits, the outages and the failures"},
     {"pause", command_pause, 0, 0, " [--wait] [--json]",
      "claim no more jobs; --wait returns once none is held"},
     {"resume", command_resume, 0, 0, " [--json]", "claim jobs again"},

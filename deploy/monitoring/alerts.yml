@@ -44,6 +44,23 @@ groups:
           summary: "{{ $labels.instance }} has lost Redis"
           description: "It finishes the jobs that it holds, and claims no more."
 
+      - alert: AjNoVerdicts
+        expr: aj_gateway_findings{level="error",kind=~"stall|blocked|machine"} > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "Jobs get no verdict at {{ $labels.instance }} ({{ $labels.kind }})"
+          description: "`aj-gateway status` says why, and what to do."
+
+      # The kinds that are left out have rules of their own, or are part of every start and stop.
+      - alert: AjFinding
+        expr: >-
+          aj_gateway_findings{level="warning",kind!~"server|down|paused|checking|stopping"} > 0
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has found something wrong ({{ $labels.kind }})"
+          description: "`aj-gateway status` says what, and what to do."
+
       - alert: AjBackendDown
         expr: >-
           (aj_gateway_backend_state{state="down"}

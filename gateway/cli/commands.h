@@ -57,6 +57,7 @@ enum exit_status command_dismiss(const struct arguments *arguments);
 enum exit_status command_forget(const struct arguments *arguments);
 enum exit_status command_differences(const struct arguments *arguments);
 enum exit_status command_events(const struct arguments *arguments);
+enum exit_status command_report(const struct arguments *arguments);
 enum exit_status command_pause(const struct arguments *arguments);
 enum exit_status command_resume(const struct arguments *arguments);
 enum exit_status command_drain(const struct arguments *arguments);

@@ -24,13 +24,14 @@ static void print_event(json_object *event)
     bool is_job = text_equal(kind, "job");
     bool is_command = text_equal(kind, "order");
     const char *subject = is_job ? "jobId" : is_command ? "target" : "backend";
+    bool is_finding = text_equal(kind, "finding");
     struct buffer details = {0};
 
     add_detail(&details, "by ", cell_text(event, "by"));
     add_detail(&details, "", cell_text(event, "reason"));
     output_line(LINE_FORMAT, clock_format(cell_number(event, "at")).text, kind,
-                cell_text(event, subject), cell_text(event, is_command ? "action" : "state"),
-                buffer_text(&details));
+                cell_text(event, is_finding ? "kind" : subject),
+                cell_text(event, is_command ? "action" : "state"), buffer_text(&details));
     buffer_clear(&details);
 }
 

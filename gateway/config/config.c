@@ -75,6 +75,13 @@ static const struct setting http_settings[] = {
     {0},
 };
 
+static const struct setting notify_settings[] = {
+    {"url", SETTING_SECRET, MEMBER(config, notify.url)},
+    {"ca_file", SETTING_FILE, MEMBER(config, notify.ca_file)},
+    {"proxy", SETTING_TEXT, MEMBER(config, notify.proxy)},
+    {0},
+};
+
 static const struct setting jobs_settings[] = {
     {"patience", SETTING_DURATION, MEMBER(config, jobs.patience_ms), .fallback = "5m", .min = 1,
      .max = 30 * DAY_MS},
@@ -211,6 +218,18 @@ static void check_http(const struct config_entry *section, const struct config *
             "is not %d or fewer ASCII letters, digits and punctuation marks", TOKEN_LENGTH);
 }
 
+static void check_notify(const struct config_entry *section, const struct config *config)
+{
+    struct config_entry url = entry_member(section, "url");
+    struct config_entry url_file = entry_member(section, "url_file");
+    struct config_entry proxy = entry_member(section, "proxy");
+
+    if (config->notify.url)
+        url_check_secret(entry_is_given(&url) ? &url : &url_file, config->notify.url);
+    if (config->notify.proxy)
+        url_check_proxy(&proxy, config->notify.proxy);
+}
+
 static const struct section {
     const char *name;
     const struct setting *settings;
@@ -220,6 +239,7 @@ static const struct section {
     {"server", server_settings, check_server}, {"runner", runner_settings, check_runner},
     {"http", http_settings, check_http},       {"jobs", jobs_settings, NULL},
     {"cache", cache_settings, NULL},           {"log", log_settings, NULL},
+    {"notify", notify_settings, check_notify},
 };
 
 /* `redis` must have been read. No namespace has a slash, so none can be a pool's. */

@@ -71,6 +71,13 @@ struct http_config {
     char *token;  /* may be NULL, if `listen` is loopback */
 };
 
+/* Each may be NULL. */
+struct notify_config {
+    char *url; /* whoever has it can post, so never print it */
+    char *ca_file;
+    char *proxy;
+};
+
 struct jobs_config {
     int64_t patience_ms;
     int64_t stop_grace_ms;
@@ -138,6 +145,7 @@ struct config {
     struct redis_config redis;
     struct pool_config pool;
     struct http_config http;
+    struct notify_config notify;
     struct jobs_config jobs;
     struct judging_config judging;
     struct cache_config cache;

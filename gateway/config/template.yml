@@ -82,6 +82,10 @@ backends:
 #  # Without it, `aj-gateway status` prints a link for reading.
 #  token_file: http.token
 
+# An incoming webhook of Slack or Mattermost, which is told when something goes wrong or is over.
+#notify:
+#  url: https://chat.example.edu/hooks/SECRET
+
 #jobs:
 #  # How long a job may go without a working backend before it is reported as failed.
 #  patience: 5m

@@ -150,6 +150,19 @@ char *url_read(const struct config_entry *entry)
     return text;
 }
 
+void url_check_secret(const struct config_entry *entry, const char *text)
+{
+    char *without_query = xstrndup(text, strcspn(text, "?"));
+    struct error ignored;
+    struct url url;
+
+    if (!url_parse(without_query, &url, &ignored) || !is_web(&url) || strchr(text, ' '))
+        entry_report(entry, "write it as https://HOST[:PORT]/PATH, as the receiver gives it",
+                     "is not an http or https URL");
+    url_clear(&url);
+    free(without_query);
+}
+
 static bool is_socks(const struct url *url)
 {
     static const char *const schemes[] = {"socks4", "socks4a", "socks5", "socks5h"};

@@ -28,5 +28,6 @@ bool url_address_is_loopback(const char *text);
 char *url_read(const struct config_entry *entry);
 
 /* Each checks `text`, which is the entry's. */
+void url_check_secret(const struct config_entry *entry, const char *text); /* may have a query */
 void url_check_proxy(const struct config_entry *entry, const char *text);
 bool url_check_host_and_port(const struct config_entry *entry, const char *text);

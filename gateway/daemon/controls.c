@@ -18,7 +18,7 @@ static void set_paused(struct daemon *daemon, bool paused)
     if (intake_is_paused(daemon->intake) != paused)
         log_info(paused ? "paused: no new job is claimed" : "resumed");
     intake_pause(daemon->intake, paused);
-    web_note_pause(daemon->web, paused);
+    daemon->monitor.is_paused = paused;
     announce(daemon);
 }
 
@@ -106,6 +106,7 @@ static void follow(struct daemon *daemon, const struct config *config)
     pool_reconfigure(jobs->pool, config);
     package_cache_set_limit(jobs->cache, config->cache.max_bytes);
     redis_limit_history(jobs->redis, &config->jobs);
+    monitor_reconfigure(&daemon->monitor);
     heartbeat_free(daemon->heartbeat);
     daemon->heartbeat = heartbeat_new(jobs->loop, jobs->session, config);
     announce(daemon);
@@ -114,7 +115,7 @@ static void follow(struct daemon *daemon, const struct config *config)
 /* Applies all but what needs a restart. */
 static bool consider(struct daemon *daemon, struct config *config, struct buffer *message)
 {
-    struct string_list *postponed = &daemon->postponed;
+    struct string_list *postponed = &daemon->monitor.postponed;
 
     /* The backends were checked against it: one of them may send submissions outside. */
     if (config->runner.external != daemon->config->runner.external) {

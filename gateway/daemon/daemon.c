@@ -35,6 +35,7 @@ static void on_job_moved(void *context, const struct job *job)
 {
     struct daemon *daemon = context;
 
+    monitor_note_move(&daemon->monitor, job);
     web_note_move(daemon->web, job);
 }
 
@@ -47,6 +48,7 @@ static void flush(void *context)
     daemon->phase = PHASE_FLUSHING;
     daemon->jobs.frozen = true;
     intake_stop(daemon->intake);
+    monitor_flush(&daemon->monitor);
     publisher_leave(daemon->publisher);
     timer_set(daemon->deadline, FLUSH_MS);
     on_change(daemon);
@@ -63,6 +65,7 @@ static void end_phase(void *context)
                  clock_format_duration(grace_ms).text);
         supervisor_stopping(grace_ms + AFTER_GRACE_MS);
         daemon->phase = PHASE_FINISHING;
+        daemon->monitor.is_stopping = true;
         intake_stop(daemon->intake);
         publisher_beat(daemon->publisher); /* so that no replica counts on this one */
         timer_set(daemon->deadline, grace_ms);
@@ -216,6 +219,11 @@ static void assemble(struct daemon *daemon)
     daemon->intake = intake_new(jobs, daemon->renewal);
     daemon->trials = trials_new(jobs, daemon->intake);
     daemon->heartbeat = heartbeat_new(jobs->loop, jobs->session, config);
+    daemon->monitor = (struct monitor){.jobs = jobs,
+                                       .intake = daemon->intake,
+                                       .replicas = daemon->replicas,
+                                       .fingerprint = daemon->identity.fingerprint.hex};
+    monitor_start(&daemon->monitor);
     daemon->publisher = publisher_new(daemon);
     daemon->controls = controls_new(daemon);
 }
@@ -231,6 +239,7 @@ static void take_apart(struct daemon *daemon)
                     HASH_COUNT(jobs->held));
     web_free(daemon->web);
     controls_free(daemon->controls);
+    monitor_destroy(&daemon->monitor);
     HASH_ITER (hh, jobs->held, job, next)
         job_free(job);
     DL_FOREACH_SAFE (jobs->ended, job, next)
@@ -247,7 +256,6 @@ static void take_apart(struct daemon *daemon)
     redis_free(jobs->redis);
     publisher_free(daemon->publisher);
     config_free(jobs->config);
-    string_list_clear(&daemon->postponed);
     json_cache_clear(&jobs->documents);
     timer_free(daemon->deadline);
     timer_free(daemon->review);
@@ -263,7 +271,7 @@ static bool prepare(struct daemon *daemon, struct error *error)
     log_info("aj-gateway " AJ_VERSION " starts as \"%s\", instance %s, fingerprint %s",
              config->runner.name, daemon->state.instance_id, daemon->identity.fingerprint.hex);
     if (config->http.listen) {
-        daemon->web = web_new(config, &daemon->jobs, error);
+        daemon->web = web_new(config, &daemon->jobs, &daemon->monitor, error);
         if (!daemon->web)
             return false;
     }

@@ -4,6 +4,7 @@
 #include "gateway/daemon/state_dir.h"
 #include "gateway/jobs/intake.h"
 #include "gateway/jobs/replicas.h"
+#include "gateway/monitor/monitor.h"
 #include "gateway/web/web.h"
 
 /* A stop goes through these in order. Each has a deadline, and another signal ends it early. */
@@ -16,8 +17,7 @@ enum phase {
 };
 
 struct daemon {
-    const struct config *config;  /* as at the start; `jobs.config` is the latest */
-    struct string_list postponed; /* the keys that a reload has left for the next start */
+    const struct config *config; /* as at the start; `jobs.config` is the latest */
     struct state_dir state;
     struct identity identity;
 
@@ -28,6 +28,7 @@ struct daemon {
     struct intake *intake;
     struct trials *trials;
     struct heartbeat *heartbeat;
+    struct monitor monitor;
     struct publisher *publisher;
     struct controls *controls;
     struct web *web; /* NULL without http.listen */

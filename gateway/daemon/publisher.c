@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include "gateway/jobs/trials.h"
+#include "gateway/monitor/findings.h"
+#include "gateway/monitor/meter.h"
 #include "protocol/base/text.h"
 
 #define MAX_COMPILER_BYTES 200
@@ -46,13 +48,13 @@ static void publish_instance(struct publisher *publisher, const struct string_li
     json_object *offer = replicas_write_offer(daemon->replicas, claims, stays);
     json_object *fields = json_new_object();
     json_object *trial = trials_describe(daemon->trials);
-    char host[256] = "";
+    json_object *findings = findings_work_out(&daemon->monitor);
+    int64_t full_ms = meter_full_ms(daemon->monitor.meter);
 
-    gethostname(host, sizeof host - 1);
     json_set_string(fields, "id", daemon->state.instance_id);
     json_set_string(fields, "name", daemon->config->runner.name);
     json_set_string(fields, "version", AJ_VERSION);
-    json_set_string(fields, "host", host);
+    json_set_string(fields, "host", daemon->monitor.host);
     json_set_int(fields, "pid", getpid());
     json_set_string(fields, "server", daemon->config->server.url);
     json_set_string(fields, "namespace", daemon->config->redis.namespace);
@@ -64,11 +66,14 @@ static void publish_instance(struct publisher *publisher, const struct string_li
     json_set_int(fields, "claiming", !intake_is_idle(daemon->intake));
     json_set_string(fields, "trial", trial ? json_print(trial) : "");
     json_set_int(fields, "startedAt", publisher->started_at);
+    json_set_int(fields, "fullSince", full_ms ? clock_wall_ms() - full_ms : 0);
+    json_set_string(fields, "findings", json_print(findings));
     json_set_int(fields, "beatAt", clock_wall_ms());
     for (enum job_state state = 0; state < JOB_RELEASED; state++)
         json_set_int(fields, job_state_name(state), jobs->counts[state]);
     presence_beat(jobs->redis, fields, offer, prolonged, &publisher->listener);
     json_object_put(fields);
+    json_object_put(findings);
     json_object_put(offer);
     json_object_put(trial);
 }

@@ -624,8 +624,14 @@ static void execute(void *context)
         return;
     }
     batch->progress = xcalloc(execution->run_count, sizeof *batch->progress);
-    for (size_t i = 0; i < execution->run_count; i++)
-        batch->remaining_ms += run_wall_limit_ms(execution->runs[i].limits.time_ms);
+    for (size_t i = 0; i < execution->run_count; i++) {
+        struct attempt *attempt = batch->attempt;
+        int64_t limit_ms = execution->runs[i].limits.time_ms;
+
+        batch->remaining_ms += run_wall_limit_ms(limit_ms);
+        attempt->all_runs_ms += run_stop_time_ms(limit_ms);
+        attempt->longest_run_ms = MAX(attempt->longest_run_ms, run_stop_time_ms(limit_ms));
+    }
     attempt_allow(batch->attempt, batch->remaining_ms);
     execution->run_ended = on_run_ended;
     batch->executing = judge->calls->execute(judge, execution, on_executed, batch);

@@ -81,8 +81,11 @@ static void record_step(struct job *job, struct job_move move, enum log_level le
 void job_move(struct job *job, struct job_move move)
 {
     struct jobs *jobs = job->jobs;
+    int64_t now = clock_steady_ms();
 
     assert(states[job->state].moves & TO(move.to));
+    job->times.in_state_ms[job->state] += now - job->times.moved_at;
+    job->times.moved_at = now;
     jobs->counts[job->state]--;
     job->state = move.to;
     jobs->counts[job->state]++;
@@ -132,6 +135,7 @@ void job_free(struct job *job)
     claim_clear(&job->claim);
     staged_clear(&job->staged);
     free(job->ticket);
+    free(job->times.backend);
     history_clear(&job->history);
     free(job->id);
     free(job);
@@ -319,6 +323,21 @@ static void on_files_damaged(void *context, struct error *damage)
     start_afresh(job, damage);
 }
 
+static void note_test_times(struct job *job, json_object *facts)
+{
+    json_object *times = json_member(facts, "timesMs", json_type_object);
+
+    text_replace(&job->times.backend, job->evaluated_on);
+    job->times.was_overruled = json_has(facts, "overruled");
+    job->times.was_executed = times != NULL;
+    if (!times)
+        return;
+    json_object_object_foreach (times, test, ms) {
+        (void)test;
+        job->times.tests_ms += json_object_get_int64(ms);
+    }
+}
+
 static void on_evaluated(void *context, struct result *result, json_object *facts)
 {
     struct job *job = context;
@@ -329,8 +348,10 @@ static void on_evaluated(void *context, struct result *result, json_object *fact
         start_afresh(job, &damage);
         return;
     }
-    if (result->verdict && job->evaluated_on)
+    if (result->verdict && job->evaluated_on) {
+        note_test_times(job, facts);
         shadows_copy_job(job, result);
+    }
     evidence_add_tests(facts, result->details);
     stage_result(job, result, facts, json_has(facts, "culprit"));
 }
@@ -494,6 +515,7 @@ static struct job *job_new(struct jobs *jobs, struct claim *claim, struct histor
     job->id = xstrdup(claim->job_id);
     job->claim = *claim;
     job->history = history;
+    job->times.held_since = job->times.moved_at = clock_steady_ms();
     job->settled = timer_new(jobs->loop, advance, job);
     *claim = (struct claim){0};
     HASH_ADD_KEYPTR(hh, jobs->held, job->id, strlen(job->id), job);

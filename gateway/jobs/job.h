@@ -63,12 +63,24 @@ struct jobs {
     int64_t slow_fetches;    /* the same: a file takes long, or cannot be written */
 };
 
+/* Where a job's time has gone, in this gateway. The moments are steady. */
+struct job_times {
+    int64_t held_since;
+    int64_t moved_at;
+    int64_t in_state_ms[JOB_DELIVERED];
+    char *backend;     /* that ran the solution; NULL unless one gave a verdict */
+    bool was_executed; /* and not graded, so that its tests' times are known */
+    int64_t tests_ms;
+    bool was_overruled; /* a test had another outcome when it was run again */
+};
+
 struct job {
     struct jobs *jobs;
     char *id;
     struct claim claim;
     enum job_state state;
     struct history history;
+    struct job_times times;
     int64_t leased_at; /* steady time of its claim or its latest renewal */
     int64_t renewal_interval_ms;
 

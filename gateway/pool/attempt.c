@@ -6,12 +6,14 @@
  * - A result that a broken backend would give too waits for a probe, and fails if that does. */
 #include "gateway/pool/attempt.h"
 
+#include <utlist.h>
+
 #include "gateway/pool/deadline.h"
 
 static void stop_work(struct attempt *attempt)
 {
     call_cancel(&attempt->running);
-    deadline_stop(attempt->deadline);
+    attempt_hold(attempt);
     slot_free(attempt->slot);
     attempt->slot = NULL;
     slots_heed_quiet(backend_slots(attempt->backend));
@@ -22,6 +24,7 @@ static void attempt_free(struct call *call)
     struct attempt *attempt = (struct attempt *)call;
 
     stop_work(attempt);
+    DL_DELETE(*backend_attempt_list(attempt->backend), attempt);
     backend_add_attempts(attempt->backend, -1);
     deadline_free(attempt->deadline);
     free(attempt);
@@ -109,11 +112,13 @@ void attempt_allow(struct attempt *attempt, int64_t ms)
 
     slot_advance(attempt->slot, SLOT_RUNNING);
     attempt->allowed_ms = timeout_ms ? timeout_ms : ms;
+    attempt->heard_at = clock_steady_ms();
     deadline_set(attempt->deadline, attempt->allowed_ms);
 }
 
 void attempt_hold(struct attempt *attempt)
 {
+    attempt->heard_at = 0;
     deadline_stop(attempt->deadline);
 }
 
@@ -146,6 +151,7 @@ struct attempt *attempt_start(const struct attempt_setup *setup)
                                 .done = setup->done,
                                 .withdrawn = setup->withdrawn,
                                 .context = setup->context};
+    DL_APPEND(*backend_attempt_list(setup->backend), attempt);
     backend_add_attempts(setup->backend, 1);
     attempt->running = setup->start(setup->context, attempt);
     return attempt;

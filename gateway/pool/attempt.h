@@ -30,11 +30,14 @@ struct attempt {
     struct slot *slot;
     int64_t began;
     int64_t allowed_ms; /* by the latest attempt_allow() */
+    int64_t heard_at;   /* when that was; 0 while it is not waiting for the backend */
     bool only_watches;
     bool is_suspect; /* the job may be crashing its judges, so it must stay in this slot */
 
     /* The work's to set. */
     void (*overdue)(void *work); /* at the deadline, in place of a failure; gets the work's call */
+    int64_t longest_run_ms;      /* what the limits of its runs let one take, and all together */
+    int64_t all_runs_ms;
 
     /* The rest is attempt.c's. */
     struct call *running;
@@ -45,6 +48,7 @@ struct attempt {
     outcome_fn *done;
     void (*withdrawn)(void *context, const char *why);
     void *context;
+    struct attempt *prev, *next; /* on its backend */
 };
 
 NEVER_NULL struct attempt *attempt_start(const struct attempt_setup *setup);

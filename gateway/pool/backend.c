@@ -26,6 +26,7 @@ struct backend {
     struct turns *turns;
     struct good_sources *good_sources;
     int64_t attempts;
+    struct attempt *attempt_list;
     int64_t passed_over;
     uint64_t version;
     struct backend *next; /* among the retired */
@@ -274,6 +275,11 @@ void backend_add_attempts(struct backend *backend, int count)
 int64_t backend_attempts(const struct backend *backend)
 {
     return backend->attempts;
+}
+
+struct attempt **backend_attempt_list(const struct backend *backend)
+{
+    return &((struct backend *)backend)->attempt_list;
 }
 
 int64_t backend_passed_over(const struct backend *backend)

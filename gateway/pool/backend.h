@@ -84,6 +84,9 @@ void backend_try_language(struct backend *backend, const struct backend_language
 void backend_add_attempts(struct backend *backend, int count);
 int64_t backend_attempts(const struct backend *backend);
 
+/* The head of their list, which only attempt.c changes. */
+NEVER_NULL struct attempt **backend_attempt_list(const struct backend *backend);
+
 /* How many tasks in a row have joined a queue and had no use for it. */
 int64_t backend_passed_over(const struct backend *backend);
 void backend_set_passed_over(struct backend *backend, int64_t count);

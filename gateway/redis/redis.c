@@ -99,6 +99,7 @@ static void on_lost(void *context, const char *why)
     bool was_open = redis->open;
 
     redis->open = false;
+    error_write(&redis->why, "%s", why);
     if (redis->private_redis && redis->early_tries < QUIET_TRIES) {
         redis->early_tries++;
     } else if (!redis->complained) {

@@ -32,6 +32,7 @@ struct redis {
     struct link *link;
     struct call *hello;
     bool open;
+    struct error why; /* it was last lost; empty at first */
     bool complained;
     int early_tries;
 };

@@ -15,12 +15,12 @@ static bool is_among(const char *name, const char *const *names)
 static void set_field(json_object *object, const char *name, const char *value)
 {
     static const char *const numbers[] = {
-        "attempts", "claimedAt", "updatedAt", "pid",          "startedAt",  "beatAt",
-        "paused",   "claiming",  "claimed",   "fetching",     "waiting",    "judging",
-        "staged",   "failed",    "lost",      "delivered",    "delivering", "slots",
-        "busy",     "priority",  "drained",   "results",      "failures",   "lastErrorAt",
-        "sick",     "isShadow",  "maxSlots",  "addedDrained", "offHours",   "absentUntil",
-        NULL,
+        "attempts",  "claimedAt", "updatedAt", "pid",          "startedAt",  "beatAt",
+        "paused",    "claiming",  "claimed",   "fetching",     "waiting",    "judging",
+        "staged",    "failed",    "lost",      "delivered",    "delivering", "slots",
+        "busy",      "priority",  "drained",   "results",      "failures",   "lastErrorAt",
+        "sick",      "isShadow",  "maxSlots",  "addedDrained", "offHours",   "absentUntil",
+        "fullSince", "beganAt",   "lastedMs",  NULL,
     };
     static const char *const truths[] = {"judgedSince", "heldAgain",    "requeued",
                                          "dismissed",   "needsRejudge", NULL};

@@ -5,6 +5,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "gateway/redis/figures.h"
+#include "gateway/redis/finding_list.h"
 #include "gateway/redis/journal.h"
 #include "gateway/redis/reading.h"
 #include "gateway/redis/redis.h"
@@ -41,6 +43,7 @@ static void take_overview(struct reading *reading, const redisReply *reply)
     json_set_int(document, "needRejudge", reply_item(reply, 6)->integer);
     if (reply_item(reply_item(reply, 5), 0))
         json_set(document, "pool", read_pool(reply_item(reply, 5)));
+    finding_list_gather(document, reply_text(reply_item(reply, 7)));
 }
 
 static void ask_overview(struct reading *reading)
@@ -309,6 +312,9 @@ struct call *view_read(struct link *link, const char *namespace, const struct vi
         [VIEW_FAILED] = reading_list_failed, [VIEW_IDS] = reading_find_ids,
         [VIEW_HELD_IDS] = reading_find_ids,
     };
+
+    if (view->kind == VIEW_FIGURES)
+        return figures_read(link, namespace, view, done, context);
     struct reading *reading = reading_new(link, namespace, view, done, context);
 
     beginnings[view->kind](reading);

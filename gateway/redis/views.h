@@ -21,6 +21,7 @@ enum view_kind {
     VIEW_FAILED,      /* {needRejudge, causes, submissions}, those that need a rejudge first */
     VIEW_IDS,         /* {matches: [{submissionId, jobId?}]}, one for each submission */
     VIEW_HELD_IDS,    /* the same, among the held jobs */
+    VIEW_FIGURES, /* {since, until, stepMs, points, total, backends}, of `filter.backend` or all */
 };
 
 /* Each text must be the whole value, in any letter case. NULL lets any pass. */

@@ -8,6 +8,8 @@
 #include <unistd.h>
 
 #include "gateway/jobs/history.h"
+#include "gateway/monitor/findings.h"
+#include "gateway/monitor/meter.h"
 #include "protocol/base/file.h"
 #include "protocol/base/text.h"
 
@@ -87,6 +89,26 @@ static void write_state(struct exposition *out, const struct jobs *jobs, bool pa
     single(out, OURS "paused", "gauge", paused, "Whether the operator has paused claiming.");
     single(out, OURS "ready", "gauge", !metrics_why_not_ready(jobs),
            "Whether /readyz answers 200.");
+}
+
+static void write_findings(struct exposition *out, const struct monitor *monitor)
+{
+    json_object *findings = findings_work_out(monitor);
+    int counts[FINDING_KIND_COUNT][FINDING_LEVEL_COUNT] = {0};
+
+    for (size_t i = 0; i < json_object_array_length(findings); i++) {
+        struct finding finding = finding_read(json_object_array_get_idx(findings, i));
+
+        counts[finding.kind][finding.level]++;
+    }
+    json_object_put(findings);
+    begin(out, OURS "findings", "gauge", "What is wrong now, as `aj-gateway status` lists it.");
+    for (enum finding_kind kind = 0; kind < FINDING_KIND_COUNT; kind++)
+        for (enum finding_level level = 0; level < FINDING_LEVEL_COUNT; level++)
+            sample(out, counts[kind][level], "{kind=\"%s\",level=\"%s\"}", finding_kind_name(kind),
+                   finding_level_name(level));
+    single(out, OURS "pool_full_seconds", "gauge", seconds(meter_full_ms(monitor->meter)),
+           "For how long the pool has been full; 0 if it is not.");
 }
 
 static void write_jobs(struct exposition *out, const struct jobs *jobs, const struct totals *totals)
@@ -240,11 +262,13 @@ static void write_process(struct exposition *out, const struct stats *stats)
     write_memory(out);
 }
 
-char *metrics_text(const struct jobs *jobs, const struct stats *stats, bool paused)
+char *metrics_text(const struct monitor *monitor, const struct stats *stats)
 {
+    const struct jobs *jobs = monitor->jobs;
     struct exposition out = {0};
 
-    write_state(&out, jobs, paused);
+    write_state(&out, jobs, monitor->is_paused);
+    write_findings(&out, monitor);
     write_jobs(&out, jobs, stats_totals(stats));
     write_verdicts(&out, stats_totals(stats));
     write_backends(&out, jobs->pool);

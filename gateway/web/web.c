@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "gateway/monitor/findings.h"
 #include "gateway/web/access.h"
 #include "gateway/web/api.h"
 #include "gateway/web/metrics.h"
@@ -13,16 +14,16 @@
 #define SUBJECT_ALPHABET TEXT_ALPHANUMERIC "-_." /* of an id, and of a backend's name */
 
 extern const char page_index_html[], page_style_css[], page_icon_svg[], page_main_js[],
-    page_dom_js[], page_format_js[], page_gateway_js[], page_plots_js[], page_story_js[],
-    page_summary_js[], page_tables_js[];
+    page_address_js[], page_dom_js[], page_format_js[], page_gateway_js[], page_plots_js[],
+    page_story_js[], page_summary_js[], page_tables_js[];
 
 struct web {
     const struct jobs *jobs;
+    const struct monitor *monitor;
     struct access access;
     struct web_listener *listener;
     struct api *api;
     struct stats *stats;
-    bool paused;
 };
 
 struct routed_request {
@@ -65,7 +66,7 @@ static void serve_readiness(struct web *web, const struct routed_request *reques
 
 static void serve_metrics(struct web *web, const struct routed_request *request)
 {
-    char *text = metrics_text(web->jobs, web->stats, web->paused);
+    char *text = metrics_text(web->monitor, web->stats);
 
     exchange_answer(request->exchange, STATUS_OK, METRICS_TYPE, text);
     free(text);
@@ -85,15 +86,8 @@ static void serve_gateway(struct web *web, const struct routed_request *request)
     json_set_bool(document, "redis", redis_is_open(jobs->redis));
     json_set_bool(document, "hasToken", web->access.is_configured);
     json_set_bool(document, "maySteer", may_control);
+    json_set(document, "findings", findings_work_out(web->monitor));
     json_set_int(document, "now", clock_wall_ms());
-    exchange_answer_json(request->exchange, STATUS_OK, document);
-    json_object_put(document);
-}
-
-static void serve_timeline(struct web *web, const struct routed_request *request)
-{
-    json_object *document = stats_timeline(web->stats);
-
     exchange_answer_json(request->exchange, STATUS_OK, document);
     json_object_put(document);
 }
@@ -114,6 +108,7 @@ static const struct route routes[] = {
     {"/style.css", NEED_NOTHING, serve_fixed, .type = "text/css", .file = page_style_css},
     {"/icon.svg", NEED_NOTHING, serve_fixed, .type = "image/svg+xml", .file = page_icon_svg},
     {"/main.js", NEED_NOTHING, serve_fixed, .type = SCRIPT, .file = page_main_js},
+    {"/address.js", NEED_NOTHING, serve_fixed, .type = SCRIPT, .file = page_address_js},
     {"/dom.js", NEED_NOTHING, serve_fixed, .type = SCRIPT, .file = page_dom_js},
     {"/format.js", NEED_NOTHING, serve_fixed, .type = SCRIPT, .file = page_format_js},
     {"/gateway.js", NEED_NOTHING, serve_fixed, .type = SCRIPT, .file = page_gateway_js},
@@ -126,9 +121,9 @@ static const struct route routes[] = {
     {"/readyz", NEED_PROBING, .serve = serve_readiness},
     {"/metrics", NEED_MONITORING, .serve = serve_metrics},
     {"/api/gateway", NEED_READING, .serve = serve_gateway},
-    {"/api/timeline", NEED_READING, .serve = serve_timeline},
 
     {"/api/status", NEED_READING, serve_view, .view = VIEW_OVERVIEW},
+    {"/api/timeline", NEED_READING, serve_view, .view = VIEW_FIGURES},
     {"/api/jobs", NEED_READING, serve_view, .view = VIEW_JOBS},
     {"/api/jobs/*", NEED_READING, serve_view, .view = VIEW_HISTORIES},
     {"/api/failures", NEED_READING, serve_view, .view = VIEW_FAILURES},
@@ -211,7 +206,8 @@ static void handle(void *context, struct web_exchange *exchange)
     free(request.subject);
 }
 
-struct web *web_new(const struct config *config, const struct jobs *jobs, struct error *error)
+struct web *web_new(const struct config *config, const struct jobs *jobs,
+                    const struct monitor *monitor, struct error *error)
 {
     const struct http_config *http = &config->http;
     struct access access;
@@ -226,9 +222,10 @@ struct web *web_new(const struct config *config, const struct jobs *jobs, struct
         return NULL;
     }
     web->jobs = jobs;
+    web->monitor = monitor;
     web->access = access;
     web->api = api_new(jobs->loop);
-    web->stats = stats_new(jobs);
+    web->stats = stats_new(jobs->loop);
     log_info("the dashboard is at http://%s/%s", http->listen,
              http->token ? "" : "; `aj-gateway status` prints the link with its token");
     return web;
@@ -250,12 +247,6 @@ void web_reconfigure(struct web *web, const struct config *config)
 
     if (web && !access_configure(&web->access, config, &error))
         log_error("%s; the dashboard is closed until the next reload", error.text);
-}
-
-void web_note_pause(struct web *web, bool paused)
-{
-    if (web)
-        web->paused = paused;
 }
 
 void web_note_move(struct web *web, const struct job *job)

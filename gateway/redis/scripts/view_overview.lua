@@ -33,6 +33,9 @@ if pool then
   end
 end
 
+-- It changes nothing, since there is no such key, but is refused as any write would be.
+local write = redis.pcall('SET', fingerprint .. ':none', '', 'XX')
+
 return {
   redis.call('GET', fingerprint),
   redis.call('ZCARD', jobs),
@@ -41,4 +44,5 @@ return {
   hashes(backends, backend_prefix),
   pool and {pool:match('/(.*)'), pool_instances, slots},
   redis.call('ZCARD', unjudged),
+  write and write.err,
 }

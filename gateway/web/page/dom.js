@@ -23,6 +23,10 @@ export function element(tag, attributes, ...children) {
 
 export const pill = (tone, text) => element("span", `pill ${tone}`, text);
 
+// What stands between backticks is a command.
+export const withCode = (text) =>
+  text.split("`").map((part, index) => (index % 2 ? element("code", "", part) : part));
+
 // A button that posts to `path`.
 export const commandButton = (text, path, kind) =>
   element("button", { class: kind, "data-command": path, "data-key": path }, text);
@@ -58,4 +62,25 @@ export function render(parent, ...children) {
   nodes.forEach((node, at) => {
     if (parent.childNodes[at] !== node) parent.insertBefore(node, parent.childNodes[at] ?? null);
   });
+}
+
+// Keeps the focus where it is on the screen. If its button is replaced, as Drain is by Enable, the
+// new one gets it, and otherwise the nearest thing around it: never a button of another row.
+export function keepingFocus(draw) {
+  const focused = document.activeElement;
+  const row = focused.closest("tr");
+  const top = row?.getBoundingClientRect().top;
+  const around = [];
+
+  for (let node = focused.parentElement; node; node = node.parentElement) around.push(node);
+  draw();
+  if (document.activeElement !== focused) {
+    const nearest = around.find((node) => node.isConnected);
+    const isSamePlace = nearest.matches("td, .controls");
+    const heir = (focused.isConnected ? focused : isSamePlace && nearest.querySelector("button")) ||
+      nearest.closest("tr")?.querySelector("a") || nearest.closest("[tabindex]");
+
+    heir?.focus({ preventScroll: true });
+  }
+  if (row?.matches(":has(:focus-visible)")) scrollBy(0, row.getBoundingClientRect().top - top);
 }

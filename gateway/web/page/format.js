@@ -36,6 +36,17 @@ export function age(ms) {
 
 export const timeOfDay = (at) => new Date(at).toLocaleTimeString("en-GB");
 
+// With its date, unless that is the same as at `now`.
+export function moment(at, now) {
+  const day = (time) => new Date(time).toLocaleDateString("en-GB", { dateStyle: "medium" });
+
+  return day(at) === day(now) ? timeOfDay(at) : `${day(at)} ${timeOfDay(at)}`;
+}
+
+// For an input of the type datetime-local.
+export const asFieldValue = (at) =>
+  new Date(at - new Date(at).getTimezoneOffset() * 60e3).toISOString().slice(0, 16);
+
 export const dateAndTime = (at) =>
   new Date(at).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "long" });
 

@@ -1,28 +1,49 @@
 // Keeps the page fresh, and answers the operator's clicks.
 
-import { render } from "./dom.js";
-import { shortId } from "./format.js";
-import { ask, known, refresh, setToken } from "./gateway.js";
+import { RANGES, addressWith, inAddress } from "./address.js";
+import { element, keepingFocus, render } from "./dom.js";
+import { asFieldValue, shortId } from "./format.js";
+import { ask, forgetAnswers, known, refresh, setToken } from "./gateway.js";
 import { plots } from "./plots.js";
 import { histories, note } from "./story.js";
-import { controls, gravest, identity, summary } from "./summary.js";
-import { activity, backends, differences, failures, jobs, results } from "./tables.js";
+import { controls, findings, identity, summary } from "./summary.js";
+import { activity, backends, differences, failures, jobs, results, runners } from "./tables.js";
 
 const REFRESH_MS = 1000;
 const TOAST_MS = 6000;
-const PANELS = { backends, jobs, results, failures, activity, differences };
+const AIMING_MS = 2000; // for so long after the pointer has moved, a click may be on its way
+const PANELS = { backends, runners, jobs, results, failures, activity, differences };
 
 const part = (id) => document.getElementById(id);
-const inAddress = (name) => location.hash.match(`^#${name}=(.*)`)?.[1];
-const clearAddress = () => history.replaceState(null, "", location.pathname);
+
+function replaceAddress(hash) {
+  history.replaceState(null, "", hash === "#" ? location.pathname : hash);
+}
 
 let pointer = null;
+let pointerMovedAt = -Infinity;
 let toastTimer = null;
 let lastUpdate = Promise.resolve();
 
+const isAtRow = (panel) => panel.matches(":has(td :focus-visible)") ||
+  (performance.now() - pointerMovedAt < AIMING_MS && panel.matches(":has(td:hover)"));
+
+function drawBoard() {
+  render(part("plots"), plots(known, pointer));
+  for (const [id, panel] of Object.entries(PANELS)) {
+    const content = panel(known, isAtRow(part(id)));
+
+    part(id).hidden = !content;
+    render(part(id), content);
+  }
+  for (const [name, values] of Object.entries(known.results.seen))
+    render(part(`seen-${name}`), values.sort().map((value) => element("option", { value })));
+  for (const button of part("sections").children) button.hidden = part(button.dataset.go).hidden;
+}
+
 function draw() {
-  const { tone, headline } = gravest(known);
-  const isShown = known.contact !== "locked" && known.timeline !== null;
+  const [{ tone, headline }] = findings(known);
+  const isShown = known.contact !== "locked" && known.results !== null;
 
   document.title = `${headline} · ${known.gateway?.name ?? "aj-gateway"}`;
   document.body.dataset.tone = tone;
@@ -31,39 +52,40 @@ function draw() {
   render(part("identity"), identity(known));
   render(part("controls"), controls(known));
   render(part("summary"), summary(known));
-  part("board").hidden = !isShown;
-  if (isShown) render(part("plots"), plots(known, pointer));
-  for (const [id, panel] of Object.entries(PANELS)) {
-    const content = known.jobs && panel(known);
-
-    part(id).hidden = !content;
-    if (content) render(part(id), content);
-  }
+  part("board").hidden = part("sections").hidden = !isShown;
+  if (isShown) drawBoard();
 }
 
 async function drawHistory() {
   const subject = inAddress("story");
   if (!subject) return;
 
-  const content = /^[\w-]+$/.test(subject)
-    ? await ask(`jobs/${subject}`).then((answer) => histories(answer.stories),
-                                        (error) => note(`Cannot read it: ${error.message}`))
-    : histories([]);
+  const content = /^…?\.*\w[\w.-]*$/.test(subject)
+    ? await ask(`jobs/${subject}`).then(histories, (error) => note(`Cannot read it: ${error.message}`))
+    : histories({});
   if (subject === inAddress("story")) render(part("stories"), content);
 }
 
 // Updates take turns, so that an older answer never replaces a newer one.
 function update() {
-  lastUpdate = lastUpdate.then(refresh).then(draw).then(drawHistory).catch(reportError);
+  lastUpdate = lastUpdate.then(refresh).then(() => keepingFocus(draw)).then(drawHistory)
+    .catch(reportError);
   return lastUpdate;
 }
 
-function followAddress() {
-  const [token, subject] = [inAddress("token"), inAddress("story")];
+function updateAll() {
+  forgetAnswers();
+  return update();
+}
 
-  if (token) {
+function followAddress() {
+  // A token may have any punctuation, so it is taken as it stands.
+  const token = location.hash.match(/^#token=(.*)/)?.[1];
+  const subject = inAddress("story");
+
+  if (token !== undefined) {
     setToken(token);
-    clearAddress();
+    replaceAddress("#");
   }
   if (subject) {
     render(part("story-title"), `The history of ${shortId(subject)}`);
@@ -72,6 +94,7 @@ function followAddress() {
     drawHistory();
   } else {
     part("story").close();
+    updateAll();
   }
 }
 
@@ -89,7 +112,7 @@ async function sendCommand(path) {
   } catch (error) {
     toast("refused", error.status ? error.message : "The gateway did not answer.");
   }
-  update();
+  updateAll();
 }
 
 const DEEDS = {
@@ -104,10 +127,27 @@ const DEEDS = {
   },
 };
 
+function goTo(id) {
+  part(id).focus({ preventScroll: true });
+  part(id).scrollIntoView({ block: "nearest" });
+}
+
+document.addEventListener("keydown", ({ target, key, altKey, ctrlKey, metaKey }) => {
+  const button = /^[1-9]$/.test(key) && part("sections").children[key - 1];
+
+  if (button && !altKey && !ctrlKey && !metaKey && !target.closest("input, dialog"))
+    goTo(button.dataset.go);
+});
+
+document.addEventListener("pointermove", () => {
+  pointerMovedAt = performance.now();
+});
+
 document.addEventListener("click", ({ target, detail: clicks }) => {
   // The second half of a double click would land on the button that undoes the first.
   if (target.dataset.command && clicks < 2) sendCommand(target.dataset.command);
   else if (target.dataset.do) DEEDS[target.dataset.do]();
+  else if (target.dataset.go) goTo(target.dataset.go);
   else if (target === part("story")) target.close();
 });
 
@@ -123,7 +163,24 @@ part("unlock").addEventListener("submit", async (event) => {
 
 part("search").addEventListener("submit", (event) => {
   event.preventDefault();
-  location.hash = `story=${event.target.subject.value.trim()}`;
+  location.hash = addressWith({ story: event.target.subject.value.trim() });
+});
+
+part("filters").addEventListener("submit", (event) => {
+  event.preventDefault();
+  // A search of a whole term is slow, so it must be asked for.
+  event.target.since.value ||=
+    asFieldValue((Date.parse(event.target.until.value) || known.gateway.now) - RANGES["7d"]);
+
+  const { since, until, ...texts } = Object.fromEntries(new FormData(event.target));
+  known.search = { ...texts, since: Date.parse(since), until: Date.parse(until) };
+  known.search.backend ||= known.backend;
+  updateAll();
+});
+
+part("filters").addEventListener("reset", () => {
+  known.search = null;
+  updateAll();
 });
 
 function point(event) {
@@ -135,7 +192,8 @@ function point(event) {
 
 part("plots").addEventListener("pointermove", point);
 part("plots").addEventListener("pointerleave", point);
-part("story").addEventListener("close", () => part("story").open || clearAddress());
+part("story").addEventListener("close", () =>
+  part("story").open || replaceAddress(addressWith({ story: null })));
 window.addEventListener("hashchange", followAddress);
 
 followAddress();

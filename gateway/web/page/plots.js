@@ -1,27 +1,35 @@
-// The three plots of this instance's timeline. Each is drawn in a box of 100 by 100 and stretched.
+// The plots of the figures in Redis. Each is drawn in a box of 100 by 100 and stretched.
 
+import { RANGES, addressWith, chosenRange } from "./address.js";
 import { element } from "./dom.js";
-import { duration, number, sum, timeOfDay } from "./format.js";
+import { duration, moment, number, sum } from "./format.js";
 
-const LEAST_SPAN_MS = 2 * 60e3;
-const WINDOW_STEPS = 6; // verdicts come in bursts, so their figures are over half a minute
+const LEAST_SPAN_STEPS = 12;
+const LEAST_WINDOW_MS = 30e3; // verdicts come in bursts, so their rate is over so long
 
-function readings({ stepMs, points }) {
-  return points.map((point, index) => {
-    const recent = points.slice(Math.max(index + 1 - WINDOW_STEPS, 0), index + 1);
-    const perMinute = 60e3 / (recent.length * stepMs);
-    const delivered = sum(recent, (step) => step.delivered);
-    const judged = recent.filter((step) => step.delivered);
+// A reading for each step. A step without figures is a gap for the pool, and idle for a backend.
+function readings({ since, until, stepMs, points }, isBackend) {
+  const byEnd = new Map(points.map((point) => [point.at, point]));
+  const idle = isBackend ? { spanMs: stepMs, busySlots: 0 } : {};
+  const steps = [];
 
-    return {
-      ...point,
-      rate: delivered * perMinute,
-      failureRate: sum(recent, (step) => step.failed) * perMinute,
-      mean: delivered ? sum(judged, (step) => step.meanMs * step.delivered) / delivered : null,
-      longest: delivered ? Math.max(...judged.map((step) => step.longestMs)) : null,
-    };
+  for (let at = since - since % stepMs + stepMs; at <= until || byEnd.has(at); at += stepMs)
+    steps.push({ ...(byEnd.get(at) ?? idle), at: Math.min(at, until) });
+  return steps.map((step, index) => {
+    const recent = steps.slice(Math.max(index + 1 - Math.ceil(LEAST_WINDOW_MS / stepMs), 0), index + 1);
+    const perMinute = (field) =>
+      sum(recent, (each) => each[field]) * 60e3 / sum(recent, ({ spanMs }) => spanMs);
+
+    return step.spanMs
+      ? { ...step, rate: perMinute("delivered"), failureRate: perMinute("failed"), recent } : step;
   });
 }
+
+const spread = (title, name) => ({
+  title, hue: "violet", format: duration, least: 100,
+  main: { field: `${name}MedianMs`, unit: "median" },
+  second: { field: `${name}P95Ms`, label: "95% within", kind: "dashed" },
+});
 
 const PLOTS = [
   {
@@ -29,11 +37,9 @@ const PLOTS = [
     main: { field: "rate", unit: "a minute" },
     second: { field: "failureRate", label: "failed", kind: "alarm" },
   },
-  {
-    title: "Time to verdict", hue: "violet", format: duration, least: 100,
-    main: { field: "mean", unit: "mean" },
-    second: { field: "longest", label: "longest", kind: "dashed" },
-  },
+  spread("Claim to verdict", "total"),
+  spread("Waiting", "wait"),
+  spread("Judging", "judge"),
   {
     title: "Busy slots", hue: "teal", format: number, least: 2,
     main: { field: "busySlots", unit: "in use" },
@@ -67,10 +73,11 @@ function drawing(plot, all, x, top, pointed) {
   const path = (kind, d) => element("path", { class: kind, d });
   const series = (kind, field, shape) => {
     const value = (index) => all[index]?.[field];
+    const hasValue = (index) => value(index) !== undefined;
     // A line of no failures would be a red line for nothing.
     const isDrawn = kind === "alarm"
-      ? (index) => value(index - 1) || value(index) || value(index + 1)
-      : (index) => value(index) !== null;
+      ? (index) => hasValue(index) && (value(index - 1) || value(index) || value(index + 1))
+      : hasValue;
 
     return path(kind, stretches(all, isDrawn).map((stretch) => shape(stretch, field)).join(""));
   };
@@ -83,29 +90,42 @@ function drawing(plot, all, x, top, pointed) {
     pointed && path("cursor", `M${x(pointed)},0V100`));
 }
 
-// `pointer` is how far across a plot the pointer is, from 0 to 1, or null.
-export function plots({ timeline, gateway }, pointer) {
-  const all = readings(timeline);
-  const end = all.at(-1)?.at ?? gateway.now;
-  const span = Math.max(end - (all[0]?.at ?? end), LEAST_SPAN_MS);
-  const x = ({ at }) => (100 - (end - at) * 100 / span).toFixed(2);
-  const pointed = pointer !== null && all.find((reading) => x(reading) >= pointer * 100);
-  const shown = pointed || all.at(-1);
+const ranges = () => element("nav", { class: "ranges", "aria-label": "Range of the plots" },
+  Object.keys(RANGES).map((range) => element("a", {
+    href: addressWith({ range }), "aria-current": range === chosenRange() && "true",
+  }, range)));
 
-  return PLOTS.map((plot) => {
+// `pointer` is how far across a plot the pointer is, from 0 to 1, or null.
+export function plots({ timeline, backend }, pointer) {
+  const { until, stepMs, points } = timeline;
+  // A pool that has just started would be a sliver at the right.
+  const start = Math.min((points[0]?.at ?? until) - stepMs, until - LEAST_SPAN_STEPS * stepMs);
+  const since = backend ? timeline.since : Math.max(timeline.since, start);
+  const all = readings({ ...timeline, since }, Boolean(backend));
+  const x = ({ at }) => ((at - since) * 100 / (until - since)).toFixed(2);
+  const pointed = pointer !== null && all.find((reading) => x(reading) >= pointer * 100);
+  const shown = pointed ? [pointed] : all.at(-1)?.recent ?? [];
+
+  const figures = PLOTS.map((plot) => {
     const { main, second, format } = plot;
-    const values = all.flatMap((reading) => [reading[main.field], reading[second.field]]);
+    const values = all.flatMap((reading) => [reading[main.field] ?? 0, reading[second.field] ?? 0]);
     const top = roundUp(Math.max(plot.least, ...values));
-    const figure = (field) => (Number.isFinite(shown?.[field]) ? format(shown[field]) : "–");
+    const figure = (field) => {
+      const latest = shown.findLast((reading) => field in reading) ?? (pointed || all.at(-1));
+
+      return Number.isFinite(latest?.[field]) ? format(latest[field]) : "–";
+    };
 
     return element("figure", `card plot ${plot.hue}`,
-      element("figcaption", "", element("h2", "", plot.title),
-              element("span", `legend ${second.kind}`, `${second.label} ${figure(second.field)}`)),
+      element("figcaption", "", element("h3", "", plot.title)),
       element("p", "figure", element("strong", "", figure(main.field)), " ", main.unit),
+      element("p", `legend ${second.kind}`, `${second.label} ${figure(second.field)}`),
       element("div", "canvas", drawing(plot, all, x, top, pointed),
               element("span", "scale", element("span", "", format(top)),
                       element("span", "", format(top / 2)), element("span", "", "0"))),
-      element("p", "axis", element("span", "", timeOfDay(end - span)),
-              element("span", "", pointed ? timeOfDay(pointed.at) : "now")));
+      element("p", "axis", element("span", "", moment(since, until)),
+              element("span", "", pointed ? moment(pointed.at, until) : "now")));
   });
+
+  return [element("header", "", element("h2", "", backend ?? "The whole pool"), ranges()), figures];
 }

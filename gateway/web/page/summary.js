@@ -1,75 +1,66 @@
-// The top of the page: the one thing that matters most now, and the state of each link.
+// The top of the page: the gateway's findings, whether the pool keeps up, and each link's state.
 
-import { commandButton, element } from "./dom.js";
-import { count, sum, timeOfDay } from "./format.js";
-
-const RECENT_FAILURE_MS = 15 * 60e3;
-const MAX_NAMES = 3;
+import { commandButton, element, withCode } from "./dom.js";
+import { age, count, duration, sum, timeOfDay } from "./format.js";
+import { PACE_MS } from "./gateway.js";
 
 const SESSIONS = {
   ready: { tone: "good", word: "connected" },
-  connecting: { tone: "warn", word: "connecting", trouble: "Connecting to the Server" },
-  pendingApproval: { tone: "warn", word: "awaiting approval", trouble: "Waiting for approval",
-                     advice: "An administrator approves this Runner in the Server's panel." },
-  maintenance: { tone: "warn", word: "in maintenance", trouble: "The Server is in maintenance",
-                 advice: "Results are kept until it is back." },
-  unreachable: { tone: "bad", word: "unreachable", trouble: "The Server is unreachable",
-                 advice: "Results are kept until it is back." },
-  revoked: { tone: "bad", word: "key revoked", trouble: "The Server has revoked the key" },
+  pendingApproval: { tone: "warn", word: "awaiting approval" },
+  maintenance: { tone: "warn", word: "in maintenance" },
+  unreachable: { tone: "bad", word: "unreachable" },
+  revoked: { tone: "bad", word: "key revoked" },
+};
+
+const STAGES = {
+  waitMs: "waiting", compileMs: "compiling", runMs: "running", gradeMs: "on graders",
+  deliverMs: "delivering",
 };
 
 const sessionOf = ({ session }) => SESSIONS[session] ?? { tone: "warn", word: session };
 
-function these(backends, what) {
-  const names = backends.map(({ name }) => name);
-  const subject = names.length > MAX_NAMES
-    ? count(names.length, "backend")
-    : new Intl.ListFormat("en-GB").format(names);
-
-  return `${subject} ${names.length === 1 ? "is" : "are"} ${what}`;
-}
-
-// Yields [tone, headline, advice], the gravest first.
-function* findings({ contact, gateway, status, failures }) {
-  if (contact === "locked")
-    yield ["plain", "Locked",
-           "Reading this gateway needs its token. Unless http.token is set, aj-gateway status prints it."];
-  if (contact === "lost")
-    yield ["bad", "Lost contact with the gateway",
-           gateway && `What you see is from ${timeOfDay(gateway.now)}. The page keeps trying.`];
-  if (!gateway.redis)
-    yield ["bad", "Redis is away", "Nothing new is claimed. Only the plots are up to date."];
-
-  const session = sessionOf(gateway);
-  if (session.trouble) yield [session.tone, session.trouble, session.advice];
-
+function capacity(status) {
   const backends = status.backends.filter(({ isShadow }) => !isShadow);
-  const serving = backends.filter(({ drained }) => !drained);
-  const inState = (wanted) => serving.filter(({ state }) => state === wanted);
-  const [up, down, suspect, starting] = ["up", "down", "suspect", "starting"].map(inState);
-  const drained = backends.length - serving.length;
-  const capacity = `${up.length} of ${count(backends.length, "backend")} at work, with ` +
-    `${count(sum(up, ({ slots }) => slots), "slot")}${drained ? `; ${drained} drained` : ""}.`;
-  const unjudged = failures.filter(({ at, judgedSince, heldAgain }) =>
-    !judgedSince && !heldAgain && gateway.now - at < RECENT_FAILURE_MS);
-  const pause = status.control.paused;
+  const up = backends.filter(({ state, drained, offHours }) => state === "up" && !drained && !offHours);
+  const absent = (field, words) => {
+    const amount = sum(backends, (backend) => backend[field]);
 
-  if (down.length === serving.length)
-    yield ["bad", "No backend can take work", "Submissions wait on the Server."];
-  if (pause)
-    yield ["warn", "Paused", `By ${pause.by} at ${timeOfDay(pause.at)}. Nothing new is claimed.`];
-  if (down.length) yield ["warn", these(down, "down"), capacity];
-  if (unjudged.length)
-    yield ["warn", `${count(unjudged.length, "submission")} could not be judged`, capacity];
-  if (suspect.length) yield ["warn", these(suspect, "being checked"), capacity];
-  if (starting.length) yield ["live", these(starting, "starting"), capacity];
-  yield ["good", "All is well", capacity];
+    return amount ? `; ${amount} ${words}` : "";
+  };
+
+  return `${up.length} of ${count(backends.length, "backend")} at work, with ` +
+    `${count(sum(up, ({ slots }) => slots), "slot")}` +
+    `${absent("drained", "drained")}${absent("offHours", "off hours")}.`;
 }
 
-export function gravest(known) {
-  const [tone, headline, advice] = findings(known).next().value;
+// A finding's first sentence is its headline.
+function fromGateway({ level, kind, text }, status) {
+  const [, headline, advice] = text.match(/^(.*?)\.(?: |$)(.*)/s) ?? [text, text, ""];
+  const pause = kind === "paused" && status?.control.paused;
 
-  return { tone, headline, advice };
+  return {
+    tone: level === "error" ? "bad" : "warn",
+    headline,
+    advice: pause ? `By ${pause.by} at ${timeOfDay(pause.at)}. ${advice}` : advice,
+  };
+}
+
+// The gravest first, and never none. The page adds only what the gateway cannot know.
+export function findings({ contact, isTokenGiven, gateway, status }) {
+  const only = (tone, headline, advice) => [{ tone, headline, advice }];
+  const where = "Unless http.token is set, `aj-gateway status` prints a link with the token.";
+
+  if (contact === "locked")
+    return isTokenGiven ? only("bad", "Wrong token", `That is not this gateway's token. ${where}`)
+                        : only("plain", "Locked", `Reading this gateway needs its token. ${where}`);
+  if (contact === "lost")
+    return only("bad", "Lost contact with the gateway",
+                gateway ? `What you see is from ${timeOfDay(gateway.now)}. The page keeps trying.` : "");
+
+  const all = (gateway.redis ? status : gateway).findings;
+  if (all.length) return all.map((finding) => fromGateway(finding, status));
+  return gateway.redis ? only("good", "All is well", capacity(status))
+                       : only("bad", "Redis is away", "");
 }
 
 const link = (name, tone, word, detail) =>
@@ -84,19 +75,39 @@ function links({ gateway, status }) {
     link("Server", session.tone, session.word, new URL(gateway.server).host),
     gateway.redis
       ? link("Redis", "good", "connected", `${count(status.heldJobs, "job")} held`)
-      : link("Redis", "bad", "away", "trying again"),
+      : link("Redis", "bad", "unusable", "trying again"),
     others.map((other) =>
       link("Replica", sessionOf(other).tone, sessionOf(other).word, other.host)));
 }
 
+function pace({ gateway, status, pace: { total } }) {
+  const fullSince = Math.min(...status.instances.map((instance) => instance.fullSince || Infinity));
+  const stages = Object.entries(STAGES).filter(([field]) => total[field])
+    .map(([field, name]) => `${name} ${duration(total[field] / total.delivered)}`);
+
+  return element("div", "pace",
+    total.delivered
+      ? element("p", "", "From claim to verdict takes ", element("b", "", duration(total.totalMedianMs)),
+          `, and 95% take at most ${duration(total.totalP95Ms)}. On average: ${stages.join(", ")}.`)
+      : element("p", "", `No verdict in the last ${age(PACE_MS)}.`),
+    Number.isFinite(fullSince) && element("p", "warn",
+      `The pool has been full for ${age(gateway.now - fullSince)}. More submissions may be queued ` +
+      "on the Server, and their wait there is in no figure here."));
+}
+
 export function summary(known) {
-  const { tone, headline, advice } = gravest(known);
+  const [{ tone, headline, advice }, ...others] = findings(known);
+  const isLive = known.contact === "live";
 
   return [
     element("div", `sign ${tone}`),
     element("div", "headline", element("h1", { "aria-live": "polite" }, headline),
-            element("p", "", advice)),
-    known.contact === "live" && links(known),
+            element("p", "", withCode(advice))),
+    isLive && links(known),
+    others.length > 0 && element("ul", "findings", others.map((other) =>
+      element("li", `dotted ${other.tone}`,
+              element("span", "", element("b", "", `${other.headline}. `), withCode(other.advice))))),
+    isLive && known.gateway.redis && pace(known),
   ];
 }
 

@@ -1,23 +1,37 @@
-// The backends, the jobs in flight, and what has happened lately.
+// The backends, the jobs in flight, and what has happened.
 
+import { addressWith } from "./address.js";
 import { commandButton, element, pill } from "./dom.js";
-import { age, dateAndTime, number, shortId, timeOfDay, toneOf } from "./format.js";
-import { MAX_KEPT } from "./gateway.js";
+import { age, count, dateAndTime, moment, number, shortId, toneOf } from "./format.js";
+import { facts } from "./story.js";
 
 const MAX_SEGMENTS = 16;
 const OLD_JOB_MS = 60e3;
 const FRESH_ERROR_MS = 5 * 60e3;
 const RETRIABLE = new Set(["waiting", "judging"]);
 
+const lastRows = new Map(); // by the table's title
+
+// While the operator is at a row, none comes, goes or moves. Those that stay are still updated.
+function keptStill(title, rows, keyOf) {
+  const fresh = new Map(rows.map((row) => [keyOf(row), row]));
+
+  return lastRows.get(title).map((row) => fresh.get(keyOf(row)) ?? { ...row, isGone: true });
+}
+
 // A column is [class, heading, cell]. The classes place the cells on a phone.
-function table({ title, note, columns, rows, keyOf, empty }) {
+function table({ title, note, above, columns, rows: fresh, keyOf, empty, isStill }) {
+  const rows = isStill ? keptStill(title, fresh, keyOf) : fresh;
   const shown = columns.filter(Boolean);
-  const row = (item) => element("tr", { "data-key": keyOf(item) },
+  const row = (item) => element("tr", { "data-key": keyOf(item), class: item.isGone && "gone" },
     shown.map(([kind, , cell]) => element("td", kind, cell(item))));
   const headings = shown.map(([kind, text]) => element("th", kind, text));
 
+  lastRows.set(title, rows);
   return [
-    element("header", "", element("h2", "", title), element("span", "detail", note)),
+    element("header", "", element("h2", "", title),
+            element("span", "detail", isStill ? "kept still while you are in it" : note)),
+    above,
     rows.length
       ? element("div", "rows", element("table", "",
           element("thead", "", element("tr", "", headings)), element("tbody", "", rows.map(row))))
@@ -25,13 +39,24 @@ function table({ title, note, columns, rows, keyOf, empty }) {
   ];
 }
 
+// What an answer has left out.
+const gaps = ({ more, keptSince, isIndexing, warning }, cut) => [
+  more && cut,
+  keptSince && `complete only since ${dateAndTime(keptSince)}`,
+  isIndexing && "older stories are still being indexed",
+  warning,
+];
+
+const joined = (...parts) => parts.flat().filter(Boolean).join(" · ");
 const maySteer = ({ contact, gateway }) => contact === "live" && gateway.redis && gateway.maySteer;
-const prose = (text) => element("span", { class: "prose", title: text }, text);
-const timeColumn = ["time", "Time",
-  ({ at }) => element("time", { title: dateAndTime(at) }, timeOfDay(at))];
-const submissionColumn = ["name", "Submission", ({ submissionId }) =>
-  element("a", { href: `#story=${submissionId}`, title: submissionId }, shortId(submissionId))];
+const prose = (...text) => element("span", "prose", text);
+const time = (at, now) => element("time", { title: dateAndTime(at) }, moment(at, now));
+const timeColumn = ({ gateway }, field = "at") =>
+  ["time", "Time", (row) => time(row[field], gateway.now)];
+const storyLink = (id, text) => element("a", { href: addressWith({ story: id }), title: id }, text);
+const submissionColumn = ["id", "Submission", ({ submissionId: id }) => storyLink(id, shortId(id))];
 const backendColumn = ["backend", "Backend", ({ backend }) => backend];
+const isHere = (known, ...names) => !known.backend || names.includes(known.backend);
 
 function load({ busy, slots }) {
   const segments = Math.min(slots, MAX_SEGMENTS);
@@ -44,133 +69,214 @@ function load({ busy, slots }) {
 }
 
 const backendName = ({ name, adapter, group, priority }) => [
-  element("strong", "", name),
-  element("span", "detail", [adapter, group !== name && group, priority && `priority ${priority}`]
-    .filter(Boolean).join(" · ")),
+  element("a", { href: addressWith({ backend: name }) }, name),
+  element("span", "detail", joined(adapter, group !== name && group, priority && `priority ${priority}`)),
 ];
 
-const backendState = ({ state, sick, isShadow, drained, busy }) => [
-  (!drained || state !== "up") && pill(toneOf(state), sick ? "sick" : state),
+const backendState = ({ state, sick, isShadow, drained, offHours, busy }) => [
+  !offHours && (!drained || state !== "up") && pill(toneOf(state), sick ? "sick" : state),
   Boolean(isShadow) && pill("plain", "shadow"),
   Boolean(drained) && pill("plain", busy ? "draining" : "drained"),
+  Boolean(offHours) && pill("plain", "outside its hours"),
 ];
 
-function lastError({ lastError: text, lastErrorAt }, now) {
-  const isFresh = now - lastErrorAt < FRESH_ERROR_MS;
+function absence({ name, absentUntil }, { gateway, status }) {
+  const { by, reason } = status.control[`drain:${name}`] ?? {};
+  const text = joined(by && `drained by ${by}`, reason,
+                      absentUntil && `back at ${moment(absentUntil, gateway.now)}`);
 
-  return Boolean(text) && element("span", { class: isFresh ? "prose" : "prose old", title: text },
-    element("b", "", `${age(now - lastErrorAt)} ago`), " ", text);
+  return Boolean(text) && prose(text);
 }
 
-export const backends = (known) => table({
-  title: "Backends",
-  rows: known.status.backends,
-  keyOf: ({ name }) => name,
-  empty: "No backend is listed yet.",
+const lastError = ({ lastError: text, lastErrorAt }, now) =>
+  Boolean(text) && element("span", now - lastErrorAt < FRESH_ERROR_MS ? "prose" : "prose old",
+    element("b", "", `${age(now - lastErrorAt)} ago`), " ", text);
+
+// What only a backend's own page has room for.
+const particulars = ({ languages }, { total }) => facts({
+  Languages: Object.entries(languages ?? {}).map(([id, compiler]) => joined(id, compiler)).join("\n"),
+  "In the range": [count(total.delivered, "verdict"), count(total.failedAttempts, "failed attempt"),
+                   count(total.overruled, "overruled result")],
+  Verdicts: total.verdicts,
+});
+
+export function backends(known) {
+  const rows = known.status.backends.filter(({ name }) => isHere(known, name));
+
+  return [
+    table({
+      title: known.backend ? "Backend" : "Backends",
+      note: known.backend && element("a", { href: addressWith({ backend: null }) }, "the whole pool"),
+      rows,
+      keyOf: ({ name }) => name,
+      empty: known.backend ? "No running gateway has this backend." : "No backend is listed yet.",
+      columns: [
+        ["name", "Name", backendName],
+        ["state", "State", backendState],
+        ["load", "Load", load],
+        ["amount results", "Results", ({ results }) => number(results)],
+        ["amount failures", "Failures", ({ failures }) => number(failures)],
+        ["text", "Last error", (backend) =>
+          [absence(backend, known), lastError(backend, known.gateway.now)]],
+        maySteer(known) && ["action", "", ({ name, drained, sick }) => [
+          Boolean(drained || sick) && commandButton("Enable", `backends/${name}/enable`, "primary"),
+          !drained && commandButton("Drain", `backends/${name}/drain`),
+        ]],
+      ],
+    }),
+    known.backend && particulars(rows[0] ?? {}, known.timeline),
+  ];
+}
+
+export const runners = ({ status: { pool }, ...known }) => pool && table({
+  title: "Runners",
+  note: `that share the pool ${pool.name}`,
+  rows: pool.instances,
+  keyOf: ({ id }) => id,
+  empty: "No Runner is listed yet.",
   columns: [
-    ["name", "Name", backendName],
-    ["state", "State", backendState],
-    ["load", "Load", load],
-    ["amount results", "Results", ({ results }) => number(results)],
-    ["amount failures", "Failures", ({ failures }) => number(failures)],
-    ["text", "Last error", (backend) => lastError(backend, known.gateway.now)],
-    maySteer(known) && ["action", "", ({ name, drained, sick }) => [
-      Boolean(drained || sick) && commandButton("Enable", `backends/${name}/enable`, "primary"),
-      !drained && commandButton("Drain", `backends/${name}/drain`),
+    ["name", "Name", ({ name, host }) => [element("strong", "", name), element("span", "detail", host)]],
+    ["state", "Priority", ({ priority, maxSlots, paused }) => [
+      element("span", "", joined(`priority ${priority}`, maxSlots && `at most ${count(maxSlots, "slot")}`)),
+      Boolean(paused) && pill("warn", "paused"),
     ]],
+    ["state", "Jobs", ({ waiting, judging }) => `${waiting} waiting, ${judging} judging`],
+    ["text", "Slots held", ({ id }) => prose(joined(pool.slots
+      .filter(({ instance, backend }) => instance === id && isHere(known, backend))
+      .map(({ backend, jobId }) => `${backend}: ${jobId ? `job ${shortId(jobId)}` : "a probe"}`)))],
   ],
 });
 
-export function jobs(known) {
-  const { heldJobs, jobs: rows } = known.jobs;
+export function jobs(known, isStill) {
+  const { heldJobs, jobs: held, trials } = known.jobs;
   const heldFor = ({ claimedAt }) => known.gateway.now - claimedAt;
+  const rows = [...held, ...trials].filter(({ backend }) => isHere(known, backend));
 
   return table({
     title: "In flight",
-    note: rows.length < heldJobs ? `the oldest ${rows.length} of ${number(heldJobs)}` : heldJobs,
+    note: held.length < heldJobs ? `among the oldest ${held.length} of ${number(heldJobs)}` : rows.length,
     rows,
-    keyOf: ({ jobId }) => jobId,
+    isStill,
+    keyOf: ({ jobId, trialId }) => jobId ?? trialId,
     empty: "No job is held.",
     columns: [
-      submissionColumn,
-      ["state", "State", ({ state, attempts }) =>
-        [pill(toneOf(state), state), attempts > 1 && element("span", "detail", `try ${attempts}`)]],
+      ["id", "Submission", ({ submissionId: id, trialId }) =>
+        (trialId ? `trial ${shortId(trialId)}` : storyLink(id, shortId(id)))],
+      ["state", "State", ({ state, attempts, isGone }) => (isGone ? pill("plain", "gone")
+        : [pill(toneOf(state), state), attempts > 1 && element("span", "detail", `try ${attempts}`)])],
       ["language", "Language", ({ language }) => language],
       backendColumn,
-      ["amount", "Age", (job) =>
+      ["amount", "Age", (job) => !job.isGone &&
         element("span", heldFor(job) > OLD_JOB_MS ? "warn" : "", age(heldFor(job)))],
-      maySteer(known) && ["action", "", ({ jobId, state }) =>
-        RETRIABLE.has(state) && commandButton("Retry", `jobs/${jobId}/retry`)],
+      maySteer(known) && ["action", "", ({ jobId, state, isGone }) =>
+        jobId && !isGone && RETRIABLE.has(state) && commandButton("Retry", `jobs/${jobId}/retry`)],
     ],
   });
 }
 
 // Only a fault is red. A wrong answer is the pool at work.
-function outcome({ state, reason }) {
-  if (state !== "delivered") return [pill(toneOf(state), state), prose(reason)];
-  const tone = reason.startsWith("Accepted") ? "good" : "plain";
+function outcome({ state, verdict, score, maxScore, previous, failure }) {
+  if (state !== "delivered") return [pill(toneOf(state), state), prose(failure?.reason)];
 
-  return element("span", `dotted ${tone}`, prose(reason));
+  return element("span", `dotted ${verdict === "Accepted" ? "good" : "plain"}`,
+    prose(`${verdict}, ${score} of ${maxScore}`,
+          previous && element("span", "detail", ` was ${previous.verdict ?? "not judged"}`)));
 }
 
-export const results = (known) => table({
-  title: "Recent results",
-  rows: known.results,
-  keyOf: ({ id }) => id,
-  empty: "No result yet.",
-  columns: [timeColumn, submissionColumn, ["text", "Result", outcome], backendColumn],
-});
+export function results(known, isStill) {
+  const { submissions: rows } = known.results;
 
-function standing({ judgedSince, heldAgain }) {
-  if (judgedSince) return pill("good", "judged");
-  return heldAgain ? pill("live", "being judged") : pill("bad", "needs a rejudge");
+  return table({
+    title: known.search ? "Search" : "Recent results",
+    note: joined(known.search && !known.results.more && `${number(rows.length)} found`,
+                 gaps(known.results, `the latest ${rows.length}`)),
+    rows,
+    isStill,
+    keyOf: ({ submissionId }) => submissionId,
+    empty: known.search ? "No submission's latest result fits."
+                        : `No result ${known.backend ? "in the last day" : "yet"}.`,
+    columns: [timeColumn(known, "endedAt"), submissionColumn, ["text", "Result", outcome],
+              ["language", "Language", ({ language }) => language], backendColumn],
+  });
 }
 
-export const failures = (known) => table({
-  title: "Failures",
-  note: "reported to the Server as not judged",
-  rows: known.failures,
-  keyOf: ({ id }) => id,
-  empty: "No job has failed.",
-  columns: [
-    timeColumn,
-    submissionColumn,
-    ["state", "Now", ({ times, ...failure }) => [
-      standing(failure),
-      times > 1 && element("span", { class: "detail", title: "failed deliveries" }, `×${times}`),
-    ]],
-    ["text", "Reason", ({ reason }) => prose(reason)],
-  ],
-});
+const STANDINGS = {
+  needsRejudge: ["bad", "needs a rejudge"],
+  requeued: ["live", "queued again"],
+  beingJudged: ["live", "being judged"],
+  judged: ["good", "judged"],
+  dismissed: ["plain", "dismissed"],
+};
 
-export const activity = (known) => table({
+const cause = ({ count: submissions, backend, reason, command }) => element("li", "",
+  element("p", "", element("b", "", count(submissions, "submission")),
+          backend && ` on ${backend}`, ": ", reason),
+  backend && element("code", "", `aj-gateway doctor --backend ${backend}`),
+  element("code", "", command));
+
+export function failures(known, isStill) {
+  const { needRejudge, causes, moreCauses, submissions } = known.failed;
+
+  return !known.backend && table({
+    title: "Failures",
+    note: joined(`${number(needRejudge)} ${needRejudge === 1 ? "needs" : "need"} a rejudge`,
+                 moreCauses && `only the ${causes.length} commonest causes are shown`,
+                 gaps(known.failed, `the first ${submissions.length}; aj-gateway failures lists all`)),
+    above: causes.length > 0 && element("ul", "causes", causes.map(cause)),
+    rows: submissions,
+    isStill,
+    keyOf: ({ submissionId }) => submissionId,
+    empty: "No job has failed.",
+    columns: [
+      ["time", "Failed", ({ failure }) => time(failure.at, 0)],
+      ["id", "Submission", ({ submissionId }) => storyLink(submissionId, submissionId)],
+      ["state", "Now", ({ failure: { now, times } }) => [
+        pill(...STANDINGS[now]),
+        times > 1 && element("span", { class: "detail", title: "failed deliveries" }, `×${times}`),
+      ]],
+      ["text", "Reason", ({ failure: { reason, dismissed } }) =>
+        prose(reason, dismissed && element("span", "detail", ` Dismissed by ${dismissed.by}.`))],
+      maySteer(known) && ["action", "", ({ submissionId, failure }) =>
+        failure.now === "needsRejudge" && commandButton("Dismiss", `failed/${submissionId}/dismiss`)],
+    ],
+  });
+}
+
+const FINDING_TONES = { error: "bad", warning: "warn", over: "good" };
+
+export const activity = (known, isStill) => table({
   title: "Activity",
-  note: "commands, and changes of health",
-  rows: known.activity,
+  note: joined("commands, changes of health, and findings",
+               gaps(known.journal, `from the latest ${known.journal.events.length}`)),
+  rows: known.journal.events
+    .filter(({ backend, target, subject }) => isHere(known, backend, target, subject)).reverse(),
+  isStill,
   keyOf: ({ id }) => id,
-  empty: "Nothing has happened lately.",
+  empty: "Nothing has happened yet.",
   columns: [
-    timeColumn,
-    ["name", "Subject", ({ backend, target }) => backend || shortId(target || "pool")],
-    ["state", "Event", ({ event, action, state }) =>
-      pill(action ? "live" : toneOf(state), action || state || event)],
-    ["text", "Detail", ({ by, reason }) => prose(by ? `by ${by}` : reason)],
+    timeColumn(known),
+    ["name", "Subject", ({ backend, target, subject }) => backend || target || subject || "pool"],
+    ["state", "Event", ({ action, state }) =>
+      pill(action ? "live" : FINDING_TONES[state] ?? toneOf(state), action || state)],
+    ["text", "Detail", ({ by, reason }) => prose(joined(by && `by ${by}`, reason))],
   ],
 });
 
-export const differences = ({ comparisons }) => comparisons && table({
+export const differences = ({ comparisons, ...known }, isStill) => comparisons && table({
   title: "Differences",
-  note: `${number(comparisons.compared)} compared with a shadow, ${number(comparisons.skipped)} skipped` +
-    (comparisons.differences.length === MAX_KEPT ? `; the latest ${MAX_KEPT} are shown` : ""),
-  rows: [...comparisons.differences].reverse(),
+  note: joined(`${number(comparisons.compared)} compared with a shadow`,
+               `${number(comparisons.skipped)} skipped`,
+               gaps(comparisons, `from the latest ${comparisons.differences.length}`)),
+  rows: comparisons.differences.filter(({ backend, shadow }) => isHere(known, backend, shadow)).reverse(),
+  isStill,
   keyOf: ({ id }) => id,
   empty: "No shadow has disagreed.",
   columns: [
-    timeColumn,
+    timeColumn(known),
     submissionColumn,
-    ["text", "Reported", ({ backend, verdict, score, maxScore }) =>
+    ["text half", "Reported", ({ backend, verdict, score, maxScore }) =>
       prose(`${backend}: ${verdict}, ${score} of ${maxScore}`)],
-    ["text", "Shadow", ({ shadow, shadowVerdict, shadowScore, shadowMaxScore }) =>
+    ["text half", "Shadow", ({ shadow, shadowVerdict, shadowScore, shadowMaxScore }) =>
       prose(`${shadow}: ${shadowVerdict}, ${shadowScore} of ${shadowMaxScore}`)],
   ],
 });

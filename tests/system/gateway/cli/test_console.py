@@ -303,6 +303,7 @@ def test_the_documented_acl_reads_every_public_key_and_writes_none(rig):
     rig.history(rig.submit(package=b"no archive"))
     aj("pause", "-c", gateway.config)
     rig.redis.xadd("aj:differences", {"shadow": "new"})
+    wait_until(lambda: rig.redis.exists("aj:figures:backends"))
     rig.redis.set("aj:pool", "pool/lab")
 
     page = (ROOT / "docs/reference/redis.md").read_text()

@@ -133,12 +133,13 @@ def test_a_stop_delivers_what_finishes_in_time_and_claims_nothing(rig):
     assert gateway.wait() == 0
     assert rig.verdict(job) == "Accepted" and not later.lease_tokens
     left = {key.split(":")[1] for key in rig.redis.keys()}
-    assert left == {"schema", "events", "history", "index", "private"}
+    assert left - {"journal"} == {"schema", "events", "figures", "history", "index", "private"}
     assert sorted(path.name for path in gateway.state.iterdir()) == [
         "cache",
         "identity.key",
         "instance",
         "lock",
+        "registered-tags",
     ]
 
 

@@ -1,6 +1,7 @@
 """Backends that are drained for a while, added drained, or lent by the hour."""
 
 import datetime
+import re
 import time
 
 import pytest
@@ -57,6 +58,8 @@ def test_a_job_outwaits_its_patience_for_a_drain_that_ends_by_itself(rig):
     assert 7100 < setting["until"] / 1000 - time.time() < 7200
     assert [each["absentUntil"] for each in status["backends"]] == [0, setting["until"]]
     assert job.reports == [] and not python.jobs
+    said = shown(gateway.config, "status")
+    assert re.search(r'Drained  python, .*, until 2\S+Z: a "new" disk', said)
 
     shown(gateway.config, "drain", "python", "--until", "1s")
     assert rig.verdict(job) == "Accepted" and len(job.lease_tokens) == 1
@@ -109,6 +112,11 @@ def test_a_machine_is_left_alone_outside_its_hours_and_its_jobs_wait(rig):
     assert rig.redis.hmget("aj:backend:lent", "offHours", "absentUntil") == [
         "1", f"{day.timestamp():.0f}000"]
     assert job.reports == [] and not lent.probes
+    wait_until(lambda: "job waits" in str(gateway.status()["findings"]))
+    (finding,) = gateway.status()["findings"]
+    absence = f"outside its hours until {day:%F}T00:00:00.000Z"
+    assert finding["text"].startswith(f"1 job waits for lent, which is {absence}.")
+    assert shown(gateway.config, "status").count(absence) == 2
     assert "lent is changed" in gateway.reload(
         backends=[{**lent.backend, "hours": ["Mon-Sun"]}, cpp.backend])
     assert rig.verdict(job) == "Accepted" and len(job.lease_tokens) == 1

@@ -318,6 +318,9 @@ def test_status_shows_every_runner_and_whose_job_is_in_each_slot(rig):
     [slot] = pool["slots"]
     assert (slot["backend"], slot["instance"]) == ("judge", homework.gateway.instance)
     assert slot["jobId"] in {job.id for job in jobs[:4]}
+    rows = [line.split() for line in shown(exam.config, "status").splitlines()]
+    assert ["judge", "homework", slot["jobId"]] in rows
+    assert [row[2:] for row in rows if row[:1] == ["exam"]] == [["-1", "0", "2", "0"]]
 
 
 def test_one_name_for_two_judges_is_refused_at_the_start_and_in_a_reload(rig):

@@ -49,6 +49,9 @@ def test_a_slow_executor_is_out_over_a_restart_until_its_speed_is_accepted(rig):
     assert "3.0 times slower" in last_error(rig, "old")
     assert "3.0 times slower" in aj("status", "-c", gateway.config).stdout
     assert "3.0 times slower" in aj("events", "-c", gateway.config).stdout
+    assert gateway.status()["findings"][0]["text"].startswith("old is sick.")
+    assert wait_until(lambda: gateway.status()["pace"]["overruled"]) == 1
+    assert job.submission_id in aj("report", "-c", gateway.config).stdout
 
     gateway.stop()
     gateway.start().wait_for_log("backend old is down: it is 3.0 times slower")

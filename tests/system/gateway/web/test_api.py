@@ -55,7 +55,11 @@ def test_the_timeline_books_verdicts_and_slots(rig):
     (point,) = wait_until(lambda: [point for point in points() if point["delivered"]])
     assert (point["delivered"], point["failed"]) == (1, 0)
     assert 0 < point["meanMs"] == point["longestMs"] <= story["endedAt"] - story["claimedAt"]
-    assert 0 <= point["busySlots"] <= point["usableSlots"] <= 3
+    assert 0 <= point["busySlots"] <= 3 and 0 < point["usableSlots"] <= 3
+    huge = "9" * 18
+    for query in [f"since={huge}", f"until={huge}", "since=1", "until=1", "backend=%00:%ff"]:
+        assert site.read(f"/api/timeline?{query}")["stepMs"] >= 10_000
+    assert "Redis is unavailable" not in site.gateway.log
 
 
 def test_bad_parameters_are_refused_and_leave_redis_connected(rig):

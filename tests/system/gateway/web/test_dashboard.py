@@ -5,10 +5,12 @@ import http.server
 import threading
 
 import pytest
+from selenium.webdriver import ActionChains, Keys
 
 from support.browser import Browser
 from support.cli import aj
-from support.puppet import Exit
+from support.packages import package_files, zip_of
+from support.puppet import Exit, failing, judge_well
 from support.waiting import wait_until
 from support.web import TOKEN, Site
 
@@ -17,6 +19,19 @@ pytestmark = pytest.mark.xdist_group("browser")
 MARKUP = "<img src=x onerror=alert(1)>"
 BACKGROUND = "return getComputedStyle(document.body).backgroundColor"
 OVERFLOW = "return document.documentElement.scrollWidth - document.documentElement.clientWidth"
+
+
+CUT_OFF = """return [...document.querySelectorAll(arguments[0])].filter(node => {
+    const [inner, card] = [node, node.closest(".card")].map(each => each.getBoundingClientRect());
+    return node.scrollHeight > node.clientHeight + 1 || node.scrollWidth > node.clientWidth + 1
+        || inner.right > card.right;
+}).length"""
+FOCUS = """const node = document.activeElement;
+    return [node.innerText, Math.round(node.getBoundingClientRect().top)]"""
+
+
+def press(page, *keys):
+    ActionChains(page.driver).send_keys(*keys).perform()
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +59,8 @@ def test_it_follows_a_job_from_claim_to_history(rig, page):
     job = rig.submit("right, and private")
     page.expect("#jobs", job.submission_id[-8:], "judging", "python3", "jobe-1")
     page.expect("#backends", "jobe-1", "up", "1 / 2")
-    page.expect("#plots", "1 in use", "usable 2")
+    page.expect("#plots", "usable 2")
+    wait_until(lambda: not page.text(".plot.teal .figure").startswith("0 in use"))
     assert page.text("[data-command]") == ""
 
     judge.release()
@@ -52,6 +68,7 @@ def test_it_follows_a_job_from_claim_to_history(rig, page):
     page.expect("#jobs", "No job is held")
     wait_until(lambda: not page.text(".figure").startswith("0 a minute"))
     assert "–" not in page.text("#plots")
+    page.expect("#summary", "From claim to verdict takes", "running 6 ms")
     page.click("#results a")
     page.expect("#story", job.id, "Accepted", "judging", "jobe-1", "timesMs")
     assert "private" not in page.driver.page_source
@@ -68,7 +85,7 @@ def test_trouble_is_the_headline_and_its_words_stay_text(rig, page):
     def complain(question):
         raise Exit(1, f"{MARKUP} {'long' * 100}")
 
-    sick, well = rig.judge("sick"), rig.judge("well", kind="grader")
+    sick, well = rig.judge("sick", priority=1), rig.judge("well", kind="grader")
     sick.behave = complain
     site = Site(rig, sick, well)
     page.driver.get(site.link)
@@ -90,7 +107,7 @@ def test_trouble_is_the_headline_and_its_words_stay_text(rig, page):
     rig.failure(rig.submit(package=b"no zip"))
     page.click("#story button")
     page.expect("#failures", "needs a rejudge", "×5", "package")
-    page.expect("h1", "1 submission could not be judged")
+    page.expect("h1", "1 submission needs a rejudge")
 
 
 def test_it_says_what_it_has_lost(rig, page):
@@ -159,9 +176,122 @@ def test_it_shows_nothing_without_the_token(rig, page, host):
     page.driver.get(address)
     page.expect("h1", "Locked")
     assert page.text("#board") == ""
+    page.driver.get(f"{address}#token=wrong")
+    page.expect("h1", "Wrong token")
     page.driver.get(f"{address}#token={site.token}")
     page.expect("h1", "All is well")
     assert page.driver.current_url == address
+
+
+def test_the_history_is_searched_and_a_backend_has_its_own_page(rig, page):
+    python = rig.judge("python", languages=["python3"])
+    site = Site(rig, python, rig.judge("native", languages=["cpp17-gcc"]))
+    right, wrong, other = rig.submit(), rig.submit("wrong"), rig.submit(language="cpp17-gcc")
+    ends = [job.submission_id[-8:] for job in (right, wrong, other)]
+    page.driver.get(site.link)
+    page.expect("#results", *ends)
+
+    page.enter("#filters [name=verdict]", "wrong ANSWER")
+    page.expect("#results", "1 found", ends[1])
+    page.click("#filters [type=reset]")
+    page.expect("#results", "Recent results", *ends)
+
+    page.click("#backends [data-key=python] a")
+    page.expect("#backends", "Languages python3", "2 verdicts", "Accepted: 1, Wrong answer: 1")
+    assert "native" not in page.text("#backends") and ends[2] not in page.text("#results")
+    page.click(".ranges a:nth-child(5)")
+    page.expect(".ranges [aria-current]", "7d")
+    page.expect("#backends", "2 verdicts")
+    page.click("#results a")
+    page.click("#story button")
+    wait_until(lambda: page.driver.current_url.endswith("#backend=python&range=7d"))
+
+    for text in f"…{ends[0]}", right.submission_id[:8], right.id.upper():
+        page.run("document.querySelector('#search').reset()")
+        page.enter("#search input", text)
+        page.expect("#story", right.id, "Accepted")
+        page.click("#story button")
+
+
+def test_failures_are_grouped_by_cause_and_can_be_dismissed(rig, page):
+    site = Site(rig, http={"token": TOKEN})
+    jobs = [rig.submit(package=b"no zip") for _ in range(2)] + [rig.submit(language="cobol")]
+    page.driver.get(site.link)
+    page.expect("h1", "3 submissions need a rejudge")
+    page.expect(".causes", "2 submissions", "1 submission", "aj-gateway rejudge --failed --since")
+    page.expect("#failures", "3 need a rejudge", *(job.submission_id for job in jobs))
+
+    page.click(f"[data-command='failed/{jobs[2].submission_id}/dismiss']")
+    page.expect("#failures", "2 need a rejudge", "Dismissed by web@127.0.0.1")
+    assert "cobol" not in page.text(".causes")
+
+
+def test_the_keyboard_reaches_an_order_and_nothing_moves_under_it(rig, page):
+    judge, spare = rig.judge(slots=3), rig.judge("spare", priority=1)
+    site = Site(rig, judge, spare, http={"token": TOKEN})
+    first = rig.submit()
+    page.driver.get(site.link)
+    page.expect("#results", first.submission_id[-8:])
+
+    press(page, "2", Keys.TAB, Keys.TAB, Keys.ENTER)
+    wait_until(lambda: page.run(FOCUS)[0] == "Enable")
+    press(page, Keys.ENTER)
+    wait_until(lambda: page.run(FOCUS)[0] == "Drain")
+
+    press(page, "6")
+    page.run("document.querySelector('#results a').focus()")
+    page.expect("#results", "kept still")
+    before = page.run(FOCUS)
+    second = rig.submit()
+    rig.failure(rig.submit(package=b"no zip"))
+    page.expect("#failures", "needs a rejudge")
+    assert page.run(FOCUS) == [before[0], pytest.approx(before[1], abs=1)]
+    assert second.submission_id[-8:] not in page.text("#results")
+    press(page, "1")
+    page.expect("#results", second.submission_id[-8:])
+
+
+@pytest.mark.parametrize("width", [360, 1020])
+def test_a_long_name_and_a_long_error_can_be_read_whole(rig, page, width):
+    def complain(question):
+        raise Exit(1, f"{'word ' * 30}{'long' * 20} the end")
+
+    judge = rig.judge("x" * 60)
+    judge.behave = complain
+    page.emulate(width)
+    page.driver.get(Site(rig, judge, http={"token": TOKEN}).link)
+    page.expect("#backends", "x" * 60, "the end")
+    page.expect("#activity", "the end")
+    assert page.run(OVERFLOW) == page.run(CUT_OFF, "td.name, td.text, td button, .prose") == 0
+
+
+def test_it_shows_a_trial_and_a_shadow_that_disagrees(rig, page):
+    judge, shadow = rig.judge(), rig.judge("new", shadow=True)
+    shadow.behave = lambda question: judge_well({**question, "text": "wrong"})
+    page.driver.get(Site(rig, judge, shadow).link)
+    rig.wait_for_backend("new", "up")
+    rig.submit()
+    page.expect("#differences", "judge: Accepted, 20 of 20", "new: Wrong answer, 0 of 20")
+
+    judge.hold()
+    model = [{"source": "model.py", "language": "python3"}]
+    files = package_files({"1a": ("x", "x")}, modelSolutions=model)
+    trial = rig.server.submit_trial(zip_of({**files, "model.py": "right"}))
+    page.expect("#jobs", f"trial …{trial.id[-8:]}", "judging")
+
+
+def test_it_shows_the_runners_of_a_pool_and_a_planned_absence(rig, page):
+    judge, spare = rig.judge(), rig.judge("spare", priority=1)
+    judge.hold()
+    spare.behave = failing()
+    keys = {"runner": {"name": "exam"}, "pool": {"name": "lab", "priority": -1, "max_slots": 5}}
+    site = Site(rig, judge, spare, **keys).wait_until_ready()
+    aj("drain", "spare", "--until", "2h", "--reason", MARKUP, "-c", site.gateway.config)
+    job = rig.submit()
+    page.driver.get(site.link)
+    page.expect("#runners", "exam", "priority -1", "at most 5", f"judge: job …{job.id[-8:]}")
+    page.expect("#backends", MARKUP, "back at")
+    page.expect("h1", "All is well")
 
 
 class BlankPage(http.server.BaseHTTPRequestHandler):
