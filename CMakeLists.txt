@@ -34,12 +34,14 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 foreach(library libevent_core libcurl json-c libsodium hiredis yaml-0.1 libzip expat
-        libbson-1.0 zlib libarchive libevent_openssl openssl)
+        libbson-1.0 zlib libarchive openssl)
     pkg_check_modules(${library} REQUIRED IMPORTED_TARGET ${library})
 endforeach()
 pkg_check_modules(libevent_extra REQUIRED IMPORTED_TARGET libevent_extra)
 # Its pkg-config file would link a second copy of libevent_core.
 find_library(EVENT_OPENSSL_LIBRARY event_openssl HINTS ${libevent_core_LIBDIR} REQUIRED)
+# Its pkg-config file would link the whole of libevent beside libevent_core.
+find_library(EVENT_OPENSSL_LIBRARY event_openssl REQUIRED)
 find_library(UNISTRING_LIBRARY unistring REQUIRED)
 
 include(cmake/embed.cmake)
