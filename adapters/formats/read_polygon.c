@@ -122,7 +122,8 @@ static void read_tests(struct polygon *polygon)
     free(polygon->owners);
 }
 
-static void read_programs(struct foreign_problem *problem, const struct xml_element *assets)
+/* True if the checker gives points. */
+static bool read_programs(struct foreign_problem *problem, const struct xml_element *assets)
 {
     const struct xml_element *interactor = xml_child(assets, "interactor");
     const struct xml_element *checker = xml_child(assets, "checker");
@@ -148,6 +149,7 @@ static void read_programs(struct foreign_problem *problem, const struct xml_elem
     if (strstr(text, "_pc("))
         foreign_refuse(problem, "its checker scores with _pc(), whose scale is the judge's own; "
                                 "use quitp()");
+    return strstr(text, "quitp(") != NULL;
 }
 
 static void read_solutions(struct foreign_problem *problem, const struct xml_element *assets)
@@ -249,8 +251,12 @@ static void read_problem(struct foreign_problem *problem)
     refuse_other_kinds(problem, root);
     take_statement(problem, root, "application/pdf", FOREIGN_PDF);
     take_statement(problem, root, "text/html", FOREIGN_HTML);
-    read_programs(problem, xml_child(root, "assets"));
+    bool checker_scores = read_programs(problem, xml_child(root, "assets"));
+
     read_tests(&polygon);
+    if (checker_scores && !polygon.has_points)
+        foreign_refuse(problem, "its checker gives points with quitp(), and no test says how many "
+                                "it is worth; give the tests their points in Polygon");
     read_solutions(problem, xml_child(root, "assets"));
 }
 

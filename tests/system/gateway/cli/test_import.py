@@ -372,6 +372,13 @@ def test_a_solution_may_use_gccs_typeof(bench):
     assert bench.convert("p")["verified"]
 
 
+def test_a_checker_that_scores_needs_tests_with_points(bench):
+    """Any valid output would otherwise earn everything."""
+    xml = re.sub(r'points="\d+"', "", (SAMPLES / "polygon/problem.xml").read_text())
+    files = {"problem.xml": xml, "files/check.cpp": "int main() { quitp(1); }"}
+    assert "no test says how many it is worth" in bench.refusal(bench.copy("polygon", files))
+
+
 def test_judge_derives_a_missing_time_limit(bench):
     rule = "limits: {time_multiplier: 1000}"
     bench.write("p", {**KATTIS, "problem.yaml": rule, "submissions/accepted/sum.py": SUM})
