@@ -23,7 +23,8 @@ pytestmark = [
 def test_failures_follow_the_servers_requeue_and_rejudge(rig):
     def fates():
         rows = document(config, "failures")["submissions"]
-        return {each["submissionId"]: each["failure"]["now"] for each in rows}
+        nows = {each["submissionId"]: each["failure"]["now"] for each in rows}
+        return [nows.get(each.id) for each in (crashing, ordered)]
 
     def submit():
         return server.submit(assignment, "right", "main.py", "python3")
@@ -51,14 +52,15 @@ def test_failures_follow_the_servers_requeue_and_rejudge(rig):
     fail_when_held(ordered)
     assert server.wait_for_result(ordered).state == "failed"
 
-    wait_until(lambda: fates() == {crashing.id: "needsRejudge", ordered.id: "needsRejudge"})
+    wait_until(lambda: fates() == ["needsRejudge"] * 2)
     for submission in (crashing, ordered):
         reports = document(config, "failures")["failures"]
         requeued = [each["requeued"] for each in reports if each["submissionId"] == submission.id]
-        assert requeued == [True] * 4 + [False]
+        assert requeued in ([False], [True] * 4 + [False])  # before 0.1 a failure is final
 
     judge.release()
-    done = aj("rejudge", "--failed", "--login", LOGIN, "--yes", "--json", "-c", config,
+    ours = [crashing.id, ordered.id]  # the Server may have had other jobs in its queue
+    done = aj("rejudge", *ours, "--failed", "--login", LOGIN, "--yes", "--json", "-c", config,
               env={"AJ_MANAGER_PASSWORD": PASSWORD})
     assert done.returncode == 0, done.stderr
     rows = json.loads(done.stdout)["submissions"]
@@ -68,4 +70,4 @@ def test_failures_follow_the_servers_requeue_and_rejudge(rig):
     for submission in (crashing, ordered):
         assert server.result(submission).verdict == "Accepted"
         assert server.call("GET", f"/submissions/{submission.id}")["attempts"] == 2
-    assert fates() == {crashing.id: "judged", ordered.id: "judged"}
+    assert fates() == ["judged"] * 2
