@@ -231,10 +231,50 @@ static void print_status(const struct config *config, json_object *overview)
     print_dashboard_link(config);
 }
 
+/* A row for each compiler, since one serves many dialects. */
+static void add_languages(struct string_list *cells, json_object *backend)
+{
+    json_object *languages = json_member(backend, "languages", json_type_object);
+    json_object *by_compiler = json_new_object();
+
+    if (languages) {
+        json_object_object_foreach (languages, id, version) {
+            const char *compiler = json_object_get_string(version);
+            const char *before = cell_text(by_compiler, compiler);
+            char *ids = xasprintf("%s%s%s", before, *before ? ", " : "", id);
+
+            json_set_string(by_compiler, compiler, ids);
+            free(ids);
+        }
+    }
+    json_object_object_foreach (by_compiler, compiler, ids) {
+        string_list_add(cells, cell_text(backend, "name"));
+        string_list_add(cells, *compiler ? compiler : "(not stated)");
+        string_list_add(cells, json_object_get_string(ids));
+    }
+    json_object_put(by_compiler);
+}
+
+static void print_languages(json_object *overview)
+{
+    static const char *const headings[] = {"BACKEND", "COMPILER", "LANGUAGES ON OFFER"};
+    struct string_list cells = {0};
+
+    cells_add(&cells, headings, COUNT_OF(headings));
+    for (size_t i = 0; i < cell_count(overview, "backends"); i++)
+        add_languages(&cells, cell_item(overview, "backends", i));
+    if (cells.count > COUNT_OF(headings)) {
+        output_line("%s", "");
+        output_table(&cells, COUNT_OF(headings));
+    }
+    string_list_clear(&cells);
+}
+
 static void print_backends(const struct config *config, json_object *overview)
 {
     (void)config;
     print_pool(overview, true);
+    print_languages(overview);
 }
 
 static void add_pace(struct console *console, json_object *overview)

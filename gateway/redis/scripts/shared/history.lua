@@ -25,19 +25,12 @@ local function decode(text)
   return is_json and typed(value, 'table') or nil
 end
 
-local function has(list, wanted)
-  for _, item in ipairs(list) do
-    if item == wanted then
-      return true
-    end
-  end
-  return false
-end
-
 local function add_new(list, name)
-  if typed(name, 'string') and not has(list, name) then
-    list[#list + 1] = name
+  local at = 1
+  while list[at] and list[at] ~= name do
+    at = at + 1
   end
+  list[at] = typed(name, 'string')
 end
 
 local function stories_of(submission)

@@ -12,6 +12,7 @@ import redis
 
 from support.cli import BINARY, ENVIRONMENT, ROOT, aj
 from support.console import Running, complaint, document, shown
+from support.executors import EXECUTORS
 from support.puppet import Exit, failing, is_probe, judge_well
 from support.waiting import wait_until
 
@@ -58,6 +59,23 @@ def test_backends_and_jobs_in_flight(rig, remote):
         assert states == ["claimed", "fetching", "waiting", "judging"] and "endedAt" not in story
     assert job.lease_tokens[0] not in shown(remote, "jobs", job.id, "--json")
     assert "judging, held for" in shown(remote, "jobs", job.id)
+
+
+@pytest.mark.parametrize("adapter", ["jobe", "go-judge", "judge0"])
+def test_backends_shows_the_languages_on_offer_with_their_compilers(rig, remote, adapter):
+    (executor,) = (each for each in EXECUTORS if each.name == adapter)
+    keys = rig.enter_context(executor.stand_in())
+    plain, broken = rig.judge("plain", languages=["python3"]), rig.judge("broken")
+    broken.behave = failing()
+    rig.start({"name": "real", "adapter": adapter, "languages": ["python3"], **keys}, plain, broken)
+    for name, state in {"real": "up", "plain": "up", "broken": "down"}.items():
+        rig.wait_for_backend(name, state)
+
+    offers = {each["name"]: each["languages"] for each in document(remote, "backends")["backends"]}
+    assert (offers["plain"], offers["broken"]) == ({"python3": ""}, {})
+    assert re.search(r"3\.\d+", offers["real"]["python3"])
+    row = rf"^real +{re.escape(offers['real']['python3'])} +python3$"
+    assert re.search(row, shown(remote, "backends"), re.M)
 
 
 def test_a_history_outlives_its_job_and_its_gateway(rig, remote):
