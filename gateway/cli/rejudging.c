@@ -9,6 +9,7 @@
  * - If Redis is lost, or the Server stays away, the command stops. Its notes let it go on later. */
 #include "gateway/cli/rejudging.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 #include "gateway/cli/output.h"
@@ -112,10 +113,10 @@ static void add_item(struct rejudging *rejudging, json_object *result, json_obje
 
 static int compare_ages(const void *a, const void *b)
 {
-    int64_t lead = cell_number(((const struct rejudge *)a)->old, "endedAt") -
-                   cell_number(((const struct rejudge *)b)->old, "endedAt");
+    const struct rejudge *first = a, *second = b;
+    int64_t lead = cell_number(first->old, "endedAt") - cell_number(second->old, "endedAt");
 
-    return (lead > 0) - (lead < 0);
+    return lead ? (lead > 0) - (lead < 0) : strcmp(id_of(first), id_of(second));
 }
 
 bool rejudging_plan(struct rejudging *rejudging, json_object *results)

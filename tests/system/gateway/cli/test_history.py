@@ -178,7 +178,7 @@ def test_the_api_has_the_same_lists_and_search(rig):
     now = now_ms()
     file_stories(rig.redis, [story(f"id-{n}abc", now - n, None) for n in range(3)])
     file_stories(rig.redis, [story("other", now, "Wrong answer")])
-    site = Site(rig, http={"token": TOKEN})
+    site = Site(rig, http={"token": TOKEN}).wait_until_ready()
 
     def ids(view):
         return [each["submissionId"] for each in view["submissions"]]

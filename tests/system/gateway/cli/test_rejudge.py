@@ -23,8 +23,10 @@ class Exam:
         self.judge.behave = lambda question: {**judge_well(question), "verdict": "Wrong answer"}
         self.gateway = rig.start(self.judge)
         self.config = self.gateway.config
-        self.ids = [self.submit().submission_id for _ in range(count)]
+        for _ in range(count):
+            self.submit()
         wait_until(lambda: rig.redis.zcard("aj:index:finished") == count)
+        self.ids = rig.redis.zrange("aj:index:finished", 0, -1)  # oldest first, as they are sent
         self.judge.behave = judge_well
 
         password = rig.folder / "password"
@@ -92,6 +94,9 @@ def test_live_submissions_go_first(rig):
     exam = Exam(rig, 6, slots=2)
     exam.judge.hold()
     live = [exam.submit() for _ in range(2)]
+    for job in live:
+        rig.wait_for_state(job, "judging")
+    rig.let_time_pass()
     wait_until(lambda: rig.redis.hget("aj:backend:judge", "busy") == "2")
     running = exam.start("--verdict", "Wrong answer")
     wait_until(lambda: "waiting for room" in running.complaints)
@@ -99,7 +104,8 @@ def test_live_submissions_go_first(rig):
 
     shown(exam.config, "pause")
     exam.judge.release()
-    wait_until(lambda: "the pool is paused" in running.complaints and live[1].finished)
+    wait_until(lambda: "the pool is paused" in running.complaints and not exam.judge.running)
+    assert [rig.verdict(job) for job in live] == ["Accepted"] * 2
     exam.judge.hold()
     shown(exam.config, "resume")
     wait_until(lambda: rig.redis.hget("aj:backend:judge", "busy") == "2")
@@ -110,19 +116,19 @@ def test_live_submissions_go_first(rig):
     assert running.wait() == 0 and exam.attempts == [2] * 6
 
 
-@pytest.mark.parametrize("moment", ["before the Server has it", "before its answer", "judging"])
+@pytest.mark.parametrize("moment", ["before the Server has it", "before its answer", "between two"])
 def test_cut_off_and_run_again_it_rejudges_each_once(rig, moment):
     exam = Exam(rig, 3)
     hold = faults.Hold(after_handling=True)
     fault = faults.DropRequest() if moment == "before the Server has it" else hold
     second = rig.server.inject("rejudge", fault, when=lambda call: call.target_id == exam.ids[1])
+    third = rig.server.inject("submission", faults.Hold(), when=lambda c: exam.ids[2] in c.path)
     running = exam.start("--backend", "judge")
     wait_until(lambda: second.hits)
-    if moment == "judging":
+    if moment == "between two":
         hold.release()
-        wait_until(lambda: exam.attempts[1] == 2)
-        rig.server.inject("submission", faults.Hold(), when=lambda c: c.target_id == exam.ids[2])
-    running.process.send_signal(signal.SIGINT if moment == "judging" else signal.SIGKILL)
+        wait_until(lambda: third.hits)
+    running.process.send_signal(signal.SIGINT if moment == "between two" else signal.SIGKILL)
     assert running.wait() != 0
     rig.server.clear_faults()
 
@@ -150,11 +156,12 @@ def test_a_lost_answer_an_expired_token_and_a_refusal_concern_one_submission(rig
 def test_failures_are_rejudged_unless_they_were_dealt_with(rig):
     exam = Exam(rig, 0)
     exam.judge.hold()
-    jobs = [exam.submit() for _ in range(3)]
-    for job in jobs:
+    jobs = []
+    for _ in range(3):
+        jobs.append(job := exam.submit())
         rig.wait_for_state(job, "judging")
         shown(exam.config, "fail", job.id)
-    wait_until(lambda: rig.redis.zcard("aj:index:unjudged") == 3)
+        rig.history(job)
     exam.judge.release()
     exam.ids = [job.submission_id for job in jobs]
 
