@@ -178,7 +178,7 @@ struct call *records_save(struct redis *redis, const struct job_record *record, 
     script_number(&script, REDIS_MAX_EVENTS);
     script_pool_prefix(&script, "private:turn:");
     shares_add_job_name(&script, redis, summary->id);
-    script_number(&script, LEFTOVER_MS);
+    script_number(&script, SHARES_TURN_KEEP_MS);
     script_text(&script, summary->submission_id);
 
     script_open_list(&script);
