@@ -157,11 +157,12 @@ static void print_settings(json_object *overview)
 static void add_state(struct string_list *cells, json_object *backend)
 {
     bool is_off = cell_number(backend, "offHours");
-    int64_t until = is_off ? cell_number(backend, "absentUntil") : 0;
+    int64_t until = cell_number(backend, is_off ? "absentUntil" : "hoursEndAt");
+    const char *lead = is_off ? " until " : ", its hours end ";
 
     string_list_printf(cells, "%s%s%s%s%s",
                        is_off ? "outside its hours" : cell_text(backend, "state"),
-                       until ? " until " : "", until ? clock_format(until).text : "",
+                       until ? lead : "", until ? clock_format(until).text : "",
                        cell_number(backend, "isShadow") ? ", shadow" : "",
                        cell_number(backend, "drained") ? ", drained" : "");
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "gateway/config/hours.h"
 #include "gateway/jobs/trials.h"
 #include "gateway/monitor/findings.h"
 #include "gateway/monitor/meter.h"
@@ -101,6 +102,14 @@ static json_object *describe_languages(const struct backend *backend)
     return languages;
 }
 
+static int64_t end_of_hours(const struct backend *backend)
+{
+    const struct hours *hours = backend_config(backend)->hours;
+    int64_t now = clock_wall_ms();
+
+    return hours && hours_include(hours, now) ? hours_next_change(hours, now) : 0;
+}
+
 static void publish_backend(struct publisher *publisher, const struct backend *backend)
 {
     const struct backend_config *config = backend_config(backend);
@@ -115,6 +124,7 @@ static void publish_backend(struct publisher *publisher, const struct backend *b
     json_set_int(fields, "addedDrained", config->drained);
     json_set_int(fields, "offHours", backend_context(backend)->is_off_hours);
     json_set_int(fields, "absentUntil", backend_absent_until(backend));
+    json_set_int(fields, "hoursEndAt", end_of_hours(backend));
     json_set_int(fields, "isShadow", config->shadow);
     json_set_int(own_state, "sick", backend_status(backend)->sickness.is_sick);
     json_set_string(own_state, "state", health_state_name(backend_health(backend)));

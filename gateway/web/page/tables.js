@@ -80,10 +80,11 @@ const backendState = ({ state, sick, isShadow, drained, offHours, busy }) => [
   Boolean(offHours) && pill("plain", "outside its hours"),
 ];
 
-function absence({ name, absentUntil }, { gateway, status }) {
+function absence({ name, absentUntil, hoursEndAt }, { gateway, status }) {
   const { by, reason } = status.control[`drain:${name}`] ?? {};
   const text = joined(by && `drained by ${by}`, reason,
-                      absentUntil && `back at ${moment(absentUntil, gateway.now)}`);
+                      absentUntil && `back at ${moment(absentUntil, gateway.now)}`,
+                      hoursEndAt && `its hours end at ${moment(hoursEndAt, gateway.now)}`);
 
   return Boolean(text) && prose(text);
 }

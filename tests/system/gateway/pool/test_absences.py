@@ -122,6 +122,14 @@ def test_a_machine_is_left_alone_outside_its_hours_and_its_jobs_wait(rig):
     assert rig.verdict(job) == "Accepted" and len(job.lease_tokens) == 1
 
 
+def test_status_says_when_a_lent_machine_is_due_back(rig):
+    day = in_three_days()
+    hours = [f"{day + datetime.timedelta(days=1):%a}-{day - datetime.timedelta(days=1):%a}"]
+    gateway = rig.configure(rig.judge("lent", hours=hours)).start(UTC)
+    rig.wait_for_backend("lent", "up")
+    assert f"up, its hours end {day:%F}T00:00:00.000Z" in shown(gateway.config, "status")
+
+
 def test_hours_that_cannot_be_read_are_named(rig):
     config = rig.configure(rig.judge(hours=["Sat-Sun", "Mon-Fri 10pm-6am"])).config
     said = complaint(config, "check", status=2)
