@@ -112,7 +112,7 @@ static const struct command {
     {"history", command_history, 0, INT_MAX, SELECTION " [--limit N] [--json | --csv]",
      "list the latest results of finished submissions"},
     {"rejudge", command_rejudge, 0, INT_MAX,
-     SELECTION " [--dry-run | --login NAME [--password-file FILE] [--yes]] [--json]",
+     SELECTION " [--dry-run | [--login NAME] [--password-file FILE] [--yes]] [--json]",
      "have the Server rejudge such submissions, as fast as the pool has room"},
     {"dismiss", command_dismiss, 1, INT_MAX, " SUBMISSION... [--reason TEXT] [--json]",
      "say that a failure was dealt with elsewhere, and needs no rejudge"},

@@ -1,6 +1,7 @@
 /* `rejudge`: selects submissions from the history, asks the operator, has them rejudged, and shows
  * the old and the new verdicts. */
 #include <string.h>
+#include <unistd.h>
 
 #include "gateway/cli/output.h"
 #include "gateway/cli/rejudging.h"
@@ -10,6 +11,7 @@
 #include "protocol/base/text.h"
 
 #define MAX_SELECTION_BYTES 500
+#define MAX_LOGIN_BYTES 1024
 
 static const char *plural(size_t count)
 {
@@ -117,16 +119,6 @@ static void print_json(const struct rejudging *rejudging, json_object *selected,
     output_json(document);
 }
 
-static bool has_changed(const struct rejudge *item)
-{
-    double old_score = -1, new_score;
-
-    json_member_number(item->old, "score", &old_score);
-    return !text_equal(cell_text(item->old, "verdict"), cell_text(item->new, "verdict")) ||
-           (json_member_number(item->new, "score", &new_score) &&
-            (new_score < old_score || new_score > old_score));
-}
-
 static void print_outcome(const struct rejudging *rejudging)
 {
     static const char *const headings[] = {"SUBMISSION",  "OLD VERDICT", "SCORE",   "BACKEND",
@@ -138,7 +130,7 @@ static void print_outcome(const struct rejudging *rejudging)
     for (size_t i = 0; i < rejudging->count; i++) {
         const struct rejudge *item = &rejudging->items[i];
         bool is_judged = json_has(item->new, "verdict");
-        bool is_changed = is_judged && has_changed(item);
+        bool is_changed = is_judged && result_has_changed(item->old, item->new);
 
         string_list_add(&cells, cell_text(item->old, "submissionId"));
         result_add_cells(&cells, item->old);
@@ -191,18 +183,33 @@ static bool record(const struct rejudging *rejudging)
     return ok;
 }
 
+/* So that a command which `failures` or a finding gives can be pasted as it is. */
+static bool ask_login(char *login, int size, struct error *error)
+{
+    fputs("A manager's login on the Server: ", stderr);
+    if (!fgets(login, size, stdin))
+        *login = '\0';
+    login[strcspn(login, "\r\n")] = '\0';
+    return *login || error_set(error, "nothing was rejudged, since no login was given");
+}
+
 static bool sign_in_and_run(struct rejudging *rejudging, const struct server_config *server)
 {
     const struct arguments *arguments = rejudging->console->arguments;
     struct error *error = &rejudging->console->error;
-    char *password = password_get(arguments->login, arguments->password_file, error);
+    char typed[MAX_LOGIN_BYTES];
+    const char *login = arguments->login ? arguments->login : typed;
+
+    if (!arguments->login && !ask_login(typed, sizeof typed, error))
+        return false;
+    char *password = password_get(login, arguments->password_file, error);
     struct manager manager;
     struct waiter waiter;
 
     if (!password)
         return false;
     waiter_open(&waiter);
-    manager_open(&manager, &waiter, server, arguments->login, password);
+    manager_open(&manager, &waiter, server, login, password);
     rejudging->manager = &manager;
 
     bool ok =
@@ -286,7 +293,7 @@ enum exit_status command_rejudge(const struct arguments *arguments)
         output_complaint("say what to rejudge: give ids, or a filter such as --failed");
         return EXIT_USAGE;
     }
-    if (!arguments->dry_run && !arguments->login) {
+    if (!arguments->dry_run && !arguments->login && !isatty(STDIN_FILENO)) {
         output_complaint("add --login NAME, a manager's account on the Server, or --dry-run");
         return EXIT_USAGE;
     }

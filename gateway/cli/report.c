@@ -6,6 +6,7 @@
 #include "gateway/cli/console.h"
 #include "gateway/cli/html.h"
 #include "gateway/cli/output.h"
+#include "gateway/cli/selection.h"
 #include "gateway/redis/figures.h"
 #include "gateway/redis/finding_list.h"
 #include "protocol/base/file.h"
@@ -35,6 +36,7 @@ struct report {
     json_object *results; /* less the submissions, which take_result() sorts into the next two */
     struct report_rows overruled;
     struct report_rows rejudged;
+    int64_t changed; /* of the rejudged */
 };
 
 static struct time_text duration_in(json_object *object, const char *name)
@@ -82,7 +84,10 @@ static void take_result(void *context, json_object *result)
         add_verdict(&report->overruled.cells, result);
     }
     /* One that had failed is listed among the failures. */
-    if (json_has(previous, "verdict") && begin_row(&report->rejudged, result)) {
+    if (!json_has(previous, "verdict"))
+        return;
+    report->changed += result_has_changed(previous, result);
+    if (begin_row(&report->rejudged, result)) {
         add_verdict(&report->rejudged.cells, previous);
         add_verdict(&report->rejudged.cells, result);
     }
@@ -165,6 +170,10 @@ static void write_summary(struct report *report)
             duration_in(total, "fullMs").text);
     else
         html_element(page, "li", "The pool was never full.");
+    if (report->rejudged.count)
+        html_element(page, "li",
+                     "Submissions rejudged: %" PRId64 ". Results that changed: %" PRId64 ".",
+                     report->rejudged.count, report->changed);
     html_element(page, "li", "Submissions that failed and still need a rejudge: %" PRId64 ".",
                  cell_number(report->failed, "needRejudge"));
     if (unwatched_ms > MAX(MINUTE_MS, range_ms / 50))
@@ -257,24 +266,29 @@ static bool is_outage(json_object *event)
     return kind != FINDING_TAGS && kind != FINDING_RESTART;
 }
 
-static json_object *begin_outage(json_object *event, bool is_end)
+static json_object *begin_down(json_object *event, bool is_end)
 {
     json_object *outage = json_new_object();
-    const char *reason = cell_text(event, "reason");
-    char *what;
+    char *what = xasprintf("%s was down%s%s", cell_text(event, "backend"), is_end ? "" : ": ",
+                           cell_text(event, "reason"));
 
-    if (json_has(event, "backend")) {
-        what =
-            xasprintf("%s was down%s%s", cell_text(event, "backend"), is_end ? "" : ": ", reason);
-        if (!is_end)
-            json_set_int(outage, "beganAt", cell_number(event, "at"));
-    } else {
-        what = xasprintf("%.*s", finding_headline_length(reason), reason);
-        json_set_int(outage, "beganAt", cell_number(event, "beganAt"));
-    }
     json_set_string(outage, "what", what);
+    if (!is_end)
+        json_set_int(outage, "beganAt", cell_number(event, "at"));
     free(what);
     return outage;
+}
+
+/* A finding's last words have its whole duration or count. */
+static void describe_finding(json_object *outage, json_object *event)
+{
+    const char *reason = cell_text(event, "reason");
+    char *what = xasprintf("%.*s", finding_headline_length(reason), reason);
+
+    json_set_string(outage, "what", what);
+    if (!json_has(outage, "beganAt"))
+        json_set_int(outage, "beganAt", cell_number(event, "beganAt"));
+    free(what);
 }
 
 static json_object *list_outages(json_object *journal)
@@ -294,10 +308,12 @@ static json_object *list_outages(json_object *journal)
         json_object *outage = json_member(open, key, json_type_object);
 
         if (!outage) {
-            outage = begin_outage(event, is_end);
+            outage = is_finding ? json_new_object() : begin_down(event, is_end);
             json_append(outages, outage);
             json_set(open, key, json_object_get(outage));
         }
+        if (is_finding)
+            describe_finding(outage, event);
         if (is_end) {
             json_set_int(outage, "endedAt",
                          is_finding ? cell_number(event, "beganAt") + cell_number(event, "lastedMs")
@@ -344,12 +360,21 @@ static void write_rows(struct report *report, struct report_rows *rows, const ch
 
 static void write_changed_results(struct report *report)
 {
+    int64_t unlisted = cell_number(report->total, "overruled") - report->overruled.count;
+
     html_element(&report->page, "h2", "Overruled results");
     if (report->overruled.count)
         html_element(&report->page, "p",
                      "A test of each of these was run again, and had another outcome. Only the "
                      "later one was reported.");
-    write_rows(report, &report->overruled, "No test had another outcome when it was run again.");
+    write_rows(report, &report->overruled,
+               unlisted > 0 ? NULL : "No test had another outcome when it was run again.");
+    if (unlisted > 0)
+        html_element(&report->page, "p",
+                     "Overruled results that are not listed: %" PRId64
+                     ". Each has been rejudged or "
+                     "erased since, or is just outside this time.",
+                     unlisted);
     html_element(&report->page, "h2", "Rejudged submissions");
     write_rows(report, &report->rejudged, "No submission with a verdict was judged again.");
 }

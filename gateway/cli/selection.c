@@ -102,6 +102,16 @@ const char *result_fate(json_object *result)
     return text_equal(now, "beingJudged") ? "being judged" : now;
 }
 
+bool result_has_changed(json_object *old, json_object *new)
+{
+    double old_score = -1, new_score;
+
+    json_member_number(old, "score", &old_score);
+    return !text_equal(cell_text(old, "verdict"), cell_text(new, "verdict")) ||
+           (json_member_number(new, "score", &new_score) &&
+            (new_score < old_score || new_score > old_score));
+}
+
 void result_add_cells(struct string_list *cells, json_object *result)
 {
     double score, max_score;

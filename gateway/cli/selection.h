@@ -26,3 +26,6 @@ void result_add_cells(struct string_list *cells, json_object *result);
 
 /* A table of results, on standard output or standard error. */
 void results_print(json_object *results, FILE *stream);
+
+/* In its verdict, or in its score if the new one has any. */
+bool result_has_changed(json_object *old, json_object *new);

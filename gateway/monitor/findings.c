@@ -18,8 +18,9 @@
 #define BLOCKED_MS (3 * SECOND_MS) /* time for a replica to take the job */
 #define FULL_MS (2 * MINUTE_MS)
 
-#define WARNING(kind, subject) ((struct finding){FINDING_WARNING, kind, subject, 0})
-#define ERROR(kind, subject) ((struct finding){FINDING_ERROR, kind, subject, 0})
+#define WARNING_AFTER(ms, kind, subject) ((struct finding){FINDING_WARNING, kind, subject, 0, ms})
+#define WARNING(kind, subject) WARNING_AFTER(0, kind, subject)
+#define ERROR(kind, subject) ((struct finding){FINDING_ERROR, kind, subject, 0, 0})
 
 struct inquiry {
     const struct monitor *monitor;
@@ -65,8 +66,9 @@ static void look_at_server(const struct inquiry *inquiry)
     enum session_state state = session_state(inquiry->jobs->session);
 
     if (state != SESSION_READY)
-        finding_add(inquiry->list, (struct finding){troubles[state].level, FINDING_SERVER, NULL, 0},
-                    "%s", troubles[state].text);
+        finding_add(inquiry->list,
+                    (struct finding){.level = troubles[state].level, .kind = FINDING_SERVER}, "%s",
+                    troubles[state].text);
 }
 
 static void look_at_gateway(const struct inquiry *inquiry)
@@ -178,7 +180,8 @@ static bool look_for_silence(const struct inquiry *inquiry, const struct backend
             oldest = attempt;
     }
     if (oldest)
-        finding_add(inquiry->list, WARNING(FINDING_SILENT, name),
+        finding_add(inquiry->list,
+                    WARNING_AFTER(inquiry->now - oldest->heard_at, FINDING_SILENT, name),
                     "%s has had a job for %s without a result. If it hangs, run `aj-gateway drain "
                     "%s` and `aj-gateway retry %s`.",
                     name, in_seconds(inquiry->now - oldest->heard_at).text, name, oldest->job_id);
@@ -192,7 +195,7 @@ static bool look_for_refusals(const struct inquiry *inquiry, const struct backen
 
     if (!pace.busy_since || inquiry->now - pace.busy_since <= STALL_MS)
         return false;
-    finding_add(inquiry->list, WARNING(FINDING_BUSY, name),
+    finding_add(inquiry->list, WARNING_AFTER(inquiry->now - pace.busy_since, FINDING_BUSY, name),
                 "%s has said that it is busy for %s. Find what else is using it, or give it fewer "
                 "slots. Its last answer: %.300s",
                 name, in_seconds(inquiry->now - pace.busy_since).text,
@@ -377,7 +380,9 @@ static void look_at_transfer(const struct inquiry *inquiry, enum job_state state
             first = job;
     }
     if (first)
-        finding_add(inquiry->list, WARNING(FINDING_TRANSFER, job_state_name(state)),
+        finding_add(inquiry->list,
+                    WARNING_AFTER(inquiry->now - first->times.moved_at, FINDING_TRANSFER,
+                                  job_state_name(state)),
                     "%" PRId64 " %s waited for up to %s %s. Look for job %s in the gateway's log, "
                     "and at the Server's disk and proxy.",
                     count, one_or_more(count, "job has", "jobs have"),
@@ -393,14 +398,13 @@ static void look_at_jobs(const struct inquiry *inquiry)
     look_at_transfer(inquiry, JOB_FETCHING, "for files from the Server");
     look_at_transfer(inquiry, JOB_DELIVERING, "for the Server to take a result");
     if (unjudged)
-        finding_add(inquiry->list,
-                    (struct finding){FINDING_WARNING, FINDING_REJUDGE, NULL, unjudged},
+        finding_add(inquiry->list, (struct finding){.kind = FINDING_REJUDGE, .count = unjudged},
                     "%" PRId64 " %s a rejudge. `aj-gateway failures` says why %s failed. Mend "
                     "that, and run `aj-gateway rejudge --failed`.",
                     unjudged, one_or_more(unjudged, "submission needs", "submissions need"),
                     one_or_more(unjudged, "it", "they"));
     if (full_ms > FULL_MS)
-        finding_add(inquiry->list, WARNING(FINDING_FULL, NULL),
+        finding_add(inquiry->list, WARNING_AFTER(full_ms, FINDING_FULL, NULL),
                     "The pool has been full for %s. More submissions may be queued on the Server, "
                     "which does not say how many. Add a judge, and run `aj-gateway reload`.",
                     in_seconds(full_ms).text);

@@ -207,7 +207,8 @@ void notices_follow(struct notices *notices, json_object *findings)
         topic = find_or_add(notices, finding_read(finding));
         json_object_put(topic->finding);
         topic->finding = json_object_get(finding);
-        topic->began_at = topic->began_at ? topic->began_at : now;
+        if (!topic->began_at)
+            topic->began_at = now - finding_read(finding).lasted_ms;
         topic->seen_at = now;
         tell_if_news(notices, topic, now);
     }

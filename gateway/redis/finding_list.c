@@ -49,6 +49,7 @@ struct finding finding_read(json_object *item)
            !text_equal(kind, finding_kind_name(finding.kind)))
         finding.kind++;
     json_member_int(item, "count", &finding.count);
+    json_member_int(item, "lastedMs", &finding.lasted_ms);
     return finding;
 }
 
@@ -86,6 +87,8 @@ void finding_add(json_object *list, struct finding finding, const char *format, 
     json_set_string(item, "subject", finding.subject);
     if (finding.count)
         json_set_int(item, "count", finding.count);
+    if (finding.lasted_ms)
+        json_set_int(item, "lastedMs", finding.lasted_ms);
     insert(list, item);
 }
 
@@ -109,7 +112,7 @@ static const char *explain_refusal(const char *why)
 
 void finding_add_for_redis(json_object *list, const char *why)
 {
-    struct finding finding = {FINDING_ERROR, FINDING_REDIS, NULL, 0};
+    struct finding finding = {.level = FINDING_ERROR, .kind = FINDING_REDIS};
 
     if (explain_refusal(why))
         finding_add(list, finding, "%s Until then no job is claimed.", explain_refusal(why));
@@ -122,7 +125,7 @@ void finding_add_for_redis(json_object *list, const char *why)
 
 void finding_add_for_no_gateway(json_object *list)
 {
-    finding_add(list, (struct finding){FINDING_ERROR, FINDING_NO_GATEWAY, NULL, 0},
+    finding_add(list, (struct finding){.level = FINDING_ERROR, .kind = FINDING_NO_GATEWAY},
                 "No gateway is running. Start the service, or `aj-gateway run`.");
 }
 

@@ -1,5 +1,5 @@
-/* A list of what is wrong now, as JSON: [{level, text, kind, subject?, count?}], errors first. Each
- * gateway works out its own and keeps it in its record, and a view gathers them. */
+/* A list of what is wrong now, as JSON: [{level, text, kind, subject?, count?, lastedMs?}], errors
+ * first. Each gateway works out its own and keeps it in its record, and a view gathers them. */
 #pragma once
 
 #include "gateway/redis/redis.h"
@@ -38,6 +38,7 @@ struct finding {
     enum finding_kind kind;
     const char *subject; /* tells it from others of its kind; may be NULL */
     int64_t count;       /* of submissions, if each further one is news; else 0 */
+    int64_t lasted_ms;   /* of a trouble that is found only once it has lasted; else 0 */
 };
 
 NEVER_NULL const char *finding_level_name(enum finding_level level);

@@ -20,7 +20,7 @@ static void set_field(json_object *object, const char *name, const char *value)
         "staged",    "failed",    "lost",      "delivered",    "delivering", "slots",
         "busy",      "priority",  "drained",   "results",      "failures",   "lastErrorAt",
         "sick",      "isShadow",  "maxSlots",  "addedDrained", "offHours",   "absentUntil",
-        "fullSince", "beganAt",   "lastedMs", "hoursEndAt", NULL,
+        "fullSince", "beganAt",   "lastedMs",  "hoursEndAt",   NULL,
     };
     static const char *const truths[] = {"judgedSince", "heldAgain",    "requeued",
                                          "dismissed",   "needsRejudge", NULL};

@@ -1,7 +1,7 @@
 // The backends, the jobs in flight, and what has happened.
 
 import { addressWith } from "./address.js";
-import { commandButton, element, pill } from "./dom.js";
+import { commandButton, element, pill, withCode } from "./dom.js";
 import { age, count, dateAndTime, moment, number, shortId, toneOf } from "./format.js";
 import { facts } from "./story.js";
 
@@ -55,7 +55,7 @@ const timeColumn = ({ gateway }, field = "at") =>
   ["time", "Time", (row) => time(row[field], gateway.now)];
 const storyLink = (id, text) => element("a", { href: addressWith({ story: id }), title: id }, text);
 const submissionColumn = ["id", "Submission", ({ submissionId: id }) => storyLink(id, shortId(id))];
-const backendColumn = ["backend", "Backend", ({ backend }) => backend];
+const backendColumn = ["backend", "Backend", ({ backend, backends }) => backends?.join(", ") ?? backend];
 const isHere = (known, ...names) => !known.backend || names.includes(known.backend);
 
 function load({ busy, slots }) {
@@ -117,7 +117,7 @@ export function backends(known) {
         ["load", "Load", load],
         ["amount results", "Results", ({ results }) => number(results)],
         ["amount failures", "Failures", ({ failures }) => number(failures)],
-        ["text", "Last error", (backend) =>
+        ["text", "Notes and last error", (backend) =>
           [absence(backend, known), lastError(backend, known.gateway.now)]],
         maySteer(known) && ["action", "", ({ name, drained, sick }) => [
           Boolean(drained || sick) && commandButton("Enable", `backends/${name}/enable`, "primary"),
@@ -129,7 +129,15 @@ export function backends(known) {
   ];
 }
 
-export const runners = ({ status: { pool }, ...known }) => pool && table({
+// Another Runner's histories are not this gateway's to show.
+function heldSlot({ backend, instance, jobId }, ownInstances) {
+  const isOwn = ownInstances.some(({ id }) => id === instance);
+  const job = jobId && ["job ", isOwn ? storyLink(jobId, shortId(jobId)) : shortId(jobId)];
+
+  return element("span", "slot", `${backend}: `, job || "a probe");
+}
+
+export const runners = ({ status: { pool, instances }, ...known }) => pool && table({
   title: "Runners",
   note: `that share the pool ${pool.name}`,
   rows: pool.instances,
@@ -142,9 +150,9 @@ export const runners = ({ status: { pool }, ...known }) => pool && table({
       Boolean(paused) && pill("warn", "paused"),
     ]],
     ["state", "Jobs", ({ waiting, judging }) => `${waiting} waiting, ${judging} judging`],
-    ["text", "Slots held", ({ id }) => prose(joined(pool.slots
+    ["text", "Slots held", ({ id }) => prose(pool.slots
       .filter(({ instance, backend }) => instance === id && isHere(known, backend))
-      .map(({ backend, jobId }) => `${backend}: ${jobId ? `job ${shortId(jobId)}` : "a probe"}`)))],
+      .map((slot) => heldSlot(slot, instances)))],
   ],
 });
 
@@ -245,6 +253,12 @@ export function failures(known, isStill) {
 
 const FINDING_TONES = { error: "bad", warning: "warn", over: "good" };
 
+// What to do about a finding is of no use once it is over.
+function eventDetail({ event, state, by, reason }) {
+  if (event !== "finding") return joined(by && `by ${by}`, reason);
+  return state === "over" ? reason.split(". ")[0] : withCode(reason);
+}
+
 export const activity = (known, isStill) => table({
   title: "Activity",
   note: joined("commands, changes of health, and findings",
@@ -259,7 +273,7 @@ export const activity = (known, isStill) => table({
     ["name", "Subject", ({ backend, target, subject }) => backend || target || subject || "pool"],
     ["state", "Event", ({ action, state }) =>
       pill(action ? "live" : FINDING_TONES[state] ?? toneOf(state), action || state)],
-    ["text", "Detail", ({ by, reason }) => prose(joined(by && `by ${by}`, reason))],
+    ["text", "Detail", (event) => prose(eventDetail(event))],
   ],
 });
 

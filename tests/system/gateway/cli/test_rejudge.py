@@ -1,6 +1,8 @@
 """`rejudge`, against the practice Server's manager API."""
 
 import json
+import os
+import pty
 import re
 import signal
 import subprocess
@@ -88,6 +90,23 @@ def test_wrong_usage_and_a_wrong_password_change_nothing(rig):
     done = aj("rejudge", "--since=1h", *exam.login, "--yes", "-c", exam.config)
     assert done.returncode == 1 and "password is wrong" in done.stderr
     assert len(rig.server.calls_to("sign_in")) == 1 and exam.attempts == [1]
+
+
+def test_a_terminal_is_asked_for_the_login(rig):
+    def typing(lines):
+        screen, terminal = pty.openpty()
+        rig.callback(os.close, screen)
+        rig.callback(os.close, terminal)
+        os.write(screen, lines)
+        command = [BINARY, "rejudge", "--since=1h", *exam.login[2:], "-c", exam.config]
+        return subprocess.run(
+            command, stdin=terminal, env=ENVIRONMENT, capture_output=True, text=True
+        )
+
+    exam = Exam(rig, 1)
+    assert "no login was given" in typing(b"y\n\n").stderr and exam.attempts == [1]
+    assert typing(b"y\nmanager\n").returncode == 0 and exam.attempts == [2]
+    assert "rejudged: 1. Results that changed: 1." in shown(exam.config, "report")
 
 
 def test_live_submissions_go_first(rig):

@@ -9,6 +9,7 @@ import pytest
 import redis
 
 from support.cli import ROOT
+from support.console import shown
 from support.waiting import wait_until
 from support.web import Site
 
@@ -113,7 +114,7 @@ def test_the_read_only_account_answers_every_query_of_the_grafana_dashboard(rig)
     assert rig.verdict(rig.submit()) == "Accepted"
     rig.failure(rig.submit(package=b"no zip"))
     wait_until(lambda: "verdict:Accepted" in str(reader.xrange("aj:figures:10s:judge")))
-    wait_until(lambda: reader.xlen("aj:journal"))
+    shown(site.gateway.config, "drain", "judge", "--reason", "for the journal")
 
     def expand(text):
         return text.replace("$namespace", "aj").replace("$step", "10s").replace("$backend", "judge")

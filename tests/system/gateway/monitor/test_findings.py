@@ -8,7 +8,7 @@ import pytest
 
 from practice.server import faults
 from support.cli import aj
-from support.console import shown
+from support.console import document, shown
 from support.puppet import BUSY, failing, is_probe
 from support.waiting import wait_until
 from support.web import Site
@@ -73,6 +73,11 @@ def test_judges_that_hang_or_stay_busy_are_a_stall(rig):
     hung.release()
     busy.behave = failing(when=lambda question: False)
     wait_for(gateway)
+
+    # The time before it was noticed is a part of the outage.
+    events = document(gateway.config, "events", "--no-jobs")["events"]
+    told = [each for each in events if each.get("kind") in ("silent", "busy")]
+    assert told and all(each["at"] - each["beganAt"] >= 19900 for each in told)
 
 
 def test_a_judge_that_is_always_slow_is_given_its_time_and_another_is_not(rig):

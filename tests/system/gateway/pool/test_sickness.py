@@ -52,6 +52,8 @@ def test_a_slow_executor_is_out_over_a_restart_until_its_speed_is_accepted(rig):
     assert gateway.status()["findings"][0]["text"].startswith("old is sick.")
     assert wait_until(lambda: gateway.status()["pace"]["overruled"]) == 1
     assert job.submission_id in aj("report", "-c", gateway.config).stdout
+    aj("forget", job.submission_id, "-c", gateway.config)
+    assert "results that are not listed: 1." in aj("report", "-c", gateway.config).stdout
 
     gateway.stop()
     gateway.start().wait_for_log("backend old is down: it is 3.0 times slower")

@@ -292,6 +292,8 @@ def test_it_shows_the_runners_of_a_pool_and_a_planned_absence(rig, page):
     page.expect("#runners", "exam", "priority -1", "at most 5", f"judge: job …{job.id[-8:]}")
     page.expect("#backends", MARKUP, "back at")
     page.expect("h1", "All is well")
+    page.click("#runners a")
+    page.expect("#story", job.submission_id, "judging")
 
 
 class BlankPage(http.server.BaseHTTPRequestHandler):
