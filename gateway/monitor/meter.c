@@ -129,11 +129,13 @@ static void sample_backend(struct meter *meter, const struct backend *backend, i
 static void follow_fullness(struct meter *meter, struct pool_load load)
 {
     const struct jobs *jobs = meter->jobs;
+    /* Slots can be free on a backend that suits no waiting job, and claims stop all the same. */
+    bool has_no_room = load.all.free == 0 || intake_is_idle(meter->intake);
 
     if (!jobs->held || load.all.usable == 0 || intake_found_no_job(meter->intake) ||
         intake_is_paused(meter->intake) || session_state(jobs->session) != SESSION_READY)
         meter->full_since = 0;
-    else if (!meter->full_since && load.all.free == 0 && jobs->counts[JOB_WAITING] > load.blocked)
+    else if (!meter->full_since && has_no_room && jobs->counts[JOB_WAITING] > load.blocked)
         meter->full_since = meter->sampled_at;
 }
 

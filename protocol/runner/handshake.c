@@ -1,5 +1,8 @@
 #include "protocol/runner/handshake.h"
 
+#include <sys/utsname.h>
+#include <unistd.h>
+
 struct handshake {
     struct call call;
     struct call *step;
@@ -71,6 +74,20 @@ static struct call *start_handshake(struct handshake plan)
     return &handshake->call;
 }
 
+/* The gateway's own, since the judges are many. Without it the panel says "never connected". */
+static json_object *describe_machine(void)
+{
+    json_object *machine = json_new_object();
+    struct utsname system = {0};
+
+    uname(&system);
+    json_set_string(machine, "os", system.sysname);
+    json_set_string(machine, "cpu", system.machine);
+    json_set_int(machine, "cores", sysconf(_SC_NPROCESSORS_ONLN));
+    json_set_int(machine, "memoryBytes", (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+    return machine;
+}
+
 struct call *handshake_register(const struct server *server, const struct identity *identity,
                                 const struct registration *registration, reply_fn *done,
                                 void *context)
@@ -84,6 +101,7 @@ struct call *handshake_register(const struct server *server, const struct identi
     json_set_string(body, "publicKey", public_key);
     json_set(body, "problemTypes", json_new_strings(registration->problem_types));
     json_set_bool(body, "external", registration->external);
+    json_set(body, "machine", describe_machine());
     if (registration->tags->count)
         json_set(body, "tags", json_new_strings(registration->tags));
     free(public_key);

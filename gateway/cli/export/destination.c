@@ -138,7 +138,9 @@ void report_print_totals(json_object *report)
 
     output_line("%s.", line);
     if (bundle)
-        output_line("Wrote %s. In the manager panel, choose \"Import from a file\".", bundle);
+        output_line("Wrote %s. In the manager panel, choose \"Import from a file\", or use --push "
+                    "if it has none.",
+                    bundle);
     free(line);
     string_list_clear(&totals);
 }

@@ -81,9 +81,9 @@ static void write_limits(struct buffer *markdown, const struct catalog_entry *en
         buffer_printf(markdown, "Memory limit: %g MiB\n\n", (double)entry->memory_bytes / MIB);
 }
 
-/* A PDF is embedded in Markdown, since a Server before 0.1 calls every statement content.md. The
- * Client draws no HTML, and a judge's HTML must not run as a page of the Server: it is a download.
- */
+/* A PDF is embedded in Markdown, since a Server before 0.1 calls every statement content.md. That
+ * Server also serves it as a download, which leaves the frame blank in Chromium, hence the link.
+ * The Client draws no HTML, and a judge's HTML must not run as a page of the Server. */
 static bool write_statement(struct draft *draft, struct buffer *markdown, const char *path,
                             const char *folder, struct error *error)
 {
@@ -96,7 +96,8 @@ static bool write_statement(struct draft *draft, struct buffer *markdown, const 
     case STATEMENT_PDF:
         draft->files[DRAFT_ATTACHMENT] =
             (struct draft_file){.name = PDF_NAME, .media_type = "application/pdf"};
-        buffer_add_text(markdown, "![The statement](" PDF_NAME ")\n");
+        buffer_add_text(markdown, "[Download the statement](" PDF_NAME ")\n\n"
+                                  "![The statement](" PDF_NAME ")\n");
         break;
     case STATEMENT_HTML:
         draft->files[DRAFT_ATTACHMENT] =

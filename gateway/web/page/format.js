@@ -19,11 +19,12 @@ export const count = (amount, noun) => `${number(amount)} ${noun}${amount === 1 
 export function duration(ms) {
   const seconds = Math.max(ms, 0) / 1000;
   const minutes = Math.floor(seconds / 60);
+  const rest = (amount, unit) => (amount ? ` ${amount} ${unit}` : "");
 
   if (seconds < 1) return `${Math.round(seconds * 1000)} ms`;
   if (seconds < 60) return `${number(seconds)} s`;
-  if (minutes < 60) return `${minutes} min ${Math.floor(seconds % 60)} s`;
-  return `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+  if (minutes < 60) return `${minutes} min${rest(Math.floor(seconds % 60), "s")}`;
+  return `${Math.floor(minutes / 60)} h${rest(minutes % 60, "min")}`;
 }
 
 // Coarser than a duration, so that a list of them does not flicker.

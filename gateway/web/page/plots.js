@@ -26,7 +26,7 @@ function readings({ since, until, stepMs, points }, isBackend) {
 }
 
 const spread = (title, name) => ({
-  title, hue: "violet", format: duration, least: 100,
+  title, hue: "violet", format: duration, least: 100, round: roundUpTime,
   main: { field: `${name}MedianMs`, unit: "median" },
   second: { field: `${name}P95Ms`, label: "95% within", kind: "dashed" },
 });
@@ -51,6 +51,13 @@ function roundUp(value) {
   const power = 10 ** Math.floor(Math.log10(value));
 
   return [1, 1.2, 1.6, 2, 3, 4, 6, 8, 10].find((factor) => factor * power >= value) * power;
+}
+
+// The top of a scale and its half must each be short enough for the margin.
+function roundUpTime(ms) {
+  const unit = [3600e3, 60e3].find((each) => ms > each);
+
+  return unit ? Math.ceil(ms / (2 * unit)) * 2 * unit : roundUp(ms);
 }
 
 // The stretches of readings that have a value to draw.
@@ -96,7 +103,7 @@ const ranges = () => element("nav", { class: "ranges", "aria-label": "Range of t
   }, range)));
 
 // `pointer` is how far across a plot the pointer is, from 0 to 1, or null.
-export function plots({ timeline, backend }, pointer) {
+export function plots({ timeline, backend, status }, pointer) {
   const { until, stepMs, points } = timeline;
   // A pool that has just started would be a sliver at the right.
   const start = Math.min((points[0]?.at ?? until) - stepMs, until - LEAST_SPAN_STEPS * stepMs);
@@ -107,9 +114,9 @@ export function plots({ timeline, backend }, pointer) {
   const shown = pointed ? [pointed] : all.at(-1)?.recent ?? [];
 
   const figures = PLOTS.map((plot) => {
-    const { main, second, format } = plot;
+    const { main, second, format, round = roundUp } = plot;
     const values = all.flatMap((reading) => [reading[main.field] ?? 0, reading[second.field] ?? 0]);
-    const top = roundUp(Math.max(plot.least, ...values));
+    const top = round(Math.max(plot.least, ...values));
     const figure = (field) => {
       const latest = shown.findLast((reading) => field in reading) ?? (pointed || all.at(-1));
 
@@ -127,5 +134,7 @@ export function plots({ timeline, backend }, pointer) {
               element("span", "", pointed ? moment(pointed.at, until) : "now")));
   });
 
-  return [element("header", "", element("h2", "", backend ?? "The whole pool"), ranges()), figures];
+  const title = backend ?? (status.pool ? "This Runner" : "The whole pool");
+
+  return [element("header", "", element("h2", "", title), ranges()), figures];
 }

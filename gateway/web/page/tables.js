@@ -253,6 +253,11 @@ export function failures(known, isStill) {
 
 const FINDING_TONES = { error: "bad", warning: "warn", over: "good" };
 
+const ABOUT_AN_ID = new Set(["retry", "fail", "dismiss"]);
+
+const eventSubject = ({ action, backend, target, subject }) =>
+  (ABOUT_AN_ID.has(action) ? storyLink(target, shortId(target)) : backend || target || subject || "pool");
+
 // What to do about a finding is of no use once it is over.
 function eventDetail({ event, state, by, reason }) {
   if (event !== "finding") return joined(by && `by ${by}`, reason);
@@ -270,7 +275,7 @@ export const activity = (known, isStill) => table({
   empty: "Nothing has happened yet.",
   columns: [
     timeColumn(known),
-    ["name", "Subject", ({ backend, target, subject }) => backend || target || subject || "pool"],
+    ["name", "Subject", eventSubject],
     ["state", "Event", ({ action, state }) =>
       pill(action ? "live" : FINDING_TONES[state] ?? toneOf(state), action || state)],
     ["text", "Detail", (event) => prose(eventDetail(event))],

@@ -41,6 +41,9 @@ def test_the_key_is_the_official_runners_and_lasts(rig):
     (runner,) = rig.server.runners
     assert runner.fingerprint == hashlib.sha256(public_key).hexdigest()
     assert ["signature" in call.body for call in rig.server.calls_to("register")] == [False, True]
+    machine = rig.server.calls_to("register")[0].body["machine"]
+    assert machine["os"] == "Linux" and machine["cpu"] and machine["cores"] > 0
+    assert machine["memoryBytes"] > 1 << 20
 
 
 @pytest.mark.parametrize("size", [0, 31, 33, 64])

@@ -140,7 +140,7 @@ def test_a_bundle_has_names_props_and_statements(desk):
         "props": props("a"),
         "files": {
             "content.md": b'---\ntype: "content@1"\n---\n\nTime limit: 1.5 s\n\n'
-            b"![The statement](statement.pdf)\n",
+            b"[Download the statement](statement.pdf)\n\n![The statement](statement.pdf)\n",
             "statement.pdf": PDF + b"a",
         },
     }

@@ -217,3 +217,12 @@ def test_status_says_that_the_pool_is_full_and_where_the_time_goes(rig):
     said = shown(gateway.config, "status")
     assert "from claim to verdict takes" in said and "running 6ms" in said
     assert "queued on the Server" not in said
+
+
+def test_an_idle_judge_of_other_problems_does_not_hide_that_the_pool_is_full(rig):
+    judge = rig.judge()
+    judge.hold()
+    gateway = rig.start(judge, grader(rig, "idle", slots=4), jobs={"max_parked": 5})
+    jobs = [rig.submit() for _ in range(15)]
+    wait_until(lambda: "fullSince" in gateway.status().get("pace", {}))
+    assert not jobs[-1].lease_tokens

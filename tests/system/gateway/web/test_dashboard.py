@@ -224,6 +224,8 @@ def test_failures_are_grouped_by_cause_and_can_be_dismissed(rig, page):
     page.click(f"[data-command='failed/{jobs[2].submission_id}/dismiss']")
     page.expect("#failures", "2 need a rejudge", "Dismissed by web@127.0.0.1")
     assert "cobol" not in page.text(".causes")
+    page.click("#activity a")
+    page.expect("#story", jobs[2].id)
 
 
 def test_the_keyboard_reaches_an_order_and_nothing_moves_under_it(rig, page):
