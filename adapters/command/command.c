@@ -18,6 +18,7 @@ struct command_options {
     struct string_list list;
     struct string_list env;
     bool interactive;
+    bool keeps_builds;
 };
 
 #define OPTION(member) .offset = offsetof(struct command_options, member)
@@ -34,6 +35,7 @@ static const struct setting settings[] = {
     {"list", SETTING_COMMAND, OPTION(list)},
     {"env", SETTING_ENVIRONMENT, OPTION(env)},
     {"interactive", SETTING_BOOLEAN, OPTION(interactive)},
+    {"keeps_builds", SETTING_BOOLEAN, OPTION(keeps_builds)},
     {0},
 };
 
@@ -141,6 +143,7 @@ static struct judge *command_open(const struct judge_setup *setup)
         .judge = {.calls = &script->calls,
                   .poll_interval_ms = options->poll_interval_ms,
                   .scoring = SCORING_UNKNOWN,
+                  .keeps_builds = options->kind == COMMAND_EXECUTOR && options->keeps_builds,
                   .runs_checkers = options->kind == COMMAND_EXECUTOR,
                   .joins_programs = options->kind == COMMAND_EXECUTOR && options->interactive},
         .calls = {.close = command_close,

@@ -70,6 +70,7 @@ static json_object *describe_program(const struct program *program)
         json_set(description, "recipe", describe_recipe(program->language));
     if (program->trusted)
         json_set_bool(description, "trusted", true);
+    json_set_string(description, "build", program->build_path);
     return description;
 }
 

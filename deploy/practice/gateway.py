@@ -34,6 +34,7 @@ backends:
     kind: executor
     command: [{judge}]
     interactive: true
+    keeps_builds: true
     slots: 2
     timeout: 10m
     languages: [{languages}]

@@ -121,6 +121,7 @@ static const struct setting judging_settings[] = {
     {"policy", SETTING_BOOLEAN, MEMBER(judging_config, policy), .fallback = "true"},
     {"retries", SETTING_INTEGER, MEMBER(judging_config, retries), .fallback = "3", .max = 100},
     {"spread", SETTING_BOOLEAN, MEMBER(judging_config, spread), .fallback = "true"},
+    {"stop_early", SETTING_BOOLEAN, MEMBER(judging_config, stop_early), .fallback = "false"},
     {"output_only", SETTING_BOOLEAN, MEMBER(judging_config, output_only)},
     {"trials", SETTING_BOOLEAN, MEMBER(judging_config, trials)},
     {0},

@@ -90,6 +90,7 @@ struct judging_config {
     bool policy;
     int64_t retries; /* of one lost test */
     bool spread;
+    bool stop_early;
     bool output_only;
     bool trials;
 };

@@ -101,10 +101,12 @@ backends:
 #judging:
 #  # Whether a source is checked against the official Runner's policy.
 #  policy: true
-#  # How many runs that narrowly missed their time limit are repeated in one job.
+#  # The most times that a lost test is run again to confirm the loss.
 #  retries: 3
 #  # Whether the tests of one job may run on several slots at once.
 #  spread: true
+#  # Whether to skip the tests that can no longer change the verdict or the score.
+#  stop_early: false
 #  # Whether to take output-only problems, and to measure model solutions.
 #  # Both are on if an executor runs solutions. An external Runner gets no trials.
 #  output_only: true

@@ -46,7 +46,7 @@ static bool is_lost(const struct test_results *results, size_t test)
 {
     struct test_outcome outcome = test_results_outcome(results, test);
 
-    return outcome.reason != REASON_NONE || outcome.percentage < 100;
+    return !outcome.is_skipped && (outcome.reason != REASON_NONE || outcome.percentage < 100);
 }
 
 /* Whether it lost in the way that a run does when it is struck at random. */
@@ -94,7 +94,7 @@ static bool find_unvouched(const struct test_results *results, struct confirmati
     for (size_t test = 0; test < test_count(results); test++) {
         const struct test_row *row = &results->rows[test];
 
-        has_passed_any |= !is_lost(results, test);
+        has_passed_any |= row->backend && !is_lost(results, test);
         if (row->is_due || row->is_vouched || !needs_vouching(results, test) ||
             (need->backend && row->backend != need->backend))
             continue;

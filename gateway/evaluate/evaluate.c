@@ -16,6 +16,7 @@
 #include "gateway/evaluate/batch.h"
 #include "gateway/evaluate/confirm.h"
 #include "gateway/evaluate/executor_attempt.h"
+#include "gateway/evaluate/skipping.h"
 #include "protocol/base/retry.h"
 #include "protocol/base/text.h"
 
@@ -160,7 +161,8 @@ static struct call *start_solving(void *context, struct attempt *attempt)
                                   .needs = &evaluation->task.needs,
                                   .may_spread = judging->spread && !request->measures &&
                                                 !attempt->is_suspect && !evaluation->task.avoided,
-                                  .may_be_repeated = judging->retries > 0});
+                                  .may_be_repeated = judging->retries > 0,
+                                  .stops_early = judging->stop_early && request->may_stop_early});
 }
 
 static void submit_to_pool(struct evaluation *evaluation)
@@ -217,26 +219,31 @@ static void follow_up(struct evaluation *evaluation, const char *note)
 static void on_solved(void *context, const char *failure);
 static void confirm(struct evaluation *evaluation);
 
-/* `need` is NULL for tests that were cut off. */
-static void repeat_tests(struct evaluation *evaluation, const struct confirmation_need *need)
+/* `avoided` may be NULL. */
+static void run_due_tests(struct evaluation *evaluation, const char *note, const char *avoided,
+                          bool prefers_fastest)
 {
     struct task *task = &evaluation->task;
-    struct error note;
 
     task->needs = evaluation->solving;
     task->needs.takes_grader = false;
-    task->avoided = need ? need->backend : NULL;
-    task->prefers_fastest = need && need->is_for_time;
+    task->avoided = avoided;
+    task->prefers_fastest = prefers_fastest;
     task->start = start_solving;
     task->done = on_solved;
-    if (!need)
-        error_set(&note, "for a slot, to repeat tests with the full limit on output");
-    else if (need->backend)
+    follow_up(evaluation, note);
+}
+
+static void repeat_losses(struct evaluation *evaluation, const struct confirmation_need *need)
+{
+    struct error note;
+
+    if (need->backend)
         error_set(&note, "for a slot, to confirm what it lost on %s", need->backend);
     else
         error_set(&note, "for a slot, to repeat what it lost on %s, which has proved sick",
                   evaluation->vouching);
-    follow_up(evaluation, note.text);
+    run_due_tests(evaluation, note.text, need->backend, need->is_for_time);
 }
 
 static void on_vouched(void *context, enum vouching vouching, const char *why)
@@ -260,7 +267,8 @@ static void confirm(struct evaluation *evaluation)
     struct confirmation_need need = {.step = CONFIRMATION_DONE};
 
     if (!results->broken && test_results_repeat_cut_off(results)) {
-        repeat_tests(evaluation, NULL);
+        run_due_tests(evaluation, "for a slot, to repeat tests with the full limit on output", NULL,
+                      false);
         return;
     }
     if (!results->broken)
@@ -272,7 +280,11 @@ static void confirm(struct evaluation *evaluation)
                                       need.doubts_language ? evaluation->solving.language : NULL,
                                       need.loss, on_vouched, evaluation);
     } else if (need.step == CONFIRMATION_REPEAT) {
-        repeat_tests(evaluation, &need);
+        repeat_losses(evaluation, &need);
+    } else if (!results->broken && skipping_undo(results)) {
+        run_due_tests(evaluation,
+                      "for a slot, to run the tests that an overruled loss made it skip", NULL,
+                      false);
     } else {
         end_evaluation(evaluation, NULL);
     }

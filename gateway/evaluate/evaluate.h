@@ -19,6 +19,7 @@ struct evaluation_request {
     const char *folder;        /* for scratch files; the caller removes it */
     const char *builds_folder; /* the package's; may be NULL */
     bool measures;             /* it is for its times: on an executor, one test after another */
+    bool may_stop_early;       /* it is for its verdict and score, and not for each test */
     bool is_for_author; /* so a failure may quote a checker, which could give the answers away */
     const char *shadow; /* the only backend to use, for a copy of a job; else NULL */
     struct ticket_store tickets;

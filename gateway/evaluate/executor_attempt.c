@@ -2,6 +2,10 @@
  * wants them, free slots of its group help, each with a share of the tests. Where another
  * Runner may want them back, a share is one test.
  *
+ * Where one build serves many calls, a further call is cheap. Half of many tests are then held back
+ * for the slots that finish first. To stop early, shares are small, and the needless tests are
+ * skipped in between.
+ *
  * When something goes wrong:
  * - A share that comes to nothing on a helper goes back to the lead.
  * - A batch of the lead that fails ends the attempt, and the pool tries the whole job again.
@@ -14,21 +18,27 @@
 #include <utlist.h>
 
 #include "gateway/evaluate/batch.h"
+#include "gateway/evaluate/skipping.h"
 #include "protocol/base/text.h"
 #include "protocol/base/timer.h"
 
-#define MIN_SHARE ((size_t)4) /* fewer tests are not worth a call */
-#define LOOK_AGAIN_MS 50      /* while slots are about to be ready */
+#define MIN_SHARE ((size_t)4)   /* fewer tests are not worth a call */
+#define EARLY_SHARE ((size_t)8) /* the most, when stopping early */
+#define LOOK_AGAIN_MS 50        /* while slots are about to be ready */
 
 static const char refused_in_error[] = "it refused a source that does compile";
+
+struct share {
+    size_t *tests;
+    size_t count;
+};
 
 struct helper {
     struct executor_attempt *testing;
     struct call *call; /* for its slot, and then its attempt */
     struct attempt *attempt;
     struct backend *backend;
-    size_t *tests;
-    size_t count;
+    struct share share;
     bool refused;
     struct helper *prev, *next;
 };
@@ -42,7 +52,9 @@ struct executor_attempt {
 
     size_t *unassigned;
     size_t unassigned_count;
+    bool *has_result; /* for each test: from a batch that has ended well */
     struct call *leading;
+    struct share led_share;
     struct helper *helpers;
     bool led;          /* a batch of the lead has ended */
     bool lead_refused; /* the source, in the first */
@@ -52,7 +64,7 @@ static void helper_free(struct helper *helper)
 {
     DL_DELETE(helper->testing->helpers, helper);
     call_cancel(&helper->call);
-    free(helper->tests);
+    free(helper->share.tests);
     free(helper);
 }
 
@@ -66,6 +78,8 @@ static void executor_attempt_free(struct call *call)
         helper_free(helper);
     timer_free(testing->next_step);
     free(testing->unassigned);
+    free(testing->has_result);
+    free(testing->led_share.tests);
     free(testing);
 }
 
@@ -81,20 +95,28 @@ static void end_attempt(struct executor_attempt *testing, enum outcome outcome, 
     batch_end_attempt(attempt, &report);
 }
 
-/* Takes tests from all over the list, since the heavy ones tend to stand together. */
-static size_t *take_share(struct executor_attempt *testing, size_t count)
+/* Takes tests from all over the list, since the heavy ones tend to stand together. To stop early it
+ * takes the first ones. */
+static struct share take_share(struct executor_attempt *testing, size_t count)
 {
-    size_t *share = xcalloc(count, sizeof *share);
-    size_t total = testing->unassigned_count, taken = 0;
+    struct share share = {.tests = xcalloc(count, sizeof *share.tests)};
+    size_t total = testing->unassigned_count;
 
     testing->unassigned_count = 0;
     for (size_t i = 0; i < total; i++) {
-        if (taken < count && taken * total <= i * count)
-            share[taken++] = testing->unassigned[i];
+        if (share.count < count &&
+            (testing->options.stops_early || share.count * total <= i * count))
+            share.tests[share.count++] = testing->unassigned[i];
         else
             testing->unassigned[testing->unassigned_count++] = testing->unassigned[i];
     }
     return share;
+}
+
+static void note_results(struct executor_attempt *testing, struct share share)
+{
+    for (size_t i = 0; i < share.count; i++)
+        testing->has_result[share.tests[i]] = true;
 }
 
 static void on_lead_batch_ended(void *context, const struct batch_report *report)
@@ -120,6 +142,7 @@ static void on_lead_batch_ended(void *context, const struct batch_report *report
         text_replace(&results->compiler, program->compiler);
     }
     testing->led = true;
+    note_results(testing, testing->led_share);
     results->has_compiled |= !program->refused && !results->broken;
     if (results->broken)
         end_attempt(testing, OUTCOME_DONE, NULL);
@@ -129,11 +152,10 @@ static void on_lead_batch_ended(void *context, const struct batch_report *report
 
 static void start_lead_batch(struct executor_attempt *testing, size_t count)
 {
-    size_t *share = take_share(testing, count);
-
-    testing->leading =
-        batch_solve(testing->results, testing->attempt, share, count, on_lead_batch_ended, testing);
-    free(share);
+    free(testing->led_share.tests);
+    testing->led_share = take_share(testing, count);
+    testing->leading = batch_solve(testing->results, testing->attempt, testing->led_share.tests,
+                                   count, on_lead_batch_ended, testing);
 }
 
 static void on_helper_batch_ended(void *context, const struct batch_report *report)
@@ -157,7 +179,7 @@ static struct call *start_helper_batch(void *context, struct attempt *attempt)
     struct executor_attempt *testing = helper->testing;
 
     helper->attempt = attempt;
-    return batch_solve(testing->results, attempt, helper->tests, helper->count,
+    return batch_solve(testing->results, attempt, helper->share.tests, helper->share.count,
                        on_helper_batch_ended, helper);
 }
 
@@ -166,10 +188,12 @@ static void dismiss(struct helper *helper, bool did_its_tests)
     struct executor_attempt *testing = helper->testing;
 
     helper->call = NULL;
-    if (!did_its_tests) {
+    if (did_its_tests) {
+        note_results(testing, helper->share);
+    } else {
         testing->options.may_spread = false;
-        for (size_t i = 0; i < helper->count; i++)
-            testing->unassigned[testing->unassigned_count++] = helper->tests[i];
+        for (size_t i = 0; i < helper->share.count; i++)
+            testing->unassigned[testing->unassigned_count++] = helper->share.tests[i];
     }
     helper_free(helper);
     timer_set(testing->next_step, 0);
@@ -207,10 +231,8 @@ static void add_helper(struct executor_attempt *testing, struct backend *backend
 {
     struct helper *helper = xcalloc(1, sizeof *helper);
 
-    *helper = (struct helper){.testing = testing,
-                              .backend = backend,
-                              .tests = take_share(testing, count),
-                              .count = count};
+    *helper = (struct helper){
+        .testing = testing, .backend = backend, .share = take_share(testing, count)};
     DL_APPEND(testing->helpers, helper);
     helper->call = slot_ask(backend_slots(backend), testing->attempt->job_id, SLOT_SPARE,
                             on_helper_slot_answered, helper);
@@ -225,42 +247,57 @@ static struct spare_slots spare_slots(const struct executor_attempt *testing)
                : (struct spare_slots){0};
 }
 
-/* How many slots will share the tests that are left. Helpers with one test each come back for more.
- */
+/* How many slots will share the tests that are left. Those at work come back for more, unless each
+ * call would compile. */
 static size_t count_takers(const struct executor_attempt *testing, struct spare_slots spare)
 {
     const struct helper *helper;
-    size_t returning = 0;
+    size_t takers = (size_t)spare.count + !testing->leading;
 
-    if (spare.is_for_one_test)
-        DL_COUNT(testing->helpers, helper, returning);
-    return MIN((size_t)spare.count + returning + !testing->leading,
-               MAX(testing->unassigned_count / MIN_SHARE, 1));
+    if (testing->options.may_spread && (spare.is_for_one_test || testing->results->build_path)) {
+        DL_COUNT(testing->helpers, helper, takers);
+        takers += (size_t)spare.count + 1;
+    }
+    return MAX(MIN(takers, testing->unassigned_count / MIN_SHARE), 1);
+}
+
+/* How many of the tests that are left go to those takers now. */
+static size_t count_portion(const struct executor_attempt *testing, size_t takers)
+{
+    size_t left = testing->unassigned_count;
+    bool holds_back = testing->results->build_path && takers > 1 && left >= 2 * MIN_SHARE * takers;
+
+    return MIN(holds_back ? left / 2 : left,
+               testing->options.stops_early ? EARLY_SHARE * takers : left);
 }
 
 static void share_out_tests(struct executor_attempt *testing)
 {
-    while (testing->unassigned_count) {
+    size_t takers = count_takers(testing, spare_slots(testing));
+    size_t portion = count_portion(testing, takers);
+
+    /* One build is to serve them all. */
+    if (!testing->led && testing->results->build_path && takers > 1) {
+        start_lead_batch(testing, 0);
+        return;
+    }
+    for (; takers > 0 && portion > 0; takers--) {
         struct spare_slots spare = spare_slots(testing);
-        size_t left = testing->unassigned_count;
-        size_t takers = count_takers(testing, spare);
+        size_t share = testing->leading && spare.is_for_one_test ? 1 : howmany(portion, takers);
 
         if (testing->leading && !spare.backend) {
             if (spare.count)
                 timer_set(testing->next_step, LOOK_AGAIN_MS);
             return;
         }
-        /* One build is to serve them all. */
-        if (!testing->led && testing->results->build_path && takers > 1) {
-            start_lead_batch(testing, 0);
-            return;
-        }
-        size_t share = (left + MAX(takers, 1) - 1) / MAX(takers, 1);
         if (testing->leading)
-            add_helper(testing, spare.backend, spare.is_for_one_test ? 1 : share);
+            add_helper(testing, spare.backend, share);
         else
             start_lead_batch(testing, share);
+        portion -= share;
     }
+    if (testing->unassigned_count)
+        timer_set(testing->next_step, 0);
 }
 
 /* A compiler can be killed for reasons of the moment, so the helpers are heard first. */
@@ -283,6 +320,9 @@ static void take_next_step(void *context)
         conclude_refusal(testing);
         return;
     }
+    if (testing->options.stops_early)
+        skipping_apply(testing->results, testing->has_result, testing->unassigned,
+                       &testing->unassigned_count);
     if (is_idle && !testing->unassigned_count)
         end_attempt(testing, OUTCOME_DONE, NULL);
     else
@@ -319,12 +359,19 @@ struct call *executor_attempt_start(struct test_results *results, struct attempt
         .attempt = attempt,
         .options = options,
         .next_step = timer_new(backend_context(attempt->backend)->loop, take_next_step, testing),
-        .unassigned = xcalloc(count, sizeof *testing->unassigned)};
-    for (size_t i = 0; i < count; i++)
+        .unassigned = xcalloc(count, sizeof *testing->unassigned),
+        .has_result = xcalloc(count, sizeof *testing->has_result)};
+    for (size_t i = 0; i < count; i++) {
+        testing->has_result[i] = !results->rows[i].is_due;
         if (results->rows[i].is_due)
             testing->unassigned[testing->unassigned_count++] = i;
+    }
     text_replace(&results->broken, NULL);
-    choose_build(results, attempt->backend, options.may_spread || options.may_be_repeated);
+    choose_build(results, attempt->backend,
+                 options.may_spread || options.may_be_repeated || options.stops_early);
+    testing->options.stops_early &= results->build_path != NULL;
+    if (testing->options.stops_early)
+        skipping_sort(results->plan->package, testing->unassigned, testing->unassigned_count);
     test_results_add_backend(results, backend_config(attempt->backend)->name);
     timer_set(testing->next_step, 0); /* by then the pool has placed all the work that it can */
     return &testing->call;

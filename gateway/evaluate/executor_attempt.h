@@ -8,6 +8,7 @@ struct executor_options {
     const struct needs *needs;
     bool may_spread;
     bool may_be_repeated;
+    bool stops_early; /* see skipping.h */
 };
 
 /* The results are complete, but for a checker's word, if the attempt ends in OUTCOME_DONE. */

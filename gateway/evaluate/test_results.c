@@ -208,7 +208,8 @@ static void note_facts(const struct test_results *results, json_object *facts)
     int64_t overruled = count_overruled(results);
 
     for (size_t i = 0; !results->refused && i < package->test_count; i++) {
-        json_set_int(times, package->tests[i].name, results->rows[i].raw_time_ms);
+        if (!results->records[i].is_skipped)
+            json_set_int(times, package->tests[i].name, results->rows[i].raw_time_ms);
         if (results->rows[i].retried)
             string_list_add(&retried, package->tests[i].name);
     }

@@ -47,6 +47,8 @@ static const char *outcome_of(json_object *test)
     json_member_number(test, "maxScore", &max_score);
     if (reason && text_is_made_of(reason, TEXT_ALPHANUMERIC, MAX_WORD_BYTES))
         return reason;
+    if (text_equal(json_member_string(test, "status"), "SKIPPED"))
+        return "skipped";
     if (!text_equal(json_member_string(test, "status"), "OK"))
         return "notPassed";
     return score > 0 && score < max_score ? "partlyPassed" : "passed";

@@ -380,6 +380,7 @@ static void start_evaluation(struct job *job)
         .submission = job_submission(&job->claim, job->source_path, job->package),
         .folder = job->folder,
         .builds_folder = cached_package_folders(job->package).builds,
+        .may_stop_early = true,
         .tickets = {.kept = job->ticket, .keep = save_ticket, .context = job},
         .started = on_attempt_started,
         .set_back = on_set_back,

@@ -161,6 +161,7 @@ static void start_copy(const struct job *job, const struct result *result, const
         .submission = job_submission(&copy->claim, copy->source_path, copy->package),
         .folder = copy->folder,
         .builds_folder = cached_package_folders(copy->package).builds,
+        .may_stop_early = true,
         .shadow = copy->shadow,
         .started = on_copy_started,
         .set_back = on_copy_set_back,

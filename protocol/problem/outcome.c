@@ -66,6 +66,12 @@ static PRINTF_LIKE(2, 3) void add_to_note(struct test_outcome *outcome, const ch
     outcome->note_length = strlen(outcome->note);
 }
 
+struct test_outcome outcome_of_skipping(void)
+{
+    return (struct test_outcome){.comment = "Not run, since an earlier test has failed",
+                                 .is_skipped = true};
+}
+
 struct test_outcome outcome_of_failure(enum test_reason reason)
 {
     struct test_outcome outcome = {.reason = reason};

@@ -24,6 +24,7 @@ struct test_outcome {
     char note[NOTE_BYTES]; /* may hold NULs */
     size_t note_length;
     const char *comment; /* borrowed; if it is set, it is the note */
+    bool is_skipped;     /* it was not run, so it has no reason; an earlier test has one */
 };
 
 struct test_outcome outcome_of_run(const struct run_result *run, const struct run_limits *limits,
@@ -48,6 +49,8 @@ bool outcome_is_kill(const struct run_result *run);
 
 /* A failed test with the usual note of its reason, and nothing measured. */
 struct test_outcome outcome_of_failure(enum test_reason reason);
+
+struct test_outcome outcome_of_skipping(void);
 
 /* As `details` spells it. NULL for a pass. */
 const char *test_reason_name(enum test_reason reason);

@@ -19,12 +19,17 @@ static double earnings(const struct package_group *group, const struct test_outc
     return worth_of_test(group) * outcome->percentage / 100;
 }
 
+static bool has_passed(const struct test_outcome *outcome)
+{
+    return outcome->reason == REASON_NONE && !outcome->is_skipped;
+}
+
 struct score score_of_test(const struct package_group *group, bool group_passed,
                            const struct test_outcome *outcome)
 {
     return (struct score){.points = group_passed ? rounded(earnings(group, outcome)) : 0,
                           .max_points = rounded(worth_of_test(group)),
-                          .passed = outcome->reason == REASON_NONE};
+                          .passed = has_passed(outcome)};
 }
 
 static struct score score_of_group(const struct package_group *group,
@@ -33,7 +38,7 @@ static struct score score_of_group(const struct package_group *group,
     double sum = 0;
 
     for (size_t i = group->first_test; i < group->first_test + group->test_count; i++) {
-        if (outcomes[i].reason != REASON_NONE)
+        if (!has_passed(&outcomes[i]))
             return (struct score){.max_points = (double)group->points};
         sum += earnings(group, &outcomes[i]);
     }
@@ -113,8 +118,9 @@ static json_object *describe_test(const char *name, const struct package_group *
 
     json_set_string(row, "no", name);
     json_set_int(row, "group", group->number);
-    json_set_string(row, "status", status_of(score));
-    json_set_int(row, "timeMs", outcome->time_ms);
+    json_set_string(row, "status", outcome->is_skipped ? "SKIPPED" : status_of(score));
+    if (!outcome->is_skipped)
+        json_set_int(row, "timeMs", outcome->time_ms);
     if (outcome->memory_bytes > 0)
         json_set_int(row, "memoryBytes", outcome->memory_bytes);
     json_set_number(row, "score", score.points);

@@ -118,6 +118,8 @@ struct test_outcome standard_io_outcome(const struct package *package,
 {
     struct run_result run = record->run;
 
+    if (record->is_skipped)
+        return outcome_of_skipping();
     if (language->runtime && language->runtime->aborts_without_memory && outcome_is_abort(&run))
         run.status = RUN_MEMORY_LIMIT;
     if (package->interactor.source_path)

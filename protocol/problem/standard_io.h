@@ -13,6 +13,7 @@ struct test_record {
     struct run_result run;
     struct comparison comparison; /* of what it wrote, however it ended */
     struct judgement judgement;   /* in its place, if the package has a checker or an interactor */
+    bool is_skipped;              /* so the rest is empty */
 };
 
 /* True if the package does not allow the language, which has then decided `result`. */

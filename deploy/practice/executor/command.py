@@ -54,4 +54,5 @@ def _prepare(described: dict[str, Any], workspace: Path) -> Program:
     else:
         language = find_language(described["language"])
     workspace.mkdir()
-    return Program(workspace, language, Path(described["source"]).read_bytes())
+    kept_build = Path(described["build"]) if "build" in described else None
+    return Program(workspace, language, Path(described["source"]).read_bytes(), kept_build)

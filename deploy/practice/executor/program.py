@@ -3,6 +3,7 @@
 import os
 import re
 import tempfile
+import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import IO, Any
@@ -24,7 +25,10 @@ class CompileError(Exception):
 
 
 class Program:
-    def __init__(self, workspace: Path, language: Language, source: bytes) -> None:
+    def __init__(
+        self, workspace: Path, language: Language, source: bytes, kept_build: Path | None
+    ) -> None:
+        self._kept_build = kept_build
         self._workspace = workspace
         self._language = language
         self._source = source
@@ -34,9 +38,13 @@ class Program:
         """Returns the compiler's messages."""
         (self._workspace / "src").mkdir()
         (self._workspace / "out").mkdir()
+        if self._kept_build and self._kept_build.exists():
+            return self._unpack_build(self._kept_build)
         build_launcher(self._workspace)
         ending, messages = self._compile(self._source)
         if _succeeded(ending):
+            if self._kept_build:
+                self._pack_build(self._kept_build, messages)
             return messages
         self._check_compiler(ending, messages)
         raise CompileError(messages)
@@ -65,6 +73,21 @@ class Program:
 
     def scratch_file(self) -> IO[bytes]:
         return tempfile.TemporaryFile(dir=self._workspace)
+
+    def _pack_build(self, path: Path, messages: str) -> None:
+        draft = path.with_name(f"{path.name}.{os.getpid()}")
+        with zipfile.ZipFile(draft, "w") as archive:
+            archive.writestr("messages", messages)
+            for file in self._workspace / "launcher", *(self._workspace / "out").rglob("*"):
+                if not file.is_symlink():
+                    archive.write(file, file.relative_to(self._workspace))
+        draft.rename(path)
+
+    def _unpack_build(self, path: Path) -> str:
+        with zipfile.ZipFile(path) as archive:
+            for member in archive.infolist():
+                os.chmod(archive.extract(member, self._workspace), 0o700)
+            return archive.read("messages").decode()
 
     def _check_compiler(self, failure: Ending, messages: str) -> None:
         """A compiler that lacks one of its parts fails just as a bad source does."""

@@ -128,4 +128,4 @@ def executors(bench: Bench) -> Iterator[Figure]:
         token = os.environ["AJ_TEST_QINGDAO_TOKEN"]
         yield _spreading(bench, "QingdaoU", {"adapter": "qingdao", "url": url, "token": token})
     practice = {"adapter": "command", "kind": "executor", "command": [str(JUDGE)]}
-    yield _spreading(bench, "Practice judge", practice)
+    yield _spreading(bench, "Practice judge", {**practice, "keeps_builds": True})

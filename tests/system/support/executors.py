@@ -53,7 +53,8 @@ class Served:
 
 def practice_judge():
     command = [sys.executable, str(ROOT / "deploy/practice/judge.py")]
-    return contextlib.nullcontext({"kind": "executor", "command": command, "interactive": True})
+    keys = {"kind": "executor", "command": command, "interactive": True, "keeps_builds": True}
+    return contextlib.nullcontext(keys)
 
 
 EXECUTORS = [

@@ -57,6 +57,11 @@ static bool happens(uint32_t one_in)
     return one_in && fake_random(one_in) == 0;
 }
 
+static bool is_among(const uint32_t tests[2], const struct run *run)
+{
+    return tests[run->id[0] - '1'] >> (run->id[1] - 'a') & 1;
+}
+
 static int64_t time_of(const struct sim_call *call, const struct run *run)
 {
     int64_t time_ms = call->job ? call->job->run_ms : 1;
@@ -68,6 +73,8 @@ static int64_t time_of(const struct sim_call *call, const struct run *run)
         file_read(run->stdin_path, KIB, &input, &error);
         time_ms = *buffer_text(&input) == 'g' ? SPEED_CHECK_MS : 1;
         buffer_clear(&input);
+    } else if (is_among(call->job->slow_tests, run)) {
+        time_ms = HOUR_MS;
     }
     return MIN(time_ms * call->slowness, run_stop_time_ms(run->limits.time_ms));
 }
@@ -75,7 +82,9 @@ static int64_t time_of(const struct sim_call *call, const struct run *run)
 static void carry_out_run(const struct sim_call *call, struct run *run)
 {
     const struct sim_judge *judge = call->judge->sim;
-    const char *output = !call->job ? PROBE_OUTPUT : behaves(call, BEHAVES_WRONG) ? "no" : "right";
+    bool is_wrong =
+        behaves(call, BEHAVES_WRONG) || (call->job && is_among(call->job->wrong_tests, run));
+    const char *output = !call->job ? PROBE_OUTPUT : is_wrong ? "no" : "right";
     bool is_cut = happens(judge->cuts_one_in);
     struct error error;
 
@@ -252,6 +261,7 @@ static struct judge *open_judge(const struct judge_setup *setup)
 
     judge->sim = (struct sim_judge *)setup->options;
     judge->judge.calls = judge->sim->kind == ADAPTER_EXECUTOR ? &executor : &grader;
+    judge->judge.keeps_builds = judge->sim->keeps_builds;
     return &judge->judge;
 }
 

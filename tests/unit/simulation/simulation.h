@@ -37,7 +37,8 @@ struct sim_job {
     const char *language;        /* python3 unless given */
     struct sim_package *package; /* one of two tests unless given */
     int64_t run_ms;              /* of each test, on a judge of speed 1; 100 unless given */
-    const struct sim_judge *too_large_on; /* may be NULL */
+    const struct sim_judge *too_large_on;   /* may be NULL */
+    uint32_t wrong_tests[2], slow_tests[2]; /* for each group, a bit for each test */
 
     char id[16];
     bool is_leased, is_finished;
@@ -60,6 +61,7 @@ struct sim_judge {
         *languages[3]; /* NULL ends the list; with none, python3 and cpp17-gcc are unlisted */
     int64_t priority;
     int64_t timeout_ms;
+    bool keeps_builds;
 
     bool is_down;
     bool is_busy;
