@@ -20,6 +20,10 @@ struct program {
      * so they may be lowered to what the judge takes. */
     bool trusted;
 
+    /* A refusal of it would be confirmed by a build without this, so the judge may use a header
+     * that was compiled beforehand. A damaged one then costs only time. */
+    bool may_use_precompiled;
+
     /* The adapter's to fill in, as valid UTF-8. The caller frees them, whatever the outcome. */
     bool refused;    /* the compiler refused the source or hit a limit, so nothing ran */
     char *build_log; /* may be NULL */

@@ -42,6 +42,7 @@ static void program_init(struct go_judge_program *staged, const struct go_judge 
     if (!program)
         return;
     toolchain_init(&staged->toolchain, program->language);
+    toolchain_use_precompiled(&staged->toolchain, program);
     staged->built_path =
         program->build_path ? xstrdup(program->build_path) : xasprintf("%s/%s", folder, role);
     staged->built = file_size(staged->built_path) >= 0;

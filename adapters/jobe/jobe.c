@@ -31,7 +31,7 @@
 
 #define EXCERPT_BYTES 600
 
-#define LAUNCHER_FLAGS "-std=gnu11 -D_GNU_SOURCE -O1 -s -w"
+#define LAUNCHER_FLAGS "-std=gnu11 -D_GNU_SOURCE -O2 -s -w"
 
 /* With these gcc compiles nothing, so the command that Jobe's shell line starts with is not found,
  * and the line goes on with ours. */

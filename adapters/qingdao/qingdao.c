@@ -36,7 +36,7 @@
 #define NO_LIMIT (-1)
 
 /* Shell commands that turn the source "$0" into the launcher "$1". */
-#define COMPILE_LAUNCHER "gcc -std=gnu11 -D_GNU_SOURCE -O1 -s -w -pthread -o \"$1\" \"$0\""
+#define COMPILE_LAUNCHER "gcc -std=gnu11 -D_GNU_SOURCE -O2 -s -w -pthread -o \"$1\" \"$0\""
 #define UNPACK_LAUNCHER "base64 -d \"$0\" >\"$1\""
 
 /* The launcher, and a folder that it can write in. */

@@ -56,6 +56,7 @@ struct launch *launch_new(const struct execution *execution, const struct langua
                               .request_path = xasprintf("%s/request.json", folder),
                               .answer_path = xasprintf("%s/answer.json", folder)};
     toolchain_init(&launch->toolchain, language);
+    toolchain_use_precompiled(&launch->toolchain, &execution->program);
     for (size_t i = 0; i < execution->run_count; i++)
         launch->runs[i] = copy_run(launch, &execution->runs[i]);
     return launch;

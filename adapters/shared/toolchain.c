@@ -1,10 +1,13 @@
 #include "adapters/shared/toolchain.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "protocol/base/buffer.h"
 #include "protocol/base/text.h"
+
+#define PRECOMPILED_FOLDER "/usr/local/lib/aj-gateway/include"
 
 static const struct {
     const char *flag;
@@ -94,6 +97,29 @@ void toolchain_clear(struct toolchain *toolchain)
     free(toolchain->shown_path);
     string_list_clear(&toolchain->build);
     string_list_clear(&toolchain->start);
+}
+
+/* After a pragma GCC would still take it, but make other code. On any later line, its messages
+ * would name the wrong one. */
+static bool starts_with_whole_library(const char *source_path)
+{
+    FILE *source = fopen(source_path, "re");
+    char start[32] = "";
+
+    if (source) {
+        start[fread(start, 1, sizeof start - 1, source)] = '\0';
+        fclose(source);
+    }
+    start[strcspn(start, ">")] = '\0';
+    return text_equal(start, "#include <bits/stdc++.h") ||
+           text_equal(start, "#include<bits/stdc++.h");
+}
+
+void toolchain_use_precompiled(struct toolchain *toolchain, const struct program *program)
+{
+    if (program->may_use_precompiled && text_equal(toolchain->build.items[0], "g++") &&
+        starts_with_whole_library(program->source_path))
+        string_list_add(&toolchain->build, "-I" PRECOMPILED_FOLDER);
 }
 
 void toolchain_add_start(const struct toolchain *toolchain, const struct run *run,

@@ -22,6 +22,10 @@ struct toolchain {
 void toolchain_init(struct toolchain *toolchain, const struct language *language);
 void toolchain_clear(struct toolchain *toolchain);
 
+/* Has GCC take <bits/stdc++.h> from deploy/examples/precompile_headers.sh, if the judge's machine
+ * has that and the program would come out the same. It reads the start of the source. */
+void toolchain_use_precompiled(struct toolchain *toolchain, const struct program *program);
+
 /* Adds the words that start the program for this run, before the run's own arguments. */
 void toolchain_add_start(const struct toolchain *toolchain, const struct run *run,
                          struct string_list *argv);

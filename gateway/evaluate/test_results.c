@@ -29,8 +29,10 @@ void test_results_start(struct test_results *results, const struct plan *plan,
                         const char *builds_folder)
 {
     bool has_compiled = results->has_compiled;
+    int start_count = results->start_count;
 
     test_results_clear(results);
+    results->start_count = start_count + 1;
     results->has_compiled = has_compiled;
     results->plan = plan;
     results->builds_folder = builds_folder;

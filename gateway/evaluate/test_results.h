@@ -37,13 +37,15 @@ struct test_results {
     char *build_path;            /* of the solution, if the judges keep builds; may be NULL */
     char *built_for;             /* the adapter and the group */
     bool is_repeat;              /* every test has been run before */
+    int start_count;             /* of attempts that began afresh, this one included */
     bool has_compiled;           /* somewhere, in this attempt or an earlier one */
     json_object *earlier_runs;   /* those that were run again, for the job's history */
     struct string_list backends; /* that have run it */
     char *broken;                /* what is wrong with the checker or the interactor */
 };
 
-/* Empties it but for `has_compiled`, for a new attempt. It must be zeroed before the first. */
+/* Empties it but for `start_count` and `has_compiled`, for a new attempt. It must be zeroed before
+ * the first. */
 void test_results_start(struct test_results *results, const struct plan *plan,
                         const char *builds_folder);
 void test_results_clear(struct test_results *results);

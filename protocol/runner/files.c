@@ -77,6 +77,9 @@ static void verify_and_keep(struct file_download *download, struct reply *reply)
     } else if (rename(download->draft_path, download->path) != 0) {
         error_errno(&reply->why, "cannot create %s", download->path);
         blame_this_machine(reply);
+    } else {
+        close(download->fd);
+        download->fd = -1;
     }
 }
 

@@ -27,12 +27,14 @@ void base64_encode(struct span from, FILE *to)
 void base64_decode(FILE *from, FILE *to)
 {
     unsigned bits = 0, bit_count = 0;
+    int8_t values[UINT8_MAX + 1];
 
+    memset(values, -1, sizeof values);
+    for (int8_t value = 0; digits[value]; value++)
+        values[(uint8_t)digits[value]] = value;
     for (int character; (character = getc_unlocked(from)) != ' ';) {
-        const char *digit = strchr(digits, character);
-
-        require(digit && *digit, "decode the plan");
-        bits = bits << 6 | (unsigned)(digit - digits);
+        require(character != EOF && values[character] >= 0, "decode the plan");
+        bits = bits << 6 | (unsigned)values[character];
         bit_count += 6;
         if (bit_count >= 8) {
             bit_count -= 8;

@@ -52,6 +52,7 @@ static void compress(struct blake2b *hash, bool last)
     if (last)
         v[14] = ~v[14];
 
+#pragma GCC unroll 12
     for (int round = 0; round < ROUNDS; round++) {
         const uint8_t *s = schedule[round % 10];
 

@@ -7,6 +7,10 @@
 
 #define CHACHA_WORDS 16
 #define CHACHA_DOUBLE_ROUNDS 10
+#define CHACHA_LANES 4
+
+/* One word of each of several blocks, which are worked out side by side. */
+typedef uint32_t chacha_lanes __attribute__((vector_size(CHACHA_LANES * sizeof(uint32_t))));
 
 /* Places in the state. Words are little-endian, as is every machine that the launcher runs on. */
 enum {
@@ -14,12 +18,12 @@ enum {
     CHACHA_COUNTER = 12
 };
 
-static inline uint32_t rotate_left(uint32_t word, int bits)
+static inline chacha_lanes rotate_left(chacha_lanes word, int bits)
 {
     return word << bits | word >> (32 - bits);
 }
 
-static inline void quarter_round(uint32_t *x, int a, int b, int c, int d)
+static inline void quarter_round(chacha_lanes *x, int a, int b, int c, int d)
 {
     x[a] += x[b];
     x[d] = rotate_left(x[d] ^ x[a], 16);
@@ -31,9 +35,9 @@ static inline void quarter_round(uint32_t *x, int a, int b, int c, int d)
     x[b] = rotate_left(x[b] ^ x[c], 7);
 }
 
-static void apply_block(uint32_t state[CHACHA_WORDS], uint32_t text[CHACHA_WORDS])
+static void apply_blocks(chacha_lanes state[CHACHA_WORDS], uint32_t *text)
 {
-    uint32_t x[CHACHA_WORDS];
+    chacha_lanes x[CHACHA_WORDS];
 
     memcpy(x, state, sizeof x);
     for (int round = 0; round < CHACHA_DOUBLE_ROUNDS; round++) {
@@ -46,23 +50,32 @@ static void apply_block(uint32_t state[CHACHA_WORDS], uint32_t text[CHACHA_WORDS
         quarter_round(x, 2, 7, 8, 13);
         quarter_round(x, 3, 4, 9, 14);
     }
-    for (int i = 0; i < CHACHA_WORDS; i++)
-        text[i] ^= x[i] + state[i];
-    state[CHACHA_COUNTER]++;
+    for (int i = 0; i < CHACHA_WORDS; i++) {
+        chacha_lanes stream = x[i] + state[i];
+
+        for (int lane = 0; lane < CHACHA_LANES; lane++)
+            text[lane * CHACHA_WORDS + i] ^= stream[lane];
+    }
+    state[CHACHA_COUNTER] += CHACHA_LANES;
 }
 
 void chacha20_apply(struct span span, const uint8_t key[WIRE_KEY_BYTES])
 {
-    uint32_t state[CHACHA_WORDS] = {0x61707865, 0x3320646e, 0x79622d32, 0x6b206574};
-    uint32_t text[256 * CHACHA_WORDS] = {0};
+    uint32_t words[CHACHA_WORDS] = {0x61707865, 0x3320646e, 0x79622d32, 0x6b206574};
+    uint32_t text[1024 * CHACHA_WORDS] = {0};
+    chacha_lanes state[CHACHA_WORDS];
 
-    memcpy(&state[CHACHA_KEY], key, WIRE_KEY_BYTES);
+    memcpy(&words[CHACHA_KEY], key, WIRE_KEY_BYTES);
+    for (int i = 0; i < CHACHA_WORDS; i++)
+        state[i] = (chacha_lanes){0} + words[i];
+    state[CHACHA_COUNTER] = (chacha_lanes){0, 1, 2, 3};
     while (span.length > 0) {
         off_t offset = span.offset;
         size_t length = span_take(&span, (uint8_t *)text, sizeof text);
 
-        for (size_t word = 0; word * sizeof *text < length; word += CHACHA_WORDS)
-            apply_block(state, &text[word]);
+        for (size_t word = 0; word * sizeof *text < length;
+             word += (size_t)CHACHA_LANES * CHACHA_WORDS)
+            apply_blocks(state, &text[word]);
         require(pwrite(span.fd, text, length, offset) == (ssize_t)length, "write a file");
     }
 }

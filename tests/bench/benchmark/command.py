@@ -13,7 +13,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from . import confirming, figures, flow, real_judges, scale, sharing
+from . import confirming, contest, figures, flow, real_judges, scale, sharing
 from .stage import Bench
 
 ROOT = Path(__file__).resolve().parents[3]
@@ -25,6 +25,8 @@ ROWS: dict[str, Callable[[Bench], Iterator[figures.Figure]]] = {
     "latency": flow.latency,
     "exam": sharing.exam_beside_homework,
     "ceiling": flow.ceiling,
+    "replicas": sharing.replicas,
+    "contest": contest.contest,
     "burst": real_judges.burst,
     "executors": real_judges.executors,
     "confirming": confirming.confirming,

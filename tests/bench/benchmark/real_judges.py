@@ -24,6 +24,10 @@ JOBE_LANGUAGES: dict[str, dict[str, Any]] = {
     "python3": {"language_id": "python3"},
 }
 
+PRACTICE_JUDGE: Backend = {
+    "adapter": "command", "kind": "executor", "command": [str(JUDGE)], "keeps_builds": True
+}
+
 SLEEPS = """
 #include <cstdio>
 #include <ctime>
@@ -41,6 +45,14 @@ def _jobe() -> Backend | None:
         return {"adapter": "jobe", "url": url}
     print("AJ_TEST_JOBE_URL is not set, so Jobe is left out", file=sys.stderr)
     return None
+
+
+def real_executors() -> dict[str, Backend]:
+    backends = {"Jobe": jobe} if (jobe := _jobe()) else {}
+    if url := os.environ.get("AJ_TEST_QINGDAO_URL"):
+        token = os.environ["AJ_TEST_QINGDAO_TOKEN"]
+        backends["QingdaoU"] = {"adapter": "qingdao", "url": url, "token": token}
+    return backends
 
 
 def _publish(stage: Stage, language: str, source: str, tests: int) -> dict[str, Any]:
@@ -123,9 +135,5 @@ def executors(bench: Bench) -> Iterator[Figure]:
         ours = _job_seconds(bench, jobe, IDLE_SLOTS, ADDS[CPP], tests)
         plain = _bridge_seconds(jobe, CPP, tests)
         yield _speed_up(5, f"Jobe, {tests} small tests", tests, ours, plain, "a plain bridge")
-        yield _spreading(bench, "Jobe", jobe)
-    if url := os.environ.get("AJ_TEST_QINGDAO_URL"):
-        token = os.environ["AJ_TEST_QINGDAO_TOKEN"]
-        yield _spreading(bench, "QingdaoU", {"adapter": "qingdao", "url": url, "token": token})
-    practice = {"adapter": "command", "kind": "executor", "command": [str(JUDGE)]}
-    yield _spreading(bench, "Practice judge", {**practice, "keeps_builds": True})
+    for name, backend in {**real_executors(), "Practice judge": PRACTICE_JUDGE}.items():
+        yield _spreading(bench, name, backend)

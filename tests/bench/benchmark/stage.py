@@ -77,6 +77,7 @@ class Stage:
     ) -> None:
         self._stack = contextlib.ExitStack()
         self.bench = bench
+        self.shared_redis_pid = 0
         folder = tempfile.TemporaryDirectory(prefix="aj-bench-")
         self.folder = Path(self._stack.enter_context(folder))
         arguments = map(str, (self.folder, round_trip_ms, run_ms, spread_ms, INSTANT_OUTPUT))
@@ -128,8 +129,22 @@ class Stage:
         )
         self.wait_for(lambda counts: counts.long_polls > 0)
 
+    def add_replica(self, name: str) -> int:
+        """A copy of the gateway, with the same key. Returns its process id."""
+        settings = json.loads(self._configuration.read_text())
+        del settings["http"]
+        configuration = self.folder / f"{name}.yml"
+        configuration.write_text(json.dumps({**settings, "state_dir": name}))
+        log = self._stack.enter_context((self.folder / f"{name}.log").open("wb"))
+        replica = running_gateway(self.bench.gateway, configuration, log)
+        pid = self._stack.enter_context(replica).pid
+        self.wait_for(lambda _: "connected to the Server" in Path(log.name).read_text())
+        return pid
+
     @property
     def _redis_pid(self) -> int:
+        if self.shared_redis_pid:
+            return self.shared_redis_pid
         children = Path(f"/proc/{self._gateway.pid}/task/{self._gateway.pid}/children")
         return int(children.read_text().split()[0])
 
@@ -158,9 +173,11 @@ class Stage:
         sys.exit("\n".join([*self._log.read_text().splitlines()[-20:], why]))
 
     def _store(self, content: bytes) -> tuple[str, str]:
-        file_id = str(uuid.uuid4())
-        (self.folder / file_id).write_bytes(content)
-        return file_id, hashlib.sha256(content).hexdigest()
+        digest = hashlib.sha256(content).hexdigest()
+        file_id = str(uuid.UUID(digest[:32]))
+        if not (self.folder / file_id).exists():
+            (self.folder / file_id).write_bytes(content)
+        return file_id, digest
 
     def publish(self, submission: Submission) -> dict[str, Any]:
         """Puts its files on the Server, and returns what a claim says of it."""

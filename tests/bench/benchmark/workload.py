@@ -30,7 +30,8 @@ class Submission:
 
     @property
     def file_name(self) -> str:
-        return {CPP: "main.cpp", "c11-gcc": "main.c", "python3": "main.py"}[self.language]
+        names = {CPP: "main.cpp", "c11-gcc": "main.c", "python3": "main.py", "java": "Main.java"}
+        return names[self.language]
 
 
 REMOTE = Submission(

@@ -6,7 +6,8 @@ import subprocess
 from support.cli import ROOT
 
 # The rows with real judges have them do what test_executors.py does.
-ROWS = "utilisation languages latency ceiling scale pending loop idle growth".split()
+ROWS = """utilisation languages latency exam ceiling replicas contest scale pending loop idle
+          growth""".split()
 
 
 def test_every_row_gives_figures():

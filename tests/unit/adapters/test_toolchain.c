@@ -2,6 +2,7 @@
 
 #include "adapters/shared/build_end.h"
 #include "adapters/shared/toolchain.h"
+#include "protocol/base/file.h"
 
 /* As for a language from a configuration that a reload has replaced. */
 static void init_from_freed_language(struct toolchain *toolchain)
@@ -43,9 +44,44 @@ static void a_toolchain_outlasts_its_language(void **state)
     toolchain_clear(&toolchain);
 }
 
+static bool uses_precompiled(const char *language, const char *source, bool may)
+{
+    struct error error;
+    struct toolchain toolchain;
+    char *folder = allocated(file_make_temporary_folder(&error));
+    char *path = xasprintf("%s/source", folder);
+
+    assert_true(file_write(path, source, strlen(source), &error));
+    toolchain_init(&toolchain, language_find(language));
+    size_t words = toolchain.build.count;
+
+    toolchain_use_precompiled(&toolchain,
+                              &(struct program){.source_path = path, .may_use_precompiled = may});
+    bool uses = toolchain.build.count > words;
+
+    toolchain_clear(&toolchain);
+    assert_true(file_remove_tree(folder, &error));
+    free(path);
+    free(folder);
+    return uses;
+}
+
+static void only_a_first_line_takes_the_precompiled_header(void **state)
+{
+    (void)state;
+    assert_true(uses_precompiled("cpp17-gcc", "#include <bits/stdc++.h>\r\n", true));
+    assert_true(uses_precompiled("cpp20-gcc", "#include<bits/stdc++.h>", true));
+    assert_false(uses_precompiled("cpp17-gcc", "#include <bits/stdc++.h>\n", false));
+    assert_false(uses_precompiled("cpp17-clang", "#include <bits/stdc++.h>\n", true));
+    assert_false(uses_precompiled("cpp17-gcc", "#pragma once\n#include <bits/stdc++.h>\n", true));
+    assert_false(uses_precompiled("cpp17-gcc", "", true));
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(a_toolchain_outlasts_its_language)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_toolchain_outlasts_its_language),
+        cmocka_unit_test(only_a_first_line_takes_the_precompiled_header)};
 
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

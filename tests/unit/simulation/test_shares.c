@@ -54,7 +54,11 @@ static void a_lost_group_is_not_run_to_its_end(void **state)
 
 static uint32_t some_tests(void)
 {
-    return fake_random(3) ? 0 : 1U << fake_random(GROUP_TESTS) | 1U << fake_random(GROUP_TESTS);
+    uint32_t tests = 0;
+
+    for (uint32_t count = fake_random(3) ? 0 : 2; count > 0; count--)
+        tests |= 1U << fake_random(GROUP_TESTS);
+    return tests;
 }
 
 static void check_result(const struct sim_job *job, uint64_t seed)

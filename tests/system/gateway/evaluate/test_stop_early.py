@@ -46,7 +46,8 @@ def test_tests_that_can_change_nothing_are_skipped(rig, has_checker):
     assert facts[-1]["outcomes"]["skipped"] == names
 
 
-@pytest.mark.parametrize("keys, judging", [({"keeps_builds": True}, {}), ({}, {"stop_early": True})])
+@pytest.mark.parametrize("keys, judging",
+                         [({"keeps_builds": True}, {}), ({}, {"stop_early": True})])
 def test_every_test_runs_by_default_or_where_each_call_would_compile(rig, keys, judging):
     rig.start(practice_judge(**keys), judging=judging)
     assert judged(rig)[1] == []
