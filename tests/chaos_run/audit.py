@@ -61,11 +61,18 @@ class Audit:
     def run(self, settle_seconds: float) -> dict[str, list[str]]:
         """The gateways, which must still be running, get that long to tidy up."""
         tidiness: list[Clause] = [self.leaked_slots, self.redis, self.work_folders, self.children]
-        comes_true(lambda: not any(any(clause()) for clause in tidiness), settle_seconds, 0.5)
+        litter: dict[str, list[str]] = {}
+
+        def is_tidy() -> bool:
+            """A later look could catch a probe at work, so the last of these is what counts."""
+            litter.update(_findings_of(tidiness))
+            return not any(litter.values())
+
+        comes_true(is_tidy, settle_seconds, 0.5)
         self.windows[LOST_CLAIM] = sum(order.job.lost_claims for order in self._orders)
         records: list[Clause] = [self.verdicts, self.attachments, self.doubles, self.exceeded_slots,
                                  self.idle_slots, self.runners]
-        findings = {each.__name__.replace("_", " "): list(each()) for each in records + tidiness}
+        findings = {**_findings_of(records), **litter}
         for replica in self._world.replicas:
             replica.stop()  # which is when a sanitizer looks for leaks
         return {**findings, "crashes": list(self.crashes())}
@@ -225,6 +232,10 @@ class Audit:
     def crashes(self) -> Iterator[str]:
         for replica in self._world.replicas:
             yield from (f"{replica.name}: {crash}" for crash in replica.crashes)
+
+
+def _findings_of(clauses: list[Clause]) -> dict[str, list[str]]:
+    return {each.__name__.replace("_", " "): list(each()) for each in clauses}
 
 
 def _is_idle(backend: Backend, first: float, last: float) -> bool:

@@ -109,7 +109,7 @@ def contest(bench: Bench) -> Iterator[Figure]:
     with tempfile.TemporaryDirectory(prefix="aj-bench-") as folder:
         problems = make_problems(Path(folder), bench.is_smoke)
         languages = ["python3"] if bench.is_smoke else LANGUAGES
-        solutions = make_solutions(problems, languages, bench.size(60, 4))
+        solutions = make_solutions(problems, languages, bench.size(60, 2))
 
         def rate(seconds: float, of: str = "") -> Amount:
             return Amount(60 * len(solutions) / seconds, "jobs/min", of)
