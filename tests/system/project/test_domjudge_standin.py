@@ -18,7 +18,7 @@ MARKER = "0a1b2c3d-0000-8000-8000-000000000000"
 
 # These differ between two installations, so only their types must agree.
 OWN = {"id", "name", "label", "team", "team_id", "problem_id", "submission_id", "judgement_id"}
-OWN |= {"submitid", "time", "start_time", "end_time", "started", "extensions"}
+OWN |= {"submitid", "probid", "time", "start_time", "end_time", "started", "extensions"}
 
 
 def converse(site):
