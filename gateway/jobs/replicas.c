@@ -270,27 +270,29 @@ static bool lists(json_object *offer, const char *list, const char *text)
 
 json_object *replicas_write_offer(const struct replicas *replicas, bool claims, bool stays)
 {
-    json_object *offer = json_new_object();
-    struct string_list types = {0}, names = {0};
+    json_object *offer = json_new_object(), *names = json_new_array();
+    struct string_list types = {0};
     size_t count;
     const struct backend *const *backends = pool_backends(replicas->jobs->pool, &count);
 
     pool_list_types(replicas->jobs->pool, &types);
     for (size_t i = 0; i < count; i++) {
-        if (backend_status(backends[i])->state == HEALTH_UP && !backend_is_drained(backends[i]) &&
-            !backend_config(backends[i])->shadow) {
-            string_list_add(&names, backend_config(backends[i])->name);
-            string_list_add(&names, backend_config(backends[i])->group);
-        }
+        const struct backend_config *config = backend_config(backends[i]);
+
+        if (backend_status(backends[i])->state != HEALTH_UP || backend_is_drained(backends[i]) ||
+            config->shadow)
+            continue;
+        json_append(names, json_new_string(config->name));
+        if (!text_equal(config->group, config->name))
+            json_append(names, json_new_string(config->group));
     }
     json_set_bool(offer, "claims", claims && types.count);
     json_set_bool(offer, "stays", stays);
     json_set(offer, "types", json_new_strings(&types));
-    json_set(offer, "judges", json_new_strings(&names));
+    json_set(offer, "judges", names);
     if (replicas->jobs->config->pool.name)
         peers_add_to_offer(offer, replicas->jobs->config);
     string_list_clear(&types);
-    string_list_clear(&names);
     return offer;
 }
 

@@ -6,8 +6,7 @@
 #include "gateway/monitor/meter.h"
 #include "gateway/monitor/notices.h"
 
-#define TICK_MS SECOND_MS
-#define TICKS_PER_SHARE 2
+#define TICK_MS (2 * SECOND_MS)
 #define SAMPLE_MS 100 /* while jobs are held; otherwise a tick is enough */
 
 static void on_sample_due(void *context)
@@ -45,8 +44,7 @@ static void on_tick(void *context)
 
     timer_set(monitor->tick, TICK_MS);
     meter_sample(monitor->meter);
-    if (++monitor->ticks % TICKS_PER_SHARE == 0)
-        meter_publish(monitor->meter);
+    meter_publish(monitor->meter);
     if (!monitor->counting && redis_is_open(jobs->redis))
         monitor->counting = finding_count_unjudged(jobs->redis, on_unjudged_counted, monitor);
     compare_tags(monitor);

@@ -27,7 +27,6 @@ struct monitor {
     struct call *counting;
     struct timer *sample;
     struct timer *tick;
-    int64_t ticks;
 };
 
 void monitor_start(struct monitor *monitor);
