@@ -9,5 +9,5 @@ NEVER_NULL struct notices *notices_new(const struct jobs *jobs);
 /* Before Redis goes. News that has not been sent is dropped. */
 void notices_free(struct notices *notices);
 
-/* About once a second, with the findings of the moment. */
+/* Every few seconds, with the findings of the moment. */
 void notices_follow(struct notices *notices, json_object *findings);

@@ -4,11 +4,11 @@ import subprocess
 
 from support.cli import ROOT
 
-WARNED = """#include <bits/stdc++.h>
+SORTS = """#include <bits/stdc++.h>
 int main() {
-    std::vector<int> numbers{3, 1, 2};
-    std::random_shuffle(numbers.begin(), numbers.end());
-    std::cout << numbers[0];
+    std::%s<int> numbers{3, 1, 2};
+    std::sort(numbers.begin(), numbers.end());
+    std::cout << numbers.front();
 }
 """
 
@@ -16,16 +16,14 @@ int main() {
 def test_the_program_and_the_messages_are_the_same(tmp_path):
     folder = tmp_path / "include"
     subprocess.run([ROOT / "deploy/examples/precompile_headers.sh", folder, "c++17"], check=True)
-    (tmp_path / "main.cpp").write_text(WARNED)
 
-    def gcc(*options):
+    def build(container, *options):
+        (tmp_path / "main.cpp").write_text(SORTS % container)
         command = ["g++", "-O2", "-std=c++17", "-static", "-o", "program", "./main.cpp", *options]
-        return subprocess.run(command, cwd=tmp_path, stderr=subprocess.PIPE, check=True).stderr
+        done = subprocess.run(command, cwd=tmp_path, stderr=subprocess.PIPE)
+        return done.stderr if done.returncode else (tmp_path / "program").read_bytes()
 
-    def build(*options):
-        return gcc(*options), (tmp_path / "program").read_bytes()
-
-    assert f"! {folder}/bits/stdc++.h.gch/c++17".encode() in gcc(f"-I{folder}", "-H", "-c")
-    messages, program = build()
-    assert b"./main.cpp:1" in messages
-    assert build(f"-I{folder}") == (messages, program)
+    assert f"! {folder}/bits/stdc++.h.gch/c++17".encode() in build("list", f"-I{folder}", "-H")
+    for container, sign in ("vector", b"ELF"), ("list", b"from ./main.cpp:1"):
+        plain = build(container)
+        assert sign in plain and build(container, f"-I{folder}") == plain
