@@ -248,10 +248,18 @@ static void add_limits(struct buffer *config, const char *indent, const char *ke
         buffer_printf(config, "%s  memoryBytes: %" PRId64 "\n", indent, limits.memory_bytes);
 }
 
+static bool has_test(const struct conversion *conversion, const struct foreign_test *test)
+{
+    for (size_t i = 0; i < conversion->only_count; i++)
+        if (test == &conversion->only[i])
+            return true;
+    return !conversion->only;
+}
+
 static bool is_in_package(const struct conversion *conversion, const struct foreign_group *group)
 {
     for (size_t i = 0; i < group->count; i++)
-        if (!conversion->only || conversion->only == &group->tests[i])
+        if (has_test(conversion, &group->tests[i]))
             return true;
     return false;
 }
@@ -332,7 +340,7 @@ static bool add_group(zip_t *zip, const struct conversion *conversion, size_t nu
         bool has_answer =
             !problem->interactor.source || (test->answer && file_size(test->answer) > 0);
 
-        if (conversion->only && test != conversion->only)
+        if (!has_test(conversion, test))
             continue;
         ok = add_test_file(zip, folder, name, "in", test->input) &&
              (!has_answer || add_test_file(zip, folder, name, "out", test->answer));

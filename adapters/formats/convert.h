@@ -9,7 +9,8 @@ struct conversion {
     struct checker_source checker;   /* its text is NULL if AlgoJudge's comparison will do */
     const char *checker_language;    /* an id; the caller may choose another of the family */
     double scale;                    /* the package's points for one of the problem's */
-    const struct foreign_test *only; /* if it is set, the package has just this test */
+    const struct foreign_test *only; /* if it is set, the package has just these tests of a group */
+    size_t only_count;
 };
 
 /* Cleans the tests, and settles the checker and the points. A fault refuses the problem. */

@@ -178,6 +178,26 @@ static unsigned read_stated_labels(struct foreign_problem *problem, const char *
     return labels;
 }
 
+/* Most judges build C and C++ in GCC's own dialect and with ONLINE_JUDGE, without which many a
+ * solution reads its author's file. AlgoJudge does neither. */
+static const char *store_source(struct foreign_problem *problem, const char *family,
+                                const char *text)
+{
+    static const struct {
+        const char *name, *value;
+    } macros[] = {{"typeof", "__typeof__"}, {"ONLINE_JUDGE", "1"}};
+    struct buffer whole = {0};
+
+    for (size_t i = 0; i < COUNT_OF(macros); i++)
+        if (word_is_among(family, "c cpp") && strstr(text, macros[i].name))
+            buffer_printf(&whole, "#define %s %s\n#line 1\n", macros[i].name, macros[i].value);
+    buffer_add_text(&whole, text);
+    const char *path = foreign_store(problem, buffer_text(&whole));
+
+    buffer_clear(&whole);
+    return path;
+}
+
 /* A solution that cannot be read is only left unjudged, so its faults go to a problem of its own.
  */
 struct foreign_solution *solution_add_file(struct foreign_problem *problem, const char *name,
@@ -196,13 +216,10 @@ struct foreign_solution *solution_add_file(struct foreign_problem *problem, cons
     reading->header_folder = problem->header_folder;
     bool is_c = source && word_is_among(solution.family, "c cpp");
 
-    /* Most contests build in GCC's own dialect, and AlgoJudge in the standard one. */
-    if (is_c && strstr(text, "typeof"))
-        buffer_add_text(&whole, "#define typeof __typeof__\n#line 1\n");
     if (is_c)
         source_inline(reading, source, text, &seen, &whole);
     if (source && !reading->refusal)
-        solution.path = foreign_store(problem, is_c ? buffer_text(&whole) : text);
+        solution.path = store_source(problem, solution.family, is_c ? buffer_text(&whole) : text);
     buffer_clear(&whole);
     string_list_clear(&seen);
     foreign_free(reading);
@@ -223,12 +240,14 @@ static const char *guess_family(const char *text)
 struct foreign_solution *solution_add_text(struct foreign_problem *problem, const char *language,
                                            const char *text)
 {
+    const char *family = language ? source_family_called(language) : guess_family(text);
+
     return add(problem,
                (struct foreign_solution){
                    .name = foreign_printf(problem, "solution %zu (%s)", problem->solution_count + 1,
                                           language ? language : "no language"),
-                   .path = foreign_store(problem, text),
-                   .family = language ? source_family_called(language) : guess_family(text),
+                   .path = store_source(problem, family, text),
+                   .family = family,
                    .labels = LABEL_ACCEPTED});
 }
 

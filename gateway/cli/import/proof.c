@@ -339,43 +339,92 @@ static const struct foreign_test *find_largest_test(const struct foreign_problem
     int64_t most = 0;
 
     for (size_t number = 1; number < problem->group_count; number++) {
-        for (size_t i = 0; i < problem->groups[number]->count; i++) {
-            const struct foreign_test *test = &problem->groups[number]->tests[i];
-            int64_t bytes = test->input ? file_size(test->input) : 0;
+        const struct foreign_group *group = problem->groups[number];
 
-            largest = bytes >= most ? test : largest;
+        for (size_t i = 0; group->points > 0 && i < group->count; i++) {
+            int64_t bytes = group->tests[i].input ? file_size(group->tests[i].input) : 0;
+
+            largest = bytes >= most ? &group->tests[i] : largest;
             most = MAX(most, bytes);
         }
     }
     return largest;
 }
 
-/* One failed test bears out a label such as "too slow", and all of them can take many minutes. So
- * the likeliest goes first, alone. Gives its name if the solution fails it as labelled. */
-static const char *try_largest_test(const struct proof *proof,
-                                    const struct foreign_solution *solution,
-                                    const struct string_list *languages, json_object *row)
+static struct result judge_on_some(const struct proof *proof,
+                                   const struct foreign_solution *solution,
+                                   const struct string_list *languages,
+                                   const struct foreign_test *tests, size_t count)
 {
     struct conversion conversion = *proof->conversion;
-    struct foreign_problem *problem = conversion.problem;
     struct proof shortened = *proof;
 
-    if (!(solution->labels & LABEL_SLOW) || (solution->labels & LABEL_ACCEPTED) ||
+    conversion.only = tests;
+    conversion.only_count = count;
+    shortened.folder = convert_and_unpack(&conversion, foreign_new_path(conversion.problem));
+    return judge_in_any(&shortened, solution, languages);
+}
+
+/* The number of the first group in which it earns points, or 0. */
+static size_t find_scoring_group(const struct proof *proof, const struct foreign_solution *solution,
+                                 const struct string_list *languages,
+                                 const struct foreign_test *failed)
+{
+    const struct foreign_problem *problem = proof->conversion->problem;
+
+    for (size_t number = 1; number < problem->group_count; number++) {
+        const struct foreign_group *group = problem->groups[number];
+        bool is_hopeless = group->points <= 0;
+
+        for (size_t i = 0; i < group->count; i++)
+            is_hopeless |= &group->tests[i] == failed;
+        if (is_hopeless)
+            continue;
+        struct result result =
+            judge_on_some(proof, solution, languages, group->tests, group->count);
+        bool scores = !result.failure_reason && result.score > 0;
+
+        result_clear(&result);
+        if (scores)
+            return number;
+    }
+    return 0;
+}
+
+/* One failed test bears out "too slow", and with one group that earns points "partial", while all
+ * tests can take many minutes. So the likeliest to fail goes first, alone. Gives what was judged,
+ * if that bears the label out. */
+static const char *try_few_tests(const struct proof *proof, const struct foreign_solution *solution,
+                                 const struct string_list *languages, json_object *row)
+{
+    struct foreign_problem *problem = proof->conversion->problem;
+    const char *note = NULL;
+
+    if (!(solution->labels & (LABEL_SLOW | LABEL_PARTIAL)) || (solution->labels & LABEL_ACCEPTED) ||
         (int64_t)problem->test_count * run_stop_time_ms(problem->limits.time_ms) < SLOW_PROOF_MS)
         return NULL;
-    conversion.only = find_largest_test(problem);
-    shortened.folder = convert_and_unpack(&conversion, foreign_new_path(problem));
-
-    struct result result = judge_in_any(&shortened, solution, languages);
+    const struct foreign_test *largest = find_largest_test(problem);
+    struct result result = judge_on_some(proof, solution, languages, largest, largest != NULL);
     struct conduct conduct = read_conduct(problem, &result);
-    bool agrees = (conduct.labels & solution->labels & LABEL_REJECTED) != 0;
+    unsigned faults = conduct.labels & LABEL_REJECTED;
 
-    if (agrees) {
+    if (faults & solution->labels) {
+        note = foreign_printf(problem, "judged only on test %s", conduct.first_failure);
+    } else if (faults && (solution->labels & LABEL_PARTIAL)) {
+        size_t group = find_scoring_group(proof, solution, languages, largest);
+
+        if (group)
+            note = foreign_printf(problem,
+                                  "judged only up to group %zu, which earns points, and "
+                                  "on test %s",
+                                  group, conduct.first_failure);
+    }
+    if (note) {
         json_set_string(row, "verdict", result.verdict);
         json_set_bool(row, "agrees", true);
     }
     result_clear(&result);
-    return agrees ? conduct.first_failure : NULL;
+    return note;
 }
 
 static const char *judge_and_weigh(struct proof *proof, const struct foreign_solution *solution,
@@ -387,11 +436,9 @@ static const char *judge_and_weigh(struct proof *proof, const struct foreign_sol
 
     if (!languages.count)
         return foreign_printf(problem, "no executor has %s", solution->family);
-    const char *note = try_largest_test(proof, solution, &languages, row);
+    const char *note = try_few_tests(proof, solution, &languages, row);
 
-    if (note) {
-        note = foreign_printf(problem, "judged only on test %s", note);
-    } else {
+    if (!note) {
         struct result result = judge_in_any(proof, solution, &languages);
 
         note = weigh(proof, solution, &result, row);

@@ -356,6 +356,26 @@ def test_a_solution_that_may_be_slow_meets_the_largest_test_first(bench, fails_o
     assert ("only on test 1b (data/secret/100" in solution.get("note", "")) == (score is None)
 
 
+@pytest.mark.parametrize(
+    "fails_on, agrees, note",
+    [
+        ({100}, True, "only up to group 1, which earns points, and on test 2a"),
+        ({1, 100}, True, "only up to group 3, which earns points, and on test 2a"),
+        ({2}, True, ""),
+        ({1, 2, 100}, False, "0 of 3"),
+        (set(), False, "passed every test"),
+    ],
+)
+def test_a_partial_solution_needs_one_failed_test_and_one_group(bench, fails_on, agrees, note):
+    files = {"problem.yaml": "type: scoring", ".timelimit": "20"}
+    files |= {"data/testdata.yaml": "on_reject: continue", **numbered("data/secret", 1, 2, 100)}
+    files["submissions/partially_accepted/s.py"] = f"n = int(input()); print(n + (n in {fails_on}))"
+    bench.use_executor()
+    (solution,) = bench.convert(bench.write("p", files))["solutions"]
+    assert solution["agrees"] == agrees and note in solution.get("note", "")
+    assert (solution["score"] is None) == note.startswith("only")
+
+
 def test_an_answer_in_no_stated_language_counts_if_it_is_c(bench):
     quiz = (SAMPLES / "coderunner.xml").read_text().replace(">python3<", ">multilanguage<")
     source = '#include <stdio.h>\nint main() { int a, new; scanf("%d%d", &a, &new); '
@@ -365,8 +385,9 @@ def test_an_answer_in_no_stated_language_counts_if_it_is_c(bench):
     assert bench.convert(bench.write("p", {"quiz.xml": quiz}))["verified"]
 
 
-def test_a_solution_may_use_gccs_typeof(bench):
-    source = '#include <stdio.h>\nint main(void) { typeof(1) sum = 3; printf("%d", sum); }'
+def test_a_solution_may_use_gccs_typeof_and_online_judge(bench):
+    source = "#include <stdio.h>\nint main(void) { typeof(1) sum = 3;\n"
+    source += '#ifdef ONLINE_JUDGE\nprintf("%d", sum);\n#endif\n}'
     bench.use_executor()
     bench.write("p", {**KATTIS, "submissions/accepted/s.c": source})
     assert bench.convert("p")["verified"]
