@@ -9,6 +9,10 @@
 
 #define IDENTIFIER TEXT_ALPHANUMERIC "_"
 
+/* DMOJ does this to an interactor, which therefore need not flush. */
+#define UNBUFFER_OUTPUT \
+    "__attribute__((constructor(102))) static void aj_unbuffer(void) { setbuf(stdout, NULL); }\n"
+
 extern const char dmoj_checkers_source[];
 
 /* The contrib modules that say how a bridged checker or an interactor answers. */
@@ -130,10 +134,15 @@ static void read_bridged(struct foreign_problem *problem, const struct yaml_valu
         }
     }
     program->convention = read_convention(problem, arguments, is_interactor);
+    const char *family = sources == 1 ? source_family(program->source, "") : NULL;
+
     if (sources != 1)
         foreign_refuse(problem, "its checker or interactor must be one source and its headers");
-    else if (word_is_among(source_family(program->source, ""), "c cpp"))
+    if (word_is_among(family, "c cpp"))
         add_definitions(problem, foreign_yaml_words(problem, arguments, "flags"), &text);
+    if (is_interactor && word_is_among(family, "c cpp") &&
+        !word_is_among(yaml_member_text(arguments, "unbuffered"), "false no off"))
+        buffer_add_text(&text, UNBUFFER_OUTPUT);
     if (text.length) {
         buffer_add_text(&text, foreign_text(problem, foreign_need(problem, program->source)));
         program->text = foreign_keep(problem, buffer_take(&text), free);
@@ -250,6 +259,9 @@ bool dmoj_read_programs(struct foreign_problem *problem, const struct yaml_value
         read_bridged(problem, arguments, false);
     else if (!dmoj_checker_only_compares(name))
         read_python(problem, name, arguments);
+    if (problem->interactor.source &&
+        word_is_among(yaml_member_text(top, "unbuffered"), "true yes on"))
+        foreign_differs(problem, "a solution must now flush its output; say so in the statement");
     return problem->checker.source && !text_equal(name, "bridged");
 }
 

@@ -10,7 +10,9 @@
 #define MAX_GROUP 9999
 
 static const struct convention checker = {"{input} {output} {answer}", "", 0, "1 2", "sinol"};
-static const struct convention interactor = {"1 20 21", "{input}", 0, "1 2", "sinol"};
+
+/* It ends as if by SIGPIPE when the solution has left early. */
+static const struct convention interactor = {"1 20 21", "{input}", 0, "1 2 141", "sinol"};
 
 struct sinol {
     struct foreign_problem *problem;

@@ -221,7 +221,7 @@ class Container:
         if not (self._folder / program).is_file():
             if not shutil.which(program, path=environment.get("PATH", "")):
                 self._close_streams()
-                error = "execve: start: execve: no such file or directory"
+                error = f"execve: handle: {program}: executable file not found in $PATH"
                 self._result = Result("Internal Error", error=error)
                 return
         read_end, write_end = os.pipe()
@@ -297,8 +297,11 @@ class Container:
                 self._result.note(name, "CopyOutOpen", f"open {name}: no such file or directory")
             return
         if path.stat().st_size > limit:
-            self._result.note(name, "CopyOutSizeExceeded", f'"{name}" is over {limit} bytes')
-            if not self.cmd.get("copyOutTruncate"):
+            is_cut = self.cmd.get("copyOutTruncate")
+            size = "size" if is_cut else f"size ({path.stat().st_size})"
+            message = f'copyout: "{name}" {size} exceeds limit ({limit})'
+            self._result.note(name, "CopyOutSizeExceeded", message)
+            if not is_cut:
                 return
         self._store(name, path, limit)
 

@@ -57,6 +57,8 @@ def start(source: bytes, convention: Convention, flags: str, report: int) -> Non
         os.dup2(os.open(paths.get(convention.standard_input, os.devnull), os.O_RDONLY), 0)
         os.dup2(report, 1)
         sys.stdin, sys.stdout = open(0, closefd=False), open(1, "w", closefd=False)
+    else:  # under DMOJ an interactor need not flush
+        sys.stdout = open(1, "w", buffering=1, closefd=False)
     if convention.report != "sinol":
         os.dup2(report, 2)
     words = filter(None, f"{convention.arguments} {flags}".split(" "))

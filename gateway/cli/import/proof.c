@@ -213,6 +213,9 @@ static struct conduct read_conduct(struct foreign_problem *problem, const struct
         const struct foreign_test *original = find_test(problem, cell_text(test, "no"), &group_ms);
 
         conduct.labels |= labels_of_failure(test, group_ms ? group_ms : limit_ms);
+        /* Other judges stop a solution that its interactor rejects. Here it may crash or hang. */
+        if (problem->interactor.source)
+            conduct.labels |= LABEL_WRONG;
         if (!conduct.first_failure)
             conduct.first_failure =
                 foreign_printf(problem, "%s (%s)%s%s", cell_text(test, "no"),

@@ -196,6 +196,7 @@ def test_a_validators_score_is_kept(bench, name):
 
 
 ASKER = '#include <cstdio>\nint main(int, char **a) { int x; puts("1 2"); fflush(stdout);\n'
+DMOJ_INTERACTIVE = "unbuffered: true\ninteractive: {files: %s}\ntest_cases: [{in: 1.in, points: 1}]"
 INTERACTIVE = {
     "kattis-python": {**KATTIS, "problem.yaml": "validation: custom interactive",
                       "output_validators/i.py": "print('1 2')\nexit(42 if input() == '3' else 43)"},
@@ -204,6 +205,13 @@ INTERACTIVE = {
     "sinol": {"config.yml": "title: x", "in/abc1a.in": "1 2\n", "prog/abcsoc.py":
               "import os, sys\nos.write(int(sys.argv[3]), input().encode() + b'\\n')\n"
               "print('OK' if os.read(int(sys.argv[2]), 9).strip() == b'3' else 'WRONG')"},
+    "sinol-sigpipe": {"config.yml": "title: x", "in/abc1a.in": "1 2\n", "prog/abcsoc.py":
+                      "import os\nos.write(21, b'1 2\\n')\n"
+                      "print('OK') if os.read(20, 9).strip() == b'3' else exit(141)"},
+    "dmoj-cpp": {"init.yml": DMOJ_INTERACTIVE % "i.cpp", "1.in": "",
+                 "i.cpp": ASKER.replace("fflush(stdout);", "") + 'scanf("%d", &x); return x != 3;}'},
+    "dmoj-python": {"init.yml": DMOJ_INTERACTIVE % "i.py", "1.in": "",
+                    "i.py": "import sys\nprint('1 2')\nexit(int(sys.stdin.readline()) != 3)"},
 }
 
 
@@ -221,6 +229,16 @@ def test_an_interactor_is_converted(bench, name):
         bench.write(name, INTERACTIVE[name])
     assert bench.judge(name, SUM)[0] == "Accepted"
     assert bench.judge(name, "input()\nprint(1)")[0] == "Wrong answer"
+
+
+def test_a_wrong_solution_may_crash_once_its_interactor_has_left(bench):
+    files = INTERACTIVE["dmoj-cpp"] | {"submissions/wrong_answer/s.py": "input(), print(1), input()"}
+    bench.use_executor()
+    problem = bench.convert(bench.write("p", files))
+    assert [(each["verdict"], each["agrees"]) for each in problem["solutions"]] == [
+        ("Runtime error", True)
+    ]
+    assert any("flush" in each for each in problem["differences"])
 
 
 @pytest.mark.parametrize("flags, answer, needs_checker", [
