@@ -64,7 +64,9 @@ def converse(url, **headers):
     def send(method, path, content=None):
         return exchange(method, url + path, content, **headers)
 
-    answers = {name: send("POST", "/run", as_json({"cmd": [cmd]})) for name, cmd in COMMANDS.items()}
+    answers = {
+        name: send("POST", "/run", as_json({"cmd": [cmd]})) for name, cmd in COMMANDS.items()
+    }
     joined = {"cmd": JOINED, "pipeMapping": [pipe(0, 1), pipe(1, 0)]}
     answers["joined"] = send("POST", "/run", as_json(joined))
     answers["no command"] = send("POST", "/run", as_json({"cmd": []}))

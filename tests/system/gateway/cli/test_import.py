@@ -209,7 +209,7 @@ INTERACTIVE = {
                       "import os\nos.write(21, b'1 2\\n')\n"
                       "print('OK') if os.read(20, 9).strip() == b'3' else exit(141)"},
     "dmoj-cpp": {"init.yml": DMOJ_INTERACTIVE % "i.cpp", "1.in": "",
-                 "i.cpp": ASKER.replace("fflush(stdout);", "") + 'scanf("%d", &x); return x != 3;}'},
+                 "i.cpp": ASKER.replace("fflush(stdout);", 'scanf("%d", &x); return x != 3; }')},
     "dmoj-python": {"init.yml": DMOJ_INTERACTIVE % "i.py", "1.in": "",
                     "i.py": "import sys\nprint('1 2')\nexit(int(sys.stdin.readline()) != 3)"},
 }
@@ -232,7 +232,8 @@ def test_an_interactor_is_converted(bench, name):
 
 
 def test_a_wrong_solution_may_crash_once_its_interactor_has_left(bench):
-    files = INTERACTIVE["dmoj-cpp"] | {"submissions/wrong_answer/s.py": "input(), print(1), input()"}
+    source = "input(), print(1), input()"
+    files = INTERACTIVE["dmoj-cpp"] | {"submissions/wrong_answer/s.py": source}
     bench.use_executor()
     problem = bench.convert(bench.write("p", files))
     assert [(each["verdict"], each["agrees"]) for each in problem["solutions"]] == [
