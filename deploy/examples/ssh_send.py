@@ -61,6 +61,7 @@ class Parcel:
         for test in job.get("tests", []):
             self.move(test, "input", "output")
         for program in (job, job.get("checker", {}), job.get("interactor", {})):
+            program.pop("build", None)  # a path on this machine
             if "source" in program:
                 self.is_kept.setdefault(program["source"], program.get("trusted", False))
                 self.move(program, "source")

@@ -87,9 +87,16 @@ static bool update_note(struct rejudge_run *run, struct rejudge *item)
  */
 static bool take_note(struct rejudge_run *run, struct rejudge *item, bool *is_ours)
 {
+    struct redis_client *client = run->rejudging->console->client;
+    struct string_list id = {(char *[]){(char *)id_of(item)}, 1};
+
+    if (item->has_spent_note && !rejudges_remove(client, &id, run->error))
+        return false;
+    item->has_spent_note = false;
+
     json_object *note = write_note(run->rejudging, item);
-    bool ok = rejudges_take(run->rejudging->console->client, id_of(item),
-                            cell_number(item->old, "endedAt"), note, is_ours, run->error);
+    bool ok = rejudges_take(client, id_of(item), cell_number(item->old, "endedAt"), note, is_ours,
+                            run->error);
 
     item->has_note = *is_ours;
     json_object_put(note);
@@ -99,8 +106,13 @@ static bool take_note(struct rejudge_run *run, struct rejudge *item, bool *is_ou
 static void add_item(struct rejudging *rejudging, json_object *result, json_object *note)
 {
     json_object *noted = json_member(note, "old", json_type_object);
+    bool is_spent = noted && !text_equal(cell_text(note, "selection"), rejudging->selection) &&
+                    cell_number(noted, "endedAt") != cell_number(result, "endedAt");
 
+    if (is_spent)
+        noted = note = NULL;
     rejudging->items[rejudging->count++] = (struct rejudge){
+        .has_spent_note = is_spent,
         .old = json_object_get(noted ? noted : result),
         .stage = !noted                       ? REJUDGE_PLANNED
                  : cell_flag(note, "isAsked") ? REJUDGE_ASKED

@@ -14,10 +14,11 @@ enum rejudge_stage {
 struct rejudge {
     json_object *old; /* the result that was selected */
     enum rejudge_stage stage;
-    bool has_note;    /* in Redis */
-    int64_t attempts; /* how many the Server had before; -1 if it does not say */
-    int64_t asked_at; /* steady time, as is `look_at` */
-    int64_t look_at;  /* when to ask the Server how it is doing */
+    bool has_note;       /* in Redis */
+    bool has_spent_note; /* of another rejudge, whose result has come since */
+    int64_t attempts;    /* how many the Server had before; -1 if it does not say */
+    int64_t asked_at;    /* steady time, as is `look_at` */
+    int64_t look_at;     /* when to ask the Server how it is doing */
     int doubts;
     bool is_held;
     bool has_slot; /* here or on another Runner, so that it waits in no queue */

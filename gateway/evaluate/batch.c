@@ -190,9 +190,10 @@ static void runs_of_solution(struct runs *runs, const struct test_results *resul
 
     runs_init(runs, folder, count);
     runs->execution.program = program_on(backend, &plan->solution);
-    runs->execution.program.build_path = results->build_path;
+    if (backend_judge(backend)->keeps_builds)
+        runs->execution.program.build_path = results->build_path;
     runs->execution.program.may_use_precompiled =
-        plan->config->judging.retries > 0 && results->start_count == 1;
+        plan->config->judging.retries > 0 && results->start_count == 1 && !results->is_repeat;
     if (test_results_is_interactive(results)) {
         runs->interactor = trusted_program(runs, results, backend);
         runs->execution.interactor = &runs->interactor;

@@ -13,6 +13,7 @@
  * - A refusal, which a broken backend would give too, counts only once a probe has passed. */
 #include "gateway/evaluate/executor_attempt.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <sys/param.h>
 #include <utlist.h>
@@ -152,6 +153,7 @@ static void on_lead_batch_ended(void *context, const struct batch_report *report
 
 static void start_lead_batch(struct executor_attempt *testing, size_t count)
 {
+    assert(!testing->leading);
     free(testing->led_share.tests);
     testing->led_share = take_share(testing, count);
     testing->leading = batch_solve(testing->results, testing->attempt, testing->led_share.tests,
@@ -277,8 +279,9 @@ static void share_out_tests(struct executor_attempt *testing)
     size_t portion = count_portion(testing, takers);
 
     /* One build is to serve them all. */
-    if (!testing->led && testing->results->build_path && takers > 1) {
-        start_lead_batch(testing, 0);
+    if (!testing->led && testing->results->build_path && (testing->leading || takers > 1)) {
+        if (!testing->leading)
+            start_lead_batch(testing, 0);
         return;
     }
     for (; takers > 0 && portion > 0; takers--) {

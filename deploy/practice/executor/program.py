@@ -75,12 +75,14 @@ class Program:
         return tempfile.TemporaryFile(dir=self._workspace)
 
     def _pack_build(self, path: Path, messages: str) -> None:
+        files = [self._workspace / "launcher", *(self._workspace / "out").rglob("*")]
+        if any(file.is_symlink() for file in files):
+            return  # an archive would hold what it points to
         draft = path.with_name(f"{path.name}.{os.getpid()}")
         with zipfile.ZipFile(draft, "w") as archive:
             archive.writestr("messages", messages)
-            for file in self._workspace / "launcher", *(self._workspace / "out").rglob("*"):
-                if not file.is_symlink():
-                    archive.write(file, file.relative_to(self._workspace))
+            for file in files:
+                archive.write(file, file.relative_to(self._workspace))
         draft.rename(path)
 
     def _unpack_build(self, path: Path) -> str:

@@ -52,6 +52,20 @@ static void a_lost_group_is_not_run_to_its_end(void **state)
     sim_stop();
 }
 
+static void a_slot_may_come_free_at_any_moment_of_the_first_share(void **state)
+{
+    (void)state;
+    for (int64_t run_ms = 1; run_ms <= 30; run_ms++) {
+        start(1, 1, 2, true);
+        sim_submit((struct sim_job){.run_ms = run_ms});
+        struct sim_job *job = sim_submit((struct sim_job){.package = &package, .run_ms = 1});
+
+        sim_finish(NULL, MINUTE_MS);
+        assert_true(job->runs == 2 * GROUP_TESTS && job->score == 100);
+        sim_stop();
+    }
+}
+
 static uint32_t some_tests(void)
 {
     uint32_t tests = 0;
@@ -116,6 +130,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_slot_that_finishes_early_takes_more_tests),
         cmocka_unit_test(a_lost_group_is_not_run_to_its_end),
+        cmocka_unit_test(a_slot_may_come_free_at_any_moment_of_the_first_share),
         cmocka_unit_test(stopping_early_changes_no_result_on_sick_judges),
     };
 

@@ -158,6 +158,19 @@ def test_cut_off_and_run_again_it_rejudges_each_once(rig, moment):
     ]
 
 
+def test_what_a_cut_off_rejudge_finished_is_sent_anew_by_another(rig):
+    exam = Exam(rig, 2)
+    second = rig.server.inject("submission", faults.Hold(), when=lambda c: exam.ids[1] in c.path)
+    running = exam.start("--backend", "judge")
+    wait_until(lambda: second.hits and rig.redis.llen(f"aj:history:{exam.ids[0]}") == 2)
+    running.process.kill()
+    running.wait()
+    rig.server.clear_faults()
+
+    status, (row,) = exam.rejudge(exam.ids[0])
+    assert (status, row["verdict"], exam.attempts) == (0, "Accepted", [3, 1])
+
+
 def test_a_lost_answer_an_expired_token_and_a_refusal_concern_one_submission(rig):
     exam = Exam(rig, 3)
     for each, fault in zip(exam.ids, [
