@@ -212,6 +212,8 @@ static struct call *start_call(struct judge *base, struct sim_call wanted, size_
     judge->probes += call->job == NULL;
     if (call->job)
         call->job->calls++;
+    if (call->job && judge->on_job_call)
+        judge->on_job_call();
     return &call->call;
 }
 

@@ -75,6 +75,7 @@ struct sim_judge {
     bool overstates_memory;       /* of jobs, which no check shows */
     bool meets_shortage;          /* its calls fail for lack of the gateway's descriptors */
     const char *missing_language; /* its compiler is gone */
+    void (*on_job_call)(void);    /* may be NULL */
 
     int running, most_running;
     int calls, probes, crashes;

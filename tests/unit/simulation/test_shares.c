@@ -52,18 +52,22 @@ static void a_lost_group_is_not_run_to_its_end(void **state)
     sim_stop();
 }
 
-static void a_slot_may_come_free_at_any_moment_of_the_first_share(void **state)
+static void add_slots(void)
+{
+    sim.config.backends[0].slots = 4;
+}
+
+static void slots_may_come_free_just_as_the_first_share_starts(void **state)
 {
     (void)state;
-    for (int64_t run_ms = 1; run_ms <= 30; run_ms++) {
-        start(1, 1, 2, true);
-        sim_submit((struct sim_job){.run_ms = run_ms});
-        struct sim_job *job = sim_submit((struct sim_job){.package = &package, .run_ms = 1});
+    start(1, 1, 1, true);
+    judges[0].on_job_call = add_slots;
+    struct sim_job *job = sim_submit((struct sim_job){.package = &package});
 
-        sim_finish(NULL, MINUTE_MS);
-        assert_true(job->runs == 2 * GROUP_TESTS && job->score == 100);
-        sim_stop();
-    }
+    sim_finish(job, MINUTE_MS);
+    assert_true(job->runs == 2 * GROUP_TESTS && job->score == 100);
+    assert_int_equal(judges[0].most_running, 4);
+    sim_stop();
 }
 
 static uint32_t some_tests(void)
@@ -130,7 +134,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_slot_that_finishes_early_takes_more_tests),
         cmocka_unit_test(a_lost_group_is_not_run_to_its_end),
-        cmocka_unit_test(a_slot_may_come_free_at_any_moment_of_the_first_share),
+        cmocka_unit_test(slots_may_come_free_just_as_the_first_share_starts),
         cmocka_unit_test(stopping_early_changes_no_result_on_sick_judges),
     };
 
