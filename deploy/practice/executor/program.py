@@ -26,7 +26,7 @@ class CompileError(Exception):
 
 class Program:
     def __init__(
-        self, workspace: Path, language: Language, source: bytes, kept_build: Path | None
+        self, workspace: Path, language: Language, source: bytes, kept_build: Path | None = None
     ) -> None:
         self._kept_build = kept_build
         self._workspace = workspace
