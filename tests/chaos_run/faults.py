@@ -308,12 +308,18 @@ WEIGHTS: dict[Callable[[Strike], None], int] = {
     Strike.judge_loses_compiler: 25,
     Strike.poisonous_jobs: 20, Strike.slow_download: 15, Strike.stuck_log: 15,
 }
+SICKNESSES: list[Callable[[Strike], None]] = [
+    Strike.judge_slows_down, Strike.judge_kills_runs, Strike.judge_cuts_outputs,
+    Strike.judge_loses_compiler,
+]
 
 
-def deal(chance: random.Random, count: int) -> list[Callable[[Strike], None]]:
+def deal(
+    chance: random.Random, count: int, only_sickness: bool = False
+) -> list[Callable[[Strike], None]]:
     """Every kind once, if there is room for that, and the rest by weight."""
-    kinds = list(WEIGHTS)
+    kinds = SICKNESSES if only_sickness else list(WEIGHTS)
     deck = chance.sample(kinds, min(count, len(kinds)))
-    deck += chance.choices(kinds, list(WEIGHTS.values()), k=count - len(deck))
+    deck += chance.choices(kinds, [WEIGHTS[kind] for kind in kinds], k=count - len(deck))
     chance.shuffle(deck)
     return deck

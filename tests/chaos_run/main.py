@@ -32,6 +32,7 @@ def _read_arguments() -> argparse.Namespace:
                         help="how many have the common language")
     parser.add_argument("--runners", type=int, choices=[1, 2], default=1,
                         help="with 2, one gateway is a Runner of another Server, in the same pool")
+    parser.add_argument("--only-sickness", action="store_true", help="every fault is a sick judge")
     parser.add_argument("--no-repeats", action="store_true",
                         help="run no lost test again, which should fail the audit")
     parser.add_argument("--keep", action="store_true", help="keep the logs of a run that passes")
@@ -76,7 +77,7 @@ def main() -> int:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: storm.is_called_off.set())
         began = time.monotonic()
-        storm.run(arguments.seed, arguments.jobs, arguments.faults)
+        storm.run(arguments.seed, arguments.jobs, arguments.faults, arguments.only_sickness)
         _print_figures(world, storm, time.monotonic() - began)
         audit = Audit(world)
         findings = audit.run(SETTLE_SECONDS)

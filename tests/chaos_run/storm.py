@@ -35,11 +35,11 @@ class Storm:
         self._finished = 0
         self._progress_at = self._round_at = time.monotonic()
 
-    def run(self, seed: int, jobs: int, faults: int) -> None:
+    def run(self, seed: int, jobs: int, faults: int, only_sickness: bool) -> None:
         """Ends when every job has, or none has for STALL_SECONDS."""
         chance = random.Random(seed)
         workload = self._world.workload
-        deck = deal(chance, faults)
+        deck = deal(chance, faults, only_sickness)
         lots = max(faults, 1)
         backlog = max(2 * jobs // lots, LEAST_BACKLOG)
 
