@@ -42,7 +42,7 @@ struct evaluation {
     struct remote remote;
     struct grading *grading;
     struct result result;
-    struct error damage; /* to its files; empty if none has been found */
+    char *damage; /* to its files; NULL if none has been found */
     struct timer *damage_found;
 };
 
@@ -75,6 +75,7 @@ static void evaluation_free(struct call *call)
     confirmation_clear(&evaluation->confirmation);
     plan_clear(&evaluation->plan);
     free(evaluation->remote.problem);
+    free(evaluation->damage);
     result_clear(&evaluation->result);
     free(evaluation);
 }
@@ -82,32 +83,48 @@ static void evaluation_free(struct call *call)
 static bool is_source_intact(struct evaluation *evaluation)
 {
     const struct evaluation_request *request = evaluation->request;
+    struct error damage;
+    bool is_intact =
+        !request->damaged ||
+        file_stamp_check(&request->source_stamp, request->submission.source_path, &damage);
 
-    return !request->damaged ||
-           file_stamp_check(&request->source_stamp, request->submission.source_path,
-                            &evaluation->damage);
+    if (!is_intact)
+        text_replace(&evaluation->damage, damage.text);
+    return is_intact;
+}
+
+static bool has_its_files(struct evaluation *evaluation)
+{
+    struct error damage;
+    bool has_them = test_results_has_its_files(&evaluation->results, &damage);
+
+    if (!has_them)
+        text_replace(&evaluation->damage, damage.text);
+    return has_them;
 }
 
 static void end_evaluation(struct evaluation *evaluation, const char *failure)
 {
     const struct evaluation_request *request = evaluation->request;
-    bool is_damaged = *evaluation->damage.text ||
-                      (evaluation->results.plan &&
-                       !test_results_has_its_files(&evaluation->results, &evaluation->damage));
+    bool is_damaged =
+        evaluation->damage || (evaluation->results.plan && !has_its_files(evaluation));
+    struct error damage;
     json_object *facts = json_new_object();
 
     grading_add_facts(evaluation->grading, facts);
     if (failure && evaluation->task.is_culprit)
         json_set_bool(facts, "culprit", true);
     if (failure || is_damaged)
-        result_fail(&evaluation->result, "%s", failure ? failure : evaluation->damage.text);
+        result_fail(&evaluation->result, "%s", failure ? failure : evaluation->damage);
     else if (evaluation->results.plan)
         test_results_conclude(&evaluation->results, &evaluation->result, facts);
 
-    if (is_damaged && request->damaged)
-        request->damaged(request->context, &evaluation->damage);
-    else
+    if (is_damaged && request->damaged) {
+        error_write(&damage, "%s", evaluation->damage);
+        request->damaged(request->context, &damage);
+    } else {
         request->done(request->context, &evaluation->result, facts);
+    }
     json_object_put(facts);
     evaluation_free(&evaluation->call);
 }
@@ -299,7 +316,7 @@ static void on_checked(void *context, const char *failure)
     if (failure) {
         error_set(&reason, "the checker could not be run: %s", failure);
         end_evaluation(evaluation, reason.text);
-    } else if (!test_results_has_its_files(&evaluation->results, &evaluation->damage)) {
+    } else if (!has_its_files(evaluation)) {
         end_evaluation(evaluation, NULL);
     } else {
         test_results_end_checking(&evaluation->results, evaluation->request->loop);
