@@ -108,7 +108,6 @@ static void end_evaluation(struct evaluation *evaluation, const char *failure)
     const struct evaluation_request *request = evaluation->request;
     bool is_damaged =
         evaluation->damage || (evaluation->results.plan && !has_its_files(evaluation));
-    struct error damage;
     json_object *facts = json_new_object();
 
     grading_add_facts(evaluation->grading, facts);
@@ -119,12 +118,10 @@ static void end_evaluation(struct evaluation *evaluation, const char *failure)
     else if (evaluation->results.plan)
         test_results_conclude(&evaluation->results, &evaluation->result, facts);
 
-    if (is_damaged && request->damaged) {
-        error_write(&damage, "%s", evaluation->damage);
-        request->damaged(request->context, &damage);
-    } else {
+    if (is_damaged && request->damaged)
+        request->damaged(request->context, evaluation->damage);
+    else
         request->done(request->context, &evaluation->result, facts);
-    }
     json_object_put(facts);
     evaluation_free(&evaluation->call);
 }

@@ -31,7 +31,7 @@ struct evaluation_request {
 
     /* In place of `done`, if one of its files has changed, so that a result could be wrong. If this
      * is NULL, that is a failure, and the source is not looked at. */
-    void (*damaged)(void *context, struct error *damage);
+    void (*damaged)(void *context, const char *damage);
     struct file_stamp source_stamp;
 
     /* It may move things out of `result`. `facts` are for the job's history: the compiler, the raw

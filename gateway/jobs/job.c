@@ -276,16 +276,18 @@ static void on_attempt_started(void *context, const char *backend)
         job->progress = runner_progress(job->jobs->session, job_lease(job), on_progress_sent, job);
 }
 
-static void start_afresh(struct job *job, struct error *damage)
+static void start_afresh(struct job *job, const char *damage)
 {
+    struct error why;
+
     if (job->fresh_starts++ == MAX_FRESH_STARTS) {
-        error_prefix(damage, "its files are damaged each time that it is judged");
-        job_fail(job, damage->text);
+        error_set(&why, "its files are damaged each time that it is judged: %s", damage);
+        job_fail(job, why.text);
         return;
     }
     job_stop_work(job);
-    error_prefix(damage, "it starts again, since its files are damaged");
-    job_move(job, (struct job_move){.to = JOB_CLAIMED, .note = damage->text, .is_trouble = true});
+    error_set(&why, "it starts again, since its files are damaged: %s", damage);
+    job_move(job, (struct job_move){.to = JOB_CLAIMED, .note = why.text, .is_trouble = true});
     timer_set(job->settled, 0);
 }
 
@@ -296,7 +298,7 @@ static void check_files_after_setback(struct job *job)
 
     job->is_set_back = false;
     if (!cached_package_is_intact(job->package, &damage))
-        start_afresh(job, &damage);
+        start_afresh(job, damage.text);
 }
 
 static void on_set_back(void *context, const char *backend, const char *note)
@@ -315,7 +317,7 @@ static void on_waits_again(void *job, const char *note)
     job_move(job, (struct job_move){.to = JOB_WAITING, .note = note});
 }
 
-static void on_files_damaged(void *context, struct error *damage)
+static void on_files_damaged(void *context, const char *damage)
 {
     struct job *job = context;
 
@@ -345,7 +347,7 @@ static void on_evaluated(void *context, struct result *result, json_object *fact
 
     job->step = NULL;
     if (!cached_package_is_intact(job->package, &damage)) {
-        start_afresh(job, &damage);
+        start_afresh(job, damage.text);
         return;
     }
     if (result->verdict && job->evaluated_on) {

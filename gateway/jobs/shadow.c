@@ -96,12 +96,12 @@ static void on_copy_evaluated(void *context, struct result *result, json_object 
     copy_free(copy);
 }
 
-static void on_copy_damaged(void *context, struct error *damage)
+static void on_copy_damaged(void *context, const char *damage)
 {
     struct shadow_copy *copy = context;
 
     copy->evaluation = NULL;
-    skip_copy(copy, damage->text);
+    skip_copy(copy, damage);
 }
 
 static void on_copy_started(void *context, const char *backend)
