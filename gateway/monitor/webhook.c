@@ -95,7 +95,7 @@ static void on_posted(void *context, const struct http_answer *answer)
     else
         complain(webhook, answer);
     if (!answer->status || answer->status == 429 || answer->status >= 500) {
-        retry_later(&webhook->posting, MIN(answer->retry_after_ms, HOUR_MS));
+        retry_later(&webhook->posting, answer->retry_after_ms);
         return;
     }
     webhook->sent = webhook->sending;
