@@ -131,8 +131,7 @@ static void add_backends(struct string_list *cells, json_object *result)
 {
     struct string_list names = {0};
 
-    for (size_t i = 0; i < cell_count(result, "backends"); i++)
-        string_list_add(&names, json_object_get_string(cell_item(result, "backends", i)));
+    json_read_strings(json_member(result, "backends", json_type_array), &names);
 
     char *all = string_list_join(&names, ", ");
     string_list_add(cells, *all ? all : cell_text(result, "backend"));

@@ -204,18 +204,6 @@ static bool lay_out(struct planning *planning, struct error *error)
 
 /* A job that only graders can judge. They have their own ideas of a source and its name. */
 
-static void list_languages(json_object *config, struct string_list *allowed)
-{
-    json_object *list = json_member(config, "languages", json_type_array);
-
-    for (size_t i = 0; list && i < json_object_array_length(list); i++) {
-        json_object *item = json_object_array_get_idx(list, i);
-
-        if (json_object_is_type(item, json_type_string))
-            string_list_add(allowed, json_object_get_string(item));
-    }
-}
-
 static bool allows(const struct string_list *allowed, const char *id)
 {
     const struct language *official = language_find(id);
@@ -242,7 +230,7 @@ bool plan_refuse_language(const char *language, json_object *config, struct resu
     const struct language *official = language_find(language);
     struct string_list allowed = {0};
 
-    list_languages(config, &allowed);
+    json_read_strings(json_member(config, "languages", json_type_array), &allowed);
     bool refused = language && !allows(&allowed, language);
     if (refused) {
         char *list = string_list_join(&allowed, ", ");

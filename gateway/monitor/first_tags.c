@@ -23,9 +23,8 @@ static bool read_noted(const char *path, const char *fingerprint, struct string_
     json_object *list = json_member(noted, "tags", json_type_array);
     bool is_found = list && text_equal(json_member_string(noted, "fingerprint"), fingerprint);
 
-    for (size_t i = 0; is_found && i < json_object_array_length(list); i++)
-        if (json_object_is_type(json_object_array_get_idx(list, i), json_type_string))
-            string_list_add(tags, json_object_get_string(json_object_array_get_idx(list, i)));
+    if (is_found)
+        json_read_strings(list, tags);
     json_object_put(noted);
     buffer_clear(&text);
     return is_found;

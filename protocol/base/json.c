@@ -313,6 +313,16 @@ json_object *json_new_strings(const struct string_list *list)
     return array;
 }
 
+void json_read_strings(json_object *array, struct string_list *strings)
+{
+    for (size_t i = 0; array && i < json_object_array_length(array); i++) {
+        json_object *item = json_object_array_get_idx(array, i);
+
+        if (json_object_is_type(item, json_type_string))
+            string_list_add(strings, json_object_get_string(item));
+    }
+}
+
 static json_object *new_number(double value)
 {
     char text[40];

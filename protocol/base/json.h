@@ -63,6 +63,9 @@ NEVER_NULL json_object *json_new_array(void);
 NEVER_NULL json_object *json_new_string(const char *text); /* made valid UTF-8 */
 NEVER_NULL json_object *json_new_strings(const struct string_list *list);
 
+/* Adds the items of an array that are strings. `array` may be NULL. */
+void json_read_strings(json_object *array, struct string_list *strings);
+
 /* These take `value` over. A NULL value or text adds nothing: the wire has no nulls. */
 void json_set(json_object *object, const char *name, json_object *value);
 void json_set_string(json_object *object, const char *name, const char *text);
