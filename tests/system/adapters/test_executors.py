@@ -9,7 +9,7 @@ import time
 import pytest
 from standins.judge import Reply
 from support.cli import judge, write_config
-from support.executors import EXECUTORS
+from support.executors import EXECUTORS, PATIENCE
 from support.packages import MIB, package_files, zip_of
 
 C = "c11-gcc"
@@ -134,7 +134,7 @@ class Judge:
         config = write_config(
             self._folder,
             backends=[{**self._backend, "languages": [language]}],
-            jobs={"patience": "20s"},
+            jobs={"patience": PATIENCE},
             judging={"retries": 0, "policy": False},
         )
         answer = judge(config, zip_of(files), HEADERS * (language == C) + source, language)

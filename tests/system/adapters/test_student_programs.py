@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 from support.cli import ENVIRONMENT, ROOT, judge, write_config
-from support.executors import EXECUTORS
+from support.executors import EXECUTORS, PATIENCE
 from support.packages import MIB, make_package
 from support.students import MEMORY_BYTES, PROGRAMS, TIME_MS
 
@@ -29,7 +29,7 @@ RUNTIMES = {
 def judge_on(judge_keys, folder, package, source, language, file_name):
     executor, keys = judge_keys
     backend = {"name": executor.name, "adapter": executor.adapter, **keys, "languages": [language]}
-    config = write_config(folder, backends=[backend], jobs={"patience": "20s"})
+    config = write_config(folder, backends=[backend], jobs={"patience": PATIENCE})
     answer = judge(config, package, source, language, file_name=file_name)
     assert "failureReason" not in answer, answer["failureReason"]
     return answer
@@ -49,12 +49,13 @@ def programs(is_settled_alike):
 
 
 @pytest.fixture(scope="module")
-def jobe():
-    """The real one, if the environment names one."""
-    executor = next(each for each in EXECUTORS if each.name == "jobe")
-    if executor.real_keys():
-        yield executor, executor.real_keys()
+def one_judge():
+    """The first real executor that the environment names, or else the stand-in Jobe."""
+    real = [each for each in EXECUTORS if each.real_keys()]
+    if real:
+        yield real[0], real[0].real_keys()
     else:
+        executor = next(each for each in EXECUTORS if each.name == "jobe")
         with executor.stand_in() as keys:
             yield executor, keys
 
@@ -65,11 +66,11 @@ def test_a_program_on_each_executor(judge_keys, tmp_path, program):
 
 
 @programs(is_settled_alike=True)
-def test_a_source_that_the_gateway_prepares(jobe, tmp_path, program):
-    check(jobe, tmp_path, program)
+def test_a_source_that_the_gateway_prepares(one_judge, tmp_path, program):
+    check(one_judge, tmp_path, program)
 
 
-def test_java_that_imports_from_its_own_package(jobe, tmp_path):
+def test_java_that_imports_from_its_own_package(one_judge, tmp_path):
     source = """package week3.homework;
 import static week3.homework.Adder.Operand.*;
 class Main {}
@@ -77,16 +78,17 @@ public class Adder {
     enum Operand { FIRST }
     public static void main(String... args) { System.out.println(42 + FIRST.ordinal()); }
 }"""
-    assert judge_on(jobe, tmp_path, SUM, source, "java", "Adder.java")["verdict"] == "Accepted"
+    answer = judge_on(one_judge, tmp_path, SUM, source, "java", "Adder.java")
+    assert answer["verdict"] == "Accepted"
 
 
-def test_python_that_declares_its_encoding_runs(jobe, tmp_path):
+def test_python_that_declares_its_encoding_runs(one_judge, tmp_path):
     source = "# coding: cp1250\nprint(42 * len('ż'))\n".encode("cp1250")
-    assert judge_on(jobe, tmp_path, SUM, source, "python3", "a.py")["verdict"] == "Accepted"
+    assert judge_on(one_judge, tmp_path, SUM, source, "python3", "a.py")["verdict"] == "Accepted"
 
 
 @pytest.mark.parametrize("language", RUNTIMES)
-def test_a_collected_runtime_is_charged_for_live_data_only(jobe, tmp_path, language):
+def test_a_collected_runtime_is_charged_for_live_data_only(one_judge, tmp_path, language):
     tool, extension = RUNTIMES[language]
     if language != "java" and not shutil.which(tool, path=ENVIRONMENT["PATH"]):
         pytest.skip(f"needs {tool}")
@@ -99,6 +101,6 @@ def test_a_collected_runtime_is_charged_for_live_data_only(jobe, tmp_path, langu
     package = make_package(tests, time_ms=30_000, memory_bytes=MEMORY_BYTES)
     source = ROOT / f"tests/samples/runtimes/memory.{extension}"
 
-    answer = judge_on(jobe, tmp_path, package, source.read_bytes(), language, source.name)
+    answer = judge_on(one_judge, tmp_path, package, source.read_bytes(), language, source.name)
     rows = dict(zip(wanted, answer["details"]["tests"], strict=True))
     assert {given: row.get("reason") for given, row in rows.items()} == wanted, answer

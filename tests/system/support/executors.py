@@ -12,6 +12,9 @@ import pytest
 from .cli import ROOT
 from .packages import MIB
 
+# How long a job waits for its judge's first probe. An emulated machine needs minutes.
+PATIENCE = os.environ.get("AJ_TEST_PATIENCE", "20s")
+
 
 @dataclass(frozen=True)
 class Executor:
