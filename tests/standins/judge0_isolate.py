@@ -76,7 +76,9 @@ def supervise(pid: int, cpu_s: float, wall_s: float, memory_kib: float) -> dict[
     cpu, peak = max(cpu, used.ru_utime + used.ru_stime), max(peak, used.ru_maxrss)
     code = os.waitstatus_to_exitcode(status)
     if peak > memory_kib:  # the kernel would not have missed it between two samples
-        peak, code = int(memory_kib), 128 + signal.SIGKILL
+        peak = int(memory_kib)
+        if code != -signal.SIGKILL:  # the shell outlives its child, and passes the signal on
+            code = 128 + signal.SIGKILL
     metadata: dict[str, object] = {"time": f"{cpu:.3f}", "time-wall": f"{wall:.3f}", "cg-mem": peak}
     if cpu > cpu_s or wall > wall_s:
         clock = "" if cpu > cpu_s else " (wall clock)"

@@ -1,6 +1,6 @@
 """The stand-in Judge0 gives the answers that were recorded from a real one.
 
-To record again, name a real Judge0 and delete tests/recordings/judge0/1.13.1.json.
+To record again, name a real Judge0 with cgroups and delete tests/recordings/judge0/1.13.1.json.
 """
 
 import base64
@@ -36,6 +36,8 @@ SUBMISSIONS = {
     "signal of its child": scripts(run="sh -c 'kill -SEGV $$'"),
     "processor time": scripts(run="while :; do :; done") | {"cpu_time_limit": 0.1},
     "wall time": scripts(run="sleep 9") | {"wall_time_limit": 1},
+    "memory": scripts(run="tail /dev/zero") | {"memory_limit": 32768},
+    "memory of the script": scripts(run="exec tail /dev/zero") | {"memory_limit": 32768},
     "output limit": scripts(run="yes") | {"max_file_size": 1},
     "compiler's words": scripts(compile="echo warning >&2", run="echo ok"),
     "not compiled": scripts(compile="echo error; exit 1", run="true"),
