@@ -11,6 +11,7 @@
 #include "protocol/base/child.h"
 #include "protocol/base/file.h"
 #include "protocol/base/log.h"
+#include "protocol/base/scratch.h"
 #include "protocol/base/text.h"
 #include "protocol/base/worker.h"
 
@@ -309,7 +310,9 @@ static bool add_interactor_source(const struct question *question, struct error 
 
 static bool add_sources(const struct question *question, struct error *error)
 {
-    return (!question->source_path || add_source(question->document, question->source_path,
+    return scratch_move_to_disk(question->folder, error) &&
+           scratch_move_to_disk(question->source_path, error) &&
+           (!question->source_path || add_source(question->document, question->source_path,
                                                  question->source_name, question->folder, error)) &&
            (!question->interactor || add_interactor_source(question, error));
 }

@@ -1,7 +1,6 @@
 #include "adapters/go_judge/file_set.h"
 
 #include <string.h>
-#include <unistd.h>
 #include <utlist.h>
 
 #include "adapters/go_judge/api.h"
@@ -158,7 +157,7 @@ static void drop_partial(struct go_judge_file_set *files)
     if (files->partial)
         fclose(files->partial);
     if (files->partial_path)
-        unlink(files->partial_path);
+        file_remove(files->partial_path);
     files->partial = NULL;
     text_replace(&files->partial_path, NULL);
 }
@@ -169,7 +168,7 @@ static bool keep_partial(struct go_judge_file_set *files, struct error *error)
 
     files->partial = NULL;
     return stream_close(file, true, error) &&
-           (rename(files->partial_path, files->moving->path) == 0 ||
+           (file_rename(files->partial_path, files->moving->path) ||
             error_errno(error, "cannot create %s", files->moving->path));
 }
 

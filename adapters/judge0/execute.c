@@ -192,7 +192,7 @@ static void take_run(struct judge0_execution *call)
     call->compiles = true;
     if (!judge0_judge_run(call->submission, &execution->program, run, &call->error)) {
         call_end(call, OUTCOME_UNFIT);
-    } else if (rename(call->submission->stdout_path, run->stdout_path) != 0) {
+    } else if (!file_rename(call->submission->stdout_path, run->stdout_path)) {
         error_errno(&call->error, "cannot create %s", run->stdout_path);
         call_end(call, OUTCOME_FAILED);
     } else {
@@ -224,8 +224,8 @@ static void take_build(struct judge0_execution *call)
     if (!is_cut && report->status != JUDGE0_EXITED_WITH_ZERO) {
         call_fail(call, OUTCOME_FAILED, "Judge0 could not pack the build: %s %s", report->message,
                   report->stderr_start + strlen(JUDGE0_SCRIPT_STARTED));
-    } else if ((is_cut && truncate(submission->stdout_path, 0) != 0) ||
-               rename(submission->stdout_path, call->build_path) != 0) {
+    } else if ((is_cut && !file_write(submission->stdout_path, "", 0, &call->error)) ||
+               !file_rename(submission->stdout_path, call->build_path)) {
         error_errno(&call->error, "cannot create %s", call->build_path);
         call_end(call, OUTCOME_FAILED);
     } else {

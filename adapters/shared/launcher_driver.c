@@ -14,7 +14,6 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/param.h>
-#include <unistd.h>
 
 #include "adapters/shared/judge_call.h"
 #include "adapters/shared/report_reader.h"
@@ -262,7 +261,7 @@ static void take_build(struct program *program, const struct launch *launch)
     text_replace(&program->build_log, launch->build_log);
     program->refused = launch->is_refused;
     if (launch->has_program && program->build_path &&
-        link(launch->program_path, program->build_path) != 0 && errno != EEXIST)
+        !file_link(launch->program_path, program->build_path) && errno != EEXIST)
         log_warning("cannot keep a build as %s: %s", program->build_path, strerror(errno));
 }
 
@@ -274,7 +273,7 @@ static bool hand_over_runs(struct launcher_call *call, struct error *error)
         const struct launch_run *ended = &call->launch->runs[call->runs_handed_over];
         struct run *run = &execution->runs[call->runs_handed_over++];
 
-        if (rename(ended->output_path, run->stdout_path) != 0)
+        if (!file_rename(ended->output_path, run->stdout_path))
             return error_errno(error, "cannot create %s", run->stdout_path);
         run->result = ended->result;
         execution->run_ended(execution, run);
@@ -413,7 +412,7 @@ static enum outcome prepare_launch(struct launcher_call *call, struct error *err
 
     /* With a second name for a kept build, the call does not mind if it is removed meanwhile. */
     launch->compiles = launch->has_program =
-        program->build_path && link(program->build_path, launch->program_path) == 0;
+        program->build_path && file_link(program->build_path, launch->program_path);
     return OUTCOME_DONE;
 }
 

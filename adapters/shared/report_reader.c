@@ -73,7 +73,7 @@ static FILE *replace_answer(struct launch *launch, FILE **old)
     *old = stream_open(launch->answer_path, "re", &launch->error);
     if (!*old)
         return NULL;
-    unlink(launch->answer_path);
+    file_remove(launch->answer_path);
     FILE *file = stream_open(launch->answer_path, "w+e", &launch->error);
 
     if (!file)
@@ -315,6 +315,6 @@ enum outcome report_read(struct launch *launch, bool is_enciphered)
     while (ok && !launch->is_refused && ftello(reader.file) < sealed_bytes)
         ok = read_record(&reader);
     fclose(reader.file);
-    unlink(launch->answer_path);
+    file_remove(launch->answer_path);
     return ok ? OUTCOME_DONE : reader.failure;
 }

@@ -93,7 +93,7 @@ bool stream_through_cipher(void *context, const char *bytes, size_t length, stru
 
 FILE *stream_open(const char *path, const char *mode, struct error *error)
 {
-    FILE *file = fopen(path, mode);
+    FILE *file = file_open(path, mode);
 
     if (!file)
         error_errno(error, "cannot open %s", path);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "protocol/base/buffer.h"
+#include "protocol/base/file.h"
 #include "protocol/base/text.h"
 
 #define PRECOMPILED_FOLDER "/usr/local/lib/aj-gateway/include"
@@ -103,7 +104,7 @@ void toolchain_clear(struct toolchain *toolchain)
  * would name the wrong one. */
 static bool starts_with_whole_library(const char *source_path)
 {
-    FILE *source = fopen(source_path, "re");
+    FILE *source = file_open(source_path, "re");
     char start[32] = "";
 
     if (source) {

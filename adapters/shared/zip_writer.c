@@ -2,6 +2,7 @@
 
 #include <zip.h>
 
+#include "protocol/base/scratch.h"
 #include "protocol/base/shortage.h"
 
 static bool add_member(zip_t *archive, const struct zip_member *member)
@@ -21,8 +22,13 @@ static bool add_member(zip_t *archive, const struct zip_member *member)
 bool zip_writer_write(const char *path, const struct zip_member *members, size_t count,
                       struct error *error)
 {
+    bool ok = scratch_move_to_disk(path, error);
+
+    for (size_t i = 0; ok && i < count; i++)
+        ok = scratch_move_to_disk(members[i].path, error);
+    if (!ok)
+        return false;
     zip_t *archive = zip_open(path, ZIP_CREATE | ZIP_TRUNCATE, NULL);
-    bool ok = true;
 
     if (!archive)
         return error_set(error, "cannot create %s", path);

@@ -22,6 +22,7 @@
 #include <unistd.h>
 
 #include "protocol/base/file.h"
+#include "protocol/base/scratch.h"
 #include "protocol/base/shortage.h"
 #include "protocol/base/text.h"
 #include "protocol/base/timer.h"
@@ -292,7 +293,8 @@ static bool try_lock(int *fd, const char *path, const char *suffix)
     if (*fd < 0) {
         char *lock_path = xasprintf("%s%s", path, suffix);
 
-        *fd = open(lock_path, O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
+        *fd =
+            scratch_expose(lock_path) ? open(lock_path, O_RDONLY | O_CREAT | O_CLOEXEC, 0600) : -1;
         free(lock_path);
     }
     return flock(*fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
@@ -411,7 +413,7 @@ static void repeat_crash(struct batch *batch)
         .folder = keep_path(&batch->runs, xasprintf("%s/again", batch->folder)),
         .run_ended = ignore_run};
     batch->crashed_run->joins_stderr = true;
-    unlink(batch->crashed_run->stdout_path);
+    file_remove(batch->crashed_run->stdout_path);
     if (!file_make_folders(batch->repeat.folder, &ignored)) {
         end_batch(batch, OUTCOME_DONE, NULL);
         return;
@@ -447,7 +449,7 @@ static void compare_and_remove(void *payload)
 
     comparing->ok = compare_files(comparing->output_path, comparing->expected_path,
                                   &comparing->comparison, &comparing->error);
-    unlink(comparing->output_path);
+    file_remove(comparing->output_path);
 }
 
 static void comparing_free(void *payload)

@@ -1,5 +1,7 @@
 #include "gateway/evaluate/file_stamp.h"
 
+#include "protocol/base/scratch.h"
+
 #define SECOND_NS INT64_C(1000000000)
 
 struct file_stamp file_stamp_of(const struct stat *status)
@@ -11,8 +13,9 @@ struct file_stamp file_stamp_of(const struct stat *status)
 struct file_stamp file_stamp_take(const char *path)
 {
     struct stat status;
+    bool exists = scratch_stat(path, &status) || lstat(path, &status) == 0;
 
-    return lstat(path, &status) == 0 ? file_stamp_of(&status) : (struct file_stamp){.size = -1};
+    return exists ? file_stamp_of(&status) : (struct file_stamp){.size = -1};
 }
 
 bool file_stamp_check(const struct file_stamp *stamp, const char *path, struct error *damage)

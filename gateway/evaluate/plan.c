@@ -7,10 +7,9 @@
  * - Trouble with this machine's files fails it, and the caller tries again. */
 #include "gateway/evaluate/plan.h"
 
-#include <unistd.h>
-
 #include "adapters/shared/scorecard.h"
 #include "protocol/base/file.h"
+#include "protocol/base/scratch.h"
 #include "protocol/base/text.h"
 #include "protocol/base/worker.h"
 #include "protocol/problem/output_only.h"
@@ -146,7 +145,7 @@ static bool place_checker(struct plan *plan, struct error *error)
     plan->empty_path = xasprintf("%s/empty", plan->folder);
     if (!choose_path(plan, checker, error) || !file_write(plan->empty_path, "", 0, error))
         return false;
-    return link(checker->origin, checker->source_path) == 0 ||
+    return file_link(checker->origin, checker->source_path) ||
            error_errno(error, "cannot create %s", checker->source_path);
 }
 
@@ -197,7 +196,8 @@ static bool lay_out(struct planning *planning, struct error *error)
     if (!plan->folder)
         return false;
     if (text_equal(planning->problem_type, OUTPUT_ONLY_TYPE))
-        return output_only_judge(plan->package, planning->source_path, planning->file_name,
+        return scratch_move_to_disk(plan->folder, error) &&
+               output_only_judge(plan->package, planning->source_path, planning->file_name,
                                  plan->folder, &plan->result, error);
     return place_checker(plan, error) && place_solution(planning, error);
 }

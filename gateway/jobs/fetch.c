@@ -6,10 +6,10 @@
  * - Anything else is tried again. A job that is slow or stuck makes room for another claim. */
 #include "gateway/jobs/fetch.h"
 
-#include <unistd.h>
-
 #include "protocol/base/retry.h"
+#include "protocol/base/scratch.h"
 #include "protocol/base/text.h"
+#include "protocol/base/worker.h"
 
 #define MAX_DAMAGED 3 /* downloads of one file, before its checksum is believed to be wrong */
 #define MAX_NAME_LENGTH 128
@@ -173,16 +173,11 @@ static void fetch_source(void *context)
 {
     struct fetched_file *file = context;
     struct job *job = file->fetch->job;
-    struct reply trouble = {.kind = REPLY_UNAVAILABLE, .is_local = true};
 
-    if (job->folder && access(job->folder, F_OK) != 0)
-        text_replace(&job->folder, NULL);
-    if (!job->folder)
-        job->folder = file_make_work_folder(job->jobs->work_folder, "job", &trouble.why);
-    if (!job->folder) {
-        on_file_fetched(file, &trouble);
-        return;
-    }
+    if (job->folder)
+        worker_remove_tree(job->jobs->loop, job->folder);
+    free(job->folder);
+    job->folder = scratch_new_folder(job->jobs->work_folder, "job");
     free(job->source_path);
     job->source_path = xasprintf("%s/%s", job->folder, fetch_safe_name(job->claim.file_name));
     file->retry.call = download_file(job->jobs->session, &job->claim.source, job->source_path,

@@ -122,7 +122,7 @@ static bool take_files(struct shadow_copy *copy, const struct job *job, struct e
     if (!copy->folder)
         return false;
     copy->source_path = xasprintf("%s%s", copy->folder, strrchr(job->source_path, '/'));
-    return link(job->source_path, copy->source_path) == 0 ||
+    return file_link(job->source_path, copy->source_path) ||
            error_errno(error, "cannot copy %s", job->source_path);
 }
 

@@ -1,6 +1,8 @@
-/* Files and folders. These block, so the loop uses them only on what is small. */
+/* Files and folders, on disk or in a folder of scratch.h. These block, so the loop uses them only
+ * on what is small. */
 #pragma once
 
+#include <stdio.h>
 #include <sys/types.h>
 
 #include "protocol/base/buffer.h"
@@ -8,6 +10,16 @@
 
 /* Takes a piece of a stream. Returning false, with the error set, ends the stream. */
 typedef bool sink_fn(void *context, const char *bytes, size_t length, struct error *error);
+
+/* As fopen(). With the mode "w", a scratch file appears only when it is closed. */
+FILE *file_open(const char *path, const char *mode);
+
+/* As rename() and link(), but true if they succeed. */
+bool file_rename(const char *from, const char *to);
+bool file_link(const char *from, const char *to);
+
+/* Removes a file, if it can. */
+void file_remove(const char *path);
 
 /* Passes a whole file to `sink`, piece by piece. */
 bool file_stream(const char *path, sink_fn *sink, void *context, struct error *error);
@@ -33,6 +45,7 @@ int64_t file_size(const char *path);
 
 /* Creates a folder and its missing parents, for the owner alone. */
 bool file_make_folders(const char *path, struct error *error);
+bool file_make_folders_on_disk(const char *path, struct error *error); /* for scratch.c */
 
 /* Creates a new folder in `parent`, with a name that starts with `prefix`. NULL on failure. */
 char *file_make_unique_folder(const char *parent, const char *prefix, struct error *error);

@@ -9,6 +9,7 @@
 
 #include "protocol/base/clock.h"
 #include "protocol/base/http_client.h"
+#include "protocol/base/scratch.h"
 #include "protocol/base/shortage.h"
 #include "protocol/base/text.h"
 #include "protocol/base/timer.h"
@@ -238,6 +239,16 @@ static void add_header(struct transfer *transfer, const char *line)
     transfer->headers = allocated(curl_slist_append(transfer->headers, line));
 }
 
+static bool set_part_from_file(curl_mimepart *part, const char *path)
+{
+    struct buffer bytes = {0};
+    CURLcode code = scratch_read(path, &bytes) ? curl_mime_data(part, bytes.data, bytes.length)
+                                               : curl_mime_filedata(part, path);
+
+    buffer_clear(&bytes);
+    return code == CURLE_OK;
+}
+
 static bool set_form(struct transfer *transfer, const struct http_part *parts, size_t count)
 {
     transfer->form = allocated(curl_mime_init(transfer->handle.easy));
@@ -246,7 +257,7 @@ static bool set_form(struct transfer *transfer, const struct http_part *parts, s
 
         if (!parts[i].path)
             curl_mime_data(part, parts[i].bytes, parts[i].length);
-        else if (curl_mime_filedata(part, parts[i].path) != CURLE_OK)
+        else if (!set_part_from_file(part, parts[i].path))
             return error_set(&transfer->answer.error, "cannot read %s", parts[i].path);
         curl_mime_name(part, parts[i].name);
         curl_mime_filename(part, parts[i].file_name);
@@ -265,7 +276,7 @@ static bool set_upload(struct transfer *transfer, const char *path)
 {
     CURL *easy = transfer->handle.easy;
 
-    transfer->upload = fopen(path, "rbe");
+    transfer->upload = file_open(path, "rbe");
     if (!transfer->upload)
         return error_errno(&transfer->answer.error, "cannot open %s", path);
     curl_easy_setopt(easy, CURLOPT_UPLOAD, 1L);

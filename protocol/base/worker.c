@@ -11,6 +11,7 @@
 
 #include "protocol/base/file.h"
 #include "protocol/base/log.h"
+#include "protocol/base/scratch.h"
 #include "protocol/base/string_list.h"
 #include "protocol/base/timer.h"
 
@@ -192,6 +193,9 @@ static void release_removal(void *payload)
 void worker_remove_tree(struct loop *loop, const char *path)
 {
     static const struct work_type type = {remove_tree, release_removal};
+
+    if (scratch_remove(path))
+        return;
     struct removal *removal = xcalloc(1, sizeof *removal);
 
     *removal = (struct removal){.workers = loop->workers, .path = xstrdup(path)};

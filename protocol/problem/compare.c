@@ -9,6 +9,8 @@
 #include <sys/param.h>
 #include <unistr.h>
 
+#include "protocol/base/file.h"
+
 #define SHOWN_CHARACTERS 32
 #define LONGEST_CHARACTER 4 /* in bytes */
 #define REPLACEMENT 0xFFFD
@@ -217,7 +219,7 @@ static struct reader *reader_open(const char *path)
 {
     struct reader *reader = xcalloc(1, sizeof *reader);
 
-    reader->file = fopen(path, "rbe");
+    reader->file = file_open(path, "rbe");
     reader->failure = reader->file ? 0 : errno;
     skip_bytes(reader, 0);
     return reader;

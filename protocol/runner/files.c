@@ -1,9 +1,6 @@
 #include "protocol/runner/files.h"
 
-#include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "protocol/base/text.h"
 #include "protocol/base/worker.h"
@@ -15,18 +12,30 @@ struct file_download {
     crypto_hash_sha256_state hash;
     char *path;
     char *draft_path;
-    int fd; /* -1 until the first byte */
+    FILE *draft; /* NULL until the first byte */
     reply_fn *done;
     void *context;
 };
 
 static void discard_draft(struct file_download *download)
 {
-    if (download->fd >= 0) {
-        close(download->fd);
-        unlink(download->draft_path);
-        download->fd = -1;
+    if (download->draft) {
+        fclose(download->draft);
+        file_remove(download->draft_path);
+        download->draft = NULL;
     }
+}
+
+static bool keep_draft(struct file_download *download, struct error *error)
+{
+    FILE *draft = download->draft;
+
+    download->draft = NULL;
+    if (fclose(draft) == 0 && file_rename(download->draft_path, download->path))
+        return true;
+    error_errno(error, "cannot create %s", download->path);
+    file_remove(download->draft_path);
+    return false;
 }
 
 static void download_free(struct call *call)
@@ -44,9 +53,9 @@ static bool write_piece(void *context, const char *bytes, size_t length, struct 
 {
     struct file_download *download = context;
 
-    if (download->fd < 0)
-        download->fd = open(download->draft_path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
-    if (download->fd < 0 || !file_write_all(download->fd, bytes, length))
+    if (!download->draft)
+        download->draft = file_open(download->draft_path, "we");
+    if (!download->draft || fwrite(bytes, 1, length, download->draft) != length)
         return error_errno(error, "cannot write %s", download->draft_path);
     crypto_hash_sha256_update(&download->hash, (const unsigned char *)bytes, length);
     return true;
@@ -74,12 +83,8 @@ static void verify_and_keep(struct file_download *download, struct reply *reply)
         reply->kind = REPLY_DAMAGED;
         error_set(&reply->why, "checksum mismatch: its SHA-256 is %s, and the job says %s",
                   actual.hex, download->expected.hex);
-    } else if (rename(download->draft_path, download->path) != 0) {
-        error_errno(&reply->why, "cannot create %s", download->path);
+    } else if (!keep_draft(download, &reply->why)) {
         blame_this_machine(reply);
-    } else {
-        close(download->fd);
-        download->fd = -1;
     }
 }
 
@@ -108,7 +113,6 @@ struct call *download_file(struct session *session, const struct stored_file *fi
                                        .expected = file->sha256,
                                        .path = xstrdup(path),
                                        .draft_path = xasprintf("%s.part", path),
-                                       .fd = -1,
                                        .done = done,
                                        .context = context};
     crypto_hash_sha256_init(&download->hash);
