@@ -210,12 +210,14 @@ void meter_note_move(struct meter *meter, const struct job *job)
 {
     if (job->state != JOB_DELIVERED && job->state != JOB_FAILED)
         return;
-    struct metered_backend *metered =
-        find(meter, job->times.backend ? job->times.backend : job->history.backend);
+    const char *backend = job->times.backend ? job->times.backend : job->history.backend;
 
     count_end(&meter->pool, job);
-    if (!metered)
+    /* A quick job can end before its backend's first sample. */
+    if (!find(meter, backend) && !pool_find(meter->jobs->pool, backend))
         return;
+    struct metered_backend *metered = find_or_add(meter, backend);
+
     count_end(&metered->figures, job);
     metered->has_worked = true;
     if (job->state == JOB_DELIVERED && job->times.backend)
