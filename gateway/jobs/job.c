@@ -74,7 +74,10 @@ static void record_step(struct job *job, struct job_move move, enum log_level le
 
     log_line(level, "job %s %s: %s", job->id, state, move.note);
     history_add(&job->history, (struct history_step){state, move.note, move.backend, move.facts});
-    persist_save(job, move.note);
+    if (move.is_brief)
+        persist_defer(job, move.note);
+    else
+        persist_save(job, move.note);
     job->jobs->changed(job->jobs->context);
 }
 
@@ -84,6 +87,8 @@ void job_move(struct job *job, struct job_move move)
     int64_t now = clock_steady_ms();
 
     assert(states[job->state].moves & TO(move.to));
+    if (!states[move.to].moves)
+        persist_flush(job);
     job->times.in_state_ms[job->state] += now - job->times.moved_at;
     job->times.moved_at = now;
     jobs->counts[job->state]--;
@@ -375,7 +380,7 @@ struct submission job_submission(const struct claim *claim, const char *source_p
 
 static void start_evaluation(struct job *job)
 {
-    job_move(job, (struct job_move){.to = JOB_WAITING, .note = "for a slot"});
+    job_move(job, (struct job_move){.to = JOB_WAITING, .note = "for a slot", .is_brief = true});
     job->evaluation = (struct evaluation_request){
         .loop = job->jobs->loop,
         .pool = job->jobs->pool,
@@ -460,7 +465,8 @@ static void advance(void *context)
     if (job->state == JOB_CLAIMED) {
         start_claimed_job(job);
     } else if (job->state == JOB_STAGED) {
-        job_move(job, (struct job_move){.to = JOB_DELIVERING, .note = "to the Server"});
+        job_move(job, (struct job_move){
+                          .to = JOB_DELIVERING, .note = "to the Server", .is_brief = true});
         job->step = delivery_start(job, on_delivered);
     } else if (job->state == JOB_WAITING && job->is_set_back) {
         check_files_after_setback(job);

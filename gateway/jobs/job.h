@@ -123,6 +123,7 @@ struct job_move {
     const char *backend; /* may be NULL */
     json_object *facts;  /* may be NULL */
     bool is_trouble;     /* worth a warning */
+    bool is_brief;       /* the next one usually follows at once, and Redis can be told of both */
 };
 
 /* Checks that the move is legal, and tells the log, the history and Redis. A job that ends stops

@@ -1,4 +1,4 @@
-/* Each change of a job is sent to Redis as one write, behind those before it. The first write takes
+/* A change of a job is sent to Redis as one write, behind those before it. The first write takes
  * the job for this gateway, and the last one removes it and files its history.
  *
  * When something goes wrong:
@@ -12,6 +12,14 @@
 #include "gateway/jobs/evidence.h"
 #include "gateway/jobs/job.h"
 
+#define DEFER_MS 50
+
+struct deferred_move {
+    struct job_summary summary;
+    char *reason, *backend; /* that it borrows */
+    struct timer *due;
+};
+
 struct job_write {
     struct job *job;
     struct call *call;
@@ -19,6 +27,17 @@ struct job_write {
     bool ends;
     struct job_write *prev, *next;
 };
+
+static void forget_deferred(struct persistence *persistence)
+{
+    if (!persistence->deferred)
+        return;
+    timer_free(persistence->deferred->due);
+    free(persistence->deferred->reason);
+    free(persistence->deferred->backend);
+    free(persistence->deferred);
+    persistence->deferred = NULL;
+}
 
 void persist_clear(struct persistence *persistence)
 {
@@ -29,6 +48,7 @@ void persist_clear(struct persistence *persistence)
         free(write);
     }
     call_cancel(&persistence->recall);
+    forget_deferred(persistence);
     free(persistence->final_record);
     free(persistence->end_note);
 }
@@ -131,6 +151,7 @@ static void send_record(struct job *job, const char *reason)
         .lease_token = job->claim.lease_token,
         .claim = claim,
         .history = job->history.text,
+        .earlier = persistence->deferred ? &persistence->deferred->summary : NULL,
         .attached = job->attached,
     };
 
@@ -213,4 +234,31 @@ void persist_save(struct job *job, const char *reason)
     } else {
         send_record(job, reason);
     }
+    forget_deferred(persistence);
+}
+
+void persist_flush(struct job *job)
+{
+    if (job->persistence.deferred)
+        persist_save(job, NULL);
+}
+
+static void on_deferred_due(void *job)
+{
+    persist_flush(job);
+}
+
+void persist_defer(struct job *job, const char *reason)
+{
+    if (job->persistence.deferred) {
+        persist_save(job, reason);
+        return;
+    }
+    struct deferred_move *move = job->persistence.deferred = xcalloc(1, sizeof *move);
+
+    move->summary = summarise(job, NULL);
+    move->summary.reason = move->reason = xstrdup(reason);
+    move->summary.backend = move->backend = xstrdup(job->history.backend);
+    move->due = timer_new(job->jobs->loop, on_deferred_due, job);
+    timer_set(move->due, DEFER_MS);
 }

@@ -22,12 +22,19 @@ struct persistence {
     bool intact;        /* Redis has all of it but `changed_parts` */
     bool spares_ticket; /* Redis may have one that was never read here */
     unsigned changed_parts;
-    char *final_record; /* of a job that has ended */
+    struct deferred_move *deferred; /* may be NULL */
+    char *final_record;             /* of a job that has ended */
     char *end_note;
 };
 
 /* `reason` makes the write an event too, and may be NULL. */
 void persist_save(struct job *job, const char *reason);
+
+/* The same for a move that no promise rests on. It goes with the next write, if that comes soon. */
+void persist_defer(struct job *job, const char *reason);
+
+/* Writes such a move now. */
+void persist_flush(struct job *job);
 
 /* The job has a new result, which replaces any that Redis has, read or not. */
 void persist_note_staged(struct persistence *persistence);

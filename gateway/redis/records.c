@@ -124,6 +124,16 @@ static void add_event(struct script *script, const struct redis *redis,
         script_number_field(script, "requeued", summary->is_requeued);
 }
 
+static void add_event_list(struct script *script, const struct redis *redis,
+                           const struct job_summary *summary)
+{
+    if (!summary || !summary->reason)
+        return;
+    script_open_list(script);
+    add_event(script, redis, summary);
+    script_close_list(script);
+}
+
 static void add_public_fields(struct script *script, const struct redis *redis,
                               const struct job_summary *summary)
 {
@@ -187,10 +197,8 @@ struct call *records_save(struct redis *redis, const struct job_record *record, 
     script_open_list(&script);
     add_private_fields(&script, redis, record);
     script_close_list(&script);
-    script_open_list(&script);
-    if (summary->reason)
-        add_event(&script, redis, summary);
-    script_close_list(&script);
+    add_event_list(&script, redis, record->earlier);
+    add_event_list(&script, redis, summary);
     return send_write(redis, &script, done, context);
 }
 

@@ -50,7 +50,8 @@ struct job_record {
     const char *history;
     const char *ticket; /* "" removes it */
     const struct staged *staged;
-    bool attached; /* only the report remains to be sent */
+    const struct job_summary *earlier; /* in a write: an event that is not sent yet; may be NULL */
+    bool attached;                     /* only the report remains to be sent */
 };
 
 enum save_mode {

@@ -1,5 +1,5 @@
--- Writes a job as it is now. Three lists of names and values follow the fixed arguments, each after
--- its length: the public fields, the private fields, and an event. An empty value removes a field.
+-- Writes a job as it is now. Lists of names and values follow the fixed arguments, each after
+-- its length: the public fields, the private fields, and any events. An empty value removes a field.
 -- Answers the job's epoch, or why it cannot be written.
 local jobs, public, private, held_index, events, unjudged = unpack(KEYS)
 local id, owner, mode, epoch, lease, claimed_at, max_events, turn_prefix, name, turn_keep_ms,
@@ -81,8 +81,7 @@ end
 write(public, next_list())
 write(private, next_list())
 
-local event = next_list()
-if #event > 0 then
-  redis.call('XADD', events, 'MAXLEN', '~', max_events, '*', unpack(event))
+while ARGV[at] do
+  redis.call('XADD', events, 'MAXLEN', '~', max_events, '*', unpack(next_list()))
 end
 return epoch
