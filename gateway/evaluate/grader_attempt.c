@@ -508,6 +508,8 @@ struct call *grader_attempt_start(struct grading *grading, struct attempt *attem
     /* A search that was cut short has the last word only once it has ended. */
     if (grading->bound_to && grading->ticket.state == TICKET_NEW)
         grading->ticket.state = TICKET_IN_DOUBT;
+    if (!grading->ticket.notes)
+        grading->ticket.notes = new_notes();
     grading->attempt = attempt;
     grading->backend = attempt->backend;
     grading->result = result;
@@ -524,7 +526,7 @@ void grading_set_package(struct grading *grading, struct ticket_package read)
 
 void grading_add_facts(const struct grading *grading, json_object *facts)
 {
-    if (json_object_object_length(grading->ticket.notes) > 0)
+    if (grading->ticket.notes && json_object_object_length(grading->ticket.notes) > 0)
         json_set(facts, "remote", json_object_get(grading->ticket.notes));
 }
 
@@ -562,12 +564,12 @@ struct grading *grading_new(const struct pool *pool, const struct submission *su
     struct grading *grading = xcalloc(1, sizeof *grading);
     json_object *record = json_parse_stored(store->kept, json_type_object);
 
-    *grading = (struct grading){
-        .call = {stop_attempt},
-        .job_folder = folder,
-        .store = store,
-        .task = task,
-        .ticket = {.submission = submission, .problem = task->needs.problem, .notes = new_notes()}};
+    *grading =
+        (struct grading){.call = {stop_attempt},
+                         .job_folder = folder,
+                         .store = store,
+                         .task = task,
+                         .ticket = {.submission = submission, .problem = task->needs.problem}};
     resume(grading, pool, record);
     json_object_put(record);
     return grading;

@@ -12,15 +12,13 @@
 json_object *evidence_of_claim(const struct claim *claim)
 {
     json_object *evidence = json_new_object();
-    json_object *rest = json_parse_stored(claim->rest, json_type_object);
-    char *version = json_member_text(rest, "problemVersionId", MAX_WORD_BYTES);
+    char *version = json_member_text(claim->problem, "problemVersionId", MAX_WORD_BYTES);
 
     json_set_string(evidence, "sourceSha256", claim->source.id ? claim->source.sha256.hex : NULL);
     json_set_string(evidence, "packageSha256",
                     claim->package.id ? claim->package.sha256.hex : NULL);
     json_set_string(evidence, "problemVersionId", version);
     free(version);
-    json_object_put(rest);
     return evidence;
 }
 

@@ -28,7 +28,7 @@ static void count_in(struct history *history, json_object *step)
     }
 }
 
-json_object *history_steps(const struct history *history)
+static json_object *history_steps(const struct history *history)
 {
     json_object *steps = json_parse_stored(history->text, json_type_array);
 

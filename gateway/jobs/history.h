@@ -27,9 +27,6 @@ void history_add(struct history *history, struct history_step step);
 struct history history_read(const char *text);
 void history_clear(struct history *history);
 
-/* The caller releases the array. */
-NEVER_NULL json_object *history_steps(const struct history *history);
-
 /* For a person, a line to a step. */
 NEVER_NULL char *history_to_text(const struct history *history);
 

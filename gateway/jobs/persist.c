@@ -185,7 +185,7 @@ static char *write_final_record(const struct job *job, const struct job_summary 
         json_set_bool(final_record, "requeued", job->is_requeued);
     json_set(final_record, "evidence", evidence_of_claim(&job->claim));
     json_set(final_record, "report", json_object_get(job->staged.report));
-    json_set(final_record, "steps", history_steps(&job->history));
+    json_set(final_record, "steps", json_new_verbatim(job->history.text));
 
     char *text = xstrdup(json_print(final_record));
     json_object_put(final_record);

@@ -304,6 +304,15 @@ json_object *json_new_string(const char *text)
     return value;
 }
 
+json_object *json_new_verbatim(const char *text)
+{
+    json_object *value = json_new_object();
+
+    json_object_set_serializer(value, json_object_userdata_to_json_string, xstrdup(text),
+                               json_object_free_userdata);
+    return value;
+}
+
 json_object *json_new_strings(const struct string_list *list)
 {
     json_object *array = json_new_array();

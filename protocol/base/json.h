@@ -63,6 +63,9 @@ NEVER_NULL json_object *json_new_array(void);
 NEVER_NULL json_object *json_new_string(const char *text); /* made valid UTF-8 */
 NEVER_NULL json_object *json_new_strings(const struct string_list *list);
 
+/* An empty object that prints as `text`, which must be JSON. */
+NEVER_NULL json_object *json_new_verbatim(const char *text);
+
 /* Adds the items of an array that are strings. `array` may be NULL. */
 void json_read_strings(json_object *array, struct string_list *strings);
 

@@ -10,7 +10,7 @@
 #include "protocol/base/error.h"
 
 #define SCRATCH_FILE_BYTES ((size_t)(32 * KIB))
-#define SCRATCH_BUDGET_BYTES ((size_t)(2 * MIB)) /* of the whole process, names included */
+#define SCRATCH_BUDGET_BYTES ((size_t)MIB) /* of the whole process, names included */
 
 /* The path of a new scratch folder, which lasts until file_remove_tree(). */
 NEVER_NULL char *scratch_new_folder(const char *parent, const char *prefix);

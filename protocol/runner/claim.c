@@ -77,14 +77,29 @@ static void own_strings(struct claim *claim)
     }
 }
 
-static char *write_rest(json_object *document)
+static json_object *share_problem(struct json_cache *cache, json_object *document)
+{
+    static const char *const names[] = {"problemType", "problemVersionId", "packageFileId",
+                                        "packageSha256"};
+    json_object *problem = json_new_object();
+
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        json_set(problem, names[i], json_object_get(json_object_object_get(document, names[i])));
+
+    json_object *shared = json_cache_share(cache, problem);
+    json_object_put(problem);
+    return shared;
+}
+
+static char *write_rest(json_object *document, json_object *problem)
 {
     static const char *const kept_apart[] = {"jobId", "leaseToken", "props", "problemVersionProps",
                                              "config"};
     json_object *rest = json_new_object();
 
     json_object_object_foreach (document, name, value)
-        json_set(rest, name, json_object_get(value));
+        if (!json_has(problem, name))
+            json_set(rest, name, json_object_get(value));
     for (size_t i = 0; i < COUNT_OF(kept_apart); i++)
         json_object_object_del(rest, kept_apart[i]);
 
@@ -99,13 +114,8 @@ static json_object *keep_props(struct json_cache *cache, json_object *props)
 {
     const char *text = props ? json_print(props) : "";
 
-    if (strlen(text) <= PARSED_PROPS_BYTES)
-        return json_cache_share(cache, props);
-
-    json_object *printed = json_new_object();
-    json_object_set_serializer(printed, json_object_userdata_to_json_string, xstrdup(text),
-                               json_object_free_userdata);
-    return printed;
+    return strlen(text) <= PARSED_PROPS_BYTES ? json_cache_share(cache, props)
+                                              : json_new_verbatim(text);
 }
 
 bool claim_read(struct claim *claim, json_object *document, struct json_cache *cache)
@@ -117,8 +127,11 @@ bool claim_read(struct claim *claim, json_object *document, struct json_cache *c
 
     if (!lease_is_usable((struct lease){job_id, lease_token}))
         return false;
+    json_object *problem = share_problem(cache, document);
+
     *claim = (struct claim){
-        .rest = write_rest(document),
+        .rest = write_rest(document, problem),
+        .problem = problem,
         .job_id = job_id,
         .lease_token = lease_token,
         .submission_id = server_id_is_plain(submission_id) ? submission_id : job_id,
@@ -138,6 +151,8 @@ char *claim_write(const struct claim *claim)
 {
     json_object *document = json_parse_stored(claim->rest, json_type_object);
 
+    json_object_object_foreach (claim->problem, name, value)
+        json_set(document, name, json_object_get(value));
     json_set_string(document, "jobId", claim->job_id);
     json_set_string(document, "leaseToken", claim->lease_token);
     json_set(document, "props", json_object_get(claim->props));
@@ -161,6 +176,7 @@ void claim_clear(struct claim *claim)
     free(claim->strings);
     free(claim->new_token);
     json_object_put(claim->props);
+    json_object_put(claim->problem);
     json_object_put(claim->problem_version_props);
     json_object_put(claim->config);
     *claim = (struct claim){0};

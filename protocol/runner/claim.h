@@ -25,7 +25,8 @@ struct claim {
     const char *file_name;
     struct stored_file source;
     struct stored_file package;
-    json_object *props; /* only to be printed: its members may not be there to read */
+    json_object *props;   /* only to be printed: its members may not be there to read */
+    json_object *problem; /* the document's members that say which problem it is */
     json_object *problem_version_props;
     json_object *config;
     const char *defect; /* if set, why the job can only be reported as a failure */
