@@ -24,12 +24,15 @@ struct publisher {
     struct daemon *daemon;
     struct presence_listener listener;
     int64_t started_at;
-    int64_t beat_at;             /* steady time */
-    struct string_list names;    /* of the backends, as last written */
-    struct published *published; /* the same */
+    int64_t beat_at;          /* steady time */
+    struct string_list names; /* of the backends, as last written */
+    char *joined_names;
+    struct published *published; /* for each of them */
+    uint64_t pool_version;
     struct timer *beat;
     struct timer *delay;
-    bool knows_of_replicas; /* present or past, whose share in a backend's record can change */
+    char *departures;
+    bool has_lost_replica; /* whose share is still in the backends' records */
     bool left;
 };
 
@@ -40,7 +43,7 @@ enum unchanged {
     WRITE_UNCHANGED,
 };
 
-static void publish_instance(struct publisher *publisher, const struct string_list *prolonged)
+static void publish_instance(struct publisher *publisher, const char *prolonged)
 {
     const struct daemon *daemon = publisher->daemon;
     const struct jobs *jobs = &daemon->jobs;
@@ -136,8 +139,7 @@ static void publish_backend(struct publisher *publisher, const struct backend *b
     json_set_int(own_state, "lastErrorAt", backend_status(backend)->last_error_at);
     json_set_string(own_state, "languages", json_print(languages));
     json_set_int(own_state, "quietMs", judge_quiet_ms(backend_judge(backend)));
-    presence_save_backend(publisher->daemon->jobs.redis, config->name, fields, own_state,
-                          &publisher->listener);
+    presence_save_backend(publisher->daemon->jobs.redis, config->name, fields, own_state);
     json_object_put(fields);
     json_object_put(own_state);
     json_object_put(languages);
@@ -154,9 +156,11 @@ static void follow_backend_list(struct publisher *publisher, const struct backen
         for (size_t i = 0; i < publisher->names.count; i++)
             if (!string_list_has(&names, publisher->names.items[i]))
                 presence_save_backend(publisher->daemon->jobs.redis, publisher->names.items[i],
-                                      NULL, NULL, &publisher->listener);
+                                      NULL, NULL);
     string_list_clear(&publisher->names);
     publisher->names = names;
+    free(publisher->joined_names);
+    publisher->joined_names = string_list_join(&names, " ");
     publisher->published = xreallocarray(publisher->published, count, sizeof *publisher->published);
 }
 
@@ -169,10 +173,14 @@ static void publish(struct publisher *publisher, enum unchanged unchanged)
     if (publisher->left || !redis_is_open(jobs->redis))
         return;
     /* A reload is followed by a beat, and so is an outage of Redis. */
-    if (unchanged == WRITE_UNCHANGED)
+    if (unchanged == WRITE_UNCHANGED) {
         follow_backend_list(publisher, backends, count);
-    publish_instance(publisher,
-                     unchanged == PROLONG_UNCHANGED ? &publisher->names : &(struct string_list){0});
+        publisher->has_lost_replica = false;
+    }
+    publish_instance(publisher, unchanged == LEAVE_UNCHANGED ? NULL : publisher->joined_names);
+    if (unchanged != WRITE_UNCHANGED && publisher->pool_version == pool_version(jobs->pool))
+        return;
+    publisher->pool_version = pool_version(jobs->pool);
     for (size_t i = 0; i < count; i++) {
         const struct speed *speed = &backend_status(backends[i])->sickness.speed;
         struct published *published = &publisher->published[i];
@@ -204,7 +212,7 @@ static void beat(struct publisher *publisher, enum unchanged unchanged)
             replicas_rejoin(daemon->replicas);
     }
     publish(publisher, gap_ms > STALL_MS ? WRITE_UNCHANGED : unchanged);
-    timer_set(publisher->beat, PRESENCE_BEAT_MS);
+    timer_set_aligned(publisher->beat, PRESENCE_BEAT_MS);
 }
 
 void publisher_beat(struct publisher *publisher)
@@ -217,7 +225,7 @@ static void on_beat(void *context)
 {
     struct publisher *publisher = context;
 
-    beat(publisher, publisher->knows_of_replicas ? WRITE_UNCHANGED : PROLONG_UNCHANGED);
+    beat(publisher, publisher->has_lost_replica ? WRITE_UNCHANGED : PROLONG_UNCHANGED);
 }
 
 static void on_delay(void *publisher)
@@ -231,8 +239,8 @@ static void on_beat_answered(void *context, const struct beat_answer *beat_answe
     const struct redis_setup *setup = &publisher->daemon->jobs.redis->setup;
     struct error conflict;
 
-    publisher->knows_of_replicas |=
-        json_object_object_length(beat_answer->offers) || !text_equal(beat_answer->departures, "0");
+    publisher->has_lost_replica |= !text_equal(beat_answer->departures, publisher->departures);
+    text_replace(&publisher->departures, beat_answer->departures);
     if (!publisher->left && !replicas_hear(publisher->daemon->replicas, beat_answer, &conflict))
         setup->refused(setup->context, conflict.text);
 }
@@ -272,6 +280,7 @@ struct publisher *publisher_new(struct daemon *daemon)
     publisher->listener =
         (struct presence_listener){on_beat_answered, on_must_be_quiet, on_baseline_kept, publisher};
     publisher->started_at = clock_wall_ms();
+    publisher->departures = xstrdup("0");
     publisher->beat_at = clock_steady_ms();
     publisher->beat = timer_new(daemon->jobs.loop, on_beat, publisher);
     timer_make_urgent(publisher->beat);
@@ -285,6 +294,8 @@ void publisher_free(struct publisher *publisher)
     timer_free(publisher->beat);
     timer_free(publisher->delay);
     string_list_clear(&publisher->names);
+    free(publisher->joined_names);
+    free(publisher->departures);
     free(publisher->published);
     free(publisher);
 }

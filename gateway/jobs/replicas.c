@@ -31,6 +31,9 @@ struct replicas {
     json_object *peers;       /* their offers */
     json_object *first_beats; /* of the first answer to a beat since rejoining; NULL before it */
     char *departures;
+    json_object *judges; /* that this gateway offers, already printed */
+    struct string_list types;
+    uint64_t offered_version; /* of the pool, for those two */
     int64_t steady_at; /* until then a silent replica may only be reconnecting, like this one */
     int64_t sweep_at;
     struct call *recovery;
@@ -152,19 +155,21 @@ static void pass_turn(const struct arbiter *arbiter, const struct turn_request *
         shares_pass_turn(redis, request, previous);
 }
 
-/* See shares_count_slots(). */
+/* See shares_begin_count(). */
 static void count_slots(struct jobs *jobs, bool frees_dead)
 {
     size_t backend_count, count;
     const struct backend *const *backends = pool_backends(jobs->pool, &backend_count);
+    struct script script = shares_begin_count(jobs->redis, frees_dead);
 
     for (size_t i = 0; i < backend_count; i++) {
         const char *backend = backend_config(backends[i])->name;
         const struct slot_request **held = pool_list_slots(jobs->pool, backend, &count);
 
-        shares_count_slots(jobs->redis, backend, held, count, &jobs->config->pool, frees_dead);
+        shares_add_to_count(&script, jobs->redis, backend, held, count, &jobs->config->pool);
         free(held);
     }
+    script_send(&script, jobs->redis->link, NULL, NULL);
 }
 
 /* Taking up jobs from Redis. */
@@ -268,14 +273,12 @@ static bool lists(json_object *offer, const char *list, const char *text)
     return false;
 }
 
-json_object *replicas_write_offer(const struct replicas *replicas, bool claims, bool stays)
+static void review_offer(struct replicas *replicas)
 {
-    json_object *offer = json_new_object(), *names = json_new_array();
-    struct string_list types = {0};
+    json_object *names = json_new_array();
     size_t count;
     const struct backend *const *backends = pool_backends(replicas->jobs->pool, &count);
 
-    pool_list_types(replicas->jobs->pool, &types);
     for (size_t i = 0; i < count; i++) {
         const struct backend_config *config = backend_config(backends[i]);
 
@@ -286,13 +289,26 @@ json_object *replicas_write_offer(const struct replicas *replicas, bool claims, 
         if (!text_equal(config->group, config->name))
             json_append(names, json_new_string(config->group));
     }
-    json_set_bool(offer, "claims", claims && types.count);
+    json_object_put(replicas->judges);
+    replicas->judges = json_new_verbatim(json_print(names));
+    json_object_put(names);
+    string_list_clear(&replicas->types);
+    pool_list_types(replicas->jobs->pool, &replicas->types);
+    replicas->offered_version = pool_version(replicas->jobs->pool);
+}
+
+json_object *replicas_write_offer(struct replicas *replicas, bool claims, bool stays)
+{
+    json_object *offer = json_new_object();
+
+    if (replicas->jobs->held || replicas->offered_version != pool_version(replicas->jobs->pool))
+        review_offer(replicas);
+    json_set_bool(offer, "claims", claims && replicas->types.count);
     json_set_bool(offer, "stays", stays);
-    json_set(offer, "types", json_new_strings(&types));
-    json_set(offer, "judges", names);
+    json_set(offer, "types", json_new_strings(&replicas->types));
+    json_set(offer, "judges", json_object_get(replicas->judges));
     if (replicas->jobs->config->pool.name)
         peers_add_to_offer(offer, replicas->jobs->config);
-    string_list_clear(&types);
     return offer;
 }
 
@@ -547,6 +563,8 @@ void replicas_free(struct replicas *replicas)
     json_object_put(replicas->offers);
     json_object_put(replicas->peers);
     json_object_put(replicas->first_beats);
+    json_object_put(replicas->judges);
+    string_list_clear(&replicas->types);
     free(replicas->departures);
     free(replicas);
 }

@@ -27,8 +27,7 @@ NEVER_NULL json_object *replicas_peers(const struct replicas *replicas);
 bool replicas_share_with_nobody(const struct replicas *replicas);
 
 /* What this gateway tells them of itself. */
-NEVER_NULL json_object *replicas_write_offer(const struct replicas *replicas, bool claims,
-                                             bool stays);
+NEVER_NULL json_object *replicas_write_offer(struct replicas *replicas, bool claims, bool stays);
 
 /* Whether the jobs from before this start have been taken up. */
 bool replicas_have_recovered(const struct replicas *replicas);

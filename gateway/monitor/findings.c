@@ -117,9 +117,11 @@ static void look_at_configuration(const struct inquiry *inquiry)
 
 /* The backends. */
 
-static bool is_down(const struct backend *backend)
+static bool is_shown_down(const struct backend *backend)
 {
-    return text_equal(health_state_name(backend_health(backend)), "down");
+    enum health_state state = backend_status(backend)->state;
+
+    return state != HEALTH_UP && state != HEALTH_STARTING;
 }
 
 static void look_at_health(const struct inquiry *inquiry, const struct backend *backend)
@@ -127,12 +129,12 @@ static void look_at_health(const struct inquiry *inquiry, const struct backend *
     const struct health_status *status = backend_status(backend);
     const char *name = backend_config(backend)->name;
 
-    if (is_down(backend) && status->sickness.is_sick)
+    if (is_shown_down(backend) && status->sickness.is_sick)
         finding_add(inquiry->list, WARNING(FINDING_DOWN, name),
                     "%s is sick. Look at its machine; it comes back by itself once it is well. The "
                     "reason: %.300s",
                     name, status->last_error.text);
-    else if (is_down(backend))
+    else if (is_shown_down(backend))
         finding_add(inquiry->list, WARNING(FINDING_DOWN, name),
                     "%s is down. It comes back by itself once it works, and `aj-gateway doctor "
                     "--backend %s` says what to mend. Its last error: %.300s",
@@ -260,7 +262,9 @@ static void look_at_backends(const struct inquiry *inquiry)
     for (size_t i = 0; i < inquiry->backend_count; i++) {
         const struct backend *backend = inquiry->backends[i];
         const struct backend_config *config = backend_config(backend);
-        struct backend_pace pace = meter_pace(inquiry->monitor->meter, config->name);
+        bool is_wanted = inquiry->jobs->held || backend_attempts(backend);
+        struct backend_pace pace = is_wanted ? meter_pace(inquiry->monitor->meter, config->name)
+                                             : (struct backend_pace){0};
 
         if (config->shadow)
             continue;
@@ -268,7 +272,7 @@ static void look_at_backends(const struct inquiry *inquiry)
         if (backend_is_absent(backend))
             continue;
         look_at_health(inquiry, backend);
-        if (is_down(backend) && !health_takes_work(backend_health(backend)))
+        if (is_shown_down(backend) && !health_takes_work(backend_health(backend)))
             continue;
         is_stalled |= look_for_refusals(inquiry, backend, pace);
         if (!backend_is_capacity(config))

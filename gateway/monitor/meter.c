@@ -32,6 +32,12 @@ struct meter {
     struct metered_backend *backends;
     int64_t sampled_at;
     int64_t full_since;
+
+    /* While the pool rests, a sample need not look at the backends. */
+    uint64_t resting_version; /* of the pool; 0 unless nothing was at work in the last sample */
+    int64_t own_slots, shared_slots; /* usable ones, of this gateway and of all its replicas */
+    int64_t looked_at;
+    bool has_news; /* of the backends, since the last share */
 };
 
 static struct metered_backend *find(const struct meter *meter, const char *name)
@@ -107,13 +113,17 @@ static void sample_backend(struct meter *meter, const struct backend *backend, i
 {
     const struct health_status *status = backend_status(backend);
     struct metered_backend *metered = find_or_add(meter, backend_config(backend)->name);
+    bool is_own = judge_dials_in(backend_judge(backend));
     int64_t more[FIGURE_COUNT] = {
         [FIGURE_FAILED_ATTEMPTS] = take_increase(&metered->failures, status->failures),
         [FIGURE_BUSY_MS] = backend_busy_slots(backend) * ms,
-        [FIGURE_USABLE_MS] = backend_usable_slots(backend) *
-                             (judge_dials_in(backend_judge(backend)) ? ms : shared_ms),
+        [FIGURE_USABLE_MS] = backend_usable_slots(backend) * (is_own ? ms : shared_ms),
     };
 
+    if (!backend_config(backend)->shadow)
+        *(is_own ? &meter->own_slots : &meter->shared_slots) += backend_usable_slots(backend);
+    if (backend_attempts(backend) || backend_busy_slots(backend))
+        meter->resting_version = 0;
     metered->sampled_at = meter->sampled_at;
     metered->has_worked |= backend_attempts(backend) || more[FIGURE_FAILED_ATTEMPTS];
     metered->figures.sums[FIGURE_SPAN_MS] += shared_ms;
@@ -126,34 +136,48 @@ static void sample_backend(struct meter *meter, const struct backend *backend, i
 }
 
 /* A slot that is free for a moment between two jobs does not end it, and an empty queue does. */
-static void follow_fullness(struct meter *meter, struct pool_load load)
+static void follow_fullness(struct meter *meter)
 {
     const struct jobs *jobs = meter->jobs;
+    struct pool_load load = jobs->held ? pool_load(jobs->pool) : (struct pool_load){0};
     /* Slots can be free on a backend that suits no waiting job, and claims stop all the same. */
     bool has_no_room = load.all.free == 0 || intake_is_idle(meter->intake);
 
-    if (!jobs->held || load.all.usable == 0 || intake_found_no_job(meter->intake) ||
+    if (load.all.usable == 0 || intake_found_no_job(meter->intake) ||
         intake_is_paused(meter->intake) || session_state(jobs->session) != SESSION_READY)
         meter->full_since = 0;
     else if (!meter->full_since && has_no_room && jobs->counts[JOB_WAITING] > load.blocked)
         meter->full_since = meter->sampled_at;
 }
 
-void meter_sample(struct meter *meter)
+static void sample_backends(struct meter *meter, int64_t ms, int64_t shared_ms)
 {
-    struct pool_load load = pool_load(meter->jobs->pool);
-    int64_t gap_ms = take_increase(&meter->sampled_at, clock_steady_ms());
-    int64_t ms = gap_ms > MAX_SAMPLE_GAP_MS ? 0 : gap_ms;
-    int64_t shared_ms = ms / MAX(load.replicas, 1);
     size_t count;
     const struct backend *const *backends = pool_backends(meter->jobs->pool, &count);
 
+    meter->resting_version = meter->jobs->held ? 0 : pool_version(meter->jobs->pool);
+    meter->own_slots = meter->shared_slots = 0;
+    meter->looked_at = meter->sampled_at;
+    meter->has_news = true;
     for (size_t i = 0; i < count; i++)
         sample_backend(meter, backends[i], ms, shared_ms);
+}
+
+void meter_sample(struct meter *meter, int64_t replicas)
+{
+    int64_t gap_ms = take_increase(&meter->sampled_at, clock_steady_ms());
+    int64_t ms = gap_ms > MAX_SAMPLE_GAP_MS ? 0 : gap_ms;
+    int64_t shared_ms = ms / MAX(replicas, 1);
+
+    if (meter->jobs->held || meter->resting_version != pool_version(meter->jobs->pool))
+        sample_backends(meter, ms, shared_ms);
+    else
+        meter->pool.sums[FIGURE_USABLE_MS] +=
+            meter->own_slots * ms + meter->shared_slots * shared_ms;
     meter->pool.sums[FIGURE_SPAN_MS] += shared_ms;
     if (meter->full_since)
         meter->pool.sums[FIGURE_FULL_MS] += shared_ms;
-    follow_fullness(meter, load);
+    follow_fullness(meter);
 }
 
 /* Jobs that have ended. */
@@ -219,7 +243,7 @@ void meter_note_move(struct meter *meter, const struct job *job)
     struct metered_backend *metered = find_or_add(meter, backend);
 
     count_end(&metered->figures, job);
-    metered->has_worked = true;
+    metered->has_worked = meter->has_news = true;
     if (job->state == JOB_DELIVERED && job->times.backend)
         learn_pace(metered, job->times.in_state_ms[JOB_JUDGING]);
 }
@@ -234,16 +258,18 @@ void meter_publish(struct meter *meter)
     struct script share = figures_begin_share(redis);
     figures_add_to_share(&share, "", &meter->pool);
     meter->pool = (struct figures){0};
-    for (struct metered_backend *each = meter->backends; each; each = each->hh.next) {
+    for (struct metered_backend *each = meter->backends; meter->has_news && each;
+         each = each->hh.next) {
         if (each->has_worked)
             figures_add_to_share(&share, each->name, &each->figures);
         each->figures = (struct figures){0};
         each->has_worked = false;
-        has_removed |= each->sampled_at < meter->sampled_at;
+        has_removed |= each->sampled_at < meter->looked_at;
     }
+    meter->has_news = false;
     script_send(&share, redis->link, NULL, NULL);
     if (has_removed)
-        forget_unseen(meter, meter->sampled_at);
+        forget_unseen(meter, meter->looked_at);
 }
 
 struct backend_pace meter_pace(const struct meter *meter, const char *backend)

@@ -17,7 +17,7 @@ NEVER_NULL struct meter *meter_new(const struct jobs *jobs, const struct intake 
 void meter_free(struct meter *meter);
 
 /* Looks at the slots. The more often, the more exact their figures are. */
-void meter_sample(struct meter *meter);
+void meter_sample(struct meter *meter, int64_t replicas);
 
 /* After each change of a job's state. */
 void meter_note_move(struct meter *meter, const struct job *job);

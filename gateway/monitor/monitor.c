@@ -9,11 +9,16 @@
 #define TICK_MS (2 * SECOND_MS)
 #define SAMPLE_MS 100 /* while jobs are held; otherwise a tick is enough */
 
+static void sample(const struct monitor *monitor)
+{
+    meter_sample(monitor->meter, replicas_arbiter(monitor->replicas)->replicas);
+}
+
 static void on_sample_due(void *context)
 {
     struct monitor *monitor = context;
 
-    meter_sample(monitor->meter);
+    sample(monitor);
     if (monitor->jobs->held)
         timer_set(monitor->sample, SAMPLE_MS);
 }
@@ -42,8 +47,8 @@ static void on_tick(void *context)
     struct monitor *monitor = context;
     const struct jobs *jobs = monitor->jobs;
 
-    timer_set(monitor->tick, TICK_MS);
-    meter_sample(monitor->meter);
+    timer_set_aligned(monitor->tick, TICK_MS);
+    sample(monitor);
     meter_publish(monitor->meter);
     if (!monitor->counting && redis_is_open(jobs->redis))
         monitor->counting = finding_count_unjudged(jobs->redis, on_unjudged_counted, monitor);
@@ -70,7 +75,7 @@ void monitor_flush(struct monitor *monitor)
 {
     timer_stop(monitor->tick);
     compare_tags(monitor); /* even the shortest run may have registered them */
-    meter_sample(monitor->meter);
+    sample(monitor);
     meter_publish(monitor->meter);
 }
 

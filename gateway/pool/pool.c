@@ -34,6 +34,7 @@ struct pool {
     struct timer *look_aside;
     bool reviews_all;
     bool expects_work;
+    uint64_t version;
 };
 
 /* The queue. */
@@ -42,6 +43,7 @@ static void plan_dispatch(void *context, bool reviews_all)
 {
     struct pool *pool = context;
 
+    pool->version++;
     pool->reviews_all |= reviews_all;
     timer_ensure(pool->dispatch, 0);
 }
@@ -117,6 +119,7 @@ static void remove_task(struct call *call)
 
     if (task->attempt)
         cancel_attempt(task);
+    task->pool->version++;
     leave_queue(task);
     task_end_reservation(task);
     timer_free(task->alarm);
@@ -648,6 +651,11 @@ void pool_list_types(const struct pool *pool, struct string_list *types)
         !string_list_has(types, OUTPUT_ONLY_TYPE) &&
         !pool_has(pool, ADAPTER_GRADER, OUTPUT_ONLY_TYPE))
         string_list_add(types, OUTPUT_ONLY_TYPE);
+}
+
+uint64_t pool_version(const struct pool *pool)
+{
+    return pool->version;
 }
 
 const struct config *pool_config(const struct pool *pool)

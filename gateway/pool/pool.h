@@ -93,6 +93,9 @@ void pool_expect_work(struct pool *pool, bool expected);
 
 struct pool_load pool_load(const struct pool *pool);
 
+/* It is never 0, and stays the same for as long as the backends and their loads do. */
+uint64_t pool_version(const struct pool *pool);
+
 /* Adds the problem types of the backends that are neither down nor absent, and those that need no
  * backend. */
 void pool_list_types(const struct pool *pool, struct string_list *types);

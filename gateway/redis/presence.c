@@ -34,9 +34,14 @@ static void on_beat(void *context, const redisReply *reply)
 
     if (!reply)
         return;
+    const redisReply *quiet = reply_item(reply, 1);
+    for (size_t i = 0; reply_item(reply_item(quiet, i), 1); i++)
+        listener->must_be_quiet(listener->context, reply_text(reply_item(reply_item(quiet, i), 0)),
+                                reply_item(reply_item(quiet, i), 1)->integer);
+
     struct beat_answer beat_answer = {json_new_object(), json_new_object(),
                                       reply_text(reply_item(reply, 0))};
-    for (size_t i = 1; reply_item(reply, i + 2); i += 3) {
+    for (size_t i = 2; reply_item(reply, i + 2); i += 3) {
         const char *id = reply_text(reply_item(reply, i));
 
         json_set(beat_answer.offers, id,
@@ -49,7 +54,7 @@ static void on_beat(void *context, const redisReply *reply)
 }
 
 void presence_beat(struct redis *redis, json_object *fields, json_object *offer,
-                   const struct string_list *prolonged, struct presence_listener *listener)
+                   const char *prolonged, struct presence_listener *listener)
 {
     struct script script = instance_script(redis, beat_script);
 
@@ -59,26 +64,14 @@ void presence_beat(struct redis *redis, json_object *fields, json_object *offer,
     script_pool_prefix(&script, "private:standings:");
     script_pool_prefix(&script, "private:slots:");
     script_pool_prefix(&script, "instance:");
-    script_open_list(&script);
-    for (size_t i = 0; i < prolonged->count; i++)
-        script_text(&script, prolonged->items[i]);
-    script_close_list(&script);
+    script_pool_prefix(&script, "private:quiet");
+    script_text(&script, prolonged);
     add_fields(&script, fields);
     script_send(&script, redis->link, on_beat, listener);
 }
 
-static void on_backend_saved(void *context, const redisReply *reply)
-{
-    const struct presence_listener *listener = context;
-    const redisReply *quiet_ms = reply_item(reply, 1);
-
-    if (quiet_ms && quiet_ms->integer > 0)
-        listener->must_be_quiet(listener->context, reply_text(reply_item(reply, 0)),
-                                quiet_ms->integer);
-}
-
 void presence_save_backend(struct redis *redis, const char *name, json_object *fields,
-                           json_object *own_state, struct presence_listener *listener)
+                           json_object *own_state)
 {
     struct script script = redis_script(redis, save_backend_script);
 
@@ -87,6 +80,7 @@ void presence_save_backend(struct redis *redis, const char *name, json_object *f
     script_pool_key(&script, "private:slots:", name);
     script_pool_key(&script, "private:standings:", name);
     script_key(&script, "events", "");
+    script_pool_key(&script, "private:quiet", "");
     script_text(&script, name);
     script_text(&script, redis->setup.instance_id);
     script_number(&script, PRESENCE_LIFETIME_MS);
@@ -96,7 +90,7 @@ void presence_save_backend(struct redis *redis, const char *name, json_object *f
     script_pool_prefix(&script, "instance:");
     if (fields)
         add_fields(&script, fields);
-    script_send(&script, redis->link, on_backend_saved, listener);
+    script_send(&script, redis->link, NULL, NULL);
 }
 
 static void on_baseline_saved(void *context, const redisReply *reply)

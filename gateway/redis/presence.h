@@ -22,15 +22,16 @@ struct presence_listener {
     void *context;
 };
 
-/* `fields` is a flat object of strings and integers. Only other gateways read `offer`. The records
- * of the backends in `prolonged` get a new lifetime, which costs far less than saving them. */
+/* `fields` is a flat object of strings and integers. Only other gateways read `offer`. `prolonged`
+ * is NULL, or names backends with spaces between. Their records get a new lifetime, which costs far
+ * less than saving them. */
 void presence_beat(struct redis *redis, json_object *fields, json_object *offer,
-                   const struct string_list *prolonged, struct presence_listener *listener);
+                   const char *prolonged, struct presence_listener *listener);
 
 /* `own_state` is this instance's share: {state, slots, capacity, results, failures, lastError,
  * lastErrorAt, quietMs}. Both objects are NULL for a backend that it no longer has. */
 void presence_save_backend(struct redis *redis, const char *name, json_object *fields,
-                           json_object *own_state, struct presence_listener *listener);
+                           json_object *own_state);
 
 /* Unlike the rest, a baseline outlasts the gateways. The listener hears the one that stands. */
 void presence_save_baseline(struct redis *redis, const char *name, const struct baseline *baseline,

@@ -157,26 +157,32 @@ void shares_leave_line(struct redis *redis, const char *backend)
     string_list_clear(&command);
 }
 
-void shares_count_slots(struct redis *redis, const char *backend,
-                        const struct slot_request *const *held, size_t count,
-                        const struct pool_config *pool, bool frees_dead)
+struct script shares_begin_count(const struct redis *redis, bool frees_dead)
 {
     struct script script = redis_script(redis, count_slots_script);
 
-    script_pool_key(&script, "private:slots:", backend);
     script_key(&script, "private:capped", "");
     script_text(&script, redis->setup.instance_id);
-    script_text(&script, backend);
     script_number(&script, frees_dead);
-    script_number(&script, pool->max_slots && count && held[0]->is_capped);
     script_number(&script, KEEP_MS);
     script_number(&script, ABANDON_MS);
+    script_pool_prefix(&script, "private:slots:");
     script_pool_prefix(&script, "instance:");
     add_job_prefix(&script, redis);
     script_pool_prefix(&script, "private:orphaned:");
+    return script;
+}
+
+void shares_add_to_count(struct script *script, const struct redis *redis, const char *backend,
+                         const struct slot_request *const *held, size_t count,
+                         const struct pool_config *pool)
+{
+    script_text(script, backend);
+    script_number(script, pool->max_slots && count && held[0]->is_capped);
+    script_open_list(script);
     for (size_t i = 0; i < count; i++)
-        add_holder(&script, redis, held[i]);
-    script_send(&script, redis->link, NULL, NULL);
+        add_holder(script, redis, held[i]);
+    script_close_list(script);
 }
 
 static struct script script_of_turn(const struct redis *redis, const char *action,

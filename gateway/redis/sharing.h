@@ -18,11 +18,13 @@ void shares_free_slot(struct redis *redis, const struct slot_request *request,
                       const struct pool_config *pool);
 void shares_leave_line(struct redis *redis, const char *backend);
 
-/* Sets right what Redis has of this instance's slots on a backend, after it may have missed some.
- * With `frees_dead`, those of instances that have stopped beating are freed as well. */
-void shares_count_slots(struct redis *redis, const char *backend,
-                        const struct slot_request *const *held, size_t count,
-                        const struct pool_config *pool, bool frees_dead);
+/* Sets right what Redis has of this instance's slots on each backend that is added, after it may
+ * have missed some. With `frees_dead`, those of instances that have stopped beating are freed too.
+ */
+struct script shares_begin_count(const struct redis *redis, bool frees_dead);
+void shares_add_to_count(struct script *script, const struct redis *redis, const char *backend,
+                         const struct slot_request *const *held, size_t count,
+                         const struct pool_config *pool);
 
 struct call *shares_take_turn(struct redis *redis, const struct turn_request *request,
                               share_done_fn *done, void *context);

@@ -25,7 +25,8 @@ struct stats {
 
 static void plan_tick(struct stats *stats, int64_t now)
 {
-    int64_t delay_ms = now < stats->quick_until_ms ? QUICK_TICK_MS : IDLE_TICK_MS;
+    int64_t delay_ms =
+        now < stats->quick_until_ms ? QUICK_TICK_MS : IDLE_TICK_MS - now % IDLE_TICK_MS;
 
     stats->tick_due_ms = now + delay_ms;
     timer_set(stats->tick, delay_ms);

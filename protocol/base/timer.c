@@ -3,6 +3,8 @@
 #include <event2/event.h>
 #include <sys/param.h>
 
+#include "protocol/base/clock.h"
+
 /* A held job has several timers and most are not set, so the large part exists only meanwhile. */
 struct timer {
     struct event_base *events;
@@ -44,6 +46,11 @@ void timer_set(struct timer *timer, int64_t delay_ms)
     if (timer->is_urgent)
         event_priority_set(timer->event, 0);
     evtimer_add(timer->event, &((struct timeval){ms / 1000, ms % 1000 * 1000}));
+}
+
+void timer_set_aligned(struct timer *timer, int64_t period_ms)
+{
+    timer_set(timer, period_ms - clock_steady_ms() % period_ms);
 }
 
 void timer_ensure(struct timer *timer, int64_t delay_ms)

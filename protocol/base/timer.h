@@ -15,6 +15,9 @@ void timer_make_urgent(struct timer *timer);
 /* Replaces an earlier setting. 0 means the next turn of the loop. */
 void timer_set(struct timer *timer, int64_t delay_ms);
 
+/* Sets it for the next multiple of the period, so that periodic work shares one waking. */
+void timer_set_aligned(struct timer *timer, int64_t period_ms);
+
 /* Like timer_set(), but an earlier setting stands. */
 void timer_ensure(struct timer *timer, int64_t delay_ms);
 

@@ -1,10 +1,11 @@
 -- Files how a backend stands with one instance, or with an empty standing that it has none, and
--- publishes the sum over its Runner's. Answers its name, and how long another gateway of the pool
--- must leave the judge alone.
-local backends, backend, slots, standings, events = unpack(KEYS)
+-- publishes the sum over its Runner's. If the judge wants to be left alone, the other gateways of the
+-- pool hear of it at their next beat.
+local backends, backend, slots, standings, events, quiet = unpack(KEYS)
 local name, instance, lifetime_ms, instance_prefix, max_events, standing, pool_instance_prefix =
   unpack(ARGV, 1, 7)
 local rank = {down = 1, starting = 2, suspect = 3, up = 4}
+local QUIET_KEEP_MS = 86400000
 
 local clock = redis.call('TIME')
 local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
@@ -14,30 +15,32 @@ else
   redis.call('HSET', standings, instance, now .. ' ' .. standing)
 end
 
+local own = standing ~= '' and cjson.decode(standing)
+if own and own.state ~= 'down' and own.quietMs > 0 then
+  redis.call('HSET', quiet, instance .. ' ' .. name, now + own.quietMs)
+  redis.call('PEXPIRE', quiet, QUIET_KEEP_MS)
+else
+  redis.call('HDEL', quiet, instance .. ' ' .. name)
+end
+
 local best, latest
-local results, failures, machines, quiet_ms = 0, 0, 0, 0
+local results, failures, machines = 0, 0, 0
 local all = redis.call('HGETALL', standings)
 for i = 1, #all, 2 do
-  local at, text = string.match(all[i + 1], '^(%d+) (.*)')
   if all[i] ~= instance and redis.call('EXISTS', pool_instance_prefix .. all[i]) == 0 then
     redis.call('HDEL', standings, all[i])
-  else
-    local each = cjson.decode(text)
-    if all[i] == instance or redis.call('EXISTS', instance_prefix .. all[i]) == 1 then
-      best = best and rank[best.state] >= rank[each.state] and best or each
-      latest = latest and latest.lastErrorAt >= each.lastErrorAt and latest or each
-      results, failures = results + each.results, failures + each.failures
-      machines = machines + each.capacity
-    end
-    if all[i] ~= instance and each.state ~= 'down' then
-      quiet_ms = math.max(quiet_ms, at + each.quietMs - now)
-    end
+  elseif all[i] == instance or redis.call('EXISTS', instance_prefix .. all[i]) == 1 then
+    local each = cjson.decode(all[i + 1]:match('^%d+ (.*)'))
+    best = best and rank[best.state] >= rank[each.state] and best or each
+    latest = latest and latest.lastErrorAt >= each.lastErrorAt and latest or each
+    results, failures = results + each.results, failures + each.failures
+    machines = machines + each.capacity
   end
 end
 if not best then
   redis.call('DEL', backend)
   redis.call('SREM', backends, name)
-  return {name, 0}
+  return
 end
 
 -- Going down and coming back are events; a suspicion that comes to nothing is not.
@@ -55,4 +58,3 @@ redis.call('HSET', backend, 'state', best.state, 'sick', best.sick or 0,
 redis.call('SADD', backends, name)
 redis.call('PEXPIRE', backend, lifetime_ms)
 redis.call('PEXPIRE', standings, lifetime_ms)
-return {name, quiet_ms}
