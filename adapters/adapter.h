@@ -88,14 +88,18 @@ struct judge {
 
     /* What an executor can do; see executor.h. */
     bool keeps_builds;
-    bool
-        runs_checkers; /* it takes `argv`, `files` and `env`, and hides the files from other runs */
+    bool keeps_inputs;  /* so a package's next job is cheaper there than elsewhere */
+    bool runs_checkers; /* it takes `argv`, `files` and `env`, and hides the files from others */
     bool joins_programs;
 };
 
 struct judge_calls {
     /* Every call on the backend is over or cancelled by then. */
     void (*close)(struct judge *judge);
+
+    /* Optional. A reload has dropped it and its last call is over, so it may start cleaning up.
+     * This can come more than once. */
+    void (*retire)(struct judge *judge);
 
     /* Optional. A cheap look at whether the judge is there, which may also learn what it offers.
      * It passes before any other call is made, and is repeated after a failure. */

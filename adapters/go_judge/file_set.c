@@ -5,6 +5,7 @@
 
 #include "adapters/go_judge/api.h"
 #include "adapters/go_judge/cleanup.h"
+#include "adapters/go_judge/kept_inputs.h"
 #include "adapters/shared/stream.h"
 #include "protocol/base/http.h"
 #include "protocol/base/text.h"
@@ -19,6 +20,8 @@ struct go_judge_file {
     char *path;             /* NULL for one that only waits to be deleted */
     json_object *reference; /* shared with the requests that name it */
     enum file_lifetime lifetime;
+    bool may_be_kept;
+    bool is_kept; /* for later jobs, and so not this file set's to delete */
     struct call *deletion;
     struct go_judge_file *prev, *next;
 };
@@ -32,6 +35,7 @@ struct go_judge_file_set {
 
     struct call *transfer;
     struct go_judge_file *moving;
+    char *kept_name;    /* of an upload that is to be kept; else NULL */
     char *partial_path; /* of a download */
     FILE *partial;
     outcome_fn *done;
@@ -82,6 +86,9 @@ static void on_uploaded(void *context, const struct http_answer *answer)
     files->transfer = NULL;
     if (go_judge_is_file_id(json_object_get_string(id))) {
         json_set(files->moving->reference, "fileId", id);
+        files->moving->is_kept =
+            files->kept_name && kept_inputs_add(files->service->inputs, files->moving->path,
+                                                files->kept_name, id_of(files->moving));
         files->done(files->owner, OUTCOME_DONE, NULL);
         return;
     }
@@ -89,14 +96,20 @@ static void on_uploaded(void *context, const struct http_answer *answer)
     enum outcome outcome = go_judge_refusal(files->service, answer, &error);
     error_prefix(&error, "go-judge did not store a file%s",
                  http_answered(answer, 500) ? ", so its file store may be full" : "");
+    if (http_answered(answer, 500) && kept_inputs_make_room(files->service->inputs))
+        outcome = OUTCOME_BUSY;
     files->done(files->owner, outcome, error.text);
 }
 
 /* An item without a path is sent as the filler. */
 static void upload(struct go_judge_file_set *files, struct go_judge_file *item)
 {
+    text_replace(&files->kept_name, item->may_be_kept
+                                        ? kept_inputs_name_for(files->service->inputs, item->path)
+                                        : NULL);
+
     struct http_part part = {.name = "file",
-                             .file_name = files->file_name,
+                             .file_name = files->kept_name ? files->kept_name : files->file_name,
                              .content_type = "application/octet-stream",
                              .bytes = filler,
                              .length = sizeof filler,
@@ -216,14 +229,32 @@ void file_set_download(struct go_judge_file_set *files, const struct go_judge_pr
                                  on_downloaded, files);
 }
 
-json_object *file_set_refer(struct go_judge_file_set *files, const char *path,
-                            enum file_lifetime lifetime)
+static struct go_judge_file *find_or_add(struct go_judge_file_set *files, const char *path,
+                                         enum file_lifetime lifetime)
 {
     struct go_judge_file *item = files->items;
 
     while (item && !text_equal(item->path, path))
         item = item->next;
-    return json_object_get((item ? item : add_item(files, path, lifetime))->reference);
+    return item ? item : add_item(files, path, lifetime);
+}
+
+json_object *file_set_refer(struct go_judge_file_set *files, const char *path,
+                            enum file_lifetime lifetime)
+{
+    return json_object_get(find_or_add(files, path, lifetime)->reference);
+}
+
+json_object *file_set_refer_to_input(struct go_judge_file_set *files, const char *path)
+{
+    struct go_judge_file *item = find_or_add(files, path, FILE_FOR_ONE_STEP);
+
+    if (!id_of(item)) {
+        json_set_string(item->reference, "fileId", kept_inputs_find(files->service->inputs, path));
+        item->is_kept = id_of(item) != NULL;
+        item->may_be_kept = true;
+    }
+    return json_object_get(item->reference);
 }
 
 void file_set_release(struct go_judge_file_set *files, enum file_lifetime lifetime)
@@ -231,7 +262,7 @@ void file_set_release(struct go_judge_file_set *files, enum file_lifetime lifeti
     struct go_judge_file *item, *next;
 
     DL_FOREACH_SAFE (files->items, item, next) {
-        if (item->lifetime <= lifetime && id_of(item))
+        if (item->lifetime <= lifetime && id_of(item) && !item->is_kept)
             text_replace(&item->path, NULL);
         else if (item->lifetime <= lifetime)
             remove_item(files, item);
@@ -249,6 +280,12 @@ bool file_set_is_named_in(const struct go_judge_file_set *files, const char *mes
 void file_set_upload_again(struct go_judge_file_set *files)
 {
     for (struct go_judge_file *item = files->items; item; item = item->next) {
+        struct go_judge_inputs *inputs = files->service->inputs;
+
+        if (item->is_kept && text_equal(kept_inputs_find(inputs, item->path), id_of(item)))
+            kept_inputs_drop(inputs);
+        /* This copy is the step's own, so that no other call's loss takes it away. */
+        item->is_kept = item->may_be_kept = false;
         if (item->path && id_of(item)) {
             json_set_string(add_item(files, NULL, FILE_FOR_ONE_STEP)->reference, "fileId",
                             id_of(item));
@@ -287,6 +324,7 @@ void file_set_free(struct go_judge_file_set *files)
     if (files->has_left_files || files->items)
         cleanup_sweep_soon(files->service->cleanup);
     cleanup_release_name(files->file_name);
+    free(files->kept_name);
     while (files->items)
         remove_item(files, files->items);
     free(files);

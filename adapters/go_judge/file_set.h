@@ -34,6 +34,9 @@ NEVER_NULL const char *file_set_file_name(const struct go_judge_file_set *files)
 NEVER_NULL json_object *file_set_refer(struct go_judge_file_set *files, const char *path,
                                        enum file_lifetime lifetime);
 
+/* The same for a test's input, which the judge may have from an earlier job. */
+NEVER_NULL json_object *file_set_refer_to_input(struct go_judge_file_set *files, const char *path);
+
 /* False if the judge has every file. */
 bool file_set_upload_one(struct go_judge_file_set *files);
 

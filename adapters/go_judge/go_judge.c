@@ -7,6 +7,7 @@
 #include "adapters/go_judge/api.h"
 #include "adapters/go_judge/cleanup.h"
 #include "adapters/go_judge/cmd.h"
+#include "adapters/go_judge/kept_inputs.h"
 #include "adapters/recogniser.h"
 #include "adapters/shared/judge_call.h"
 #include "adapters/shared/toolchain.h"
@@ -168,10 +169,16 @@ static const char *go_judge_compiler(const struct judge *judge,
     return toolchain_compiler(((const struct go_judge *)judge)->compilers, wanted->language);
 }
 
+static void go_judge_retire(struct judge *judge)
+{
+    kept_inputs_drop(((struct go_judge *)judge)->inputs);
+}
+
 static void go_judge_close(struct judge *judge)
 {
     struct go_judge *service = (struct go_judge *)judge;
 
+    kept_inputs_free(service->inputs);
     cleanup_free(service->cleanup);
     json_object_put(service->compilers);
     endpoint_clear(&service->endpoint);
@@ -181,6 +188,7 @@ static void go_judge_close(struct judge *judge)
 static struct judge *go_judge_open(const struct judge_setup *setup)
 {
     static const struct judge_calls calls = {.close = go_judge_close,
+                                             .retire = go_judge_retire,
                                              .probe = go_judge_probe,
                                              .offers = go_judge_offers,
                                              .compiler = go_judge_compiler,
@@ -192,6 +200,8 @@ static struct judge *go_judge_open(const struct judge_setup *setup)
     service->setup = setup;
     service->options = setup->options;
     service->cleanup = cleanup_new(service);
+    service->inputs = kept_inputs_new(service);
+    service->judge.keeps_inputs = service->options->kept_input_bytes > 0;
     go_judge_open_endpoint(service);
     return &service->judge;
 }
@@ -207,6 +217,8 @@ static const struct setting settings[] = {
     {"token", SETTING_SECRET, .offset = offsetof(struct go_judge_options, token)},
     {"ca_file", SETTING_FILE, .offset = offsetof(struct go_judge_options, ca_file)},
     {"proxy", SETTING_TEXT, .offset = offsetof(struct go_judge_options, proxy)},
+    {"keep_inputs", SETTING_SIZE, .offset = offsetof(struct go_judge_options, kept_input_bytes),
+     .fallback = "64MiB", .max = 1024 * GIB},
     {0},
 };
 

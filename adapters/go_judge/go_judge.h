@@ -1,11 +1,12 @@
 /* The go-judge adapter. go-judge runs commands under limits and stores files; it knows no
  * languages.
  *
- *   go_judge.c   learns how the judge measures, and which compilers it has
- *   execute.c    takes an execution through its builds and runs, one request each
- *   step.c       writes such a request and reads its results, with cmd.c for each command
- *   file_set.c   moves an execution's files to and from the judge
- *   cleanup.c    names those files, and removes any that were left behind */
+ *   go_judge.c     learns how the judge measures, and which compilers it has
+ *   execute.c      takes an execution through its builds and runs, one request each
+ *   step.c         writes such a request and reads its results, with cmd.c for each command
+ *   file_set.c     moves an execution's files to and from the judge
+ *   kept_inputs.c  knows the inputs that stay there for later jobs
+ *   cleanup.c      names those files, and removes any that were left behind */
 #pragma once
 
 #include "adapters/shared/endpoint.h"
@@ -16,6 +17,7 @@ struct go_judge_options {
     char *token;
     char *ca_file;
     char *proxy;
+    int64_t kept_input_bytes;
 };
 
 struct go_judge {
@@ -24,6 +26,7 @@ struct go_judge {
     const struct go_judge_options *options;
     struct endpoint endpoint;
     struct go_judge_cleanup *cleanup;
+    struct go_judge_inputs *inputs;
 
     /* As of the last probe. */
     json_object *compilers; /* for each official id that works, its tool's version; NULL at first */

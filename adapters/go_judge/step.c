@@ -161,10 +161,13 @@ static json_object *start_command(const struct go_judge_steps *steps,
     cmd_add_file(cmd, staged->toolchain.program_name,
                  file_set_refer(steps->files, staged->built_path, FILE_FOR_WHOLE_CALL));
     for (size_t i = 0; i < run->files.count; i++) {
-        char *place = place_of(steps, run, run->files.items[i]);
+        const char *path = run->files.items[i];
+        char *place = place_of(steps, run, path);
+        bool is_input = text_equal(path, run->argv.items[0]);
 
         cmd_add_file(cmd, place,
-                     file_set_refer(steps->files, run->files.items[i], FILE_FOR_ONE_STEP));
+                     is_input ? file_set_refer_to_input(steps->files, path)
+                              : file_set_refer(steps->files, path, FILE_FOR_ONE_STEP));
         free(place);
     }
     string_list_clear(&environment);
@@ -197,8 +200,7 @@ json_object *step_run_request(const struct go_judge_steps *steps, const struct r
         return join_interactor(steps, run, cmd);
     cmd_set_streams(
         cmd,
-        run->stdin_path ? file_set_refer(steps->files, run->stdin_path, FILE_FOR_ONE_STEP)
-                        : cmd_empty_file(),
+        run->stdin_path ? file_set_refer_to_input(steps->files, run->stdin_path) : cmd_empty_file(),
         cmd_collector(output, run->limits.output_bytes), cmd_collector(CMD_DISCARDED, 0));
     cmd_keep(cmd, output, run->limits.output_bytes);
     return cmd_alone(cmd);

@@ -483,10 +483,12 @@ struct judge *launcher_judge_open(const struct judge_setup *setup,
 
     endpoint.judge = &judge->judge;
     endpoint.loop = setup->loop;
-    *judge = (struct launcher_judge){
-        .judge = {.calls = &calls, .keeps_builds = true, .runs_checkers = true},
-        .setup = setup,
-        .dialect = dialect,
-        .endpoint = endpoint};
+    *judge = (struct launcher_judge){.judge = {.calls = &calls,
+                                               .keeps_builds = true,
+                                               .keeps_inputs = dialect->upload_pieces != NULL,
+                                               .runs_checkers = true},
+                                     .setup = setup,
+                                     .dialect = dialect,
+                                     .endpoint = endpoint};
     return &judge->judge;
 }

@@ -12,6 +12,7 @@
 #include "gateway/evaluate/evaluate.h"
 
 #include <inttypes.h>
+#include <uthash.h>
 
 #include "gateway/evaluate/batch.h"
 #include "gateway/evaluate/confirm.h"
@@ -19,6 +20,8 @@
 #include "gateway/evaluate/skipping.h"
 #include "protocol/base/retry.h"
 #include "protocol/base/text.h"
+
+#define LARGE_INPUTS_BYTES MIB /* so that sending them again costs more than an uneven load */
 
 struct remote {
     const char *judge; /* a backend or a group; may be NULL */
@@ -369,6 +372,8 @@ static void offer_to_executors(struct evaluation *evaluation)
         plan->package->checker.source_path ? checker_needs(evaluation) : (struct needs){0};
     struct error reason;
 
+    if (plan->input_bytes >= LARGE_INPUTS_BYTES)
+        HASH_VALUE(plan->package->folder, strlen(plan->package->folder), evaluation->task.inputs);
     if (plan->package->interactor.source_path)
         evaluation->task.needs.interactor_language = plan->checker.language->id;
     if (checking.language && !pool_serves(evaluation->request->pool, &checking)) {

@@ -188,6 +188,20 @@ static bool place_solution(struct planning *planning, struct error *error)
     return ok;
 }
 
+static int64_t measure_inputs(const struct package *package)
+{
+    int64_t bytes = 0;
+
+    for (size_t test = 0; test < package->test_count; test++) {
+        char *path = package_test_path(package, test, "in");
+        int64_t size = file_size(path);
+
+        bytes += MAX(size, 0);
+        free(path);
+    }
+    return bytes;
+}
+
 static bool lay_out(struct planning *planning, struct error *error)
 {
     struct plan *plan = &planning->plan;
@@ -199,6 +213,7 @@ static bool lay_out(struct planning *planning, struct error *error)
         return scratch_move_to_disk(plan->folder, error) &&
                output_only_judge(plan->package, planning->source_path, planning->file_name,
                                  plan->folder, &plan->result, error);
+    plan->input_bytes = measure_inputs(plan->package);
     return place_checker(plan, error) && place_solution(planning, error);
 }
 

@@ -20,6 +20,7 @@ struct plan {
     struct planned_program solution;
     struct planned_program checker; /* or the interactor */
     char *empty_path;               /* a checker's standard input */
+    int64_t input_bytes;            /* of all tests */
 
     bool is_for_author; /* the caller's to set; see struct evaluation_request */
 

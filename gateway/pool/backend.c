@@ -14,6 +14,8 @@
 /* A judge that stores submissions can have thousands of slots, and must not get as many calls. */
 #define MAX_SENDING 16
 
+#define REMEMBERED_PACKAGES 16
+
 struct backend {
     struct backend_context context;
     const struct backend_list *list;
@@ -28,6 +30,8 @@ struct backend {
     int64_t attempts;
     struct attempt *attempt_list;
     int64_t passed_over;
+    unsigned inputs[REMEMBERED_PACKAGES]; /* that its judge has been sent; a ring */
+    size_t inputs_count;
     uint64_t version;
     struct backend *next; /* among the retired */
 };
@@ -292,6 +296,20 @@ void backend_set_passed_over(struct backend *backend, int64_t count)
     backend->passed_over = count;
 }
 
+bool backend_has_inputs(const struct backend *backend, unsigned inputs)
+{
+    for (size_t i = 0; inputs && i < REMEMBERED_PACKAGES; i++)
+        if (backend->inputs[i] == inputs)
+            return true;
+    return false;
+}
+
+void backend_note_inputs(struct backend *backend, unsigned inputs)
+{
+    if (inputs && backend->context.judge->keeps_inputs && !backend_has_inputs(backend, inputs))
+        backend->inputs[backend->inputs_count++ % REMEMBERED_PACKAGES] = inputs;
+}
+
 static void on_backend_changed(void *owner, bool health_too)
 {
     struct backend *backend = owner;
@@ -499,9 +517,12 @@ void backend_list_close_idle(struct backend_list *list,
 {
     for (struct backend **link = &list->retired; *link;) {
         struct backend *backend = *link;
+        struct judge *judge = backend->context.judge;
+        bool is_at_work = slots_busy(backend->slots) || backend->attempts;
 
-        if (slots_busy(backend->slots) || backend->attempts ||
-            backend->context.judge->is_cleaning_up) {
+        if (!is_at_work && judge->calls->retire)
+            judge->calls->retire(judge);
+        if (is_at_work || judge->is_cleaning_up) {
             link = &backend->next;
             continue;
         }

@@ -91,6 +91,10 @@ NEVER_NULL struct attempt **backend_attempt_list(const struct backend *backend);
 int64_t backend_passed_over(const struct backend *backend);
 void backend_set_passed_over(struct backend *backend, int64_t count);
 
+/* Whether its judge is likely to have a task's `inputs`, since it has run such a task. */
+bool backend_has_inputs(const struct backend *backend, unsigned inputs);
+void backend_note_inputs(struct backend *backend, unsigned inputs);
+
 /* What operators have set, perhaps for backends that are yet to come. */
 struct drains {
     json_object *until; /* by the name of each drained backend: a wall time, or 0. May be NULL */

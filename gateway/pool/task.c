@@ -274,6 +274,7 @@ void task_note_result(const struct task *task)
 {
     const struct setback *setback;
 
+    backend_note_inputs(task->backend, task->inputs);
     LL_FOREACH (task->setbacks.list, setback)
         if (setback->has_struck)
             health_note_wrong_blame(backend_health(setback->backend));
@@ -338,7 +339,8 @@ static bool can_take_now(const struct task *task, const struct backend *backend)
            !is_second_choice(task, backend);
 }
 
-/* First one that has not set it back, then the better priority, then the lighter load. */
+/* First one that has not set it back, then the better priority, then one that has its
+ * inputs, then the lighter load. */
 static bool is_better(const struct task *task, const struct backend *a, const struct backend *b)
 {
     bool a_failed = setback_on(task, a) != NULL;
@@ -347,6 +349,8 @@ static bool is_better(const struct task *task, const struct backend *a, const st
         return !a_failed;
     if (backend_config(a)->priority != backend_config(b)->priority)
         return backend_config(a)->priority < backend_config(b)->priority;
+    if (backend_has_inputs(a, task->inputs) != backend_has_inputs(b, task->inputs))
+        return backend_has_inputs(a, task->inputs);
     return backend_busy_slots(a) * backend_config(b)->slots <
            backend_busy_slots(b) * backend_config(a)->slots;
 }

@@ -31,6 +31,7 @@ struct task {
     bool is_follow_up;    /* of work that has been done, so it goes before new work */
     const char *avoided;  /* a backend to stay away from while another is healthy; may be NULL */
     bool prefers_fastest; /* of the others */
+    unsigned inputs;      /* a hash that stands for its tests' inputs; 0 if they are small */
     attempt_fn *start;
     void (*set_back)(void *context, const char *backend, const char *note); /* it waits again */
     void (*done)(void *context, const char *failure); /* NULL: the last attempt's result stands */

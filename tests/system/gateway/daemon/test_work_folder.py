@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from standins.go_judge import GoJudge
+from support.packages import make_package
 from support.puppet import judge_well
 from support.waiting import is_gone, wait_until
 
@@ -107,3 +109,19 @@ def end_if_left(pidfd):
     with contextlib.suppress(ProcessLookupError):
         signal.pidfd_send_signal(pidfd, signal.SIGKILL)
     os.close(pidfd)
+
+
+def test_a_small_job_has_no_file_on_disk(rig):
+    def note_folders(request):
+        seen.update(gateway.state.glob("work.tmp/job-*"))
+
+    seen = set()
+    with GoJudge() as go:
+        keys = {"url": go.url, "token": go.token, "languages": ["python3"]}
+        gateway = rig.start({"name": "go", "adapter": "go-judge", **keys})
+        go.fault = note_folders
+        for length, is_on_disk in (100, False), (100_000, True):
+            package = make_package({"1a": ("", "x" * length)})
+            assert rig.verdict(rig.submit(f"print('x' * {length})", package=package)) == "Accepted"
+            assert bool(seen) == is_on_disk
+    wait_until(lambda: not list(gateway.state.glob("work.tmp/job-*")))
