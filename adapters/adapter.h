@@ -91,6 +91,9 @@ struct judge {
     bool keeps_inputs;  /* so a package's next job is cheaper there than elsewhere */
     bool runs_checkers; /* it takes `argv`, `files` and `env`, and hides the files from others */
     bool joins_programs;
+
+    /* Apart from its languages, its probe shows nothing that the run of a program would not. */
+    bool probe_only_surveys;
 };
 
 struct judge_calls {

@@ -292,7 +292,7 @@ static struct judge *jobe_open(const struct judge_setup *setup)
     static const struct launcher_dialect dialect = {
         .ping_path = "/languages",
         .run_path = "/runs",
-        .max_input_bytes = 16 * MIB,
+        .max_input_bytes = 64 * MIB,
         .max_answer_bytes = (WIRE_FULL_BYTES + WIRE_WINDOW_BYTES) / 3 * 4 + 2 * MIB,
         .overhead_ms = OVERHEAD_MS,
         .enciphers_reports = true,

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "adapters/shared/piece_digest.h"
 #include "adapters/shared/stream.h"
 #include "protocol/base/text.h"
 #include "protocol/problem/compare.h"
@@ -68,16 +69,14 @@ static void put_inline_file(struct plan_writer *writer, const char *path, int64_
 
 /* The id and the key follow from the contents and the gateway's secret, so that every job finds the
  * piece and nobody else can name or read it. */
-static void put_cached_piece(struct plan_writer *writer, struct cached_piece piece)
+static void put_cached_piece(struct plan_writer *writer, struct cached_piece piece,
+                             enum file_use use)
 {
     struct launch *launch = writer->launch;
     uint8_t digest[WIRE_DIGEST_BYTES], derived[WIRE_DIGEST_BYTES + WIRE_KEY_BYTES];
-    crypto_generichash_state hash;
 
-    crypto_generichash_init(&hash, NULL, 0, sizeof digest);
-    writer->ok = stream_part_of(piece.path, piece.offset, piece.length, stream_to_hash, &hash,
-                                &launch->error);
-    crypto_generichash_final(&hash, digest, sizeof digest);
+    writer->ok = use == BY_MANY_JOBS ? piece_digest_once(&piece, digest, &launch->error)
+                                     : piece_digest(&piece, digest, &launch->error);
     crypto_generichash(derived, sizeof derived, digest, sizeof digest, launch->secret,
                        sizeof launch->secret);
     sodium_bin2hex(piece.id, sizeof piece.id, derived, WIRE_DIGEST_BYTES);
@@ -106,9 +105,10 @@ static void put_file(struct plan_writer *writer, const char *path, enum file_use
     } else {
         put_number(writer, howmany(size, PIECE_BYTES));
         for (int64_t at = 0; writer->ok && at < size; at += PIECE_BYTES)
-            put_cached_piece(writer, (struct cached_piece){.path = path,
-                                                           .offset = at,
-                                                           .length = MIN(size - at, PIECE_BYTES)});
+            put_cached_piece(writer,
+                             (struct cached_piece){
+                                 .path = path, .offset = at, .length = MIN(size - at, PIECE_BYTES)},
+                             use);
     }
 }
 

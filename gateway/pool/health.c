@@ -305,6 +305,13 @@ static void take_passed_program(struct health_check *check)
         start_program(check, timed);
 }
 
+/* Asking every compiler for its version can take longer than the rest of the check. */
+static bool skips_survey(const struct health_check *check)
+{
+    return check->is_for_loss && check->health->context->judge->probe_only_surveys &&
+           (!check->asked || check->asked->is_expected);
+}
+
 static void take_passed_probe(struct health_check *check)
 {
     struct health *health = check->health;
@@ -313,7 +320,8 @@ static void take_passed_probe(struct health_check *check)
         take_passed_program(check);
         return;
     }
-    language_table_take_offers(&health->languages, check->began);
+    if (!skips_survey(check))
+        language_table_take_offers(&health->languages, check->began);
     if (check->asked && !check->asked->is_expected)
         return; /* the judge still lacks it */
     struct language_health *timed = language_for_speed(health);
@@ -420,7 +428,7 @@ static void on_check_slot_granted(void *context, struct slot *slot)
     check->slot = slot;
     check->began = clock_steady_ms();
     slot_advance(slot, SLOT_RUNNING);
-    if (backend->judge->calls->probe)
+    if (backend->judge->calls->probe && !skips_survey(check))
         check->probe = probe_start(backend, NULL, on_probed, check);
     else
         on_probed(check, OUTCOME_DONE, NULL);

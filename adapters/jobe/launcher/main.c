@@ -100,7 +100,8 @@ int main(int argc, char **argv)
     bool pieces_are_sound = launch.report.length == 0;
     if (pieces_are_sound)
         carry_out(&launch);
-    chacha20_apply(span_of_file(launch.report.fd), launch.plan.key);
+    struct span records = span_of_file(launch.report.fd);
+    chacha20_apply(records, launch.plan.key, records, NULL);
     report_send(&launch.report, launch.plan.key);
     return 0;
 }

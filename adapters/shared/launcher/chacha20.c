@@ -7,7 +7,13 @@
 
 #define CHACHA_WORDS 16
 #define CHACHA_DOUBLE_ROUNDS 10
-#define CHACHA_LANES 4
+#define CHACHA_LANES 8
+
+#if defined(__x86_64__) && defined(__GLIBC__) && __GNUC__ >= 6
+#define WITH_WIDEST_VECTORS __attribute__((target_clones("avx2", "default")))
+#else
+#define WITH_WIDEST_VECTORS
+#endif
 
 /* One word of each of several blocks, which are worked out side by side. */
 typedef uint32_t chacha_lanes __attribute__((vector_size(CHACHA_LANES * sizeof(uint32_t))));
@@ -18,24 +24,23 @@ enum {
     CHACHA_COUNTER = 12
 };
 
-static inline chacha_lanes rotate_left(chacha_lanes word, int bits)
-{
-    return word << bits | word >> (32 - bits);
-}
+/* A macro, since how a vector is passed depends on the processor. */
+#define ROTATE_LEFT(word, bits) ((word) << (bits) | (word) >> (32 - (bits)))
 
-static inline void quarter_round(chacha_lanes *x, int a, int b, int c, int d)
+__attribute__((always_inline)) static inline void quarter_round(chacha_lanes *x, int a, int b,
+                                                                int c, int d)
 {
     x[a] += x[b];
-    x[d] = rotate_left(x[d] ^ x[a], 16);
+    x[d] = ROTATE_LEFT(x[d] ^ x[a], 16);
     x[c] += x[d];
-    x[b] = rotate_left(x[b] ^ x[c], 12);
+    x[b] = ROTATE_LEFT(x[b] ^ x[c], 12);
     x[a] += x[b];
-    x[d] = rotate_left(x[d] ^ x[a], 8);
+    x[d] = ROTATE_LEFT(x[d] ^ x[a], 8);
     x[c] += x[d];
-    x[b] = rotate_left(x[b] ^ x[c], 7);
+    x[b] = ROTATE_LEFT(x[b] ^ x[c], 7);
 }
 
-static void apply_blocks(chacha_lanes state[CHACHA_WORDS], uint32_t *text)
+WITH_WIDEST_VECTORS static void apply_blocks(chacha_lanes state[CHACHA_WORDS], uint32_t *text)
 {
     chacha_lanes x[CHACHA_WORDS];
 
@@ -59,7 +64,8 @@ static void apply_blocks(chacha_lanes state[CHACHA_WORDS], uint32_t *text)
     state[CHACHA_COUNTER] += CHACHA_LANES;
 }
 
-void chacha20_apply(struct span span, const uint8_t key[WIRE_KEY_BYTES])
+void chacha20_apply(struct span span, const uint8_t key[WIRE_KEY_BYTES], struct span to,
+                    struct blake2b *hash)
 {
     uint32_t words[CHACHA_WORDS] = {0x61707865, 0x3320646e, 0x79622d32, 0x6b206574};
     uint32_t text[1024 * CHACHA_WORDS] = {0};
@@ -68,14 +74,16 @@ void chacha20_apply(struct span span, const uint8_t key[WIRE_KEY_BYTES])
     memcpy(&words[CHACHA_KEY], key, WIRE_KEY_BYTES);
     for (int i = 0; i < CHACHA_WORDS; i++)
         state[i] = (chacha_lanes){0} + words[i];
-    state[CHACHA_COUNTER] = (chacha_lanes){0, 1, 2, 3};
+    state[CHACHA_COUNTER] = (chacha_lanes){0, 1, 2, 3, 4, 5, 6, 7};
     while (span.length > 0) {
-        off_t offset = span.offset;
         size_t length = span_take(&span, (uint8_t *)text, sizeof text);
 
         for (size_t word = 0; word * sizeof *text < length;
              word += (size_t)CHACHA_LANES * CHACHA_WORDS)
             apply_blocks(state, &text[word]);
-        require(pwrite(span.fd, text, length, offset) == (ssize_t)length, "write a file");
+        if (hash)
+            blake2b_add(hash, (uint8_t *)text, length);
+        require(pwrite(to.fd, text, length, to.offset) == (ssize_t)length, "write a file");
+        to.offset += (off_t)length;
     }
 }

@@ -84,11 +84,13 @@ static void read_cached_piece(struct plan_reader *reader)
     read_exactly(key, sizeof key);
 
     int store = fileno(reader->store);
-    struct span stored = {store, span_of_file(store).length, span_of_file(fd).length};
+    struct blake2b hash;
 
-    span_copy(span_of_file(fd), store);
-    chacha20_apply(stored, key);
-    span_digest(stored, NULL, found);
+    blake2b_start(&hash, NULL);
+    chacha20_apply(span_of_file(fd), key, (struct span){store, span_of_file(store).length, 0},
+                   &hash);
+    blake2b_finish(&hash, found);
+    require(fseeko(reader->store, 0, SEEK_END) == 0, "store the plan");
     if (memcmp(wanted, found, sizeof found) != 0)
         report_add(reader->report, damage, (struct span){0});
     close(fd);
