@@ -176,7 +176,7 @@ static void claim(void *context)
     struct jobs *jobs = trials->jobs;
 
     if (jobs->config->judging.trials && intake_found_no_job(trials->intake) &&
-        jobs->counts[JOB_WAITING] == 0 && pool_load(jobs->pool).all.free > 0)
+        jobs->counts[JOB_WAITING] == 0 && pool_has_free_slot(jobs->pool))
         trials->claiming.call =
             trial_claim(jobs->session, jobs->config->server.lease_ms, on_trial_claimed, trials);
     else

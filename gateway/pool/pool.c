@@ -653,6 +653,18 @@ void pool_list_types(const struct pool *pool, struct string_list *types)
         string_list_add(types, OUTPUT_ONLY_TYPE);
 }
 
+bool pool_has_free_slot(const struct pool *pool)
+{
+    for (size_t i = 0; i < pool->backends.count; i++) {
+        const struct backend *backend = pool->backends.items[i];
+
+        if (backend_is_capacity(backend_config(backend)) &&
+            health_takes_work(backend_health(backend)) && backend_free_slots(backend) > 0)
+            return true;
+    }
+    return false;
+}
+
 uint64_t pool_version(const struct pool *pool)
 {
     return pool->version;

@@ -92,6 +92,7 @@ struct backend *pool_find(const struct pool *pool, const char *name);
 void pool_expect_work(struct pool *pool, bool expected);
 
 struct pool_load pool_load(const struct pool *pool);
+bool pool_has_free_slot(const struct pool *pool);
 
 /* It is never 0, and stays the same for as long as the backends and their loads do. */
 uint64_t pool_version(const struct pool *pool);

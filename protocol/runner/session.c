@@ -84,7 +84,7 @@ enum session_state session_state(const struct session *session)
     return session->token ? SESSION_READY : SESSION_CONNECTING;
 }
 
-/* Ends the handling of every reply. */
+/* Ends the handling of every reply that may have changed the session. */
 static void announce(struct session *session, const struct reply *cause)
 {
     enum session_state state = session_state(session);
@@ -215,7 +215,8 @@ static void on_call_answered(void *context, const struct reply *reply)
         call->done(call->context, &passed_on);
         session_call_free(&call->call);
     }
-    announce(session, reply);
+    if (reply->kind != REPLY_OK || session_state(session) != session->announced)
+        announce(session, reply);
 }
 
 struct call *session_send(struct session *session, const struct server_request *request,

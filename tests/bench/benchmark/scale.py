@@ -103,7 +103,7 @@ def idle(bench: Bench) -> Iterator[Figure]:
         for stage, size in zip(stages, sizes):
             stage.start(*_many_backends(stage, size))
             stage.judge(stage.publish(instant()))
-        time.sleep(bench.size(6, 0))  # the loop is watched closely for 5 s after a job
+        time.sleep(bench.size(20, 0))  # timers of the first checks run for up to 15 s
         with contextlib.ExitStack() as minute:
             costs = [minute.enter_context(stage.measuring()) for stage in stages]
             time.sleep(bench.size(60, 1))
