@@ -7,6 +7,7 @@
 #include "protocol/base/text.h"
 
 #define NO_BREAK_SPACE "\xC2\xA0"
+#define NO_BREAK_AFTER_COLON "a no-break space follows the colon; type a plain one"
 
 struct yaml_text {
     const char *bytes;
@@ -42,13 +43,14 @@ static int line_of_no_break_space(const struct yaml_text *text, int line)
     return found ? yaml_line_of_offset(text, (size_t)(found - text->bytes)) : 0;
 }
 
-static bool is_indented_with_tab(const struct yaml_text *text, int line)
+/* After any spaces. */
+static bool line_starts_with(const struct yaml_text *text, int line, const char *start)
 {
     size_t at = offset_of_line(text, line);
 
     while (at < text->length && text->bytes[at] == ' ')
         at++;
-    return at < text->length && text->bytes[at] == '\t';
+    return strlen(start) <= text->length - at && memcmp(text->bytes + at, start, strlen(start)) == 0;
 }
 
 static const char *remedy_for(const char *problem)
@@ -77,12 +79,14 @@ static bool yaml_explain_syntax(const yaml_parser_t *parser, const struct yaml_t
         return error_set(error, "%s; save the file as UTF-8 text", problem);
     }
     *line = (int)parser->problem_mark.line + 1;
-    if (is_indented_with_tab(text, *line))
+    if (line_starts_with(text, *line, "\t"))
         return error_set(error, "a tab indents this line; YAML needs spaces");
+    if (line_starts_with(text, *line, "```"))
+        return error_set(error, "this line is a Markdown fence, and no part of the YAML; remove it");
     int pasted_line = line_of_no_break_space(text, *line);
     if (pasted_line) {
         *line = pasted_line;
-        return error_set(error, "a no-break space follows the colon; type a plain one");
+        return error_set(error, NO_BREAK_AFTER_COLON);
     }
     if (!parser->context)
         return error_set(error, "%s%s", problem, remedy_for(problem));
@@ -110,6 +114,7 @@ struct yaml_reader {
     size_t nodes;
     size_t text_bytes;
     int line; /* of the event, or of the fault */
+    int last_scalar_line;
     struct error *error;
 };
 
@@ -237,6 +242,18 @@ static bool read_alias(struct yaml_reader *reader, int depth, struct yaml_value 
     return copy_value(reader, &anchor->value, depth, value);
 }
 
+/* Text that was copied from a web page can have these, and YAML takes them for letters. */
+static bool check_spaces(struct yaml_reader *reader, const char *plain_text)
+{
+    const char *colon = plain_text + strcspn(plain_text, ": ");
+    bool is_indented = strstr(plain_text, NO_BREAK_SPACE) == plain_text;
+
+    if (reader->last_scalar_line == reader->line || (!is_indented && strstr(colon, ":" NO_BREAK_SPACE) != colon))
+        return true;
+    return error_set(reader->error, is_indented ? "a no-break space indents this line; type plain ones"
+                                                : NO_BREAK_AFTER_COLON);
+}
+
 static bool read_scalar(struct yaml_reader *reader, struct yaml_value *value)
 {
     const yaml_event_t *event = &reader->event;
@@ -249,6 +266,9 @@ static bool read_scalar(struct yaml_reader *reader, struct yaml_value *value)
     if (event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE && !*text &&
         (tag || event->data.scalar.anchor))
         return error_set(reader->error, "put a value that starts with ! or & in quotes");
+    if (event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE && !check_spaces(reader, text))
+        return false;
+    reader->last_scalar_line = reader->line;
     value->kind = YAML_KIND_SCALAR;
     value->plain =
         event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE && !text_equal(tag, YAML_STR_TAG);

@@ -48,7 +48,7 @@ static void values_keep_their_order_lines_and_quoting(void **state)
 static void null_has_several_spellings(void **state)
 {
     static const char *const nulls[] = {"", "# nothing\n", "---\n", "~", "null", "NULL"};
-    static const char *const others[] = {"''", "'null'", "nil", "[]", "{}"};
+    static const char *const others[] = {"''", "'null'", "a: b:\u00A0c", "nil", "[]", "{}"};
 
     (void)state;
     for (size_t i = 0; i < COUNT_OF(nulls) + COUNT_OF(others); i++) {
@@ -82,6 +82,10 @@ static void mistakes_are_placed_and_explained(void **state)
     assert_refused("a: b: c\n", 1, "in quotes");
     assert_refused("a:\u00A0b\nc: 1\n", 1, "no-break space");
     assert_refused("a: 1\nb:\u00A0c\nd: 1\n", 2, "no-break space");
+    assert_refused("a:\n  b:\u00A0c\n", 2, "no-break space follows");
+    assert_refused("a:\n\u00A0\u00A0b: c\n", 2, "no-break space indents");
+    assert_refused("```yaml\na: 1\n```\n", 1, "Markdown fence");
+    assert_refused("a: 1\n```\n", 2, "Markdown fence");
     assert_refused("a: @b\n", 1, "in quotes");
     assert_refused("a:\n    b: 1\n  c: 2\n", 3, "check the indentation");
     assert_refused("a: 1\nb: 'open\n", 3, "starts on line 2");
