@@ -11,6 +11,7 @@ from pathlib import Path
 from practice.gateway import JUDGE
 
 from .figures import Amount, Figure, at_most
+from .real_judges import PRACTICE_JUDGE
 from .stage import Bench, Stage
 from .workload import CPP, Submission, package_of, sums
 
@@ -55,7 +56,7 @@ def _measure(bench: Bench, mix: list[str], jobs: int) -> collections.Counter[str
     with Stage(bench) as stage:
         log = stage.folder / "calls"
         command = [sys.executable, str(Path(__file__).with_name("timed.py")), str(log), str(JUDGE)]
-        keys = {"adapter": "command", "kind": "executor", "command": command}
+        keys = {**PRACTICE_JUDGE, "command": command}
         stage.start({"name": "judge", "slots": SLOTS, "languages": [CPP], **keys}, spread=False)
         log.unlink()
         for body in itertools.islice(itertools.cycle(mix), jobs):

@@ -15,7 +15,7 @@ if __name__ == "__main__":
     status = subprocess.run(sys.argv[2:], input=text).returncode
     call = {
         "source": source,
-        "isProbe": question["runs"][0]["id"] == "probe",
+        "isProbe": any(run["id"] == "probe" for run in question["runs"]),
         "ms": round(1000 * (time.monotonic() - began)),
     }
     with open(sys.argv[1], "a") as log:
