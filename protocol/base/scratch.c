@@ -186,9 +186,12 @@ static bool add_folder(const char *path)
     return folder != NULL;
 }
 
+/* What an earlier process has left on disk must never pass for a file of this one's. */
 static char *new_name(const char *parent, const char *prefix)
 {
-    return xasprintf("%s/%s-%" PRIu64, parent, prefix, ++serial);
+    if (!serial && getentropy(&serial, sizeof serial) != 0)
+        abort();
+    return xasprintf("%s/%s-%" PRIx64, parent, prefix, ++serial);
 }
 
 /* These take the lock. */

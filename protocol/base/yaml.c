@@ -50,7 +50,8 @@ static bool line_starts_with(const struct yaml_text *text, int line, const char 
 
     while (at < text->length && text->bytes[at] == ' ')
         at++;
-    return strlen(start) <= text->length - at && memcmp(text->bytes + at, start, strlen(start)) == 0;
+    return strlen(start) <= text->length - at &&
+           memcmp(text->bytes + at, start, strlen(start)) == 0;
 }
 
 static const char *remedy_for(const char *problem)
@@ -82,7 +83,8 @@ static bool yaml_explain_syntax(const yaml_parser_t *parser, const struct yaml_t
     if (line_starts_with(text, *line, "\t"))
         return error_set(error, "a tab indents this line; YAML needs spaces");
     if (line_starts_with(text, *line, "```"))
-        return error_set(error, "this line is a Markdown fence, and no part of the YAML; remove it");
+        return error_set(error,
+                         "this line is a Markdown fence, and no part of the YAML; remove it");
     int pasted_line = line_of_no_break_space(text, *line);
     if (pasted_line) {
         *line = pasted_line;
@@ -248,10 +250,12 @@ static bool check_spaces(struct yaml_reader *reader, const char *plain_text)
     const char *colon = plain_text + strcspn(plain_text, ": ");
     bool is_indented = strstr(plain_text, NO_BREAK_SPACE) == plain_text;
 
-    if (reader->last_scalar_line == reader->line || (!is_indented && strstr(colon, ":" NO_BREAK_SPACE) != colon))
+    if (reader->last_scalar_line == reader->line ||
+        (!is_indented && strstr(colon, ":" NO_BREAK_SPACE) != colon))
         return true;
-    return error_set(reader->error, is_indented ? "a no-break space indents this line; type plain ones"
-                                                : NO_BREAK_AFTER_COLON);
+    return error_set(reader->error, is_indented
+                                        ? "a no-break space indents this line; type plain ones"
+                                        : NO_BREAK_AFTER_COLON);
 }
 
 static bool read_scalar(struct yaml_reader *reader, struct yaml_value *value)
