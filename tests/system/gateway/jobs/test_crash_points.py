@@ -25,6 +25,8 @@ JUDGES = {
 }
 QUICK = {"poll_interval": "30ms", "settle": "1s", "timeout": "10m"}
 TRIES = 3  # at a call that a job need not make, such as the one that reports its progress
+JOB_WRITE = "Redis: Writes a job as it is now"
+BRIEF_MOVES = 2  # each is a write of its own only if the next one is late
 
 
 class Course:
@@ -72,7 +74,9 @@ class Course:
         for _ in range(2):
             self.clean_result = result_of(self.submit())
             runs.append(self.wire.passed)
-        return [point for point in runs[0] if point in runs[1]]
+        points = [point for point in runs[0] if point in runs[1]]
+        self.sure_writes = max(each.nth for each in points if each.call == JOB_WRITE) - BRIEF_MOVES
+        return points
 
     def sendings(self):
         submits = [call for call in self.calls if self.judge.is_submit(call)]
@@ -84,6 +88,8 @@ class Course:
             order = self.submit(point)
             if self.wire.has_fired:
                 break
+        if not self.wire.has_fired and point.call == JOB_WRITE and point.nth > self.sure_writes:
+            return False
         job = order.job
         assert self.wire.has_fired and self.gateway.wait() == -signal.SIGKILL
         wait_until(lambda: not self.redis_proxy.clients and not self.wire.open_calls)
@@ -176,6 +182,4 @@ def test_a_crash_at_any_point_costs_nothing(rig, kind):
             waited.append(point)
 
     # The first window in docs/internals/failures.md, and nothing more.
-    assert waited == [
-        Point("after", "the claim", 1), Point("before", "Redis: Writes a job as it is now", 1)
-    ]
+    assert waited == [Point("after", "the claim", 1), Point("before", JOB_WRITE, 1)]

@@ -78,18 +78,20 @@ def test_a_job_that_crashes_a_judge_of_two_replicas_takes_no_other_along(rig):
 
 def test_a_source_that_is_emptied_while_it_waits_is_fetched_again(rig):
     grader = rig.judge(kind="grader")
+    grader.behave = lambda question: judge_well(question | {"text": question["text"].strip()})
     grader.hold()
     gateway = rig.start(grader)
     first = rig.submit("First")
     wait_until(lambda: grader.jobs)
-    second = rig.submit("Second")
+    long = "Second" + " " * 40_000  # too long to be kept in memory
+    second = rig.submit(long)
     rig.wait_for_state(second, "waiting")
 
-    (source,) = [path for path in gateway.state.rglob("main.py") if path.read_text() == "Second"]
+    (source,) = [path for path in gateway.state.rglob("main.py") if path.read_text() == long]
     os.truncate(source, 0)
     grader.release()
     assert (rig.verdict(first), rig.verdict(second)) == ("First", "Second")
-    assert [question["text"] for question in grader.jobs] == ["First", "Second"]
+    assert [question["text"] for question in grader.jobs] == ["First", long]
 
 
 def test_a_copy_that_is_emptied_on_its_way_to_an_executor_is_no_wrong_answer(rig):
