@@ -5,9 +5,11 @@
  * - A step starts again if the judge has lost one of its files, twice at most.
  * - A run that was over its memory limit and still ended well is measured once more.
  * - A status that is unknown, or that its measurements contradict, fails the call. */
+#include <string.h>
 #include <sys/param.h>
 
 #include "adapters/go_judge/api.h"
+#include "adapters/go_judge/kept_inputs.h"
 #include "adapters/go_judge/step.h"
 #include "adapters/shared/judge_call.h"
 #include "protocol/base/http.h"
@@ -162,6 +164,9 @@ static void take_results(struct go_judge_execution *call, json_object *results)
     call->measures_again =
         outcome == OUTCOME_DONE && !call->building && call->runs_done >= call->first_unrepeated &&
         step_outlived_memory_limit(&call->execution->runs[call->runs_done], results);
+    if (outcome == OUTCOME_FAILED && strstr(error.text, "no space") &&
+        kept_inputs_make_room(steps->service->inputs))
+        outcome = OUTCOME_BUSY;
     if (outcome != OUTCOME_DONE) {
         judge_call_end(&call->base, outcome, error.text);
     } else if (product.id) {

@@ -54,7 +54,7 @@ static const struct kept_input *find(const struct go_judge_inputs *inputs, const
 /* NULL unless it is new and there is room for it. */
 static char *key_to_add(const struct go_judge_inputs *inputs, const char *path, int64_t *bytes)
 {
-    char *key = key_of(path, bytes);
+    char *key = inputs->service->judge.keeps_inputs ? key_of(path, bytes) : NULL;
 
     if (key && !find(inputs, key) && *bytes <= inputs->max_bytes - inputs->bytes &&
         HASH_COUNT(inputs->by_key) < MAX_INPUTS)

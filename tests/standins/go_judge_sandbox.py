@@ -5,6 +5,7 @@ Under root the user is `nobody`.
 """
 
 import base64
+import fcntl
 import os
 import select
 import shutil
@@ -78,6 +79,7 @@ class Machine:
     root: Path
     store: Store
     has_cgroups: bool = True  # as it tells its clients
+    has_own_users: bool = True  # for its runs, as with -container-cred-start
     work_folder_bytes: int = 128 * MIB
     path: str | None = None  # replaces a Cmd's PATH
 
@@ -119,6 +121,15 @@ def drain(read_end: int, path: Path, room: int) -> None:
             room -= file.write(piece[:room])
 
 
+def sealed_copy(content: bytes) -> int:
+    with open(os.memfd_create("input", os.MFD_CLOEXEC | os.MFD_ALLOW_SEALING), "r+b") as copy:
+        copy.write(content)
+        copy.seek(0)
+        seals = fcntl.F_SEAL_WRITE | fcntl.F_SEAL_GROW | fcntl.F_SEAL_SHRINK
+        fcntl.fcntl(copy, fcntl.F_ADD_SEALS, seals)
+        return os.dup(copy.fileno())
+
+
 class Container:
     def __init__(self, machine: Machine, cmd: dict[str, Any]) -> None:
         """Looks the ids up, which go-judge does for every Cmd before it starts one."""
@@ -155,11 +166,12 @@ class Container:
         return self.machine.store.find(file["fileId"]).read_bytes()
 
     def _open(self, file: dict[str, Any]) -> int:
+        if "fileId" in file and not self.machine.has_own_users:
+            path = self.machine.store.find(file["fileId"])
+            path.chmod(0o666)
+            return os.open(path, os.O_RDONLY)
         if "name" not in file:
-            with tempfile.TemporaryFile() as copy:
-                copy.write(self._content(file))
-                copy.seek(0)
-                return os.dup(copy.fileno())
+            return sealed_copy(self._content(file))
         if file["name"] not in self._collectors:
             self._collectors[file["name"]] = self._new_collector(file)
         return self._collectors[file["name"]].write_end

@@ -4,7 +4,7 @@ import functools
 
 import pytest
 from standins.go_judge import GoJudge
-from standins.judge import Reply
+from standins.judge import Reply, json_reply
 from support.console import shown
 from support.packages import MIB, make_package
 from support.waiting import wait_until
@@ -69,6 +69,16 @@ def test_the_same_test_of_another_package_is_another_input(go, rig):
         assert rig.verdict(rig.submit("print(input()[0])", package=package)) == "Accepted"
 
 
+@pytest.mark.parametrize("has_own_users, due", [(True, [1, 1]), (False, [2, 2])])
+def test_no_solution_changes_the_input_of_the_next(go, rig, has_own_users, due):
+    go.machine.has_own_users = has_own_users
+    rig.start(backend(go), judging={"policy": False, "retries": 0})
+    spoiler = rig.submit("open('/proc/self/fd/0', 'w').write('z')", package=package_of("xy"))
+    assert rig.verdict(spoiler) == ("Runtime error" if has_own_users else "Wrong answer")
+    accept(rig)
+    assert uploads(go) == due
+
+
 def test_inputs_that_the_judge_has_lost_cost_no_attempt(go, rig):
     gateway = rig.start(backend(go))
     accept(rig)
@@ -77,9 +87,21 @@ def test_inputs_that_the_judge_has_lost_cost_no_attempt(go, rig):
     assert uploads(go) == [2, 2] and "failed" not in gateway.log
 
 
-def test_a_store_that_they_fill_is_emptied_and_the_judge_is_not_blamed(go, rig):
+def refuse_the_input(request):
+    return Reply(500) if is_upload_of(request, "v") else None
+
+
+def refuse_the_build(request):
+    fault = {"name": "program", "type": "CopyOutCopyContent", "message": "no space left on device"}
+    result = {"status": "File Error", "exitStatus": 0, "time": 1, "runTime": 1, "memory": 1}
+    is_build = request.path == "/run" and b"py_compile" in request.body
+    return json_reply(200, [result | {"fileError": [fault]}]) if is_build else None
+
+
+@pytest.mark.parametrize("refuse", [refuse_the_input, refuse_the_build])
+def test_a_store_that_they_fill_is_emptied_and_the_judge_is_not_blamed(go, rig, refuse):
     def refuse_while_they_are_there(request):
-        return Reply(500) if is_upload_of(request, "v") and kept & go.store.names().keys() else None
+        return refuse(request) if kept & go.store.names().keys() else None
 
     gateway = rig.start(backend(go))
     accept(rig)
