@@ -1,6 +1,7 @@
 """The tests' inputs that stay on a go-judge from one job to the next."""
 
 import functools
+import os
 
 import pytest
 from standins.go_judge import GoJudge
@@ -10,6 +11,8 @@ from support.packages import MIB, make_package
 from support.waiting import wait_until
 
 LENGTH = "print(len(input()))"
+SPOIL = "open('/proc/self/fd/0', 'w').write('z')"
+REAL_URL = os.environ.get("AJ_TEST_GO_JUDGE_URL")
 SIZE = MIB // 2 + 1
 
 
@@ -73,10 +76,19 @@ def test_the_same_test_of_another_package_is_another_input(go, rig):
 def test_no_solution_changes_the_input_of_the_next(go, rig, has_own_users, due):
     go.machine.has_own_users = has_own_users
     rig.start(backend(go), judging={"policy": False, "retries": 0})
-    spoiler = rig.submit("open('/proc/self/fd/0', 'w').write('z')", package=package_of("xy"))
+    spoiler = rig.submit(SPOIL, package=package_of("xy"))
     assert rig.verdict(spoiler) == ("Runtime error" if has_own_users else "Wrong answer")
     accept(rig)
     assert uploads(go) == due
+
+
+@pytest.mark.skipif(not REAL_URL, reason="AJ_TEST_GO_JUDGE_URL is not set")
+def test_no_solution_changes_the_input_of_the_next_on_a_real_go_judge(rig):
+    real = {"name": "go", "adapter": "go-judge", "url": REAL_URL, "languages": ["python3"]}
+    rig.start(real, judging={"policy": False, "retries": 0})
+    spoiler = rig.submit(SPOIL, package=package_of("xy"))
+    assert rig.verdict(spoiler) in ("Runtime error", "Wrong answer")
+    accept(rig)
 
 
 def test_inputs_that_the_judge_has_lost_cost_no_attempt(go, rig):
