@@ -337,7 +337,7 @@ bool scratch_expose(const char *path)
     struct scratch_entry *file = file_at(folder, path);
     bool ok = !folder || (file ? write_to_disk(folder, file) : make_real_parent(folder, path));
 
-    if (ok)
+    if (ok && folder)
         remove_entry(folder, file);
     pthread_mutex_unlock(&lock);
     return ok;
