@@ -15,10 +15,12 @@
 #define INTERACTOR_GRACE_MS (5 * SECOND_MS)
 
 /* The judge may fail to copy the source in without saying so; 126 then blames the machine. It
- * stores a file under the name that it has in the folder, so the program is renamed. */
+ * stores a file under the name that it has in the folder, so the program is renamed. A run
+ * with a user of its own can only copy a file that it was given. */
 static const char build_and_rename[] =
     "test -f \"$1\" || { echo the source did not arrive; exit 126; }; "
-    "from=$2 to=$3; shift 3; \"$@\" && exec mv \"$from\" \"$to\"";
+    "from=$2 to=$3; shift 3; \"$@\" && { mv \"$from\" \"$to\" 2>/dev/null || cp \"$from\" \"$to\"; "
+    "}";
 
 static const struct cmd_limits build_limits = {.time_ms = BUILD_TIME_MS,
                                                .wall_ms = BUILD_TIME_MS,

@@ -145,7 +145,7 @@ class Container:
     def run(self, is_cancelled: Callable[[], bool]) -> dict[str, Any]:
         self._folder = Path(tempfile.mkdtemp(dir=self.machine.root))
         try:
-            self._folder.chmod(0o777)
+            self._folder.chmod(0o1777 if self.machine.has_own_users else 0o777)
             for number, file in enumerate(self.cmd.get("files", [])):
                 if file:
                     self.fds[number] = self._open(file)

@@ -214,7 +214,7 @@ def test_only_installed_tools_are_offered(go, run):
     tools = go.machine.root / "tools"
     tools.mkdir()
     tools.chmod(0o755)
-    for name in ("sh", "head", "mv", "python3"):
+    for name in ("sh", "head", "mv", "cp", "python3"):
         (tools / name).symlink_to(Path("/usr/bin", name))
     go.machine.path = str(tools)
 
