@@ -29,6 +29,10 @@
 #define STREAM_MEGABYTES 40
 #define FILE_MEGABYTES 1100
 
+/* Jobe's cache never forgets, so a file that no other job will want goes along in the request while
+ * there is room. */
+#define INLINE_ROOM_BYTES WIRE_PIECE_BYTES
+
 #define EXCERPT_BYTES 600
 
 #define LAUNCHER_FLAGS "-std=gnu11 -D_GNU_SOURCE -O2 -s -w"
@@ -178,7 +182,7 @@ static json_object *new_file_list(const struct launch *launch)
 static bool write_request(struct launch *launch, FILE *body)
 {
     fputs("{\"run_spec\":{\"input\":\"", body);
-    if (!plan_write(launch, body, true))
+    if (!plan_write(launch, body, INLINE_ROOM_BYTES))
         return false;
 
     json_object *rest = new_run_spec(launch->launcher, NO_COMPILATION,
@@ -292,7 +296,6 @@ static struct judge *jobe_open(const struct judge_setup *setup)
     static const struct launcher_dialect dialect = {
         .ping_path = "/languages",
         .run_path = "/runs",
-        .max_input_bytes = 64 * MIB,
         .max_answer_bytes = (WIRE_FULL_BYTES + WIRE_WINDOW_BYTES) / 3 * 4 + 2 * MIB,
         .overhead_ms = OVERHEAD_MS,
         .enciphers_reports = true,

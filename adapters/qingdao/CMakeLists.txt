@@ -1,3 +1,4 @@
 target_sources(aj_adapters PRIVATE qingdao.c)
 embed_launcher(aj_adapters qingdao_launcher_source
-    launcher/guard.h launcher/room.h launcher/guard.c launcher/main.c)
+    launcher/cache.h launcher/guard.h launcher/room.h launcher/cache.c launcher/guard.c
+    launcher/main.c)

@@ -4,7 +4,8 @@
  *
  * A request is a POST to /judge. Its source is the launcher in base64, and it has one test, whose
  * input is the plan. The expected output is only padding: the server limits files to twice that
- * length, and has no other way to ask for more than its default (launcher/room.h).
+ * length, and has no other way to ask for more than its default (launcher/room.h). The launcher
+ * keeps a package's files for later requests (launcher/cache.h).
  *
  * The server answers its errors with HTTP 200. Each of them is a failure of the judge, and so is a
  * launcher that does not end well. A run that is too large or too long makes the judge unfit. */
@@ -42,6 +43,7 @@
 /* The launcher, and a folder that it can write in. */
 #define FOLDER "{exe_dir}/work"
 #define LAUNCHER_AND_FOLDER "{exe_path} " FOLDER
+#define CACHE_FOLDER "{exe_dir}/../aj-gateway"
 
 /* The launcher fails here unless it can keep one job's files from another. */
 #define CHECK_AND_PRINT_LAUNCHER \
@@ -65,12 +67,14 @@ extern const char qingdao_launcher_source[];
 
 /* Requests. */
 
-/* The server's two users share no group, so the launcher's folder is open to all, but unlisted. */
+/* The server's two users share no group, so the launcher's folders are open to all. Only the one
+ * that compiles can make them. */
 static json_object *new_compile_step(const char *preparation)
 {
     json_object *step = json_new_object();
-    char *command = xasprintf("/bin/sh -c '%s && mkdir -m 733 \"$2\"' {src_path} {exe_path} %s",
-                              preparation, FOLDER);
+    char *command = xasprintf("/bin/sh -c '[ -d \"$3\" ] || mkdir -m 777 \"$3\"; "
+                              "%s && mkdir -m 733 \"$2\"' {src_path} {exe_path} %s %s",
+                              preparation, FOLDER, CACHE_FOLDER);
 
     json_set_string(step, "src_name", "launcher.c");
     json_set_string(step, "exe_name", "launcher");
@@ -129,11 +133,10 @@ static int64_t wanted_room(const struct launch *launch)
     return MIN(WIRE_FULL_BYTES + expected + expected / 4, ROOM_FULL_BYTES);
 }
 
-/* The launcher keeps all the plan's files in one. */
 static void write_padding(const struct launch *launch, FILE *body)
 {
     int64_t encoded_room = 4 * howmany(wanted_room(launch), 3);
-    int64_t file_bytes = MAX(encoded_room, launch->inline_bytes);
+    int64_t file_bytes = MAX(encoded_room, launch->largest_file_bytes + WIRE_STORE_BYTES);
 
     if (file_bytes > DEFAULT_FILE_BYTES)
         fprintf(body, "%*s", (int)howmany(file_bytes, 2), "");
@@ -142,12 +145,12 @@ static void write_padding(const struct launch *launch, FILE *body)
 static bool write_request(struct launch *launch, FILE *body)
 {
     fputs("{\"test_case\":[{\"input\":\"", body);
-    if (!plan_write(launch, body, false))
+    if (!plan_write(launch, body, INT64_MAX))
         return false;
     fputs("\",\"output\":\"", body);
     write_padding(launch, body);
 
-    char *command = xasprintf(LAUNCHER_AND_FOLDER " %d", launch->toolchain.processes);
+    char *command = xasprintf(LAUNCHER_AND_FOLDER " %d " CACHE_FOLDER, launch->toolchain.processes);
     json_object *job =
         new_job(launch->launcher, UNPACK_LAUNCHER, command, launch->longest_ms + OVERHEAD_MS);
 
@@ -279,7 +282,7 @@ static struct judge *qingdao_open(const struct judge_setup *setup)
         .ping_path = "/ping",
         .ping_json = "{}",
         .run_path = "/judge",
-        .max_input_bytes = 8 * MIB,
+        .max_inline_bytes = 8 * MIB,
         .max_answer_bytes = ROOM_FULL_BYTES / 3 * 4 + MIB,
         .overhead_ms = QUEUE_MS + OVERHEAD_MS,
         .read_refusal = read_refusal,

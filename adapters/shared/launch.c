@@ -33,8 +33,10 @@ static struct launch_run copy_run(const struct launch *launch, const struct run 
     toolchain_add_start(&launch->toolchain, run, &copy.argv);
     for (size_t i = 0; i < run->argv.count; i++)
         add_argument(&copy, run, run->argv.items[i]);
-    if (run->argv.count > CHECKED_ARGUMENT)
+    if (run->argv.count > CHECKED_ARGUMENT) {
         copy.checked_path = xstrdup(run->argv.items[CHECKED_ARGUMENT]);
+        copy.checked_bytes = file_size(copy.checked_path);
+    }
     toolchain_add_environment(&launch->toolchain, run->limits.memory_bytes, &copy.environment);
     string_list_add_all(&copy.environment, &run->env);
     return copy;

@@ -18,6 +18,7 @@ struct launch_run {
     char *checked_path;            /* of a checker: the one of them that a solution wrote */
     struct run_limits limits;
     int64_t input_bytes; /* with its files */
+    int64_t checked_bytes;
     int64_t expected_bytes;
     bool is_compared;
 
@@ -53,6 +54,7 @@ struct launch {
     bool compiles;    /* the source is known to compile */
     bool has_program; /* and the gateway has what was built */
     bool is_refused;
+    bool sends_pieces; /* in its plans, since the launcher's cache lacked one */
     size_t runs_done;
     int64_t fetched_bytes;      /* of the next run's output, if that is longer than one answer */
     struct record first_window; /* that run's record */
@@ -61,7 +63,7 @@ struct launch {
     uint8_t key[WIRE_KEY_BYTES];
     size_t runs_end;      /* it asks for the runs before this one */
     int64_t longest_ms;   /* that its build and runs can take */
-    int64_t inline_bytes; /* of the files that are in it */
+    int64_t largest_file_bytes;
     struct cached_piece *pieces;
     size_t piece_count;
 

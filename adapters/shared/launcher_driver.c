@@ -6,7 +6,7 @@
  * launcher stops when time or room is short, and the next request goes on from there.
  *
  * When something goes wrong:
- * - Pieces that the judge's cache lacks or has damaged are uploaded, and the request is sent again.
+ * - Pieces that the judge's cache lacks or has damaged are sent, and so is the request again.
  * - An answer without a sealed report, or one that brings the end no nearer, fails the call.
  * - After a failure, the next probe has the launcher built again. */
 #include "adapters/shared/launcher_driver.h"
@@ -24,6 +24,7 @@
 
 /* The files of runs that the launcher does not get to are sent again, so a request takes few. */
 #define MAX_FILES 256
+#define MAX_FILE_BYTES (64 * MIB) /* of them all, unless it has only one run */
 
 /* More than one, since another job's upload of the same piece can be caught half done. */
 #define MAX_UPLOADS 4
@@ -129,14 +130,17 @@ static struct call *launcher_probe(struct judge *base, outcome_fn *done, void *c
 static void choose_runs(struct launch *launch)
 {
     size_t first = launch->runs_done, end = first, files = 0;
-    int64_t bytes = 0, run_ms = 0;
+    int64_t bytes = 0, inline_bytes = 0, run_ms = 0;
+    int64_t max_inline_bytes = launch->dialect->max_inline_bytes;
 
     for (; end < launch->run_count; end++) {
         const struct launch_run *run = &launch->runs[end];
 
         files += 1 + run->file_paths.count;
         bytes += run->input_bytes;
-        if (end > first && (files > MAX_FILES || bytes > launch->dialect->max_input_bytes ||
+        inline_bytes += launch->sends_pieces ? run->input_bytes : run->checked_bytes;
+        if (end > first && (files > MAX_FILES || bytes > MAX_FILE_BYTES ||
+                            (max_inline_bytes && inline_bytes > max_inline_bytes) ||
                             launch->fetched_bytes > 0))
             break;
         run_ms = MAX(run_ms, run_wall_limit_ms(run->limits.time_ms));
@@ -246,12 +250,19 @@ static void on_pieces_uploaded(void *context, enum outcome outcome, const char *
 
 static void upload_pieces(struct launcher_call *call)
 {
-    if (call->uploads++ < MAX_UPLOADS)
-        call->base.step = call->judge->dialect->upload_pieces(call->judge, call->launch,
-                                                              on_pieces_uploaded, call);
-    else
+    const struct launcher_dialect *dialect = call->judge->dialect;
+
+    if (!dialect->upload_pieces) {
+        call->launch->has_damage = false;
+        call->launch->sends_pieces = true;
+        start_request(call);
+    } else if (call->uploads++ < MAX_UPLOADS) {
+        call->base.step =
+            dialect->upload_pieces(call->judge, call->launch, on_pieces_uploaded, call);
+    } else {
         end_call(call, OUTCOME_FAILED,
                  "the judge's file cache keeps losing or changing the files that are put there");
+    }
 }
 
 /* The build appears whole, and never replaces one that another call is sending. If it cannot be
@@ -325,7 +336,8 @@ static void on_request_answered(void *context, const struct http_answer *answer)
     else if (http_answered(answer, 200))
         call->base.step =
             worker_run(call->base.loop, &reading, launch_hold(call->launch), on_answer_read, call);
-    else if (http_answered(answer, 404) && !answer->is_html && call->launch->piece_count > 0)
+    else if (http_answered(answer, 404) && !answer->is_html && judge->dialect->upload_pieces &&
+             call->launch->piece_count > 0)
         upload_pieces(call);
     else
         end_call(call, judge->dialect->read_refusal(&judge->endpoint, answer, &error), error.text);
@@ -485,7 +497,7 @@ struct judge *launcher_judge_open(const struct judge_setup *setup,
     endpoint.loop = setup->loop;
     *judge = (struct launcher_judge){.judge = {.calls = &calls,
                                                .keeps_builds = true,
-                                               .keeps_inputs = dialect->upload_pieces != NULL,
+                                               .keeps_inputs = true,
                                                .runs_checkers = true,
                                                .probe_only_surveys = true},
                                      .setup = setup,

@@ -28,7 +28,7 @@ struct launcher_dialect {
     const char *ping_path; /* answers without running anything */
     const char *ping_json; /* NULL for a GET */
     const char *run_path;
-    int64_t max_input_bytes; /* of the runs of one request, unless it has only one */
+    int64_t max_inline_bytes; /* of the runs of one request, unless it has only one; 0 for any */
     int64_t max_answer_bytes;
     int64_t overhead_ms; /* of a request, on top of its build and runs */
     bool enciphers_reports;
@@ -57,8 +57,8 @@ struct launcher_dialect {
     /* Optional. The language whose commands are used in place of the wanted one's; NULL if none. */
     const struct language *(*choose_language)(const struct backend_language *wanted);
 
-    /* For a judge with a file cache. Uploads the launch's damaged pieces or, if it has no damage,
-     * those that the judge lacks. */
+    /* Uploads the launch's damaged pieces or, if it has no damage, those that the judge lacks. NULL
+     * if the launcher fills the cache itself, from the pieces in a plan. */
     struct call *(*upload_pieces)(struct launcher_judge *judge, struct launch *launch,
                                   outcome_fn *done, void *context);
 };

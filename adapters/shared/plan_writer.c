@@ -9,13 +9,7 @@
 #include "protocol/base/text.h"
 #include "protocol/problem/compare.h"
 
-/* With base64's third on top, this stays within PHP's usual 8 MiB for a request. */
-#define PIECE_BYTES (4 * MIB)
-
-/* Jobe's cache never forgets, so a file that no other job will want goes along in the request while
- * there is room. So does any that is hardly longer than its name in the cache. */
-#define INLINE_ROOM_BYTES PIECE_BYTES
-#define TINY_FILE_BYTES KIB
+#define TINY_FILE_BYTES KIB /* hardly longer than its name in the cache */
 
 enum file_use {
     BY_THIS_JOB,
@@ -25,7 +19,6 @@ enum file_use {
 struct plan_writer {
     FILE *body;
     struct launch *launch;
-    bool uses_cache;
     int64_t room_bytes;
     bool ok;
 };
@@ -56,15 +49,20 @@ static void put_list(const struct plan_writer *writer, const struct string_list 
         put_text(writer, texts->items[i]);
 }
 
+static void put_contents(struct plan_writer *writer, const char *path, int64_t offset,
+                         int64_t length)
+{
+    fputc(':', writer->body);
+    writer->ok = writer->ok && stream_part_of(path, offset, length, stream_to_base64url,
+                                              writer->body, &writer->launch->error);
+    fputc(' ', writer->body);
+}
+
 static void put_inline_file(struct plan_writer *writer, const char *path, int64_t size)
 {
-    put_number(writer, 1);     /* piece */
-    put_number(writer, false); /* which is not from the cache */
-    fputc(':', writer->body);
-    writer->ok =
-        stream_part_of(path, 0, size, stream_to_base64url, writer->body, &writer->launch->error);
-    fputc(' ', writer->body);
-    writer->launch->inline_bytes += size;
+    put_number(writer, 1); /* piece */
+    put_number(writer, PIECE_INLINE);
+    put_contents(writer, path, 0, size);
 }
 
 /* The id and the key follow from the contents and the gateway's secret, so that every job finds the
@@ -82,11 +80,16 @@ static void put_cached_piece(struct plan_writer *writer, struct cached_piece pie
     sodium_bin2hex(piece.id, sizeof piece.id, derived, WIRE_DIGEST_BYTES);
     memcpy(piece.key, derived + WIRE_DIGEST_BYTES, sizeof piece.key);
 
+    put_number(writer, launch->sends_pieces ? PIECE_TO_CACHE : PIECE_CACHED);
+    put_text(writer, piece.id);
+    put_bytes(writer, piece.key, sizeof piece.key);
+    if (launch->sends_pieces) {
+        put_contents(writer, piece.path, piece.offset, piece.length);
+        return;
+    }
+    put_bytes(writer, digest, sizeof digest);
     launch->pieces = xreallocarray(launch->pieces, launch->piece_count + 1, sizeof piece);
     launch->pieces[launch->piece_count++] = piece;
-    put_number(writer, true);
-    put_bytes(writer, digest, sizeof digest);
-    put_bytes(writer, piece.key, sizeof piece.key);
 }
 
 static void put_file(struct plan_writer *writer, const char *path, enum file_use use)
@@ -97,17 +100,18 @@ static void put_file(struct plan_writer *writer, const char *path, enum file_use
         writer->ok && (size >= 0 || error_set(&writer->launch->error, "%s is not a file", path));
     if (!writer->ok)
         return;
-    if (!writer->uses_cache || size <= TINY_FILE_BYTES) {
+    writer->launch->largest_file_bytes = MAX(writer->launch->largest_file_bytes, size);
+    if (size <= TINY_FILE_BYTES) {
         put_inline_file(writer, path, size);
     } else if (use == BY_THIS_JOB && size <= writer->room_bytes) {
         writer->room_bytes -= size;
         put_inline_file(writer, path, size);
     } else {
-        put_number(writer, howmany(size, PIECE_BYTES));
-        for (int64_t at = 0; writer->ok && at < size; at += PIECE_BYTES)
+        put_number(writer, howmany(size, WIRE_PIECE_BYTES));
+        for (int64_t at = 0; writer->ok && at < size; at += WIRE_PIECE_BYTES)
             put_cached_piece(writer,
                              (struct cached_piece){
-                                 .path = path, .offset = at, .length = MIN(size - at, PIECE_BYTES)},
+                                 .path = path, .offset = at, .length = MIN(size - at, WIRE_PIECE_BYTES)},
                              use);
     }
 }
@@ -155,12 +159,12 @@ static void put_run(struct plan_writer *writer, const struct launch_run *run)
     }
 }
 
-bool plan_write(struct launch *launch, FILE *body, bool uses_cache)
+bool plan_write(struct launch *launch, FILE *body, int64_t inline_room_bytes)
 {
-    struct plan_writer writer = {body, launch, uses_cache, INLINE_ROOM_BYTES, true};
+    struct plan_writer writer = {body, launch, inline_room_bytes, true};
 
     launch->piece_count = 0;
-    launch->inline_bytes = 0;
+    launch->largest_file_bytes = 0;
     randombytes_buf(launch->key, sizeof launch->key);
     put_bytes(&writer, launch->key, sizeof launch->key);
     put_number(&writer, launch->keeps_build || launch->runs_end < launch->run_count);

@@ -49,6 +49,8 @@ def md5(output: bytes) -> str:
 class Qingdao(Judge):
     def __init__(self) -> None:
         super().__init__("qingdao")
+        hand_over(self.folder, COMPILER_USER, 0o711)
+        self.cache = self.folder / "aj-gateway"  # the launcher's
         self.token = "stand-in-token"
         self.path = "/usr/local/bin:/usr/bin:/bin"
         self.wrapper: list[str] = []  # a command that starts the Judger

@@ -5,6 +5,7 @@
  * run, it makes itself unreadable, and takes everything that Jobe put in its folder. Every user
  * of the machine can read that folder, so the report is enciphered. */
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
@@ -26,6 +27,17 @@ struct jobe_launcher {
     bool can_send_program; /* it was built here, and fits a window */
     bool output_remains;   /* of the last run, beyond its window */
 };
+
+static int take_piece(size_t number, const char *id)
+{
+    char name[32];
+
+    (void)id;
+    snprintf(name, sizeof name, WIRE_PIECE_NAME, number);
+    int fd = open(name, O_RDONLY | O_CLOEXEC);
+    require(fd >= 0 && unlink(name) == 0, "take a file that Jobe was to provide");
+    return fd;
+}
 
 static bool build(struct jobe_launcher *launch)
 {
@@ -95,7 +107,7 @@ int main(int argc, char **argv)
             "remove the launcher and its plan");
     launch.started_ms = watch_clock_ms();
     launch.report.fd = span_new_file();
-    plan_read(&launch.plan, &launch.report);
+    plan_read(&launch.plan, &(struct piece_cache){.open = take_piece}, &launch.report);
 
     bool pieces_are_sound = launch.report.length == 0;
     if (pieces_are_sound)

@@ -1,8 +1,8 @@
 /* The launcher, which QingdaoU runs as a solution with one test. The test's input is a plan and its
  * output a sealed report (shared/launcher/wire.h).
  *
- *   launcher FOLDER THREADS    carries out the plan in FOLDER
- *   launcher FOLDER            fails unless a task is kept from the files around its own folder */
+ *   launcher FOLDER THREADS CACHE   carries out the plan in FOLDER
+ *   launcher FOLDER                 fails unless a task is kept from the files around its own */
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -13,6 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "adapters/qingdao/launcher/cache.h"
 #include "adapters/qingdao/launcher/guard.h"
 #include "adapters/qingdao/launcher/room.h"
 #include "adapters/shared/launcher/confine.h"
@@ -148,16 +149,20 @@ int main(int argc, char **argv)
     spawn_protect_launcher();
     require(argc > 1 && chdir(argv[1]) == 0, "enter the launcher's folder");
     require(confine_files_works(), "confine solutions without Landlock (Linux 5.13)");
-    if (argc == 2) {
+    if (argc < 4) {
         check_isolation();
         return 0;
     }
     launch.room = measure_room();
     launch.report.fd = span_new_file();
-    plan_read(&launch.plan, &launch.report);
+    plan_read(&launch.plan, cache_start(argv[3]), &launch.report);
     guard_start(strtol(argv[2], NULL, 10));
     launch.started_ms = watch_clock_ms();
-    carry_out(&launch);
+
+    bool pieces_are_sound = launch.report.length == 0;
+    if (pieces_are_sound)
+        carry_out(&launch);
+    cache_trim(); /* not before, since a task's peak of memory starts at the launcher's */
     report_send(&launch.report, launch.plan.key);
     return launch.is_out_of_room ? ROOM_EXHAUSTED : 0;
 }

@@ -1,8 +1,8 @@
 #include "adapters/shared/launcher/plan.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "adapters/shared/launcher/base64.h"
@@ -10,7 +10,8 @@
 #include "adapters/shared/launcher/fail.h"
 
 struct plan_reader {
-    FILE *store; /* every file of the plan, one after another */
+    FILE *store; /* files of the plan, one after another */
+    const struct piece_cache *cache;
     size_t piece_count;
     struct launcher_report *report;
 };
@@ -70,46 +71,80 @@ static char **read_texts(void)
     return texts;
 }
 
-static void read_cached_piece(struct plan_reader *reader)
+static struct span store_from(const struct plan_reader *reader, int64_t start)
 {
-    uint8_t wanted[WIRE_DIGEST_BYTES], found[WIRE_DIGEST_BYTES], key[WIRE_KEY_BYTES];
+    int fd = fileno(reader->store);
+
+    return (struct span){fd, start, span_of_file(fd).length - start};
+}
+
+static int64_t store_end(const struct plan_reader *reader)
+{
+    return span_of_file(fileno(reader->store)).length;
+}
+
+static void read_cached_piece(struct plan_reader *reader, const char *id, const uint8_t *key)
+{
+    uint8_t wanted[WIRE_DIGEST_BYTES], found[WIRE_DIGEST_BYTES];
     struct record damage = {.kind = RECORD_DAMAGED, .code = (int64_t)reader->piece_count};
-    char name[32];
-
-    snprintf(name, sizeof name, WIRE_PIECE_NAME, reader->piece_count++);
-    int fd = open(name, O_RDONLY | O_CLOEXEC);
-    require(fd >= 0 && unlink(name) == 0, "take a file that Jobe was to provide");
-
-    read_exactly(wanted, sizeof wanted);
-    read_exactly(key, sizeof key);
-
-    int store = fileno(reader->store);
+    int fd = reader->cache->open(reader->piece_count++, id);
     struct blake2b hash;
 
+    read_exactly(wanted, sizeof wanted);
     blake2b_start(&hash, NULL);
-    chacha20_apply(span_of_file(fd), key, (struct span){store, span_of_file(store).length, 0},
-                   &hash);
+    if (fd >= 0) {
+        struct span piece = span_of_file(fd);
+
+        piece.length = MIN(piece.length, WIRE_PIECE_BYTES);
+        chacha20_apply(piece, key, store_from(reader, store_end(reader)), &hash);
+        require(close(fd) == 0 && fseeko(reader->store, 0, SEEK_END) == 0, "store the plan");
+    }
     blake2b_finish(&hash, found);
-    require(fseeko(reader->store, 0, SEEK_END) == 0, "store the plan");
     if (memcmp(wanted, found, sizeof found) != 0)
         report_add(reader->report, damage, (struct span){0});
-    close(fd);
+}
+
+static void read_piece(struct plan_reader *reader)
+{
+    int64_t source = read_number(), start = store_end(reader);
+    uint8_t key[WIRE_KEY_BYTES];
+
+    if (source == PIECE_INLINE) {
+        read_bytes(reader->store);
+        return;
+    }
+    char *id = read_text();
+
+    read_exactly(key, sizeof key);
+    if (source == PIECE_CACHED) {
+        read_cached_piece(reader, id, key);
+    } else {
+        require(reader->cache->add != NULL, "add to this judge's cache");
+        read_bytes(reader->store);
+        reader->cache->add(id, key, store_from(reader, start));
+    }
+    free(id);
+}
+
+/* The earlier ones stay open, but are flushed and done with, so all can have one buffer. */
+static FILE *new_store(void)
+{
+    static char buffer[BUFSIZ];
+    FILE *store = fdopen(span_new_file(), "w");
+
+    require(store && setvbuf(store, buffer, _IOFBF, sizeof buffer) == 0, "allocate memory");
+    return store;
 }
 
 static struct span read_file(struct plan_reader *reader)
 {
-    int fd = fileno(reader->store);
-    int64_t start = span_of_file(fd).length;
+    if (!reader->store || store_end(reader) >= WIRE_STORE_BYTES)
+        reader->store = new_store();
+    int64_t start = store_end(reader);
 
-    for (int64_t pieces = read_number(); pieces > 0; pieces--) {
-        bool is_cached = read_number();
-
-        if (is_cached)
-            read_cached_piece(reader);
-        else
-            read_bytes(reader->store);
-    }
-    return (struct span){fd, start, span_of_file(fd).length - start};
+    for (int64_t pieces = read_number(); pieces > 0; pieces--)
+        read_piece(reader);
+    return store_from(reader, start);
 }
 
 static void read_task(struct plan_reader *reader, struct launcher_task *task)
@@ -132,11 +167,11 @@ static void read_task(struct plan_reader *reader, struct launcher_task *task)
     }
 }
 
-void plan_read(struct launcher_plan *plan, struct launcher_report *report)
+void plan_read(struct launcher_plan *plan, const struct piece_cache *cache,
+               struct launcher_report *report)
 {
-    struct plan_reader reader = {.store = fdopen(span_new_file(), "w"), .report = report};
+    struct plan_reader reader = {.cache = cache, .report = report};
 
-    require(reader.store != NULL, "allocate memory");
     read_exactly(plan->key, sizeof plan->key);
     plan->wants_program = read_number();
     plan->program.name = read_text();

@@ -41,6 +41,13 @@ struct launcher_plan {
     size_t run_count;
 };
 
-/* Reads standard input, and moves every piece out of the folder into a file without a name. Each
- * damaged piece adds a record to `report`. */
-void plan_read(struct launcher_plan *plan, struct launcher_report *report);
+/* How a judge keeps pieces from one request to the next. */
+struct piece_cache {
+    int (*open)(size_t number, const char *id); /* -1 if it is missing */
+    void (*add)(const char *id, const uint8_t *key, struct span contents); /* may be NULL */
+};
+
+/* Reads standard input, and puts the plan's files in files without a name. Each damaged piece adds
+ * a record to `report`. */
+void plan_read(struct launcher_plan *plan, const struct piece_cache *cache,
+               struct launcher_report *report);

@@ -8,10 +8,12 @@
  *          runs:list(task)
  *   task   cpu_ms  wall_ms  idle_ms  memory_bytes  output_bytes  skip_bytes  compared_characters
  *          argv:list(BYTES)  environment:list(BYTES)  stdin:file  list(name:BYTES file)
- *   file   list(0 contents:BYTES | 1 digest:BYTES key:BYTES)
+ *   file   list(0 contents:BYTES | 1 id:BYTES key:BYTES digest:BYTES |
+ *               2 id:BYTES key:BYTES contents:BYTES)
  *
- * A piece given by its digest comes from Jobe's cache. These are numbered from 0 in the order of
- * the plan, and lie in the launcher's folder as WIRE_PIECE_NAME, enciphered with their own key.
+ * The items of a file are its pieces, and start with their `enum piece_source`. Those that come
+ * from the judge's cache are numbered from 0 in the order of the plan. The cache holds each one
+ * enciphered with its own key.
  *
  * The report is the launcher's standard output: WIRE_REPORT_MARK and one word of unpadded
  * base64url, which Jobe's text handling leaves alone. It holds records, each followed by `length`
@@ -25,7 +27,7 @@
 
 #define WIRE_DIGEST_BYTES 32
 #define WIRE_KEY_BYTES 32
-#define WIRE_PIECE_NAME "piece%zu"
+#define WIRE_PIECE_NAME "piece%zu" /* where Jobe puts one, in the launcher's folder */
 #define WIRE_REPORT_MARK '@'
 
 /* PHP holds an answer several times over, in 128 MiB. A record carries at most a window of bytes,
@@ -33,14 +35,27 @@
 #define WIRE_WINDOW_BYTES (INT64_C(22) << 20)
 #define WIRE_FULL_BYTES (INT64_C(4) << 20)
 
+/* With base64's third on top, a piece stays within PHP's usual 8 MiB for a request. */
+#define WIRE_PIECE_BYTES (INT64_C(4) << 20)
+
+/* A judge may limit the size of files. So the launcher adds none of the plan's to one that has this
+ * much already, and what it writes is less than this much over the plan's largest. */
+#define WIRE_STORE_BYTES (INT64_C(1) << 20)
+
 /* No further run starts after this time, since a request cannot be cancelled and Jobe limits it. */
 #define WIRE_LAST_START_MS 10000
 
 /* The key of a line in a survey, if the launcher can keep a run away from files. */
 #define WIRE_CONFINES_FILES "landlock"
 
+enum piece_source {
+    PIECE_INLINE,
+    PIECE_CACHED,
+    PIECE_TO_CACHE, /* inline, and for a launcher that fills the cache itself */
+};
+
 enum record_kind {
-    RECORD_DAMAGED, /* the piece numbered `code` does not match its digest, so nothing was run */
+    RECORD_DAMAGED, /* the piece numbered `code` is missing or has changed, so nothing was run */
     RECORD_BUILD,   /* with the compiler's messages */
     RECORD_RUN,     /* of the next task, with a window of its output from `skip_bytes` on */
     RECORD_PROGRAM, /* with what was built, if a later request needs it and it fits a window */

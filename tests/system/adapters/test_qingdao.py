@@ -24,6 +24,7 @@ HEADERS = "#define _GNU_SOURCE\n" + "".join(
 )
 ECHO = "import sys; sys.stdout.buffer.write(sys.stdin.buffer.read())"
 MARKED = {"1a": ("marked-test", "marked-test")}
+CACHED = {"1a": ("1" * 5000,) * 2, "1b": ("2" * 5000,) * 2}
 REAL = next(executor for executor in EXECUTORS if executor.name == "qingdao").real_keys()
 
 
@@ -47,12 +48,17 @@ def server(surveys):
 
 @pytest.fixture
 def run(server, tmp_path):
+    key = tmp_path / "identity.key"  # from which the names in the cache derive
+    key.touch(0o600)
+    key.write_bytes(bytes(32))
+
     def on_qingdao(source=ECHO, tests=MARKED, language="python3", keys=None, **config):
         backend = {"name": "qingdao", "adapter": "qingdao", "languages": [language]}
         backend |= {"url": server.url, "token": server.token} | (keys or {})
         patience = config.pop("patience", "30s")
         path = write_config(
-            tmp_path, backends=[backend], jobs={"patience": patience}, judging={"policy": False}
+            tmp_path, runner={"key_path": str(key)}, backends=[backend],
+            jobs={"patience": patience}, judging={"policy": False},
         )
         return judge(path, make_package(tests, **config), source, language)
 
@@ -142,9 +148,73 @@ def test_one_compilation_for_all_limits_and_no_expected_output(run, server):
 
     assert run(source, tests, "c11-gcc", groups=groups)["verdict"] == "Accepted"
     assert sum(carries(request, "1" * 3 * MIB) for request in server.requests) > 1
-    assert sum(carries(request, source) for request in server.requests) == 1
+    with_source = [request for request in server.requests if carries(request, source)]
+    assert [carries(request, "1" * 3 * MIB) for request in with_source] == [False, True]
     for request in server.requests:
         assert b"the-answer" not in request.body and not carries(request, "the-answer")
+
+
+def inputs_sent(run, server):
+    server.requests.clear()
+    assert run(tests=CACHED)["verdict"] == "Accepted"
+    return sum(carries(each, given) for each in server.requests for given, _ in CACHED.values())
+
+
+def swap_for_a_pipe(path):
+    path.unlink()
+    os.mkfifo(path)
+
+
+def change_a_byte(path):
+    contents = path.read_bytes()
+    path.unlink()
+    path.write_bytes(contents[:-1] + bytes([contents[-1] ^ 1]))
+
+
+@pytest.mark.parametrize("harm", [os.unlink, change_a_byte, swap_for_a_pipe])
+def test_inputs_cross_once_and_again_when_one_is_harmed(run, server, harm):
+    assert [inputs_sent(run, server), inputs_sent(run, server)] == [2, 0]
+    harm(next(server.cache.iterdir()))
+    assert [inputs_sent(run, server), inputs_sent(run, server)] == [2, 0]
+
+
+def test_a_server_where_nothing_can_be_kept_gets_the_inputs_each_time(run, server):
+    server.cache.write_text("not a folder")
+    assert [inputs_sent(run, server), inputs_sent(run, server)] == [2, 2]
+
+
+def test_the_cache_is_enciphered_and_out_of_a_solutions_reach(run, server):
+    inputs_sent(run, server)
+    kept = list(server.cache.iterdir())
+    assert [path.stat().st_size for path in kept] == [5000, 5000]
+    assert not any(text in path.read_bytes() for path in kept for text in (b"1" * 8, b"2" * 8))
+
+    source = HEADERS + (
+        f'int main(void) {{ printf("%d %d %d", open("{kept[0]}", O_RDONLY), unlink("{kept[0]}"),\n'
+        f'creat("{server.cache}/new", 0644)); }}'
+    )
+    assert run(source, {"1a": ("", "-1 -1 -1")}, "c11-gcc")["verdict"] == "Accepted"
+
+
+def test_a_full_cache_loses_what_was_used_longest_ago(run, server):
+    inputs_sent(run, server)
+    for path in server.cache.iterdir():
+        os.utime(path, (1, 1))
+    stale = server.cache / "stale"
+    stale.touch()
+    os.truncate(stale, 2048 * MIB)  # and takes no room
+    os.utime(stale, (2, 2))
+    assert inputs_sent(run, server) == 0
+
+    assert run(tests={"1a": ("3" * 5000,) * 2})["verdict"] == "Accepted"
+    assert not stale.exists()
+    assert inputs_sent(run, server) == 0
+
+
+def test_kept_inputs_may_together_outgrow_the_default_file_limit(run, keys):
+    tests = {f"{group}a": (str(group) * 6 * MIB, str(6 * MIB)) for group in range(1, 5)}
+    for _ in range(2):
+        assert run("print(len(input()))", tests, keys=keys)["verdict"] == "Accepted"
 
 
 def test_twenty_binary_mib_go_both_ways_from_a_binary_source(run, keys):
