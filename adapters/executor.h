@@ -67,4 +67,8 @@ struct execution {
      * are complete, so that outputs need not pile up on disk. It does not cancel the call. Runs of
      * a call that does not end in OUTCOME_DONE are thrown away. */
     void (*run_ended)(struct execution *execution, struct run *run);
+
+    /* An adapter may ask this between two runs, while none is under way. If it is true, other slots
+     * want the rest, and the call ends in OUTCOME_DONE without them. May be NULL. */
+    bool (*should_stop)(struct execution *execution);
 };

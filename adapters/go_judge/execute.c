@@ -27,6 +27,7 @@ struct go_judge_execution {
     struct execution *execution;
     struct go_judge_steps steps;
     size_t runs_done;
+    bool has_stopped; /* before its last run */
 
     json_object *body;                 /* of the step under way; NULL between steps */
     struct go_judge_program *building; /* NULL if that is a run */
@@ -81,7 +82,8 @@ static void plan_step(struct go_judge_execution *call)
 
     call->building = staged->built ? NULL : staged;
     call->repeats = 0;
-    if (is_refused(execution) || (staged->built && call->runs_done == execution->run_count))
+    if (is_refused(execution) || call->has_stopped ||
+        (staged->built && call->runs_done == execution->run_count))
         file_set_release(steps->files, FILE_FOR_WHOLE_CALL);
     else if (call->building)
         call->body = step_build_request(steps, staged);
@@ -119,6 +121,8 @@ static void end_step(struct go_judge_execution *call)
         call->first_unrepeated = call->runs_done + 1;
     else
         execution->run_ended(execution, &execution->runs[call->runs_done++]);
+    call->has_stopped =
+        !call->measures_again && execution->should_stop && execution->should_stop(execution);
     advance(call);
 }
 

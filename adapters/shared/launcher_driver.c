@@ -295,8 +295,10 @@ static bool hand_over_runs(struct launcher_call *call, struct error *error)
 static void continue_or_end(struct launcher_call *call)
 {
     const struct launch *launch = call->launch;
+    struct execution *execution = call->execution;
 
-    if (launch->is_refused || (launch->compiles && launch->runs_done == launch->run_count))
+    if (launch->is_refused || (launch->compiles && launch->runs_done == launch->run_count) ||
+        (!launch->fetched_bytes && execution->should_stop && execution->should_stop(execution)))
         end_call(call, OUTCOME_DONE, NULL);
     else
         start_request(call);

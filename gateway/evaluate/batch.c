@@ -5,8 +5,10 @@
  * runs that reach it without a wrong token are then done again, a few at a time. With a checker
  * that is left to a later attempt, since each few must be checked before the next are run.
  *
+ * If slow tests remain and another slot is free, the call is stopped and they are handed back.
+ *
  * When something goes wrong:
- * - A call that fails, or that leaves runs out, fails the batch, and none of its runs counts.
+ * - A call that fails, or that leaves runs out unasked, fails the batch, and none of its runs counts.
  * - So does a file on this machine that cannot be written or read.
  * - A checker or an interactor that does not build or does not answer is noted as broken. That is
  *   the package's fault, once a probe has shown that the backend works. */
@@ -31,6 +33,7 @@
 /* For queueing and transport, on top of the runs' own limits. */
 #define MARGIN_MS (30 * SECOND_MS)
 #define LOCK_POLL_MS 25
+#define WORTH_SHARING_MS (2 * SECOND_MS) /* of runs that remain, for the price of further calls */
 #define QUOTED_CHECKER_BYTES 600
 #define COMMENT_BYTES ((size_t)(4 * MIB)) /* of one job, in equal parts for its tests */
 
@@ -76,6 +79,12 @@ struct batch {
     bool reruns;            /* `runs` are some of those */
     struct runs first_runs; /* and these were the batch's own, with what was said of the build */
     int rerun_lock_fd;      /* locked while this batch of the job's has reruns; or -1 */
+
+    batch_has_help_fn *has_help;
+    int64_t latest_run_ms;
+    bool has_stopped;
+    size_t *left; /* the tests that were not run because of that */
+    size_t left_count;
 
     struct run_progress *progress;
     size_t ended;
@@ -332,6 +341,7 @@ static void batch_free(struct call *call)
     runs_clear(&batch->first_runs);
     program_clear(&batch->repeat.program);
     free(batch->undecided);
+    free(batch->left);
     free(batch->progress);
     free(batch->folder);
     free(batch);
@@ -347,7 +357,8 @@ static void end_batch(struct batch *batch, enum outcome outcome, const char *why
     if (is_broken)
         text_replace(&batch->results->broken, batch->broken.text);
     batch->done(batch->context,
-                &(struct batch_report){outcome, why, &first_runs->execution.program, is_broken});
+                &(struct batch_report){outcome, why, &first_runs->execution.program, is_broken,
+                                        batch->left, batch->left_count});
     batch_free(&batch->call);
 }
 
@@ -580,6 +591,7 @@ static void on_run_ended(struct execution *execution, struct run *run)
     assert(!batch->progress[index].has_ended);
     batch->progress[index] = (struct run_progress){.batch = batch, .has_ended = true};
     batch->ended++;
+    batch->latest_run_ms = run->result.time_ms;
     unlock_build(batch);
     batch->remaining_ms -= run_wall_limit_ms(run->limits.time_ms);
     attempt_allow(batch->attempt, batch->remaining_ms);
@@ -587,6 +599,26 @@ static void on_run_ended(struct execution *execution, struct run *run)
         take_judgement(batch, batch->runs.tests[index], run);
     else
         take_solution_run(batch, index, run);
+}
+
+/* Slow tests tend to stand together, so the latest is taken to be like those that remain. */
+static bool should_stop(struct execution *execution)
+{
+    struct batch *batch = CONTAINER_OF(execution, struct batch, runs.execution);
+    int64_t remaining = (int64_t)(execution->run_count - batch->ended);
+
+    batch->has_stopped = remaining > 1 && remaining * batch->latest_run_ms >= WORTH_SHARING_MS &&
+                         batch->has_help(batch->context);
+    return batch->has_stopped;
+}
+
+static void list_left_tests(struct batch *batch)
+{
+    batch->has_stopped = false;
+    batch->left = xcalloc(batch->runs.execution.run_count, sizeof *batch->left);
+    for (size_t i = 0; i < batch->runs.execution.run_count; i++)
+        if (!batch->progress[i].has_ended)
+            batch->left[batch->left_count++] = batch->runs.tests[i];
 }
 
 static void on_executed(void *context, enum outcome outcome, const char *why)
@@ -598,6 +630,10 @@ static void on_executed(void *context, enum outcome outcome, const char *why)
 
     batch->executing = NULL;
     attempt_hold(batch->attempt);
+    if (batch->has_stopped) {
+        list_left_tests(batch);
+        due -= batch->left_count;
+    }
     if (checker->refused)
         error_set(&batch->broken, "the %s does not compile: %s", checker_name(batch),
                   checker->build_log ? checker->build_log : "no message");
@@ -666,13 +702,15 @@ static struct batch *batch_new(struct test_results *results, struct attempt *att
 }
 
 struct call *batch_solve(struct test_results *results, struct attempt *attempt, const size_t *tests,
-                         size_t count, batch_done_fn *done, void *context)
+                         size_t count, batch_has_help_fn *has_help, batch_done_fn *done, void *context)
 {
     struct batch *batch = batch_new(results, attempt, done, context);
 
+    batch->has_help = has_help;
     batch->undecided = xcalloc(count, sizeof *batch->undecided);
     if (batch->folder)
         runs_of_solution(&batch->runs, results, attempt, batch->folder, tests, count);
+    batch->runs.execution.should_stop = should_stop;
     lower_output_limits(&batch->runs, results);
     return &batch->call;
 }

@@ -3,8 +3,8 @@
  * Runner may want them back, a share is one test.
  *
  * Where one build serves many calls, a further call is cheap. Half of many tests are then held back
- * for the slots that finish first. To stop early, shares are small, and the needless tests are
- * skipped in between.
+ * for the slots that finish first, and a batch of slow tests hands its rest back when a slot comes
+ * free. To stop early, shares are small, and the needless tests are skipped in between.
  *
  * When something goes wrong:
  * - A share that comes to nothing on a helper goes back to the lead.
@@ -53,6 +53,7 @@ struct executor_attempt {
 
     size_t *unassigned;
     size_t unassigned_count;
+    size_t min_share;
     bool *has_result; /* for each test: from a batch that has ended well */
     struct call *leading;
     struct share led_share;
@@ -114,6 +115,46 @@ static struct share take_share(struct executor_attempt *testing, size_t count)
     return share;
 }
 
+/* Takes the tests that a batch has left out of its share. They are slow, so each is worth a call. */
+static void take_back(struct executor_attempt *testing, struct share *share,
+                      const struct batch_report *report)
+{
+    size_t kept = 0, taken = 0;
+
+    for (size_t i = 0; i < share->count; i++) {
+        if (taken < report->left_count && share->tests[i] == report->left[taken])
+            testing->unassigned[testing->unassigned_count++] = report->left[taken++];
+        else
+            share->tests[kept++] = share->tests[i];
+    }
+    share->count = kept;
+    if (taken)
+        testing->min_share = 1;
+}
+
+static struct spare_slots spare_slots(const struct executor_attempt *testing)
+{
+    const struct executor_options *options = &testing->options;
+
+    return options->may_spread
+               ? pool_spare_slots(options->pool, testing->attempt->backend, options->needs)
+               : (struct spare_slots){0};
+}
+
+/* Tests that wait would go to a free slot first, and without a build each call would compile. */
+static bool has_help(void *context)
+{
+    const struct executor_attempt *testing = context;
+
+    return testing->options.may_spread && testing->results->build_path &&
+           !testing->unassigned_count && (!testing->leading || spare_slots(testing).backend);
+}
+
+static bool helper_has_help(void *helper)
+{
+    return has_help(((struct helper *)helper)->testing);
+}
+
 static void note_results(struct executor_attempt *testing, struct share share)
 {
     for (size_t i = 0; i < share.count; i++)
@@ -143,6 +184,7 @@ static void on_lead_batch_ended(void *context, const struct batch_report *report
         text_replace(&results->compiler, program->compiler);
     }
     testing->led = true;
+    take_back(testing, &testing->led_share, report);
     note_results(testing, testing->led_share);
     results->has_compiled |= !program->refused && !results->broken;
     if (results->broken)
@@ -157,7 +199,7 @@ static void start_lead_batch(struct executor_attempt *testing, size_t count)
     free(testing->led_share.tests);
     testing->led_share = take_share(testing, count);
     testing->leading = batch_solve(testing->results, testing->attempt, testing->led_share.tests,
-                                   count, on_lead_batch_ended, testing);
+                                   count, has_help, on_lead_batch_ended, testing);
 }
 
 static void on_helper_batch_ended(void *context, const struct batch_report *report)
@@ -165,6 +207,7 @@ static void on_helper_batch_ended(void *context, const struct batch_report *repo
     struct helper *helper = context;
     struct test_results *results = helper->testing->results;
 
+    take_back(helper->testing, &helper->share, report);
     /* Only the lead's word condemns a solution or an interactor. */
     helper->refused = report->program->refused || results->broken;
     text_replace(&results->broken, NULL);
@@ -182,7 +225,7 @@ static struct call *start_helper_batch(void *context, struct attempt *attempt)
 
     helper->attempt = attempt;
     return batch_solve(testing->results, attempt, helper->share.tests, helper->share.count,
-                       on_helper_batch_ended, helper);
+                       helper_has_help, on_helper_batch_ended, helper);
 }
 
 static void dismiss(struct helper *helper, bool did_its_tests)
@@ -240,15 +283,6 @@ static void add_helper(struct executor_attempt *testing, struct backend *backend
                             on_helper_slot_answered, helper);
 }
 
-static struct spare_slots spare_slots(const struct executor_attempt *testing)
-{
-    const struct executor_options *options = &testing->options;
-
-    return options->may_spread
-               ? pool_spare_slots(options->pool, testing->attempt->backend, options->needs)
-               : (struct spare_slots){0};
-}
-
 /* How many slots will share the tests that are left. Those at work come back for more, unless each
  * call would compile. */
 static size_t count_takers(const struct executor_attempt *testing, struct spare_slots spare)
@@ -260,14 +294,14 @@ static size_t count_takers(const struct executor_attempt *testing, struct spare_
         DL_COUNT(testing->helpers, helper, takers);
         takers += (size_t)spare.count + 1;
     }
-    return MAX(MIN(takers, testing->unassigned_count / MIN_SHARE), 1);
+    return MAX(MIN(takers, testing->unassigned_count / testing->min_share), 1);
 }
 
 /* How many of the tests that are left go to those takers now. */
 static size_t count_portion(const struct executor_attempt *testing, size_t takers)
 {
     size_t left = testing->unassigned_count;
-    bool holds_back = testing->results->build_path && takers > 1 && left >= 2 * MIN_SHARE * takers;
+    bool holds_back = testing->results->build_path && takers > 1 && left >= 2 * testing->min_share * takers;
 
     return MIN(holds_back ? left / 2 : left,
                testing->options.stops_early ? EARLY_SHARE * takers : left);
@@ -363,6 +397,7 @@ struct call *executor_attempt_start(struct test_results *results, struct attempt
         .options = options,
         .next_step = timer_new(backend_context(attempt->backend)->loop, take_next_step, testing),
         .unassigned = xcalloc(count, sizeof *testing->unassigned),
+        .min_share = MIN_SHARE,
         .has_result = xcalloc(count, sizeof *testing->has_result)};
     for (size_t i = 0; i < count; i++) {
         testing->has_result[i] = !results->rows[i].is_due;

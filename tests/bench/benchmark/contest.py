@@ -72,9 +72,11 @@ def _direct_seconds(problems: list[Problem], solutions: list[Solution]) -> float
     for problem in problems:
         if problem.has_checker:
             subprocess.run([*COMPILE_CPP, "check.cpp"], cwd=problem.folder, check=True)
+    # The slow ones go first, so that no core idles while the last of them runs.
+    ordered = sorted(solutions, key=lambda solution: solution.kind != "slow")
     began = time.monotonic()
     with concurrent.futures.ThreadPoolExecutor(CORES) as cores:
-        _check_accepted(sum(cores.map(_is_accepted_directly, solutions)), solutions)
+        _check_accepted(sum(cores.map(_is_accepted_directly, ordered)), solutions)
     return time.monotonic() - began
 
 
