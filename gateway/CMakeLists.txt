@@ -16,7 +16,7 @@ target_sources(aj_gateway PRIVATE
 target_sources(aj_gateway PRIVATE
     jobs/evidence.c redis/forget.c redis/journal.c redis/reading.c redis/rejudges.c redis/upkeep.c
     redis/view_ids.c redis/view_results.c)
-target_sources(aj_gateway PRIVATE redis/figures.c redis/finding_list.c redis/tls.c)
+target_sources(aj_gateway PRIVATE redis/figures.c redis/finding_list.c redis/tls.c redis/words.c)
 target_link_libraries(aj_gateway PUBLIC ${EVENT_OPENSSL_LIBRARY} PkgConfig::openssl)
 
 # Each script starts with the functions of the files in scripts/shared that are named after SHARING.

@@ -144,7 +144,7 @@ json_object *redis_client_run(struct redis_client *client, struct script *script
                               redis_client_read_fn *read, struct error *error)
 {
     if (!get_ready(client, error)) {
-        string_list_clear(&script->words);
+        words_clear(&script->words);
         return NULL;
     }
     client->read = read;

@@ -42,9 +42,9 @@ struct command_call {
     const struct action *action;
     char *target;
     char *id;
-    struct script order;     /* until it is sent */
-    size_t target_at;        /* among its words */
-    json_object *addressees; /* as last read */
+    struct script order;          /* until it is sent */
+    struct words_place target_at; /* where the target goes, once it is known in full */
+    json_object *addressees;      /* as last read */
     command_done_fn *done;
     void *context;
 };
@@ -80,7 +80,7 @@ static void command_call_free(struct call *call)
 
     retry_destroy(&sent->asking);
     json_object_put(sent->addressees);
-    string_list_clear(&sent->order.words);
+    words_clear(&sent->order.words);
     free(sent->id);
     free(sent->target);
     free(sent->namespace);
@@ -306,8 +306,7 @@ static struct script order_script(struct command_call *sent, const struct operat
     script_key(&script, "instances", "");
     script_key(&script, "backends", "");
     script_text(&script, action->name);
-    sent->target_at = script.words.count;
-    script_text(&script, sent->target);
+    sent->target_at = words_end(&script.words);
     add_bounded(&script, command->by);
     add_bounded(&script, command->reason);
     script_text(&script, action->concerns);
@@ -333,8 +332,7 @@ static struct script dismissal_script(struct command_call *sent,
 {
     struct script script = script_begin_on_history(dismiss_script, sent->namespace);
 
-    sent->target_at = script.words.count;
-    script_text(&script, sent->target);
+    sent->target_at = words_end(&script.words);
     add_bounded(&script, command->by);
     add_bounded(&script, command->reason);
     script_number(&script, REDIS_MAX_EVENTS);
@@ -343,6 +341,7 @@ static struct script dismissal_script(struct command_call *sent,
 
 static void send_order(struct command_call *sent)
 {
+    words_insert(&sent->order.words, sent->target_at, sent->target);
     sent->asking.call = script_send(&sent->order, sent->link, on_command_stored, sent);
 }
 
@@ -368,7 +367,6 @@ static void on_target_found(void *context, json_object *ids)
                 text_equal(sent->action->concerns, "job")
                     ? view_only_match(ids)
                     : json_member_string(json_object_array_get_idx(matches, 0), "submissionId"));
-        text_replace(&sent->order.words.items[sent->target_at], sent->target);
         send_order(sent);
     }
 }

@@ -6,8 +6,10 @@ extern const char add_comparison_script[];
 
 static void add_score(struct script *script, const char *name, double score)
 {
-    script_text(script, name);
-    string_list_printf(&script->words, "%.15g", score);
+    char *text = xasprintf("%.15g", score);
+
+    script_field(script, name, text);
+    free(text);
 }
 
 void comparisons_add(struct redis *redis, enum comparison_kind kind,

@@ -1,9 +1,10 @@
-/* The socket is a bufferevent, with or without TLS, and hiredis only writes and reads the protocol.
+/* The socket is a bufferevent, with or without TLS, and hiredis only reads the replies.
  * Its own connections have no TLS in the version that Debian ships. */
 #include "gateway/redis/connection.h"
 
 #include <assert.h>
 #include <errno.h>
+#include <event2/buffer.h>
 #include <event2/bufferevent.h>
 #include <event2/event.h>
 #include <netdb.h>
@@ -256,20 +257,52 @@ static void stop_listening(struct call *call)
     ((struct sent_command *)call)->done = NULL;
 }
 
-static struct call *send_words(struct connection *connection, const char **words, size_t count,
-                               connection_reply_fn *done, void *context)
+/* A lack of memory is the only way for a write to the buffer to fail. */
+static void check_written(int status)
+{
+    if (status < 0)
+        allocated(NULL);
+}
+
+static struct call *await_reply(struct connection *connection, connection_reply_fn *done,
+                                void *context)
 {
     struct sent_command *command = xcalloc(1, sizeof *command);
-    char *text = NULL;
-    long long length = redisFormatCommandArgv(&text, (int)count, words, NULL);
 
-    if (length < 0 || bufferevent_write(connection->stream, text, (size_t)length) != 0)
-        allocated(NULL); /* the only way for either to fail */
-    redisFreeCommand(text);
     *command = (struct sent_command){.call = {stop_listening}, .done = done, .context = context};
     DL_APPEND(connection->unanswered, command);
     timer_ensure(connection->watchdog, CONNECTION_SILENCE_MS);
     return &command->call;
+}
+
+static struct call *send_words(struct connection *connection, const char **texts, size_t count,
+                               connection_reply_fn *done, void *context)
+{
+    struct evbuffer *output = bufferevent_get_output(connection->stream);
+    struct words words = {0};
+
+    for (size_t i = 0; i < count; i++)
+        words_add(&words, texts[i]);
+    check_written(evbuffer_add_printf(output, "*%zu\r\n", count));
+    check_written(evbuffer_add(output, words.text.data, words.text.length));
+    words_clear(&words);
+    return await_reply(connection, done, context);
+}
+
+struct call *connection_eval(struct connection *connection, const char *source, size_t key_count,
+                             const struct words *words, connection_reply_fn *done, void *context)
+{
+    assert(connection->open);
+    struct evbuffer *output = bufferevent_get_output(connection->stream);
+    struct decimal keys = decimal_of((int64_t)key_count);
+    size_t length = strlen(source);
+
+    check_written(
+        evbuffer_add_printf(output, "*%zu\r\n$4\r\nEVAL\r\n$%zu\r\n", 3 + words->count, length));
+    check_written(evbuffer_add_reference(output, source, length, NULL, NULL));
+    check_written(evbuffer_add_printf(output, "\r\n$%zu\r\n%s\r\n", strlen(keys.text), keys.text));
+    check_written(evbuffer_add(output, buffer_text(&words->text), words->text.length));
+    return await_reply(connection, done, context);
 }
 
 struct call *connection_send(struct connection *connection, const char **words, size_t count,

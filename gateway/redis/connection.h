@@ -8,6 +8,7 @@
 #include <hiredis/hiredis.h>
 
 #include "gateway/config/config.h"
+#include "gateway/redis/words.h"
 
 #define CONNECTION_SILENCE_MS (4 * SECOND_MS)
 
@@ -46,6 +47,11 @@ typedef void connection_reply_fn(void *context, const redisReply *reply);
  * connection ended first; it never gets an error reply. Cancelling does not stop the command. */
 struct call *connection_send(struct connection *connection, const char **words, size_t count,
                              connection_reply_fn *done, void *context);
+
+/* The same for EVAL, with its keys and arguments. `source` is not copied, since thousands of calls
+ * can be waiting, and so it must outlast the connection. */
+struct call *connection_eval(struct connection *connection, const char *source, size_t key_count,
+                             const struct words *words, connection_reply_fn *done, void *context);
 
 /* Helpers for replies of any shape. Each gives NULL if there is no such thing. */
 const redisReply *reply_item(const redisReply *reply, size_t index);

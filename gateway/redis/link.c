@@ -154,3 +154,10 @@ struct call *link_send(struct link *link, const struct string_list *command, lin
     return connection_send(link->connection, (const char **)command->items, command->count, done,
                            context);
 }
+
+struct call *link_eval(struct link *link, const char *source, size_t key_count,
+                       const struct words *words, link_reply_fn *done, void *context)
+{
+    assert(link_is_up(link));
+    return connection_eval(link->connection, source, key_count, words, done, context);
+}

@@ -35,3 +35,7 @@ typedef connection_reply_fn link_reply_fn;
  * went down first; it never gets an error reply. Cancelling does not stop the command. */
 struct call *link_send(struct link *link, const struct string_list *command, link_reply_fn *done,
                        void *context);
+
+/* The same for a script; see connection_eval(). */
+struct call *link_eval(struct link *link, const char *source, size_t key_count,
+                       const struct words *words, link_reply_fn *done, void *context);

@@ -1,23 +1,8 @@
 #include "gateway/redis/script.h"
 
-#include <inttypes.h>
-
-#define KEY_COUNT_AT 2
-
-static void fill_in(struct script *script, size_t at, size_t number)
-{
-    free(script->words.items[at]);
-    script->words.items[at] = xasprintf("%zu", number);
-}
-
 struct script script_begin(const char *source, const char *namespace)
 {
-    struct script script = {.namespace = namespace, .pool_namespace = namespace};
-
-    script_text(&script, "EVAL");
-    script_text(&script, source);
-    script_text(&script, NULL);
-    return script;
+    return (struct script){.source = source, .namespace = namespace, .pool_namespace = namespace};
 }
 
 struct script script_begin_on_history(const char *source, const char *namespace)
@@ -30,34 +15,34 @@ struct script script_begin_on_history(const char *source, const char *namespace)
 
 void script_key(struct script *script, const char *name, const char *id)
 {
-    string_list_printf(&script->words, "%s:%s%s", script->namespace, name, id);
+    words_add(&script->words, script->namespace, ":", name, id);
     script->key_count++;
 }
 
 void script_prefix(struct script *script, const char *name)
 {
-    string_list_printf(&script->words, "%s:%s", script->namespace, name);
+    words_add(&script->words, script->namespace, ":", name);
 }
 
 void script_pool_key(struct script *script, const char *name, const char *id)
 {
-    string_list_printf(&script->words, "%s:%s%s", script->pool_namespace, name, id);
+    words_add(&script->words, script->pool_namespace, ":", name, id);
     script->key_count++;
 }
 
 void script_pool_prefix(struct script *script, const char *name)
 {
-    string_list_printf(&script->words, "%s:%s", script->pool_namespace, name);
+    words_add(&script->words, script->pool_namespace, ":", name);
 }
 
 void script_text(struct script *script, const char *text)
 {
-    string_list_add(&script->words, text ? text : "");
+    words_add(&script->words, text ? text : "");
 }
 
 void script_number(struct script *script, int64_t number)
 {
-    string_list_printf(&script->words, "%" PRId64, number);
+    script_text(script, decimal_of(number).text);
 }
 
 void script_field(struct script *script, const char *name, const char *text)
@@ -74,20 +59,22 @@ void script_number_field(struct script *script, const char *name, int64_t number
 
 void script_open_list(struct script *script)
 {
-    script->list_at = script->words.count;
-    script_text(script, NULL);
+    script->list_at = words_end(&script->words);
 }
 
 void script_close_list(struct script *script)
 {
-    fill_in(script, script->list_at, script->words.count - script->list_at - 1);
+    size_t length = script->words.count - script->list_at.count;
+
+    words_insert(&script->words, script->list_at, decimal_of((int64_t)length).text);
 }
 
 struct call *script_send(struct script *script, struct link *link, link_reply_fn *done,
                          void *context)
 {
-    fill_in(script, KEY_COUNT_AT, script->key_count);
-    struct call *call = link_send(link, &script->words, done, context);
-    string_list_clear(&script->words);
+    struct call *call =
+        link_eval(link, script->source, script->key_count, &script->words, done, context);
+
+    words_clear(&script->words);
     return call;
 }

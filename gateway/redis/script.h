@@ -7,13 +7,15 @@
 #define REDIS_LAYOUT "1"
 
 struct script {
+    const char *source;
     const char *namespace;
     const char *pool_namespace;
-    struct string_list words;
+    struct words words;
     size_t key_count;
-    size_t list_at; /* where the length of the open list goes */
+    struct words_place list_at; /* where the length of the open list goes */
 };
 
+/* `source` lasts as long as the process. */
 struct script script_begin(const char *source, const char *namespace);
 
 /* For a script that shares the functions of history.lua, whose first argument this adds. Its keys

@@ -66,10 +66,9 @@ static void add_name(struct script *script, const struct redis *redis, const cha
                      const char *job_id)
 {
     if (is_in_pool(redis))
-        string_list_printf(&script->words, "%s%s:private:job:%s", before, script->namespace,
-                           job_id);
+        words_add(&script->words, before, script->namespace, ":private:job:", job_id);
     else
-        string_list_printf(&script->words, "%s%s", before, job_id);
+        words_add(&script->words, before, job_id);
 }
 
 void shares_add_job_name(struct script *script, const struct redis *redis, const char *job_id)
@@ -90,7 +89,7 @@ static void add_holder(struct script *script, const struct redis *redis,
                        const struct slot_request *request)
 {
     if (request->holder)
-        string_list_printf(&script->words, "%s/%s", redis->setup.instance_id, request->holder);
+        words_add(&script->words, redis->setup.instance_id, "/", request->holder);
     else
         add_name(script, redis, "job:", request->job_id);
 }

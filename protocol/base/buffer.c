@@ -3,14 +3,18 @@
 #include <string.h>
 #include <sys/param.h>
 
+void buffer_reserve(struct buffer *buffer, size_t length)
+{
+    if (buffer->data && length < buffer->capacity)
+        return;
+    buffer->capacity = MAX(length + 1, buffer->capacity * 2);
+    buffer->data = xreallocarray(buffer->data, buffer->capacity, 1);
+    buffer->data[buffer->length] = '\0';
+}
+
 void buffer_add(struct buffer *buffer, const void *bytes, size_t length)
 {
-    size_t needed = buffer->length + length + 1;
-
-    if (!buffer->data || needed > buffer->capacity) {
-        buffer->capacity = MAX(needed, buffer->capacity * 2);
-        buffer->data = xreallocarray(buffer->data, buffer->capacity, 1);
-    }
+    buffer_reserve(buffer, buffer->length + length);
     if (length)
         memcpy(buffer->data + buffer->length, bytes, length);
     buffer->length += length;

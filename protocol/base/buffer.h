@@ -9,6 +9,9 @@ struct buffer {
     size_t capacity;
 };
 
+/* Makes room for so many bytes in all. */
+void buffer_reserve(struct buffer *buffer, size_t length);
+
 void buffer_add(struct buffer *buffer, const void *bytes, size_t length);
 void buffer_add_text(struct buffer *buffer, const char *text);
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
