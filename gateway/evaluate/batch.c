@@ -8,7 +8,8 @@
  * If slow tests remain and another slot is free, the call is stopped and they are handed back.
  *
  * When something goes wrong:
- * - A call that fails, or that leaves runs out unasked, fails the batch, and none of its runs counts.
+ * - A call that fails, or that leaves runs out unasked, fails the batch, and none of its runs
+ * counts.
  * - So does a file on this machine that cannot be written or read.
  * - A checker or an interactor that does not build or does not answer is noted as broken. That is
  *   the package's fault, once a probe has shown that the backend works. */
@@ -356,9 +357,8 @@ static void end_batch(struct batch *batch, enum outcome outcome, const char *why
         outcome == OUTCOME_DONE && !batch->checks && test_results_needs_checking(batch->results);
     if (is_broken)
         text_replace(&batch->results->broken, batch->broken.text);
-    batch->done(batch->context,
-                &(struct batch_report){outcome, why, &first_runs->execution.program, is_broken,
-                                        batch->left, batch->left_count});
+    batch->done(batch->context, &(struct batch_report){outcome, why, &first_runs->execution.program,
+                                                       is_broken, batch->left, batch->left_count});
     batch_free(&batch->call);
 }
 
@@ -702,7 +702,8 @@ static struct batch *batch_new(struct test_results *results, struct attempt *att
 }
 
 struct call *batch_solve(struct test_results *results, struct attempt *attempt, const size_t *tests,
-                         size_t count, batch_has_help_fn *has_help, batch_done_fn *done, void *context)
+                         size_t count, batch_has_help_fn *has_help, batch_done_fn *done,
+                         void *context)
 {
     struct batch *batch = batch_new(results, attempt, done, context);
 

@@ -9,7 +9,7 @@ struct batch_report {
     const char *why;
     const struct program *program; /* what the adapter said of its build */
     bool is_doubtful;              /* a program did not build or answer, as on a broken backend */
-    const size_t *left; /* the tests that it has left to other slots */
+    const size_t *left;            /* the tests that it has left to other slots */
     size_t left_count;
 };
 

@@ -28,6 +28,15 @@ struct remote {
     char *problem;     /* may be NULL */
 };
 
+/* What only a job with a plan needs. Ten thousand without one can wait on a grader. */
+struct local_judging {
+    struct plan plan;
+    struct test_results results; /* empty unless the latest attempt was an executor's */
+    struct needs solving;        /* what the solution needs, while the task is the checker's */
+    struct confirmation confirmation;
+    const char *vouching; /* the backend whose check it waits for */
+};
+
 struct evaluation {
     struct call call;
     const struct evaluation_request *request;
@@ -35,18 +44,13 @@ struct evaluation {
     bool is_planned;       /* for executors; none can take the job otherwise */
     int64_t trouble_since; /* 0 unless planning has failed */
     struct call *step;
-    struct task task;     /* for the solution, the checker, and each repeat */
-    struct needs solving; /* what the solution needs, while the task is the checker's */
-
-    struct plan plan;
-    struct test_results results; /* empty unless the latest attempt was an executor's */
-    struct confirmation confirmation;
-    const char *vouching; /* the backend whose check it waits for */
+    struct task task;            /* for the solution, the checker, and each repeat */
+    struct local_judging *local; /* NULL until it has a plan */
     struct remote remote;
     struct grading *grading;
     struct result result;
-    char *damage; /* to its files; NULL if none has been found */
-    struct timer *damage_found;
+    char *damage;               /* to its files; NULL if none has been found */
+    struct timer *damage_found; /* the same */
 };
 
 /* Where a problem says that its tests are: {"remote": {"judge": NAME, "problem": ID}}. */
@@ -74,13 +78,21 @@ static void evaluation_free(struct call *call)
     timer_free(evaluation->damage_found);
     call_cancel(&evaluation->step);
     grading_free(evaluation->grading);
-    test_results_clear(&evaluation->results);
-    confirmation_clear(&evaluation->confirmation);
-    plan_clear(&evaluation->plan);
+    if (evaluation->local) {
+        test_results_clear(&evaluation->local->results);
+        confirmation_clear(&evaluation->local->confirmation);
+        plan_clear(&evaluation->local->plan);
+    }
+    free(evaluation->local);
     free(evaluation->remote.problem);
     free(evaluation->damage);
     result_clear(&evaluation->result);
     free(evaluation);
+}
+
+static bool has_test_results(const struct evaluation *evaluation)
+{
+    return evaluation->local && evaluation->local->results.plan;
 }
 
 static bool is_source_intact(struct evaluation *evaluation)
@@ -99,7 +111,7 @@ static bool is_source_intact(struct evaluation *evaluation)
 static bool has_its_files(struct evaluation *evaluation)
 {
     struct error damage;
-    bool has_them = test_results_has_its_files(&evaluation->results, &damage);
+    bool has_them = test_results_has_its_files(&evaluation->local->results, &damage);
 
     if (!has_them)
         text_replace(&evaluation->damage, damage.text);
@@ -110,7 +122,7 @@ static void end_evaluation(struct evaluation *evaluation, const char *failure)
 {
     const struct evaluation_request *request = evaluation->request;
     bool is_damaged =
-        evaluation->damage || (evaluation->results.plan && !has_its_files(evaluation));
+        evaluation->damage || (has_test_results(evaluation) && !has_its_files(evaluation));
     json_object *facts = json_new_object();
 
     grading_add_facts(evaluation->grading, facts);
@@ -118,8 +130,8 @@ static void end_evaluation(struct evaluation *evaluation, const char *failure)
         json_set_bool(facts, "culprit", true);
     if (failure || is_damaged)
         result_fail(&evaluation->result, "%s", failure ? failure : evaluation->damage);
-    else if (evaluation->results.plan)
-        test_results_conclude(&evaluation->results, &evaluation->result, facts);
+    else if (has_test_results(evaluation))
+        test_results_conclude(&evaluation->local->results, &evaluation->result, facts);
 
     if (is_damaged && request->damaged)
         request->damaged(request->context, evaluation->damage);
@@ -150,7 +162,7 @@ static struct call *start_checking(void *context, struct attempt *attempt)
     const struct evaluation_request *request = evaluation->request;
 
     request->started(request->context, backend_config(attempt->backend)->name);
-    return batch_check(&evaluation->results, attempt, batch_end_attempt, attempt);
+    return batch_check(&evaluation->local->results, attempt, batch_end_attempt, attempt);
 }
 
 static struct call *start_solving(void *context, struct attempt *attempt)
@@ -162,18 +174,22 @@ static struct call *start_solving(void *context, struct attempt *attempt)
 
     /* Not afterwards, since a grader may do as it likes with the source. */
     if (!is_source_intact(evaluation)) {
+        if (!evaluation->damage_found)
+            evaluation->damage_found = timer_new(request->loop, on_damage_found, evaluation);
         timer_set(evaluation->damage_found, 0);
         return NULL;
     }
     request->started(request->context, backend->name);
     if (backend->kind == ADAPTER_GRADER) {
-        test_results_clear(&evaluation->results);
+        if (evaluation->local)
+            test_results_clear(&evaluation->local->results);
         return grader_attempt_start(evaluation->grading, attempt, &evaluation->result);
     }
-    if (!evaluation->results.is_repeat)
-        test_results_start(&evaluation->results, &evaluation->plan, request->builds_folder);
+    if (!evaluation->local->results.is_repeat)
+        test_results_start(&evaluation->local->results, &evaluation->local->plan,
+                           request->builds_folder);
     return executor_attempt_start(
-        &evaluation->results, attempt,
+        &evaluation->local->results, attempt,
         (struct executor_options){.pool = request->pool,
                                   .needs = &evaluation->task.needs,
                                   .may_spread = judging->spread && !request->measures &&
@@ -217,7 +233,7 @@ static bool reroute(struct evaluation *evaluation)
 static struct needs checker_needs(const struct evaluation *evaluation)
 {
     return (struct needs){.problem_type = evaluation->request->submission.problem_type,
-                          .language = evaluation->plan.checker.language->id,
+                          .language = evaluation->local->plan.checker.language->id,
                           .shadow = evaluation->request->shadow,
                           .takes_executor = true,
                           .checks = true};
@@ -242,7 +258,7 @@ static void run_due_tests(struct evaluation *evaluation, const char *note, const
 {
     struct task *task = &evaluation->task;
 
-    task->needs = evaluation->solving;
+    task->needs = evaluation->local->solving;
     task->needs.takes_grader = false;
     task->avoided = avoided;
     task->prefers_fastest = prefers_fastest;
@@ -259,7 +275,7 @@ static void repeat_losses(struct evaluation *evaluation, const struct confirmati
         error_set(&note, "for a slot, to confirm what it lost on %s", need->backend);
     else
         error_set(&note, "for a slot, to repeat what it lost on %s, which has proved sick",
-                  evaluation->vouching);
+                  evaluation->local->vouching);
     run_due_tests(evaluation, note.text, need->backend, need->is_for_time);
 }
 
@@ -270,8 +286,9 @@ static void on_vouched(void *context, enum vouching vouching, const char *why)
     evaluation->step = NULL;
     if (vouching == VOUCHING_PENDING)
         end_evaluation(evaluation, why);
-    else if (confirmation_take_vouching(&evaluation->confirmation, &evaluation->results,
-                                        evaluation->vouching, vouching == VOUCHING_GIVEN))
+    else if (confirmation_take_vouching(&evaluation->local->confirmation,
+                                        &evaluation->local->results, evaluation->local->vouching,
+                                        vouching == VOUCHING_GIVEN))
         confirm(evaluation);
     else
         end_evaluation(evaluation, "each backend that ran it proved sick afterwards");
@@ -280,7 +297,7 @@ static void on_vouched(void *context, enum vouching vouching, const char *why)
 static void confirm(struct evaluation *evaluation)
 {
     struct pool *pool = evaluation->request->pool;
-    struct test_results *results = &evaluation->results;
+    struct test_results *results = &evaluation->local->results;
     struct confirmation_need need = {.step = CONFIRMATION_DONE};
 
     if (!results->broken && test_results_repeat_cut_off(results)) {
@@ -289,13 +306,13 @@ static void confirm(struct evaluation *evaluation)
         return;
     }
     if (!results->broken)
-        need = confirmation_next(&evaluation->confirmation, results, pool,
+        need = confirmation_next(&evaluation->local->confirmation, results, pool,
                                  pool_config(pool)->judging.retries);
     if (need.step == CONFIRMATION_VOUCH) {
-        evaluation->vouching = need.backend;
-        evaluation->step = pool_vouch(pool, need.backend,
-                                      need.doubts_language ? evaluation->solving.language : NULL,
-                                      need.loss, on_vouched, evaluation);
+        evaluation->local->vouching = need.backend;
+        evaluation->step = pool_vouch(
+            pool, need.backend, need.doubts_language ? evaluation->local->solving.language : NULL,
+            need.loss, on_vouched, evaluation);
     } else if (need.step == CONFIRMATION_REPEAT) {
         repeat_losses(evaluation, &need);
     } else if (!results->broken && skipping_undo(results)) {
@@ -319,7 +336,7 @@ static void on_checked(void *context, const char *failure)
     } else if (!has_its_files(evaluation)) {
         end_evaluation(evaluation, NULL);
     } else {
-        test_results_end_checking(&evaluation->results, evaluation->request->loop);
+        test_results_end_checking(&evaluation->local->results, evaluation->request->loop);
         confirm(evaluation);
     }
 }
@@ -343,13 +360,13 @@ static void on_solved(void *context, const char *failure)
     evaluation->step = NULL;
     if (failure && reroute(evaluation))
         return;
-    if (failure || !evaluation->results.plan) {
+    if (failure || !has_test_results(evaluation)) {
         end_evaluation(evaluation, failure);
         return;
     }
-    evaluation->solving = evaluation->task.needs;
-    test_results_end_attempt(&evaluation->results);
-    if (test_results_has_unchecked(&evaluation->results))
+    evaluation->local->solving = evaluation->task.needs;
+    test_results_end_attempt(&evaluation->local->results);
+    if (test_results_has_unchecked(&evaluation->local->results))
         check_outputs(evaluation);
     else
         confirm(evaluation);
@@ -367,12 +384,12 @@ static void leave_to_graders(struct evaluation *evaluation, const char *failure)
 
 static void offer_to_executors(struct evaluation *evaluation)
 {
-    const struct plan *plan = &evaluation->plan;
+    const struct plan *plan = &evaluation->local->plan;
     struct needs checking =
         plan->package->checker.source_path ? checker_needs(evaluation) : (struct needs){0};
     struct error reason;
 
-    if (plan->input_bytes >= LARGE_INPUTS_BYTES)
+    if (plan->package->input_bytes >= LARGE_INPUTS_BYTES)
         HASH_VALUE(plan->package->folder, strlen(plan->package->folder), evaluation->task.inputs);
     if (plan->package->interactor.source_path)
         evaluation->task.needs.interactor_language = plan->checker.language->id;
@@ -387,7 +404,7 @@ static void offer_to_executors(struct evaluation *evaluation)
 static void follow_plan(struct evaluation *evaluation)
 {
     const struct submission *submission = &evaluation->request->submission;
-    struct plan *plan = &evaluation->plan;
+    struct plan *plan = &evaluation->local->plan;
     struct needs *needs = &evaluation->task.needs;
     bool is_refused = submission->package_folder && !plan->package;
 
@@ -435,9 +452,11 @@ static void on_planned(void *context, struct plan *plan, enum outcome outcome, c
     } else if (outcome == OUTCOME_FAILED) {
         plan_again(evaluation, why);
     } else {
-        plan_clear(&evaluation->plan);
-        evaluation->plan = *plan;
-        evaluation->plan.is_for_author = evaluation->request->is_for_author;
+        if (!evaluation->local)
+            evaluation->local = xcalloc(1, sizeof *evaluation->local);
+        plan_clear(&evaluation->local->plan);
+        evaluation->local->plan = *plan;
+        evaluation->local->plan.is_for_author = evaluation->request->is_for_author;
         *plan = (struct plan){0};
         follow_plan(evaluation);
     }
@@ -505,7 +524,6 @@ struct call *evaluate(const struct evaluation_request *request)
     evaluation->task.needs.takes_grader = !request->measures;
     evaluation->grading = grading_new(request->pool, submission, request->folder, &request->tickets,
                                       &evaluation->task);
-    evaluation->damage_found = timer_new(request->loop, on_damage_found, evaluation);
     retry_init(&evaluation->planning, request->loop, plan_or_submit, evaluation);
     retry_start(&evaluation->planning);
     return &evaluation->call;

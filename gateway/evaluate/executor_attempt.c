@@ -115,7 +115,8 @@ static struct share take_share(struct executor_attempt *testing, size_t count)
     return share;
 }
 
-/* Takes the tests that a batch has left out of its share. They are slow, so each is worth a call. */
+/* Takes the tests that a batch has left out of its share. They are slow, so each is worth a call.
+ */
 static void take_back(struct executor_attempt *testing, struct share *share,
                       const struct batch_report *report)
 {
@@ -301,7 +302,8 @@ static size_t count_takers(const struct executor_attempt *testing, struct spare_
 static size_t count_portion(const struct executor_attempt *testing, size_t takers)
 {
     size_t left = testing->unassigned_count;
-    bool holds_back = testing->results->build_path && takers > 1 && left >= 2 * testing->min_share * takers;
+    bool holds_back =
+        testing->results->build_path && takers > 1 && left >= 2 * testing->min_share * takers;
 
     return MIN(holds_back ? left / 2 : left,
                testing->options.stops_early ? EARLY_SHARE * takers : left);

@@ -20,7 +20,7 @@
 #include "protocol/base/worker.h"
 #include "protocol/problem/package.h"
 
-#define NOTE_PLACES 4
+#define NOTE_PLACES 2
 #define GRADING_TIMEOUT_MS (10 * MINUTE_MS) /* unless the backend has a `timeout` */
 #define RECENT_TROUBLE_MS (10 * MINUTE_MS)
 

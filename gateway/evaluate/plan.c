@@ -1,5 +1,6 @@
 /* On a worker thread, the package is read under the job's own settings, the source is checked and
- * prepared for its compiler, and it and the checker are put in the job's folder.
+ * prepared for its compiler, and it and the checker are put in the job's folder. A package that
+ * another job has read under the same settings is shared.
  *
  * When something goes wrong:
  * - A source that the rules refuse has its result at once.
@@ -8,6 +9,7 @@
 #include "gateway/evaluate/plan.h"
 
 #include "adapters/shared/scorecard.h"
+#include "gateway/evaluate/shared_package.h"
 #include "protocol/base/file.h"
 #include "protocol/base/scratch.h"
 #include "protocol/base/text.h"
@@ -33,6 +35,8 @@ struct planning {
     json_object *overlay;
     bool for_executors;
 
+    char *package_key;
+    struct package *loaded; /* by this work, and not yet shared */
     struct plan plan;
     bool ok;
     struct error error;
@@ -41,8 +45,7 @@ struct planning {
 
 void plan_clear(struct plan *plan)
 {
-    if (plan->package)
-        package_free(plan->package);
+    shared_package_release(plan->shared);
     free(plan->folder);
     free(plan->solution.source_path);
     free(plan->checker.source_path);
@@ -105,8 +108,10 @@ static bool read_job(struct planning *planning, struct error *error)
 
     if (!planning->package_folder)
         return error_set(error, "the problem has no package");
-    plan->package =
-        package_load(planning->package_folder, planning->problem_type, planning->overlay, error);
+    if (!plan->shared)
+        planning->loaded = package_load(planning->package_folder, planning->problem_type,
+                                        planning->overlay, error);
+    plan->package = plan->shared ? plan->shared->package : planning->loaded;
     if (!plan->package)
         return error_prefix(error, "the package %s", error->cause ? "is unreadable" : "is refused");
     if (!planning->for_executors || text_equal(planning->problem_type, OUTPUT_ONLY_TYPE))
@@ -188,20 +193,6 @@ static bool place_solution(struct planning *planning, struct error *error)
     return ok;
 }
 
-static int64_t measure_inputs(const struct package *package)
-{
-    int64_t bytes = 0;
-
-    for (size_t test = 0; test < package->test_count; test++) {
-        char *path = package_test_path(package, test, "in");
-        int64_t size = file_size(path);
-
-        bytes += MAX(size, 0);
-        free(path);
-    }
-    return bytes;
-}
-
 static bool lay_out(struct planning *planning, struct error *error)
 {
     struct plan *plan = &planning->plan;
@@ -213,7 +204,6 @@ static bool lay_out(struct planning *planning, struct error *error)
         return scratch_move_to_disk(plan->folder, error) &&
                output_only_judge(plan->package, planning->source_path, planning->file_name,
                                  plan->folder, &plan->result, error);
-    plan->input_bytes = measure_inputs(plan->package);
     return place_checker(plan, error) && place_solution(planning, error);
 }
 
@@ -337,7 +327,9 @@ static void planning_free(void *payload)
     struct planning *planning = payload;
 
     plan_clear(&planning->plan);
+    package_free(planning->loaded);
     json_object_put(planning->overlay);
+    free(planning->package_key);
     free(planning->package_folder);
     free(planning->problem_type);
     free(planning->language);
@@ -351,6 +343,9 @@ static void on_plan_made(void *context, void *payload)
 {
     struct planning *planning = payload;
 
+    if (planning->loaded)
+        planning->plan.shared = shared_package_add(planning->package_key, planning->loaded);
+    planning->loaded = NULL;
     if (planning->ok)
         planning->done(context, &planning->plan, OUTCOME_DONE, NULL);
     else
@@ -372,9 +367,12 @@ struct call *plan_make(struct loop *loop, const struct config *config,
                                   .file_name = xstrdup(submission->file_name),
                                   .job_folder = xstrdup(folder),
                                   .for_executors = for_executors,
+                                  .package_key = shared_package_key(submission),
                                   .done = done};
+    planning->plan.shared = shared_package_find(planning->package_key);
     /* json-c's objects cannot be shared between threads, not even for reading. */
-    if (submission->config && json_object_deep_copy(submission->config, &planning->overlay, NULL))
+    if (!planning->plan.shared && submission->config &&
+        json_object_deep_copy(submission->config, &planning->overlay, NULL))
         allocated(NULL);
     return worker_run(loop, &type, planning, on_plan_made, context);
 }

@@ -15,12 +15,12 @@ struct planned_program {
 
 struct plan {
     const struct config *config; /* held, since a language may be described there */
-    struct package *package;
+    const struct package *package;
+    struct shared_package *shared; /* that holds it */
     char *folder;
     struct planned_program solution;
     struct planned_program checker; /* or the interactor */
     char *empty_path;               /* a checker's standard input */
-    int64_t input_bytes;            /* of all tests */
 
     bool is_for_author; /* the caller's to set; see struct evaluation_request */
 

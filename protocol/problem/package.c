@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "protocol/base/file.h"
 #include "protocol/base/text.h"
@@ -216,15 +217,27 @@ static int compare_tests(const void *a, const void *b)
     return order ? order : strcmp(first->name, second->name);
 }
 
-static bool check_file(const struct package *package, size_t test, const char *extension,
-                       struct error *error)
+static int64_t size_of(const struct package *package, size_t test, const char *extension)
 {
     char *path = package_test_path(package, test, extension);
-    bool there = file_size(path) >= 0;
+    int64_t size = file_size(path);
 
     free(path);
-    return there || error_set(error, "the file tests/%s.%s is missing; add it or remove the test",
-                              package->tests[test].name, extension);
+    return size;
+}
+
+/* With an interactor a test need not have its files, and with a checker not the expected output. */
+static bool measure_test(struct package *package, size_t test, struct error *error)
+{
+    int64_t input_bytes = size_of(package, test, "in");
+    bool is_whole =
+        package->interactor.source_path ||
+        (input_bytes >= 0 && (package->checker.source_path || size_of(package, test, "out") >= 0));
+
+    package->input_bytes += MAX(input_bytes, 0);
+    return is_whole ||
+           error_set(error, "the file tests/%s.%s is missing; add it or remove the test",
+                     package->tests[test].name, input_bytes < 0 ? "in" : "out");
 }
 
 /* Sets the tests of a package whose configuration is in place, and each group's share of them. */
@@ -234,9 +247,8 @@ static bool test_set_read(struct package *package, struct error *error)
         return false;
     qsort(package->tests, package->test_count, sizeof *package->tests, compare_tests);
 
-    for (size_t i = 0; !package->interactor.source_path && i < package->test_count; i++)
-        if (!check_file(package, i, "in", error) ||
-            !(package->checker.source_path || check_file(package, i, "out", error)))
+    for (size_t i = 0; i < package->test_count; i++)
+        if (!measure_test(package, i, error))
             return false;
     return true;
 }

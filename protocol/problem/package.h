@@ -62,6 +62,7 @@ struct package {
     size_t group_count;
     struct package_test *tests; /* in the order in which they are reported */
     size_t test_count;
+    int64_t input_bytes; /* of all tests */
     struct package_program checker;
     struct package_program interactor;
     struct package_program *models;
