@@ -142,7 +142,6 @@ void job_free(struct job *job)
     free(job->ticket);
     free(job->times.backend);
     history_clear(&job->history);
-    free(job->id);
     free(job);
     jobs->changed(jobs->context);
 }
@@ -521,7 +520,7 @@ static struct job *job_new(struct jobs *jobs, struct claim *claim, struct histor
     struct job *job = xcalloc(1, sizeof *job);
 
     job->jobs = jobs;
-    job->id = xstrdup(claim->job_id);
+    job->id = claim->job_id;
     job->claim = *claim;
     job->history = history;
     job->times.held_since = job->times.moved_at = clock_steady_ms();

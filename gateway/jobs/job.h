@@ -76,7 +76,7 @@ struct job_times {
 
 struct job {
     struct jobs *jobs;
-    char *id;
+    const char *id; /* the claim's */
     struct claim claim;
     enum job_state state;
     struct history history;

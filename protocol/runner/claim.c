@@ -91,17 +91,24 @@ static json_object *share_problem(struct json_cache *cache, json_object *documen
     return shared;
 }
 
-static char *write_rest(json_object *document, json_object *problem)
+static bool has_own_submission_id(const struct claim *claim)
+{
+    return !text_equal(claim->submission_id, claim->job_id);
+}
+
+static char *write_rest(const struct claim *claim, json_object *document)
 {
     static const char *const kept_apart[] = {"jobId", "leaseToken", "props", "problemVersionProps",
                                              "config"};
     json_object *rest = json_new_object();
 
     json_object_object_foreach (document, name, value)
-        if (!json_has(problem, name))
+        if (!json_has(claim->problem, name))
             json_set(rest, name, json_object_get(value));
     for (size_t i = 0; i < COUNT_OF(kept_apart); i++)
         json_object_object_del(rest, kept_apart[i]);
+    if (has_own_submission_id(claim))
+        json_object_object_del(rest, "submissionId");
 
     char *text = xstrdup(json_print(rest));
     json_object_put(rest);
@@ -127,11 +134,8 @@ bool claim_read(struct claim *claim, json_object *document, struct json_cache *c
 
     if (!lease_is_usable((struct lease){job_id, lease_token}))
         return false;
-    json_object *problem = share_problem(cache, document);
-
     *claim = (struct claim){
-        .rest = write_rest(document, problem),
-        .problem = problem,
+        .problem = share_problem(cache, document),
         .job_id = job_id,
         .lease_token = lease_token,
         .submission_id = server_id_is_plain(submission_id) ? submission_id : job_id,
@@ -142,6 +146,7 @@ bool claim_read(struct claim *claim, json_object *document, struct json_cache *c
             json_cache_share(cache, json_object_object_get(document, "problemVersionProps")),
         .config = json_cache_share(cache, json_object_object_get(document, "config")),
     };
+    claim->rest = write_rest(claim, document);
     claim->defect = read_work(claim, document);
     own_strings(claim);
     return true;
@@ -149,18 +154,23 @@ bool claim_read(struct claim *claim, json_object *document, struct json_cache *c
 
 char *claim_write(const struct claim *claim)
 {
-    json_object *document = json_parse_stored(claim->rest, json_type_object);
+    json_object *apart = json_new_object();
+    bool has_rest = !text_equal(claim->rest, "{}");
 
     json_object_object_foreach (claim->problem, name, value)
-        json_set(document, name, json_object_get(value));
-    json_set_string(document, "jobId", claim->job_id);
-    json_set_string(document, "leaseToken", claim->lease_token);
-    json_set(document, "props", json_object_get(claim->props));
-    json_set(document, "problemVersionProps", json_object_get(claim->problem_version_props));
-    json_set(document, "config", json_object_get(claim->config));
+        json_set(apart, name, json_object_get(value));
+    json_set_string(apart, "jobId", claim->job_id);
+    json_set_string(apart, "leaseToken", claim->lease_token);
+    if (has_own_submission_id(claim))
+        json_set_string(apart, "submissionId", claim->submission_id);
+    json_set(apart, "props", json_object_get(claim->props));
+    json_set(apart, "problemVersionProps", json_object_get(claim->problem_version_props));
+    json_set(apart, "config", json_object_get(claim->config));
 
-    char *text = xstrdup(json_print(document));
-    json_object_put(document);
+    /* The members of both objects, between one pair of braces. */
+    char *text = xasprintf("%.*s%s%s", (int)strlen(claim->rest) - 1, claim->rest,
+                           has_rest ? "," : "", json_print(apart) + 1);
+    json_object_put(apart);
     return text;
 }
 
