@@ -7,6 +7,7 @@
  * - A revoked key, or a namespace that another gateway is using, ends it with a failure. */
 #include "gateway/daemon/daemon.h"
 
+#include <malloc.h>
 #include <signal.h>
 #include <utlist.h>
 
@@ -22,6 +23,7 @@
 #define RELEASE_MS (5 * SECOND_MS)
 #define FLUSH_MS (2 * SECOND_MS)
 #define FLUSH_POLL_MS 5
+#define TRIM_MS SECOND_MS        /* after the last job that has ended */
 #define AFTER_GRACE_MS MINUTE_MS /* ample for the later phases, and to stop the private Redis */
 
 static void on_change(void *context)
@@ -37,6 +39,15 @@ static void on_job_moved(void *context, const struct job *job)
 
     monitor_note_move(&daemon->monitor, job);
     web_note_move(daemon->web, job);
+    if (job_has_ended(job))
+        timer_set(daemon->trim, TRIM_MS);
+}
+
+/* Otherwise the process would keep the memory of its busiest moment for good. */
+static void trim_memory(void *context)
+{
+    (void)context;
+    malloc_trim(0);
 }
 
 static void flush(void *context)
@@ -194,6 +205,7 @@ static void assemble(struct daemon *daemon)
     struct jobs *jobs = &daemon->jobs;
 
     daemon->review = timer_new(jobs->loop, review, daemon);
+    daemon->trim = timer_new(jobs->loop, trim_memory, NULL);
     daemon->deadline = timer_new(jobs->loop, end_phase, daemon);
     jobs->config = config_hold(config);
     jobs->work_folder = daemon->state.work_folder;
@@ -258,6 +270,7 @@ static void take_apart(struct daemon *daemon)
     config_free(jobs->config);
     json_cache_clear(&jobs->documents);
     timer_free(daemon->deadline);
+    timer_free(daemon->trim);
     timer_free(daemon->review);
 }
 

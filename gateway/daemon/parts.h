@@ -35,6 +35,7 @@ struct daemon {
 
     struct stop_signals *signals;
     struct timer *review;
+    struct timer *trim;
     struct timer *deadline;
     enum phase phase;
     bool failed;

@@ -115,13 +115,18 @@ def idle(bench: Bench) -> Iterator[Figure]:
         yield Figure("the same in Redis", Amount(100 * cost.redis / cost.wall, "%"))
 
 
+def _resting_mib(stage: Stage) -> float:
+    time.sleep(2)  # the gateway gives its free memory back after a second
+    return stage.memory_mib("VmRSS")
+
+
 def growth(bench: Bench) -> Iterator[Figure]:
     jobs = bench.size(10000, 4)
     with Stage(bench) as stage:
         stage.start(stage.executor(SLOTS))
         claim = stage.publish(instant())
         stage.judge(claim, jobs)
-        early = Amount(stage.memory_mib("VmRSS"), "MiB", f"after {jobs:,}")
+        early = Amount(_resting_mib(stage), "MiB", f"after {jobs:,}")
         stage.judge(claim, 9 * jobs)
-        late = Amount(stage.memory_mib("VmRSS"), "MiB")
+        late = Amount(_resting_mib(stage), "MiB")
     yield within(1.05, f"memory after {10 * jobs:,} jobs", late, early)
