@@ -58,6 +58,9 @@ static bool inventory_add(struct inventory *inventory, const FTSENT *entry, stru
         errno = entry->fts_errno;
         return error_errno(error, "cannot read %s", entry->fts_path);
     }
+    entry->fts_parent->fts_number++;
+    if (entry->fts_number > 0)
+        return true; /* what a folder holds shows that it is there */
     struct inventory_item *item = xcalloc(1, sizeof *item);
 
     *item = (struct inventory_item){.path = xstrdup(entry->fts_path),

@@ -16,6 +16,9 @@
 #include "protocol/base/worker.h"
 
 #define CONNECT_TIMEOUT_MS (10 * SECOND_MS)
+/* libcurl looks at every kept connection whenever it starts a request, which costs a large pool
+ * more at rest than all else. */
+#define MAX_IDLE_SECONDS 10L
 #define MAX_RETRY_AFTER_MS HOUR_MS
 #define MAX_KEPT_BESIDE_SINK (64 * KIB) /* a refusal is small, whatever the real answer is */
 #define SLICE_BYTES (512 * KIB)
@@ -170,19 +173,30 @@ static int on_connected(void *context, char *peer, char *local, int peer_port, i
     return is_repeat && transfer->answer.was_once ? CURL_PREREQFUNC_ABORT : CURL_PREREQFUNC_OK;
 }
 
+/* A busy peer sends the same one all through a second, and it is slow to parse. */
+static int64_t read_date_ms(const char *text, size_t length)
+{
+    static _Thread_local char latest[64];
+    static _Thread_local int64_t latest_ms;
+
+    length = MIN(length, sizeof latest - 1);
+    if (latest[length] || memcmp(latest, text, length) != 0) {
+        *(char *)mempcpy(latest, text, length) = '\0';
+        time_t seconds = curl_getdate(latest, NULL);
+
+        latest_ms = MAX(seconds, 0) * SECOND_MS;
+    }
+    return latest_ms;
+}
+
 static size_t on_header(const char *line, size_t size, size_t length, void *context)
 {
     static const char date[] = "Date:";
     struct transfer *transfer = context;
 
     (void)size;
-    if (length > strlen(date) && strncasecmp(line, date, strlen(date)) == 0) {
-        char *value = xstrndup(line + strlen(date), length - strlen(date));
-        time_t seconds = curl_getdate(value, NULL);
-
-        transfer->answer.date_ms = MAX(seconds, 0) * SECOND_MS;
-        free(value);
-    }
+    if (length > strlen(date) && strncasecmp(line, date, strlen(date)) == 0)
+        transfer->answer.date_ms = read_date_ms(line + strlen(date), length - strlen(date));
     return length;
 }
 
@@ -339,6 +353,7 @@ static void set_connection(CURL *easy, const struct http_request *request)
     /* A kept connection that the peer has just closed would leave the outcome in doubt. */
     curl_easy_setopt(easy, CURLOPT_FRESH_CONNECT, (long)request->once);
     curl_easy_setopt(easy, CURLOPT_FORBID_REUSE, (long)request->once);
+    curl_easy_setopt(easy, CURLOPT_MAXAGE_CONN, MAX_IDLE_SECONDS);
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);

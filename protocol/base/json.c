@@ -297,8 +297,9 @@ json_object *json_new_array(void)
 
 json_object *json_new_string(const char *text)
 {
-    char *clean = text_clean(text, strlen(text), SIZE_MAX);
-    json_object *value = allocated(json_object_new_string(clean));
+    size_t length = strlen(text);
+    char *clean = text_is_clean(text, length) ? NULL : text_clean(text, length, SIZE_MAX);
+    json_object *value = allocated(json_object_new_string(clean ? clean : text));
 
     free(clean);
     return value;

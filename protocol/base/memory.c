@@ -29,9 +29,19 @@ char *xstrndup(const char *text, size_t length)
 
 char *xvasprintf(const char *format, va_list arguments)
 {
+    char start[256]; /* most texts fit, and vasprintf() would allocate each one twice */
     char *text;
+    va_list again;
 
-    return allocated(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+    va_copy(again, arguments);
+    int length = vsnprintf(start, sizeof start, format, arguments);
+
+    if (length >= 0 && (size_t)length < sizeof start)
+        text = memcpy(allocated(malloc((size_t)length + 1)), start, (size_t)length + 1);
+    else if (vasprintf(&text, format, again) < 0)
+        text = NULL;
+    va_end(again);
+    return allocated(text);
 }
 
 char *xasprintf(const char *format, ...)

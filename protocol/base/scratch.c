@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <pthread.h>
 #include <string.h>
+#include <sys/param.h>
 #include <time.h>
 #include <unistd.h>
 #include <uthash.h>
@@ -32,7 +33,8 @@ struct scratch_folder {
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct scratch_folder *folders; /* by path, the oldest first */
+static struct scratch_folder *folders;                /* by path, the oldest first */
+static size_t shortest_path = SIZE_MAX, longest_path; /* of any folder so far */
 static size_t used_bytes;
 static uint64_t serial;
 
@@ -42,8 +44,10 @@ static struct scratch_folder *folder_of(const char *path)
 {
     struct scratch_folder *folder = NULL;
 
-    for (const char *end = path; folders && !folder && *end;) {
+    for (const char *end = path + strnlen(path, shortest_path - 1); folders && !folder && *end;) {
         end = strchrnul(end + 1, '/');
+        if ((size_t)(end - path) > longest_path)
+            break;
         HASH_FIND(hh, folders, path, (size_t)(end - path), folder);
     }
     return folder;
@@ -205,6 +209,8 @@ char *scratch_new_folder(const char *parent, const char *prefix)
 
     folder->path = xstrdup(path);
     HASH_ADD_KEYPTR(hh, folders, folder->path, strlen(path), folder);
+    shortest_path = MIN(shortest_path, strlen(path));
+    longest_path = MAX(longest_path, strlen(path));
     used_bytes += cost_of(path, 0);
     pthread_mutex_unlock(&lock);
     return path;

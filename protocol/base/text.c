@@ -17,13 +17,17 @@ static void add_character(struct buffer *buffer, ucs4_t character)
     buffer_add(buffer, encoded, (size_t)u8_uctomb(encoded, character, sizeof encoded));
 }
 
+bool text_is_clean(const char *bytes, size_t length)
+{
+    return !memchr(bytes, '\0', length) && !u8_check((const uint8_t *)bytes, length);
+}
+
 char *text_clean(const char *bytes, size_t length, size_t limit)
 {
     struct buffer clean = {0};
     size_t cut = 0;
 
-    if (length > 0 && length <= limit && !memchr(bytes, '\0', length) &&
-        !u8_check((const uint8_t *)bytes, length))
+    if (length > 0 && length <= limit && text_is_clean(bytes, length))
         return xstrndup(bytes, length);
     for (size_t at = 0; at < length && clean.length <= limit;) {
         ucs4_t character;
@@ -49,8 +53,12 @@ char *text_one_line(const char *text)
 {
     struct buffer line = {0};
     size_t length = strlen(text);
+    size_t plain = 0;
 
-    for (size_t at = 0; at < length;) {
+    while (text[plain] >= ' ' && text[plain] <= '~')
+        plain++;
+    buffer_add(&line, text, plain);
+    for (size_t at = plain; at < length;) {
         ucs4_t character;
 
         at += (size_t)u8_mbtouc(&character, (const uint8_t *)text + at, length - at);

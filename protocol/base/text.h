@@ -7,6 +7,9 @@
 
 #define TEXT_ALPHANUMERIC "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
 
+/* Whether the bytes are valid UTF-8 without a NUL. */
+bool text_is_clean(const char *bytes, size_t length);
+
 /* Valid UTF-8 of at most `limit` bytes. Bad sequences and NULs become U+FFFD. Longer text is cut
  * between characters and ends in an ellipsis. */
 NEVER_NULL char *text_clean(const char *bytes, size_t length, size_t limit);

@@ -23,7 +23,7 @@ struct reader {
     size_t width;     /* its bytes */
     size_t at;
     size_t length;
-    uint8_t bytes[64 * KIB];
+    uint8_t bytes[64 * KIB]; /* not cleared, since most files fill little of it */
 };
 
 /* The start of the participant's token, for the note. */
@@ -215,14 +215,12 @@ static void compare(struct reader *output, struct reader *expected, struct compa
 }
 
 /* A file that cannot be read looks empty, until reader_close() tells. */
-static struct reader *reader_open(const char *path)
+static void reader_open(struct reader *reader, const char *path)
 {
-    struct reader *reader = xcalloc(1, sizeof *reader);
-
     reader->file = file_open(path, "rbe");
     reader->failure = reader->file ? 0 : errno;
+    reader->at = reader->length = 0;
     skip_bytes(reader, 0);
-    return reader;
 }
 
 static bool reader_close(struct reader *reader, const char *path, struct error *error)
@@ -231,7 +229,6 @@ static bool reader_close(struct reader *reader, const char *path, struct error *
 
     if (reader->file)
         fclose(reader->file);
-    free(reader);
     errno = failure;
     return !failure || error_errno(error, "cannot read %s", path);
 }
@@ -246,10 +243,11 @@ int64_t compare_deciding_characters(int64_t expected_bytes)
 bool compare_files(const char *output_path, const char *expected_path,
                    struct comparison *comparison, struct error *error)
 {
-    struct reader *output = reader_open(output_path);
-    struct reader *expected = reader_open(expected_path);
+    struct reader output, expected;
 
-    compare(output, expected, comparison);
-    bool output_read = reader_close(output, output_path, error);
-    return reader_close(expected, expected_path, error) && output_read;
+    reader_open(&output, output_path);
+    reader_open(&expected, expected_path);
+    compare(&output, &expected, comparison);
+    bool output_read = reader_close(&output, output_path, error);
+    return reader_close(&expected, expected_path, error) && output_read;
 }
