@@ -1,10 +1,10 @@
 #include "adapters/go_judge/kept_inputs.h"
 
 #include <inttypes.h>
-#include <sys/stat.h>
 #include <uthash.h>
 
 #include "adapters/go_judge/cleanup.h"
+#include "protocol/base/file.h"
 #include "protocol/base/log.h"
 #include "protocol/base/text.h"
 #include "protocol/base/timer.h"
@@ -30,18 +30,6 @@ struct go_judge_inputs {
     int64_t room_due_at; /* until then, dropped ones may still fill the store */
 };
 
-/* A file that has changed is another one. NULL if it is not worth keeping. */
-static char *key_of(const char *path, int64_t *bytes)
-{
-    struct stat status;
-
-    if (stat(path, &status) != 0 || status.st_size <= TINY_BYTES)
-        return NULL;
-    *bytes = status.st_size;
-    return xasprintf("%" PRId64 " %" PRId64 ".%ld %s", *bytes, (int64_t)status.st_ctim.tv_sec,
-                     status.st_ctim.tv_nsec, path);
-}
-
 static const struct kept_input *find(const struct go_judge_inputs *inputs, const char *key)
 {
     struct kept_input *input = NULL;
@@ -54,10 +42,10 @@ static const struct kept_input *find(const struct go_judge_inputs *inputs, const
 /* NULL unless it is new and there is room for it. */
 static char *key_to_add(const struct go_judge_inputs *inputs, const char *path, int64_t *bytes)
 {
-    char *key = inputs->service->judge.keeps_inputs ? key_of(path, bytes) : NULL;
+    char *key = inputs->service->judge.keeps_inputs ? file_identity(path, bytes) : NULL;
 
-    if (key && !find(inputs, key) && *bytes <= inputs->max_bytes - inputs->bytes &&
-        HASH_COUNT(inputs->by_key) < MAX_INPUTS)
+    if (key && *bytes > TINY_BYTES && !find(inputs, key) &&
+        *bytes <= inputs->max_bytes - inputs->bytes && HASH_COUNT(inputs->by_key) < MAX_INPUTS)
         return key;
     free(key);
     return NULL;
@@ -66,7 +54,7 @@ static char *key_to_add(const struct go_judge_inputs *inputs, const char *path, 
 const char *kept_inputs_find(const struct go_judge_inputs *inputs, const char *path)
 {
     int64_t bytes;
-    char *key = inputs->by_key ? key_of(path, &bytes) : NULL;
+    char *key = inputs->by_key ? file_identity(path, &bytes) : NULL;
     const struct kept_input *input = find(inputs, key);
 
     free(key);

@@ -61,8 +61,8 @@ struct launch {
 
     /* Of the latest request. */
     uint8_t key[WIRE_KEY_BYTES];
-    size_t runs_end;      /* it asks for the runs before this one */
-    int64_t longest_ms;   /* that its build and runs can take */
+    size_t runs_end;    /* it asks for the runs before this one */
+    int64_t longest_ms; /* that its build and runs can take */
     int64_t largest_file_bytes;
     struct cached_piece *pieces;
     size_t piece_count;

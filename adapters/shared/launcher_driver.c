@@ -139,9 +139,9 @@ static void choose_runs(struct launch *launch)
         files += 1 + run->file_paths.count;
         bytes += run->input_bytes;
         inline_bytes += launch->sends_pieces ? run->input_bytes : run->checked_bytes;
-        if (end > first && (files > MAX_FILES || bytes > MAX_FILE_BYTES ||
-                            (max_inline_bytes && inline_bytes > max_inline_bytes) ||
-                            launch->fetched_bytes > 0))
+        if (end > first &&
+            (files > MAX_FILES || bytes > MAX_FILE_BYTES ||
+             (max_inline_bytes && inline_bytes > max_inline_bytes) || launch->fetched_bytes > 0))
             break;
         run_ms = MAX(run_ms, run_wall_limit_ms(run->limits.time_ms));
     }

@@ -1,8 +1,8 @@
 #include "adapters/shared/piece_digest.h"
 
+#include <inttypes.h>
 #include <pthread.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "adapters/shared/stream.h"
 
@@ -26,29 +26,29 @@ bool piece_digest(const struct cached_piece *piece, uint8_t digest[WIRE_DIGEST_B
     return ok;
 }
 
-/* A file that has been changed all the same gets another key. */
-static void make_key(const struct cached_piece *piece, const struct stat *status,
-                     struct known_digest *entry)
+/* False if the file is not on disk. One that has been changed all the same gets another key. */
+static bool make_key(const struct cached_piece *piece, struct known_digest *entry)
 {
-    const int64_t numbers[] = {piece->offset, piece->length, (int64_t)status->st_ino,
-                               status->st_ctim.tv_sec, status->st_ctim.tv_nsec};
-    crypto_generichash_state hash;
+    int64_t size;
+    char *file = file_identity(piece->path, &size);
 
-    crypto_generichash_init(&hash, NULL, 0, sizeof entry->key);
-    crypto_generichash_update(&hash, (const uint8_t *)numbers, sizeof numbers);
-    crypto_generichash_update(&hash, (const uint8_t *)piece->path, strlen(piece->path));
-    crypto_generichash_final(&hash, entry->key, sizeof entry->key);
+    if (!file)
+        return false;
+    char *text = xasprintf("%" PRId64 " %" PRId64 " %s", piece->offset, piece->length, file);
+
+    crypto_generichash(entry->key, sizeof entry->key, (const uint8_t *)text, strlen(text), NULL, 0);
+    free(text);
+    free(file);
+    return true;
 }
 
 bool piece_digest_once(const struct cached_piece *piece, uint8_t digest[WIRE_DIGEST_BYTES],
                        struct error *error)
 {
     struct known_digest wanted;
-    struct stat status;
 
-    if (stat(piece->path, &status) != 0)
+    if (!make_key(piece, &wanted))
         return piece_digest(piece, digest, error);
-    make_key(piece, &status, &wanted);
     struct known_digest *place =
         &known[(size_t)(wanted.key[0] << 8 | wanted.key[1]) % COUNT_OF(known)];
 

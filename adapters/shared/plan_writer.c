@@ -110,8 +110,9 @@ static void put_file(struct plan_writer *writer, const char *path, enum file_use
         put_number(writer, howmany(size, WIRE_PIECE_BYTES));
         for (int64_t at = 0; writer->ok && at < size; at += WIRE_PIECE_BYTES)
             put_cached_piece(writer,
-                             (struct cached_piece){
-                                 .path = path, .offset = at, .length = MIN(size - at, WIRE_PIECE_BYTES)},
+                             (struct cached_piece){.path = path,
+                                                   .offset = at,
+                                                   .length = MIN(size - at, WIRE_PIECE_BYTES)},
                              use);
     }
 }

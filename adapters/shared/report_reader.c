@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "adapters/shared/build_end.h"
+#include "adapters/shared/piece_digest.h"
 #include "adapters/shared/stream.h"
 #include "protocol/base/log.h"
 #include "protocol/base/text.h"
@@ -164,17 +165,6 @@ static bool read_program(const struct report_reader *reader)
     return save_bytes(reader, launch->program_path, "we");
 }
 
-static bool digest_file(const char *path, uint8_t digest[WIRE_DIGEST_BYTES], struct error *error)
-{
-    crypto_generichash_state hash;
-
-    crypto_generichash_init(&hash, NULL, 0, WIRE_DIGEST_BYTES);
-    if (!file_stream(path, stream_to_hash, &hash, error))
-        return false;
-    crypto_generichash_final(&hash, digest, WIRE_DIGEST_BYTES);
-    return true;
-}
-
 /* A run that hit a limit has failed whatever it wrote, so its first window will do. */
 static bool keep_first_window(struct report_reader *reader, const char *path)
 {
@@ -202,7 +192,8 @@ static bool check_joined_windows(struct report_reader *reader, const char *path)
     /* A later run may have got further before its limit. */
     if (truncate(path, run->whole_bytes) != 0)
         return error_errno(reader->error, "cannot shorten %s", path);
-    if (!digest_file(path, digest, reader->error))
+    if (!piece_digest(&(struct cached_piece){.path = path, .length = run->whole_bytes}, digest,
+                      reader->error))
         return false;
     return memcmp(digest, run->whole_digest, sizeof digest) == 0 || keep_first_window(reader, path);
 }

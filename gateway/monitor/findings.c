@@ -117,24 +117,17 @@ static void look_at_configuration(const struct inquiry *inquiry)
 
 /* The backends. */
 
-static bool is_shown_down(const struct backend *backend)
-{
-    enum health_state state = backend_status(backend)->state;
-
-    return state != HEALTH_UP && state != HEALTH_STARTING;
-}
-
 static void look_at_health(const struct inquiry *inquiry, const struct backend *backend)
 {
     const struct health_status *status = backend_status(backend);
     const char *name = backend_config(backend)->name;
 
-    if (is_shown_down(backend) && status->sickness.is_sick)
+    if (health_is_shown_down(backend_health(backend)) && status->sickness.is_sick)
         finding_add(inquiry->list, WARNING(FINDING_DOWN, name),
                     "%s is sick. Look at its machine; it comes back by itself once it is well. The "
                     "reason: %.300s",
                     name, status->last_error.text);
-    else if (is_shown_down(backend))
+    else if (health_is_shown_down(backend_health(backend)))
         finding_add(inquiry->list, WARNING(FINDING_DOWN, name),
                     "%s is down. It comes back by itself once it works, and `aj-gateway doctor "
                     "--backend %s` says what to mend. Its last error: %.300s",
@@ -272,7 +265,8 @@ static void look_at_backends(const struct inquiry *inquiry)
         if (backend_is_absent(backend))
             continue;
         look_at_health(inquiry, backend);
-        if (is_shown_down(backend) && !health_takes_work(backend_health(backend)))
+        if (health_is_shown_down(backend_health(backend)) &&
+            !health_takes_work(backend_health(backend)))
             continue;
         is_stalled |= look_for_refusals(inquiry, backend, pace);
         if (!backend_is_capacity(config))

@@ -725,13 +725,18 @@ const struct health_status *health_status(const struct health *health)
     return &health->status;
 }
 
+bool health_is_shown_down(const struct health *health)
+{
+    return health->status.state != HEALTH_UP && health->status.state != HEALTH_STARTING;
+}
+
 const char *health_state_name(const struct health *health)
 {
+    if (health_is_shown_down(health))
+        return "down";
     if (health->status.state == HEALTH_STARTING)
         return "starting";
-    if (health->status.state == HEALTH_UP)
-        return health->status.suspicions ? "suspect" : "up";
-    return "down";
+    return health->status.suspicions ? "suspect" : "up";
 }
 
 bool health_takes_work(const struct health *health)

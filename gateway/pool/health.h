@@ -38,6 +38,7 @@ NEVER_NULL const struct health_status *health_status(const struct health *health
 
 /* starting, up, suspect or down */
 const char *health_state_name(const struct health *health);
+bool health_is_shown_down(const struct health *health); /* that name is "down" */
 
 bool health_takes_work(const struct health *health);
 bool health_has_probe(const struct health *health);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <inttypes.h>
 #include <libgen.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -233,6 +234,17 @@ int64_t file_size(const char *path)
     bool exists = scratch_stat(path, &status) || stat(path, &status) == 0;
 
     return exists && S_ISREG(status.st_mode) ? status.st_size : -1;
+}
+
+char *file_identity(const char *path, int64_t *size)
+{
+    struct stat status;
+
+    if (stat(path, &status) != 0)
+        return NULL;
+    *size = status.st_size;
+    return xasprintf("%" PRId64 " %" PRIu64 " %" PRId64 ".%ld %s", *size, (uint64_t)status.st_ino,
+                     (int64_t)status.st_ctim.tv_sec, status.st_ctim.tv_nsec, path);
 }
 
 bool file_make_folders_on_disk(const char *path, struct error *error)

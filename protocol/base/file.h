@@ -43,6 +43,10 @@ bool file_write_all(int fd, const void *bytes, size_t length);
 /* The size of a regular file; otherwise -1. */
 int64_t file_size(const char *path);
 
+/* A text that stands for a file on disk until it is changed or replaced, for the caller to free.
+ * NULL if there is no such file. */
+char *file_identity(const char *path, int64_t *size);
+
 /* Creates a folder and its missing parents, for the owner alone. */
 bool file_make_folders(const char *path, struct error *error);
 bool file_make_folders_on_disk(const char *path, struct error *error); /* for scratch.c */

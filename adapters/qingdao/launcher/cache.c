@@ -13,7 +13,7 @@
 #include "adapters/shared/launcher/fail.h"
 
 #define CACHE_BYTES (INT64_C(2) << 30)
-#define CACHE_SHARE_OF_DISK 4            /* a quarter of what would be free without it */
+#define CACHE_SHARE_OF_DISK 4             /* a quarter of what would be free without it */
 #define CACHE_LEAST_FILE_BYTES (64 << 10) /* that a file counts as, which limits their number */
 
 struct cache_file {
@@ -91,8 +91,9 @@ void cache_trim(void)
 
     for (int i = 0; i < count; i++) {
         struct stat status = {0};
-        bool is_file = fstatat(cache_folder, entries[i]->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-                       !S_ISDIR(status.st_mode);
+        bool is_file =
+            fstatat(cache_folder, entries[i]->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+            !S_ISDIR(status.st_mode);
 
         files[i] = (struct cache_file){entries[i]->d_name,
                                        is_file ? MAX(status.st_size, CACHE_LEAST_FILE_BYTES) : 0,

@@ -43,7 +43,7 @@ struct launcher_plan {
 
 /* How a judge keeps pieces from one request to the next. */
 struct piece_cache {
-    int (*open)(size_t number, const char *id); /* -1 if it is missing */
+    int (*open)(size_t number, const char *id);                            /* -1 if it is missing */
     void (*add)(const char *id, const uint8_t *key, struct span contents); /* may be NULL */
 };
 
