@@ -23,6 +23,8 @@
 
 struct guard {
     long most_threads;
+    pid_t group;        /* of the latest task that started a thread or a process */
+    long threads_bound; /* which has no more than these */
     int questions;
     sem_t has_questions;
 };
@@ -54,7 +56,8 @@ static long count_threads(pid_t group)
     DIR *processes = opendir("/proc");
     long count = 0;
 
-    require(processes != NULL, "list the processes");
+    if (!processes)
+        fail("list the processes");
     for (struct dirent *entry; (entry = readdir(processes));) {
         pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
         char path[32];
@@ -68,8 +71,17 @@ static long count_threads(pid_t group)
     return count;
 }
 
+/* Counting looks at every process of the machine, so it is done only when the limit may be near. */
+static bool may_start_thread(struct guard *guard, pid_t group)
+{
+    if (group != guard->group || guard->threads_bound >= guard->most_threads)
+        guard->threads_bound = count_threads(group);
+    guard->group = group;
+    return guard->threads_bound++ < guard->most_threads;
+}
+
 /* 0 to let the call through, or else its errno. */
-static int refusal_of(const struct guard *guard, const struct seccomp_notif *call)
+static int refusal_of(struct guard *guard, const struct seccomp_notif *call)
 {
     pid_t group = getpgid((pid_t)call->pid), target = (pid_t)call->data.args[0];
 
@@ -77,12 +89,11 @@ static int refusal_of(const struct guard *guard, const struct seccomp_notif *cal
         return 0;
     for (size_t i = 0; i < CALL_COUNT(starting_calls); i++)
         if (call->data.nr == starting_calls[i])
-            return count_threads(group) < guard->most_threads ? 0 : EAGAIN;
+            return may_start_thread(guard, group) ? 0 : EAGAIN;
     return target == 0 || target == -group || (target > 0 && getpgid(target) == group) ? 0 : ESRCH;
 }
 
-static struct seccomp_notif_resp answer_to(const struct guard *guard,
-                                           const struct seccomp_notif *call)
+static struct seccomp_notif_resp answer_to(struct guard *guard, const struct seccomp_notif *call)
 {
     struct seccomp_notif_resp answer = {.id = call->id};
 
@@ -159,6 +170,13 @@ static void add_rules(struct rules *rules)
     on_call(rules, SYS_setpriority, refuse);
     on_call(rules, SYS_ioprio_set, refuse);
     on_call(rules, SYS_truncate, refuse);
+
+    /* Ways to learn the names in the cache past Landlock. */
+#ifdef SYS_inotify_init
+    on_call(rules, SYS_inotify_init, refuse);
+#endif
+    on_call(rules, SYS_inotify_init1, refuse);
+    on_call(rules, SYS_fanotify_init, refuse);
     add_step(rules, BPF_RET | BPF_K, SECCOMP_RET_ALLOW, 0);
 }
 

@@ -24,6 +24,7 @@
 struct usage {
     int64_t cpu_ns;
     int64_t memory_bytes;
+    int extra_threads; /* beyond the first of each process */
 };
 
 #define SECOND_NS INT64_C(1000000000)
@@ -120,6 +121,7 @@ static void add_process(struct usage *usage, pid_t pid, bool share_pages)
 
         if (thread <= 0)
             continue;
+        usage->extra_threads += thread != pid;
         if (memory == 0) /* a first thread that has ended shows none */
             memory = memory_of(pid, thread, share_pages);
         add_children(usage, pid, thread, share_pages);
@@ -145,7 +147,10 @@ static struct usage usage_sample(int64_t memory_limit)
     return rough.memory_bytes > memory_limit ? sample(true) : rough;
 }
 
+/* A sample reads a file for each thread, so a runtime with many is looked at less often. */
 #define SAMPLE_MS 10
+#define THREADED_SAMPLE_MS 30
+#define FEW_THREADS 8
 
 struct watch {
     const struct limits *limits;
@@ -158,7 +163,7 @@ struct watch {
     struct condenser condenser;
 
     int64_t started_ms;
-    int64_t sampled_ms;
+    int64_t next_sample_ms;
     int64_t progress_ms; /* when processor time was last used */
     int64_t cpu_ns;
     struct record record; /* ENDING_EXITED until a limit is hit */
@@ -208,7 +213,8 @@ static void check_limits(struct watch *watch)
     struct usage usage = usage_sample(limits->memory_bytes);
     int64_t now = watch_clock_ms();
 
-    watch->sampled_ms = now;
+    watch->next_sample_ms =
+        now + (usage.extra_threads > FEW_THREADS ? THREADED_SAMPLE_MS : SAMPLE_MS);
     if (usage.cpu_ns != watch->cpu_ns)
         watch->progress_ms = now;
     watch->cpu_ns = usage.cpu_ns;
@@ -251,12 +257,13 @@ static void follow(struct watch *watch)
 
     while (is_within_limits(watch) && !has_ended(watch->first)) {
         struct pollfd sources[] = {{notices, POLLIN, 0}, {watch->pipe_fd, POLLIN, 0}};
+        int64_t wait_ms = watch->next_sample_ms - watch_clock_ms();
 
-        if (watch_clock_ms() - watch->sampled_ms >= SAMPLE_MS) {
+        if (wait_ms <= 0) {
             check_limits(watch);
             continue;
         }
-        require(poll(sources, 2, SAMPLE_MS) >= 0, "wait for a task");
+        require(poll(sources, 2, (int)wait_ms) >= 0, "wait for a task");
         if (sources[0].revents)
             require(read(notices, &notice, sizeof notice) > 0, "read a signal");
         collect_output(watch);
@@ -312,7 +319,8 @@ struct record watch_task(const struct launcher_task *task, const char *folder, i
     watch.pipe_fd = ends[0];
     watch.first = spawn(task, folder, ends[1]);
     close(ends[1]);
-    watch.started_ms = watch.sampled_ms = watch.progress_ms = watch_clock_ms();
+    watch.started_ms = watch.progress_ms = watch_clock_ms();
+    watch.next_sample_ms = watch.started_ms + SAMPLE_MS;
 
     follow(&watch);
     int status = end_group(&watch);
