@@ -116,7 +116,8 @@ struct judge_calls {
      * probe; NULL if that is not known. */
     const char *(*compiler)(const struct judge *judge, const struct backend_language *language);
 
-    /* An executor has this one. It compiles the program at most once, and carries out every run. */
+    /* An executor has this one. It compiles the program at most once, and carries out every run
+     * unless `should_stop` says otherwise. */
     struct call *(*execute)(struct judge *judge, struct execution *execution, outcome_fn *done,
                             void *context);
 

@@ -63,9 +63,9 @@ struct execution {
     size_t run_count;   /* 0, to build only, just for a backend that `keeps_builds` */
     const char *folder; /* empty, the adapter's to use, and removed afterwards */
 
-    /* The adapter calls this once for each run, in any order, as soon as its result and its output
-     * are complete, so that outputs need not pile up on disk. It does not cancel the call. Runs of
-     * a call that does not end in OUTCOME_DONE are thrown away. */
+    /* The adapter calls this once for each run that it does, in any order, as soon as its result
+     * and its output are complete, so that outputs need not pile up on disk. It does not cancel the
+     * call. Runs of a call that does not end in OUTCOME_DONE are thrown away. */
     void (*run_ended)(struct execution *execution, struct run *run);
 
     /* An adapter may ask this between two runs, while none is under way. If it is true, other slots

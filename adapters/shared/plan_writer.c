@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "adapters/shared/launcher_driver.h"
 #include "adapters/shared/piece_digest.h"
 #include "adapters/shared/stream.h"
 #include "protocol/base/text.h"
@@ -81,13 +82,15 @@ static void put_cached_piece(struct plan_writer *writer, struct cached_piece pie
     memcpy(piece.key, derived + WIRE_DIGEST_BYTES, sizeof piece.key);
 
     put_number(writer, launch->sends_pieces ? PIECE_TO_CACHE : PIECE_CACHED);
-    put_text(writer, piece.id);
+    /* With an id, whoever reads the plan could fetch or replace what is uploaded. */
+    put_text(writer, launch->dialect->upload_pieces ? "" : piece.id);
     put_bytes(writer, piece.key, sizeof piece.key);
     if (launch->sends_pieces) {
         put_contents(writer, piece.path, piece.offset, piece.length);
         return;
     }
     put_bytes(writer, digest, sizeof digest);
+    put_number(writer, piece.length);
     launch->pieces = xreallocarray(launch->pieces, launch->piece_count + 1, sizeof piece);
     launch->pieces[launch->piece_count++] = piece;
 }

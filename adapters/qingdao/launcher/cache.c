@@ -13,7 +13,7 @@
 #include "adapters/shared/launcher/fail.h"
 
 #define CACHE_BYTES (INT64_C(2) << 30)
-#define CACHE_SHARE_OF_DISK 4             /* a quarter of what would be free without it */
+#define CACHE_RESERVE_BYTES (INT64_C(1) << 30) /* of the disk, which it leaves to the runs */
 #define CACHE_LEAST_FILE_BYTES (64 << 10) /* that a file counts as, which limits their number */
 
 struct cache_file {
@@ -24,6 +24,16 @@ struct cache_file {
 
 static int cache_folder = -1;
 static bool cache_has_grown;
+
+/* Negative if the disk has less than the reserve. */
+static int64_t spare_bytes(void)
+{
+    struct statvfs disk;
+    int64_t free_bytes =
+        fstatvfs(cache_folder, &disk) == 0 ? (int64_t)(disk.f_bavail * disk.f_frsize) : 0;
+
+    return free_bytes - CACHE_RESERVE_BYTES;
+}
 
 /* The server's other clients can write in the folder, so a name may stand for anything. */
 static int open_piece(size_t number, const char *id)
@@ -47,25 +57,19 @@ static void add_piece(const char *id, const uint8_t *key, struct span contents)
 {
     char draft[2 * WIRE_DIGEST_BYTES + 16];
 
+    if (spare_bytes() < contents.length)
+        return;
     snprintf(draft, sizeof draft, "%s.%d", id, getpid());
     int fd = openat(cache_folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR);
     if (fd < 0)
         return;
-    bool has_room = posix_fallocate(fd, 0, contents.length) == 0;
+    bool has_room = posix_fallocate(fd, 0, contents.length) == 0; /* a quota may be lower */
 
     if (has_room)
         chacha20_apply(contents, key, (struct span){fd, 0, 0}, NULL);
     if (close(fd) != 0 || !has_room || renameat(cache_folder, draft, cache_folder, id) != 0)
         unlinkat(cache_folder, draft, 0);
     cache_has_grown = true;
-}
-
-const struct piece_cache *cache_start(const char *path)
-{
-    static const struct piece_cache cache = {open_piece, add_piece};
-
-    cache_folder = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    return &cache;
 }
 
 static int compare_uses(const void *a, const void *b)
@@ -76,13 +80,11 @@ static int compare_uses(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-void cache_trim(void)
+/* Those that were used longest ago, until the rest are within the limit and leave the reserve. */
+static void remove_oldest(void)
 {
     struct dirent **entries;
-    struct statvfs disk;
-    int count = cache_has_grown && fstatvfs(cache_folder, &disk) == 0
-                    ? scandirat(cache_folder, ".", &entries, NULL, NULL)
-                    : 0;
+    int count = scandirat(cache_folder, ".", &entries, NULL, NULL);
     int64_t bytes = 0;
 
     if (count <= 0)
@@ -90,23 +92,40 @@ void cache_trim(void)
     struct cache_file *files = allocate_array((size_t)count, sizeof *files);
 
     for (int i = 0; i < count; i++) {
+        const char *name = entries[i]->d_name;
         struct stat status = {0};
-        bool is_file =
-            fstatat(cache_folder, entries[i]->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-            !S_ISDIR(status.st_mode);
+        bool is_file = fstatat(cache_folder, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+                       !S_ISDIR(status.st_mode);
 
-        files[i] = (struct cache_file){entries[i]->d_name,
-                                       is_file ? MAX(status.st_size, CACHE_LEAST_FILE_BYTES) : 0,
-                                       status.st_mtime};
+        files[i] = (struct cache_file){
+            name, is_file ? MAX(status.st_size, CACHE_LEAST_FILE_BYTES) : 0, status.st_mtime};
         bytes += files[i].bytes;
     }
-    int64_t free_bytes = (int64_t)(disk.f_bavail * disk.f_frsize);
-    int64_t limit = MIN(CACHE_BYTES, (free_bytes + bytes) / CACHE_SHARE_OF_DISK);
+    int64_t limit = MIN(CACHE_BYTES, bytes + spare_bytes());
 
     qsort(files, (size_t)count, sizeof *files, compare_uses);
     for (int i = 0; i < count && bytes > limit; i++) {
         unlinkat(cache_folder, files[i].name, 0);
         bytes -= files[i].bytes;
     }
+    for (int i = 0; i < count; i++)
+        free(entries[i]);
+    free(entries);
     free(files);
+}
+
+const struct piece_cache *cache_start(const char *path)
+{
+    static const struct piece_cache cache = {open_piece, add_piece};
+
+    cache_folder = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (spare_bytes() < 0)
+        remove_oldest();
+    return &cache;
+}
+
+void cache_trim(void)
+{
+    if (cache_has_grown)
+        remove_oldest();
 }

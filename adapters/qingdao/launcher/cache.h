@@ -5,7 +5,8 @@
 
 #include "adapters/shared/launcher/plan.h"
 
-/* Takes the folder's path. The cache is empty and stays so if that cannot be opened. */
+/* Takes the folder's path. The cache is empty and stays so if that cannot be opened. It gives
+ * room back first if the disk is short of it. */
 const struct piece_cache *cache_start(const char *path);
 
 /* If pieces were added, removes the least recently used until the rest are within the limit. */

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 #include <unistd.h>
 
 #include "adapters/shared/launcher/base64.h"
@@ -88,20 +87,19 @@ static void read_cached_piece(struct plan_reader *reader, const char *id, const 
     uint8_t wanted[WIRE_DIGEST_BYTES], found[WIRE_DIGEST_BYTES];
     struct record damage = {.kind = RECORD_DAMAGED, .code = (int64_t)reader->piece_count};
     int fd = reader->cache->open(reader->piece_count++, id);
+    struct span piece = fd < 0 ? (struct span){0} : span_of_file(fd);
     struct blake2b hash;
 
     read_exactly(wanted, sizeof wanted);
     blake2b_start(&hash, NULL);
-    if (fd >= 0) {
-        struct span piece = span_of_file(fd);
-
-        piece.length = MIN(piece.length, WIRE_PIECE_BYTES);
+    if (piece.length == read_number())
         chacha20_apply(piece, key, store_from(reader, store_end(reader)), &hash);
-        require(close(fd) == 0 && fseeko(reader->store, 0, SEEK_END) == 0, "store the plan");
-    }
     blake2b_finish(&hash, found);
+    require(fseeko(reader->store, 0, SEEK_END) == 0, "store the plan");
     if (memcmp(wanted, found, sizeof found) != 0)
         report_add(reader->report, damage, (struct span){0});
+    if (fd >= 0)
+        close(fd);
 }
 
 static void read_piece(struct plan_reader *reader)

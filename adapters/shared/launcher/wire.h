@@ -8,12 +8,12 @@
  *          runs:list(task)
  *   task   cpu_ms  wall_ms  idle_ms  memory_bytes  output_bytes  skip_bytes  compared_characters
  *          argv:list(BYTES)  environment:list(BYTES)  stdin:file  list(name:BYTES file)
- *   file   list(0 contents:BYTES | 1 id:BYTES key:BYTES digest:BYTES |
+ *   file   list(0 contents:BYTES | 1 id:BYTES key:BYTES digest:BYTES length:NUMBER |
  *               2 id:BYTES key:BYTES contents:BYTES)
  *
  * The items of a file are its pieces, and start with their `enum piece_source`. Those that come
  * from the judge's cache are numbered from 0 in the order of the plan. The cache holds each one
- * enciphered with its own key.
+ * enciphered with its own key. The id is empty unless the launcher fills the cache itself.
  *
  * The report is the launcher's standard output: WIRE_REPORT_MARK and one word of unpadded
  * base64url, which Jobe's text handling leaves alone. It holds records, each followed by `length`

@@ -1,5 +1,6 @@
 """What the Jobe adapter sends, and what it makes of a Jobe that misbehaves. Stand-in only."""
 
+import base64
 import itertools
 import json
 import signal
@@ -91,6 +92,16 @@ def test_ids_depend_on_the_gateways_secret(jobe, run, key_file):
         key_file.write_bytes(key)
         assert run()["verdict"] == "Accepted"
     assert len(list(jobe.cache.iterdir())) == 2 * len(CACHED)
+
+
+def test_no_plan_has_an_id(jobe, run):
+    assert run()["verdict"] == "Accepted"
+    plans = [each.body.decode().partition('",')[0] for each in filter(runs_tests, jobe.requests)]
+    ids = [request.path.rpartition("/")[2] for request in sent(jobe, "PUT")]
+    assert plans and ids
+    for name in ids:
+        encoded = base64.urlsafe_b64encode(name.encode()).decode().rstrip("=")
+        assert not any(name in plan or encoded in plan for plan in plans)
 
 
 def test_a_cache_that_never_keeps_a_file_is_no_verdict(jobe, run):

@@ -171,7 +171,14 @@ def change_a_byte(path):
     path.write_bytes(contents[:-1] + bytes([contents[-1] ^ 1]))
 
 
-@pytest.mark.parametrize("harm", [os.unlink, change_a_byte, swap_for_a_pipe])
+def outgrow_the_file_limit(path):
+    path.chmod(0o600)
+    os.truncate(path, 20 * MIB)
+
+
+@pytest.mark.parametrize(
+    "harm", [os.unlink, change_a_byte, swap_for_a_pipe, outgrow_the_file_limit]
+)
 def test_inputs_cross_once_and_again_when_one_is_harmed(run, server, harm):
     assert [inputs_sent(run, server), inputs_sent(run, server)] == [2, 0]
     harm(next(server.cache.iterdir()))
@@ -190,10 +197,11 @@ def test_the_cache_is_enciphered_and_out_of_a_solutions_reach(run, server):
     assert not any(text in path.read_bytes() for path in kept for text in (b"1" * 8, b"2" * 8))
 
     source = HEADERS + (
-        f'int main(void) {{ printf("%d %d %d", open("{kept[0]}", O_RDONLY), unlink("{kept[0]}"),\n'
-        f'creat("{server.cache}/new", 0644)); }}'
+        f'int main(void) {{ printf("%d %d %d %d %ld", open("{kept[0]}", O_RDONLY),\n'
+        f'unlink("{kept[0]}"), creat("{server.cache}/new", 0644),\n'
+        f'open("{server.cache}", O_RDONLY), syscall(SYS_inotify_init1, 0)); }}'
     )
-    assert run(source, {"1a": ("", "-1 -1 -1")}, "c11-gcc")["verdict"] == "Accepted"
+    assert run(source, {"1a": ("", "-1 " * 5)}, "c11-gcc")["verdict"] == "Accepted"
 
 
 def test_a_full_cache_loses_what_was_used_longest_ago(run, server):
