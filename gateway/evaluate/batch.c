@@ -83,14 +83,14 @@ struct batch {
 
     batch_has_help_fn *has_help;
     int64_t latest_run_ms;
-    bool has_stopped;
-    size_t *left; /* the tests that were not run because of that */
+    size_t *left; /* the tests that were not run because it stopped */
     size_t left_count;
 
     struct run_progress *progress;
     size_t ended;
     size_t ended_before; /* the current call */
     size_t comparing;
+    bool has_stopped;
     bool keeps_outputs;
     struct run *crashed_run; /* of the checker, if its author is to see its standard error */
     struct execution repeat;

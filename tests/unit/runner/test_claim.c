@@ -52,8 +52,8 @@ static void it_is_written_as_it_was_read_but_for_a_new_token(void **state)
 {
     json_object *document = json_parse_stored(
         "{\"jobId\":\"j\",\"leaseToken\":\"old\",\"props\":{\"language\":\"c\"},\"config\":[null],"
-        "\"problemVersionProps\":7,\"unknown\":{\"a\":1},\"files\":[" FILE_NAMED("source",
-                                                                                 "a") "]}",
+        "\"submissionId\":\"s\",\"problemVersionProps\":7,\"unknown\":{\"a\":1},\"files\":"
+        "[" FILE_NAMED("source", "a") "]}",
         json_type_object);
     struct json_cache cache = {0};
     struct claim claim;
