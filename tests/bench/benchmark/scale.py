@@ -115,18 +115,20 @@ def idle(bench: Bench) -> Iterator[Figure]:
         yield Figure("the same in Redis", Amount(100 * cost.redis / cost.wall, "%"))
 
 
-def _resting_mib(stage: Stage) -> float:
+def _own_mib(stage: Stage) -> float:
     time.sleep(2)  # the gateway gives its free memory back after a second
-    return stage.memory_mib("VmRSS")
+    return stage.memory_mib("RssAnon")
 
 
 def growth(bench: Bench) -> Iterator[Figure]:
+    """The libraries' pages are counted once, since the kernel may drop them and so hide a leak."""
     jobs = bench.size(10000, 4)
     with Stage(bench) as stage:
         stage.start(stage.executor(SLOTS))
         claim = stage.publish(instant())
         stage.judge(claim, jobs)
-        early = Amount(_resting_mib(stage), "MiB", f"after {jobs:,}")
+        libraries = stage.memory_mib("RssFile")
+        early = Amount(libraries + _own_mib(stage), "MiB", f"after {jobs:,}")
         stage.judge(claim, 9 * jobs)
-        late = Amount(_resting_mib(stage), "MiB")
+        late = Amount(libraries + _own_mib(stage), "MiB")
     yield within(1.05, f"memory after {10 * jobs:,} jobs", late, early)

@@ -228,7 +228,7 @@ class Stage:
         return [microseconds / 1e6 for microseconds in self.call("/bench/times")]
 
     def memory_mib(self, field: str = "VmHWM") -> float:
-        """VmHWM is the peak of resident memory, and VmRSS its present size."""
+        """VmHWM is the peak of resident memory, and RssAnon and RssFile its present parts."""
         status = Path(f"/proc/{self._gateway.pid}/status").read_text()
         return int(re.findall(rf"{field}:\s*(\d+) kB", status)[0]) / 1024
 
