@@ -45,6 +45,11 @@
 #define LAUNCHER_AND_FOLDER "{exe_path} " FOLDER
 #define CACHE_FOLDER "{exe_dir}/../aj-gateway"
 
+/* The same two without a compile step, in the folder that the server makes for a run on files. */
+#define UNPACKED_LAUNCHER_AND_FOLDER \
+    "/bin/sh -c 'base64 -d \"$0\" >launcher && chmod 700 launcher && exec ./launcher . \"$@\"' " \
+    "{exe_path}"
+
 /* The launcher fails here unless it can keep one job's files from another. */
 #define CHECK_AND_PRINT_LAUNCHER \
     "\"$1\" \"$2\" || exit; echo launcher $(base64 -w 0 \"$1\"); echo " WIRE_CONFINES_FILES " yes" \
@@ -86,7 +91,18 @@ static json_object *new_compile_step(const char *preparation)
     return step;
 }
 
-/* The body of /judge, without its `test_case`. */
+/* The server makes a folder for the run, and keeps its standard output there under this name. */
+static json_object *new_file_mode(void)
+{
+    json_object *mode = json_new_object();
+
+    json_set_string(mode, "io_mode", "File IO");
+    json_set_string(mode, "input", "plan");
+    json_set_string(mode, "output", "stdio.txt");
+    return mode;
+}
+
+/* The body of /judge, without its `test_case`. With no `preparation`, it has no compile step. */
 static json_object *new_job(const char *source, const char *preparation, const char *command,
                             int64_t time_ms)
 {
@@ -95,7 +111,12 @@ static json_object *new_job(const char *source, const char *preparation, const c
     /* Every rule of the server forbids the launcher to start a process. It brings its own. */
     json_set_string(run, "seccomp_rule", "");
     json_set_string(run, "command", command);
-    json_set(language, "compile", new_compile_step(preparation));
+    if (preparation) {
+        json_set(language, "compile", new_compile_step(preparation));
+    } else {
+        json_set_string(run, "exe_name", "launcher.txt");
+        json_set(job, "io_mode", new_file_mode());
+    }
     json_set(language, "run", run);
     json_set(job, "language_config", language);
     json_set_string(job, "src", source);
@@ -150,9 +171,14 @@ static bool write_request(struct launch *launch, FILE *body)
     fputs("\",\"output\":\"", body);
     write_padding(launch, body);
 
-    char *command = xasprintf(LAUNCHER_AND_FOLDER " %d " CACHE_FOLDER, launch->toolchain.processes);
-    json_object *job =
-        new_job(launch->launcher, UNPACK_LAUNCHER, command, launch->longest_ms + OVERHEAD_MS);
+    /* A compile step can be held up until another request of the same worker ends, whose processes
+     * inherit its pipes. So there is one only if the cache's folder may have to be made. */
+    bool prepares = launch->sends_pieces;
+    char *command = xasprintf("%s %d " CACHE_FOLDER,
+                              prepares ? LAUNCHER_AND_FOLDER : UNPACKED_LAUNCHER_AND_FOLDER,
+                              launch->toolchain.processes);
+    json_object *job = new_job(launch->launcher, prepares ? UNPACK_LAUNCHER : NULL, command,
+                               launch->longest_ms + OVERHEAD_MS);
 
     fprintf(body, "\"}],%s", json_print(job) + strlen("{"));
     json_object_put(job);

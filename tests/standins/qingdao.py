@@ -4,8 +4,8 @@
         server.fault = lambda request: Reply(502) if request.path == "/judge" else None
         ... server.url, server.token ...
 
-It has inline tests on the standard streams, and no checkers. Under root, compilers and programs get
-two users of their own. It isolates no more than that, so it is for the tests' own programs only.
+It has inline tests, and no checkers. Under root, compilers and programs get two users of their own.
+It isolates no more than that, so it is for the tests' own programs only.
 """
 
 import hashlib
@@ -92,6 +92,7 @@ class Submission:
         max_memory: int,
         test_case: list[dict[str, str]],
         output: bool = False,
+        io_mode: dict[str, str] | None = None,
     ) -> list[dict[str, Any]]:
         if not test_case or not isinstance(max_cpu_time, int) or not isinstance(max_memory, int):
             raise Refusal("JudgeClientError", "invalid parameter")
@@ -101,6 +102,7 @@ class Submission:
         else:
             program = self.folder / run["exe_name"]
             program.write_text(src)
+            program.chmod(0o644)
 
         job = {
             "argv": shlex.split(run["command"].format(exe_path=program, exe_dir=self.folder)),
@@ -109,14 +111,15 @@ class Submission:
             "wall_ms": 3 * max_cpu_time,
             "memory": max_memory,
             "user": CODE_USER,
+            "io_mode": io_mode,
         }
         return [self.test(job, str(i), test, output) for i, test in enumerate(test_case, 1)]
 
-    def start_judger(self, job: dict[str, Any]) -> dict[str, Any]:
+    def start_judger(self, job: dict[str, Any], folder: Path = Path("/")) -> dict[str, Any]:
         script = str(Path(__file__).with_name("qingdao_judger.py"))
         argument = json.dumps(job | {"env": {"PATH": self.server.path}}, default=str)
         command = [*self.server.wrapper, sys.executable, "-IS", script, argument]
-        return dict(json.loads(subprocess.check_output(command, cwd="/", umask=0o022)))
+        return dict(json.loads(subprocess.check_output(command, cwd=folder, umask=0o022)))
 
     def compile(self, config: dict[str, Any], text: str) -> Path:
         source, program = self.folder / config["src_name"], self.folder / config["exe_name"]
@@ -149,8 +152,16 @@ class Submission:
         expected = test["output"].encode()
         given.write_bytes(test["input"].encode())
         given.chmod(0o644)
-        files = {"input": given, "output": written, "file_bytes": max(16 * MIB, 2 * len(expected))}
-        end = self.start_judger(job | files) | dict(test_case=name, output_md5=None, output=None)
+        folder, printed = Path("/"), written
+        if mode := job["io_mode"]:
+            folder = self.folder / name
+            folder.mkdir()
+            shutil.copy(given, folder / mode["input"])
+            hand_over(folder, CODE_USER, 0o711)
+            printed, written = folder / "stdio.txt", folder / mode["output"]
+        files = {"input": given, "output": printed, "file_bytes": max(16 * MIB, 2 * len(expected))}
+        end = self.start_judger(job | files, folder)
+        end |= dict(test_case=name, output_md5=None, output=None)
 
         output = written.read_bytes() if written.exists() else None
         if end["result"] == SUCCESS:

@@ -185,6 +185,13 @@ def test_inputs_cross_once_and_again_when_one_is_harmed(run, server, harm):
     assert [inputs_sent(run, server), inputs_sent(run, server)] == [2, 0]
 
 
+def test_only_a_request_that_fills_the_cache_has_a_compile_step(run, server):
+    """On the real server, one can have to wait for the end of another request."""
+    inputs_sent(run, server)
+    with_source = [json.loads(each.body) for each in server.requests if carries(each, ECHO)]
+    assert ["compile" in body["language_config"] for body in with_source] == [False, True]
+
+
 def test_a_server_where_nothing_can_be_kept_gets_the_inputs_each_time(run, server):
     server.cache.write_text("not a folder")
     assert [inputs_sent(run, server), inputs_sent(run, server)] == [2, 2]
@@ -273,10 +280,11 @@ def test_a_solution_reaches_neither_its_request_nor_a_neighbour(run):
         if (syscall(SYS_tgkill, other, other, SIGKILL) == 0) puts("tgkill");
         if (prlimit(other, RLIMIT_CPU, &(struct rlimit){0}, NULL) == 0) puts("prlimit");
         if (fcntl(1, F_SETOWN, other) == 0) puts("owner");
-        if (open("../../1.in", O_RDONLY) >= 0) puts("plan");
-        if (truncate("../../launcher", 0) == 0) puts("truncate");
-        chmod("../../launcher", 0);
-        if (access("../../launcher", X_OK) != 0) puts("mode");
+        if (open("../../1.in", O_RDONLY) >= 0 || open("../plan", O_RDONLY) >= 0) puts("plan");
+        if (open("../stdio.txt", O_RDONLY) >= 0) puts("report");
+        if (truncate("../launcher", 0) == 0) puts("truncate");
+        chmod("../launcher", 0);
+        if (access("../launcher", X_OK) != 0) puts("mode");
         for (int descriptor = 3; descriptor < 64; descriptor++)
             if (fcntl(descriptor, F_GETFD) >= 0) puts("descriptor");
         for (pid_t child; children < 40 && (child = fork()) >= 0; children++)

@@ -44,9 +44,9 @@ def replay(name):
 
 @pytest.mark.parametrize(
     "name",
-    """accepted bad_key binary_output compile_error crash invalid_limit many_tests memory_limit
-    nonzero_exit output_limit ping stderr_merged time_limit unknown_interpreter unknown_language
-    wall_time_limit wrong_answer""".split(),
+    """accepted bad_key binary_output compile_error crash file_io invalid_limit many_tests
+    memory_limit nonzero_exit output_limit ping stderr_merged time_limit unknown_interpreter
+    unknown_language wall_time_limit wrong_answer""".split(),
 )
 def test_same_answer(name):
     got, recorded = replay(name)
