@@ -27,6 +27,7 @@ enum {
     CALL_PIDFD_SEND_SIGNAL = 424,
     CALL_IO_URING_SETUP = 425,
     CALL_CLONE3 = 435,
+    CALL_OPENAT2 = 437,
     CALL_FCHMODAT2 = 452,
     CALL_SETXATTRAT = 463,
     FIRST_X32_CALL = 0x40000000,
@@ -47,6 +48,9 @@ enum {
 #define ON_CALL(call, action) LOAD(nr), ONLY_IF(BPF_JEQ, call, 1), ANSWER(action)
 #define ON_ARGUMENT(call, index, test, value, action) \
     LOAD(nr), ONLY_IF(BPF_JEQ, call, 3), LOAD(args[index]), ONLY_IF(test, value, 1), ANSWER(action)
+#define ON_NO_ACCESS_MODE(call, index, action) \
+    LOAD(nr), ONLY_IF(BPF_JEQ, call, 4), LOAD(args[index]), \
+        BPF_STMT(BPF_ALU | BPF_AND | BPF_K, 3), ONLY_IF(BPF_JEQ, 3, 1), ANSWER(action)
 #define ON_TARGET(call, pid) ON_ARGUMENT(call, 0, BPF_JEQ, pid, KILL)
 
 static void install_filter(struct sock_filter *filter, size_t bytes)
@@ -91,6 +95,13 @@ void confine_calls(pid_t launcher, pid_t launcher_group)
         ON_ARGUMENT(SYS_clone, 0, BPF_JSET, CLONE_NEWUSER | CLONE_NEWPID, REFUSE),
         ON_CALL(CALL_CLONE3, UNKNOWN_CALL),
         ON_CALL(SYS_unshare, REFUSE),
+
+        /* To open a file neither for reading nor for writing passes Landlock, and can empty it. */
+#ifdef SYS_open
+        ON_NO_ACCESS_MODE(SYS_open, 1, REFUSE),
+#endif
+        ON_NO_ACCESS_MODE(SYS_openat, 2, REFUSE),
+        ON_CALL(CALL_OPENAT2, UNKNOWN_CALL),
 
         /* The network, which includes Jobe's own API. */
         ON_CALL(SYS_socket, REFUSE),
