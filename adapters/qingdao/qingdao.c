@@ -72,8 +72,8 @@ extern const char qingdao_launcher_source[];
 
 /* Requests. */
 
-/* The server's two users share no group, so the launcher's folders are open to all. Only the one
- * that compiles can make them. */
+/* It makes a folder for the launcher, and the cache's, which only the user that compiles can. The
+ * server's two users share no group, so both are open to all. */
 static json_object *new_compile_step(const char *preparation)
 {
     json_object *step = json_new_object();

@@ -14,6 +14,7 @@
 
 #define CACHE_BYTES (INT64_C(2) << 30)
 #define CACHE_RESERVE_BYTES (INT64_C(1) << 30) /* of the disk, which it leaves to the runs */
+#define CACHE_INTAKE_BYTES (256 << 20)         /* that a trim frees beyond that, for new pieces */
 #define CACHE_LEAST_FILE_BYTES (64 << 10) /* that a file counts as, which limits their number */
 
 struct cache_file {
@@ -23,7 +24,7 @@ struct cache_file {
 };
 
 static int cache_folder = -1;
-static bool cache_has_grown;
+static bool cache_needs_trim;
 
 /* Negative if the disk has less than the reserve. */
 static int64_t spare_bytes(void)
@@ -57,6 +58,7 @@ static void add_piece(const char *id, const uint8_t *key, struct span contents)
 {
     char draft[2 * WIRE_DIGEST_BYTES + 16];
 
+    cache_needs_trim = true;
     if (spare_bytes() < contents.length)
         return;
     snprintf(draft, sizeof draft, "%s.%d", id, getpid());
@@ -69,7 +71,6 @@ static void add_piece(const char *id, const uint8_t *key, struct span contents)
         chacha20_apply(contents, key, (struct span){fd, 0, 0}, NULL);
     if (close(fd) != 0 || !has_room || renameat(cache_folder, draft, cache_folder, id) != 0)
         unlinkat(cache_folder, draft, 0);
-    cache_has_grown = true;
 }
 
 static int compare_uses(const void *a, const void *b)
@@ -101,7 +102,7 @@ static void remove_oldest(void)
             name, is_file ? MAX(status.st_size, CACHE_LEAST_FILE_BYTES) : 0, status.st_mtime};
         bytes += files[i].bytes;
     }
-    int64_t limit = MIN(CACHE_BYTES, bytes + spare_bytes());
+    int64_t limit = MIN(CACHE_BYTES, bytes + spare_bytes() - CACHE_INTAKE_BYTES);
 
     qsort(files, (size_t)count, sizeof *files, compare_uses);
     for (int i = 0; i < count && bytes > limit; i++) {
@@ -126,6 +127,6 @@ const struct piece_cache *cache_start(const char *path)
 
 void cache_trim(void)
 {
-    if (cache_has_grown)
+    if (cache_needs_trim)
         remove_oldest();
 }

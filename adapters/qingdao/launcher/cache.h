@@ -9,5 +9,5 @@
  * room back first if the disk is short of it. */
 const struct piece_cache *cache_start(const char *path);
 
-/* If pieces were added, removes the least recently used until the rest are within the limit. */
+/* If pieces were offered, removes the least recently used until the rest are within the limit. */
 void cache_trim(void);

@@ -162,7 +162,7 @@ int main(int argc, char **argv)
     bool pieces_are_sound = launch.report.length == 0;
     if (pieces_are_sound)
         carry_out(&launch);
-    cache_trim(); /* not before, since a task's peak of memory starts at the launcher's */
+    cache_trim(); /* last, since a task's peak of memory starts at the launcher's */
     report_send(&launch.report, launch.plan.key);
     return launch.is_out_of_room ? ROOM_EXHAUSTED : 0;
 }

@@ -47,13 +47,16 @@ static void it_leaves_the_reserve_to_the_runs(void **state)
     add(cache, "newer", 2);
     free_on_disk--;
     add(cache, "refused", 3);
-    cache_trim();
     assert_true(has("older") && has("newer") && !has("refused"));
+
+    free_on_disk = CACHE_RESERVE_BYTES + CACHE_INTAKE_BYTES - 1;
+    cache_trim();
+    assert_true(!has("older") && has("newer"));
 
     free_on_disk = CACHE_RESERVE_BYTES - 1;
     close(cache_folder);
     cache_start(*state);
-    assert_true(!has("older") && has("newer"));
+    assert_false(has("newer"));
     close(cache_folder);
 }
 
