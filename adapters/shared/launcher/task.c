@@ -1,8 +1,9 @@
 #include "adapters/shared/launcher/task.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,7 +15,7 @@
 #include "adapters/shared/launcher/watch.h"
 
 struct task_folder {
-    char path[16];
+    char path[32];
 };
 
 static void make_parents(char *path)
@@ -59,19 +60,42 @@ static struct span folder_take(const struct task_folder *folder, const char *nam
     return span_of_file(fd);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+/* Folders that wait to be removed lie in the launcher's own, under these numbers. */
+static struct {
+    uint64_t first, end;
+} old_folders;
+
+static struct task_folder old_folder(uint64_t number)
 {
-    (void)status;
-    (void)type;
-    (void)place;
-    remove(path);
-    return 0;
+    struct task_folder folder;
+
+    snprintf(folder.path, sizeof folder.path, "old-%" PRIu64, number);
+    return folder;
 }
 
-/* What a run has locked is left to the judge, and is out of the next run's reach. */
+static void remove_or_queue(int parent, const char *name)
+{
+    if (unlinkat(parent, name, 0) != 0 && unlinkat(parent, name, AT_REMOVEDIR) != 0 &&
+        fchmodat(parent, name, S_IRWXU, 0) == 0)
+        renameat(parent, name, AT_FDCWD, old_folder(old_folders.end++).path);
+}
+
+/* One level at a time, since a task can leave a tree too deep for a path or for the judge. */
 static void folder_remove(const struct task_folder *folder)
 {
-    nftw(folder->path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    for (remove_or_queue(AT_FDCWD, folder->path); old_folders.first < old_folders.end;
+         old_folders.first++) {
+        struct task_folder next = old_folder(old_folders.first);
+        DIR *listing = opendir(next.path);
+
+        if (!listing)
+            continue;
+        for (const struct dirent *entry; (entry = readdir(listing));)
+            if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+                remove_or_queue(dirfd(listing), entry->d_name);
+        closedir(listing);
+        rmdir(next.path);
+    }
 }
 
 bool task_build(struct launcher_plan *plan, int messages_fd, struct record *record)

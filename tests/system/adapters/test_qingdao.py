@@ -11,7 +11,7 @@ import sys
 
 import pytest
 from standins.judge import Reply
-from standins.qingdao import CODE_USER, Qingdao, envelope
+from standins.qingdao import CODE_USER, Qingdao, envelope, hand_over
 from support.cli import ROOT, judge, write_config
 from support.executors import EXECUTORS
 from support.packages import MIB, make_package
@@ -282,7 +282,6 @@ def test_a_solution_reaches_neither_its_request_nor_a_neighbour(run):
         if (fcntl(1, F_SETOWN, other) == 0) puts("owner");
         if (open("../../1.in", O_RDONLY) >= 0 || open("../plan", O_RDONLY) >= 0) puts("plan");
         if (open("../stdio.txt", O_RDONLY) >= 0) puts("report");
-        if (truncate("../launcher", 0) == 0) puts("truncate");
         chmod("../launcher", 0);
         if (access("../launcher", X_OK) != 0) puts("mode");
         for (int descriptor = 3; descriptor < 64; descriptor++)
@@ -296,3 +295,39 @@ def test_a_solution_reaches_neither_its_request_nor_a_neighbour(run):
         answer = run(source, {"1a": (str(neighbour.pid), "15")}, "c11-gcc")
         assert answer["verdict"] == "Accepted", answer["details"]["tests"]
         assert neighbour.poll() is None
+
+
+def test_a_solution_cannot_empty_a_file_of_its_own_user(run, server):
+    """The file stands for one of another job's."""
+    other = server.folder / "other"
+    other.write_text("kept")
+    hand_over(other, CODE_USER, 0o600)
+    source = HEADERS + f'const char *path = "{other}";' + r"""
+    int main(void) {
+        long long how[3] = {O_TRUNC | 3}, failures = truncate(path, 0);
+        for (int mode = 0; mode <= 3; mode++) {
+            failures += syscall(SYS_openat, AT_FDCWD, path, O_TRUNC | mode);
+    #ifdef SYS_open
+            syscall(SYS_open, path, O_TRUNC | mode);
+    #endif
+        }
+        printf("%lld", failures + syscall(437, AT_FDCWD, path, how, sizeof how));
+    }"""
+    verdict = run(source, {"1a": ("", "-6")}, "c11-gcc")["verdict"]
+    assert (verdict, other.read_text()) == ("Accepted", "kept")
+
+
+def test_a_deep_and_locked_tree_that_a_solution_leaves_is_removed(run, keys):
+    """The server fails a request whose folder it cannot remove."""
+    source = HEADERS + r"""
+    int main(void) {
+        int depth = 0;
+        mkdir("locked", 0);
+        while (depth < 3000 && mkdir("a", 0700) == 0 && chdir("a") == 0)
+            depth++;
+        for (int up = 0; up < 100; up++)
+            if (chdir("..") == 0) fchmod(open("a", O_RDONLY), 0);
+        printf("%d", depth);
+    }"""
+    answer = run(source, {"1a": ("", "3000")}, "c11-gcc", keys, time_ms=20_000, patience="5s")
+    assert answer.get("verdict") == "Accepted", answer
