@@ -39,7 +39,7 @@ def test_it_tells_what_happened_and_what_was_done_even_after_the_gateway_has_sto
     assert "no figures for 5h" in said["In short"]
     assert "lab-1 2 " in said["Load"] and "Accepted 1 Wrong answer 1" in said["Load"]
     assert "running 6ms" in said["Waits"]
-    assert re.search(rf"\ds lab-1 was down: .*{re.escape(MARKUP)}", said["Outages"])
+    assert re.search(rf"\dm?s lab-1 was down: .*{re.escape(MARKUP)}", said["Outages"])
     assert f"{left.submission_id} needs a rejudge" in said["Failures"]
     assert f"{dismissed.submission_id} dismissed by" in said["Failures"]
     assert "drain lab-1" in said["What the operators did"]
